@@ -1,0 +1,40 @@
+const foundations = ["contract", "objective", "verifier", "executor", "model", "platform"];
+
+/** What each folder of `src` may import, besides itself and `protocol`. */
+const mayImport = {
+  protocol: [],
+  platform: [],
+  contract: ["platform"],
+  model: ["platform"],
+  executor: ["model", "platform"],
+  verifier: ["contract", "model", "platform"],
+  objective: foundations,
+  maintenance: foundations,
+  cli: ["assay.ts"],
+  editor: ["assay.ts"],
+};
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(mayImport).map(([folder, allowed]) => ({
+      name: `${folder}-keeps-its-direction`,
+      severity: "error",
+      from: { path: `^src/${folder}/` },
+      to: { path: "^(src|webview)/", pathNot: `^src/(${[folder, "protocol", ...allowed].join("|")})(/|$)` },
+    })),
+    {
+      name: "webview-sees-only-the-protocol",
+      severity: "error",
+      from: { path: "^webview/" },
+      to: { path: "^src/", pathNot: "^src/protocol/" },
+    },
+    {
+      name: "only-the-editor-imports-vscode",
+      severity: "error",
+      from: { pathNot: "^src/editor/" },
+      to: { path: "^vscode$|@types/vscode/" },
+    },
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+  ],
+  options: { parser: "swc", doNotFollow: { path: "node_modules" } },
+};

@@ -1,0 +1,48 @@
+import { readFile, rm } from "node:fs/promises";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL(".", import.meta.url));
+
+/** `import text from "./file?raw"` embeds a file, so an install can never lack it. Vitest does the same. */
+const rawImports = {
+  name: "raw-imports",
+  setup(bundler) {
+    bundler.onResolve({ filter: /\?raw$/ }, ({ path, resolveDir }) => ({
+      path: resolve(resolveDir, path.slice(0, -"?raw".length)),
+      suffix: "?raw",
+    }));
+    bundler.onLoad({ filter: /./ }, async ({ path, suffix }) =>
+      suffix === "?raw" ? { contents: await readFile(path), loader: "text" } : undefined,
+    );
+  },
+};
+
+/** Split ES modules: a library behind `import()` costs nothing until it is used. */
+export const nodeBundle = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  format: "esm",
+  mainFields: ["module", "main"],
+  splitting: true,
+  minify: true,
+  chunkNames: "chunks/[name]-[hash]",
+  plugins: [rawImports],
+  banner: {
+    js: 'import { createRequire as bundledRequire } from "node:module"; const require = bundledRequire(import.meta.url);',
+  },
+  logLevel: "warning",
+};
+
+export function buildCli(outdir) {
+  return build({ ...nodeBundle, entryPoints: { cli: "src/cli/main.ts" }, outdir });
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const dist = resolve(root, "dist");
+  await rm(dist, { recursive: true, force: true });
+  await buildCli(dist);
+}

@@ -1,0 +1,60 @@
+import * as z from "zod";
+import { digest } from "../platform/digest.ts";
+
+export const criterionSchema = z.object({
+  /** `C1`, `C2`… */
+  id: z.string(),
+  text: z.string(),
+  /** For the Owner to check by hand. */
+  human: z.boolean(),
+  /** Ids of checks that should hold a witness for it. */
+  checks: z.array(z.string()),
+  /** Ids of checks that only have to keep passing. */
+  preserves: z.array(z.string()),
+});
+export type Criterion = z.infer<typeof criterionSchema>;
+
+export const checkSchema = z.object({
+  id: z.string(),
+  /** A shell command. */
+  run: z.string(),
+  origin: z.enum(["declared", "detected"]),
+  /** A declared check is a `test`. */
+  kind: z.enum(["test", "lint", "types", "build"]),
+  /** Relative to the repository's root, with forward slashes; `.` for the root. */
+  cwd: z.string(),
+  /** Globs. When there are any, the check runs only if a changed file matches one. */
+  when: z.array(z.string()),
+  expect: z.enum(["pass", "no-new-failures"]),
+  timeoutMs: z.number(),
+  covers: z.string().nullable(),
+  /** A declared report: at the glob `path`, else at `$ASSAY_REPORT`. */
+  report: z.object({ format: z.enum(["junit", "tap"]), path: z.string().nullable() }).nullable(),
+  hidden: z.string().nullable(),
+});
+export type Check = z.infer<typeof checkSchema>;
+
+/** What one revision must achieve and how that is checked. Only the Owner changes it. */
+export const contractSchema = z.object({
+  /** The objective, or the whole text of the plan. */
+  objective: z.string(),
+  criteria: z.array(criterionSchema),
+  checks: z.array(checkSchema),
+  /** Null when undeclared: then each commit gets the setup that is detected on it. */
+  setup: z.array(z.string()).nullable(),
+  build: z.array(z.string()),
+  copy: z.array(z.string()),
+  env: z.array(z.string()),
+  reach: z.array(z.string()),
+  protect: z.array(z.string()),
+  inputs: z.array(z.string()),
+  mayChange: z.array(z.string()),
+  /** `none`: the objective is a question to answer. */
+  changes: z.enum(["any", "none"]),
+});
+export type Contract = z.infer<typeof contractSchema>;
+
+/** Parsing first puts the keys in the schema's order, so equal contracts hash alike. */
+export function contractHash(contract: Contract): string {
+  return digest(contractSchema.parse(contract));
+}

@@ -1,0 +1,86 @@
+import type { TokenBuckets } from "../protocol/usage.ts";
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** As the model sent it, which may be no valid input at all. */
+  input: unknown;
+}
+
+export type Message =
+  | { role: "user"; text: string }
+  | {
+      role: "assistant";
+      text: string;
+      toolCalls: ToolCall[];
+      /** JSON that a provider needs to see again, such as signed thinking. Only that provider reads it. */
+      replay?: unknown;
+    }
+  | { role: "tool"; callId: string; name: string; text: string };
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  /** JSON Schema. */
+  inputSchema: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  system: string;
+  /** Append-only between requests, so that provider caches hit. */
+  messages: Message[];
+  /** Sent as a last user message, after the part that may be cached. */
+  context?: string;
+  tools: ToolDefinition[];
+  maxOutputTokens: number;
+  /** Asks for JSON mode, where the provider has it. */
+  json?: boolean;
+  signal: AbortSignal;
+}
+
+export interface Reply {
+  kind: "reply";
+  message: Extract<Message, { role: "assistant" }>;
+  thinking: string;
+  /** The output reached its allowance. */
+  cut: boolean;
+  usage: TokenBuckets | null;
+  costUsd: number | null;
+}
+
+export type FailureCode =
+  | "no_permission"
+  | "bad_key"
+  | "no_credit"
+  | "quota"
+  | "unknown_model"
+  | "bad_request"
+  | "context_overflow"
+  | "rate_limited"
+  | "unreachable"
+  | "server_error"
+  | "stream_cut"
+  | "output_cut"
+  | "cancelled";
+
+export interface Failure {
+  kind: "failure";
+  code: FailureCode;
+  /** The cause and the next step. Never holds a key. */
+  message: string;
+  httpStatus: number | null;
+  retryAfterMs: number | null;
+}
+
+/** One model for any role. `send` makes one request, never retries, and returns failures as values. */
+export interface Model {
+  readonly provider: string;
+  readonly name: string;
+  readonly contextWindow: number;
+  send(request: ModelRequest): Promise<Reply | Failure>;
+}
+
+/** The same request may well succeed in a moment. */
+export function isTransient(code: FailureCode): boolean {
+  return code === "unreachable" || code === "server_error" || code === "stream_cut";
+}

@@ -1,0 +1,93 @@
+import { devNull } from "node:os";
+import { execa } from "execa";
+import { AssayError } from "../protocol/errors.ts";
+
+/** Where git runs. With `gitDir`, it never looks at the `.git` in the folder, which an Executor can write. */
+export interface GitPlace {
+  root: string;
+  gitDir?: string;
+  indexFile?: string;
+}
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export interface GitResult {
+  exitCode: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+const quietSettings = [
+  `core.hooksPath=${devNull}`,
+  "core.fsmonitor=false",
+  "core.quotePath=false",
+  "core.safecrlf=false",
+  "core.splitIndex=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+].flatMap((setting) => ["-c", setting]);
+
+/** Set when Assay is called from a git hook, and they would point git at the wrong place. */
+const locationVariable = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
+
+function gitEnvironment({ root, gitDir, indexFile }: GitPlace): NodeJS.ProcessEnv {
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !locationVariable.test(name))),
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_NO_REPLACE_OBJECTS: "1",
+    LC_ALL: "C",
+    ...(gitDir && { GIT_DIR: gitDir, GIT_WORK_TREE: root }),
+    ...(indexFile && { GIT_INDEX_FILE: indexFile }),
+  };
+}
+
+/** Runs git with no hooks, for callers that read the exit code. */
+export async function tryGit(place: GitPlace, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const result = await execa("git", [...quietSettings, ...args], {
+    cwd: place.root,
+    env: { ...gitEnvironment(place), ...options.env },
+    extendEnv: false,
+    input: options.input ?? "",
+    cancelSignal: options.signal,
+    encoding: "buffer",
+    stripFinalNewline: false,
+    maxBuffer: 2 ** 29,
+    reject: false,
+  });
+  options.signal?.throwIfAborted();
+  if (result.exitCode === undefined) {
+    throw new AssayError(
+      "git_unavailable",
+      `git could not run in ${place.root} (${result.code ?? result.signal ?? "too much output"}).`,
+      "Check that the folder exists and that git 2.38 or later is on PATH.",
+    );
+  }
+  const { buffer, byteOffset, byteLength } = result.stdout;
+  return {
+    exitCode: result.exitCode,
+    stdout: Buffer.from(buffer, byteOffset, byteLength),
+    stderr: Buffer.from(result.stderr).toString().trim(),
+  };
+}
+
+/** Runs git and returns its output untouched. */
+export async function gitBytes(place: GitPlace, args: string[], options?: GitOptions): Promise<Buffer> {
+  const { exitCode, stdout, stderr } = await tryGit(place, args, options);
+  if (exitCode === 0) return stdout;
+  throw new AssayError("git_failed", `git ${args[0]} failed: ${stderr}`, "Put that right, then try again.");
+}
+
+/** Runs git and returns its output without the final newline. */
+export async function git(place: GitPlace, args: string[], options?: GitOptions): Promise<string> {
+  return (await gitBytes(place, args, options)).toString().replace(/\n$/, "");
+}
+
+/** Runs a git command that was given `-z`. */
+export async function gitList(place: GitPlace, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await gitBytes(place, args, options)).toString().split("\0").slice(0, -1);
+}

@@ -1,0 +1,65 @@
+import { appendFileSync, closeSync, fdatasyncSync, fstatSync, mkdirSync, openSync, readSync } from "node:fs";
+import { dirname } from "node:path";
+import { unlessMissing } from "./errno.ts";
+
+const newline = 0x0a;
+const blockBytes = 64 * 1024;
+
+/** Appends one JSON line. After a torn write it starts a new line, so that the tear spoils nothing else. */
+export function appendLine(file: string, value: unknown, { durable = false } = {}): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const descriptor = openSync(file, "a+", 0o600);
+  try {
+    const { size } = fstatSync(descriptor);
+    const torn = size > 0 && readBytes(descriptor, size - 1, size)[0] !== newline;
+    appendFileSync(descriptor, `${torn ? "\n" : ""}${JSON.stringify(value)}\n`);
+    if (durable) fdatasyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export interface Line {
+  /** Undefined when the line is no JSON. */
+  value: unknown;
+  /** Where the line starts in the file. */
+  offset: number;
+}
+
+/** A file's lines, last first. It reads only as far as the caller goes. A missing file has none. */
+export function* linesFromEnd(file: string): Generator<Line> {
+  const descriptor = unlessMissing(() => openSync(file, "r"));
+  if (descriptor === null) return;
+  try {
+    let start = fstatSync(descriptor).size;
+    let unread: Buffer = Buffer.alloc(0);
+    while (start > 0 || unread.length > 0) {
+      const lineStart = unread.lastIndexOf(newline) + 1;
+      if (lineStart === 0 && start > 0) {
+        const from = Math.max(0, start - Math.max(blockBytes, unread.length));
+        unread = Buffer.concat([readBytes(descriptor, from, start), unread]);
+        start = from;
+        continue;
+      }
+      const text = unread.subarray(lineStart).toString().trim();
+      if (text) yield { value: parseJson(text), offset: start + lineStart };
+      unread = unread.subarray(0, Math.max(0, lineStart - 1));
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Undefined for text that is no JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function readBytes(descriptor: number, from: number, to: number): Buffer {
+  const bytes = Buffer.alloc(to - from);
+  return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, from));
+}

@@ -1,0 +1,45 @@
+import { readdir, readFile } from "node:fs/promises";
+import { execa } from "execa";
+
+/** Marks a command's descendants, so that one which left the process group can still be found. */
+export const treeVariable = "ASSAY_PROCESS_TREE";
+
+/**
+ * Runs `"$@"` beside a watcher of file descriptor 3. When Assay dies, however suddenly, the descriptor
+ * closes and the watcher ends the whole process group.
+ */
+export const lifelineScript = '{ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 <&- & exec "$@" 3<&-';
+
+/** Ends the process group that `pid` leads and, on Linux, every process whose mark starts with `mark`. */
+export async function endProcessTree(pid: number, mark: string): Promise<void> {
+  if (process.platform === "win32") {
+    await execa("taskkill", ["/pid", String(pid), "/T", "/F"], { reject: false });
+    return;
+  }
+  kill(-pid);
+  await endMarkedProcesses(mark);
+}
+
+/** The mark of a command starts with the id of the Assay process that ran it. */
+export function markPrefix(pid: number): string {
+  return `${pid}:`;
+}
+
+export async function endMarkedProcesses(mark: string): Promise<void> {
+  if (process.platform !== "linux") return;
+  const pids = (await readdir("/proc")).filter((name) => /^\d+$/.test(name));
+  await Promise.all(
+    pids.map(async (pid) => {
+      const environment = await readFile(`/proc/${pid}/environ`, "latin1").catch(() => "");
+      if (`\0${environment}`.includes(`\0${treeVariable}=${mark}`)) kill(Number(pid));
+    }),
+  );
+}
+
+function kill(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+}

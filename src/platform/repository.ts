@@ -1,0 +1,55 @@
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { AssayError } from "../protocol/errors.ts";
+import { digest } from "./digest.ts";
+import { userFolders } from "./folders.ts";
+import { tryGit } from "./git.ts";
+
+export interface Repository {
+  /** The top of the Owner's working tree. */
+  root: string;
+  commonDir: string;
+  /** Private state: journals, transcripts, logs. */
+  stateDir: string;
+  /** This repository's worktrees. They hold work, so they are no cache. */
+  worktreesDir: string;
+  /** Clean checkouts, setup and results: all of it can be made again. */
+  cacheDir: string;
+}
+
+export async function openRepository(folder: string): Promise<Repository> {
+  const start = resolve(folder);
+  if (!statSync(start, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new AssayError("no_folder", `There is no folder ${start}.`, "Check the path.");
+  }
+  const found = await tryGit({ root: start }, [
+    "rev-parse",
+    "--path-format=absolute",
+    "--show-toplevel",
+    "--git-common-dir",
+  ]);
+  const [root, commonDir] = found.stdout.toString().split("\n");
+  if (found.exitCode !== 0 || !root || !commonDir) {
+    if (!found.stderr.includes("not a git repository")) {
+      throw new AssayError(
+        "git_failed",
+        `git cannot open ${start}: ${found.stderr}`,
+        "Put that right first.",
+      );
+    }
+    throw new AssayError(
+      "no_repository",
+      `${start} is not in a git repository.`,
+      "Run `git init` there and make a first commit, or go to your project's folder.",
+    );
+  }
+  const { data, cache } = userFolders();
+  const key = digest(resolve(commonDir), 12);
+  return {
+    root: resolve(root),
+    commonDir: resolve(commonDir),
+    stateDir: join(commonDir, "assay"),
+    worktreesDir: join(data, "worktrees", key),
+    cacheDir: join(cache, key),
+  };
+}

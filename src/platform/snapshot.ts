@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { copyFile, mkdtemp, rm, stat, utimes } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { commitTree, headCommit, treeOf } from "./commits.ts";
+import { type GitPlace, git, gitList } from "./git.ts";
+
+/** Left by tools and never anyone's work, even in a project that forgot to ignore them. */
+const toolLitter = ["/node_modules", "/.venv", "__pycache__/", ".pytest_cache/"];
+
+/** Untracked files that are not ignored. A nested repository is listed as `folder/`. */
+export function untrackedFiles(place: GitPlace, exclude: string[] = []): Promise<string[]> {
+  const patterns = [...toolLitter, ...exclude].map((pattern) => `--exclude=${pattern}`);
+  return gitList(place, ["ls-files", "-z", "--others", "--exclude-standard", ...patterns]);
+}
+
+/** Brings the place's index up to date with its tracked files and `newFiles`, and returns the tree. */
+export async function writeTree(place: GitPlace, newFiles: string[]): Promise<string> {
+  await git(place, ["add", "--update"]);
+  if (newFiles.length > 0) {
+    const input = newFiles.map((path) => `${path}\0`).join("");
+    await git(place, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
+  }
+  return git(place, ["write-tree"]);
+}
+
+/** Lends `work` a copy of the Owner's index, whose cached file times make a snapshot quick. */
+export async function withIndexCopy<T>(root: string, work: (place: GitPlace) => Promise<T>): Promise<T> {
+  const index = await git({ root }, ["rev-parse", "--path-format=absolute", "--git-path", "index"]);
+  const folder = await mkdtemp(join(tmpdir(), "assay-index-"));
+  const indexFile = join(folder, "index");
+  try {
+    if (existsSync(index)) {
+      // git rereads files that are as new as the index, so the copy must not look newer.
+      const { atime, mtimeMs } = await stat(index);
+      await copyFile(index, indexFile);
+      await utimes(indexFile, atime, Math.floor(mtimeMs / 1000));
+    }
+    return await work({ root, indexFile });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** The Owner's files as a tree, without other repositories that lie among them. */
+export async function workingTree(place: GitPlace): Promise<string> {
+  const files = await untrackedFiles(place);
+  return writeTree(
+    place,
+    files.filter((path) => !path.endsWith("/")),
+  );
+}
+
+/** The Owner's present state as a commit: HEAD itself when nothing is uncommitted. Touches nothing of theirs. */
+export async function snapshot({
+  root,
+}: {
+  root: string;
+}): Promise<{ commit: string; uncommitted: boolean }> {
+  const head = await headCommit({ root });
+  const [tree, headTree] = await Promise.all([withIndexCopy(root, workingTree), treeOf({ root }, head)]);
+  if (tree === headTree) return { commit: head, uncommitted: false };
+  return { commit: await commitTree({ root }, tree, head, "Uncommitted work"), uncommitted: true };
+}

@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { type CommandName, type RunStatus, todoSchema } from "./run.ts";
+
+/** What the Owner can tell a run from any terminal or window. */
+export const steeringSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("pause") }),
+  z.object({ type: z.literal("stop") }),
+  z.object({ type: z.literal("clear") }),
+  z.object({ type: z.literal("edit"), objective: z.string() }),
+  z.object({ type: z.literal("say"), text: z.string() }),
+  z.object({ type: z.literal("todos"), todos: z.array(todoSchema) }),
+  z.object({ type: z.literal("approve"), questionId: z.string().optional() }),
+  z.object({ type: z.literal("reject"), questionId: z.string().optional(), why: z.string() }),
+]);
+export type Steering = z.infer<typeof steeringSchema>;
+
+const always: CommandName[] = ["diff", "say", "edit", "fork", "clear"];
+
+const commandsByStatus: Record<RunStatus, CommandName[]> = {
+  active: ["pause", "stop", ...always],
+  paused: ["resume", ...always, "rewind"],
+  blocked: ["resume", ...always, "rewind"],
+  budget_limited: ["resume", ...always, "rewind"],
+  complete: ["apply", ...always, "rewind"],
+};
+
+export interface RunSituation {
+  status: RunStatus;
+  /** A live process holds the lane. */
+  driven: boolean;
+  /** Work is still in flight, though the run may already be paused. */
+  settling: boolean;
+  hasQuestion: boolean;
+}
+
+/** The commands that are valid now, most useful first. Feeds the palette, the sidebar and the CLI. */
+export function validCommands({ status, driven, settling, hasQuestion }: RunSituation): CommandName[] {
+  const commands = commandsByStatus[status];
+  if (hasQuestion) return ["approve", "reject", ...commands];
+  if (status === "active") return driven ? commands : ["resume", ...commands];
+  return settling ? [...commands, "stop"] : commands;
+}

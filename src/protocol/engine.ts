@@ -1,0 +1,101 @@
+import type { Activity } from "./activity.ts";
+import type { Steering } from "./commands.ts";
+import type { Evaluation } from "./evaluation.ts";
+import type { RunView } from "./run.ts";
+import type { Requirement, Verdict } from "./verdict.ts";
+
+/** The Owner's additions to a contract. They beat the config, which beats detection. */
+export interface ContractFlags {
+  checks?: string[];
+  preserves?: string[];
+  setup?: string[];
+  inputs?: string[];
+}
+
+/** Where the objective comes from. A plan's path is absolute. */
+export type ObjectiveSource = { objective: string } | { plan: string };
+
+/** Unset fields fall back to the run's earlier choice, then to the user's config. */
+export interface RunChoices {
+  /** `PROVIDER/NAME`. */
+  model?: string;
+  judgeModel?: string;
+  baseUrl?: string;
+  executor?: string;
+  sandbox?: "on" | "off";
+  require?: Requirement;
+  /** As typed: `50k`, `1.5M`, `50,000`. */
+  tokens?: string;
+  requests?: number;
+}
+
+export type StartRequest = ObjectiveSource & ContractFlags & RunChoices & { replace?: boolean };
+
+export interface Driving {
+  /** Aborting stops the work in flight and pauses the run. */
+  signal?: AbortSignal;
+  onActivity?(activity: Activity): void;
+  onChange?(run: RunView): void;
+}
+
+export interface VerifyRequest
+  extends ContractFlags,
+    Pick<RunChoices, "judgeModel" | "baseUrl" | "sandbox" | "require"> {
+  base?: string;
+  commit?: string;
+  plan?: string;
+  /** Ids of findings that the Owner clears. */
+  accept?: string[];
+  signal?: AbortSignal;
+  onProgress?(text: string): void;
+}
+
+/** What a run would do, for the Owner to confirm before it starts. */
+export interface ContractPreview {
+  name: string;
+  criteria: { id: string; text: string }[];
+  setup: string[];
+  checks: { id: string; command: string; detected: boolean }[];
+}
+
+export interface ChangedFile {
+  path: string;
+  change: "added" | "modified" | "deleted";
+}
+
+export interface Applied {
+  /** Empty when everything had been applied before. */
+  files: string[];
+  commit: string | null;
+}
+
+/** Methods throw `AssayError` for anything that the Owner can put right. */
+export interface Lane {
+  readonly name: string;
+  /** Never waits. Null when the lane holds no run. */
+  status(): RunView | null;
+  /** The current run's latest activity, oldest first. */
+  activity(limit: number): Activity[];
+  /** Calls back when the run or its activity changed, in any process. Returns the way to stop. */
+  watch(onChange: () => void): () => void;
+  /** Resolves when the run stops. A cleared or replaced run comes back paused, with that reason. */
+  start(request: StartRequest, driving?: Driving): Promise<RunView>;
+  resume(choices: RunChoices, driving?: Driving): Promise<RunView>;
+  /** Resolves once the command is in the journal. */
+  steer(command: Steering): Promise<RunView | null>;
+  /** The run's whole change, as a patch. */
+  diff(): Promise<string>;
+  changedFiles(): Promise<ChangedFile[]>;
+  apply(options: { commit?: boolean; force?: boolean }): Promise<Applied>;
+}
+
+export interface Project {
+  readonly root: string;
+  lane(name?: string): Lane;
+  laneNames(): string[];
+  preview(request: ObjectiveSource & ContractFlags): Promise<ContractPreview>;
+  /** The Verifier alone. The evaluation is null without a judge model. */
+  verify(request: VerifyRequest): Promise<Verdict & { evaluation: Evaluation | null }>;
+  /** Null when the commit has no such file. */
+  readFile(commit: string, path: string): Promise<Uint8Array | null>;
+}

@@ -1,0 +1,25 @@
+import * as z from "zod";
+
+const count = z.number().int().positive();
+
+export const settingsSchema = z.object({
+  autoResume: z.boolean().default(true).describe("Resume an active run when the editor restarts."),
+  maxUnchangedContinuations: count.default(3).describe("Stalled checkpoints in a row that pause a run."),
+  maxConsecutiveErrors: count.default(3).describe("Failed turns in a row that pause a run."),
+  defaultTokenBudget: count.nullable().default(null).describe("The token budget of a run that states none."),
+  evaluationTimeoutMs: count.default(600_000).describe("The deadline of one evaluator call."),
+  maxTurns: count.default(50).describe("Turns after which a run pauses, whatever its progress."),
+});
+export type Settings = z.infer<typeof settingsSchema>;
+
+/** An invalid value falls back to its default, with a warning. Other keys are ignored. */
+export function readSettings(values: Record<string, unknown>): { settings: Settings; warnings: string[] } {
+  const warnings: string[] = [];
+  const usable = Object.entries(settingsSchema.shape).flatMap(([name, schema]) => {
+    if (schema.safeParse(values[name]).success) return [[name, values[name]]];
+    const fallback = schema.parse(undefined) ?? "none";
+    warnings.push(`The setting ${name} cannot be ${JSON.stringify(values[name])}; using ${fallback}.`);
+    return [];
+  });
+  return { settings: settingsSchema.parse(Object.fromEntries(usable)), warnings };
+}

@@ -1,0 +1,58 @@
+import * as z from "zod";
+
+export const roleSchema = z.enum(["executor", "evaluator", "planner"]);
+export type Role = z.infer<typeof roleSchema>;
+
+/** The buckets do not overlap: `input` is the uncached part of the prompt, `output` includes reasoning. */
+export const tokenBucketsSchema = z.object({
+  input: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+  output: z.number(),
+});
+export type TokenBuckets = z.infer<typeof tokenBucketsSchema>;
+
+export const noTokens: TokenBuckets = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
+
+export function addTokens(a: TokenBuckets, b: TokenBuckets): TokenBuckets {
+  return {
+    input: a.input + b.input,
+    cacheRead: a.cacheRead + b.cacheRead,
+    cacheWrite: a.cacheWrite + b.cacheWrite,
+    output: a.output + b.output,
+  };
+}
+
+/** What a budget counts: everything but prompt tokens read from a cache. */
+export function budgetedTokens(tokens: TokenBuckets): number {
+  return tokens.input + tokens.cacheWrite + tokens.output;
+}
+
+/** One request that was sent to a model, answered or not. */
+export const modelCallSchema = z.object({
+  role: roleSchema,
+  provider: z.string(),
+  model: z.string(),
+  tokens: tokenBucketsSchema,
+  /** The provider reported no usage, so `tokens` is Assay's own count. */
+  estimated: z.boolean(),
+  costUsd: z.number().nullable(),
+  /** The prompt plus its output allowance. */
+  context: z.number(),
+  durationMs: z.number(),
+  failure: z.string().nullable(),
+  httpStatus: z.number().nullable(),
+});
+export type ModelCall = z.infer<typeof modelCallSchema>;
+
+export interface UsageView {
+  /** What the budget counts, for all roles. */
+  tokens: number;
+  requests: number;
+  peakContext: number;
+  executorTokens: number;
+  evaluatorTokens: number;
+  /** Null until a provider reports a cost. */
+  costUsd: number | null;
+  estimated: boolean;
+}

@@ -1,0 +1,85 @@
+import * as z from "zod";
+
+export const outcomeSchema = z.enum(["pass", "fail", "review", "inconclusive"]);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+export const criterionStateSchema = z.enum([
+  "proven",
+  "self-tested",
+  "judged",
+  "unproven",
+  "failed",
+  "human",
+]);
+export type CriterionState = z.infer<typeof criterionStateSchema>;
+
+/** The least that the Owner accepts for every criterion. */
+export const requirementSchema = z.enum(["proven", "self-tested"]);
+export type Requirement = z.infer<typeof requirementSchema>;
+
+export const testFailureSchema = z.object({
+  test: z.string(),
+  change: z.enum(["regressed", "new", "still_failing", "not_run"]),
+  message: z.string(),
+  /** Relative to the repository's root. */
+  file: z.string().optional(),
+  line: z.number().optional(),
+});
+export type TestFailure = z.infer<typeof testFailureSchema>;
+
+export const checkResultSchema = z.object({
+  id: z.string(),
+  command: z.string(),
+  /** `skipped`: the check decides nothing for this change, and a gap says why. */
+  outcome: z.enum([...outcomeSchema.options, "skipped"]),
+  /** One sentence on why the outcome is what it is. */
+  summary: z.string(),
+  coverage: z.string(),
+  /** Null when the check gave no report and counts by its exit code. */
+  tests: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }).nullable(),
+  /** The first few; `tests` has the count. */
+  failures: z.array(testFailureSchema),
+  /** The end of the output, for a check that did not pass. */
+  output: z.string(),
+  /** The file with the stored output. */
+  log: z.string().nullable(),
+});
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+export const witnessSchema = z.object({
+  check: z.string(),
+  test: z.string(),
+  origin: z.enum(["base", "owner", "change"]),
+});
+export type Witness = z.infer<typeof witnessSchema>;
+
+export const findingSchema = z.object({
+  /** Derived from what was found, so that accepting it covers exactly that. */
+  id: z.string(),
+  kind: z.string(),
+  message: z.string(),
+  /** Only `review` findings hold a verdict back. */
+  severity: z.enum(["review", "accepted", "info"]),
+  file: z.string().optional(),
+  /** What the Owner needs in order to decide, such as a diff. */
+  detail: z.string().optional(),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+/** Holds for one commit and one contract. Its lists are bounded, because the journal stores it. */
+export const verdictSchema = z.object({
+  version: z.literal(1),
+  outcome: outcomeSchema,
+  proven: z.boolean(),
+  base: z.string(),
+  commit: z.string(),
+  contract: z.string(),
+  criteria: z.array(z.object({ id: z.string(), text: z.string(), state: criterionStateSchema })),
+  checks: z.array(checkResultSchema),
+  witnesses: z.array(witnessSchema),
+  findings: z.array(findingSchema),
+  gaps: z.array(z.string()),
+  sandboxed: z.boolean(),
+  timing: z.object({ totalMs: z.number(), commandMs: z.number() }),
+});
+export type Verdict = z.infer<typeof verdictSchema>;

@@ -1,0 +1,21 @@
+export interface TestResult {
+  /** Unique in its report, and the same in every checkout and when other tests are added. */
+  id: string;
+  /** For people: the test's own name behind those of its suites, without the file. */
+  name: string;
+  status: "passed" | "failed" | "skipped";
+  /** Relative to the checkout's root, with forward slashes. */
+  file?: string;
+  line?: number;
+  message?: string;
+  /** No test, but a file or package that failed to load or compile. */
+  loadFailure?: boolean;
+}
+
+/** What the runners behind one command reported. */
+export type Report =
+  /** No runner reported anything. */
+  | { state: "none" }
+  | { state: "whole"; runners: string[]; tests: TestResult[] }
+  /** Cut short, malformed or too large. `tests` are those that could still be read. */
+  | { state: "broken"; runners: string[]; tests: TestResult[]; problem: string };

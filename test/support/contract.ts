@@ -1,0 +1,38 @@
+import type { Check, Contract } from "../../src/contract/contract.ts";
+
+export const testCheck = (fields: Partial<Check> = {}): Check => ({
+  id: "test",
+  run: "npm test",
+  origin: "declared",
+  kind: "test",
+  cwd: ".",
+  when: [],
+  expect: "pass",
+  timeoutMs: 100_000,
+  covers: null,
+  report: null,
+  hidden: null,
+  ...fields,
+});
+
+/** A contract with one criterion that is tied to every check. */
+export function testContract({ checks = [testCheck()], ...fields }: Partial<Contract> = {}): Contract {
+  const objective = fields.objective ?? "Make sum add";
+  return {
+    objective,
+    criteria: [
+      { id: "C1", text: objective, human: false, checks: checks.map(({ id }) => id), preserves: [] },
+    ],
+    checks,
+    setup: null,
+    build: [],
+    copy: [],
+    env: [],
+    reach: [],
+    protect: [],
+    inputs: [],
+    mayChange: [],
+    changes: "any",
+    ...fields,
+  };
+}

@@ -1,0 +1,37 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+
+const root = realpathSync(mkdtempSync(join(tmpdir(), "assay-test-")));
+
+/** A new empty folder. Its name has a space and an accent, so every test also covers such paths. */
+export function scratchFolder(name = "my café") {
+  const folder = join(mkdtempSync(join(root, "t")), name);
+  mkdirSync(folder);
+  return folder;
+}
+
+/** Writes files by relative path; `null` deletes one. */
+export function writeFiles(folder: string, files: Record<string, string | Uint8Array | null>) {
+  for (const [path, content] of Object.entries(files)) {
+    const file = join(folder, path);
+    if (content === null) {
+      rmSync(file, { force: true, recursive: true });
+      continue;
+    }
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+  }
+}
+
+/** Keeps the machine's keys and Assay settings out of this process and its children. */
+export function isolateEnvironment() {
+  for (const name of Object.keys(process.env)) {
+    if (/API_KEY|_TOKEN$|BASE_URL|^ASSAY_(?!TEST_)/.test(name)) delete process.env[name];
+  }
+  process.env.ASSAY_HOME = scratchFolder("assay home");
+}
+
+export function removeScratch() {
+  rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+}
