@@ -84,3 +84,11 @@ export interface Model {
 export function isTransient(code: FailureCode): boolean {
   return code === "unreachable" || code === "server_error" || code === "stream_cut";
 }
+
+export const cancelled: Failure = {
+  kind: "failure",
+  code: "cancelled",
+  message: "The request was cancelled.",
+  httpStatus: null,
+  retryAfterMs: null,
+};

@@ -1,0 +1,55 @@
+import { counted } from "../platform/text.ts";
+import type { Headroom, Refusal } from "./account.ts";
+
+/** A reply with less room than this is of no use. */
+const leastReplyTokens = 256;
+
+/** How much of a harsher tokenizer's surcharge is expected on text that the provider has not seen. */
+export const steepestRate = 1.5;
+
+export interface Allowance {
+  kind: "allowance";
+  outputTokens: number;
+}
+
+/** How much output a request may ask for, or why it may not be sent. The prompt is taken as uncached. */
+export function decideAllowance(
+  promptTokens: number,
+  wantedTokens: number,
+  headroom: Headroom,
+): Allowance | Refusal {
+  if (headroom.requests !== null && headroom.requests < 1) {
+    return { kind: "refusal", limit: "requests", message: "The limit on model requests is reached." };
+  }
+  const limits = [
+    { limit: "tokens", name: "token budget", room: headroom.tokens, prompt: promptTokens },
+    { limit: "output_cap", name: "output cap", room: headroom.outputTokens, prompt: 0 },
+    {
+      limit: "context_ceiling",
+      name: "context ceiling",
+      room: headroom.contextCeiling,
+      prompt: promptTokens,
+    },
+  ] as const;
+  let outputTokens = wantedTokens;
+  for (const { limit, name, room, prompt } of limits) {
+    if (room === null) continue;
+    if (room - prompt < leastReplyTokens) {
+      const left = counted(Math.max(room, 0), "token");
+      const needed = counted(prompt + leastReplyTokens, "token");
+      const message = `The ${name} leaves ${left}, and the next request needs at least ${needed}.`;
+      return { kind: "refusal", limit, message };
+    }
+    outputTokens = Math.min(outputTokens, Math.floor(room - prompt));
+  }
+  return { kind: "allowance", outputTokens };
+}
+
+/** What the provider will probably report for a prompt, given both counts of an earlier one. */
+export function correctedCount(ownCount: number, last: { ownCount: number; reported: number }): number {
+  const rate = last.reported / Math.max(last.ownCount, 1);
+  if (ownCount < last.ownCount) return Math.ceil(ownCount * rate);
+  // A gap on a short prompt is mostly fixed overhead, which must not be multiplied as the prompt grows.
+  const growthRate = Math.min(Math.max(rate, 1), steepestRate);
+  return last.reported + Math.ceil((ownCount - last.ownCount) * growthRate);
+}

@@ -1,0 +1,23 @@
+import * as z from "zod";
+import type { SdkOptions } from "./sdk.ts";
+
+const optionsSchema = z.custom<SdkOptions>(
+  (value) => z.record(z.string(), z.looseObject({})).safeParse(value).success,
+);
+
+/** What a provider attached to a reply and must see again. It comes back from a transcript on disk. */
+const replaySchema = z.object({
+  /** The model that wrote it. Signatures hold for no other. */
+  author: z.string(),
+  reasoning: z.array(z.object({ text: z.string(), options: optionsSchema })),
+  text: optionsSchema.optional(),
+  calls: z.array(z.object({ id: z.string(), options: optionsSchema })),
+  message: optionsSchema.optional(),
+});
+
+export type Replay = z.infer<typeof replaySchema>;
+
+export function readReplay(stored: unknown, author: string): Replay | null {
+  const replay = replaySchema.safeParse(stored).data;
+  return replay?.author === author ? replay : null;
+}

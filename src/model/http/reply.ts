@@ -1,0 +1,140 @@
+import { randomBytes } from "node:crypto";
+import * as z from "zod";
+import type { TokenBuckets } from "../../protocol/usage.ts";
+import type { Message, Reply, ToolCall } from "../model.ts";
+import type { Replay } from "./replay.ts";
+import type { SdkOptions, SdkPart, SdkStream } from "./sdk.ts";
+import { Trouble, troubleInStream } from "./trouble.ts";
+
+type Part<Type> = Extract<SdkPart, { type: Type }>;
+
+interface Block {
+  text: string;
+  options?: SdkOptions;
+}
+
+interface Streamed {
+  text: Block;
+  reasoning: Block[];
+  calls: Part<"tool-call">[];
+  finish: Part<"finish">;
+}
+
+/** Reads a stream to its end. Throws a `Trouble` unless it holds a whole reply. */
+export async function readReply(stream: SdkStream, history: Message[], author: string): Promise<Reply> {
+  const streamed = await gather(stream);
+  const { text, reasoning, finish } = streamed;
+  checkFinish(streamed);
+  const usedIds = new Set(history.flatMap((past) => (past.role === "tool" ? [past.callId] : [])));
+  const calls = streamed.calls.map((part) => ({ ...part, toolCallId: claimId(part.toolCallId, usedIds) }));
+  const replay = toReplay({ ...streamed, calls }, author);
+  return {
+    kind: "reply",
+    message: {
+      role: "assistant",
+      text: text.text,
+      toolCalls: calls.map(toToolCall),
+      ...(replay && { replay }),
+    },
+    thinking: reasoning.map((block) => block.text).join("\n"),
+    cut: finish.finishReason.unified === "length",
+    ...readUsage(finish.usage),
+  };
+}
+
+async function gather(stream: SdkStream): Promise<Streamed> {
+  const text: Block = { text: "" };
+  const reasoning = new Map<string, Block>();
+  const calls: Part<"tool-call">[] = [];
+  let finish: Part<"finish"> | undefined;
+  for await (const part of stream) {
+    switch (part.type) {
+      case "text-start":
+      case "text-delta":
+      case "text-end":
+        extend(text, part);
+        break;
+      case "reasoning-start":
+      case "reasoning-delta":
+      case "reasoning-end":
+        reasoning.set(part.id, extend(reasoning.get(part.id) ?? { text: "" }, part));
+        break;
+      case "tool-call":
+        calls.push(part);
+        break;
+      case "finish":
+        finish = part;
+        break;
+      case "error":
+        throw troubleInStream(part.error);
+    }
+  }
+  if (!finish) throw new Trouble("stream_cut");
+  return { text, reasoning: [...reasoning.values()], calls, finish };
+}
+
+function extend(block: Block, part: { delta?: string; providerMetadata?: SdkOptions }): Block {
+  block.text += part.delta ?? "";
+  block.options = part.providerMetadata ?? block.options;
+  return block;
+}
+
+function checkFinish({ finish, text, calls }: Streamed): void {
+  const { unified, raw } = finish.finishReason;
+  if (raw === undefined && (unified === "other" || unified === "error")) throw new Trouble("stream_cut");
+  if (unified === "error") throw new Trouble("server_error", `The reply ended with ${raw}`);
+  if (unified === "content-filter" && !text.text && calls.length === 0) {
+    throw new Trouble("no_permission", "A content filter withheld the reply", {
+      nextStep: "Reword the objective, or choose another model.",
+    });
+  }
+}
+
+/** Small servers leave ids out, or start again from the same one in every reply. */
+function claimId(given: string, used: Set<string>): string {
+  const id = given && !used.has(given) ? given : `call_${randomBytes(8).toString("hex")}`;
+  used.add(id);
+  return id;
+}
+
+function toToolCall({ toolCallId: id, toolName: name, input }: Part<"tool-call">): ToolCall {
+  try {
+    return { id, name, input: JSON.parse(input.trim() || "{}") };
+  } catch {
+    return { id, name, input };
+  }
+}
+
+function toReplay({ text, reasoning, calls, finish }: Streamed, author: string): Replay | null {
+  const echoed = finish.providerMetadata?.openaiCompatible;
+  const replay = {
+    author,
+    reasoning: reasoning.flatMap(({ text, options }) => (options ? [{ text, options }] : [])),
+    text: text.options,
+    calls: calls.flatMap(({ toolCallId: id, providerMetadata: options }) =>
+      options ? [{ id, options }] : [],
+    ),
+    message: echoed && { openaiCompatible: echoed },
+  };
+  return replay.reasoning.length > 0 || replay.calls.length > 0 || replay.text || replay.message
+    ? replay
+    : null;
+}
+
+/** What OpenRouter adds to the usage of chat completions. */
+const costSchema = z.object({ cost: z.number().nonnegative() });
+const cacheWriteSchema = z.object({ prompt_tokens_details: z.object({ cache_write_tokens: z.number() }) });
+
+function readUsage({ inputTokens, outputTokens, raw }: Part<"finish">["usage"]) {
+  const costUsd = costSchema.safeParse(raw).data?.cost ?? null;
+  // No prompt is empty: a server that reports zero does not count.
+  if (!inputTokens.total || inputTokens.total < 0) return { usage: null, costUsd };
+  const cacheRead = inputTokens.cacheRead ?? 0;
+  const cacheWrite =
+    inputTokens.cacheWrite ??
+    cacheWriteSchema.safeParse(raw).data?.prompt_tokens_details.cache_write_tokens ??
+    0;
+  const input = Math.max(inputTokens.total - cacheRead - cacheWrite, 0);
+  const usage: TokenBuckets = { input, cacheRead, cacheWrite, output: Math.max(outputTokens.total ?? 0, 0) };
+  return { usage, costUsd };
+}

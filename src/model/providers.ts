@@ -1,0 +1,81 @@
+export interface Provider {
+  id: "anthropic" | "openai" | "google" | "openrouter" | "ollama" | "openai-compatible";
+  label: string;
+  keyVariable: string;
+  /** Tried in order when `keyVariable` is not set. */
+  otherKeyVariables?: string[];
+  needsKey: boolean;
+  needsBaseUrl: boolean;
+  defaultBaseUrl: string | null;
+  /** A size that the provider's current models reach. It decides when to compact, and limits nothing. */
+  contextWindow: number;
+}
+
+export const providers: readonly Provider[] = [
+  {
+    id: "anthropic",
+    label: "Anthropic",
+    keyVariable: "ANTHROPIC_API_KEY",
+    needsKey: true,
+    needsBaseUrl: false,
+    defaultBaseUrl: "https://api.anthropic.com/v1",
+    contextWindow: 200_000,
+  },
+  {
+    id: "openai",
+    label: "OpenAI",
+    keyVariable: "OPENAI_API_KEY",
+    needsKey: true,
+    needsBaseUrl: false,
+    defaultBaseUrl: "https://api.openai.com/v1",
+    contextWindow: 128_000,
+  },
+  {
+    id: "google",
+    label: "Google",
+    keyVariable: "GEMINI_API_KEY",
+    otherKeyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
+    needsKey: true,
+    needsBaseUrl: false,
+    defaultBaseUrl: "https://generativelanguage.googleapis.com/v1beta",
+    contextWindow: 200_000,
+  },
+  {
+    id: "openrouter",
+    label: "OpenRouter",
+    keyVariable: "OPENROUTER_API_KEY",
+    needsKey: true,
+    needsBaseUrl: false,
+    defaultBaseUrl: "https://openrouter.ai/api/v1",
+    contextWindow: 128_000,
+  },
+  {
+    id: "ollama",
+    label: "Ollama",
+    keyVariable: "OLLAMA_API_KEY",
+    needsKey: false,
+    needsBaseUrl: false,
+    defaultBaseUrl: "http://127.0.0.1:11434/v1",
+    contextWindow: 32_000,
+  },
+  {
+    id: "openai-compatible",
+    label: "OpenAI-compatible server",
+    keyVariable: "ASSAY_API_KEY",
+    needsKey: false,
+    needsBaseUrl: true,
+    defaultBaseUrl: null,
+    contextWindow: 64_000,
+  },
+];
+
+/** One model at one address. It holds the key, so it is never stored or shown. */
+export interface Endpoint {
+  provider: Provider;
+  name: string;
+  baseUrl: string;
+  key: string | undefined;
+  /** Where the key came from, or where it should be put. */
+  keyVariable: string;
+  idleTimeoutMs: number;
+}

@@ -1,0 +1,53 @@
+import type { Message, ModelRequest } from "./model.ts";
+
+/** The part of a request that takes up context. */
+export type Prompt = Pick<ModelRequest, "system" | "messages" | "context" | "tools">;
+
+/** The role and delimiters that a provider puts around each message. */
+const framingTokens = 4;
+
+/** Merging is quadratic in the length of a word, so text is counted in short pieces, cut at spaces. */
+const pieces = /[\s\S]{1,400}(?= |$)|[\s\S]{1,400}/gu;
+
+const messageCounts = new WeakMap<Message, number>();
+
+/** No prompt has more tokens than this, since a token is at least a byte. Needs no tokenizer. */
+export function mostTokens(prompt: Prompt): number {
+  const texts = [...standingTexts(prompt), ...prompt.messages.map(messageText)];
+  return texts.reduce((sum, text) => sum + Buffer.byteLength(text) + framingTokens, 0);
+}
+
+export async function countPrompt(prompt: Prompt): Promise<number> {
+  let tokens = 0;
+  for (const text of standingTexts(prompt)) tokens += (await countText(text)) + framingTokens;
+  for (const message of prompt.messages) tokens += await countMessage(message);
+  return tokens;
+}
+
+/** Loads the tokenizer only when the prompt's size in bytes could pass the limit. */
+export async function exceeds(prompt: Prompt, limitTokens: number): Promise<boolean> {
+  return mostTokens(prompt) > limitTokens && (await countPrompt(prompt)) > limitTokens;
+}
+
+export async function countMessage(message: Message): Promise<number> {
+  const tokens = messageCounts.get(message) ?? (await countText(messageText(message))) + framingTokens;
+  messageCounts.set(message, tokens);
+  return tokens;
+}
+
+export async function countText(text: string): Promise<number> {
+  const { countTokens } = await import("gpt-tokenizer/encoding/cl100k_base");
+  const specialTokensAsText = { disallowedSpecial: new Set<string>() };
+  let tokens = 0;
+  for (const [piece] of text.matchAll(pieces)) tokens += countTokens(piece, specialTokensAsText);
+  return tokens;
+}
+
+function standingTexts({ system, context, tools }: Prompt): string[] {
+  return [system, context ?? "", ...tools.map((tool) => JSON.stringify(tool))].filter(Boolean);
+}
+
+function messageText(message: Message): string {
+  const calls = message.role === "assistant" ? message.toolCalls : [];
+  return message.text + calls.map((call) => JSON.stringify(call)).join("");
+}
