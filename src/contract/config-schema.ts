@@ -1,0 +1,125 @@
+import { posix, win32 } from "node:path";
+import * as z from "zod";
+import { describeError } from "../protocol/errors.ts";
+import { checkIdPattern, declaredCheck } from "./checks.ts";
+import { parseDurationMs, parseTokens } from "./quantities.ts";
+import { versionSchema } from "./read-yaml.ts";
+
+const text = z.string().trim().min(1, "It cannot be empty.");
+
+const innerPath = text
+  .refine(staysInside, "It must be a relative path that stays inside the repository.")
+  .transform((path) => posix.normalize(path.replaceAll("\\", "/")).replace(/\/$/, ""));
+
+/** Globs are matched against paths from the root, so a leading `./` or `/` adds nothing. */
+const glob = text.transform((pattern) => pattern.replace(/^\.?\//, "").replace(/\/$/, "/**"));
+
+function staysInside(path: string): boolean {
+  const parts = posix.normalize(path.replaceAll("\\", "/")).split("/");
+  return win32.parse(path).root === "" && parts[0] !== ".." && parts[0] !== "~";
+}
+
+/** A list, or a single item on its own. The transform comes last so that an item's own problem is reported. */
+function listOf(item: z.ZodType<string, string>, description: string) {
+  return z
+    .union([item, z.array(item)])
+    .transform((items) => [items].flat())
+    .nullish()
+    .describe(description);
+}
+
+function quantity(parse: (text: string) => number) {
+  return z.union([z.string(), z.number()]).transform((value, context) => {
+    try {
+      return parse(String(value));
+    } catch (error) {
+      context.addIssue({ code: "custom", message: describeError(error) });
+      return z.NEVER;
+    }
+  });
+}
+
+const reportFormat = z
+  .string()
+  .toLowerCase()
+  .pipe(z.enum(["junit", "tap"]))
+  .describe("junit or tap.");
+
+const checkFields = z.strictObject({
+  run: text.describe("The shell command."),
+  cwd: innerPath.optional().describe("The folder to run it in. Default: the repository's root."),
+  when: listOf(glob, "Run it only when a changed file matches one of these globs."),
+  expect: z
+    .enum(["pass", "no-new-failures"])
+    .optional()
+    .describe("no-new-failures forgives the tests that already fail on the base. Default: pass."),
+  timeout: quantity(parseDurationMs).optional().describe("Such as 90s or 5m. Default: 10m."),
+  covers: text.optional().describe("What the check covers, for the verdict to state."),
+  report: z
+    .union([reportFormat, z.strictObject({ format: reportFormat, path: innerPath.optional() })])
+    .optional()
+    .describe("The report that the command writes, to $ASSAY_REPORT or to the glob `path`."),
+  hidden: innerPath.optional().describe("A folder in Assay's private state to lay over the checkout."),
+  render: z
+    .unknown()
+    .refine(() => false, "Rendered checks are not supported yet. Use `run` with a browser test.")
+    .optional()
+    .describe("Not supported yet."),
+});
+
+function toCheck(id: string, written: string | z.output<typeof checkFields>) {
+  if (typeof written === "string") return declaredCheck(id, written);
+  const { run, cwd, when, expect, timeout, covers, report, hidden } = written;
+  const check = declaredCheck(id, run);
+  const declaredReport = typeof report === "string" ? { format: report } : report;
+  return {
+    ...check,
+    cwd: cwd ?? check.cwd,
+    when: when ?? check.when,
+    expect: expect ?? check.expect,
+    timeoutMs: timeout ?? check.timeoutMs,
+    covers: covers ?? null,
+    report: declaredReport ? { path: null, ...declaredReport } : null,
+    hidden: hidden ?? null,
+  };
+}
+
+const checkId = z.string().regex(checkIdPattern, "A check's name is up to 64 letters, digits and `_.:-`.");
+const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "Give only the variable's name, without a value.");
+
+/** `.assay/config.yaml`. Its JSON Schema is `z.toJSONSchema(configSchema, { io: "input" })`. */
+export const configSchema = z.strictObject({
+  version: versionSchema,
+  setup: listOf(text, "Commands that install dependencies. They run once per set of manifests."),
+  build: listOf(text, "Commands that run once per tree, before its checks."),
+  copy: listOf(innerPath, "Ignored files that checks need."),
+  env: listOf(variableName, "Names of environment variables that checks need."),
+  reach: listOf(text, "Addresses that checks need."),
+  checks: z
+    .record(checkId, z.union([text, checkFields]))
+    .transform((checks) => Object.entries(checks).map(([id, written]) => toCheck(id, written)))
+    .nullish()
+    .describe("The checks by name. Without any, Assay detects the project's own."),
+  protect: listOf(glob, "Globs of files where a change needs the Owner."),
+});
+export type Config = z.output<typeof configSchema>;
+
+export const frontMatterSchema = configSchema.extend({
+  inputs: listOf(glob, "Globs of the files that the work needs."),
+  tokens: quantity(parseTokens).nullish().describe("The token budget, such as 50k."),
+  may_change: listOf(glob, "Globs of tests that the work is meant to change."),
+  changes: z.enum(["any", "none"]).nullish().describe("none: the objective is a question to answer."),
+});
+export type FrontMatter = z.output<typeof frontMatterSchema>;
+
+const userOnlyKey =
+  /^(models?|judgemodel|baseurl|provider|endpoint|executors?|agents?|routes|sandbox|apikey\w*)$/;
+
+/** Why a key cannot be in a repository's file. Such a file must never be able to redirect a key. */
+export function misplacedInRepository(key: string): string | undefined {
+  if (!userOnlyKey.test(key.toLowerCase().replace(/[-_]/g, ""))) return undefined;
+  return (
+    `\`${key}\` cannot be set in a repository's file. Models, endpoints, agents and the sandbox come from ` +
+    "flags, your user config or the editor's user settings, and keys from the environment."
+  );
+}

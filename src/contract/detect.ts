@@ -1,0 +1,120 @@
+import { posix } from "node:path";
+import { listFiles, readBlob } from "../platform/commits.ts";
+import type { Repository } from "../platform/repository.ts";
+import { declaredCheck, freeId } from "./checks.ts";
+import type { Check, Contract } from "./contract.ts";
+import { cargo, go, gradle, maven } from "./ecosystems/compiled.ts";
+import { type Ecosystem, type Machine, quote, type Setup } from "./ecosystems/ecosystem.ts";
+import { type Folder, isAuxiliary, rootFolder } from "./ecosystems/folder.ts";
+import { make } from "./ecosystems/make.ts";
+import { node } from "./ecosystems/node.ts";
+import { python } from "./ecosystems/python.ts";
+
+export type { Setup };
+
+interface Found {
+  kind: Check["kind"];
+  run: string;
+  cwd: string;
+  ecosystem: string;
+}
+
+const ecosystems = [node, python, go, cargo, maven, gradle];
+const kinds = ["test", "lint", "types", "build"] as const;
+const nestedManifest =
+  /^([^/]+\/){1,2}(package\.json|pyproject\.toml|setup\.py|requirements\.txt|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?)$/;
+
+/** The project's own checks: the root's or, when it has no tests, also those of projects one or two folders down. */
+export async function detectChecks(repository: Repository, commit: string): Promise<Check[]> {
+  const root = await openCommit(repository, commit);
+  const found = await findIn(root, ecosystems);
+  const hasTests = () => found.some(({ kind }) => kind === "test");
+  if (!hasTests()) {
+    const made = await findIn(root, [make]);
+    found.push(...made.filter(({ kind }) => !found.some((other) => other.kind === kind)));
+  }
+  if (!hasTests()) {
+    const manifests = root.files.filter((path) => nestedManifest.test(path) && !isAuxiliary(path));
+    for (const path of [...new Set(manifests.map(posix.dirname))].sort()) {
+      const isCovered = found.some(({ cwd, kind }) => kind === "test" && path.startsWith(`${cwd}/`));
+      if (!isCovered) found.push(...(await findIn(root.at(path), ecosystems)));
+    }
+  }
+  return nameChecks(found);
+}
+
+/** Declared commands replace the detected ones, but the detected manifests still say when to run them again. */
+export async function detectSetup(
+  repository: Repository,
+  commit: string,
+  contract: Contract,
+): Promise<Setup> {
+  const root = await openCommit(repository, commit);
+  const machine = thisMachine();
+  const checks = contract.checks.length > 0 ? contract.checks : await detectChecks(repository, commit);
+  const commands: string[] = [];
+  const manifests: string[] = [];
+  for (const path of new Set([".", ...checks.map(({ cwd }) => cwd)])) {
+    const enter = path === "." ? "" : `cd ${quote(`./${path}`, machine)} && `;
+    for (const ecosystem of ecosystems) {
+      const setup = await ecosystem.setup?.(root.at(path), machine);
+      commands.push(...(setup?.commands ?? []).map((command) => enter + command));
+      manifests.push(...(setup?.manifests ?? []).map((file) => posix.join(path, file)));
+    }
+  }
+  if (contract.setup?.length) manifests.push(...declaredInputs(root, contract.setup));
+  return { commands: contract.setup ?? commands, manifests: [...new Set(manifests)].sort() };
+}
+
+/** Declared setup may install anything anywhere: every manifest counts, and every file that it names. */
+function declaredInputs(root: Folder, commands: string[]): string[] {
+  const manifest =
+    /(^|\/)(package(-lock)?\.json|[^/]+[.-]lock(\.yaml|b)?|requirements[^/]*\.txt|pyproject\.toml|Gemfile|Pipfile|composer\.json)$/;
+  const words = commands.flatMap((command) => command.split(/[\s"'=;&|<>()]+/)).map(posix.normalize);
+  return [...root.files.filter((path) => manifest.test(path)), ...words.filter(root.has)];
+}
+
+async function findIn(folder: Folder, candidates: Ecosystem[]): Promise<Found[]> {
+  const found = candidates.map(async ({ name, checks }) => {
+    const commands = await checks(folder, thisMachine());
+    return kinds.flatMap((kind) => {
+      const run = commands[kind];
+      return run ? [{ kind, run, cwd: folder.path, ecosystem: name }] : [];
+    });
+  });
+  return (await Promise.all(found)).flat();
+}
+
+/** A check is named for its kind. Among several of a kind, each adds its folder or its ecosystem. */
+function nameChecks(found: Found[]): Check[] {
+  const checks: Check[] = [];
+  for (const { kind, run, cwd, ecosystem } of found) {
+    const isAlone = found.filter((other) => other.kind === kind).length === 1;
+    const suffix = cwd === "." ? ecosystem : posix.basename(cwd).replace(/[^\p{L}\p{N}]+/gu, "-");
+    const id = freeId(isAlone ? kind : `${kind}-${suffix}`, checks);
+    checks.push({ ...declaredCheck(id, run), origin: "detected", kind, cwd });
+  }
+  return checks;
+}
+
+function thisMachine(): Machine {
+  return { windows: process.platform === "win32", hasVirtualEnv: Boolean(process.env.VIRTUAL_ENV) };
+}
+
+/** Enough for a base, a candidate and the trees made from the two. */
+const commitsKept = 4;
+const openCommits = new Map<string, Folder>();
+
+async function openCommit(repository: Repository, commit: string): Promise<Folder> {
+  const key = `${commit} ${repository.root}`;
+  const root =
+    openCommits.get(key) ??
+    rootFolder(await listFiles(repository, commit), async (path) =>
+      new TextDecoder().decode((await readBlob(repository, commit, path)) ?? undefined),
+    );
+  openCommits.delete(key);
+  // A name such as HEAD can move.
+  if (/^[0-9a-f]{40,}$/.test(commit)) openCommits.set(key, root);
+  for (const old of [...openCommits.keys()].slice(0, -commitsKept)) openCommits.delete(old);
+  return root;
+}

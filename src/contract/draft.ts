@@ -1,0 +1,91 @@
+import type { Repository } from "../platform/repository.ts";
+import type { ContractFlags, ObjectiveSource } from "../protocol/engine.ts";
+import { AssayError } from "../protocol/errors.ts";
+import { chooseChecks } from "./choose-checks.ts";
+import { readConfig } from "./config.ts";
+import type { Check, Contract } from "./contract.ts";
+import { detectChecks } from "./detect.ts";
+import { runName } from "./name.ts";
+import type { Mention, Plan } from "./plan.ts";
+import { likelyName, problemsError } from "./problems.ts";
+import { readText } from "./read-text.ts";
+import { cleanText, objectiveCriteria, tieSoleCriterion } from "./revise.ts";
+
+export interface Draft {
+  name: string;
+  contract: Contract;
+  planPath: string | null;
+  /** The plan's budget. */
+  tokens: number | null;
+}
+
+/** Flags beat the plan, which beats the config, which beats detection. No source means `verify` without a plan. */
+export async function draftContract(
+  repository: Repository,
+  base: string,
+  source: ObjectiveSource | null,
+  flags: ContractFlags,
+): Promise<Draft> {
+  const plan = await readSource(source ?? { objective: "The change passes the project's checks" });
+  const planPath = source && "plan" in source ? source.plan : null;
+  const { frontMatter } = plan;
+  const config = await readConfig(repository, base);
+  const { checks, preserving, known } = await chooseChecks({
+    flags,
+    declared: [...(config.checks ?? []), ...(frontMatter.checks ?? [])],
+    named: plan.mentions.map(({ id }) => id),
+    detect: () => detectChecks(repository, base),
+  });
+  if (planPath) refuseUnknownChecks(plan.mentions, known, planPath);
+
+  const fromBoth = (key: "copy" | "env" | "reach" | "protect") => [
+    ...new Set([...(config[key] ?? []), ...(frontMatter[key] ?? [])]),
+  ];
+  const contract: Contract = {
+    objective: plan.text,
+    criteria: tieSoleCriterion(plan.criteria, checks, preserving),
+    checks,
+    setup: given(flags.setup) ?? frontMatter.setup ?? config.setup ?? null,
+    build: frontMatter.build ?? config.build ?? [],
+    copy: fromBoth("copy"),
+    env: fromBoth("env"),
+    reach: fromBoth("reach"),
+    protect: fromBoth("protect"),
+    inputs: given(flags.inputs) ?? frontMatter.inputs ?? [],
+    mayChange: frontMatter.may_change ?? [],
+    changes: frontMatter.changes ?? "any",
+  };
+  return { name: runName(plan.title), contract, planPath, tokens: frontMatter.tokens ?? null };
+}
+
+async function readSource(source: ObjectiveSource): Promise<Plan> {
+  if (!("plan" in source)) {
+    const text = cleanText(source.objective, "objective");
+    return { title: text, text, frontMatter: {}, criteria: objectiveCriteria(text), mentions: [] };
+  }
+  const markdown = readText(source.plan);
+  if (markdown === null)
+    throw new AssayError("no_plan", `There is no plan ${source.plan}.`, "Check the path.");
+  const { parsePlan } = await import("./plan.ts");
+  return parsePlan(markdown, source.plan);
+}
+
+/** Null when the flag was not used. An empty value, as in `--setup ""`, asks for none. */
+function given(values: string[] = []): string[] | null {
+  return values.length > 0 ? values.filter((value) => value.trim()) : null;
+}
+
+function refuseUnknownChecks(mentions: Mention[], known: Check[], file: string): void {
+  const ids = known.map(({ id }) => id);
+  const problems = mentions
+    .filter(({ id }) => !ids.includes(id))
+    .map(({ id, line }) => {
+      const likely = likelyName(id, ids);
+      const others = ids.length > 0 ? `, or use one of: ${ids.join(", ")}` : "";
+      const hint = likely
+        ? `Did you mean \`${likely}\`?`
+        : `Declare it under \`checks:\` in the front matter${others}.`;
+      return { line, message: `There is no check named ${JSON.stringify(id)}. ${hint}` };
+    });
+  if (problems.length > 0) throw problemsError("bad_plan", file, problems);
+}

@@ -1,0 +1,138 @@
+import picomatch from "picomatch";
+import { parseDocument } from "yaml";
+import * as z from "zod";
+import { parseJson } from "../../platform/jsonl.ts";
+import { type Ecosystem, watchesOrRewrites } from "./ecosystem.ts";
+import { ancestors, type Folder, isAuxiliary } from "./folder.ts";
+
+const table = z.record(z.string(), z.unknown()).catch({});
+const globs = z.array(z.string());
+const workspacesSchema = z
+  .union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)])
+  .catch([]);
+const manifestSchema = z.object({
+  scripts: z.record(z.string(), z.string().catch("")).catch({}),
+  dependencies: table,
+  devDependencies: table,
+  optionalDependencies: table,
+  peerDependencies: table,
+  workspaces: workspacesSchema,
+  packageManager: z.string().catch(""),
+});
+type Manifest = z.infer<typeof manifestSchema>;
+type Manager = "npm" | "pnpm" | "yarn";
+
+const lockfiles: [Manager, string][] = [
+  ["pnpm", "pnpm-lock.yaml"],
+  ["yarn", "yarn.lock"],
+  ["npm", "package-lock.json"],
+  ["npm", "npm-shrinkwrap.json"],
+];
+const installInput =
+  /^(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pnpm-workspace\.yaml|patches\/.+|\.yarn\/(patches|releases|plugins)\/.+)$/;
+
+export const node: Ecosystem = {
+  name: "node",
+  async checks(folder) {
+    const { scripts } = await manifestOf(folder);
+    const manager = await managerOf((await workspaceAbove(folder)) ?? folder);
+    const first = (...names: string[]) => {
+      const name = names.find((each) => isCheckScript(each, scripts));
+      return name && (name === "test" ? `${manager} test` : `${manager} run ${name}`);
+    };
+    return {
+      test: first("test", "test:ci", "test:run", "test:unit") ?? (await bareTestRunner(folder)),
+      lint: first("lint", "lint:check", "lint:ci"),
+      types: first("typecheck", "type-check", "check-types", "check:types", "test:types", "types", "tsc"),
+      build: first("build"),
+    };
+  },
+  async setup(folder) {
+    if (!folder.has("package.json") || (await workspaceAbove(folder))) return null;
+    const { dependencies, devDependencies, optionalDependencies, peerDependencies } =
+      await manifestOf(folder);
+    const needs = Object.keys({
+      ...dependencies,
+      ...devDependencies,
+      ...optionalDependencies,
+      ...peerDependencies,
+    });
+    const members = await memberManifests(folder);
+    return {
+      commands: needs.length + members.length > 0 ? [await installCommand(folder)] : [],
+      manifests: [
+        "package.json",
+        ...members,
+        ...lockfiles.map(([, file]) => file).filter(folder.has),
+        ...folder.files.filter((path) => installInput.test(path)),
+      ],
+    };
+  },
+};
+
+/** A missing or broken manifest declares nothing. */
+async function manifestOf(folder: Folder): Promise<Manifest> {
+  return manifestSchema.parse(table.parse(parseJson(await folder.read("package.json"))));
+}
+
+async function managerOf(folder: Folder): Promise<Manager> {
+  const { packageManager } = await manifestOf(folder);
+  const found =
+    lockfiles.find(([manager]) => packageManager.startsWith(`${manager}@`)) ??
+    lockfiles.find(([, file]) => folder.has(file));
+  return found?.[0] ?? (folder.has("pnpm-workspace.yaml") ? "pnpm" : "npm");
+}
+
+async function installCommand(folder: Folder): Promise<string> {
+  const manager = await managerOf(folder);
+  const isLocked = lockfiles.some(([owner, file]) => owner === manager && folder.has(file));
+  if (manager === "npm") return `npm ${isLocked ? "ci" : "install --no-package-lock"} --no-audit --no-fund`;
+  const isModernYarn = manager === "yarn" && /^__metadata:/m.test(await folder.read("yarn.lock"));
+  if (isModernYarn) return "yarn install --immutable";
+  return `${manager} install ${isLocked ? "--frozen-lockfile" : "--no-lockfile"}`;
+}
+
+async function memberManifests(folder: Folder): Promise<string[]> {
+  const fromPnpm = workspacesSchema.parse(parseDocument(await folder.read("pnpm-workspace.yaml")).toJS());
+  const patterns = [...(await manifestOf(folder)).workspaces, ...fromPnpm].map(
+    (pattern) => `${pattern.replace(/\/$/, "")}/package.json`,
+  );
+  const isMember = picomatch(
+    patterns.filter((pattern) => !pattern.startsWith("!")),
+    { ignore: patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1)) },
+  );
+  return folder.files.filter((path) => path.endsWith("/package.json") && isMember(path));
+}
+
+/** The repository's root, when it installs this folder as one of its workspaces. */
+async function workspaceAbove(folder: Folder): Promise<Folder | null> {
+  const root = ancestors(folder).at(-1);
+  return root && (await memberManifests(root)).includes(`${folder.path}/package.json`) ? root : null;
+}
+
+function isCheckScript(name: string, scripts: Manifest["scripts"]): boolean {
+  const script = scripts[name]?.trim();
+  if (!script || /no tests? specified|^echo\b[^&|;]*((&&|;)\s*exit \d)?$/i.test(script)) return false;
+  const reached = new Set([name]);
+  for (const each of reached) {
+    const line = [`pre${each}`, each, `post${each}`].map((part) => scripts[part] ?? "").join("\n");
+    if (watchesOrRewrites(line)) return false;
+    for (const called of calledScripts(line, Object.keys(scripts))) reached.add(called);
+  }
+  return true;
+}
+
+function calledScripts(line: string, names: string[]): string[] {
+  const calls = line.match(/\b(npm|pnpm|yarn|run-[sp]|npm-run-all)\b[^&|;\n]*/g) ?? [];
+  const words = calls.flatMap((call) => call.split(/[\s"']+/)).map((word) => word.replace(/^npm:/, ""));
+  return names.filter(picomatch(words.filter((word) => /^\w/.test(word))));
+}
+
+/** Tests for Node's own runner need no script. */
+async function bareTestRunner(folder: Folder): Promise<string | undefined> {
+  const isTest = (path: string) =>
+    /^(tests?\/|src\/|lib\/)?([^/]+[._-])?test\.[cm]?js$|^test\/[^/]+\.[cm]?js$/.test(path);
+  const samples = folder.files.filter((path) => isTest(path) && !isAuxiliary(path)).slice(0, 5);
+  const texts = await Promise.all(samples.map(folder.read));
+  return texts.some((text) => /["']node:test["']/.test(text)) ? "node --test" : undefined;
+}

@@ -1,0 +1,24 @@
+import { closest, distance } from "fastest-levenshtein";
+import { AssayError } from "../protocol/errors.ts";
+
+/** Something wrong at one line of a file that a person wrote. */
+export interface Problem {
+  line: number;
+  message: string;
+}
+
+const maxProblemsShown = 5;
+
+export function problemsError(code: string, file: string, problems: Problem[]): AssayError {
+  const lines = problems.slice(0, maxProblemsShown).map(({ line, message }) => `${file}:${line}: ${message}`);
+  if (problems.length > lines.length) lines.push(`There are ${problems.length - lines.length} more.`);
+  return new AssayError(code, lines.join("\n"), "Correct the file, then try again.");
+}
+
+/** The known name that `typed` is most likely a misspelling of. */
+export function likelyName(typed: string, known: string[]): string | null {
+  if (known.length === 0) return null;
+  const lower = typed.toLowerCase();
+  const nearest = closest(lower, known);
+  return distance(lower, nearest) <= 2 ? nearest : null;
+}

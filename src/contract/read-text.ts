@@ -1,0 +1,29 @@
+import { readFileSync, statSync } from "node:fs";
+import { errnoOf, unlessMissing } from "../platform/errno.ts";
+import { AssayError } from "../protocol/errors.ts";
+
+const maxFileBytes = 256 * 1024;
+
+/** A small file that a person wrote. Null when there is none. */
+export function readText(file: string): string | null {
+  const refuse = (reason: string, nextStep: string) =>
+    new AssayError("unreadable_file", `${file} ${reason}.`, nextStep);
+  try {
+    const stats = unlessMissing(() => statSync(file));
+    if (!stats) return null;
+    if (stats.isDirectory()) throw refuse("is a folder", "Name a file.");
+    if (stats.size > maxFileBytes) throw refuse(`is larger than ${maxFileBytes / 1024} KB`, "Shorten it.");
+    return decodeText(readFileSync(file), file);
+  } catch (error) {
+    if (error instanceof AssayError) throw error;
+    throw refuse(`cannot be read (${errnoOf(error)})`, "Check the path and its permissions.");
+  }
+}
+
+export function decodeText(bytes: Uint8Array, file: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch {
+    throw new AssayError("unreadable_file", `${file} is not UTF-8 text.`, "Save it as UTF-8.");
+  }
+}

@@ -1,0 +1,138 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import * as z from "zod";
+import { describeError } from "../protocol/errors.ts";
+import { likelyName, type Problem } from "./problems.ts";
+
+export type YamlResult<T> = { ok: true; value: T } | { ok: false; problems: Problem[] };
+
+export interface YamlOptions {
+  /** Top-level keys that are known not to belong here, each with the reason. */
+  misplaced?(key: string): string | undefined;
+  /** Whether an unknown top-level key belongs to another tool, and so is no problem. */
+  isForeign?(key: string, likely: string | null): boolean;
+}
+
+type Issue = z.core.$ZodIssue;
+type Path = PropertyKey[];
+
+const maxYamlBytes = 256 * 1024;
+
+/** `version: 1` is assumed where a person left it out. */
+export const versionSchema = z.literal(1).optional().describe("The version of this format.");
+
+/** Reads YAML that a person wrote. An empty file is an empty mapping. */
+export function readYaml<T>(text: string, schema: z.ZodType<T>, options: YamlOptions = {}): YamlResult<T> {
+  if (Buffer.byteLength(text) > maxYamlBytes)
+    return refusal(1, `The file is larger than ${maxYamlBytes / 1024} KB.`);
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
+  const lineOf = (path: Path) => Math.max(1, lineCounter.linePos(offsetOf(document, path)).line);
+
+  // An unknown tag is only a warning to the parser, but it would drop the `!` from `! grep TODO`.
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault)
+    return refusal(lineCounter.linePos(fault.pos[0]).line, `This is not valid YAML: ${fault.message}.`);
+  const version = document.get("version");
+  if (typeof version === "number" && version > 1) {
+    return refusal(lineOf(["version"]), `Version ${version} needs a newer Assay; this one reads version 1.`);
+  }
+  let data: unknown;
+  try {
+    data = document.toJS() ?? {};
+  } catch (error) {
+    return refusal(1, `This is not valid YAML: ${describeError(error)}.`);
+  }
+
+  const parsed = schema.safeParse(withoutForeignKeys(data, schema, options), { reportInput: true });
+  if (parsed.success) return { ok: true, value: parsed.data };
+  const problems = parsed.error.issues
+    .flatMap(fromIntendedBranch)
+    .flatMap((issue) => explain(issue, schema, options))
+    .map(({ path, message }) => ({ line: lineOf(path), message }));
+  return { ok: false, problems: problems.sort((a, b) => a.line - b.line) };
+}
+
+function refusal(line: number, message: string): YamlResult<never> {
+  return { ok: false, problems: [{ line, message }] };
+}
+
+function withoutForeignKeys(
+  data: unknown,
+  schema: z.ZodType,
+  { isForeign, misplaced }: YamlOptions,
+): unknown {
+  if (!isForeign || !z.core.util.isPlainObject(data)) return data;
+  const known = keysAt(schema, []);
+  const isOurs = (key: string) =>
+    known.includes(key) || misplaced?.(key) || !isForeign(key, likelyName(key, known));
+  return Object.fromEntries(Object.entries(data).filter(([key]) => isOurs(key)));
+}
+
+/** Of a union's complaints, only those of the form that the writer was using help. */
+function fromIntendedBranch(issue: Issue): Issue[] {
+  if (issue.code !== "invalid_union") return [issue];
+  const isOtherForm = ({ code, path }: Issue) => path.length === 0 && code === "invalid_type";
+  const intended = issue.errors.findLast((branch) => !branch.some(isOtherForm)) ?? issue.errors[0] ?? [];
+  if (intended.length === 0) return [issue];
+  return intended.flatMap((inner) => fromIntendedBranch({ ...inner, path: [...issue.path, ...inner.path] }));
+}
+
+function explain(issue: Issue, schema: z.ZodType, options: YamlOptions): { path: Path; message: string }[] {
+  const { path } = issue;
+  if (issue.code !== "unrecognized_keys") {
+    const subject = path.length > 0 ? `\`${z.core.toDotPath(path)}\`` : "The file";
+    return [{ path, message: `${subject}${complaint(issue)}` }];
+  }
+  const known = keysAt(schema, path);
+  return issue.keys.map((key) => {
+    const likely = likelyName(key, known);
+    const hint = likely ? `Did you mean \`${likely}\`?` : `The keys here are ${known.join(", ")}.`;
+    const misplaced = path.length === 0 ? options.misplaced?.(key) : undefined;
+    return { path: [...path, key], message: misplaced ?? `Unknown key ${JSON.stringify(key)}. ${hint}` };
+  });
+}
+
+const typeNames: Record<string, string> = {
+  string: "text",
+  array: "a list",
+  object: "a mapping of keys to values",
+  record: "a mapping of names to values",
+};
+
+function complaint(issue: Issue): string {
+  if (issue.code === "invalid_value") return ` must be ${issue.values.join(" or ")}.`;
+  if (issue.code === "invalid_key") return `: ${issue.issues[0]?.message}`;
+  if (issue.code !== "invalid_type") return `: ${issue.message}`;
+  if (issue.input === undefined || issue.input === null) return " needs a value.";
+  const hint = issue.expected === "string" ? " If it is meant as text, put it in quotes." : "";
+  return ` must be ${typeNames[issue.expected] ?? `a ${issue.expected}`}.${hint}`;
+}
+
+/** The keys that the schema allows in the mapping at `path`. */
+function keysAt(schema: z.core.$ZodType, path: Path): string[] {
+  if (schema instanceof z.ZodPipe) return keysAt(schema.in, path);
+  if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => keysAt(option, path));
+  if (schema instanceof z.ZodRecord) return keysAt(schema.valueType, path.slice(1));
+  if (schema instanceof z.ZodArray) return keysAt(schema.element, path.slice(1));
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable || schema instanceof z.ZodDefault) {
+    return keysAt(schema.unwrap(), path);
+  }
+  if (!(schema instanceof z.ZodObject)) return [];
+  const [key, ...rest] = path;
+  return key === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[String(key)], rest);
+}
+
+/** Where the deepest part of `path` that exists begins. */
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range?.[0] ?? 0;
+  for (const step of path) {
+    const pair = isMap(node)
+      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step)
+      : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    const start = pair?.key ?? node;
+    if (isNode(start)) offset = start.range?.[0] ?? offset;
+  }
+  return offset;
+}

@@ -1,0 +1,78 @@
+import { AssayError } from "../protocol/errors.ts";
+import type { Check, Contract, Criterion } from "./contract.ts";
+
+const maxObjectiveBytes = 256 * 1024;
+
+const itemMarker = /^(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ x]\]\s+)?(?=\S)/i;
+const preservesFlagId = /^preserves(-\d+)?$/;
+
+/** The contract for a new plain objective. What only a plan can grant goes; checks, setup and paths stay. */
+export function withObjective(contract: Contract, objective: string): Contract {
+  const text = cleanText(objective, "objective");
+  const preserving = contract.checks.map(({ id }) => id).filter((id) => preservesFlagId.test(id));
+  return {
+    ...contract,
+    objective: text,
+    criteria: tieSoleCriterion(objectiveCriteria(text), contract.checks, preserving),
+    mayChange: [],
+    changes: "any",
+  };
+}
+
+/** The new criterion names no check, so an earlier witness cannot prove it. */
+export function withCriterion(contract: Contract, text: string): Contract {
+  const added = plainCriterion(cleanText(text, "message"), contract.criteria.length);
+  return { ...contract, criteria: [...contract.criteria, added] };
+}
+
+/** Trimmed, with plain line ends. Empty and oversized text is refused. */
+export function cleanText(text: string, noun: string): string {
+  if (Buffer.byteLength(text) > maxObjectiveBytes) {
+    throw new AssayError(
+      "objective_too_large",
+      `The ${noun} is larger than ${maxObjectiveBytes / 1024} KB.`,
+      "Put the detail in a file in the repository, and refer to it.",
+    );
+  }
+  const clean = text.replace(/\r\n?/g, "\n").trim();
+  if (clean) return clean;
+  throw new AssayError(
+    "empty_objective",
+    `The ${noun} is empty.`,
+    "Say what should be true when the work is done.",
+  );
+}
+
+/** One criterion for each item when the objective is a list, else one for all of it. */
+export function objectiveCriteria(objective: string): Criterion[] {
+  return (listItems(objective) ?? [objective]).map(plainCriterion);
+}
+
+/** When only one criterion is not a human check and it names no check, every check is its own. */
+export function tieSoleCriterion(criteria: Criterion[], checks: Check[], preserving: string[]): Criterion[] {
+  const [sole, ...others] = criteria.filter(({ human }) => !human);
+  if (!sole || others.length > 0 || sole.checks.length + sole.preserves.length > 0) return criteria;
+  const witnessing = checks.map(({ id }) => id).filter((id) => !preserving.includes(id));
+  return criteria.map((each) =>
+    each === sole ? { ...sole, checks: witnessing, preserves: preserving } : each,
+  );
+}
+
+function plainCriterion(text: string, index: number): Criterion {
+  return { id: `C${index + 1}`, text, human: false, checks: [], preserves: [] };
+}
+
+/** Null unless the text is a list after at most one lead-in line. Prose that only contains a list is not. */
+function listItems(text: string): string[] | null {
+  const lines = text.split("\n").filter((line) => line.trim());
+  const hasLeadIn = !itemMarker.test(lines[0] ?? "");
+  const listed = lines.slice(hasLeadIn ? 1 : 0);
+  const indent = listed[0]?.search(/\S/) ?? 0;
+  const items: string[][] = [];
+  for (const line of listed) {
+    if (line.search(/\S/) > indent) items.at(-1)?.push(line.trim());
+    else if (itemMarker.test(line.trim())) items.push([line.trim().replace(itemMarker, "")]);
+    else return null;
+  }
+  return items.length > (hasLeadIn ? 1 : 0) ? items.map((parts) => parts.join(" ")) : null;
+}

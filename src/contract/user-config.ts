@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { userFolders } from "../platform/folders.ts";
+import { settingsSchema } from "../protocol/settings.ts";
+import { problemsError } from "./problems.ts";
+import { readText } from "./read-text.ts";
+import { readYaml, versionSchema } from "./read-yaml.ts";
+
+export interface UserConfig {
+  model?: string;
+  judgeModel?: string;
+  baseUrl?: string;
+  executor?: string;
+  sandbox?: "on" | "off";
+  /** Values are left for `readSettings`, which falls back with a warning. */
+  settings: Record<string, unknown>;
+}
+
+const choice = z.string().trim().min(1, "It cannot be empty.").nullish();
+const settingNames = Object.keys(settingsSchema.shape);
+
+const userConfigSchema = z.strictObject({
+  version: versionSchema,
+  model: choice,
+  judge_model: choice,
+  base_url: choice,
+  executor: choice,
+  sandbox: z.union([z.enum(["on", "off"]), z.boolean().transform((on) => (on ? "on" : "off"))]).nullish(),
+  settings: z
+    .strictObject(Object.fromEntries(settingNames.map((name) => [name, z.unknown().optional()])))
+    .nullish(),
+});
+
+function misplaced(key: string): string | undefined {
+  if (settingNames.includes(key)) return `\`${key}\` belongs under \`settings:\`.`;
+  if (/^api[-_]?key$/i.test(key)) return "Keys are not read from this file. Set the provider's key variable.";
+  return undefined;
+}
+
+export function readUserConfig(): UserConfig {
+  const file = join(userFolders().config, "config.yaml");
+  const read = readYaml(readText(file) ?? "", userConfigSchema, { misplaced });
+  if (!read.ok) throw problemsError("bad_config", file, read.problems);
+  const { model, judge_model, base_url, executor, sandbox, settings } = read.value;
+  return {
+    model: model ?? undefined,
+    judgeModel: judge_model ?? undefined,
+    baseUrl: base_url ?? undefined,
+    executor: executor ?? undefined,
+    sandbox: sandbox ?? undefined,
+    settings: settings ?? {},
+  };
+}
