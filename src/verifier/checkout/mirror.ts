@@ -1,0 +1,125 @@
+import {
+  constants,
+  copyFileSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  type Stats,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { join, sep } from "node:path";
+import { setImmediate as breathe } from "node:timers/promises";
+import { ensureFolder, ensureParents, remove } from "./files.ts";
+
+/** What setup left behind. */
+export interface Installed {
+  /** The folder that holds `paths` now. */
+  from: string;
+  /** The checkout in which they were made. Links and launchers in them may name it. */
+  origin: string;
+  paths: string[];
+}
+
+/** Each copied file's change time, size and inode. No program can set a change time back. */
+export type Stamps = Map<string, string>;
+
+/** Files in which installers write the absolute path of the project or of its virtualenv. */
+const holdsPaths =
+  /(^|\/)(\.?bin\/[^/]+|Scripts\/[^/]+|pyvenv\.cfg|direct_url\.json|\.modules\.yaml|__editable__[^/]*\.py|[^/]+\.(pth|egg-link))$/;
+const launcherLimitBytes = 256 * 1024;
+
+/**
+ * Makes `paths` under `root` a private copy that refers to `root` alone. Only what differs from `known`
+ * is copied or removed, so repairing after a check costs little more than a listing.
+ */
+export async function mirror(
+  { from, origin, paths }: Installed,
+  root: string,
+  known: Stamps,
+): Promise<{ stamps: Stamps; changed: boolean }> {
+  const stamps: Stamps = new Map();
+  let changed = false;
+
+  const mirrorFile = (path: string) => {
+    const target = `${root}/${path}`;
+    let stamp = stampOf(target);
+    if (stamp === "" || stamp !== known.get(path)) {
+      if (stamp !== "") remove(target);
+      copyEntry(join(from, path), target, { origin, root, rewrite: holdsPaths.test(path) });
+      stamp = stampOf(target);
+      changed = true;
+    }
+    stamps.set(path, stamp);
+  };
+  const mirrorFolder = async (path: string) => {
+    await breathe();
+    ensureFolder(join(root, path));
+    const entries = readdirSync(join(from, path), { withFileTypes: true });
+    const wanted = new Set(entries.map(({ name }) => name));
+    for (const extra of readdirSync(join(root, path)).filter((name) => !wanted.has(name))) {
+      remove(join(root, path, extra));
+      changed = true;
+    }
+    for (const entry of entries) {
+      if (entry.isDirectory()) await mirrorFolder(`${path}/${entry.name}`);
+      else mirrorFile(`${path}/${entry.name}`);
+    }
+  };
+
+  for (const path of paths) {
+    ensureParents(root, path);
+    if (lstatSync(join(from, path)).isDirectory()) await mirrorFolder(path);
+    else mirrorFile(path);
+  }
+  return { stamps, changed };
+}
+
+function stampOf(path: string): string {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  return found ? `${found.ctimeMs}:${found.size}:${found.ino}` : "";
+}
+
+interface Move {
+  origin: string;
+  root: string;
+  rewrite: boolean;
+}
+
+function copyEntry(source: string, target: string, move: Move): void {
+  const found = lstatSync(source);
+  if (found.isSymbolicLink()) copyLink(source, target, move);
+  else if (found.isFile()) copyFile(source, target, found, move);
+}
+
+function copyLink(source: string, target: string, { origin, root }: Move): void {
+  const link = readlinkSync(source);
+  const moved = `${link}${sep}`.startsWith(`${origin}${sep}`) ? root + link.slice(origin.length) : link;
+  // Only Windows reads the type, and there a junction needs no special rights.
+  const isFile = process.platform === "win32" && statSync(source, { throwIfNoEntry: false })?.isFile();
+  symlinkSync(moved, target, isFile ? "file" : "junction");
+}
+
+function copyFile(source: string, target: string, found: Stats, { origin, root, rewrite }: Move): void {
+  const bytes = rewrite && origin !== root && found.size < launcherLimitBytes ? readFileSync(source) : null;
+  if (bytes?.includes(origin) && !bytes.includes(0)) {
+    writeFileSync(target, relocated(bytes.toString(), origin, root), { mode: found.mode });
+    return;
+  }
+  copyFileSync(source, target, constants.COPYFILE_FICLONE);
+  // Python trusts compiled files by their source's time.
+  utimesSync(target, found.atimeMs / 1000, found.mtimeMs / 1000);
+}
+
+function relocated(text: string, origin: string, root: string): string {
+  const moved = text.split(origin).join(root);
+  if (!moved.startsWith(`#!${root}`) || !root.includes(" ")) return moved;
+  // A `#!` line cannot hold a space. These lines are a command to sh and a string to Python.
+  return moved.replace(
+    /^#!(.*python[\d.]*)$/m,
+    (_, python) => `#!/bin/sh\n'''exec' "${python}" "$0" "$@"\n' '''`,
+  );
+}

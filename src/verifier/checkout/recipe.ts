@@ -1,0 +1,51 @@
+import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { detectSetup } from "../../contract/detect.ts";
+import { treeOf } from "../../platform/commits.ts";
+import { digest } from "../../platform/digest.ts";
+import { git, gitList } from "../../platform/git.ts";
+import type { Workbench } from "../workbench.ts";
+
+/** Everything that goes into a checkout before its build. */
+export interface Recipe {
+  commit: string;
+  tree: string;
+  setup: string[];
+  manifests: string[];
+  /** The Owner's untracked files that the contract's `copy` names. */
+  copied: string[];
+  /** The same for two trees that can share their setup. */
+  setupKey: string;
+}
+
+export async function planCheckout({ repository, contract }: Workbench, commit: string): Promise<Recipe> {
+  const [tree, { commands, manifests }, copied] = await Promise.all([
+    treeOf(repository, commit),
+    detectSetup(repository, commit, contract),
+    filesToCopy(repository.root, contract.copy),
+  ]);
+  const manifestIds = await git(repository, ["cat-file", "--batch-check=%(objectname)"], {
+    input: manifests.map((path) => `${tree}:${path}\n`).join(""),
+  });
+  const setupKey = digest([
+    commands,
+    manifests,
+    manifestIds,
+    copied.map((path) => [
+      path,
+      createHash("sha256")
+        .update(readFileSync(join(repository.root, path)))
+        .digest("hex"),
+    ]),
+    [...contract.env, "VIRTUAL_ENV"].map((name) => [name, process.env[name]]),
+  ]);
+  return { commit, tree, setup: commands, manifests, copied, setupKey };
+}
+
+async function filesToCopy(root: string, patterns: string[]): Promise<string[]> {
+  if (patterns.length === 0) return [];
+  const pathspecs = patterns.map((pattern) => `:(glob)${pattern}`);
+  const paths = await gitList({ root }, ["ls-files", "-z", "--others", "--", ...pathspecs]);
+  return paths.filter((path) => statSync(join(root, path), { throwIfNoEntry: false })?.isFile());
+}

@@ -1,0 +1,88 @@
+import type { Check, Contract } from "../../contract/contract.ts";
+import { digest } from "../../platform/digest.ts";
+import { clip, counted, oneLine } from "../../platform/text.ts";
+import type { Finding } from "../../protocol/verdict.ts";
+import type { TestResult } from "../reports/report.ts";
+import type { Change } from "./comparison.ts";
+
+const singlyListed = 20;
+const detailLines = 50;
+
+/** `subject` is what was found. It makes the id, so that accepting a finding covers exactly that. */
+function finding(
+  kind: string,
+  subject: unknown,
+  fields: Pick<Finding, "message" | "file" | "detail">,
+): Finding {
+  return { id: `${kind}-${digest(subject, 10)}`, kind, severity: "review", ...fields };
+}
+
+export function withAccepted(findings: Finding[], accepted: string[]): Finding[] {
+  return findings.map((found) => (accepted.includes(found.id) ? { ...found, severity: "accepted" } : found));
+}
+
+export function isOpen({ severity }: Finding): boolean {
+  return severity === "review";
+}
+
+export function changeFindings({ changes }: Contract, { files, baseTree, tree }: Change): Finding[] {
+  if (changes === "any" && files.length === 0) {
+    return [
+      finding("empty-change", tree, { message: "Nothing changed: the files are the same as on the base." }),
+    ];
+  }
+  if (changes === "none" && files.length > 0) {
+    const message = `The plan allows no changes, but ${counted(files.length, "file")} changed.`;
+    return [
+      finding("unexpected-change", [baseTree, tree], {
+        message,
+        detail: lines(files.map(({ path }) => path)),
+      }),
+    ];
+  }
+  return [];
+}
+
+export function goneFindings(check: Check, gone: TestResult[]): Finding[] {
+  if (gone.length === 0) return [];
+  const message = `Check ${check.id} no longer runs ${counted(gone.length, "test")} of the base: ${named(gone)}.`;
+  return [aboutTests("test-gone", check, gone, message)];
+}
+
+/** One finding a test, so that the Owner can forgive each. Past a limit the rest share one. */
+export function stillFailingFindings(check: Check, tests: TestResult[]): Finding[] {
+  const sorted = tests.toSorted((a, b) => (a.id < b.id ? -1 : 1));
+  const groups = [...sorted.slice(0, singlyListed).map((test) => [test]), sorted.slice(singlyListed)];
+  return groups
+    .filter((group) => group.length > 0)
+    .map((group) =>
+      aboutTests(
+        "still-failing",
+        check,
+        group,
+        `Check ${check.id} fails ${named(group)}, as it did on the base.`,
+      ),
+    );
+}
+
+/** The first few names, quoted. */
+export function named(tests: TestResult[], shown = 3): string {
+  const names = tests.slice(0, shown).map(({ name }) => `\`${clip(oneLine(name), 120)}\``);
+  return `${names.join(", ")}${tests.length > shown ? ` and ${tests.length - shown} more` : ""}`;
+}
+
+function aboutTests(kind: string, check: Check, tests: TestResult[], message: string): Finding {
+  const detail = lines(tests.map(({ file, name }) => (file ? `${file}: ${name}` : name)));
+  return finding(kind, [check.id, tests.map(({ id }) => id).sort()], {
+    message,
+    detail,
+    file: tests[0]?.file,
+  });
+}
+
+function lines(items: string[]): string {
+  const shown = items.slice(0, detailLines).map((item) => clip(oneLine(item), 200));
+  return [...shown, ...(items.length > detailLines ? [`and ${items.length - detailLines} more`] : [])].join(
+    "\n",
+  );
+}

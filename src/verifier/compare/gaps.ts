@@ -1,0 +1,44 @@
+import type { Verdict } from "../../protocol/verdict.ts";
+import { type Comparison, testsOf } from "./comparison.ts";
+import { named } from "./findings.ts";
+import type { Ruling } from "./outcome.ts";
+
+/** What a check that ran leaves unknown. */
+export function checkGaps({ check, base, candidate }: Comparison, { outcome, forgiven }: Ruling): string[] {
+  if (outcome === "skipped" || outcome === "inconclusive" || candidate.stage !== "check") return [];
+  const gaps: string[] = [];
+  if (check.kind === "test" && candidate.report.state === "none" && testsOf(base).length === 0) {
+    gaps.push(
+      `Check ${check.id} counts by its exit code alone, so a test that no longer runs would go unseen.`,
+    );
+  }
+  if (base && (base.stage !== "check" || base.trouble !== null)) {
+    gaps.push(`Check ${check.id} did not run to its end on the base, so the comparison is incomplete.`);
+  }
+  if (forgiven)
+    gaps.push(`Check ${check.id} still fails ${named(forgiven, 20)}, forgiven because the base did too.`);
+  return gaps;
+}
+
+/** What the verdict as a whole leaves unknown. */
+export function verdictGaps(
+  { checks, criteria }: Pick<Verdict, "checks" | "criteria">,
+  { detectedLate, sandboxed }: { detectedLate: boolean; sandboxed: boolean },
+): string[] {
+  const gaps = checks
+    .filter(({ outcome }) => outcome === "skipped")
+    .map(({ id, summary }) => `Check ${id} was left out. ${summary}`);
+  if (checks.length === 0) {
+    gaps.push(
+      "No check was declared or detected, so nothing was run. Name one with --check or in .assay/config.yaml.",
+    );
+  } else if (detectedLate) {
+    const commands = checks.map(({ command }) => `\`${command}\``).join(", ");
+    gaps.push(`The base has no checks, so these were detected on the candidate: ${commands}.`);
+  }
+  for (const { id } of criteria.filter(({ state }) => state === "unproven")) {
+    gaps.push(`${id} has no witness in checks that pass: nothing shows that it failed before and holds now.`);
+  }
+  if (!sandboxed && checks.length > 0) gaps.push("The checks ran without a sandbox.");
+  return gaps;
+}

@@ -1,0 +1,53 @@
+import { clip, oneLine } from "../../platform/text.ts";
+import type { Comparison } from "./comparison.ts";
+
+export interface Obstacle {
+  outcome: "fail" | "inconclusive";
+  summary: string;
+}
+
+const fail = (summary: string): Obstacle => ({ outcome: "fail", summary });
+const inconclusive = (summary: string): Obstacle => ({ outcome: "inconclusive", summary });
+
+/** What kept the check from running to its end on the candidate, and whether the change is to blame. */
+export function obstacleOf({ check, base, candidate }: Comparison): Obstacle | null {
+  const { stage, trouble, output } = candidate;
+  const command = `\`${clip(oneLine(candidate.command), 120)}\``;
+  const onBaseToo = base?.stage === stage && base.trouble === trouble;
+
+  if (trouble === "disk_full") return inconclusive("The disk is full; free some space and try again.");
+  if (stage === "checkout")
+    return inconclusive(`The commit could not be checked out: ${clip(oneLine(output), 400)}`);
+  switch (trouble) {
+    case "network":
+      return inconclusive(`${command} could not reach the network; try again when the registry answers.`);
+    case "outside_code":
+      return inconclusive(
+        `${clip(output, 300)} from outside the checkout; leave the virtualenv, or declare a \`setup\` that makes a .venv.`,
+      );
+    case "tool_missing": {
+      const missing = `${command} needs a program that was not found (${clip(output.split("\n").at(-1) ?? "", 160)})`;
+      // A base that got no further says nothing of whether the program was there.
+      return onBaseToo || base?.stage !== "check"
+        ? inconclusive(`${missing}; install it, or correct the command.`)
+        : fail(`${missing}, though it ran on the base.`);
+    }
+    case "timed_out": {
+      const hung =
+        stage === "check"
+          ? `${command} timed out after ${check.timeoutMs / 1000} s`
+          : `${command} timed out in ${stage}`;
+      const advice =
+        stage === "check" ? "; if it needs longer, raise the check's `timeout` in .assay/config.yaml." : ".";
+      return onBaseToo ? inconclusive(`${hung}, on the base too${advice}`) : fail(`${hung}${advice}`);
+    }
+    case null:
+      if (stage === "check") return null;
+      if (stage === "build") return fail(`The build command ${command} failed.`);
+      return base?.stage === "setup"
+        ? inconclusive(
+            `The setup command ${command} failed, on the base too; put it right, or declare another \`setup\`.`,
+          )
+        : fail(`The change broke the setup command ${command}.`);
+  }
+}

@@ -1,0 +1,63 @@
+import type { TestResult } from "../reports/report.ts";
+
+/** How tests changed. Those that are `gone` or `notRun` are the base's; the rest are the candidate's. */
+export interface TestChanges {
+  regressed: TestResult[];
+  newlyFailing: TestResult[];
+  stillFailing: TestResult[];
+  fixed: TestResult[];
+  newlyPassing: TestResult[];
+  stillPassing: TestResult[];
+  /** It used to run, and is now absent or skipped. */
+  gone: TestResult[];
+  /** It used to run, and the candidate's run never reached it. */
+  notRun: TestResult[];
+}
+
+/** `finished`: the candidate's report is whole, so a test that is not in it no longer exists. */
+export function compareTests(base: TestResult[], candidate: TestResult[], finished: boolean): TestChanges {
+  const changes: TestChanges = {
+    regressed: [],
+    newlyFailing: [],
+    stillFailing: [],
+    fixed: [],
+    newlyPassing: [],
+    stillPassing: [],
+    gone: [],
+    notRun: [],
+  };
+  const before = statusById(base);
+  const unloadedBefore = unloadedFiles(base);
+  for (const test of candidate) {
+    const was = before.get(test.id);
+    if (test.status === "failed") {
+      changes[was === "passed" ? "regressed" : was === "failed" ? "stillFailing" : "newlyFailing"].push(test);
+    } else if (test.status === "passed") {
+      const wasRed = was === "failed" || (was === undefined && unloadedBefore.has(test.file));
+      changes[wasRed ? "fixed" : was === "passed" ? "stillPassing" : "newlyPassing"].push(test);
+    }
+  }
+
+  const after = statusById(candidate);
+  const unloadedAfter = unloadedFiles(candidate);
+  const reportedFiles = new Set(
+    candidate.filter(({ status }) => status !== "skipped").map(({ file }) => file),
+  );
+  for (const test of base) {
+    const now = after.get(test.id);
+    if (test.status === "skipped" || now === "passed" || now === "failed") continue;
+    // A file that now loads is represented by its tests.
+    if (test.loadFailure && (test.file === undefined || reportedFiles.has(test.file))) continue;
+    const unreached = now === undefined && (!finished || unloadedAfter.has(test.file));
+    changes[unreached ? "notRun" : "gone"].push(test);
+  }
+  return changes;
+}
+
+function statusById(tests: TestResult[]): Map<string, TestResult["status"]> {
+  return new Map(tests.map(({ id, status }) => [id, status]));
+}
+
+function unloadedFiles(tests: TestResult[]): Set<string | undefined> {
+  return new Set(tests.filter(({ loadFailure, file }) => loadFailure && file).map(({ file }) => file));
+}

@@ -1,0 +1,68 @@
+import { clip, counted, oneLine } from "../platform/text.ts";
+import type { CheckResult, Finding, TestFailure, Verdict } from "../protocol/verdict.ts";
+
+const changeWords: Record<TestFailure["change"], string> = {
+  regressed: "passed before your change",
+  new: "new",
+  still_failing: "failed before your change too",
+  not_run: "not run",
+};
+const shownFailures = 10;
+
+/** What the Executor is told about a verdict that did not pass. */
+export function failureReport(verdict: Verdict): string {
+  const findings = openFindings(verdict).map(({ message }) => `- ${message}`);
+  return [
+    "Assay ran the checks on a clean checkout of your work, without ignored or uncommitted files.",
+    ...failedChecks(verdict).map(describeCheck),
+    ...(findings.length > 0 ? [`Findings:\n${findings.join("\n")}`] : []),
+  ].join("\n\n");
+}
+
+/** One sentence on why the outcome is what it is. */
+export function verdictReason(verdict: Verdict): string {
+  const { outcome, checks, witnesses } = verdict;
+  if (outcome === "review") return openFindings(verdict)[0]?.message ?? "The change needs review.";
+  if (outcome === "pass" && witnesses[0]) {
+    return `\`${clip(oneLine(witnesses[0].test), 120)}\` failed before and passes now.`;
+  }
+  const deciding = checks.filter((check) => check.outcome === outcome);
+  if (!deciding[0]) return "No check could decide anything; name one with --check or in .assay/config.yaml.";
+  if (outcome === "pass")
+    return `${counted(deciding.length, "check")} passed, with no witness for the change.`;
+  return `Check ${deciding[0].id}: ${deciding[0].summary}`;
+}
+
+/** Stable names of what is wrong, for telling whether the same things came back. */
+export function failureKeys(verdict: Verdict): string[] {
+  const failures = failedChecks(verdict).flatMap(({ id, failures }) =>
+    failures.length > 0
+      ? failures.map(({ file = "", test }) => `test:${id}:${file}:${test}`)
+      : [`check:${id}`],
+  );
+  return [...new Set([...failures, ...openFindings(verdict).map(({ id }) => `finding:${id}`)])].sort();
+}
+
+function failedChecks({ checks }: Verdict): CheckResult[] {
+  return checks.filter(({ outcome }) => outcome === "fail");
+}
+
+function openFindings({ findings }: Verdict): Finding[] {
+  return findings.filter(({ severity }) => severity === "review");
+}
+
+function describeCheck({ id, command, summary, failures, output }: CheckResult): string {
+  const explained = failures.some(({ change, message }) => change !== "not_run" && message !== "");
+  return [
+    `Check ${id} (\`${command}\`) failed: ${summary}`,
+    ...failures.slice(0, shownFailures).map(describeFailure),
+    ...(failures.length > shownFailures ? ["- and more"] : []),
+    ...(output === "" ? [] : [`The end of its output:\n${explained ? output.slice(-1000) : output}`]),
+  ].join("\n");
+}
+
+function describeFailure({ test, change, message, file, line }: TestFailure): string {
+  const place = file ? `, ${file}${line ? `:${line}` : ""}` : "";
+  const detail = message === "" ? "" : `\n${message.replace(/^/gm, "    ")}`;
+  return `- ${test} (${changeWords[change]}${place})${detail}`;
+}

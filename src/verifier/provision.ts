@@ -1,0 +1,32 @@
+import { clipMiddle } from "../platform/text.ts";
+import { mirror } from "./checkout/mirror.ts";
+import { prepareCheckout } from "./checkout/prepare.ts";
+import { planCheckout } from "./checkout/recipe.ts";
+import { withSlot } from "./checkout/slot.ts";
+import type { Workbench } from "./workbench.ts";
+
+/** `paths` are the top untracked paths that were laid in the worktree. They must never be committed. */
+export type Provision = { ok: true; paths: string[] } | { ok: false; message: string };
+
+/** Proves setup on the base and gives the worktree a private copy of it. Safe to repeat after a crash. */
+export async function provisionWorktree(
+  bench: Workbench,
+  base: string,
+  worktree: string,
+): Promise<Provision> {
+  const recipe = await planCheckout(bench, base);
+  if (recipe.setup.length === 0) return { ok: true, paths: [] };
+  return withSlot(bench.repository, async (slot) => {
+    const prepared = await prepareCheckout(bench, slot, recipe);
+    if (!prepared.ok) {
+      const { command, output } = prepared.failure;
+      const next = "Put that right, or name the right command with --setup or `setup` in .assay/config.yaml.";
+      return {
+        ok: false,
+        message: `\`${command}\` failed on the base. ${next}\n${clipMiddle(output.trim(), 2000)}`,
+      };
+    }
+    await mirror({ from: slot.root, origin: slot.root, paths: prepared.paths }, worktree, new Map());
+    return { ok: true, paths: prepared.paths };
+  });
+}

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import type { Report } from "../reports/report.ts";
+
+const tests = z.array(
+  z.object({
+    id: z.string(),
+    name: z.string(),
+    status: z.enum(["passed", "failed", "skipped"]),
+    file: z.string().optional(),
+    line: z.number().optional(),
+    message: z.string().optional(),
+    loadFailure: z.boolean().optional(),
+  }),
+);
+const runners = z.array(z.string());
+const reportSchema: z.ZodType<Report> = z.discriminatedUnion("state", [
+  z.object({ state: z.literal("none") }),
+  z.object({ state: z.literal("whole"), runners, tests }),
+  z.object({ state: z.literal("broken"), runners, tests, problem: z.string() }),
+]);
+
+/** What happened when one check was run on one tree. It holds no judgement. */
+export const checkRunSchema = z.object({
+  /** Its name in the cache. */
+  key: z.string(),
+  /** How far it got. Any stage before `check` is one that failed. */
+  stage: z.enum(["checkout", "setup", "build", "check"]),
+  /** The command of that stage. */
+  command: z.string(),
+  exitCode: z.number().nullable(),
+  trouble: z.enum(["timed_out", "tool_missing", "network", "disk_full", "outside_code"]).nullable(),
+  report: reportSchema,
+  /** Assay's reporter broke the command, so this is a run without it. */
+  unobserved: z.boolean(),
+  /** The end of the output. */
+  output: z.string(),
+  log: z.string(),
+});
+export type CheckRun = z.infer<typeof checkRunSchema>;
+export type Trouble = NonNullable<CheckRun["trouble"]>;
+
+/** A run before it is stored, with all its output. */
+export type Attempt = Omit<CheckRun, "key" | "log">;

@@ -1,0 +1,46 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Check } from "../../contract/contract.ts";
+import { digest } from "../../platform/digest.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { readCached, writeCached } from "../checkout/files.ts";
+import type { Recipe } from "../checkout/recipe.ts";
+import type { Workbench } from "../workbench.ts";
+import { type Attempt, type CheckRun, checkRunSchema } from "./check-run.ts";
+
+/** Raise it when a stored run would now be read differently. */
+const formatVersion = 1;
+const outputTailLength = 4000;
+
+/** Covers what can change a run, and leaves out what only changes how it is judged. */
+export function runKey({ contract, shell }: Workbench, { tree, setupKey }: Recipe, check: Check): string {
+  const { id, run, cwd, timeoutMs, report, hidden } = check;
+  const surroundings = [setupKey, contract.build, contract.reach, shell.sandboxed, process.env.PATH];
+  return digest([formatVersion, tree, surroundings, id, run, cwd, timeoutMs, report, hidden]);
+}
+
+export function findRun(repository: Repository, key: string): CheckRun | null {
+  return readCached(runFile(repository, key), checkRunSchema);
+}
+
+/** Stores the log, and caches the run unless it may say more of the machine than of the tree. */
+export function recordRun(repository: Repository, key: string, attempt: Attempt): CheckRun {
+  const { stage, trouble, output } = attempt;
+  const log = join(repository.stateDir, "logs", `${key}.log`);
+  const run = { ...attempt, key, log, output: output.trimEnd().slice(-outputTailLength) };
+  if (trouble === "disk_full") return run;
+  mkdirSync(dirname(log), { recursive: true, mode: 0o700 });
+  writeFileSync(log, output, { mode: 0o600 });
+  if ((stage === "build" || stage === "check") && (trouble === null || trouble === "timed_out")) {
+    writeCached(runFile(repository, key), run);
+  }
+  return run;
+}
+
+export function forgetRun(repository: Repository, { key }: CheckRun): void {
+  rmSync(runFile(repository, key), { force: true });
+}
+
+function runFile({ cacheDir }: Repository, key: string): string {
+  return join(cacheDir, "results", `${key}.json`);
+}

@@ -1,0 +1,58 @@
+import { mkdirSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import type { Check } from "../../contract/contract.ts";
+import { remove } from "../checkout/files.ts";
+import type { Slot } from "../checkout/slot.ts";
+import { projectEnvironment, searchPath } from "../environment.ts";
+import type { Report } from "../reports/report.ts";
+import { observe } from "../runners/observe.ts";
+import type { Workbench } from "../workbench.ts";
+import type { Attempt } from "./check-run.ts";
+import { probeImports } from "./python-imports.ts";
+import { troubleOf } from "./trouble.ts";
+
+const reporterWords = /--test-reporter|NODE_OPTIONS|PYTEST_ADDOPTS|PYTEST_PLUGINS|--junitxml/;
+
+/** Runs a check in a prepared slot. With `observed` false it runs without Assay's reporter. */
+export async function runCheck(
+  bench: Workbench,
+  slot: Slot,
+  check: Check,
+  { observed }: { observed: boolean },
+): Promise<Attempt> {
+  const { contract, shell, signal } = bench;
+  const checkout = slot.root;
+  const facts = { stage: "check", command: check.run, unobserved: !observed } as const;
+  const env = projectEnvironment(contract, checkout, check.cwd);
+  const { roots, outside } = await probeImports(bench, checkout, check, env);
+  if (outside.length > 0) {
+    const output = `Python would load ${outside.join(", ")}`;
+    return { ...facts, exitCode: null, trouble: "outside_code", report: { state: "none" }, output };
+  }
+  if (roots.length > 0) env.PYTHONPATH = searchPath([...roots, env.PYTHONPATH]);
+
+  remove(slot.scratchDir);
+  mkdirSync(slot.scratchDir);
+  const scratch = mkdtempSync(join(slot.scratchDir, "run-"));
+  const observation = observed ? await observe({ check, checkout, scratch, env }) : null;
+  const result = await shell.run({
+    line: check.run,
+    cwd: join(checkout, check.cwd),
+    env: observation?.env ?? env,
+    timeoutMs: check.timeoutMs,
+    writable: [checkout, scratch],
+    signal,
+  });
+  signal.throwIfAborted();
+  const report: Report = (await observation?.collect(result.output)) ?? { state: "none" };
+  const reported = report.state !== "none" && report.tests.length > 0;
+  const trouble = troubleOf(result, { reported, installs: false, folder: slot.privateDir });
+  return { ...facts, exitCode: result.exitCode, trouble, report, output: result.output };
+}
+
+/** Whether a failure points at Assay's reporter. Any other is not run twice: that would be a second roll of the dice. */
+export function blamesReporter({ exitCode, trouble, report, output }: Attempt, slot: Slot): boolean {
+  if (exitCode === 0 || trouble !== null) return false;
+  if (report.state !== "none" && report.tests.length > 0) return false;
+  return output.includes(slot.scratchDir) || reporterWords.test(output);
+}
