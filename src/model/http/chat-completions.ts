@@ -1,7 +1,7 @@
 import { createOpenAICompatible, type MetadataExtractor } from "@ai-sdk/openai-compatible";
 import * as z from "zod";
 import type { Endpoint } from "../providers.ts";
-import type { Wire } from "./wires.ts";
+import type { Wire } from "./sdk.ts";
 
 type Body = Record<string, unknown>;
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Endpoint } from "../providers.ts";
 import { chatCompletionsWire } from "./chat-completions.ts";
-import type { Wire } from "./wires.ts";
+import type { Wire } from "./sdk.ts";
 
 /** Authors who serve their own models under another slug. */
 const authorsProviders = new Map([

@@ -1,7 +1,6 @@
 import type { Message, ModelRequest } from "../model.ts";
 import { readReplay } from "./replay.ts";
-import type { SdkCall, SdkMessage, SdkOptions } from "./sdk.ts";
-import type { Wire } from "./wires.ts";
+import type { SdkCall, SdkMessage, SdkOptions, Wire } from "./sdk.ts";
 
 /** The request in the SDK's terms, shaped so that the wire accepts whatever the history holds. */
 export function toSdkCall(request: ModelRequest, wire: Wire, author: string): SdkCall {

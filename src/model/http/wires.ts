@@ -1,18 +1,5 @@
 import type { Endpoint } from "../providers.ts";
-import type { SdkModel, SdkOptions } from "./sdk.ts";
-
-/** A provider's protocol, and how a prompt must be shaped for it. */
-export interface Wire {
-  /** The key and URL are always passed, or the SDK would look for its own in the environment. */
-  connect(fetch: typeof globalThis.fetch): SdkModel;
-  options?: SdkOptions;
-  /** Marks a message as the end of a prefix to cache. Without it, the provider caches by itself. */
-  cacheMark?: SdkOptions;
-  /** Call ids may hold only letters, digits, `_` and `-`. */
-  plainCallIds?: boolean;
-  /** Must be told that tool schemas are not strict, or it makes optional parameters required. */
-  strictByDefault?: boolean;
-}
+import type { Wire } from "./sdk.ts";
 
 export async function loadWire(endpoint: Endpoint): Promise<Wire> {
   const { name } = endpoint;
