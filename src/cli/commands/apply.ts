@@ -1,0 +1,19 @@
+import type { Applied } from "../../protocol/engine.ts";
+import type { Flags } from "../flags.ts";
+import { chosenLane } from "../open.ts";
+import { exitCodes, type Result } from "../result.ts";
+
+export async function apply(flags: Flags & { commit?: boolean }): Promise<Result> {
+  const lane = await chosenLane(flags);
+  const applied = await lane.apply({ commit: flags.commit, force: flags.force });
+  return {
+    exitCode: exitCodes.ok,
+    document: { version: 1, ...applied },
+    lines: [{ text: headline(applied) }, ...applied.files.map((text) => ({ text, depth: 1 }))],
+  };
+}
+
+function headline({ files, commit }: Applied): string {
+  if (commit) return `Applied and committed as ${commit.slice(0, 7)}:`;
+  return files.length > 0 ? "Applied to the working tree:" : "Nothing is left to apply.";
+}

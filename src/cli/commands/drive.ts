@@ -1,0 +1,53 @@
+import type { Driving, ObjectiveSource } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { RunView } from "../../protocol/run.ts";
+import { activityLine } from "../activity-text.ts";
+import { contractFlags, type Flags, runChoices } from "../flags.ts";
+import { interruptible } from "../interruption.ts";
+import { chosenLane, typedPath } from "../open.ts";
+import { withProgress } from "../progress.ts";
+import { exitCodes, type Result, runExitCodes } from "../result.ts";
+import { runLines, tokenText } from "../run-text.ts";
+
+export function run(flags: Flags, objective: string): Promise<Result> {
+  return interruptible(async (signal) => {
+    const source = objectiveSource(flags, objective);
+    const request = { ...source, ...contractFlags(flags), ...runChoices(flags), replace: flags.replace };
+    const lane = await chosenLane(flags);
+    return drive(signal, (driving) => lane.start(request, driving));
+  });
+}
+
+export function resume(flags: Flags): Promise<Result> {
+  return interruptible(async (signal) => {
+    const lane = await chosenLane(flags);
+    return drive(signal, (driving) => lane.resume(runChoices(flags), driving));
+  });
+}
+
+/** Shows a run's progress until it stops. */
+export async function drive(
+  signal: AbortSignal,
+  pursue: (driving: Driving) => Promise<RunView>,
+): Promise<Result & { document: RunView }> {
+  const stopped = await withProgress((progress) =>
+    pursue({
+      signal,
+      onActivity: (activity) => progress.print([activityLine(activity)]),
+      onChange: (view) => progress.show(`${view.doing ?? view.state} · ${tokenText(view)}`),
+    }),
+  );
+  const interrupted = signal.aborted && stopped.status !== "complete";
+  return {
+    exitCode: interrupted ? exitCodes.interrupted : runExitCodes[stopped.status],
+    document: stopped,
+    remarks: [{ text: "" }],
+    lines: runLines(stopped),
+  };
+}
+
+function objectiveSource(flags: Flags, objective: string): ObjectiveSource {
+  if (flags.plan === undefined) return { objective };
+  if (!objective) return { plan: typedPath(flags, flags.plan) };
+  throw new AssayError("usage", "A run takes an objective or --plan, not both.", "Leave one of them out.");
+}

@@ -1,0 +1,74 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { ContractFlags, RunChoices } from "../protocol/engine.ts";
+import type { Requirement } from "../protocol/verdict.ts";
+
+/** Every flag of every command, as parsed. */
+export interface Flags extends RunChoices {
+  C?: string;
+  lane?: string;
+  check?: string[];
+  preserves?: string[];
+  setup?: string[];
+  input?: string[];
+  plan?: string;
+  replace?: boolean;
+  id?: string;
+  force?: boolean;
+  base?: string;
+  accept?: string[];
+  limit?: number;
+  details?: boolean;
+}
+
+const requirements: Requirement[] = ["proven", "self-tested"];
+
+/** These go before or after any command, so that an alias can carry them. */
+export function addGlobalFlags(program: Command): Command {
+  return program
+    .option("-C <dir>", "work as if started in this folder")
+    .option("--lane <name>", "the lane that holds the run (default: main)")
+    .option("--json", "print one JSON document on stdout")
+    .option("--model <provider/name>", "the Executor's model")
+    .option("--judge-model <provider/name>", "the evaluator's model (in a run, default: --model)")
+    .option("--base-url <url>", "the model server's address")
+    .option("--executor <name>", "the agent that does the work")
+    .addOption(
+      new Option("--sandbox <mode>", "off runs commands with your own rights").choices(["on", "off"]),
+    );
+}
+
+export function addContractFlags(command: Command): Command {
+  return command
+    .option("--plan <file>", "a Markdown plan with the criteria")
+    .option("--check <command>", "a command that must pass (repeatable)", collect)
+    .option("--preserves <command>", "a command that passes now and must keep passing (repeatable)", collect)
+    .option("--setup <command>", "a command that installs what the checks need (repeatable)", collect);
+}
+
+export function requireFlag(): Option {
+  return new Option("--require <state>", "the least that every criterion must reach").choices(requirements);
+}
+
+export function addLimitFlags(command: Command): Command {
+  return command
+    .option("--tokens <total>", "the run's token budget, such as 50k or 1.5M")
+    .option("--requests <total>", "the most model requests that the run may send", positiveInteger);
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function positiveInteger(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number above zero.");
+}
+
+export function contractFlags({ check, preserves, setup, input }: Flags): ContractFlags {
+  return { checks: check, preserves, setup, inputs: input };
+}
+
+export function runChoices(flags: Flags): RunChoices {
+  const { model, judgeModel, baseUrl, executor, sandbox, tokens, requests } = flags;
+  return { model, judgeModel, baseUrl, executor, sandbox, tokens, requests, require: flags.require };
+}

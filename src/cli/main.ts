@@ -1,0 +1,12 @@
+#!/usr/bin/env node
+import { failureResult } from "./failure.ts";
+import { deliver } from "./output.ts";
+import { runProgram } from "./program.ts";
+
+const words = process.argv.slice(2);
+// Read here and not by the parser, so that a command line which does not parse still gets JSON.
+const json = words.find((word) => word === "--json" || word === "--") === "--json";
+
+const crashed = new Promise<never>((_, reject) => process.on("uncaughtException", reject));
+const result = await Promise.race([runProgram(words), crashed]).catch(failureResult);
+process.exit(await deliver(result, json));

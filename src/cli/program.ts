@@ -1,0 +1,138 @@
+import { Command, CommanderError } from "commander";
+import { description, version } from "../../package.json";
+import { AssayError } from "../protocol/errors.ts";
+import { apply } from "./commands/apply.ts";
+import { demo } from "./commands/demo.ts";
+import { resume, run } from "./commands/drive.ts";
+import { diff, log, status } from "./commands/read.ts";
+import { steer } from "./commands/steer.ts";
+import { verify } from "./commands/verify.ts";
+import {
+  addContractFlags,
+  addGlobalFlags,
+  addLimitFlags,
+  collect,
+  type Flags,
+  positiveInteger,
+  requireFlag,
+} from "./flags.ts";
+import { exitCodes, type Result } from "./result.ts";
+
+/** Makes a command's action from a function of its flags and of its words, joined. */
+type Act = (perform: (flags: Flags, text: string) => Promise<Result>) => (this: Command) => void;
+
+/** A list or a sentence that starts with a dash. No flag has a space in its name. */
+const dashedText = /^(-|--[^=\s]*)\s/;
+
+/** Parses a command line and performs it. */
+export function runProgram(words: string[]): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    let help = "";
+    const program = new Command("assay")
+      .description(description)
+      .version(version)
+      .configureHelp({ showGlobalOptions: true })
+      .configureOutput({ writeOut: (text) => (help += text), outputError() {} })
+      .exitOverride();
+    const act: Act = (perform) =>
+      function () {
+        resolve(perform(this.optsWithGlobals(), this.args.join(" ")));
+      };
+    addGlobalFlags(program);
+    for (const add of [addWorkCommands, addReadCommands, addSteeringCommands]) add(program, act);
+    try {
+      // The space keeps the parser from taking text for a flag, and the engine trims it.
+      const guarded = words.map((word) => (dashedText.test(word) ? ` ${word}` : word));
+      program.parse(guarded, { from: "user" });
+    } catch (error) {
+      if (!(error instanceof CommanderError)) throw error;
+      if (error.exitCode !== 0) reject(usageError(error, program));
+      else
+        resolve({ exitCode: exitCodes.ok, document: { version: 1, text: help.trimEnd() }, verbatim: help });
+    }
+  });
+}
+
+function addWorkCommands(program: Command, act: Act): void {
+  program.commandsGroup("Work:");
+  const start = program.command("run [objective...]").description("start a run and stay until it stops");
+  addLimitFlags(addContractFlags(start))
+    .option("--input <glob>", "files that the work needs (repeatable)", collect)
+    .addOption(requireFlag())
+    .option("--replace", "replace an unfinished run")
+    .action(act(run));
+  addLimitFlags(program.command("resume").description("carry on with the run and stay until it stops"))
+    .addOption(requireFlag())
+    .action(act(resume));
+  program
+    .command("apply")
+    .description("bring the run's change into the working tree")
+    .option("--commit", "also commit it")
+    .option("--force", "apply a run that is not complete")
+    .action(act(apply));
+  addContractFlags(program.command("verify").description("check anyone's work; needs no model"))
+    .option("--base <rev>", "the commit before the work (default: the merge base with the default branch)")
+    .option("--commit <rev>", "the commit to check (default: the working tree)")
+    .option("--accept <id>", "clear one finding (repeatable)", collect)
+    .addOption(requireFlag())
+    .action(act(verify));
+  program.command("demo").description("run the bundled example; needs no key").action(act(demo));
+}
+
+function addReadCommands(program: Command, act: Act): void {
+  program.commandsGroup("Look:");
+  program.command("status").description("show where the run stands").action(act(status));
+  program
+    .command("log")
+    .description("show what the run did")
+    .option("-n, --limit <count>", "only the latest entries", positiveInteger)
+    .option("--details", "also show tool results")
+    .action(act(log));
+  program.command("diff").description("print the run's change as a patch").action(act(diff));
+}
+
+function addSteeringCommands(program: Command, act: Act): void {
+  const questionFlag = ["--id <id>", "the question that you mean; a stale id is refused"] as const;
+  program.commandsGroup("Steer, from any terminal:");
+  program
+    .command("pause")
+    .description("send no more requests; work in flight settles")
+    .action(act(steer(() => ({ type: "pause" }))));
+  program
+    .command("stop")
+    .description("pause, and abort the work in flight")
+    .action(act(steer(() => ({ type: "stop" }))));
+  program
+    .command("say <text...>")
+    .description("send the Executor a message, or answer its question")
+    .action(act(steer((_, text) => ({ type: "say", text }))));
+  program
+    .command("edit <objective...>")
+    .description("replace the objective, as a new revision")
+    .action(act(steer((_, objective) => ({ type: "edit", objective }))));
+  program
+    .command("approve")
+    .description("approve what the run asks about")
+    .option(...questionFlag)
+    .action(act(steer(({ id }) => ({ type: "approve", questionId: id }))));
+  program
+    .command("reject <why...>")
+    .description("refuse it, and tell the Executor why")
+    .option(...questionFlag)
+    .action(act(steer(({ id }, why) => ({ type: "reject", questionId: id, why }))));
+  program
+    .command("clear")
+    .description("empty the lane; the run's branch stays")
+    .action(act(steer(() => ({ type: "clear" }))));
+}
+
+function usageError({ code, message }: CommanderError, program: Command): AssayError {
+  const command = program.commands.find((known) => known.name() === program.args[0]);
+  return new AssayError(
+    "usage",
+    code === "commander.help"
+      ? "Name a command."
+      : message.replace(/^error: (.)/, (_, first) => first.toUpperCase()),
+    `See \`assay ${command ? `${command.name()} ` : ""}--help\`.`,
+  );
+}

@@ -1,0 +1,45 @@
+import type { Line } from "../protocol/receipt.ts";
+import { remark } from "./output.ts";
+import { duration } from "./run-text.ts";
+import { isInteractive, paint } from "./terminal.ts";
+
+/** What a long command shows on stderr while it works. */
+export interface Progress {
+  /** Lines that stay. */
+  print(lines: Line[]): void;
+  /** What is happening now. Only a terminal shows it. */
+  show(text: string): void;
+}
+
+const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const frameMs = 100;
+
+export async function withProgress<T>(work: (progress: Progress) => Promise<T>): Promise<T> {
+  if (!isInteractive(process.stderr)) return work({ print: remark, show() {} });
+  const { createLogUpdate } = await import("log-update");
+  const liveLine = createLogUpdate(process.stderr, { showCursor: true });
+  const startedAt = performance.now();
+  let doing = "Starting";
+
+  function draw(): void {
+    const elapsedMs = performance.now() - startedAt;
+    const frame = spinner[Math.floor(elapsedMs / frameMs) % spinner.length];
+    liveLine(paint([{ text: `${frame} ${doing} · ${duration(elapsedMs)}`, tone: "muted" }], process.stderr));
+  }
+
+  const timer = setInterval(draw, frameMs);
+  try {
+    return await work({
+      print(lines) {
+        liveLine.clear();
+        remark(lines);
+      },
+      show(text) {
+        doing = text;
+      },
+    });
+  } finally {
+    clearInterval(timer);
+    liveLine.clear();
+  }
+}

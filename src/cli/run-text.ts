@@ -1,0 +1,129 @@
+import { criterionLine, evidenceLines, type Line, type Tone } from "../protocol/receipt.ts";
+import type { CommandName, Question, RunStatus, RunView, Todo } from "../protocol/run.ts";
+import { quoted } from "./activity-text.ts";
+
+const statusTones: Record<RunStatus, Tone> = {
+  active: "strong",
+  paused: "attention",
+  blocked: "attention",
+  budget_limited: "attention",
+  complete: "good",
+};
+
+const todoMarks: Record<Todo["status"], string> = {
+  pending: "[ ]",
+  in_progress: "[>]",
+  completed: "[x]",
+  blocked: "[!]",
+};
+
+/** How each of a run's commands is typed. Null: the CLI has no such command. */
+const commandForms: Record<CommandName, string | null> = {
+  pause: "pause",
+  stop: "stop",
+  resume: "resume",
+  edit: "edit <objective>",
+  say: "say <text>",
+  clear: "clear",
+  approve: "approve",
+  reject: "reject <why>",
+  diff: "diff",
+  apply: "apply",
+  rewind: null,
+  fork: null,
+};
+
+/** Everything that the Owner needs in order to decide what to do next. */
+export function runLines(run: RunView): Line[] {
+  return paragraphs([
+    outcomeLines(run),
+    run.status === "complete" ? [] : run.todos.map(todoLine),
+    run.question ? questionLines(run.question) : [],
+    [...factLines(run), nextLine(run)],
+  ]);
+}
+
+/** Where the run stands and how that is known. */
+export function outcomeLines(run: RunView): Line[] {
+  const isStale = run.criteria.some(({ state }) => state === "stale");
+  const evidence = run.verdict && !isStale ? evidenceLines(run.verdict) : [];
+  return paragraphs([
+    [...stateLines(run), ...run.criteria.map(criterionLine), ...evidence, ...lastVerdictLines(run, isStale)],
+    run.answer ? [{ text: quoted(run.answer) }] : [],
+  ]);
+}
+
+export function stateLines({ name, state, status, driven, doing, reason, question }: RunView): Line[] {
+  const abandoned = status === "active" && !driven;
+  const explanation = abandoned ? "No process is driving this run." : (reason?.message ?? doing);
+  return [
+    { text: `${state.charAt(0).toUpperCase()}${state.slice(1)}: ${name}`, tone: statusTones[status] },
+    ...(explanation && explanation !== question?.message ? [{ text: explanation, depth: 1 }] : []),
+  ];
+}
+
+export function nextLine({ commands, lane, status, applied }: RunView): Line {
+  const forms = commands.flatMap((command) => {
+    if (command === "resume" && status === "budget_limited") return "resume --tokens <total>";
+    return command === "apply" && applied ? [] : (commandForms[command] ?? []);
+  });
+  return { text: `Next: assay ${lane === "main" ? "" : `--lane ${lane} `}${forms.join(" | ")}` };
+}
+
+/** Joins the groups that have lines, with an empty line between them. */
+export function paragraphs(groups: Line[][]): Line[] {
+  return groups
+    .filter((group) => group.length > 0)
+    .flatMap((group, index) => (index === 0 ? group : [{ text: "" }, ...group]));
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return `${seconds}s`;
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export function tokenText({ usage, budget }: RunView): string {
+  const limit = budget.tokens === null ? "" : ` of ${budget.tokens.toLocaleString("en")}`;
+  return `${usage.estimated ? "about " : ""}${usage.tokens.toLocaleString("en")}${limit} tokens`;
+}
+
+/** The last verdict, unless the evidence above it says the same. */
+function lastVerdictLines({ history, status }: RunView, isStale: boolean): Line[] {
+  const last = history.at(-1);
+  if (!last || status === "complete" || (last.source === "checks" && !isStale)) return [];
+  const label = last.source === "checks" ? "Last checks" : "Evaluator";
+  return [{ text: `${label}: ${last.result}. ${last.reason}`, depth: 1 }];
+}
+
+function todoLine({ status, content }: Todo): Line {
+  return { text: `${todoMarks[status]} ${content}`, depth: 1 };
+}
+
+function questionLines({ id, category, message, evidence, unverified, choices }: Question): Line[] {
+  const details = [
+    ...evidence,
+    ...(unverified ? [`The Executor says (unverified):\n${quoted(unverified)}`] : []),
+    ...(choices.length > 0 ? [`Choices: ${choices.join(" | ")}`] : []),
+  ];
+  return [
+    { text: `Question ${id} (${category})`, tone: "attention" },
+    { text: message, tone: "strong", depth: 1 },
+    ...details.map((text) => ({ text, depth: 1 })),
+  ];
+}
+
+function factLines(run: RunView): Line[] {
+  const { usage } = run;
+  const isShown = run.objective === run.name || run.criteria.some(({ text }) => text === run.objective);
+  const application = run.applied ? ", applied" : run.status === "complete" ? ", not applied yet" : "";
+  const shares = [usage.executorTokens, usage.evaluatorTokens].map((tokens) => tokens.toLocaleString("en"));
+  const facts = [
+    ...(isShown ? [] : [`${run.isPlan ? "Plan" : "Objective"}: ${run.objective}`]),
+    `Branch: ${run.branch}${application}`,
+    `Revision ${run.revision} · turn ${run.turn} · evaluations ${run.evaluations} · active ${duration(run.activeMs)}`,
+    `Used: ${tokenText(run)} (Executor ${shares[0]}, evaluator ${shares[1]}) · requests ${usage.requests}`,
+  ];
+  return facts.map((text) => ({ text, tone: "muted" }));
+}

@@ -1,0 +1,101 @@
+import type { RunView } from "./run.ts";
+import type { CheckResult, Finding, Outcome, TestFailure, Verdict, Witness } from "./verdict.ts";
+
+export type Tone = "good" | "bad" | "attention" | "muted" | "strong";
+
+/** Text and how to show it. The text may come from anywhere, so whoever shows it makes it safe. */
+export interface Line {
+  text: string;
+  tone?: Tone;
+  /** Levels of indentation, which hold for every row of the text. */
+  depth?: number;
+}
+
+type Criterion = RunView["criteria"][number];
+
+const witnessesShown = 5;
+const outputRowsShown = 15;
+
+const outcomeTones: Record<Outcome | "skipped", Tone> = {
+  pass: "good",
+  fail: "bad",
+  review: "attention",
+  inconclusive: "attention",
+  skipped: "muted",
+};
+
+const criterionTones: Record<Criterion["state"], Tone> = {
+  proven: "good",
+  "self-tested": "attention",
+  judged: "attention",
+  unproven: "attention",
+  human: "attention",
+  stale: "muted",
+  failed: "bad",
+};
+
+const failureWords: Record<TestFailure["change"], string> = {
+  regressed: "passed before and fails now",
+  new: "is new and fails",
+  still_failing: "still fails",
+  not_run: "did not run",
+};
+
+const witnessNotes: Record<Witness["origin"], string> = {
+  base: "",
+  owner: " (the Owner's test)",
+  change: " (it came with the change)",
+};
+
+/** A whole verdict: its outcome, each criterion's state, and the evidence. */
+export function receipt(verdict: Verdict): Line[] {
+  const { outcome, proven, base, commit } = verdict;
+  const result = outcome === "pass" ? `pass, ${proven ? "proven" : "not proven"}` : outcome;
+  return [
+    { text: `Verdict: ${result} (${base.slice(0, 7)}..${commit.slice(0, 7)})`, tone: outcomeTones[outcome] },
+    ...verdict.criteria.map(criterionLine),
+    ...evidenceLines(verdict),
+  ];
+}
+
+export function criterionLine({ id, state, text }: Criterion): Line {
+  return { text: `${id} ${state}: ${text}`, tone: criterionTones[state], depth: 1 };
+}
+
+/** What the checks showed, and what they could not. */
+export function evidenceLines(verdict: Verdict): Line[] {
+  return [
+    ...verdict.checks.flatMap((check) => [
+      ...checkLines(check),
+      ...witnessLines(verdict.witnesses.filter((witness) => witness.check === check.id)),
+    ]),
+    ...verdict.findings.map(findingLine),
+    ...verdict.gaps.map((gap): Line => ({ text: `Gap: ${gap}`, tone: "muted", depth: 1 })),
+  ];
+}
+
+function checkLines({ command, outcome, summary, failures, output }: CheckResult): Line[] {
+  const heading: Line = { text: `${command}: ${outcome}. ${summary}`, tone: outcomeTones[outcome], depth: 1 };
+  if (failures.length > 0) return [heading, ...failures.flatMap(failureLines)];
+  const ending = output.trimEnd().split("\n").slice(-outputRowsShown).join("\n");
+  return ending ? [heading, { text: ending, tone: "muted", depth: 2 }] : [heading];
+}
+
+function failureLines({ test, change, message, file, line }: TestFailure): Line[] {
+  const place = file ? ` (${line ? `${file}:${line}` : file})` : "";
+  const heading: Line = { text: `"${test}" ${failureWords[change]}${place}`, depth: 2 };
+  return message.trim() ? [heading, { text: message.trim(), tone: "muted", depth: 3 }] : [heading];
+}
+
+function witnessLines(witnesses: Witness[]): Line[] {
+  const texts = witnesses
+    .slice(0, witnessesShown)
+    .map(({ test, origin }) => `"${test}" failed before and passes now${witnessNotes[origin]}`);
+  if (witnesses.length > witnessesShown) texts.push(`and ${witnesses.length - witnessesShown} more`);
+  return texts.map((text) => ({ text, depth: 2 }));
+}
+
+function findingLine({ id, severity, message }: Finding): Line {
+  if (severity === "review") return { text: `To review [${id}]: ${message}`, tone: "attention", depth: 1 };
+  return { text: `${severity === "accepted" ? "Accepted" : "Note"}: ${message}`, tone: "muted", depth: 1 };
+}
