@@ -12,7 +12,11 @@ const innerPath = text
   .transform((path) => posix.normalize(path.replaceAll("\\", "/")).replace(/\/$/, ""));
 
 /** Globs are matched against paths from the root, so a leading `./` or `/` adds nothing. */
-const glob = text.transform((pattern) => pattern.replace(/^\.?\//, "").replace(/\/$/, "/**"));
+export function rootGlob(pattern: string): string {
+  return pattern.replace(/^\.?\//, "").replace(/\/$/, "/**");
+}
+
+const glob = text.transform(rootGlob);
 
 function staysInside(path: string): boolean {
   const parts = posix.normalize(path.replaceAll("\\", "/")).split("/");

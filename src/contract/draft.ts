@@ -3,6 +3,7 @@ import type { ContractFlags, ObjectiveSource } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { chooseChecks } from "./choose-checks.ts";
 import { readConfig } from "./config.ts";
+import { rootGlob } from "./config-schema.ts";
 import type { Check, Contract } from "./contract.ts";
 import { detectChecks } from "./detect.ts";
 import { runName } from "./name.ts";
@@ -51,7 +52,7 @@ export async function draftContract(
     env: fromBoth("env"),
     reach: fromBoth("reach"),
     protect: fromBoth("protect"),
-    inputs: given(flags.inputs) ?? frontMatter.inputs ?? [],
+    inputs: given(flags.inputs)?.map(rootGlob) ?? frontMatter.inputs ?? [],
     mayChange: frontMatter.may_change ?? [],
     changes: frontMatter.changes ?? "any",
   };

@@ -78,7 +78,7 @@ function splitFrontMatter(markdown: string, file: string): { frontMatter: FrontM
 /** Other tools put keys such as `title` in front matter. Only what looks like a slip for one of ours is refused. */
 function isForeign(key: string, likely: string | null): boolean {
   const name = key.toLowerCase();
-  return likely === null || likely[0] !== name[0] || ["project", "step", "end", "input"].includes(name);
+  return likely === null || likely[0] !== name[0] || ["project", "step", "end"].includes(name);
 }
 
 function fromItem({ section, passages }: Item): { text: string; human: boolean; mentions: Mention[] } {

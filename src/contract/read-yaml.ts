@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import * as z from "zod";
 import { describeError } from "../protocol/errors.ts";
 import { likelyName, type Problem } from "./problems.ts";
@@ -28,10 +28,13 @@ export function readYaml<T>(text: string, schema: z.ZodType<T>, options: YamlOpt
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
   const lineOf = (path: Path) => Math.max(1, lineCounter.linePos(offsetOf(document, path)).line);
 
-  // An unknown tag is only a warning to the parser, but it would drop the `!` from `! grep TODO`.
   const [fault] = [...document.errors, ...document.warnings];
   if (fault)
     return refusal(lineCounter.linePos(fault.pos[0]).line, `This is not valid YAML: ${fault.message}.`);
+  const bang = bareTagOffset(document);
+  if (bang !== null) {
+    return refusal(lineCounter.linePos(bang).line, "YAML drops a leading `!`. Put the value in quotes.");
+  }
   const version = document.get("version");
   if (typeof version === "number" && version > 1) {
     return refusal(lineOf(["version"]), `Version ${version} needs a newer Assay; this one reads version 1.`);
@@ -54,6 +57,17 @@ export function readYaml<T>(text: string, schema: z.ZodType<T>, options: YamlOpt
 
 function refusal(line: number, message: string): YamlResult<never> {
   return { ok: false, problems: [{ line, message }] };
+}
+
+/** `! grep TODO` is valid YAML for `grep TODO`, the opposite check. */
+function bareTagOffset(document: Document): number | null {
+  let offset: number | null = null;
+  visit(document, {
+    Scalar(_, { tag, range }) {
+      if (tag === "!") offset ??= range?.[0] ?? 0;
+    },
+  });
+  return offset;
 }
 
 function withoutForeignKeys(

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
-import { parseDocument } from "yaml";
 import * as z from "zod";
 import { parseJson } from "../../platform/jsonl.ts";
+import { readYaml } from "../read-yaml.ts";
 import { type Ecosystem, watchesOrRewrites } from "./ecosystem.ts";
 import { ancestors, type Folder, isAuxiliary } from "./folder.ts";
 
@@ -93,7 +93,8 @@ async function installCommand(folder: Folder): Promise<string> {
 }
 
 async function memberManifests(folder: Folder): Promise<string[]> {
-  const fromPnpm = workspacesSchema.parse(parseDocument(await folder.read("pnpm-workspace.yaml")).toJS());
+  const pnpm = readYaml(await folder.read("pnpm-workspace.yaml"), workspacesSchema);
+  const fromPnpm = pnpm.ok ? pnpm.value : [];
   const patterns = [...(await manifestOf(folder)).workspaces, ...fromPnpm].map(
     (pattern) => `${pattern.replace(/\/$/, "")}/package.json`,
   );
@@ -125,7 +126,8 @@ function isCheckScript(name: string, scripts: Manifest["scripts"]): boolean {
 function calledScripts(line: string, names: string[]): string[] {
   const calls = line.match(/\b(npm|pnpm|yarn|run-[sp]|npm-run-all)\b[^&|;\n]*/g) ?? [];
   const words = calls.flatMap((call) => call.split(/[\s"']+/)).map((word) => word.replace(/^npm:/, ""));
-  return names.filter(picomatch(words.filter((word) => /^\w/.test(word))));
+  const isCalled = picomatch(words.filter((word) => /^\w/.test(word)));
+  return names.filter((name) => isCalled(name));
 }
 
 /** Tests for Node's own runner need no script. */

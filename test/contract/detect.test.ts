@@ -1,0 +1,152 @@
+import { beforeEach, expect, test, vi } from "vitest";
+import { detectChecks, detectSetup } from "../../src/contract/detect.ts";
+import { openRepository } from "../../src/platform/repository.ts";
+import { testContract } from "../support/contract.ts";
+import { testRepository } from "../support/repository.ts";
+
+type Files = Record<string, string>;
+
+async function detect(files: Files, setup: string[] | null = null) {
+  const { root, base } = testRepository(files);
+  const repository = await openRepository(root);
+  const checks = await detectChecks(repository, base);
+  return {
+    checks: checks.map(({ id, run }) => `${id}: ${run}`),
+    ...(await detectSetup(repository, base, testContract({ checks, setup }))),
+  };
+}
+
+const manifest = (fields: object = {}) =>
+  JSON.stringify({ scripts: { test: "jest" }, devDependencies: { jest: "1" }, ...fields });
+const scripts = (table: object) => ({ "package.json": JSON.stringify({ scripts: table }) });
+const plainTest = { "tests/test_a.py": "def test_a(): assert True\n" };
+const unitTest = "import unittest\nclass TestA(unittest.TestCase):\n  def test_a(self): pass\n";
+const venv = "python3 -m venv .venv";
+const pip = ".venv/bin/python -m pip install --disable-pip-version-check";
+const pyproject = `[project]
+dependencies = ["six"]
+optional-dependencies = { test = ["pytest"], docs = ["sphinx"] }
+[dependency-groups]
+dev = [{ include-group = "base" }]
+base = ["ruff>=0.1"]
+[tool.ruff]
+`;
+
+beforeEach(() => {
+  vi.stubEnv("VIRTUAL_ENV", "");
+});
+
+test.each<[string, Files, string[]]>([
+  ["nothing", { "README.md": "" }, []],
+  [
+    "scripts of each kind",
+    scripts({ test: "jest -w 2", lint: "eslint .", typecheck: "tsc", build: "x" }),
+    ["test: npm test", "lint: npm run lint", "types: npm run typecheck", "build: npm run build"],
+  ],
+  ["npm's placeholder", scripts({ test: 'echo "Error: no test specified" && exit 1' }), []],
+  [
+    "watching and rewriting",
+    scripts({
+      test: "jest --watchAll",
+      "test:ci": "jest --watchAll=false",
+      lint: "run-s lint:*",
+      "lint:js": "eslint --fix",
+      build: "tsc -w",
+    }),
+    ["test: npm run test:ci"],
+  ],
+  [
+    "a broken workspace file",
+    { "pnpm-workspace.yaml": "packages: [**]", "a/package.json": manifest() },
+    ["test: npm test"],
+  ],
+  ["a broken manifest", { "package.json": "{" }, []],
+  ["node:test without a script", { "a.test.mjs": 'import "node:test"' }, ["test: node --test"]],
+  ["pytest", plainTest, ["test: python3 -m pytest"]],
+  ["a src layout", { ...plainTest, "src/a/__init__.py": "" }, ["test: python3 -m pytest -o pythonpath=src"]],
+  ["unittest", { "tests/test_a.py": unitTest }, ["test: python3 -m unittest discover -s tests"]],
+  [
+    "a configured linter",
+    { ...plainTest, "pyproject.toml": pyproject },
+    ["test: python3 -m pytest", "lint: python3 -m ruff check --no-fix ."],
+  ],
+  [
+    "two ecosystems",
+    { "go.mod": "", "Cargo.toml": "[workspace]" },
+    ["test-go: go test ./...", "lint: go vet ./...", "test-cargo: cargo test --workspace"],
+  ],
+  ["Maven's wrapper", { "pom.xml": "", mvnw: "" }, ["test: sh ./mvnw -B test"]],
+  ["Gradle", { "build.gradle.kts": "" }, ["test: gradle test --no-daemon --continue"]],
+  [
+    "make",
+    { Makefile: "test := 1\ncheck: all\n\t./t\nlint: fmt\nfmt:\n\tgofmt -w .\n" },
+    ["test: make check"],
+  ],
+  ["make beside a script", { ...scripts({ test: "x" }), Makefile: "test:\n\tnpm test" }, ["test: npm test"]],
+])("checks for %s", async (_, files, checks) => expect((await detect(files)).checks).toEqual(checks));
+
+test.each<[string, Files, string[]]>([
+  ["no dependencies", scripts({ test: "x" }), []],
+  [
+    "npm",
+    { "package.json": `\ufeff${manifest()}`, "package-lock.json": "" },
+    ["npm ci --no-audit --no-fund"],
+  ],
+  ["no lockfile", { "package.json": manifest() }, ["npm install --no-package-lock --no-audit --no-fund"]],
+  ["pnpm", { "package.json": manifest(), "pnpm-lock.yaml": "" }, ["pnpm install --frozen-lockfile"]],
+  ["modern yarn", { "package.json": manifest(), "yarn.lock": "__metadata:" }, ["yarn install --immutable"]],
+  [
+    "Python with no dependencies",
+    { ...plainTest, "pyproject.toml": "[project]", "requirements.txt": "# none" },
+    [],
+  ],
+  ["requirements", { ...plainTest, "requirements.txt": "six" }, [venv, `${pip} -r requirements.txt pytest`]],
+  [
+    "extras and groups",
+    { ...plainTest, "pyproject.toml": pyproject },
+    [venv, `${pip} -e '.[test]' 'ruff>=0.1' pytest`],
+  ],
+  [
+    "uv",
+    { ...plainTest, "pyproject.toml": pyproject, "uv.lock": 'name = "pytest"' },
+    ["uv sync --frozen --extra test --group dev"],
+  ],
+  [
+    "Poetry",
+    { "pyproject.toml": "[tool.poetry.dependencies]\nsix = '1'", "test_a.py": unitTest },
+    [venv, "poetry install --no-interaction"],
+  ],
+])("setup for %s", async (_, files, commands) => expect((await detect(files)).commands).toEqual(commands));
+
+test("an active virtualenv needs no setup", async () => {
+  vi.stubEnv("VIRTUAL_ENV", "env");
+  expect((await detect({ ...plainTest, "requirements.txt": "six" })).commands).toEqual([]);
+});
+
+test("workspaces are installed once, and their manifests count", async () => {
+  const files = { "package.json": '{"workspaces":["./packages/*"]}', "yarn.lock": "", ".npmrc": "" };
+  expect(
+    await detect({ ...files, "packages/a/package.json": manifest(), "examples/b/package.json": manifest() }),
+  ).toEqual({
+    checks: ["test: yarn test"],
+    commands: ["yarn install --frozen-lockfile"],
+    manifests: [".npmrc", "package.json", "packages/a/package.json", "yarn.lock"],
+  });
+});
+
+test("projects side by side each get their checks and setup", async () => {
+  const files = { "my web/package.json": manifest(), "api/pyproject.toml": "", "api/tests/test_a.py": "" };
+  expect(await detect(files)).toMatchObject({
+    checks: ["test-api: python3 -m pytest", "test-my-web: npm test"],
+    commands: ["cd './my web' && npm install --no-package-lock --no-audit --no-fund"],
+  });
+});
+
+test("declared setup is keyed by every manifest and the files it names", async () => {
+  expect(
+    await detect({ "a/b/Gemfile.lock": "", "setup.sh": "", "a.rb": "" }, ["sh ./setup.sh"]),
+  ).toMatchObject({
+    commands: ["sh ./setup.sh"],
+    manifests: ["a/b/Gemfile.lock", "setup.sh"],
+  });
+});
