@@ -1,0 +1,26 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { launch } from "../support/cli.ts";
+import { scratchFolder, writeFiles } from "../support/scratch.ts";
+
+const filesUnder = (folder: string) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+
+test("the demo catches a false claim, ends proven and cleans up, with no key and no git identity", async () => {
+  const [home, temporary, assayHome] = [scratchFolder(), scratchFolder(), scratchFolder()];
+  writeFiles(home, {
+    gitconfig: "[user]\nuseConfigOnly = true\n[core]\nautocrlf = true\n[commit]\ngpgsign = true\n",
+  });
+  const env = { GIT_CONFIG_GLOBAL: join(home, "gitconfig"), TMPDIR: temporary, ASSAY_HOME: assayHome };
+
+  const { exitCode, stdout, stderr } = await launch(home, ["demo"], env).ended;
+
+  expect(stderr).toMatch(/replies are recorded[\s\S]*All tests pass[\s\S]*✗[\s\S]*I was wrong[\s\S]*✓/);
+  expect(stdout).toMatch(
+    /^Complete.*\n {2}C1 proven[\s\S]*keeps the remainder" failed before and passes now/,
+  );
+  expect(exitCode).toBe(0);
+  expect(readdirSync(temporary).filter((name) => name.startsWith("assay"))).toEqual([]);
+  expect(filesUnder(assayHome)).toEqual([]);
+});

@@ -1,0 +1,97 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { launch, scenario } from "../support/cli.ts";
+import { brokenSum, fixedSum } from "../support/repository.ts";
+import { scratchFolder } from "../support/scratch.ts";
+
+const verify = ["verify", "--sandbox", "off"];
+
+test("an uncommitted fix passes as proven with no model, in the document that scripts rely on", async () => {
+  const { assay, repository } = await scenario();
+  repository.write(fixedSum);
+
+  const { exitCode, json } = await assay(...verify, "--json");
+
+  expect(exitCode).toBe(0);
+  expect(json).toMatchObject({
+    version: 1,
+    outcome: "pass",
+    proven: true,
+    base: repository.base,
+    commit: expect.stringMatching(/^[0-9a-f]{40}$/),
+    contract: expect.any(String),
+    criteria: [{ id: "C1", text: expect.any(String), state: "proven" }],
+    checks: [
+      {
+        id: "test",
+        outcome: "pass",
+        coverage: expect.any(String),
+        tests: { passed: 2, failed: 0, skipped: 0 },
+      },
+    ],
+    witnesses: [{ check: "test", test: expect.stringContaining("adds two numbers"), origin: "base" }],
+    findings: [],
+    gaps: expect.any(Array),
+    timing: { totalMs: expect.any(Number), commandMs: expect.any(Number) },
+  });
+});
+
+test("a commit that breaks a test exits 1 and names the test", async () => {
+  const { assay, repository } = await scenario({ files: { ...brokenSum, ...fixedSum } });
+  const commit = repository.commit({ "sum.js": brokenSum["sum.js"] });
+
+  const { exitCode, stdout } = await assay(...verify, "--base", repository.base, "--commit", commit);
+
+  expect(exitCode).toBe(1);
+  expect(stdout).toMatch(/^Verdict: fail[\s\S]*adds two numbers" passed before and fails now/);
+});
+
+test("a finding exits 3, until the Owner accepts it", async () => {
+  const { assay, repository } = await scenario({
+    files: { ...brokenSum, ".assay/config.yaml": "protect: [sum.js]\n" },
+  });
+  repository.write(fixedSum);
+
+  const { exitCode, stdout } = await assay(...verify);
+  const [, id = ""] = stdout.match(/--accept (\S+)/) ?? [];
+
+  expect(exitCode).toBe(3);
+  expect((await assay(...verify, "--accept", id)).exitCode).toBe(0);
+});
+
+test("a check whose tool is missing on the base too exits 4", async () => {
+  const { assay, repository } = await scenario();
+  repository.write(fixedSum);
+
+  expect((await assay(...verify, "--check", "no-such-tool-anywhere")).exitCode).toBe(4);
+});
+
+test("with a judge model, the evaluator follows the checks", async () => {
+  const { assay, repository, model } = await scenario();
+  repository.write(fixedSum);
+
+  const { stdout } = await assay(
+    ...verify,
+    "--judge-model",
+    "openai-compatible/judge",
+    "--base-url",
+    model.baseUrl,
+  );
+
+  expect(stdout).toContain("Evaluator: met.");
+  expect(model.requests.judge).toHaveLength(1);
+});
+
+test("an interrupt during a check exits 130", async () => {
+  const started = join(scratchFolder(), "started");
+  const hang = `require("fs").writeFileSync(${JSON.stringify(started)}, ""); setInterval(() => {}, 1000);`;
+  const { repository } = await scenario({ files: { "hang.cjs": hang } });
+  repository.write(fixedSum);
+  const { child, ended } = launch(repository.root, [...verify, "--check", "node hang.cjs", "--json"]);
+  await vi.waitUntil(() => existsSync(started), { timeout: 60_000 });
+
+  child.kill("SIGINT");
+
+  expect(await ended).toMatchObject({ exitCode: 130, json: { error: { code: "interrupted" } } });
+});
