@@ -1,0 +1,186 @@
+import type { Refusal } from "../../model/account.ts";
+import { meter } from "../../model/meter.ts";
+import {
+  type Failure,
+  isTransient,
+  type Model,
+  type ModelRequest,
+  type Reply,
+  type ToolCall,
+} from "../../model/model.ts";
+import { digest } from "../../platform/digest.ts";
+import { withRetries } from "../../platform/retry.ts";
+import type { Shell } from "../../platform/shell.ts";
+import { counted } from "../../platform/text.ts";
+import type { Executor, Turn, TurnEnd } from "../executor.ts";
+import { mayClose, withoutClosingProse } from "./closing-prose.ts";
+import { notices, systemPrompt } from "./prompt.ts";
+import { runTool, toolDefinitions } from "./tools.ts";
+import { openTranscript, resultMessage, type Transcript } from "./transcript.ts";
+
+export { transcriptLength } from "./transcript.ts";
+
+export interface BuiltinOptions {
+  model: Model;
+  worktree: string;
+  shell: Shell;
+  /** The whole environment of its commands. */
+  env: Record<string, string>;
+  sessionDir: string;
+  /** The project's AGENTS.md, or "". */
+  instructions: string;
+}
+
+const maxRequests = 200;
+const maxRepeats = 5;
+const maxCutReplies = 3;
+const maxBlockedReplies = 2;
+const maxOutputTokens = 16_000;
+
+/** One turn in progress. */
+interface Work extends BuiltinOptions {
+  turn: Turn;
+  /** The turn was aborted, or the Executor closed. */
+  signal: AbortSignal;
+  transcript: Transcript;
+  /** The latest call and result, and how many times running they came. */
+  streak: { key: string; count: number };
+}
+
+export function builtinExecutor(options: BuiltinOptions): Executor {
+  const closed = new AbortController();
+  let transcript: Transcript | undefined;
+  let running: Promise<unknown> = Promise.resolve();
+  return {
+    async runTurn(turn) {
+      transcript ??= loadTranscript(options.sessionDir, turn);
+      const signal = AbortSignal.any([turn.signal, closed.signal]);
+      const end = runTurn({ ...options, turn, signal, transcript, streak: { key: "", count: 0 } });
+      // After an exception a call may lack its result, which loading again mends.
+      running = end.catch(() => {
+        transcript = undefined;
+      });
+      return end;
+    },
+    async close() {
+      closed.abort();
+      await running;
+    },
+  };
+}
+
+async function runTurn(work: Work): Promise<TurnEnd> {
+  const { turn, signal } = work;
+  addPrompt(work);
+  let cutReplies = 0;
+  let blockedReplies = 0;
+
+  for (let requests = 0; requests < maxRequests; requests++) {
+    if (signal.aborted) return { kind: "aborted" };
+    const reply = await ask(work);
+    if (reply.kind !== "reply") return signal.aborted ? { kind: "aborted" } : reply;
+    const { text, toolCalls } = remember(work, reply);
+
+    cutReplies = reply.cut ? cutReplies + 1 : 0;
+    if (reply.cut) {
+      decline(work, toolCalls, notices.cut);
+      if (cutReplies === maxCutReplies) return outputCut(work.model);
+    } else if (toolCalls.length === 0) {
+      return { kind: "replied", text };
+    } else if (turn.mode === "answer") {
+      decline(work, toolCalls, notices.toolsBlocked);
+      if (text || ++blockedReplies === maxBlockedReplies) return { kind: "replied", text };
+    } else {
+      const end = await runCalls(work, toolCalls);
+      if (end?.kind === "claimed") return { ...end, text: `${text}\n\n${end.text}`.trim() };
+      if (text && mayClose(reply.message)) turn.show({ kind: "prose", text });
+      if (end) return end;
+    }
+  }
+  return { kind: "exhausted" };
+}
+
+function addPrompt({ turn, transcript }: Work): void {
+  const last = transcript.messages().at(-1);
+  const prompt = turn.prompt ?? (last === undefined || last.role === "assistant" ? notices.carryOn : null);
+  // A turn that failed before any reply is tried again with the same prompt.
+  const alreadySaid = last?.role === "user" && last.text === prompt;
+  if (prompt && !alreadySaid) transcript.append({ role: "user", text: prompt });
+}
+
+function loadTranscript(sessionDir: string, turn: Turn): Transcript {
+  const transcript = openTranscript(sessionDir);
+  if (transcript.damagedLines > 0) {
+    const lines = counted(transcript.damagedLines, "damaged line");
+    turn.show({ kind: "warning", text: `Skipped ${lines} of the Executor's transcript.` });
+  }
+  return transcript;
+}
+
+function ask(work: Work): Promise<Reply | Failure | Refusal> {
+  const metered = meter(work.model, "executor", work.turn.account);
+  return withRetries(
+    () => metered.send(nextRequest(work)),
+    (result) => result.kind === "failure" && isTransient(result.code),
+    work.signal,
+  );
+}
+
+function nextRequest(work: Work): ModelRequest {
+  const { model, turn } = work;
+  return {
+    system: systemPrompt(work.shell.name, work.instructions),
+    messages: work.transcript.messages(),
+    context: turn.context(),
+    tools: turn.mode === "work" ? toolDefinitions : [],
+    maxOutputTokens: Math.min(maxOutputTokens, Math.floor(model.contextWindow / 4)),
+    signal: work.signal,
+  };
+}
+
+/** Adds the reply to the conversation, and shows what is sure not to be closing prose. */
+function remember({ turn, transcript }: Work, { message, thinking, cut }: Reply): Reply["message"] {
+  const text = message.text.trim();
+  const toolCalls = cut ? message.toolCalls.map((call) => ({ ...call, input: {} })) : message.toolCalls;
+  const said = { ...message, toolCalls };
+  const withheld = turn.mode === "answer" || mayClose(said);
+  const stored = withheld ? withoutClosingProse(said) : said;
+  // Providers refuse an empty message.
+  transcript.append(text || toolCalls.length > 0 ? said : stored, stored);
+  if (thinking.trim()) turn.show({ kind: "thinking", text: thinking.trim() });
+  if (text && !withheld) turn.show({ kind: "prose", text });
+  return { ...said, text };
+}
+
+/** Runs the calls in order until one ends the turn. Every call gets a result. */
+async function runCalls(work: Work, calls: ToolCall[]): Promise<TurnEnd | undefined> {
+  const { turn, transcript, signal } = work;
+  let end: TurnEnd | undefined;
+  for (const call of calls) {
+    if (end || signal.aborted) {
+      transcript.append(resultMessage(call, notices.turnEnded));
+      continue;
+    }
+    const result = await runTool(call, work, turn);
+    transcript.append(resultMessage(call, result.text));
+    const key = digest([call.name, call.input, result.text]);
+    work.streak = { key, count: key === work.streak.key ? work.streak.count + 1 : 1 };
+    end = result.end ?? (work.streak.count === maxRepeats ? { kind: "looped" } : undefined);
+  }
+  return end ?? (signal.aborted ? { kind: "aborted" } : undefined);
+}
+
+function decline({ transcript }: Work, calls: ToolCall[], notice: string): void {
+  if (calls.length === 0) transcript.append({ role: "user", text: notice });
+  for (const call of calls) transcript.append(resultMessage(call, notice));
+}
+
+function outputCut({ name }: Model): Failure {
+  return {
+    kind: "failure",
+    code: "output_cut",
+    message: `${name} was cut at its output limit ${maxCutReplies} times running. Ask for smaller steps, or resume with another model.`,
+    httpStatus: null,
+    retryAfterMs: null,
+  };
+}

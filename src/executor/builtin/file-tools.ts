@@ -1,0 +1,99 @@
+import { isUtf8 } from "node:buffer";
+import { statSync } from "node:fs";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import * as z from "zod";
+import { clip, counted } from "../../platform/text.ts";
+import { defineTool, failed, orQuoted, succeeded } from "../tool.ts";
+import { maxLineChars, savedOutput } from "./long-output.ts";
+import { replaceOnce } from "./replace.ts";
+import { locate, ToolError, type Workspace } from "./workspace.ts";
+
+const maxFileMegabytes = 5;
+const maxPageChars = 30_000;
+
+export const read = defineTool({
+  name: "read",
+  description: "Read a text file. offset is the first line, from 1; limit counts lines.",
+  input: z.object({
+    path: z.string(),
+    offset: orQuoted(z.number()).optional(),
+    limit: orQuoted(z.number()).optional(),
+  }),
+  async run({ path, offset = 1, limit = 0 }, { worktree, sessionDir }: Workspace) {
+    const file = savedOutput(path, sessionDir) ?? (await locate(worktree, path)).absolute;
+    const text = new TextDecoder().decode(await readText(file, path));
+    if (text === "") return succeeded("[The file is empty.]");
+    const lines = text.replace(/\n$/, "").split("\n");
+    const first = Math.max(1, Math.floor(offset));
+    if (first > lines.length) return failed(`${path} has only ${counted(lines.length, "line")}.`);
+    const page = fitPage(lines.slice(first - 1, limit >= 1 ? first - 1 + limit : undefined));
+    const last = first + page.length - 1;
+    const more =
+      last < lines.length
+        ? `\n[Lines ${first}-${last} of ${lines.length}. Go on with offset ${last + 1}.]`
+        : "";
+    return succeeded(page.join("\n") + more);
+  },
+});
+
+export const write = defineTool({
+  name: "write",
+  description: "Create or replace a file, and its folders.",
+  input: z.object({ path: z.string(), content: z.string() }),
+  async run({ path, content }, { worktree }: Workspace) {
+    const { absolute } = await locate(worktree, path);
+    regularFileSize(absolute, path);
+    await mkdir(dirname(absolute), { recursive: true });
+    await writeFile(absolute, content);
+    return succeeded(`Wrote ${counted(Buffer.byteLength(content), "byte")} to ${path}.`);
+  },
+});
+
+export const edit = defineTool({
+  name: "edit",
+  description: "Replace old with new in a file. old must match exactly once.",
+  input: z.object({ path: z.string(), old: z.string(), new: z.string() }),
+  async run({ path, old, new: replacement }, { worktree }: Workspace) {
+    const { absolute } = await locate(worktree, path);
+    const bytes = await readText(absolute, path);
+    if (!isUtf8(bytes))
+      return failed(`${path} is not UTF-8, and an edit would corrupt it. Change it with a command.`);
+    const replaced = replaceOnce(bytes.toString(), old, replacement);
+    if (!replaced.ok) return failed(`${path} is unchanged: ${replaced.why}`);
+    await writeFile(absolute, replaced.text);
+    return succeeded(`Edited ${path} at line ${replaced.line}.`);
+  },
+});
+
+/** Null when nothing is there. Opening a pipe or a device could wait for ever, so that is refused first. */
+function regularFileSize(file: string, path: string): number | null {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) throw new ToolError(`${path} is a folder. Name a file; list shows them.`);
+  if (stats && !stats.isFile()) throw new ToolError(`${path} is not a regular file.`);
+  return stats?.size ?? null;
+}
+
+async function readText(file: string, path: string): Promise<Buffer> {
+  const size = regularFileSize(file, path);
+  if (size === null) throw new ToolError(`There is no file ${path}. Find it with list or search.`);
+  if (size > maxFileMegabytes * 2 ** 20) {
+    throw new ToolError(`${path} is over ${maxFileMegabytes} MB. Use search or a command on it.`);
+  }
+  const bytes = await readFile(file);
+  if (bytes.includes(0)) throw new ToolError(`${path} is binary, or text in UTF-16. Use a command on it.`);
+  return bytes;
+}
+
+function fitPage(lines: string[]): string[] {
+  const page: string[] = [];
+  let chars = 0;
+  for (const line of lines) {
+    const shown =
+      line.length > maxLineChars ? `${clip(line, maxLineChars)}[line cut; a command can show it all]` : line;
+    chars += shown.length + 1;
+    if (chars > maxPageChars) break;
+    page.push(shown);
+  }
+  return page;
+}

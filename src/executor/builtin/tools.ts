@@ -1,0 +1,65 @@
+import type { ToolCall, ToolDefinition } from "../../model/model.ts";
+import { errnoOf } from "../../platform/errno.ts";
+import { clip } from "../../platform/text.ts";
+import { describeError } from "../../protocol/errors.ts";
+import type { Turn } from "../executor.ts";
+import { objectiveTools } from "../objective-tools.ts";
+import { failed, fieldsOf, type ToolResult } from "../tool.ts";
+import { edit, read, write } from "./file-tools.ts";
+import { list, search } from "./search-tools.ts";
+import { shell } from "./shell-tool.ts";
+import { ToolError, type Workspace } from "./workspace.ts";
+
+const workspaceTools = [read, write, edit, list, search, shell];
+const writingTools = [write, edit, shell];
+
+export const toolDefinitions: ToolDefinition[] = [...workspaceTools, ...objectiveTools].map(
+  ({ name, description, inputSchema }) => ({ name, description, inputSchema }),
+);
+
+/** Whatever is wrong with the call comes back as a failed result that the model can act on. */
+export async function runTool(
+  { name, input }: ToolCall,
+  workspace: Workspace,
+  turn: Turn,
+): Promise<ToolResult> {
+  const objectiveTool = objectiveTools.find((tool) => tool.name === name);
+  if (objectiveTool) return objectiveTool.run(input, turn);
+
+  const tool = workspaceTools.find((tool) => tool.name === name);
+  if (!tool) {
+    const missing = `There is no tool ${JSON.stringify(clip(name, 60))}.`;
+    turn.show({ kind: "tool", text: missing, ok: false });
+    return failed(`${missing} The tools are: ${toolDefinitions.map((tool) => tool.name).join(", ")}.`);
+  }
+  const result = await tool.run(input, workspace).catch(explain);
+  await turn.recordTool({
+    name,
+    summary: summarize(input),
+    result: result.text,
+    ok: result.ok,
+    mayWrite: writingTools.includes(tool),
+    ranByAssay: true,
+  });
+  return result;
+}
+
+/** The system's refusals, such as a name too long or no permission, are the model's to work around. */
+function explain(error: unknown): ToolResult {
+  if (error instanceof ToolError || errnoOf(error)) return failed(clip(describeError(error), 1000));
+  throw error;
+}
+
+function summarize(input: unknown): string {
+  const { command, pattern, path } = fieldsOf(input) ?? {};
+  const parts = [command, pattern, path].filter((part) => typeof part === "string");
+  return (
+    clip(
+      parts
+        .join(" in ")
+        .trim()
+        .replace(/\s*\n\s*/g, " ⏎ "),
+      1000,
+    ) || "."
+  );
+}

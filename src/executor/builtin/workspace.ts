@@ -1,0 +1,54 @@
+import { readlink, realpath } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { errnoOf } from "../../platform/errno.ts";
+import type { Shell } from "../../platform/shell.ts";
+
+/** What the tools that read and change files work with. */
+export interface Workspace {
+  worktree: string;
+  shell: Shell;
+  env: Record<string, string>;
+  sessionDir: string;
+  signal: AbortSignal;
+}
+
+/** A call that cannot be carried out. The message tells the model why, and what to do. */
+export class ToolError extends Error {}
+
+/** `.git` in any letter case, and the other names that Windows has for it. */
+const gitFolder = /^(\.git[. ]*(:.*)?|git~1)$/i;
+const maxLinks = 40;
+
+/**
+ * Where a path really leads, whether or not anything is there yet. Callers use the returned path, which
+ * holds no link. Throws when that is outside the worktree or inside `.git`.
+ */
+export async function locate(
+  worktree: string,
+  path: string,
+): Promise<{ absolute: string; relative: string }> {
+  const root = await realpath(worktree);
+  const absolute = await followLinks(resolve(root, path));
+  const fromRoot = relative(root, absolute);
+  const segments = fromRoot.split(sep);
+  if (segments[0] === ".." || isAbsolute(fromRoot)) {
+    throw new ToolError(`${path} leads outside the worktree. Use a path inside it, relative to its root.`);
+  }
+  if (segments.some((segment) => gitFolder.test(segment))) {
+    throw new ToolError(`${path} is inside .git, which file tools do not touch.`);
+  }
+  return { absolute, relative: segments.join("/") || "." };
+}
+
+async function followLinks(path: string, links = 0): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch (error) {
+    const missing = errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR";
+    if (!missing || links > maxLinks || dirname(path) === path) throw error;
+  }
+  const folder = await followLinks(dirname(path), links);
+  const entry = join(folder, basename(path));
+  const danglingTarget = await readlink(entry).catch(() => null);
+  return danglingTarget === null ? entry : followLinks(resolve(folder, danglingTarget), links + 1);
+}

@@ -1,0 +1,163 @@
+import { appendFileSync, existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { transcriptLength } from "../../../src/executor/builtin/agent.ts";
+import { systemPrompt } from "../../../src/executor/builtin/prompt.ts";
+import { toolDefinitions } from "../../../src/executor/builtin/tools.ts";
+import { unlimitedAccount } from "../../../src/model/meter.ts";
+import { countPrompt } from "../../../src/model/tokens.ts";
+import { call, say, write } from "../../support/model-server.ts";
+import { agentPlaying } from "./scenario.ts";
+
+const shell = (command: string) => ({ name: "shell", input: { command } });
+const complete = {
+  name: "update_objective",
+  input: { status: "complete", reason: "CLAIM b", confidence: 0.9 },
+};
+
+describe("requests", () => {
+  test("history only grows, under one system prompt and one fresh context that is never stored", async () => {
+    const agent = await agentPlaying([write("a", "1"), write("b", "2"), say("Done.")]);
+    await agent.turn();
+    const [, second = [], third = []] = agent.requests.map(({ messages }) => messages);
+    expect(third.slice(0, second.length - 1)).toEqual(second.slice(0, -1));
+    expect(agent.requests[2]?.text.match(/Context \d/g)).toEqual(["Context 2"]);
+    expect(agent.requests[0]?.text).toMatch(/\/bin\/(ba)?sh.*Use tabs\./s);
+    expect(agent.stored()).not.toContain("Context");
+    expect(transcriptLength(agent.sessionDir)).toBe(Buffer.byteLength(agent.stored()));
+  });
+
+  test("ten tools and the system prompt take under 1,200 tokens", async () => {
+    const prompt = { system: systemPrompt("/bin/bash", ""), tools: toolDefinitions, messages: [] };
+    expect(toolDefinitions.map(({ name }) => name).join(" ")).toBe(
+      "read write edit list search shell get_objective todo_write update_objective ask_owner",
+    );
+    expect(await countPrompt(prompt)).toBeLessThan(1200);
+    expect(JSON.stringify(prompt)).not.toContain("failure_mode");
+  });
+
+  test.each([
+    [500, "server_error", 3],
+    [401, "bad_key", 1],
+    [429, "rate_limited", 1],
+  ])("HTTP %i ends the turn as %s after %i requests", async (status, code, requests) => {
+    const agent = await agentPlaying([{ status }]);
+    expect(await agent.turn()).toMatchObject({ kind: "failure", code });
+    expect(agent.requests).toHaveLength(requests);
+  });
+
+  test("a refused request is not sent, and the prompt is not doubled when the turn is tried again", async () => {
+    const agent = await agentPlaying([{ status: 503 }, say("Done.")]);
+    const account = { ...unlimitedAccount(), admit: () => false };
+    expect(await agent.turn({ account })).toMatchObject({ kind: "refusal", limit: "held" });
+    expect(agent.requests).toEqual([]);
+    expect(await agent.turn()).toEqual({ kind: "replied", text: "Done." });
+    expect(agent.requests[1]?.text.match(/Fix it/g)).toHaveLength(1);
+  });
+});
+
+describe("the end of a turn", () => {
+  test("closing prose comes back, and is neither shown nor stored", async () => {
+    const agent = await agentPlaying([
+      { ...write("a", "1"), text: "Looking." },
+      { text: "CLAIM a", calls: [complete, shell("touch late")] },
+      say("CLAIM c"),
+    ]);
+    expect(await agent.turn()).toEqual({ kind: "claimed", text: "CLAIM a\n\nCLAIM b", confidence: 0.9 });
+    expect(await agent.turn()).toEqual({ kind: "replied", text: "CLAIM c" });
+    expect(agent.shown).toEqual([{ kind: "prose", text: "Looking." }]);
+    expect(agent.stored()).not.toContain("CLAIM");
+    expect(existsSync(join(agent.worktree, "late"))).toBe(false);
+    expect(agent.results().at(-1)).toContain("Not run");
+  });
+
+  test("an objection to completion is the tool's error, and the turn goes on", async () => {
+    const agent = await agentPlaying([{ text: "Nearly.", calls: [complete] }, say("")]);
+    expect(await agent.turn({ objectionToCompletion: () => "Todo 1 is open." })).toEqual({
+      kind: "replied",
+      text: "",
+    });
+    expect(agent.results()).toEqual(["Todo 1 is open."]);
+    expect(agent.shown).toEqual([{ kind: "prose", text: "Nearly." }]);
+  });
+
+  test.each([
+    [call("ask_owner", { question: "Which?", choices: '["a","b"]' }), ["a", "b"], "decision"],
+    [
+      call("update_objective", { status: "blocked", reason: "Which?", category: "contradiction" }),
+      [],
+      "contradiction",
+    ],
+    [call("update_objective", { status: "blocked", reason: "Which?", category: "approval" }), [], "decision"],
+  ])("a question ends it, and is never an approval: %#", async (step, choices, category) => {
+    const agent = await agentPlaying([step]);
+    expect(await agent.turn()).toEqual({ kind: "asked", question: "Which?", choices, category });
+  });
+
+  test("the same call with the same result five times running is a loop", async () => {
+    const agent = await agentPlaying([call("shell", { command: "seq 9000" })]);
+    expect(await agent.turn()).toEqual({ kind: "looped" });
+    expect(agent.requests).toHaveLength(5);
+  });
+
+  test("changing results are no loop, but 200 requests exhaust the turn", async () => {
+    const agent = await agentPlaying([call("get_objective", {})]);
+    expect(await agent.turn()).toEqual({ kind: "exhausted" });
+    expect(agent.requests).toHaveLength(200);
+  });
+
+  test("a cut call is never run, and three cut replies fail the turn", async () => {
+    const agent = await agentPlaying([
+      { ...write("a", "half"), finish: "length" },
+      { ...call("write", '{"path":"a","con'), finish: "length" },
+    ]);
+    expect(await agent.turn()).toMatchObject({ kind: "failure", code: "output_cut" });
+    expect(agent.tools).toEqual([]);
+    expect(agent.results()).toEqual([expect.stringContaining("cut"), expect.stringContaining("cut")]);
+  });
+
+  test.each(["abort", "close"])(
+    "%s ends the command in flight, and every call gets a result",
+    async (way) => {
+      const agent = await agentPlaying([{ calls: [shell("touch started; sleep 60"), shell("touch late")] }]);
+      const stop = new AbortController();
+      const end = agent.turn({ signal: stop.signal });
+      await vi.waitFor(() => agent.file("started"), 30_000);
+      await (way === "abort" ? stop.abort() : agent.close());
+      expect(await end).toEqual({ kind: "aborted" });
+      expect(agent.stored()).toMatch(/stopped before it finished.*\n.*Not run/);
+    },
+  );
+});
+
+describe("the final answer", () => {
+  test("no tool is offered or run, and a reply of calls alone gets one more chance", async () => {
+    const agent = await agentPlaying([write("a", "1"), say("  It adds now.\n"), write("a", "1")]);
+    expect(await agent.turn({ mode: "answer" })).toEqual({ kind: "replied", text: "It adds now." });
+    expect(await agent.turn({ mode: "answer" })).toEqual({ kind: "replied", text: "" });
+    expect(agent.requests.map(({ tools }) => tools?.length ?? 0)).toEqual([0, 0, 0, 0]);
+    expect([...agent.tools, ...agent.shown]).toEqual([]);
+  });
+});
+
+describe("after a restart", () => {
+  test("a call whose result was torn by a crash is mended, and the file is only appended to", async () => {
+    const agent = await agentPlaying([write("a", "1"), say("Done.")]);
+    await agent.turn();
+    const torn = agent.stored().slice(0, agent.stored().indexOf("Wrote"));
+    writeFileSync(join(agent.sessionDir, "transcript.jsonl"), torn);
+    agent.restart();
+    await agent.turn({ prompt: null });
+    expect(agent.results()).toEqual([expect.stringContaining("may or may not have run")]);
+    expect(agent.stored().startsWith(torn)).toBe(true);
+    expect(agent.shown).toEqual([{ kind: "warning", text: expect.stringContaining("1 damaged line") }]);
+  });
+
+  test("a transcript from a newer version is refused", async () => {
+    const agent = await agentPlaying([say("Done.")]);
+    await agent.turn();
+    appendFileSync(join(agent.sessionDir, "transcript.jsonl"), '{"version":2}\n');
+    agent.restart();
+    await expect(agent.turn()).rejects.toMatchObject({ code: "newer_transcript" });
+  });
+});
