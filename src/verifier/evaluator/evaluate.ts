@@ -1,0 +1,152 @@
+import type { MeteredModel, Refusal } from "../../model/account.ts";
+import {
+  cancelled,
+  type Failure,
+  isTransient,
+  type Message,
+  type ModelRequest,
+  type Reply,
+} from "../../model/model.ts";
+import { exceeds } from "../../model/tokens.ts";
+import { withRetries } from "../../platform/retry.ts";
+import { clipMiddle } from "../../platform/text.ts";
+import type { Evaluation } from "../../protocol/evaluation.ts";
+import { parseAnswer } from "./answer.ts";
+import { audit } from "./audit.ts";
+import type { EvaluationInput } from "./input.ts";
+import { buildPrompt, correction } from "./prompt.ts";
+import { storeSession, withheldClaim, withoutEcho } from "./session.ts";
+
+export type { EvaluationInput, ToolEvidence } from "./input.ts";
+
+export interface Judge {
+  model: MeteredModel;
+  sessionDir: string;
+  /** The deadline of one call. */
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+/** What may change from one call to the next. */
+interface Attempt {
+  scale: number;
+  /** A malformed reply and its correction, once there has been one. */
+  followUp: Message[];
+}
+
+const maxOutputTokens = 8000;
+const minScale = 1 / 64;
+
+/** A Failure comes back only for `rate_limited` and `cancelled`. Any other trouble is `unavailable`. */
+export async function evaluate(
+  input: EvaluationInput,
+  judge: Judge,
+): Promise<Evaluation | Refusal | Failure> {
+  const attempt: Attempt = { scale: await fittingScale(input, judge), followUp: [] };
+  let timedOutBefore = false;
+  for (;;) {
+    const outcome = await withRetries(
+      () => send(input, attempt, judge),
+      (result) => result.kind === "failure" && isTransient(result.code),
+      judge.signal,
+    );
+    if (outcome.kind === "refusal") return outcome;
+
+    if (outcome.kind === "reply") {
+      const { text } = outcome.message;
+      const parsed = outcome.cut ? { fault: "it was cut at the output limit" } : parseAnswer(text);
+      if ("answer" in parsed) return audit(parsed.answer, input, buildPrompt(input, attempt.scale).evidence);
+      if (attempt.followUp.length > 0) {
+        return unavailable(
+          "malformed",
+          `The evaluator's reply was unusable twice: ${parsed.fault}. Try again, or choose another judge model.`,
+        );
+      }
+      attempt.followUp = [
+        { role: "assistant", text: clipMiddle(text.trim(), 1000) || "(empty)", toolCalls: [] },
+        { role: "user", text: correction(parsed.fault) },
+      ];
+    } else if (judge.signal.aborted) {
+      return cancelled;
+    } else if (outcome.code === "rate_limited") {
+      return outcome;
+    } else if (outcome.code === "cancelled") {
+      // The caller did not abort, so the deadline did.
+      if (timedOutBefore) {
+        return unavailable(
+          "timeout",
+          `The evaluator twice gave no answer in ${judge.timeoutMs / 1000} s. Try again, or raise evaluationTimeoutMs.`,
+        );
+      }
+      timedOutBefore = true;
+    } else if (outcome.code === "context_overflow" && attempt.scale > minScale) {
+      // The server's window is smaller than the model's name suggests.
+      attempt.scale /= 4;
+    } else {
+      return unavailable(outcome.code, outcome.message);
+    }
+  }
+}
+
+/** The whole prompt passes through here, whether it is counted, sent or stored. */
+function requestFor(
+  input: EvaluationInput,
+  { scale, followUp }: Attempt,
+  { model, signal }: Judge,
+): ModelRequest {
+  const { system, text } = buildPrompt(input, scale);
+  return {
+    system,
+    messages: [{ role: "user", text }, ...followUp],
+    tools: [],
+    maxOutputTokens: Math.min(maxOutputTokens, Math.floor(model.contextWindow / 4)),
+    json: true,
+    signal,
+  };
+}
+
+/** Leaves a quarter of the window for the reply, and some for a correction and for another tokenizer's count. */
+async function fittingScale(input: EvaluationInput, judge: Judge): Promise<number> {
+  const limitTokens = Math.floor(judge.model.contextWindow * 0.6);
+  let scale = 1;
+  while (
+    scale > minScale &&
+    (await exceeds(requestFor(input, { scale, followUp: [] }, judge), limitTokens))
+  ) {
+    scale *= 0.7;
+  }
+  return scale;
+}
+
+/** One call, under its own deadline and stored as its own session. */
+async function send(
+  input: EvaluationInput,
+  attempt: Attempt,
+  judge: Judge,
+): Promise<Reply | Failure | Refusal> {
+  const { model, sessionDir, timeoutMs } = judge;
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), Math.min(timeoutMs, 2 ** 31 - 1));
+  const signal = AbortSignal.any([judge.signal, deadline.signal]);
+  const sent = await model
+    .send({ ...requestFor(input, attempt, judge), signal })
+    .finally(() => clearTimeout(timer));
+  if (sent.kind === "refusal") return sent;
+
+  const outcome =
+    sent.kind === "reply"
+      ? { ...sent, message: { ...sent.message, text: withoutEcho(sent.message.text, input.claim) } }
+      : sent;
+  const { system, messages } = requestFor({ ...input, claim: input.claim && withheldClaim }, attempt, judge);
+  storeSession(sessionDir, {
+    purpose: input.purpose,
+    model: `${model.provider}/${model.name}`,
+    prompt: { system, messages },
+    outcome,
+  });
+  return outcome;
+}
+
+function unavailable(failure: string, reason: string): Evaluation {
+  return { verdict: "unavailable", reason, checks: [], unmet: [], failure };
+}
