@@ -97,7 +97,7 @@ function lastVerdictLines({ history, status }: RunView, isStale: boolean): Line[
   return [{ text: `${label}: ${last.result}. ${last.reason}`, depth: 1 }];
 }
 
-function todoLine({ status, content }: Todo): Line {
+export function todoLine({ status, content }: Todo): Line {
   return { text: `${todoMarks[status]} ${content}`, depth: 1 };
 }
 

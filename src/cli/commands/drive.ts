@@ -5,9 +5,9 @@ import { activityLine } from "../activity-text.ts";
 import { contractFlags, type Flags, runChoices } from "../flags.ts";
 import { interruptible } from "../interruption.ts";
 import { chosenLane, typedPath } from "../open.ts";
-import { withProgress } from "../progress.ts";
+import { type Progress, withProgress } from "../progress.ts";
 import { exitCodes, type Result, runExitCodes } from "../result.ts";
-import { runLines, tokenText } from "../run-text.ts";
+import { runLines, todoLine, tokenText } from "../run-text.ts";
 
 export function run(flags: Flags, objective: string): Promise<Result> {
   return interruptible(async (signal) => {
@@ -30,19 +30,26 @@ export async function drive(
   signal: AbortSignal,
   pursue: (driving: Driving) => Promise<RunView>,
 ): Promise<Result & { document: RunView }> {
-  const stopped = await withProgress((progress) =>
-    pursue({
-      signal,
-      onActivity: (activity) => progress.print([activityLine(activity)]),
-      onChange: (view) => progress.show(`${view.doing ?? view.state} · ${tokenText(view)}`),
-    }),
-  );
+  const stopped = await withProgress((progress) => pursue({ signal, ...follow(progress) }));
   const interrupted = signal.aborted && stopped.status !== "complete";
   return {
     exitCode: interrupted ? exitCodes.interrupted : runExitCodes[stopped.status],
     document: stopped,
     remarks: [{ text: "" }],
     lines: runLines(stopped),
+  };
+}
+
+function follow(progress: Progress): Driving {
+  let shownTodos = new Set<string>();
+  return {
+    onActivity: (activity) => progress.print([activityLine(activity)]),
+    onChange(view) {
+      const todos = view.todos.map(todoLine);
+      progress.print(todos.filter(({ text }) => !shownTodos.has(text)));
+      shownTodos = new Set(todos.map(({ text }) => text));
+      progress.show(`${view.doing ?? view.state} · ${tokenText(view)}`);
+    },
   };
 }
 
