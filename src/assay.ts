@@ -1,0 +1,30 @@
+import type { Demo } from "./maintenance/demo.ts";
+import type { Host } from "./objective/host.ts";
+import { openLane } from "./objective/lane.ts";
+import { laneNames } from "./objective/store/lane-store.ts";
+import { readBlob } from "./platform/commits.ts";
+import { openRepository } from "./platform/repository.ts";
+import type { Project } from "./protocol/engine.ts";
+
+export type { Failure, Message, Model, ModelRequest, Reply } from "./model/model.ts";
+export { providers } from "./model/providers.ts";
+export type { Demo, Host };
+
+/** The engine, as both hosts see it. Anything heavy loads on first use. */
+export async function openProject(folder: string, host: Host = {}): Promise<Project> {
+  const repository = await openRepository(folder);
+  const surroundings = { repository, host };
+  return {
+    root: repository.root,
+    lane: (name = "main") => openLane(surroundings, name),
+    laneNames: () => laneNames(repository),
+    preview: async (request) => (await import("./objective/preview.ts")).preview(repository, request),
+    verify: async (request) =>
+      (await import("./objective/verify-alone.ts")).verifyAlone(surroundings, request),
+    readFile: (commit, path) => readBlob(repository, commit, path),
+  };
+}
+
+export async function startDemo(): Promise<Demo> {
+  return (await import("./maintenance/demo.ts")).startDemo();
+}

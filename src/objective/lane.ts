@@ -1,0 +1,96 @@
+import { statSync } from "node:fs";
+import { changedFiles, patch } from "../platform/commits.ts";
+import type { Lane } from "../protocol/engine.ts";
+import { AssayError } from "../protocol/errors.ts";
+import type { RunView } from "../protocol/run.ts";
+import type { Surroundings } from "./host.ts";
+import { currentRun, steer } from "./runner/steer.ts";
+import { type LaneStore, openLaneStore } from "./store/lane-store.ts";
+import { viewOf } from "./view.ts";
+
+const watchIntervalMs = 50;
+
+/** Driving loads on first use, so that reading a lane stays instant. */
+export function openLane(surroundings: Surroundings, name: string): Lane {
+  const { repository, host } = surroundings;
+  const store = openLaneStore(repository, name, (message) => host.onWarning?.(message));
+  const status = (): RunView | null => {
+    const run = store.read();
+    return run && viewOf(run, name, store.isDriven());
+  };
+
+  return {
+    name,
+    status,
+    activity(limit) {
+      const run = store.read();
+      return run ? store.activity(run.id).latest(limit) : [];
+    },
+    watch: (onChange) => watch(store, onChange),
+    async start(request, driving = {}) {
+      const { startRun } = await import("./runner/launch.ts");
+      return startRun(surroundings, store, request, driving);
+    },
+    async resume(choices, driving = {}) {
+      const { resumeRun } = await import("./runner/launch.ts");
+      return resumeRun(surroundings, store, choices, driving);
+    },
+    async steer(command) {
+      await steer(repository, store, currentRun(store), command);
+      return status();
+    },
+    async diff() {
+      const { base, head } = currentRun(store);
+      return patch(repository, base, head);
+    },
+    async changedFiles() {
+      const { base, head } = currentRun(store);
+      return changedFiles(repository, base, head);
+    },
+    async apply({ commit = false, force = false }) {
+      const run = currentRun(store);
+      if (run.status !== "complete" && !force) {
+        throw new AssayError(
+          "unfinished_work",
+          `The run is ${run.status.replace("_", " ")}, so its change has not been accepted.`,
+          "Let it finish, or take the change as it is with --force.",
+        );
+      }
+      const { applyRun } = await import("./apply.ts");
+      const applied = await applyRun(repository, run, { commit });
+      await steer(repository, store, run, { type: "applied", commit: run.head, committed: commit });
+      return applied;
+    },
+  };
+}
+
+/** Polls, because the files may not exist yet, and because a driver that dies writes nothing. */
+function watch(store: LaneStore, onChange: () => void): () => void {
+  const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  let journalSize = -1;
+  let activityFile: string | null = null;
+  const signature = (): string => {
+    if (sizeOf(store.journalFile) !== journalSize) {
+      journalSize = sizeOf(store.journalFile);
+      activityFile = currentActivityFile(store);
+    }
+    return [journalSize, activityFile && sizeOf(activityFile), store.isDriven()].join();
+  };
+  let last = signature();
+  const timer = setInterval(() => {
+    const previous = last;
+    last = signature();
+    if (last !== previous) onChange();
+  }, watchIntervalMs);
+  return () => clearInterval(timer);
+}
+
+/** A journal that cannot be read is reported by `status`, which the watcher calls next. */
+function currentActivityFile(store: LaneStore): string | null {
+  try {
+    const run = store.read();
+    return run && store.activity(run.id).file;
+  } catch {
+    return null;
+  }
+}

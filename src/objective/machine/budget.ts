@@ -1,0 +1,38 @@
+import type { Headroom, Refusal } from "../../model/account.ts";
+import { addTokens, budgetedTokens, type ModelCall } from "../../protocol/usage.ts";
+import type { Run } from "./state.ts";
+import { emit, halt, type Transition } from "./transition.ts";
+
+export function tokensSpent({ usage }: Run): number {
+  return Object.values(usage.byRole).reduce((sum, tokens) => sum + budgetedTokens(tokens), 0);
+}
+
+/** What the operation in flight may still spend. Only the final answer is exempt. */
+export function headroom(run: Run): Headroom {
+  const exempt = run.operation?.kind === "answer";
+  const { tokens, requests } = run.options;
+  return {
+    tokens: tokens === null || exempt ? null : tokens - tokensSpent(run),
+    requests: requests === null || exempt ? null : requests - run.usage.requests,
+    outputTokens: null,
+    contextCeiling: null,
+  };
+}
+
+/** No request starts once the run has stopped or the Owner has stepped in. */
+export function maySend({ status, operation }: Run): boolean {
+  return status === "active" && operation !== null && !operation.superseded;
+}
+
+export function onCharged(transition: Transition, call: ModelCall): void {
+  const { usage } = transition.run;
+  usage.byRole[call.role] = addTokens(usage.byRole[call.role], call.tokens);
+  usage.peakContext = Math.max(usage.peakContext, call.context);
+  usage.estimated ||= call.estimated;
+  if (call.costUsd !== null) usage.costUsd = (usage.costUsd ?? 0) + call.costUsd;
+  emit(transition, { type: "model_call", ...call });
+}
+
+export function onRefusal(transition: Transition, { limit, message }: Refusal): void {
+  if (limit !== "held") halt(transition, "budget_limited", { code: limit, message });
+}

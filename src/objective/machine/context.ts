@@ -1,0 +1,45 @@
+import type { Criterion } from "../../contract/contract.ts";
+import { tokensSpent } from "./budget.ts";
+import type { Run } from "./state.ts";
+import { lessonLines } from "./todos.ts";
+
+/** The run as it stands, for the Executor. It goes with every request and is never stored. */
+export function contextMessage(run: Run): string {
+  const { contract, options } = run;
+  const sections: [string, string[]][] = [
+    ["Objective", [contract.objective]],
+    ["Criteria", contract.criteria.map((criterion) => criterionLine(criterion, contract.objective))],
+    [
+      "Checks that Assay will run",
+      contract.checks
+        .filter(({ hidden }) => !hidden)
+        .map(({ id, run, cwd }) => `${id}: ${run}${cwd === "." ? "" : ` (in ${cwd})`}`),
+    ],
+    ["Change no file", contract.changes === "none" ? ["The objective is a question to answer."] : []],
+    ["A change here needs the Owner", contract.protect],
+    [
+      "Budget",
+      [
+        ...(options.tokens === null ? [] : [`${tokensSpent(run)} of ${options.tokens} tokens used`]),
+        ...(options.requests === null ? [] : [`${run.usage.requests} of ${options.requests} requests used`]),
+      ],
+    ],
+    ["Todos", run.todos.length > 0 ? todoLines(run) : ["None yet."]],
+    ["Lessons", lessonLines(run)],
+  ];
+  const body = sections.flatMap(([title, lines]) => (lines.length > 0 ? [`## ${title}`, ...lines] : []));
+  return [
+    `The run as it stands (${run.status}, revision ${run.revision}). This is no new request.`,
+    ...body,
+  ].join("\n");
+}
+
+function criterionLine({ id, text, human }: Criterion, objective: string): string {
+  return `${id}${human ? " (the Owner checks this)" : ""}: ${text === objective ? "the objective" : text}`;
+}
+
+function todoLines({ todos }: Run): string[] {
+  return todos.map(
+    ({ id, status, content, note }) => `${id} (${status}) ${content}${note ? ` | ${note}` : ""}`,
+  );
+}

@@ -1,0 +1,51 @@
+import * as z from "zod";
+import type { TurnEnd } from "../../executor/executor.ts";
+import type { Refusal } from "../../model/account.ts";
+import type { Failure } from "../../model/model.ts";
+import { steeringSchema } from "../../protocol/commands.ts";
+import type { Evaluation } from "../../protocol/evaluation.ts";
+import type { StopReason, Todo } from "../../protocol/run.ts";
+import type { ModelCall } from "../../protocol/usage.ts";
+import type { Verdict } from "../../protocol/verdict.ts";
+import type { RunOptions } from "./state.ts";
+
+/** What any process may send to a run through its lane's inbox. */
+export const commandSchema = z.union([
+  steeringSchema,
+  z.object({ type: z.literal("replace"), newRunId: z.string() }),
+  z.object({ type: z.literal("applied"), commit: z.string(), committed: z.boolean() }),
+]);
+export type Command = z.infer<typeof commandSchema>;
+
+/** Names one operation. What it reports counts only while that operation is the one in flight. */
+export interface Fence {
+  runId: string;
+  revision: number;
+  operationId: number;
+}
+
+/** How an operation ended. */
+export type Result =
+  | { kind: "prepared"; setupPaths: string[] }
+  | { kind: "turn"; end: TurnEnd; head: string; worked: boolean }
+  | { kind: "verdict"; verdict: Verdict }
+  | { kind: "evaluation"; answer: Evaluation | Refusal | Failure }
+  | { kind: "aborted" }
+  /** Something outside the run is wrong, such as a lost tool or a full disk. */
+  | { kind: "trouble"; reason: StopReason };
+
+/** Everything that can happen to a run. */
+export type Input =
+  | { type: "started" }
+  /** The driver is free. Only this input starts an operation. */
+  | { type: "advance" }
+  | { type: "command"; id: string; command: Command }
+  | { type: "resume"; options: RunOptions }
+  /** The driver is going away, because of a signal, a closing window or trouble of its own. */
+  | { type: "interrupted"; reason: StopReason }
+  /** The last driver died. `head` holds whatever it left in the worktree. */
+  | { type: "recovered"; head: string }
+  | { type: "request_sent"; fence: Fence }
+  | { type: "charged"; fence: Fence; call: ModelCall }
+  | { type: "todos_written"; fence: Fence; todos: Todo[]; lastToolCall: number | null }
+  | { type: "settled"; fence: Fence; result: Result };

@@ -1,0 +1,120 @@
+import type { Refusal } from "../../model/account.ts";
+import type { Failure } from "../../model/model.ts";
+import type { Evaluation } from "../../protocol/evaluation.ts";
+import type { Verdict } from "../../protocol/verdict.ts";
+import { judgeVerdict, shortfall } from "../../verifier/evaluator/judge.ts";
+import { failureKeys, failureReport, verdictReason } from "../../verifier/feedback.ts";
+import { onRefusal } from "./budget.ts";
+import { onFailure, sendBack } from "./guards.ts";
+import { prompts } from "./prompts.ts";
+import type { Run } from "./state.ts";
+import { ask, emit, halt, remember, type Transition } from "./transition.ts";
+
+export function onVerdict(transition: Transition, verdict: Verdict): void {
+  const { run } = transition;
+  run.verdict = verdict;
+  remember(transition, { source: "checks", result: verdict.outcome, reason: verdictReason(verdict) });
+  switch (verdict.outcome) {
+    case "fail":
+      return sendBack(transition, prompts.failed(failureReport(verdict)), failureKeys(verdict));
+    case "review":
+      return onReview(transition, verdict);
+    case "inconclusive":
+      return halt(transition, "paused", {
+        code: "inconclusive",
+        message: `${verdictReason(verdict)} Resume to run the checks again.`,
+      });
+    case "pass":
+      run.phase = "evaluate";
+      return;
+    default:
+      verdict.outcome satisfies never;
+  }
+}
+
+/** The Executor hears of each finding once. One that stays goes to the Owner. */
+function onReview(transition: Transition, verdict: Verdict): void {
+  const { run } = transition;
+  const findings = verdict.findings.filter(({ severity }) => severity === "review");
+  const news = findings.filter(({ kind, file }) => firstTime(run, `finding ${kind} ${file ?? ""}`));
+  if (news.length > 0) {
+    run.justification = null;
+    return sendBack(transition, prompts.review(findings), failureKeys(verdict));
+  }
+  ask(transition, "review", {
+    category: "approval",
+    message: [
+      "The checks pass, but this needs your decision:",
+      ...findings.map(({ message }) => `- ${message}`),
+    ].join("\n"),
+    choices: ["approve", "reject"],
+    evidence: findings.flatMap(({ detail }) => detail ?? []),
+    unverified: run.justification,
+  });
+}
+
+/** True once for each key in a revision. */
+function firstTime(run: Run, key: string): boolean {
+  if (run.prompted.includes(key)) return false;
+  run.prompted.push(key);
+  return true;
+}
+
+export function onEvaluation(transition: Transition, answer: Evaluation | Refusal | Failure): void {
+  const { run } = transition;
+  if ("kind" in answer) {
+    if (answer.kind === "refusal") return onRefusal(transition, answer);
+    const result = answer.code === "cancelled" ? "cancelled" : "unavailable";
+    emit(transition, { type: "evaluated", result, failure: answer.code });
+    return onFailure(transition, answer);
+  }
+  run.evaluations += 1;
+  run.guards.rateLimits = 0;
+  if (run.phase === "diagnose" && answer.verdict !== "impossible") {
+    emit(transition, { type: "evaluated", result: answer.verdict, failure: answer.failure });
+    return pauseStalled(transition);
+  }
+
+  if (run.verdict && run.phase === "evaluate") run.verdict = judgeVerdict(run.verdict, run.contract, answer);
+  const evaluation = heldToRequirement(run, answer);
+  run.evaluation = evaluation;
+  emit(transition, { type: "evaluated", result: evaluation.verdict, failure: evaluation.failure });
+  remember(transition, { source: "evaluator", result: evaluation.verdict, reason: evaluation.reason });
+  switch (evaluation.verdict) {
+    case "met":
+      run.phase = "answer";
+      return;
+    case "continue":
+      return sendBack(transition, prompts.unmet(evaluation), evaluation.unmet);
+    case "impossible":
+      run.phase = "work";
+      return ask(transition, "impossible", {
+        category: "contradiction",
+        message: `The evaluator finds the objective impossible: ${evaluation.reason}`,
+        evidence: evaluation.unmet,
+      });
+    case "unavailable":
+      return halt(transition, "paused", {
+        code: "evaluator_unavailable",
+        message: `The checks pass, but there is no evaluation. ${evaluation.reason} Resume retries only that.`,
+      });
+    default:
+      evaluation.verdict satisfies never;
+  }
+}
+
+/** A `met` on weaker proof than the Owner required counts as `continue`. */
+function heldToRequirement({ verdict, options }: Run, evaluation: Evaluation): Evaluation {
+  if (evaluation.verdict !== "met" || !verdict || !options.require) return evaluation;
+  const unmet = shortfall(verdict, options.require);
+  if (unmet.length === 0) return evaluation;
+  return { ...evaluation, verdict: "continue", reason: prompts.belowRequirement, unmet };
+}
+
+function pauseStalled(transition: Transition): void {
+  const { run } = transition;
+  run.phase = "work";
+  const obstacle = run.history.at(-1)?.reason;
+  const message = `No progress in ${run.guards.stalls} tries. ${obstacle ? `${obstacle} ` : ""}Give a hint with \`say\` or edit the objective, then resume.`;
+  halt(transition, "paused", { code: "stalled", message });
+}

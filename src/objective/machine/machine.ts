@@ -1,0 +1,158 @@
+import { counted } from "../../platform/text.ts";
+import { onCharged } from "./budget.ts";
+import type { Fence, Input, Result } from "./inputs.ts";
+import { onEvaluation, onVerdict } from "./judging.ts";
+import { prompts } from "./prompts.ts";
+import type { Operation, Run } from "./state.ts";
+import { onCommand, onResume, stop } from "./steering.ts";
+import { adoptOwnerTodos, onTodosWritten } from "./todos.ts";
+import { type Effect, emit, halt, type Transition, tell } from "./transition.ts";
+import { onAnswerEnd, onTurnEnd } from "./turn.ts";
+
+export interface Step {
+  run: Run;
+  effects: Effect[];
+}
+
+/** The controller. Pure: the same run, input and time always give the same step. */
+export function step(before: Run, input: Input, now: number): Step {
+  if ("fence" in input && !isInFlight(before, input.fence)) return { run: before, effects: [] };
+  if (input.type === "advance" && !isDue(before, now)) return { run: before, effects: [] };
+
+  const transition: Transition = { run: structuredClone(before), now, effects: [] };
+  const { run } = transition;
+  if (isTurn(run.operation) && input.type !== "recovered") run.activeMs += Math.max(0, now - run.updatedAt);
+  run.updatedAt = now;
+  handle(transition, input);
+  if (run.ending && !run.operation) bury(transition, run.ending.newRunId);
+  return { run, effects: transition.effects };
+}
+
+export function isInFlight({ id, operation }: Run, fence: Fence): boolean {
+  return id === fence.runId && operation?.id === fence.operationId && operation.revision === fence.revision;
+}
+
+function isDue(run: Run, now: number): boolean {
+  return run.status === "active" && !run.operation && (run.retryAt ?? now) <= now;
+}
+
+function isTurn(operation: Operation | null): boolean {
+  return operation?.kind === "work" || operation?.kind === "answer";
+}
+
+function handle(transition: Transition, input: Input): void {
+  switch (input.type) {
+    case "started":
+      tell(transition, prompts.begin(transition.run));
+      return emit(transition, { type: "started" });
+    case "advance":
+      return begin(transition);
+    case "command":
+      return onCommand(transition, input.id, input.command);
+    case "resume":
+      return onResume(transition, input.options);
+    case "interrupted":
+      return stop(transition, input.reason);
+    case "recovered":
+      return onRecovered(transition, input.head);
+    case "request_sent":
+      return onRequestSent(transition);
+    case "charged":
+      return onCharged(transition, input.call);
+    case "todos_written":
+      return onTodosWritten(transition, input.todos, input.lastToolCall);
+    case "settled":
+      return onSettled(transition, input.result);
+    default:
+      input satisfies never;
+  }
+}
+
+function begin(transition: Transition): void {
+  const { run } = transition;
+  const kind = run.prepared ? run.phase : "prepare";
+  if (kind === "work" && run.guards.turns >= run.options.settings.maxTurns) {
+    const message = `Still unfinished after ${counted(run.guards.turns, "turn")}. Read the log, then resume or edit the objective.`;
+    return halt(transition, "paused", { code: "turn_limit", message });
+  }
+  if (kind === "work") run.turn += 1;
+  run.retryAt = null;
+  run.operations += 1;
+  const undelivered = kind === "work" ? run.queue.splice(0) : [];
+  run.operation = { id: run.operations, revision: run.revision, kind, undelivered, superseded: false };
+  transition.effects.push({
+    type: "perform",
+    fence: { runId: run.id, revision: run.revision, operationId: run.operations },
+  });
+}
+
+function onRequestSent({ run }: Transition): void {
+  run.usage.requests += 1;
+  if (run.operation) run.operation.undelivered = [];
+}
+
+function onRecovered(transition: Transition, head: string): void {
+  transition.run.head = head;
+  finishOperation(transition);
+}
+
+/** Takes the operation out of flight, and returns it if its result may still decide something. */
+function finishOperation(transition: Transition): Operation | null {
+  const { run } = transition;
+  const { operation } = run;
+  if (!operation) return null;
+  const current = operation.revision === run.revision;
+  run.operation = null;
+  run.queue.unshift(...operation.undelivered.filter(({ from }) => current || from === "owner"));
+  adoptOwnerTodos(transition);
+  return current && !operation.superseded ? operation : null;
+}
+
+function onSettled(transition: Transition, result: Result): void {
+  const { run } = transition;
+  keepFacts(run, result);
+  const operation = finishOperation(transition);
+  if (!operation) {
+    if (result.kind === "evaluation")
+      emit(transition, { type: "evaluated", result: "cancelled", failure: "superseded" });
+    return;
+  }
+  switch (result.kind) {
+    case "prepared":
+      return;
+    case "turn":
+      return operation.kind === "answer"
+        ? onAnswerEnd(transition, result.end)
+        : onTurnEnd(transition, result.end);
+    case "verdict":
+      return onVerdict(transition, result.verdict);
+    case "evaluation":
+      return onEvaluation(transition, result.answer);
+    case "aborted":
+      return halt(transition, "paused", {
+        code: "aborted",
+        message: "The work was aborted. Resume to go on.",
+      });
+    case "trouble":
+      return halt(transition, "paused", result.reason);
+    default:
+      result satisfies never;
+  }
+}
+
+/** What happened to the worktree is true whether or not the result still counts. */
+function keepFacts(run: Run, result: Result): void {
+  if (result.kind === "prepared") {
+    run.prepared = true;
+    run.setupPaths = result.setupPaths;
+  } else if (result.kind === "turn") {
+    run.head = result.head;
+    run.worked ||= result.worked;
+    if (run.operation) run.operation.undelivered = [];
+  }
+}
+
+function bury(transition: Transition, newRunId: string | null): void {
+  emit(transition, newRunId ? { type: "replaced", newRunId } : { type: "cleared" });
+  transition.effects.push({ type: "tombstone" });
+}

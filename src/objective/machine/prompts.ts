@@ -1,0 +1,60 @@
+import type { Evaluation } from "../../protocol/evaluation.ts";
+import type { Finding } from "../../protocol/verdict.ts";
+import type { Run } from "./state.ts";
+
+const bullets = (items: string[]): string[] => items.map((item) => `- ${item}`);
+
+/** Everything that the controller says to an Executor. None of it is shown to the Owner. */
+export const prompts = {
+  begin: ({ planPath, contract }: Run): string =>
+    planPath ? "Carry out the plan in your objective." : `Work on this objective:\n\n${contract.objective}`,
+
+  edited: (objective: string): string =>
+    `The Owner has replaced the objective. It is now:\n\n${objective}\n\nBring the Todo list up to date with todo_write before you go on.`,
+
+  followUp: (text: string): string =>
+    `The Owner wants one more thing, which is now a criterion:\n\n${text}\n\nAdd it to the Todo list, then do it.`,
+
+  said: (text: string): string => `The Owner says:\n\n${text}`,
+
+  approved: (question: string): string =>
+    `The Owner approves. Go on with what you proposed.\n\nThe question was: ${question}`,
+
+  rejected: (question: string, why: string): string =>
+    `The Owner says no: ${why}\n\nThe question was: ${question}`,
+
+  unanswered:
+    "The Owner resumed the run without answering. Look again; if you are still blocked, say exactly what you need.",
+
+  todosChanged: "The Owner has changed the Todo list. Work from the list as it now stands.",
+
+  carryOn: (objection: string): string =>
+    `${objection} Carry on with the work. If something cannot be done, mark it blocked and say why.`,
+
+  looped:
+    "You made the same call five times and got the same result. Try another way, or say that you are blocked.",
+
+  exhausted: "That was a long turn. Bring the Todo list up to date, then carry on.",
+
+  failed: (report: string): string =>
+    `Assay ran the checks on a clean checkout of your work, and it is not done.\n\n${report}\n\nFix the cause. Do not weaken a test.`,
+
+  review: (findings: Finding[]): string =>
+    [
+      "Assay cannot accept this as it stands:",
+      ...bullets(findings.map(({ message }) => message)),
+      "Undo it or, if the objective needs it, say why in your closing reply. The Owner then decides.",
+    ].join("\n"),
+
+  unmet: ({ reason, unmet }: Evaluation): string =>
+    [
+      `The objective is not met yet. ${reason}`,
+      ...bullets(unmet.filter((requirement) => !reason.includes(requirement))),
+      "Keep the settled Todos, and add or reopen the missing work. Where evidence was lacking, add or run a check that proves it.",
+    ].join("\n"),
+
+  belowRequirement: "The Owner requires a test that fails without the change and passes with it.",
+
+  answer:
+    "The work has been verified. Write the final answer for the Owner: what you changed or found, and anything they should know. Be brief, and call no tool.",
+};

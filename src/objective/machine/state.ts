@@ -1,0 +1,203 @@
+import * as z from "zod";
+import { contractSchema } from "../../contract/contract.ts";
+import { evaluationSchema } from "../../protocol/evaluation.ts";
+import {
+  questionSchema,
+  runStatusSchema,
+  stopReasonSchema,
+  todoSchema,
+  verdictSummarySchema,
+} from "../../protocol/run.ts";
+import { settingsSchema } from "../../protocol/settings.ts";
+import { noTokens, roleSchema, tokenBucketsSchema } from "../../protocol/usage.ts";
+import { requirementSchema, verdictSchema } from "../../protocol/verdict.ts";
+
+/** What comes next. `diagnose` asks the evaluator whether a stalled objective is impossible. */
+const phaseSchema = z.enum(["work", "check", "evaluate", "diagnose", "answer"]);
+
+/** Something that the Executor has yet to be told. Assay's own prompts lapse with their revision. */
+const promptSchema = z.object({ from: z.enum(["owner", "assay"]), text: z.string() });
+export type Prompt = z.infer<typeof promptSchema>;
+
+/** The one piece of work in flight. It is in the journal before it starts. */
+const operationSchema = z.object({
+  id: z.number(),
+  revision: z.number(),
+  kind: z.enum(["prepare", ...phaseSchema.options]),
+  /** Back in the queue, should the turn end before the Executor has them. */
+  undelivered: z.array(promptSchema),
+  /** The Owner has stepped in: no further request starts, and the result decides nothing. */
+  superseded: z.boolean(),
+});
+export type Operation = z.infer<typeof operationSchema>;
+
+const lessonSchema = z.object({
+  kind: z.enum(["Decision", "Evidence", "Dead-end"]),
+  text: z.string(),
+  /** For evidence: the number of the tool call that the note was written after. */
+  toolCall: z.number().nullable(),
+});
+export type Lesson = z.infer<typeof lessonSchema>;
+
+/** How things stood when the Executor was last sent back to work. */
+const checkpointSchema = z.object({
+  todos: z.array(z.object({ id: z.string(), digest: z.string() })),
+  lessons: z.array(z.string()),
+  /** Failing tests, findings and unmet requirements. */
+  obstacles: z.array(z.string()),
+});
+export type Checkpoint = z.infer<typeof checkpointSchema>;
+
+/** The Owner's choices, made at the start and changed by a resume. */
+const optionsSchema = z.object({
+  model: z.string(),
+  judgeModel: z.string().nullable(),
+  baseUrl: z.string().nullable(),
+  executor: z.string(),
+  sandbox: z.boolean(),
+  require: requirementSchema.nullable(),
+  requireTodos: z.boolean(),
+  tokens: z.number().nullable(),
+  requests: z.number().nullable(),
+  settings: settingsSchema,
+});
+export type RunOptions = z.infer<typeof optionsSchema>;
+
+/** Why a command was not carried out. */
+const rebuffSchema = z.object({ code: z.string(), message: z.string(), nextStep: z.string() });
+export type Rebuff = z.infer<typeof rebuffSchema>;
+
+/** Everything that decides a run's next step. The journal stores it whole. */
+export const runSchema = z.object({
+  id: z.string().regex(/^[\w-]+$/),
+  revision: z.number(),
+  name: z.string(),
+  planPath: z.string().nullable(),
+  contract: contractSchema,
+  options: optionsSchema,
+
+  status: runStatusSchema,
+  reason: stopReasonSchema.nullable(),
+  phase: phaseSchema,
+  operation: operationSchema.nullable(),
+  operations: z.number(),
+  retryAt: z.number().nullable(),
+  /** Set by a clear or a replacement. The tombstone follows once the work in flight has settled. */
+  ending: z.object({ newRunId: z.string().nullable() }).nullable(),
+
+  base: z.string(),
+  head: z.string(),
+  /** The last commit that was brought into the Owner's working tree. */
+  applied: z.string().nullable(),
+  /** The last one that was also committed there. */
+  committed: z.string().nullable(),
+  worktree: z.string(),
+  /** The worktree has been checked since this driver took over. */
+  prepared: z.boolean(),
+  /** What setup laid in the worktree, which is never committed. Null before setup. */
+  setupPaths: z.array(z.string()).nullable(),
+
+  /** Numbers the Executor's conversations: going back in time starts another. */
+  session: z.number(),
+  turn: z.number(),
+  queue: z.array(promptSchema),
+  todos: z.array(todoSchema),
+  todosRevision: z.number(),
+  /** The Owner's list, waiting for the turn to settle. */
+  ownerTodos: z.array(todoSchema).nullable(),
+  lessons: z.array(lessonSchema),
+  confidence: z.number().nullable(),
+
+  question: questionSchema.nullable(),
+  /** Ids of the findings that the Owner approved. */
+  approvals: z.array(z.string()),
+  /** Keys of the prompts that are sent only once in a revision. */
+  prompted: z.array(z.string()),
+  /** The Executor's reply to a finding. The only closing prose that is ever stored. */
+  justification: z.string().nullable(),
+  verdict: verdictSchema.nullable(),
+  evaluation: evaluationSchema.nullable(),
+  evaluations: z.number(),
+  history: z.array(verdictSummarySchema),
+  answer: z.string().nullable(),
+
+  /** Each counts in a row; a resume or an edit resets them. */
+  guards: z.object({ errors: z.number(), rateLimits: z.number(), stalls: z.number(), turns: z.number() }),
+  checkpoint: checkpointSchema,
+  /** A tool has run since the checkpoint. */
+  worked: z.boolean(),
+
+  usage: z.object({
+    byRole: z.record(roleSchema, tokenBucketsSchema),
+    requests: z.number(),
+    peakContext: z.number(),
+    costUsd: z.number().nullable(),
+    estimated: z.boolean(),
+  }),
+  /** The latest commands from the inbox, so that each is carried out once and its sender learns how it went. */
+  receipts: z.array(z.object({ id: z.string(), rebuff: rebuffSchema.nullable() })),
+  activeMs: z.number(),
+  startedAt: z.number(),
+  updatedAt: z.number(),
+});
+export type Run = z.infer<typeof runSchema>;
+
+export type RunSeed = Pick<Run, "id" | "name" | "planPath" | "contract" | "options" | "base" | "worktree">;
+
+export function freshGuards(): Run["guards"] {
+  return { errors: 0, rateLimits: 0, stalls: 0, turns: 0 };
+}
+
+export function newRun(seed: RunSeed, now: number): Run {
+  return {
+    ...seed,
+    revision: 1,
+    status: "active",
+    reason: null,
+    phase: "work",
+    operation: null,
+    operations: 0,
+    retryAt: null,
+    ending: null,
+    head: seed.base,
+    applied: null,
+    committed: null,
+    prepared: false,
+    setupPaths: null,
+    session: 1,
+    turn: 0,
+    queue: [],
+    todos: [],
+    todosRevision: 1,
+    ownerTodos: null,
+    lessons: [],
+    confidence: null,
+    question: null,
+    approvals: [],
+    prompted: [],
+    justification: null,
+    verdict: null,
+    evaluation: null,
+    evaluations: 0,
+    history: [],
+    answer: null,
+    guards: freshGuards(),
+    checkpoint: { todos: [], lessons: [], obstacles: [] },
+    worked: false,
+    usage: {
+      byRole: { executor: noTokens, evaluator: noTokens, planner: noTokens },
+      requests: 0,
+      peakContext: 0,
+      costUsd: null,
+      estimated: false,
+    },
+    receipts: [],
+    activeMs: 0,
+    startedAt: now,
+    updatedAt: now,
+  };
+}
+
+export function branchOf(run: Pick<Run, "id">): string {
+  return `assay/run/${run.id}`;
+}

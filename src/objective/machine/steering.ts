@@ -1,0 +1,152 @@
+import type { Contract } from "../../contract/contract.ts";
+import { runName } from "../../contract/name.ts";
+import { withCriterion, withObjective } from "../../contract/revise.ts";
+import type { StopReason, Todo } from "../../protocol/run.ts";
+import type { Command } from "./inputs.ts";
+import { prompts } from "./prompts.ts";
+import { freshGuards, type RunOptions } from "./state.ts";
+import { adoptOwnerTodos } from "./todos.ts";
+import { emit, halt, show, type Transition, tell } from "./transition.ts";
+import { rebuffOf, resumeRebuff } from "./validity.ts";
+
+const receiptLimit = 16;
+
+export function onCommand(transition: Transition, id: string, command: Command): void {
+  const { run } = transition;
+  if (run.receipts.some((receipt) => receipt.id === id)) return;
+  const rebuff = rebuffOf(run, command);
+  run.receipts = [...run.receipts, { id, rebuff }].slice(-receiptLimit);
+  if (rebuff) return;
+
+  switch (command.type) {
+    case "pause":
+      return halt(transition, "paused", { code: "paused", message: "You paused the run. Resume to go on." });
+    case "stop":
+      return stop(transition, { code: "stopped", message: "You stopped the run. Resume to go on." });
+    case "clear":
+      return end(transition, null);
+    case "replace":
+      return end(transition, command.newRunId);
+    case "edit":
+      return edit(transition, command.objective.trim());
+    case "say":
+      return say(transition, command.text.trim());
+    case "todos":
+      return changeTodos(transition, command.todos);
+    case "approve":
+      return approve(transition);
+    case "reject":
+      return reject(transition, command.why.trim());
+    case "applied":
+      run.applied = command.commit;
+      if (command.committed) run.committed = command.commit;
+      return;
+    default:
+      command satisfies never;
+  }
+}
+
+export function onResume(transition: Transition, options: RunOptions): void {
+  const { run } = transition;
+  if (run.operation || resumeRebuff(run, options)) return;
+  // An active run lost its driver. Nobody has looked at it, so its guards keep counting.
+  if (run.status !== "active") {
+    run.guards = freshGuards();
+    if (run.phase === "diagnose") run.phase = "work";
+  }
+  if (run.question && run.phase === "work") tell(transition, prompts.unanswered);
+  Object.assign(run, { options, status: "active", reason: null, question: null, prepared: false });
+  emit(transition, { type: "resumed" });
+}
+
+export function stop(transition: Transition, reason: StopReason): void {
+  halt(transition, "paused", reason);
+  if (transition.run.operation) transition.effects.push({ type: "abort" });
+}
+
+function end(transition: Transition, newRunId: string | null): void {
+  const { run } = transition;
+  const code = newRunId ? "replaced" : "cleared";
+  run.ending = { newRunId };
+  run.question = null;
+  run.status = "paused";
+  run.reason = { code, message: `The run was ${code}. Its branch stays.` };
+  if (run.operation && (newRunId || run.operation.kind !== "work"))
+    transition.effects.push({ type: "abort" });
+}
+
+function edit(transition: Transition, objective: string): void {
+  const { run } = transition;
+  revise(transition, withObjective(run.contract, objective));
+  run.name = runName(objective);
+  run.planPath = null;
+  run.evaluation = null;
+  tell(transition, prompts.edited(objective));
+  show(transition, { kind: "owner", text: `New objective: ${objective}` });
+}
+
+function say(transition: Transition, text: string): void {
+  const { run } = transition;
+  show(transition, { kind: "owner", text });
+  if (run.status !== "complete") return interject(transition, prompts.said(text));
+  revise(transition, withCriterion(run.contract, text));
+  interject(transition, prompts.followUp(text));
+}
+
+function changeTodos(transition: Transition, todos: Todo[]): void {
+  const { run } = transition;
+  run.ownerTodos = todos;
+  if (!run.operation) adoptOwnerTodos(transition);
+  interject(transition, prompts.todosChanged);
+}
+
+function approve(transition: Transition): void {
+  const { run } = transition;
+  show(transition, { kind: "owner", text: "Approved." });
+  if (run.phase !== "check") return interject(transition, prompts.approved(run.question?.message ?? ""));
+  const findings = run.verdict?.findings.filter(({ severity }) => severity === "review") ?? [];
+  run.approvals.push(...findings.map(({ id }) => id));
+  closeQuestion(transition);
+}
+
+function reject(transition: Transition, why: string): void {
+  show(transition, { kind: "owner", text: `Rejected: ${why}` });
+  interject(transition, prompts.rejected(transition.run.question?.message ?? "", why));
+}
+
+/** The Owner's words reach the Executor next, and answer any pending question. */
+function interject(transition: Transition, text: string): void {
+  transition.run.queue.push({ from: "owner", text });
+  supersede(transition);
+  closeQuestion(transition);
+}
+
+function closeQuestion({ run }: Transition): void {
+  if (!run.question) return;
+  run.question = null;
+  run.status = "paused";
+  run.reason = { code: "answered", message: "Your answer is recorded. Resume to go on." };
+}
+
+function revise(transition: Transition, contract: Contract): void {
+  const { run } = transition;
+  run.revision += 1;
+  run.contract = contract;
+  run.queue = run.queue.filter(({ from }) => from === "owner");
+  run.guards = freshGuards();
+  Object.assign(run, { prompted: [], question: null, justification: null, confidence: null, answer: null });
+  supersede(transition);
+  if (run.status === "complete") run.status = "paused";
+  if (run.status === "paused" || run.status === "blocked") {
+    run.reason = { code: "edited", message: "The objective has changed. Resume to go on." };
+  }
+  emit(transition, { type: "edited" });
+}
+
+/** Drops any verdict that is on its way or accepted. A request in flight may finish, so that its usage counts. */
+function supersede({ run, effects }: Transition): void {
+  run.phase = "work";
+  if (!run.operation || run.operation.kind === "prepare") return;
+  run.operation.superseded = true;
+  if (run.operation.kind === "check") effects.push({ type: "abort" });
+}

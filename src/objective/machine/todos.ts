@@ -1,0 +1,98 @@
+import { clip, oneLine } from "../../platform/text.ts";
+import type { Todo } from "../../protocol/run.ts";
+import type { Lesson, Run } from "./state.ts";
+import { ask, type Transition } from "./transition.ts";
+
+const limits = { todos: 100, contentLength: 500, noteLength: 1000, lessons: 5, lessonLength: 300 };
+
+/** Why a list cannot be taken, or null. */
+export function todosProblem(todos: Todo[]): string | null {
+  if (todos.length > limits.todos) return `A list holds at most ${limits.todos} Todos. Merge some.`;
+  const repeated = todos.find(({ id }, index) => todos.findIndex((other) => other.id === id) < index);
+  return repeated ? `Two Todos have the id ${repeated.id}. Give each its own.` : null;
+}
+
+/** The Todo gate: why the work cannot be a candidate yet, or null. */
+export function objectionToCompletion({ todos, todosRevision, revision, options }: Run): string | null {
+  if (todos.length === 0) {
+    return options.requireTodos
+      ? "There is no Todo list. Write one with todo_write and settle every item."
+      : null;
+  }
+  if (todosRevision !== revision) {
+    return "The Todo list was written for an earlier objective. Bring it up to date with todo_write.";
+  }
+  const open = todos.filter(({ status }) => status !== "completed");
+  if (open.length === 0) return null;
+  return `These Todos are still open: ${open.map(({ id, content }) => `${id} (${content})`).join("; ")}.`;
+}
+
+/** Blocks the run when every open Todo is blocked, and says whether it did. */
+export function askIfStuck(transition: Transition): boolean {
+  const { todos, todosRevision, revision } = transition.run;
+  const open = todos.filter(({ status }) => status !== "completed");
+  if (todosRevision !== revision || open.length === 0 || open.some(({ status }) => status !== "blocked"))
+    return false;
+  const items = open.map(({ content, note }) => `- ${content}${note ? `: ${note}` : ""}`);
+  const message = ["All the work that remains is blocked. How should it go on?", ...items].join("\n");
+  ask(transition, "todos_blocked", { category: "decision", message });
+  return true;
+}
+
+export function onTodosWritten(transition: Transition, todos: Todo[], lastToolCall: number | null): void {
+  const { run } = transition;
+  if (run.operation?.revision !== run.revision) return;
+  replaceTodos(run, todos, lastToolCall);
+  if (!run.operation.superseded) askIfStuck(transition);
+}
+
+export function adoptOwnerTodos({ run }: Transition): void {
+  if (run.ownerTodos) replaceTodos(run, run.ownerTodos, null);
+  run.ownerTodos = null;
+}
+
+function replaceTodos(run: Run, written: Todo[], lastToolCall: number | null): void {
+  const todos = written.map((todo) => bounded(todo, run.todos));
+  const newlySettled = todos.filter(
+    (todo) =>
+      !run.todos.some(
+        ({ id, status, note }) => id === todo.id && status === todo.status && note === todo.note,
+      ),
+  );
+  for (const lesson of newlySettled.flatMap((todo) => lessonsOf(todo, lastToolCall))) {
+    run.lessons = [...run.lessons.filter(({ text }) => text !== lesson.text), lesson].slice(-limits.lessons);
+  }
+  run.todos = todos;
+  run.todosRevision = run.revision;
+}
+
+/** An item that is written again without its note keeps it. */
+function bounded({ id, content, status, note }: Todo, earlier: Todo[]): Todo {
+  const kept = note?.trim() || earlier.find((todo) => todo.id === id && todo.status === status)?.note;
+  return {
+    id: clip(id, 64),
+    content: clip(oneLine(content), limits.contentLength),
+    status,
+    ...(kept && { note: clip(kept, limits.noteLength) }),
+  };
+}
+
+/** One lesson for each prefixed part of a settled Todo's note. */
+function lessonsOf({ status, note }: Todo, lastToolCall: number | null): Lesson[] {
+  if (!note || (status !== "completed" && status !== "blocked")) return [];
+  return note.split(/(?=\b(?:decision|evidence|dead[- ]?end):)/i).flatMap((part) => {
+    const [, prefix, rest = ""] = /^(?:(decision|evidence|dead[- ]?end):)?(.*)$/is.exec(part) ?? [];
+    const kind = kindOf(prefix?.toLowerCase(), status);
+    const text = clip(oneLine(rest), limits.lessonLength);
+    return text ? [{ kind, text, toolCall: kind === "Evidence" ? lastToolCall : null }] : [];
+  });
+}
+
+function kindOf(prefix: string | undefined, status: "completed" | "blocked"): Lesson["kind"] {
+  if (prefix === "evidence") return "Evidence";
+  return prefix === "decision" || (!prefix && status === "completed") ? "Decision" : "Dead-end";
+}
+
+export function lessonLines({ lessons }: Run): string[] {
+  return lessons.map(({ kind, text }) => `${kind}: ${text}`);
+}

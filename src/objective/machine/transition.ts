@@ -1,0 +1,80 @@
+import { digest } from "../../platform/digest.ts";
+import { clip } from "../../platform/text.ts";
+import type { Activity, ActivityNote } from "../../protocol/activity.ts";
+import type { EventDetail, RunEvent } from "../../protocol/events.ts";
+import type { Question, StopReason, VerdictSummary } from "../../protocol/run.ts";
+import type { Fence } from "./inputs.ts";
+import type { Run } from "./state.ts";
+
+/** Performed in order, after the new state is in the journal. */
+export type Effect =
+  /** Start `run.operation`. */
+  | { type: "perform"; fence: Fence }
+  | { type: "abort" }
+  | { type: "show"; activity: Activity }
+  | { type: "emit"; event: RunEvent }
+  | { type: "tombstone" };
+
+/** One step in the making. `run` is a private copy, so the verbs below change it in place. */
+export interface Transition {
+  readonly run: Run;
+  readonly now: number;
+  readonly effects: Effect[];
+}
+
+const historyLimit = 20;
+
+export function show({ run, now, effects }: Transition, note: ActivityNote): void {
+  effects.push({ type: "show", activity: { at: now, turn: run.turn, ...note } });
+}
+
+export function emit({ run, now, effects }: Transition, detail: EventDetail): void {
+  const event = { version: 1, at: now, runId: run.id, revision: run.revision, status: run.status } as const;
+  effects.push({ type: "emit", event: { ...event, ...detail } });
+}
+
+/** Makes `text` part of the Executor's next prompt. */
+export function tell({ run }: Transition, text: string): void {
+  run.queue.push({ from: "assay", text });
+  run.phase = "work";
+}
+
+/** Stops an active run. One that has stopped already keeps its first reason. */
+export function halt(transition: Transition, status: "paused" | "budget_limited", reason: StopReason): void {
+  const { run } = transition;
+  if (run.status !== "active") return;
+  run.status = status;
+  run.reason = reason;
+  emit(transition, { type: status, code: reason.code });
+}
+
+/** Blocks the run on a question for the Owner. */
+export function ask(
+  transition: Transition,
+  code: string,
+  question: Pick<Question, "category" | "message"> & Partial<Omit<Question, "id">>,
+): void {
+  const { run } = transition;
+  if (run.ending) return;
+  const id = `q-${digest([run.id, run.operations, question.message], 6)}`;
+  const message = clip(question.message, 4000);
+  run.question = { id, choices: [], evidence: [], unverified: null, ...question, message };
+  run.status = "blocked";
+  run.reason = { code, message: "The run needs your answer. Give it, then resume." };
+  emit(transition, { type: "blocked", code });
+}
+
+export function remember(
+  transition: Transition,
+  { source, result, reason }: Pick<VerdictSummary, "source" | "result" | "reason">,
+): void {
+  const { run, now } = transition;
+  const entry = { at: now, turn: run.turn, revision: run.revision, commit: run.head, source, result };
+  run.history = [...run.history, { ...entry, reason: clip(reason, 300) }].slice(-historyLimit);
+  const label = source === "checks" ? "Checks" : "Evaluator";
+  show(transition, {
+    kind: "verdict",
+    text: `${label}: ${result}. ${reason}`,
+    ok: result === "pass" || result === "met",
+  });
+}

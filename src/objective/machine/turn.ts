@@ -1,0 +1,76 @@
+import type { TurnEnd } from "../../executor/executor.ts";
+import { clip } from "../../platform/text.ts";
+import { onRefusal } from "./budget.ts";
+import { countStall, onFailure, sendBack } from "./guards.ts";
+import { prompts } from "./prompts.ts";
+import { askIfStuck, objectionToCompletion } from "./todos.ts";
+import { ask, emit, halt, show, type Transition, tell } from "./transition.ts";
+
+const answerLength = 20_000;
+const justificationLength = 2000;
+
+export function onTurnEnd(transition: Transition, end: TurnEnd): void {
+  const { run } = transition;
+  if (end.kind === "failure") return onFailure(transition, end);
+  if (end.kind === "refusal") return onRefusal(transition, end);
+  if (end.kind === "aborted") return onAborted(transition);
+
+  run.guards = { ...run.guards, errors: 0, rateLimits: 0, turns: run.guards.turns + 1 };
+  switch (end.kind) {
+    case "replied":
+      return onClosing(transition, end.text);
+    case "claimed":
+      run.confidence = end.confidence;
+      return onClosing(transition, end.text);
+    case "asked":
+      return ask(transition, "executor_asked", {
+        category: end.category,
+        message: end.question,
+        choices: end.choices.slice(0, 10).map((choice) => clip(choice, 300)),
+      });
+    case "looped":
+      tell(transition, prompts.looped);
+      return countStall(transition);
+    case "exhausted":
+      return sendBack(transition, prompts.exhausted, null);
+    default:
+      end satisfies never;
+  }
+}
+
+/** The Executor believes that it has finished. Its words are shown only when they close nothing. */
+function onClosing(transition: Transition, prose: string): void {
+  const { run } = transition;
+  const objection = objectionToCompletion(run);
+  if (objection === null) {
+    if (run.verdict?.outcome === "review" && prose.trim())
+      run.justification = clip(prose.trim(), justificationLength);
+    run.phase = "check";
+    return show(transition, { kind: "step", text: "The Executor says it has finished. Checking." });
+  }
+  if (prose.trim()) show(transition, { kind: "prose", text: prose.trim() });
+  if (!askIfStuck(transition)) sendBack(transition, prompts.carryOn(objection), null);
+}
+
+/** The verdict is accepted already, so whatever goes wrong here, only the answer is tried again. */
+export function onAnswerEnd(transition: Transition, end: TurnEnd): void {
+  const { run } = transition;
+  if (end.kind === "failure") return onFailure(transition, end, { retry: false });
+  if (end.kind === "refusal") return onRefusal(transition, end);
+  if (end.kind === "aborted") return onAborted(transition);
+
+  const answer = end.kind === "replied" ? end.text.trim() : "";
+  if (!answer) {
+    const message = "The work is accepted, but the model gave no final answer. Resume to ask again.";
+    return halt(transition, "paused", { code: "no_answer", message });
+  }
+  run.answer = clip(answer, answerLength);
+  if (run.ending) return;
+  run.status = "complete";
+  run.reason = null;
+  emit(transition, { type: "completed" });
+}
+
+function onAborted(transition: Transition): void {
+  halt(transition, "paused", { code: "aborted", message: "The turn was aborted. Resume to go on." });
+}

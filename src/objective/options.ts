@@ -1,0 +1,80 @@
+import type { Contract } from "../contract/contract.ts";
+import { parseTokens } from "../contract/quantities.ts";
+import { insideExecutorVariable } from "../platform/environment.ts";
+import type { RunChoices } from "../protocol/engine.ts";
+import { AssayError } from "../protocol/errors.ts";
+import { type Host, preferences } from "./host.ts";
+import type { RunOptions } from "./machine/state.ts";
+
+/** The Owner's choices now, else the run's `earlier` ones, else the user's config. */
+export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<RunOptions>): RunOptions {
+  if (process.env[insideExecutorVariable]) {
+    throw new AssayError(
+      "nested_run",
+      "Assay does not start a run inside one of its own.",
+      "Do the work directly.",
+    );
+  }
+  const user = preferences(host);
+  const model = choices.model ?? earlier.model ?? user.model;
+  if (!model) {
+    throw new AssayError(
+      "no_model",
+      "No model is chosen.",
+      "Pass --model PROVIDER/NAME, or --model openai-compatible/NAME --base-url URL for your own server.",
+    );
+  }
+  const { requests } = choices;
+  if (requests !== undefined && !(Number.isSafeInteger(requests) && requests > 0)) {
+    throw new AssayError(
+      "bad_requests",
+      `${requests} is no number of requests.`,
+      "Give a whole number above zero.",
+    );
+  }
+  const resuming = earlier.model !== undefined;
+  const defaults = resuming ? null : user;
+  // An address belongs to its provider: another provider's key must never be sent there.
+  const baseUrl = [earlier, user].find(
+    (source) => providerOf(source.model ?? model) === providerOf(model) && source.baseUrl,
+  )?.baseUrl;
+  return {
+    model,
+    judgeModel: choices.judgeModel ?? earlier.judgeModel ?? defaults?.judgeModel ?? null,
+    baseUrl: choices.baseUrl ?? baseUrl ?? null,
+    executor: choices.executor ?? earlier.executor ?? user.executor ?? "builtin",
+    sandbox: choices.sandbox ? choices.sandbox === "on" : (earlier.sandbox ?? user.sandbox !== "off"),
+    require: choices.require ?? earlier.require ?? null,
+    requireTodos: host.requireTodos ?? false,
+    tokens:
+      choices.tokens === undefined
+        ? (earlier.tokens ?? defaults?.settings.defaultTokenBudget ?? null)
+        : parseTokens(choices.tokens),
+    requests: requests ?? earlier.requests ?? null,
+    settings: user.settings,
+  };
+}
+
+/** The base URL serves the run's own provider, and any provider that cannot do without one. */
+export function baseUrlFor(
+  { model, baseUrl }: Pick<RunOptions, "model" | "baseUrl">,
+  id: string,
+): string | null {
+  const custom = "openai-compatible";
+  const provider = providerOf(id);
+  return provider === providerOf(model) || provider === custom ? baseUrl : null;
+}
+
+export function assertRequirementReachable({ require }: RunOptions, { checks }: Contract): void {
+  if (require && checks.length === 0) {
+    throw new AssayError(
+      "nothing_to_require",
+      `--require ${require} needs a check, and this project has none.`,
+      "Name one with --check CMD, or leave --require out.",
+    );
+  }
+}
+
+function providerOf(id: string): string | undefined {
+  return id.split("/")[0]?.toLowerCase();
+}

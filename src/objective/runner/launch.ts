@@ -1,0 +1,130 @@
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { draftContract } from "../../contract/draft.ts";
+import type { Lease } from "../../platform/lease.ts";
+import { snapshot } from "../../platform/snapshot.ts";
+import type { Driving, RunChoices, StartRequest } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { RunView } from "../../protocol/run.ts";
+import type { Surroundings } from "../host.ts";
+import { newRun, type Run } from "../machine/state.ts";
+import { resumeRebuff } from "../machine/validity.ts";
+import { assertRequirementReachable, chooseOptions } from "../options.ts";
+import type { LaneStore } from "../store/lane-store.ts";
+import { Controller } from "./controller.ts";
+import { drive } from "./driver.ts";
+import { equip } from "./equipment.ts";
+import { Operations } from "./operations.ts";
+import { currentRun, lanePollMs, rebuffError, steer } from "./steer.ts";
+import { takeOver } from "./takeover.ts";
+
+/** Starts a run and drives it until it stops. Whatever can be refused is refused before the lane changes. */
+export async function startRun(
+  { repository, host }: Surroundings,
+  store: LaneStore,
+  request: StartRequest,
+  driving: Driving,
+): Promise<RunView> {
+  const base = await snapshot(repository);
+  const { name, contract, planPath, tokens } = await draftContract(repository, base.commit, request, request);
+  const options = chooseOptions(host, request, { tokens });
+  assertRequirementReachable(options, contract);
+  const equipment = await equip(host, options);
+
+  const id = randomBytes(4).toString("hex");
+  const lease = await emptyLane({ repository, host }, store, id, request.replace ?? false, driving.signal);
+  try {
+    const worktree = join(repository.worktreesDir, id);
+    const run = newRun({ id, name, planPath, contract, options, base: base.commit, worktree }, Date.now());
+    const controller = new Controller(store, run);
+    controller.listener = { onActivity: driving.onActivity };
+    controller.dispatch({ type: "started" });
+    for (const text of openingLines(run, base.uncommitted)) controller.show({ kind: "step", text });
+    return await drive(controller, new Operations(repository, controller, equipment), store.name, driving);
+  } finally {
+    lease.release();
+  }
+}
+
+export async function resumeRun(
+  { repository, host }: Surroundings,
+  store: LaneStore,
+  choices: RunChoices,
+  driving: Driving,
+): Promise<RunView> {
+  const lease = await waitForLease(store, driving.signal);
+  try {
+    const controller = (await takeOver(repository, store)) ?? new Controller(store, currentRun(store));
+    const { run } = controller;
+    const options = chooseOptions(host, choices, run.options);
+    const rebuff = resumeRebuff(run, options);
+    if (rebuff) throw rebuffError(rebuff);
+    assertRequirementReachable(options, run.contract);
+    const equipment = await equip(host, options);
+    controller.dispatch({ type: "resume", options });
+    return await drive(controller, new Operations(repository, controller, equipment), store.name, driving);
+  } finally {
+    lease.release();
+  }
+}
+
+/** A stopped run's driver may still be settling its last step, and is worth waiting for. */
+async function waitForLease(store: LaneStore, signal: AbortSignal | undefined): Promise<Lease> {
+  // A process that only stands in for a dead driver lets go within moments.
+  const graceEndsAt = Date.now() + 1000;
+  for (;;) {
+    const { status } = currentRun(store);
+    const lease = await store.tryLease();
+    if (lease) return lease;
+    if (status === "active" && Date.now() > graceEndsAt) {
+      throw new AssayError(
+        "already_running",
+        "The run is going on in another window or terminal.",
+        "Follow it with `assay status`, or pause it.",
+      );
+    }
+    await delay(lanePollMs, null, { signal });
+  }
+}
+
+/** Returns the lease of the lane once it holds no run. */
+async function emptyLane(
+  { repository }: Surroundings,
+  store: LaneStore,
+  newRunId: string,
+  replace: boolean,
+  signal: AbortSignal | undefined,
+): Promise<Lease> {
+  for (;;) {
+    const current = store.read();
+    if (current) {
+      if (current.status !== "complete" && !current.ending && !replace) throw unfinished(current, store.name);
+      await steer(repository, store, current, { type: "replace", newRunId });
+    }
+    const lease = await store.tryLease();
+    if (lease && !store.read()) return lease;
+    lease?.release();
+    await delay(lanePollMs, null, { signal });
+  }
+}
+
+function unfinished({ name, status }: Run, lane: string): AssayError {
+  return new AssayError(
+    "unfinished_run",
+    `The lane ${lane} holds an unfinished run: "${name}" (${status.replace("_", " ")}).`,
+    "Resume it, replace it with --replace, or use another --lane.",
+  );
+}
+
+function openingLines({ contract }: Run, uncommitted: boolean): string[] {
+  const checks = contract.checks.map(
+    ({ id, run, origin }) => `Check ${id}: ${run}${origin === "detected" ? " (detected)" : ""}`,
+  );
+  return [
+    ...(uncommitted ? ["Starting from your working tree, uncommitted work included."] : []),
+    ...(checks.length > 0
+      ? checks
+      : ["No checks were found. Assay will look for them again in the finished work."]),
+  ];
+}

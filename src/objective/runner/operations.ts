@@ -1,0 +1,156 @@
+import { join } from "node:path";
+import { builtinExecutor } from "../../executor/builtin/agent.ts";
+import type { Executor } from "../../executor/executor.ts";
+import { meter } from "../../model/meter.ts";
+import { patch, readBlob } from "../../platform/commits.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { ensureWorktree } from "../../platform/worktree.ts";
+import { runBaseline } from "../../verifier/baseline.ts";
+import { projectEnvironment } from "../../verifier/environment.ts";
+import { evaluate } from "../../verifier/evaluator/evaluate.ts";
+import { provisionWorktree } from "../../verifier/provision.ts";
+import { verify } from "../../verifier/verify.ts";
+import type { Workbench } from "../../verifier/workbench.ts";
+import type { Fence, Result } from "../machine/inputs.ts";
+import { lessonLines } from "../machine/todos.ts";
+import { runFolder } from "../store/lane-store.ts";
+import type { Controller } from "./controller.ts";
+import type { Equipment } from "./equipment.ts";
+import { commitTurn, worktreeOf } from "./takeover.ts";
+import { ToolLog } from "./tool-log.ts";
+import { accountFor, turnFor } from "./turn.ts";
+
+/** Does the work that the state machine asks for, and decides nothing. */
+export class Operations {
+  readonly #repository: Repository;
+  readonly #controller: Controller;
+  readonly #equipment: Equipment;
+  readonly #sessionDir: string;
+  readonly #tools: ToolLog;
+  readonly #closing = new AbortController();
+  #executor: Executor | null = null;
+  #baseline: Promise<void> | null = null;
+  /** The candidate's closing prose. It lives here and nowhere else, so a restart forgets it. */
+  #claim: string | null = null;
+
+  constructor(repository: Repository, controller: Controller, equipment: Equipment) {
+    this.#repository = repository;
+    this.#controller = controller;
+    this.#equipment = equipment;
+    this.#sessionDir = join(
+      runFolder(repository, controller.run.id),
+      "sessions",
+      String(controller.run.session),
+    );
+    this.#tools = new ToolLog(this.#sessionDir);
+  }
+
+  async perform(fence: Fence, signal: AbortSignal): Promise<Result> {
+    switch (this.#controller.run.operation?.kind) {
+      case "prepare":
+        return this.#prepare(signal);
+      case "work":
+      case "answer":
+        return this.#takeTurn(fence, signal);
+      case "check":
+        return this.#check(signal);
+      case "evaluate":
+        return this.#evaluate("completion", fence, signal);
+      case "diagnose":
+        return this.#evaluate("stall", fence, signal);
+      case undefined:
+        return { kind: "aborted" };
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all([this.#baseline, this.#executor?.close()]);
+  }
+
+  async #prepare(signal: AbortSignal): Promise<Result> {
+    const { run } = this.#controller;
+    const populated = run.setupPaths !== null;
+    const anew = await ensureWorktree(worktreeOf(this.#repository, run), run.head, { populated });
+    if (run.setupPaths && !anew) return { kind: "prepared", setupPaths: run.setupPaths };
+    const setup = await provisionWorktree(this.#workbench(signal), run.base, run.worktree);
+    if (setup.ok) return { kind: "prepared", setupPaths: setup.paths };
+    return { kind: "trouble", reason: { code: "setup_failed", message: setup.message } };
+  }
+
+  async #takeTurn(fence: Fence, signal: AbortSignal): Promise<Result> {
+    const turn = turnFor(this.#controller, fence, this.#tools, signal);
+    const toolsBefore = this.#tools.lastNumber;
+    if (turn.mode === "work") this.#startBaseline();
+    this.#executor ??= await this.#openExecutor();
+    const end = await this.#executor.runTurn(turn);
+    this.#claim = end.kind === "replied" || end.kind === "claimed" ? end.text : null;
+    const { run } = this.#controller;
+    // The final answer speaks of the verified commit, whatever has happened to the worktree since.
+    const head = turn.mode === "work" ? await commitTurn(this.#repository, run) : run.head;
+    return { kind: "turn", end, head, worked: this.#tools.lastNumber !== toolsBefore };
+  }
+
+  async #check(signal: AbortSignal): Promise<Result> {
+    const { base, head, approvals } = this.#controller.run;
+    const verdict = await verify({
+      ...this.#workbench(signal),
+      base,
+      commit: head,
+      accepted: approvals,
+      inRun: true,
+    });
+    return { kind: "verdict", verdict };
+  }
+
+  async #evaluate(purpose: "completion" | "stall", fence: Fence, signal: AbortSignal): Promise<Result> {
+    const { run } = this.#controller;
+    const input = {
+      purpose,
+      contract: run.contract,
+      verdict: run.verdict?.commit === run.head ? run.verdict : null,
+      diff: await patch(this.#repository, run.base, run.head),
+      todos: run.todos,
+      lessons: lessonLines(run),
+      previouslyUnmet: run.evaluation?.unmet ?? [],
+      tools: await this.#tools.evidence(this.#repository, run),
+      claim: this.#claim,
+    };
+    const answer = await evaluate(input, {
+      model: meter(this.#equipment.judge, "evaluator", accountFor(this.#controller, fence)),
+      sessionDir: join(runFolder(this.#repository, run.id), "evaluations"),
+      timeoutMs: run.options.settings.evaluationTimeoutMs,
+      signal,
+    });
+    return { kind: "evaluation", answer };
+  }
+
+  /** Runs the base while the Executor works. Any trouble comes up again in the check, which reports it. */
+  #startBaseline(): void {
+    const quiet = { ...this.#workbench(this.#closing.signal), onProgress: () => {} };
+    this.#baseline ??= runBaseline(quiet, this.#controller.run.base).catch(() => {});
+  }
+
+  async #openExecutor(): Promise<Executor> {
+    const { base, contract, worktree } = this.#controller.run;
+    const instructions = await readBlob(this.#repository, base, "AGENTS.md");
+    return builtinExecutor({
+      model: this.#equipment.model,
+      shell: this.#equipment.shell,
+      worktree,
+      env: projectEnvironment(contract, worktree),
+      sessionDir: this.#sessionDir,
+      instructions: new TextDecoder().decode(instructions ?? undefined),
+    });
+  }
+
+  #workbench(signal: AbortSignal): Workbench {
+    return {
+      repository: this.#repository,
+      contract: this.#controller.run.contract,
+      shell: this.#equipment.shell,
+      signal,
+      onProgress: (text) => this.#controller.show({ kind: "step", text }),
+    };
+  }
+}

@@ -1,0 +1,74 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Repository } from "../../platform/repository.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { Command } from "../machine/inputs.ts";
+import type { Rebuff, Run } from "../machine/state.ts";
+import { rebuffOf } from "../machine/validity.ts";
+import type { LaneStore } from "../store/lane-store.ts";
+import { takeOver } from "./takeover.ts";
+
+export const lanePollMs = 20;
+const patienceMs = 15_000;
+
+export function rebuffError({ code, message, nextStep }: Rebuff): AssayError {
+  return new AssayError(code, message, nextStep);
+}
+
+export function currentRun(store: LaneStore): Run {
+  const run = store.read();
+  if (run) return run;
+  throw new AssayError(
+    "no_run",
+    `The lane ${store.name} has no run.`,
+    'Start one with `assay run "OBJECTIVE"`.',
+  );
+}
+
+/** Gets a command into the journal: through the driver or, when there is none, by standing in for it. */
+export async function steer(
+  repository: Repository,
+  store: LaneStore,
+  run: Run,
+  command: Command,
+): Promise<void> {
+  const rebuff = rebuffOf(run, command);
+  if (rebuff) throw rebuffError(rebuff);
+  const answersQuestion = command.type === "approve" || command.type === "reject";
+  const id = store.inbox.post(
+    run.id,
+    answersQuestion ? { ...command, questionId: run.question?.id } : command,
+  );
+
+  const deadline = Date.now() + patienceMs;
+  while (store.inbox.holds(id)) {
+    if (Date.now() > deadline) {
+      throw new AssayError(
+        "driver_busy",
+        "The process that drives this run does not answer.",
+        "The command is queued: it takes effect when that process goes on or has ended.",
+      );
+    }
+    await standInOrWait(repository, store);
+  }
+
+  if (command.type === "clear" || command.type === "replace") {
+    while (store.read()?.id === run.id) await standInOrWait(repository, store);
+    return;
+  }
+  const after = store.read();
+  if (after?.id !== run.id) {
+    throw new AssayError("stale_run", "The run was cleared or replaced meanwhile.", "See `assay status`.");
+  }
+  const lateRebuff = after.receipts.find((receipt) => receipt.id === id)?.rebuff;
+  if (lateRebuff) throw rebuffError(lateRebuff);
+}
+
+async function standInOrWait(repository: Repository, store: LaneStore): Promise<void> {
+  const lease = await store.tryLease();
+  if (!lease) return delay(lanePollMs);
+  try {
+    await takeOver(repository, store);
+  } finally {
+    lease.release();
+  }
+}

@@ -1,0 +1,54 @@
+import * as z from "zod";
+import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import { type Run, runSchema } from "../machine/state.ts";
+
+const version = 1;
+
+const entrySchema = z.discriminatedUnion("type", [
+  z.object({ version: z.literal(version), type: z.literal("put"), run: runSchema }),
+  z.object({ version: z.literal(version), type: z.literal("clear"), id: z.string(), revision: z.number() }),
+]);
+const newerSchema = z.object({ version: z.number().gt(version) });
+
+/** A lane's history: whole snapshots, and tombstones. Entries are only ever appended. */
+export interface Journal {
+  /** `damaged` counts the entries that had to be skipped to reach the run. */
+  replay(): { run: Run | null; damaged: number };
+  put(run: Run): void;
+  clear(run: Run): void;
+}
+
+export function openJournal(file: string): Journal {
+  const append = (entry: z.infer<typeof entrySchema>): void => appendLine(file, entry, { durable: true });
+  return {
+    replay: () => replay(file),
+    put: (run) => append({ version, type: "put", run }),
+    clear: ({ id, revision }) => append({ version, type: "clear", id, revision }),
+  };
+}
+
+/** Reads backwards to the last good snapshot, so the journal's length does not matter. */
+function replay(file: string): ReturnType<Journal["replay"]> {
+  const tombstones: { id: string; revision: number }[] = [];
+  let damaged = 0;
+  for (const { value } of linesFromEnd(file)) {
+    if (newerSchema.safeParse(value).success) {
+      throw new AssayError(
+        "newer_journal",
+        `${file} was written by a newer Assay, and has been left as it is.`,
+        "Update Assay, or use another lane with --lane.",
+      );
+    }
+    const entry = entrySchema.safeParse(value).data;
+    if (!entry) damaged += 1;
+    else if (entry.type === "clear") tombstones.push(entry);
+    else {
+      const cleared = tombstones.some(
+        ({ id, revision }) => id === entry.run.id && revision === entry.run.revision,
+      );
+      return { run: cleared ? null : entry.run, damaged };
+    }
+  }
+  return { run: null, damaged };
+}

@@ -1,0 +1,82 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { unlessMissing } from "../../platform/errno.ts";
+import { isLeased, type Lease, tryLease } from "../../platform/lease.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { counted } from "../../platform/text.ts";
+import { type Activity, activitySchema } from "../../protocol/activity.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import { type RunEvent, runEventSchema } from "../../protocol/events.ts";
+import type { Run } from "../machine/state.ts";
+import { type Inbox, openInbox } from "./inbox.ts";
+import { type Journal, openJournal } from "./journal.ts";
+import { type Log, openLog } from "./logs.ts";
+
+/** Everything that a lane keeps on disk. */
+export interface LaneStore {
+  readonly name: string;
+  readonly journalFile: string;
+  readonly leaseFile: string;
+  /** Only the holder of the lease writes it. */
+  readonly journal: Journal;
+  readonly inbox: Inbox;
+  readonly events: Log<RunEvent>;
+  activity(runId: string): Log<Activity>;
+  /** The current run. Warns once about damage that it had to skip. */
+  read(): Run | null;
+  isDriven(): boolean;
+  tryLease(): Promise<Lease | null>;
+}
+
+export function runFolder({ stateDir }: Repository, runId: string): string {
+  return join(stateDir, "runs", runId);
+}
+
+export function laneNames({ stateDir }: Repository): string[] {
+  return (unlessMissing(() => readdirSync(join(stateDir, "lanes"))) ?? []).filter(isLaneName).sort();
+}
+
+function isLaneName(name: string): boolean {
+  return /^[\p{L}\p{N}][\p{L}\p{N}._-]{0,63}$/u.test(name);
+}
+
+export function openLaneStore(
+  repository: Repository,
+  name: string,
+  warn: (message: string) => void,
+): LaneStore {
+  if (!isLaneName(name)) {
+    throw new AssayError(
+      "bad_lane",
+      `${JSON.stringify(name)} cannot name a lane.`,
+      "Use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit.",
+    );
+  }
+  const folder = join(repository.stateDir, "lanes", name);
+  const journalFile = join(folder, "journal.jsonl");
+  const leaseFile = join(folder, "driver.json");
+  const journal = openJournal(journalFile);
+  let warned = false;
+  return {
+    name,
+    journalFile,
+    leaseFile,
+    journal,
+    inbox: openInbox(join(folder, "inbox")),
+    events: openLog(join(folder, "events.jsonl"), runEventSchema),
+    activity: (runId) => openLog(join(runFolder(repository, runId), "activity.jsonl"), activitySchema),
+    read() {
+      const first = journal.replay();
+      // A reader can catch a driver in mid-write; real damage is still there on a second look.
+      const { run, damaged } = first.damaged > 0 ? journal.replay() : first;
+      if (damaged > 0 && !warned) {
+        warned = true;
+        const result = run ? "The run goes on from its last good entry." : "No run is left in the lane.";
+        warn(`Skipped ${counted(damaged, "damaged line")} in ${journalFile}. ${result}`);
+      }
+      return run;
+    },
+    isDriven: () => isLeased(leaseFile),
+    tryLease: () => tryLease(leaseFile),
+  };
+}

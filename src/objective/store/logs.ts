@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
+
+/** An append-only file of versioned records. Unlike the journal, it decides nothing. */
+export interface Log<Entry> {
+  readonly file: string;
+  append(entry: Entry): void;
+  /** Lazily, so a reader pays only for what it takes. Torn lines are passed over. */
+  newestFirst(): Generator<Entry>;
+  /** Oldest first. */
+  latest(limit: number): Entry[];
+}
+
+const versionSchema = z.object({ version: z.literal(1) });
+
+export function openLog<Entry extends object>(file: string, schema: z.ZodType<Entry>): Log<Entry> {
+  function* newestFirst(): Generator<Entry> {
+    for (const { value } of linesFromEnd(file)) {
+      const entry = versionSchema.safeParse(value).success ? schema.safeParse(value).data : undefined;
+      if (entry) yield entry;
+    }
+  }
+  return {
+    file,
+    append: (entry) => appendLine(file, { version: 1, ...entry }),
+    newestFirst,
+    latest(limit) {
+      const entries: Entry[] = [];
+      for (const entry of newestFirst()) {
+        if (entries.length >= limit) break;
+        entries.push(entry);
+      }
+      return entries.reverse();
+    },
+  };
+}

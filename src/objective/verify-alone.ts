@@ -1,0 +1,93 @@
+import { join } from "node:path";
+import { draftContract } from "../contract/draft.ts";
+import { meter, unlimitedAccount } from "../model/meter.ts";
+import { patch } from "../platform/commits.ts";
+import { hostShell } from "../platform/shell.ts";
+import type { VerifyRequest } from "../protocol/engine.ts";
+import { AssayError } from "../protocol/errors.ts";
+import type { Evaluation } from "../protocol/evaluation.ts";
+import type { Outcome, Verdict } from "../protocol/verdict.ts";
+import { evaluate } from "../verifier/evaluator/evaluate.ts";
+import { judgeVerdict, shortfall } from "../verifier/evaluator/judge.ts";
+import { resolveRange } from "../verifier/range.ts";
+import { verify } from "../verifier/verify.ts";
+import { modelFor, preferences, type Surroundings } from "./host.ts";
+
+type JudgedVerdict = Verdict & { evaluation: Evaluation | null };
+
+const outcomeAfter: Record<Evaluation["verdict"], Outcome> = {
+  met: "pass",
+  continue: "fail",
+  impossible: "fail",
+  unavailable: "inconclusive",
+};
+
+/** The Verifier on anyone's work, outside a run. */
+export async function verifyAlone(
+  { repository, host }: Surroundings,
+  request: VerifyRequest,
+): Promise<JudgedVerdict> {
+  const { signal = new AbortController().signal, onProgress = () => {} } = request;
+  if (request.sandbox === "on") {
+    throw new AssayError("sandbox_unavailable", "Assay has no sandbox yet.", "Leave --sandbox on out.");
+  }
+  const { base, commit } = await resolveRange(repository, request);
+  const { contract } = await draftContract(
+    repository,
+    base,
+    request.plan ? { plan: request.plan } : null,
+    request,
+  );
+  const judge = request.judgeModel ? await modelFor(host, request.judgeModel, request.baseUrl ?? null) : null;
+
+  const bench = { repository, contract, shell: hostShell, signal, onProgress };
+  const verdict = await verify({ ...bench, base, commit, accepted: request.accept ?? [], inRun: false });
+  if (!judge || verdict.outcome !== "pass") return heldTo(request, { ...verdict, evaluation: null });
+
+  onProgress("Asking the evaluator");
+  const diff = await patch(repository, base, commit);
+  const answer = await evaluate(
+    {
+      purpose: "completion",
+      contract,
+      verdict,
+      diff,
+      todos: [],
+      lessons: [],
+      previouslyUnmet: [],
+      tools: [],
+      claim: null,
+    },
+    {
+      model: meter(judge, "evaluator", unlimitedAccount()),
+      sessionDir: join(repository.stateDir, "evaluations"),
+      timeoutMs: preferences(host).settings.evaluationTimeoutMs,
+      signal,
+    },
+  );
+  signal.throwIfAborted();
+  const evaluation: Evaluation =
+    "kind" in answer
+      ? { verdict: "unavailable", reason: answer.message, checks: [], unmet: [], failure: answer.kind }
+      : answer;
+  const judged = judgeVerdict(verdict, contract, evaluation);
+  return heldTo(request, { ...judged, outcome: outcomeAfter[evaluation.verdict], evaluation });
+}
+
+/** Proof below what the Owner required is a failure, and a finding says why. */
+function heldTo({ require }: VerifyRequest, verdict: JudgedVerdict): JudgedVerdict {
+  const undecided = verdict.outcome === "fail" || verdict.outcome === "inconclusive";
+  const missing = require && !undecided ? shortfall(verdict, require) : [];
+  const held: JudgedVerdict =
+    missing.length === 0
+      ? verdict
+      : {
+          ...verdict,
+          outcome: "fail",
+          findings: [
+            ...verdict.findings,
+            { id: "require", kind: "below_requirement", severity: "info", message: missing.join(" ") },
+          ],
+        };
+  return { ...held, proven: held.proven && held.outcome === "pass" };
+}

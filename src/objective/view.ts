@@ -1,0 +1,92 @@
+import { contractHash } from "../contract/contract.ts";
+import type { RunState, RunView } from "../protocol/run.ts";
+import { budgetedTokens } from "../protocol/usage.ts";
+import { tokensSpent } from "./machine/budget.ts";
+import { branchOf, type Operation, type Run } from "./machine/state.ts";
+import { lessonLines } from "./machine/todos.ts";
+import { commandsFor } from "./machine/validity.ts";
+
+const doings: Record<Operation["kind"], [RunState, string]> = {
+  prepare: ["running", "Preparing the worktree"],
+  work: ["running", "Working"],
+  check: ["checking", "Running the checks"],
+  evaluate: ["checking", "Asking the evaluator"],
+  diagnose: ["checking", "Asking the evaluator why the work has stalled"],
+  answer: ["running", "Writing the final answer"],
+};
+
+export function viewOf(run: Run, lane: string, driven: boolean): RunView {
+  const { contract, options, usage } = run;
+  return {
+    version: 1,
+    id: run.id,
+    lane,
+    revision: run.revision,
+    name: run.name,
+    objective: run.planPath ?? contract.objective,
+    isPlan: run.planPath !== null,
+    status: run.status,
+    ...situation(run, driven),
+    driven,
+    reason: run.reason,
+    branch: branchOf(run),
+    worktree: run.worktree,
+    base: run.base,
+    head: run.head,
+    turn: run.turn,
+    criteria: criteriaOf(run),
+    checks: contract.checks.map(({ id, run: command }) => ({ id, command })),
+    todos: run.ownerTodos ?? run.todos,
+    lessons: lessonLines(run),
+    answer: run.answer,
+    verdict: run.verdict,
+    evaluation: run.evaluation,
+    evaluations: run.evaluations,
+    history: run.history,
+    question: run.question,
+    usage: {
+      tokens: tokensSpent(run),
+      requests: usage.requests,
+      peakContext: usage.peakContext,
+      executorTokens: budgetedTokens(usage.byRole.executor),
+      evaluatorTokens: budgetedTokens(usage.byRole.evaluator),
+      costUsd: usage.costUsd,
+      estimated: usage.estimated,
+    },
+    budget: { tokens: options.tokens, requests: options.requests },
+    model: options.model,
+    sandbox: options.sandbox,
+    applied: run.applied === run.head,
+    activeMs: run.activeMs,
+    startedAt: run.startedAt,
+    updatedAt: run.updatedAt,
+    commands: commandsFor(run, driven),
+  };
+}
+
+function situation(run: Run, driven: boolean): Pick<RunView, "state" | "doing"> {
+  if (run.status === "budget_limited") return { state: "budget limited", doing: null };
+  if (run.status !== "active") {
+    return { state: run.status, doing: driven && run.operation ? "Finishing the step in flight" : null };
+  }
+  if (!driven)
+    return { state: "waiting", doing: "The process that drove this run has ended. Resume to go on." };
+  if (run.retryAt !== null && !run.operation) {
+    const cause = run.guards.rateLimits > 0 ? "Rate limited" : "The last request failed";
+    return {
+      state: "waiting",
+      doing: `${cause}. Trying again at ${new Date(run.retryAt).toLocaleTimeString()}.`,
+    };
+  }
+  const [state, doing] = doings[run.operation?.kind ?? run.phase];
+  return { state, doing };
+}
+
+function criteriaOf({ contract, verdict, head }: Run): RunView["criteria"] {
+  const stale = verdict !== null && (verdict.commit !== head || verdict.contract !== contractHash(contract));
+  return contract.criteria.map(({ id, text, human }) => {
+    const state = verdict?.criteria.find((criterion) => criterion.id === id)?.state;
+    if (human) return { id, text, state: "human" };
+    return { id, text, state: state && stale ? "stale" : (state ?? "unproven") };
+  });
+}

@@ -1,0 +1,120 @@
+import { existsSync } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { basename, join, relative } from "node:path";
+import { AssayError } from "../protocol/errors.ts";
+import { commitTree, findCommit, treeOf } from "./commits.ts";
+import { type GitPlace, git } from "./git.ts";
+import type { Repository } from "./repository.ts";
+import { untrackedFiles, writeTree } from "./snapshot.ts";
+
+/** A linked worktree on a branch of its own. Its folder's name is unique in the repository. */
+export interface Worktree {
+  repository: Repository;
+  root: string;
+  branch: string;
+}
+
+function placeOf({ repository, root }: Worktree): GitPlace & { gitDir: string } {
+  return { root, gitDir: join(repository.commonDir, "worktrees", basename(root)) };
+}
+
+/**
+ * Makes the worktree at `head`, or mends it after a crash, a deleted folder or branch, or a moved repository.
+ * Files that are there stay as they are. Returns whether they had to be laid anew.
+ */
+export async function ensureWorktree(
+  worktree: Worktree,
+  head: string,
+  { populated }: { populated: boolean },
+): Promise<boolean> {
+  const { repository, root, branch } = worktree;
+  const place = placeOf(worktree);
+  if (!(await findCommit(repository, head))) {
+    throw new AssayError(
+      "lost_commit",
+      `The run's commit ${head} is gone from the repository.`,
+      "Clear the run and start again.",
+    );
+  }
+  const anew = !populated || !existsSync(root);
+  await link(worktree);
+  if (!(await findCommit(repository, `refs/heads/${branch}`)))
+    await git(repository, ["update-ref", `refs/heads/${branch}`, head]);
+  if (anew) {
+    await rm(join(place.gitDir, "index"), { force: true });
+    await git(place, ["read-tree", "--reset", "-u", head]);
+  } else if (!existsSync(join(place.gitDir, "index"))) {
+    await git(place, ["read-tree", head]);
+  }
+  return anew;
+}
+
+/** Writes the four files that tie a worktree to its repository. Unlike `git worktree add`, it can be repeated. */
+async function link(worktree: Worktree): Promise<void> {
+  const { repository, root, branch } = worktree;
+  const { gitDir } = placeOf(worktree);
+  const dotGit = join(root, ".git");
+  await Promise.all([mkdir(root, { recursive: true }), mkdir(gitDir, { recursive: true })]);
+  await Promise.all([rm(dotGit, { recursive: true, force: true }), removeStaleLocks(worktree)]);
+  await Promise.all([
+    writeFile(dotGit, `gitdir: ${gitDir}\n`),
+    writeFile(join(gitDir, "gitdir"), `${dotGit}\n`),
+    writeFile(join(gitDir, "commondir"), `${relative(gitDir, repository.commonDir)}\n`),
+    writeFile(join(gitDir, "HEAD"), `ref: refs/heads/${branch}\n`),
+  ]);
+}
+
+/** Only the lane's driver works here, so any lock was left by a process that has been ended. */
+async function removeStaleLocks(worktree: Worktree): Promise<void> {
+  const { gitDir } = placeOf(worktree);
+  const locked = [
+    join(gitDir, "index"),
+    join(gitDir, "HEAD"),
+    join(worktree.repository.commonDir, "refs/heads", worktree.branch),
+  ];
+  await Promise.all(locked.map((file) => rm(`${file}.lock`, { force: true })));
+}
+
+/** Commits the worktree's files on top of `head` and points the branch there. With no change, that is `head`. */
+export async function commitWorktree(
+  worktree: Worktree,
+  head: string,
+  message: string,
+  exclude: string[],
+): Promise<string> {
+  const place = placeOf(worktree);
+  if (!existsSync(worktree.root)) {
+    throw new AssayError(
+      "lost_worktree",
+      `The worktree ${worktree.root} has been deleted.`,
+      "Resume to make it again from the last commit.",
+    );
+  }
+  await removeStaleLocks(worktree);
+  const patterns = exclude.map((path) => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`);
+  const [tree, headTree] = await Promise.all([
+    newFiles(place, patterns).then((files) => writeTree(place, files)),
+    treeOf(place, head),
+  ]);
+  const commit = tree === headTree ? head : await commitTree(place, tree, head, message);
+  await git(place, ["update-ref", `refs/heads/${worktree.branch}`, commit]);
+  return commit;
+}
+
+/** Project generators often run `git init`. The files in such a nested repository are work like any other. */
+async function newFiles(place: GitPlace & { gitDir: string }, exclude: string[]): Promise<string[]> {
+  const found = await untrackedFiles(place, exclude);
+  const nested = await Promise.all(
+    found
+      .filter((path) => path.endsWith("/"))
+      .map(async (folder) => {
+        const inside = {
+          ...place,
+          root: join(place.root, folder),
+          indexFile: join(place.gitDir, "no-index"),
+        };
+        return (await newFiles(inside, [])).map((path) => folder + path);
+      }),
+  );
+  return [...found.filter((path) => !path.endsWith("/")), ...nested.flat()];
+}

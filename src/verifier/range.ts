@@ -1,0 +1,56 @@
+import { findCommit, headCommit } from "../platform/commits.ts";
+import { git, tryGit } from "../platform/git.ts";
+import type { Repository } from "../platform/repository.ts";
+import { snapshot } from "../platform/snapshot.ts";
+import { AssayError } from "../protocol/errors.ts";
+
+const defaultBranches = ["origin/HEAD", "main", "master", "origin/main", "origin/master", "trunk"];
+
+/** By default: from the merge base with the default branch to a snapshot of the working tree. */
+export async function resolveRange(
+  repository: Repository,
+  named: { base?: string; commit?: string },
+): Promise<{ base: string; commit: string }> {
+  await headCommit(repository);
+  const commit =
+    named.commit === undefined
+      ? (await snapshot(repository)).commit
+      : await resolve(repository, named.commit);
+  const base =
+    named.base === undefined ? await forkPoint(repository, commit) : await resolve(repository, named.base);
+  return { base, commit };
+}
+
+async function resolve(repository: Repository, revision: string): Promise<string> {
+  const commit = await findCommit(repository, revision);
+  if (commit) return commit;
+  await refuseIfShallow(repository, `does not hold ${revision}`);
+  throw new AssayError(
+    "unknown_revision",
+    `${revision} names no commit in this repository.`,
+    "Check the spelling, or fetch it.",
+  );
+}
+
+async function forkPoint(repository: Repository, commit: string): Promise<string> {
+  const tips = await Promise.all(defaultBranches.map((branch) => findCommit(repository, branch)));
+  const tip = tips.find((found) => found !== null);
+  const found = tip && (await tryGit(repository, ["merge-base", tip, commit])).stdout.toString().trim();
+  if (found) return found;
+  await refuseIfShallow(repository, "does not reach the commit where this work left the default branch");
+  if (!tip) return headCommit(repository);
+  throw new AssayError(
+    "no_base",
+    "This work shares no history with the default branch.",
+    "Name its base with --base REV.",
+  );
+}
+
+async function refuseIfShallow(repository: Repository, lack: string): Promise<void> {
+  if ((await git(repository, ["rev-parse", "--is-shallow-repository"])) !== "true") return;
+  throw new AssayError(
+    "shallow_clone",
+    `This clone is shallow and ${lack}.`,
+    'Run `git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"`, or check out with `fetch-depth: 0`.',
+  );
+}
