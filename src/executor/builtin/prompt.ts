@@ -17,7 +17,7 @@ export function systemPrompt(shellName: string, instructions: string): string {
 /** What the loop itself tells the model. */
 export const notices = {
   carryOn: "Work on the objective.",
-  cut: "Your reply was cut at the output limit, and no tool call in it was run. Send less at a time: write a large file in parts.",
+  cut: "Your reply was cut at the output limit and discarded; no tool call in it was run. Send it again, shorter. Write a large file in parts.",
   toolsBlocked: "Not run: tools are blocked now. Reply with the final answer as text.",
   turnEnded: "Not run: the turn ended before this call.",
 };

@@ -2,6 +2,7 @@ import type { Contract, Criterion } from "../../contract/contract.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import type { Evaluation } from "../../protocol/evaluation.ts";
 import type { CriterionState, Requirement, Verdict } from "../../protocol/verdict.ts";
+import { verdictGaps } from "../compare/gaps.ts";
 
 /** The verdict with each criterion's state after the evaluator. No outcome changes, and no state falls. */
 export function judgeVerdict(verdict: Verdict, contract: Contract, evaluation: Evaluation): Verdict {
@@ -13,7 +14,16 @@ export function judgeVerdict(verdict: Verdict, contract: Contract, evaluation: E
   const states = criteria.map(({ state }) => state).filter((state) => state !== "human");
   const proven =
     verdict.outcome === "pass" && states.length > 0 && states.every((state) => state === "proven");
-  return { ...verdict, criteria, proven };
+  return { ...verdict, criteria, proven, gaps: remainingGaps(verdict, criteria) };
+}
+
+/** A criterion that is now proven no longer lacks a witness. One that is only judged still does. */
+function remainingGaps(verdict: Verdict, judged: Verdict["criteria"]): string[] {
+  const gapsOf = (criteria: Verdict["criteria"]) =>
+    verdictGaps({ ...verdict, criteria }, { detectedLate: false, sandboxed: verdict.sandboxed });
+  const before = gapsOf(verdict.criteria);
+  const after = gapsOf(verdict.criteria.filter((_, index) => judged[index]?.state !== "proven"));
+  return verdict.gaps.filter((gap) => after.includes(gap) || !before.includes(gap));
 }
 
 function judgedState(
@@ -33,7 +43,7 @@ function judgedState(
 
   const cited = entries.flatMap(({ evidence }) => evidence).filter(({ kind }) => kind === "witness");
   const citesWitness = verdict.witnesses
-    .filter(({ check }) => (named.length === 0 ? holds(check) : named.includes(check)))
+    .filter(({ check }) => (named.length === 0 ? holds(check) : criterion.checks.includes(check)))
     .some(({ check, test }) => cited.some((item) => item.check === check && item.test === test));
   if (citesWitness) return "proven";
   return state === "unproven" ? "judged" : state;

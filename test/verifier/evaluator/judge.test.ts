@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import type { CitedEvidence } from "../../../src/protocol/evaluation.ts";
 import type { CheckResult, CriterionState } from "../../../src/protocol/verdict.ts";
+import { verdictGaps } from "../../../src/verifier/compare/gaps.ts";
 import { judgeVerdict, shortfall } from "../../../src/verifier/evaluator/judge.ts";
 import { testContract } from "../../support/contract.ts";
 import { checkResult, passingVerdict } from "./fixtures.ts";
@@ -23,8 +24,10 @@ function judge(
     { id: "C1", text: "Adds", state },
     { id: "C2", text: "Reads well", state: "human" as const },
   ];
+  const results = [checkResult({ outcome }), checkResult({ id: "other" })];
+  const gaps = verdictGaps({ criteria, checks: results }, { detectedLate: false, sandboxed: false });
   return judgeVerdict(
-    passingVerdict({ criteria, checks: [checkResult({ outcome }), checkResult({ id: "other" })] }),
+    passingVerdict({ criteria, checks: results, gaps, sandboxed: false }),
     testContract({ criteria: [{ id: "C1", text: "Adds", human: false, checks, preserves: [] }] }),
     {
       verdict: met ? "met" : "continue",
@@ -49,6 +52,12 @@ test.each<[string, CriterionState, Case, CriterionState]>([
 ])("%s", (_, before, situation, after) => {
   const { criteria, proven } = judge(before, situation);
   expect([criteria[0]?.state, proven]).toEqual([after, after === "proven"]);
+});
+
+test("the gap for a missing witness closes only when the criterion is proven", () => {
+  const [noWitness, noSandbox] = [expect.stringMatching(/C1.*witness/), expect.stringContaining("sandbox")];
+  expect(judge("unproven", { checks: [] }).gaps).toEqual([noSandbox]);
+  expect(judge("unproven", { checks: [], cited: wholeCheck }).gaps).toEqual([noWitness, noSandbox]);
 });
 
 test("the shortfall names each criterion below the requirement", () => {
