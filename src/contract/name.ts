@@ -3,7 +3,7 @@ import stringWidth from "string-width";
 
 const maxWords = 6;
 const maxColumns = 36;
-const lineMarker = /^(?:#+|[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?/i;
+const lineMarker = /^(?:(?:#+|[-*+•]|\d+[.)]|\[[ x]\])\s+)+/i;
 
 /** A label for a run, from the first line of its objective or its plan's title. */
 export function runName(text: string): string {

@@ -23,6 +23,8 @@ export interface Plan {
 }
 
 const frontMatterBlock = /^(\s*)---[ \t]*\n(?:([\s\S]*?)^(?:---|\.\.\.)[ \t]*$)?/my;
+/** Far past any real plan, and far short of what overflows the parser's stack. */
+const tooDeep = /^(?:\s*(?:>|[-*+]\s|\d+[.)]\s)){100}/;
 /** A code span is matched too, so that a tie quoted in one is left alone. */
 const tieOrCode = /`[^`]*`|\(\s*((?:checks?|preserves?)\s*:[^()]*)\)/gi;
 
@@ -30,6 +32,10 @@ const tieOrCode = /`[^`]*`|\(\s*((?:checks?|preserves?)\s*:[^()]*)\)/gi;
 export function parsePlan(markdown: string, file: string): Plan {
   const { frontMatter, body } = splitFrontMatter(markdown, file);
   const text = cleanText(body, `plan ${file}`);
+  const deepLine = body.split("\n").findIndex((line) => tooDeep.test(line));
+  if (deepLine >= 0) {
+    throw problemsError("bad_plan", file, [{ line: deepLine + 1, message: "This is nested too deeply." }]);
+  }
   const { title, items, passages } = outline(body);
   const listed = items.filter(({ section }) => section === "criteria");
   const chosen =

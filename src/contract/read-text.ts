@@ -20,9 +20,13 @@ export function readText(file: string): string | null {
   }
 }
 
+/** With plain line ends, and plain spaces for the no-break ones that come with text pasted from a page. */
 export function decodeText(bytes: Uint8Array, file: string): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    return new TextDecoder("utf-8", { fatal: true })
+      .decode(bytes)
+      .replace(/\r\n?/g, "\n")
+      .replaceAll("\u00a0", " ");
   } catch {
     throw new AssayError("unreadable_file", `${file} is not UTF-8 text.`, "Save it as UTF-8.");
   }

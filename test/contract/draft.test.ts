@@ -66,6 +66,11 @@ tokens: 50,000
   });
 });
 
+test("a plan pasted from a page reads like a typed one", async () => {
+  const plan = "# A title\n## Criteria\n- a\n- b".replaceAll(" ", "\u00a0");
+  expect(await draft({ plan })).toMatchObject({ name: "A title", criteria: [{ text: "a" }, { text: "b" }] });
+});
+
 test("an unknown check is refused with its line", async () => {
   const plan = "---\ntokens: 5k\n---\n## Criteria\n- a\n  (check: tset)";
   await expect(draft({ plan })).rejects.toThrow(

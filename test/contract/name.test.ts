@@ -8,6 +8,7 @@ test.each([
   ["Internationalise authentication middleware errors", "Internationalise authentication"],
   ["- [ ] Fix login.\n- Fix logout", "Fix login"],
   ["\u001b[31mRed \u0007alert", "Red alert"],
+  ["[ ] Fix login", "Fix login"],
   ["日".repeat(30), `${"日".repeat(17)}…`],
   ["\u0000", "Untitled"],
 ])("%j is named %j", (text, name) => expect(runName(text)).toBe(name));

@@ -59,6 +59,7 @@ test.each([
     "\n---\ntitle: T\nmay-change: a\n---\nx",
     'plan.md:4: Unknown key "may-change". Did you mean `may_change`?',
   ],
+  [`a\n${">".repeat(100)}`, "plan.md:2: This is nested too deeply"],
   ["---\nmodel: a/b\n---\nx", "plan.md:2: `model` cannot be set"],
   ["---\nchecks:\n  a: b\n# Title", "no closing"],
   ["---\ntokens: 5k\n---\n", "is empty"],
