@@ -1,0 +1,75 @@
+import { isAbsolute, posix, relative } from "node:path";
+import { clip } from "../../platform/text.ts";
+import type { Report, TestResult } from "./report.ts";
+
+/** A test as its runner tells of it, before it has an identity. */
+export interface RawTest extends Omit<TestResult, "id" | "name" | "file"> {
+  /** Its suites' names, then its own. Empty for a whole file. */
+  path: string[];
+  /** Absolute, or relative to the check's folder. */
+  file?: string;
+}
+
+/** What one process or one report file said. */
+export interface Reading {
+  runner: string;
+  tests: RawTest[];
+  /** A sentence on why it is not whole. */
+  problem?: string;
+}
+
+export interface Place {
+  /** The checkout's path in each of its spellings. */
+  roots: string[];
+  /** The check's folder, relative to the checkout. */
+  cwd: string;
+}
+
+export const messageLimit = 2000;
+const separator = " › ";
+
+export function assembleReport(readings: Reading[], place: Place): Report {
+  if (readings.length === 0) return { state: "none" };
+  const runners = [...new Set(readings.map(({ runner }) => runner))].sort();
+  const raw = readings.flatMap(({ tests }) => tests);
+  const tests = identify(raw, place);
+  const problem = readings.find((reading) => reading.problem)?.problem;
+  return problem ? { state: "broken", runners, tests, problem } : { state: "whole", runners, tests };
+}
+
+/** An identity is the file and the names. Only tests that share both are numbered, in their order. */
+function identify(tests: RawTest[], place: Place): TestResult[] {
+  const uniqueId = numbering();
+  const files = new Map<string, string | undefined>();
+  const portable = (text: string) => place.roots.reduce((rest, root) => rest.replaceAll(root, "."), text);
+  return tests.map(({ path, status, file: written, line, message, loadFailure }) => {
+    if (written && !files.has(written)) files.set(written, inCheckout(written, place));
+    const file = written && files.get(written);
+    const title = portable(path.join(separator));
+    const name = title || file || "(unnamed)";
+    const test: TestResult = { id: uniqueId(file && title ? file + separator + title : name), name, status };
+    if (file) test.file = file;
+    if (file && line) test.line = line;
+    if (message) test.message = clip(portable(message).trim(), messageLimit);
+    if (loadFailure) test.loadFailure = true;
+    return test;
+  });
+}
+
+function numbering(): (id: string) => string {
+  const uses = new Map<string, number>();
+  return function unique(id: string): string {
+    const count = (uses.get(id) ?? 0) + 1;
+    uses.set(id, count);
+    return count === 1 ? id : unique(`${id} #${count}`);
+  };
+}
+
+/** Undefined for a file outside the checkout, whose path would differ from run to run. */
+function inCheckout(file: string, { roots, cwd }: Place): string | undefined {
+  const slashed = (path: string) => path.replaceAll("\\", "/");
+  const paths = isAbsolute(file)
+    ? roots.map((root) => slashed(relative(root, file)))
+    : [posix.join(cwd, slashed(file))];
+  return paths.find((path) => !path.startsWith("../") && !isAbsolute(path));
+}

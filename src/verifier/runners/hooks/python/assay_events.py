@@ -1,0 +1,38 @@
+"""Writes the events that reports/events.ts reads. It holds on to what it uses, since tests mock things."""
+
+import os
+from json import dumps
+from time import time
+from uuid import uuid4
+
+MESSAGE_LIMIT = 2000
+
+
+def start_report(runner):
+    """None inside a test: what a test spawns or runs reports nothing."""
+    folder = os.environ.pop("ASSAY_EVENTS", None)
+    return Report(folder, runner) if folder else None
+
+
+class Report:
+    def __init__(self, folder, runner):
+        self._folder = folder
+        name = "%d-%s.jsonl" % (time() * 1000, uuid4().hex)
+        self._file = open(os.path.join(folder, name), "x", encoding="utf-8", buffering=1)
+        self._write(event="start", runner=runner)
+
+    def loading(self, file):
+        self._write(event="loading", file=file)
+
+    def test(self, message=None, **test):
+        test["message"] = message and message[:MESSAGE_LIMIT]
+        self._write(event="test", **{key: value for key, value in test.items() if value is not None})
+
+    def close(self, whole):
+        if whole:
+            self._write(event="end")
+        self._file.close()
+        os.environ["ASSAY_EVENTS"] = self._folder
+
+    def _write(self, **event):
+        self._file.write(dumps(event) + "\n")

@@ -1,0 +1,93 @@
+"""A pytest plugin that reports each test once, with its setup, subtests and teardown."""
+
+import os
+
+import pytest
+from assay_events import start_report
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config):
+    report = start_report("pytest")
+    if report:
+        recorder = Recorder(report, str(early_config.rootpath))
+        early_config.pluginmanager.register(recorder, "assay-recorder")
+        early_config.add_cleanup(recorder.close)
+    outcome = yield
+    if report and outcome.excinfo:
+        error = outcome.excinfo[1]
+        file = str(getattr(error, "path", "conftest.py"))
+        report.test(path=[], file=file, status="failed", loadFailure=True, message=str(error))
+
+
+class Recorder:
+    def __init__(self, report, root):
+        self.report = report
+        self.root = root
+        self.running = {}
+        self.whole = True
+
+    def close(self):
+        for test in self.running.values():
+            self.report.test(**test)
+        self.report.close(self.whole)
+
+    def pytest_sessionstart(self, session):
+        self.whole = False
+        # One failure must not hide the other results. The exit code still tells of it.
+        session.config.option.continue_on_collection_errors = True
+        session.config.option.maxfail = 0
+
+    def pytest_collectstart(self, collector):
+        if isinstance(collector, pytest.Module):
+            self.report.loading(self.identify(collector.nodeid)["file"])
+
+    def pytest_collectreport(self, report):
+        self.report.loading(None)
+        if report.failed:
+            message = report.longreprtext[-1000:]
+            self.report.test(status="failed", loadFailure=True, message=message, **self.identify(report.nodeid))
+        elif report.skipped:
+            self.report.test(status="skipped", **self.identify(report.nodeid))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtestloop(self):
+        outcome = yield
+        self.whole = outcome.excinfo is None
+
+    def pytest_runtest_logreport(self, report):
+        status = status_of(report)
+        if status is None or self.running.get(report.nodeid, {}).get("status") == "failed":
+            return
+        test = dict(self.identify(report.nodeid), status=status)
+        file, line, _ = report.location
+        if line is not None and os.path.normpath(os.path.join(self.root, file)) == test["file"]:
+            test["line"] = line + 1
+        if status == "failed":
+            crash = getattr(report.longrepr, "reprcrash", None)
+            test["message"] = crash.message if crash else report.longreprtext
+        self.running[report.nodeid] = test
+
+    def pytest_runtest_logfinish(self, nodeid):
+        if nodeid in self.running:
+            self.report.test(**self.running.pop(nodeid))
+
+    def identify(self, nodeid):
+        file, _, rest = nodeid.partition("::")
+        names, bracket, parameters = rest.partition("[")
+        path = names.split("::") if rest else []
+        if bracket:
+            path[-1] += bracket + parameters
+        return {"file": os.path.normpath(os.path.join(self.root, file)), "path": path}
+
+
+def status_of(report):
+    """None for a step that does not decide its test."""
+    if report.failed:
+        return "failed"
+    is_subtest = hasattr(report, "context")
+    if is_subtest:
+        return None
+    if report.skipped or hasattr(report, "wasxfail"):
+        return "skipped"
+    return "passed" if report.passed and report.when == "call" else None

@@ -1,0 +1,29 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Reading } from "../reports/reading.ts";
+
+export type Environment = Record<string, string>;
+
+/** Where one check runs. All paths are absolute. */
+export interface Site {
+  checkout: string;
+  cwd: string;
+  /** For the runners' own files, outside the checkout. */
+  hooks: string;
+}
+
+/** Gets per-test results from the test runners of one toolchain. */
+export interface Runner {
+  /** Returns the extended environment. It must be quick, and harmless to a command that never uses the runner. */
+  arm(site: Site, env: Environment): Environment;
+  /** Only for a runner that has no hook to write events (see reports/events.ts). */
+  read?(site: Site, output: string): Promise<Reading[]>;
+}
+
+export function writeHooks(folder: string, files: Record<string, string>): void {
+  for (const [name, text] of Object.entries(files)) {
+    const file = join(folder, name);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { mode: 0o755 });
+  }
+}
