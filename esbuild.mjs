@@ -41,8 +41,27 @@ export function buildCli(outdir) {
   return build({ ...nodeBundle, entryPoints: { cli: "src/cli/main.ts" }, outdir });
 }
 
+/** One build for both hosts, so that they share the engine's chunks. */
+function buildHosts(outdir) {
+  const entryPoints = { cli: "src/cli/main.ts", extension: "src/editor/extension.ts" };
+  return build({ ...nodeBundle, entryPoints, external: ["vscode"], outdir });
+}
+
+function buildWebviews(outdir) {
+  return build({
+    absWorkingDir: root,
+    entryPoints: { sidebar: "webview/sidebar/main.tsx" },
+    bundle: true,
+    target: "es2023",
+    minify: true,
+    loader: { ".ttf": "dataurl" },
+    logLevel: "warning",
+    outdir,
+  });
+}
+
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const dist = resolve(root, "dist");
   await rm(dist, { recursive: true, force: true });
-  await buildCli(dist);
+  await Promise.all([buildHosts(dist), buildWebviews(resolve(dist, "webview"))]);
 }

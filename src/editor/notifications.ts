@@ -1,0 +1,61 @@
+import * as vscode from "vscode";
+import { AssayError, describeError } from "../protocol/errors.ts";
+import type { RunView } from "../protocol/run.ts";
+import { log } from "./log.ts";
+import { type Remedy, remedyFor } from "./remedies.ts";
+import { withoutLinks } from "./text.ts";
+
+const showStatus = { label: "Show Status", command: "assay.showStatus" };
+const showChanges = { label: "Show Changes", command: "assay.showChanges" };
+const applyChanges = { label: "Apply Changes", command: "assay.applyChanges" };
+
+/** Stops that the Owner asked for, and so already knows about. */
+const ownersStops = ["paused", "stopped", "interrupted", "cleared", "replaced"];
+
+/** Returns at once: a notification may stay unanswered for ever. */
+export function notify(level: "Information" | "Warning" | "Error", text: string, ...buttons: Remedy[]): void {
+  const items = buttons.map(({ label, command }) => ({ title: label, command }));
+  void vscode.window[`show${level}Message`](withoutLinks(text), ...items).then(
+    (chosen) => chosen && vscode.commands.executeCommand(chosen.command),
+  );
+}
+
+/** The edge of everything that the Owner sets off: a failure becomes a notification. */
+export async function reportingErrors(action: () => unknown): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    if (error instanceof AssayError) {
+      const remedy = remedyFor(error);
+      return notify("Error", describeError(error), ...(remedy ? [remedy] : []));
+    }
+    log.error(error instanceof Error ? error : describeError(error));
+    log.show(true);
+    notify("Error", `Assay hit a bug: ${describeError(error)}`);
+  }
+}
+
+export function announceStop(run: RunView): void {
+  if (run.status === "complete") {
+    const proof = run.verdict?.proven ? "and proven" : "but not proven";
+    notify("Information", `"${run.name}" is complete ${proof}.`, showChanges, applyChanges);
+  } else if (run.question) {
+    notify("Warning", `"${run.name}" needs you: ${run.question.message}`, showStatus);
+  } else if (run.reason && !ownersStops.includes(run.reason.code)) {
+    notify("Warning", `"${run.name}" is ${run.state}. ${run.reason.message}`, showStatus);
+  }
+}
+
+export async function confirm(message: string, detail: string, yes: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(message, { modal: true, detail }, yes)) === yes;
+}
+
+/** Undefined when the Owner backs out. */
+export async function askText(options: vscode.InputBoxOptions & { whenEmpty: string }) {
+  const text = await vscode.window.showInputBox({
+    ignoreFocusOut: true,
+    validateInput: (typed) => (typed.trim() ? null : options.whenEmpty),
+    ...options,
+  });
+  return text?.trim();
+}

@@ -1,0 +1,27 @@
+import * as vscode from "vscode";
+import type { RunChoices } from "../protocol/engine.ts";
+
+export type ModelChoice = Pick<RunChoices, "model" | "judgeModel" | "baseUrl">;
+
+const configuration = () => vscode.workspace.getConfiguration("assay");
+
+/** Skips workspace values, so a repository cannot redirect a key, and defaults, so the user's config counts. */
+function userValue<Value>(name: string): Value | undefined {
+  return configuration().inspect<Value>(name)?.globalValue;
+}
+
+export function explicitSettings(): Record<string, unknown> {
+  const entries = Object.keys(configuration()).map((name) => [name, userValue(name)]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+export function selectedModel(): ModelChoice {
+  const text = (name: string) => userValue<string>(name) || undefined;
+  return { model: text("model"), judgeModel: text("judgeModel"), baseUrl: text("baseUrl") };
+}
+
+/** Always sets both, so that one provider's key never goes to another's address. */
+export async function saveModel({ model, baseUrl }: ModelChoice): Promise<void> {
+  await configuration().update("baseUrl", baseUrl, vscode.ConfigurationTarget.Global);
+  await configuration().update("model", model, vscode.ConfigurationTarget.Global);
+}

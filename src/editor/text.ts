@@ -1,0 +1,11 @@
+const zeroWidthSpace = "\u200b";
+
+/** Notifications and input prompts turn `[label](command:…)` into a link. */
+export function withoutLinks(text: string): string {
+  return text.replaceAll("](", `]${zeroWidthSpace}(`);
+}
+
+/** The status bar and quick picks turn `$(name)` into an icon, which would hide part of a shell command. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll("$(", `$${zeroWidthSpace}(`);
+}

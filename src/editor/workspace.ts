@@ -1,0 +1,152 @@
+import * as vscode from "vscode";
+import type { Lane, Project } from "../protocol/engine.ts";
+import { AssayError, describeError } from "../protocol/errors.ts";
+import type { RunView } from "../protocol/run.ts";
+import type { Snapshot } from "../protocol/webview.ts";
+import { Drives } from "./drives.ts";
+import { editorHost } from "./host.ts";
+import { log } from "./log.ts";
+import { remedyFor } from "./remedies.ts";
+
+const activityLimit = 200;
+const chosenFolderKey = "folder";
+
+interface Opened {
+  project: Project;
+  lane: Lane;
+}
+
+/** This window's project and lane. The only way to the engine, so trust is checked in one place. */
+export class Workspace implements vscode.Disposable {
+  readonly context: vscode.ExtensionContext;
+  readonly drives = new Drives(() => this.#refresh());
+  readonly #changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.#changed.event;
+  readonly #subscriptions: vscode.Disposable;
+  #opening: Promise<Opened> | null = null;
+  #watched: { lane: Lane; stop(): void } | null = null;
+  #snapshot: Snapshot = { kind: "opening" };
+  #problem: unknown = null;
+
+  constructor(context: vscode.ExtensionContext) {
+    this.context = context;
+    this.#subscriptions = vscode.Disposable.from(
+      this.#changed,
+      log,
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.reopen()),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => this.reopen()),
+      // The Owner may have put it right in another program.
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.#problem && this.reopen()),
+    );
+  }
+
+  get snapshot(): Snapshot {
+    return this.#snapshot;
+  }
+
+  get run(): RunView | null {
+    return this.#snapshot.kind === "run" ? this.#snapshot.run : null;
+  }
+
+  /** Throws why Assay cannot work here. A failure is not kept: the next call tries again. */
+  open(): Promise<Opened> {
+    if (this.#opening) return this.#opening;
+    const opening = this.#openChosenFolder();
+    this.#opening = opening;
+    opening.then(
+      ({ lane }) => this.#opening === opening && this.#watch(lane),
+      (error: unknown) => {
+        if (this.#opening !== opening) return;
+        this.#opening = null;
+        this.#showProblem(error);
+      },
+    );
+    return opening;
+  }
+
+  /** Never throws: a failure shows in the snapshot. */
+  async reopen(): Promise<void> {
+    this.#forget();
+    await Promise.allSettled([this.open()]);
+  }
+
+  async chooseFolder(folder: vscode.WorkspaceFolder): Promise<void> {
+    await this.context.workspaceState.update(chosenFolderKey, folder.uri.toString());
+    await this.reopen();
+  }
+
+  /** Runs the editor command that puts the shown problem right. */
+  async remedy(): Promise<void> {
+    const remedy = remedyFor(this.#problem);
+    if (remedy) await vscode.commands.executeCommand(remedy.command);
+    await this.reopen();
+  }
+
+  dispose(): void {
+    this.#forget();
+    this.#subscriptions.dispose();
+  }
+
+  async #openChosenFolder(): Promise<Opened> {
+    if (!vscode.workspace.isTrusted) {
+      throw new AssayError(
+        "untrusted",
+        "Assay runs a project's commands, and this workspace is not trusted.",
+        "Trust it if you know where its code came from.",
+      );
+    }
+    const folders = vscode.workspace.workspaceFolders ?? [];
+    const chosen = this.context.workspaceState.get<string>(chosenFolderKey);
+    const folder = folders.find(({ uri }) => uri.toString() === chosen) ?? folders[0];
+    if (!folder) {
+      throw new AssayError(
+        "no_workspace",
+        "No folder is open.",
+        "Open a folder that is in a git repository.",
+      );
+    }
+    const { openProject } = await import("../assay.ts");
+    const project = await openProject(folder.uri.fsPath, editorHost(this.context));
+    return { project, lane: project.lane() };
+  }
+
+  #watch(lane: Lane): void {
+    this.#watched = { lane, stop: lane.watch(() => this.#refresh()) };
+    this.#refresh();
+  }
+
+  #forget(): void {
+    this.#watched?.stop();
+    this.#watched = null;
+    this.#opening = null;
+  }
+
+  #refresh(): void {
+    if (!this.#watched) return;
+    const { lane } = this.#watched;
+    try {
+      const run = lane.status();
+      this.#problem = null;
+      this.#show(run ? { kind: "run", run, activity: lane.activity(activityLimit) } : { kind: "empty" });
+    } catch (error) {
+      this.#showProblem(error);
+    }
+  }
+
+  #showProblem(error: unknown): void {
+    this.#problem = error;
+    const known = error instanceof AssayError;
+    if (!known) log.error(error instanceof Error ? error : describeError(error));
+    this.#show({
+      kind: "unavailable",
+      message: known ? error.message : describeError(error),
+      nextStep: known ? error.nextStep : "This is a bug in Assay. The log has the details.",
+      remedy: remedyFor(error)?.label ?? null,
+    });
+  }
+
+  #show(snapshot: Snapshot): void {
+    this.#snapshot = snapshot;
+    this.#changed.fire();
+  }
+}

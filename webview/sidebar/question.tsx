@@ -1,0 +1,52 @@
+import type { Question, QuestionCategory } from "../../src/protocol/run.ts";
+import type { Answer } from "../../src/protocol/webview.ts";
+import { send } from "../host.ts";
+import { Button } from "../toolkit.tsx";
+
+const titles: Record<QuestionCategory, string> = {
+  approval: "Your approval is needed",
+  decision: "Your decision is needed",
+  contradiction: "The requirements conflict",
+  attempts: "The attempts are used up",
+  budget: "The budget is used up",
+  environment: "The environment needs you",
+};
+
+export function QuestionCard({ question }: { question: Question }) {
+  const answering = (answer: Answer) => () => send({ type: "answer", questionId: question.id, answer });
+  return (
+    <section class="card question stack" aria-label="Question">
+      <h2>{titles[question.category]}</h2>
+      <p class="prose">{question.message}</p>
+      {question.evidence.length > 0 && (
+        <div>
+          <p class="quiet small">Assay observed</p>
+          <pre>{question.evidence.join("\n")}</pre>
+        </div>
+      )}
+      {question.unverified && (
+        <div>
+          <p class="quiet small">The Executor says, unverified</p>
+          <p class="prose claim">{question.unverified}</p>
+        </div>
+      )}
+      {question.category === "approval" ? (
+        <div class="buttons">
+          <Button primary onClick={answering({ type: "approve" })}>
+            Approve
+          </Button>
+          <Button onClick={answering({ type: "reject" })}>Reject…</Button>
+        </div>
+      ) : (
+        <div class="buttons choices">
+          {question.choices.map((text) => (
+            <Button key={text} primary onClick={answering({ type: "choice", text })}>
+              {text}
+            </Button>
+          ))}
+          <Button onClick={answering({ type: "other" })}>Write an Answer…</Button>
+        </div>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,32 @@
+import type { Snapshot } from "../../src/protocol/webview.ts";
+import { send } from "../host.ts";
+import { Icon, Row } from "../parts.tsx";
+import { Button } from "../toolkit.tsx";
+
+export function Invitation() {
+  return (
+    <div class="welcome stack">
+      <p>Give an agent one objective. It is complete only when Assay has checked the work itself.</p>
+      <Button primary onClick={() => send({ type: "command", command: "start" })}>
+        Start Objective
+      </Button>
+      <ul class="quiet">
+        <Row icon={<Icon icon="git-branch" />}>The agent works in its own git worktree.</Row>
+        <Row icon={<Icon icon="beaker" />}>Your checks run on a clean checkout.</Row>
+        <Row icon={<Icon icon="diff" />}>Your files change when you apply the result.</Row>
+      </ul>
+    </div>
+  );
+}
+
+export function Unavailable({ message, nextStep, remedy }: Extract<Snapshot, { kind: "unavailable" }>) {
+  return (
+    <div class="welcome stack">
+      <p>{message}</p>
+      <p class="quiet">{nextStep}</p>
+      <Button primary onClick={() => send({ type: "remedy" })}>
+        {remedy ?? "Try Again"}
+      </Button>
+    </div>
+  );
+}
