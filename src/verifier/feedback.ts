@@ -27,7 +27,12 @@ export function verdictReason(verdict: Verdict): string {
     return `\`${clip(oneLine(witnesses[0].test), 120)}\` failed before and passes now.`;
   }
   const deciding = checks.filter((check) => check.outcome === outcome);
-  if (!deciding[0]) return "No check could decide anything; name one with --check or in .assay/config.yaml.";
+  if (!deciding[0]) {
+    const why = checks[0]
+      ? `${checks[0].id}: ${checks[0].summary}`
+      : "name a check with --check or in .assay/config.yaml.";
+    return `Nothing was checked; ${why}`;
+  }
   if (outcome === "pass")
     return `${counted(deciding.length, "check")} passed, with no witness for the change.`;
   return `Check ${deciding[0].id}: ${deciding[0].summary}`;

@@ -27,8 +27,9 @@ export function obstacleOf({ check, base, candidate }: Comparison): Obstacle | n
       );
     case "tool_missing": {
       const missing = `${command} needs a program that was not found (${clip(output.split("\n").at(-1) ?? "", 160)})`;
+      if (!base) return fail(`${missing}; the change brought this check, so it must bring what it needs.`);
       // A base that got no further says nothing of whether the program was there.
-      return onBaseToo || base?.stage !== "check"
+      return onBaseToo || base.stage !== "check"
         ? inconclusive(`${missing}; install it, or correct the command.`)
         : fail(`${missing}, though it ran on the base.`);
     }

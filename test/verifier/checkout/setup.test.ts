@@ -1,0 +1,87 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, expect, test, vi } from "vitest";
+import { provisionWorktree } from "../../../src/verifier/provision.ts";
+import { scratchFolder, writeFiles } from "../../support/scratch.ts";
+import { scenario } from "../scenario.ts";
+
+const note = { "note.txt": "hello" };
+const manifest = { "package.json": "{}" };
+const install =
+  "mkdir -p node_modules/dep && echo good > node_modules/dep/a && echo good > node_modules/dep/b";
+afterEach(() => vi.unstubAllEnvs());
+
+test("setup runs once for each set of manifests, and a check cannot alter it", async () => {
+  const run = `cd node_modules/dep && test "$(cat *)" = "$(printf 'good\\ngood')" && echo evil > a && touch -r b a && rm b && echo x > c`;
+  const project = await scenario(manifest, { check: { run }, setup: [install] });
+  expect(await project.verify(note)).toMatchObject({ outcome: "pass", witnesses: [] });
+  expect(project.timesRun(install)).toBe(1);
+  await project.verify({ "package.json": '{"name":"other"}' });
+  expect(project.timesRun(install)).toBe(2);
+});
+
+test("a file that one commit tracks inside the dependencies is gone for the next", async () => {
+  const project = await scenario(manifest, { check: { run: "true" }, setup: [install] });
+  await project.verify({ "node_modules/dep/a": "patched" });
+  expect(project.inCheckout("node_modules/dep/a")).toBe("patched");
+  await project.verify({ node_modules: null, ...note });
+  expect(project.inCheckout("node_modules/dep/a")).toBe("good\n");
+});
+
+test("what a prepare script builds is never stale", async () => {
+  const files = {
+    "package.json": JSON.stringify({ scripts: { prepare: "cp source built" } }),
+    source: "old",
+  };
+  const project = await scenario(files, {
+    check: { run: "grep -q new built" },
+    setup: ["npm install --offline --no-audit"],
+  });
+  expect((await project.verify({ source: "new" })).outcome).toBe("pass");
+});
+
+test("a worktree's links, launchers and editable installs point at the worktree", async () => {
+  const setup = [
+    "python3 -m venv --without-pip .venv",
+    `echo "$PWD/lib" > "$(echo .venv/lib/*/site-packages)/own.pth"`,
+    `mkdir node_modules && ln -s "$PWD/lib" node_modules/own`,
+    `printf '#!%s\\nimport own; print(own.__file__)' "$PWD/.venv/bin/python" > .venv/bin/where && chmod +x .venv/bin/where`,
+  ];
+  const project = await scenario({ "lib/own.py": "" }, { setup });
+  const worktree = scratchFolder();
+  writeFiles(worktree, { "lib/own.py": "", "node_modules/half-copied": "" });
+  expect(await provisionWorktree(project.bench, project.base, worktree)).toEqual({
+    ok: true,
+    paths: [".venv", "node_modules"],
+  });
+  expect(realpathSync(join(worktree, "node_modules/own"))).toBe(join(worktree, "lib"));
+  expect(execFileSync(join(worktree, ".venv/bin/where"), { encoding: "utf8" }).trim()).toBe(
+    join(worktree, "lib/own.py"),
+  );
+  expect(() => readFileSync(join(worktree, "node_modules/half-copied"))).toThrow();
+});
+
+test("setup that fails on the base is reported with its output", async () => {
+  const project = await scenario({}, { setup: ["echo no luck; false"] });
+  expect(await provisionWorktree(project.bench, project.base, scratchFolder())).toMatchObject({
+    ok: false,
+    message: expect.stringMatching(/failed on the base.*\nno luck/),
+  });
+});
+
+test("an editable install in the active virtualenv never stands in for the checkout", async () => {
+  const files = { "setup.cfg": "", "lib/own/__init__.py": "fixed = False" };
+  const project = await scenario(files, { check: { run: `python -c "import own; assert own.fixed"` } });
+  const virtualenv = scratchFolder();
+  execFileSync("python3", ["-m", "venv", "--without-pip", virtualenv]);
+  const ask = ["-c", "import site; print(site.getsitepackages()[0])"];
+  const packages = execFileSync(join(virtualenv, "bin/python"), ask, { encoding: "utf8" }).trim();
+  writeFileSync(join(packages, "own.pth"), join(project.root, "lib"));
+  vi.stubEnv("VIRTUAL_ENV", virtualenv);
+  expect((await project.verify({ "lib/own/__init__.py": "fixed = True" })).proven).toBe(true);
+
+  const commit = project.commit({ lib: null });
+  project.write({ "lib/own/__init__.py": "fixed = True" });
+  expect((await project.verify({}, { commit })).outcome).toBe("inconclusive");
+});
