@@ -29,6 +29,15 @@ test("a file that one commit tracks inside the dependencies is gone for the next
   expect(project.inCheckout("node_modules/dep/a")).toBe("good\n");
 });
 
+test("setup that was cut off halfway is never used", async () => {
+  const setup = ["mkdir node_modules", "touch node_modules/whole"];
+  const project = await scenario(manifest, { check: { run: "test -e node_modules/whole" }, setup });
+  const stop = new AbortController();
+  const onProgress = (text: string) => text.includes("touch") && stop.abort(new Error("Stopped"));
+  await expect(project.verify(note, { signal: stop.signal, onProgress })).rejects.toThrow("Stopped");
+  expect((await project.verify({})).outcome).toBe("pass");
+});
+
 test("what a prepare script builds is never stale", async () => {
   const files = {
     "package.json": JSON.stringify({ scripts: { prepare: "cp source built" } }),
