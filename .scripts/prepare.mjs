@@ -7,13 +7,14 @@ import { fileURLToPath } from "node:url";
 export const root = resolve(fileURLToPath(import.meta.url), "../..");
 export const cli = join(root, "dist", "cli.js");
 
-const stderr = 2;
 const buildInputs = ["src", "webview", "media", "esbuild.mjs", "package.json", "package-lock.json"];
 
-/** Runs npm with fixed words and keeps it off stdout. A failure ends this process. */
+/** Runs npm with fixed words. Only a failure shows its output, and ends this process. */
 export function npm(...words) {
-  const options = { cwd: root, stdio: ["ignore", stderr, stderr], shell: process.platform === "win32" };
-  if (spawnSync("npm", words, options).status === 0) return;
+  const options = { cwd: root, encoding: "utf8", maxBuffer: 2 ** 28, shell: process.platform === "win32" };
+  const { status, error, stdout, stderr } = spawnSync("npm", words, options);
+  if (status === 0) return;
+  console.error(error?.message ?? stdout + stderr);
   console.error(`\`npm ${words.join(" ")}\` failed in ${root}. Put right what it reports, then try again.`);
   process.exit(2);
 }
@@ -31,7 +32,7 @@ export function installIfNeeded() {
 export function buildIfNeeded() {
   if (changedAt(cli) > Math.max(...buildInputs.map((input) => changedAt(join(root, input))))) return;
   console.error("Building…");
-  npm("run", "--silent", "build");
+  npm("run", "build");
 }
 
 /** npm records what it installed. Optional packages are those for other systems. */

@@ -20,7 +20,7 @@ function becomeCli() {
 
 function showAround() {
   console.error("Building and packing the extension…");
-  npm("run", "--silent", "package");
+  npm("run", "package");
   console.error();
   const demo = spawnSync(process.execPath, [cli, "demo"], { stdio: "inherit" });
   if (demo.status !== 0) process.exit(demo.status ?? 1);

@@ -77,6 +77,8 @@ export function evidenceLines(verdict: Verdict): Line[] {
 function checkLines({ command, outcome, summary, failures, output }: CheckResult): Line[] {
   const heading: Line = { text: `${command}: ${outcome}. ${summary}`, tone: outcomeTones[outcome], depth: 1 };
   if (failures.length > 0) return [heading, ...failures.flatMap(failureLines)];
+  // A check under review ran well enough: its findings say more than its output.
+  if (outcome === "review") return [heading];
   const ending = output.trimEnd().split("\n").slice(-outputRowsShown).join("\n");
   return ending ? [heading, { text: ending, tone: "muted", depth: 2 }] : [heading];
 }

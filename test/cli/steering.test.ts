@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { fix, held, honestAgent, objective, scenario } from "../support/cli.ts";
+import { fewerTests, fix, held, honestAgent, objective, scenario } from "../support/cli.ts";
 import { call, say, write } from "../support/model-server.ts";
-import { brokenSum } from "../support/repository.ts";
 
 /** A run in the background whose first request is in flight. */
 async function busyRun() {
@@ -12,11 +11,10 @@ async function busyRun() {
   return { ...story, ...running, release: request.release };
 }
 
-/** A run that is blocked, because its agent changed a protected file and stands by that. */
+/** A run that is blocked, because its agent removed a test and stands by that. */
 async function runAwaitingApproval() {
   const story = await scenario({
-    files: { ...brokenSum, ".assay/config.yaml": "protect: [schema.sql]\n", "schema.sql": "old\n" },
-    agent: [fix, write("schema.sql", "new\n"), say("Finished."), say("The schema had to change.")],
+    agent: [fix, write("test/sum.test.js", fewerTests), say("Finished."), say("That test was redundant.")],
   });
   return { ...story, blocked: await story.run(objective, "--json") };
 }
@@ -95,10 +93,10 @@ test("approve takes the pending question's id and no other, and the run then com
 test("reject tells the Executor why, and the change that was refused does not complete", async () => {
   const { assay, model } = await runAwaitingApproval();
 
-  expect((await assay("reject", "The schema is frozen")).exitCode).toBe(0);
+  expect((await assay("reject", "Keep that test")).exitCode).toBe(0);
 
   expect((await assay("resume", "--json")).json.status).toMatch(/blocked|paused/);
-  expect(model.requests.agent.at(-1)?.text).toContain("The schema is frozen");
+  expect(model.requests.agent.at(-1)?.text).toContain("Keep that test");
 });
 
 test("an unfinished run can be edited, is replaced only when asked, and leaves its branch when cleared", async () => {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { launch, scenario } from "../support/cli.ts";
+import { fewerTests, launch, scenario } from "../support/cli.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -48,10 +48,8 @@ test("a commit that breaks a test exits 1 and names the test", async () => {
 });
 
 test("a finding exits 3, until the Owner accepts it", async () => {
-  const { assay, repository } = await scenario({
-    files: { ...brokenSum, ".assay/config.yaml": "protect: [sum.js]\n" },
-  });
-  repository.write(fixedSum);
+  const { assay, repository } = await scenario();
+  repository.write({ ...fixedSum, "test/sum.test.js": fewerTests });
 
   const { exitCode, stdout } = await assay(...verify);
   const [, id = ""] = stdout.match(/--accept (\S+)/) ?? [];

@@ -11,6 +11,9 @@ export const fix = write("sum.js", fixedSum["sum.js"]);
 /** An agent that fixes `brokenSum` and gives a final answer. */
 export const honestAgent = [fix, say("Finished."), say("sum now adds.")];
 
+/** `brokenSum`'s tests without the green one, which is a finding for the Owner to review. */
+export const fewerTests = brokenSum["test/sum.test.js"].replace(/test\("leaves.*\n/, "");
+
 /** Starts the built CLI. Await `ended` for its result, or leave it running in the background. */
 export function launch(cwd: string, words: string[], env: Options["env"] = {}) {
   const child = execa(process.execPath, [builtCli, ...words], {
