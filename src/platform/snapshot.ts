@@ -6,7 +6,7 @@ import { commitTree, headCommit, treeOf } from "./commits.ts";
 import { type GitPlace, git, gitList } from "./git.ts";
 
 /** Left by tools and never anyone's work, even in a project that forgot to ignore them. */
-const toolLitter = ["/node_modules", "/.venv", "__pycache__/", ".pytest_cache/"];
+const toolLitter = ["/node_modules", "/.venv", "__pycache__/", ".pytest_cache/", "*.egg-info/"];
 
 /** Untracked files that are not ignored. A nested repository is listed as `folder/`. */
 export function untrackedFiles(place: GitPlace, exclude: string[] = []): Promise<string[]> {

@@ -1,0 +1,118 @@
+import { describe, expect, test } from "vitest";
+import { maySend } from "../../../src/objective/machine/budget.ts";
+import { story, todo } from "../story.ts";
+
+const aborts = (it) => it.effects.filter(({ type }) => type === "abort").length;
+const asked = () =>
+  story().endTurn({ kind: "asked", question: "Which?", choices: ["a", "b"], category: "decision" });
+
+describe("pause and stop", () => {
+  test("pause lets the work in flight settle, and starts nothing more", () => {
+    const it = story().command("pause");
+    expect([maySend(it.run), aborts(it)]).toEqual([false, 0]);
+    expect(it.reply().doing).toBeNull();
+    expect(it.resume().doing).toBe("check");
+  });
+
+  test("stop also aborts it", () => {
+    expect(aborts(story().command("stop"))).toBe(1);
+  });
+
+  test("a complete run cannot resume", () => {
+    expect(story().finish().resume().run.status).toBe("complete");
+  });
+});
+
+describe("edit", () => {
+  const edit = (it) => it.command("edit", { objective: " Make sum multiply " });
+
+  test("a turn of the old revision is charged, and decides nothing", () => {
+    const it = edit(story()).spend(40).writeTodos(todo("1", "completed")).reply("Old news");
+    expect(it.view).toMatchObject({
+      revision: 2,
+      name: "Make sum multiply",
+      todos: [],
+      usage: { tokens: 40 },
+    });
+    expect(it.prompt).toContain("Make sum multiply");
+    expect(JSON.stringify(it.effects)).not.toContain("Old news");
+  });
+
+  test("a late verdict changes nothing", () => {
+    const it = edit(story().reply());
+    expect(aborts(it)).toBe(1);
+    expect(it.checks("pass").run).toMatchObject({ verdict: null, phase: "work" });
+  });
+
+  test("the Todo list must be written again for the new revision", () => {
+    const it = edit(story().writeTodos(todo("1", "completed")))
+      .reply()
+      .reply();
+    expect(it.prompt).toContain("earlier objective");
+  });
+
+  test("a complete run reopens paused, and a blocked one stays blocked", () => {
+    expect(edit(story().finish()).run).toMatchObject({ status: "paused", answer: null });
+    expect(edit(asked()).run).toMatchObject({ status: "blocked", question: null });
+  });
+});
+
+describe("say", () => {
+  test("discards an evaluation in flight", () => {
+    const it = story().reply().checks("pass").command("say", { text: "Also zero" }).evaluator("met");
+    expect([it.doing, it.run.evaluation]).toEqual(["work", null]);
+    expect(it.prompt).toContain("Also zero");
+  });
+
+  test("adds a criterion to a complete run", () => {
+    const { view } = story().finish().command("say", { text: "Also zero" });
+    expect(view).toMatchObject({
+      revision: 2,
+      criteria: [{ state: "stale" }, { id: "C2", text: "Also zero" }],
+    });
+  });
+
+  test("answers a pending question", () => {
+    expect(asked().command("say", { text: "Take b" }).resume().prompt).toContain("Take b");
+  });
+
+  test("survives a crash before the Executor has it", () => {
+    const it = asked().command("say", { text: "Take b" }).resume();
+    expect(it.send({ type: "recovered", head: "h" }).advance().prompt).toContain("Take b");
+  });
+});
+
+test("the Owner's Todos apply when the turn settles, and drop a queued final answer", () => {
+  const it = story()
+    .reply()
+    .checks("pass")
+    .evaluator("met")
+    .command("todos", { todos: [todo("9", "pending")] });
+  expect(it.run.todos).toEqual([]);
+  expect(it.reply("Done").run).toMatchObject({ status: "active", answer: null, todos: [{ id: "9" }] });
+});
+
+test("a stale question id is refused", () => {
+  const { run } = asked().command("approve", { questionId: "q-old" });
+  expect([run.status, run.receipts.at(-1).rebuff.code]).toEqual(["blocked", "stale_question"]);
+});
+
+test("a command that is delivered twice is carried out once", () => {
+  const input = { type: "command", id: "same", command: { type: "edit", objective: "Other" } };
+  expect(story().send(input).send(input).run.revision).toBe(2);
+});
+
+test("clear waits for the work to settle before its tombstone", () => {
+  const it = story().command("clear");
+  expect(it.effects).not.toContainEqual({ type: "tombstone" });
+  expect(it.reply().effects.at(-1)).toEqual({ type: "tombstone" });
+});
+
+test("a result for another run, revision or operation changes nothing", () => {
+  const it = story();
+  const before = it.run;
+  for (const wrong of [{ runId: "other" }, { revision: 9 }, { operationId: 9 }]) {
+    it.send({ type: "settled", fence: { ...it.fence, ...wrong }, result: { kind: "aborted" } });
+  }
+  expect(it.run).toBe(before);
+});

@@ -1,0 +1,78 @@
+import { describe, expect, test } from "vitest";
+import { contextMessage } from "../../../src/objective/machine/context.ts";
+import { failure, story, todo } from "../story.ts";
+
+describe("the Todo gate", () => {
+  test("an open item gets a continuation and no check", () => {
+    const it = story().writeTodos(todo("1", "completed"), todo("2", "pending")).reply();
+    expect(it.doing).toBe("work");
+    expect(it.prompt).toContain("Item 2");
+  });
+
+  test("a settled list makes a candidate", () => {
+    expect(story().writeTodos(todo("1", "completed")).reply().doing).toBe("check");
+  });
+
+  test("a missing list matters only where the host demands one", () => {
+    expect(story().reply().doing).toBe("check");
+    expect(story({ requireTodos: true }).reply().prompt).toContain("no Todo list");
+  });
+
+  test("a list whose only open items are blocked asks the Owner at once", () => {
+    const { run } = story().writeTodos(todo("1", "completed"), todo("2", "blocked", "No credentials"));
+    expect(run.status).toBe("blocked");
+    expect(run.question.message).toContain("No credentials");
+  });
+});
+
+describe("closing prose", () => {
+  test("is in neither the state nor any effect", () => {
+    const it = story().reply("Trust me").checks("fail");
+    expect(JSON.stringify([it.run, it.effects])).not.toContain("Trust me");
+  });
+
+  test("is shown when it closes nothing", () => {
+    const it = story().writeTodos(todo("1", "pending")).reply("Halfway there");
+    expect(JSON.stringify(it.effects)).toContain("Halfway there");
+  });
+});
+
+describe("lessons", () => {
+  test("come from notes on settled items, and outlive the list", () => {
+    const it = story().writeTodos(
+      todo("1", "completed", "Used a map. Evidence: the suite is green"),
+      todo("2", "blocked", "The API has no such call"),
+      todo("3", "pending", "Not settled"),
+    );
+    it.writeTodos();
+    expect(it.run.lessons).toEqual([
+      { kind: "Decision", text: "Used a map.", toolCall: null },
+      { kind: "Evidence", text: "the suite is green", toolCall: 7 },
+      { kind: "Dead-end", text: "The API has no such call", toolCall: null },
+    ]);
+    expect(contextMessage(it.run)).toContain("Dead-end: The API has no such call");
+  });
+
+  test("are the latest five, each bounded", () => {
+    const todos = [1, 2, 3, 4, 5, 6, 7].map((n) => todo(`${n}`, "completed", `${n}`.repeat(900)));
+    const { lessons } = story().writeTodos(...todos).run;
+    expect(lessons.map(({ text }) => [text[0], text.length])).toEqual([..."34567"].map((n) => [n, 300]));
+  });
+});
+
+describe("the final answer", () => {
+  const accepted = () => story().reply().checks("pass").evaluator("met");
+
+  test("completes the run, trimmed", () => {
+    expect(accepted().reply("  Fixed.\n").run).toMatchObject({ status: "complete", answer: "Fixed." });
+  });
+
+  test.each([
+    ["empty", { kind: "replied", text: " " }],
+    ["lost", failure("server_error")],
+  ])("pauses when it is %s, and resume retries only the answer", (_, end) => {
+    const it = accepted().endTurn(end, { worked: false });
+    expect(it.run.status).toBe("paused");
+    expect(it.resume().doing).toBe("answer");
+  });
+});

@@ -1,0 +1,47 @@
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openJournal } from "../../../src/objective/store/journal.ts";
+import { scratchFolder } from "../../support/scratch.ts";
+import { testRun } from "../story.ts";
+
+function journalWith(...runs) {
+  const file = join(scratchFolder(), "journal.jsonl");
+  const journal = openJournal(file);
+  for (const run of runs) journal.put(run);
+  return { file, journal };
+}
+
+const run = testRun();
+
+test("the last snapshot is the run", () => {
+  expect(journalWith(run, { ...run, turn: 4 }).journal.replay()).toEqual({
+    run: { ...run, turn: 4 },
+    damaged: 0,
+  });
+});
+
+test("a tombstone applies only when id and revision match", () => {
+  const { journal } = journalWith(run);
+  journal.clear({ ...run, revision: 2 });
+  journal.clear({ ...run, id: "other" });
+  expect(journal.replay().run).toEqual(run);
+  journal.clear(run);
+  expect(journal.replay().run).toBeNull();
+});
+
+test("a torn entry is skipped and counted, stays in the file, and spoils no later one", () => {
+  const { file, journal } = journalWith(run);
+  appendFileSync(file, '{"version":1,"type":"put","ru');
+  const torn = readFileSync(file, "utf8");
+  expect(journal.replay()).toEqual({ run, damaged: 1 });
+  journal.put({ ...run, turn: 1 });
+  expect(journal.replay().run.turn).toBe(1);
+  expect(readFileSync(file, "utf8").startsWith(torn)).toBe(true);
+});
+
+test("a journal from a newer version is refused", () => {
+  const { file, journal } = journalWith(run);
+  appendFileSync(file, '{"version":2,"type":"patch"}\n');
+  expect(() => journal.replay()).toThrow(/newer Assay/);
+});

@@ -1,0 +1,70 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { listFiles, patch } from "../../src/platform/commits.ts";
+import { openRepository } from "../../src/platform/repository.ts";
+import { snapshot } from "../../src/platform/snapshot.ts";
+import { commitWorktree, ensureWorktree } from "../../src/platform/worktree.ts";
+import { testRepository } from "../support/repository.ts";
+import { scratchFolder, writeFiles } from "../support/scratch.ts";
+
+async function scene() {
+  const owner = testRepository({ "a.txt": "a\n", ".gitignore": "*.log\n" });
+  const repository = await openRepository(owner.root);
+  const worktree = { repository, root: join(scratchFolder(), "run1"), branch: "assay/run/run1" };
+  await ensureWorktree(worktree, owner.base, { populated: false });
+  const commit = (files, exclude = []) => {
+    writeFiles(worktree.root, files);
+    return commitWorktree(worktree, owner.base, "Turn", exclude);
+  };
+  return { owner, repository, worktree, commit };
+}
+
+test("git knows the worktree as its own", async () => {
+  const { owner, worktree, commit } = await scene();
+  await commit({ "a.txt": "b\n" });
+  expect(owner.git("worktree", "list")).toContain("[assay/run/run1]");
+  expect(owner.git("-C", worktree.root, "status", "--short")).toBe("");
+});
+
+test("a commit leaves out ignored files and what setup laid", async () => {
+  const { repository, commit } = await scene();
+  const head = await commit({ "b.txt": "b", "x.log": "x", "deps[1]/lib.js": "l" }, ["deps[1]"]);
+  expect(await listFiles(repository, head)).toEqual([".gitignore", "a.txt", "b.txt"]);
+});
+
+test("a rewritten .git file and a nested repository lose no work", async () => {
+  const { repository, worktree, commit } = await scene();
+  execFileSync("git", ["init", "-q", join(worktree.root, "app")]);
+  const head = await commit({ ".git": "gitdir: /nowhere", "app/main.js": "1" });
+  expect(await listFiles(repository, head)).toContain("app/main.js");
+});
+
+test("a deleted worktree and branch are made again from the last commit", async () => {
+  const { owner, worktree, commit } = await scene();
+  const head = await commit({ "b.txt": "b" });
+  rmSync(worktree.root, { recursive: true });
+  owner.git("worktree", "prune");
+  owner.git("branch", "-D", worktree.branch);
+  await ensureWorktree(worktree, head, { populated: true });
+  expect(existsSync(join(worktree.root, "b.txt"))).toBe(true);
+  expect(owner.git("rev-parse", worktree.branch)).toBe(head);
+});
+
+test("no attribute hides a file from the patch", async () => {
+  const { owner, repository } = await scene();
+  const head = owner.commit({ ".gitattributes": "* -diff\n", "a.txt": "changed\n" });
+  expect(await patch(repository, owner.base, head)).toContain("+changed");
+});
+
+test("a snapshot holds uncommitted work, and leaves the index as it was", async () => {
+  const { owner, repository } = await scene();
+  owner.write({ "a.txt": "b\n", "new.txt": "n" });
+  const index = owner.read(".git/index");
+  const { commit, uncommitted } = await snapshot(repository);
+  expect([uncommitted, owner.git("show", `${commit}:a.txt`), owner.git("show", `${commit}:new.txt`)]).toEqual(
+    [true, "b", "n"],
+  );
+  expect(owner.read(".git/index")).toBe(index);
+});
