@@ -16,6 +16,6 @@ export interface TestResult {
 export type Report =
   /** No runner reported anything. */
   | { state: "none" }
-  | { state: "whole"; runners: string[]; tests: TestResult[] }
+  | { state: "whole"; runners: string[]; tests: TestResult[]; disarmed?: string[] }
   /** Cut short, malformed or too large. `tests` are those that could still be read. */
-  | { state: "broken"; runners: string[]; tests: TestResult[]; problem: string };
+  | { state: "broken"; runners: string[]; tests: TestResult[]; problem: string; disarmed?: string[] };
