@@ -47,6 +47,17 @@ export function Row({ icon, children }: { icon: ComponentChildren; children: Com
   );
 }
 
+/** Sets `quoted` spans in the code font. Nothing else in the text means anything. */
+export function Words({ text }: { text: string }) {
+  return (
+    <>
+      {text
+        .split(/(?<!`)`([^`\n]+)`(?!`)/)
+        .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+    </>
+  );
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Activity } from "../../src/protocol/activity.ts";
-import { Icon, type Look, Row, Section } from "../parts.tsx";
+import { Icon, type Look, Row, Section, Words } from "../parts.tsx";
 
 const looks: Record<Activity["kind"], Look> = {
   step: { icon: "circle-small-filled", tone: "quiet", label: "Assay" },
@@ -11,6 +11,8 @@ const looks: Record<Activity["kind"], Look> = {
   tool: { icon: "tools", tone: "quiet", label: "Tool call" },
   verdict: { icon: "pass", tone: "good", label: "Verdict" },
 };
+
+const textStyles: Partial<Record<Activity["kind"], string>> = { step: "quiet", prose: "claim" };
 
 const nearEndPx = 8;
 
@@ -50,7 +52,9 @@ function Entry({ kind, text, detail, ok }: Activity) {
           <pre>{folded}</pre>
         </details>
       ) : (
-        <p class={kind === "prose" ? "prose claim" : "prose"}>{text}</p>
+        <p class={`prose ${textStyles[kind] ?? ""}`}>
+          <Words text={text} />
+        </p>
       )}
     </Row>
   );

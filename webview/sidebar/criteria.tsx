@@ -1,6 +1,6 @@
 import type { RunView } from "../../src/protocol/run.ts";
 import type { CheckResult, Verdict } from "../../src/protocol/verdict.ts";
-import { Icon, type Look, Row, Section } from "../parts.tsx";
+import { Icon, type Look, Row, Section, Words } from "../parts.tsx";
 
 /** Only what is proven is green. */
 const looks: Record<RunView["criteria"][number]["state"], Look & { meaning?: string }> = {
@@ -39,7 +39,9 @@ export function Criteria({ run }: { run: RunView }) {
             const { icon, tone, label, meaning } = looks[state];
             return (
               <Row key={id} icon={<Icon icon={icon} tone={tone} />}>
-                <p class="prose">{text}</p>
+                <p class="prose">
+                  <Words text={text} />
+                </p>
                 <p class="quiet small">{meaning ? `${label}: ${meaning}` : label}</p>
               </Row>
             );
@@ -72,12 +74,14 @@ function Evidence({ verdict, stale }: { verdict: Verdict; stale: boolean }) {
             key={id}
             icon={<Icon icon="eye" tone={severity === "review" ? "attention" : "quiet"} label="Finding" />}
           >
-            {message}
+            <Words text={message} />
           </Row>
         ))}
         {verdict.gaps.map((gap) => (
           <Row key={gap} icon={<Icon icon="info" tone="quiet" label="Gap" />}>
-            <p class="quiet">{gap}</p>
+            <p class="quiet">
+              <Words text={gap} />
+            </p>
           </Row>
         ))}
       </ul>
@@ -86,11 +90,17 @@ function Evidence({ verdict, stale }: { verdict: Verdict; stale: boolean }) {
 }
 
 function CheckRow({ check }: { check: CheckResult }) {
+  const { tests, failures } = check;
+  // The check's own summary would name the failures a second time.
+  const summary =
+    tests?.failed && failures.length > 0 ? `${tests.failed} failed, ${tests.passed} passed` : check.summary;
   return (
     <Row icon={<Icon {...checkLooks[check.outcome]} />}>
       <code>{check.command}</code>
-      <p class="quiet small">{check.summary}</p>
-      {check.failures.map(({ test, message }) => (
+      <p class="quiet small">
+        <Words text={summary} />
+      </p>
+      {failures.map(({ test, message }) => (
         <details key={test} class="fold">
           <summary>
             <span>{test}</span>

@@ -1,6 +1,7 @@
 import type { Question, QuestionCategory } from "../../src/protocol/run.ts";
 import type { Answer } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
+import { Words } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
 
 const titles: Record<QuestionCategory, string> = {
@@ -17,7 +18,9 @@ export function QuestionCard({ question }: { question: Question }) {
   return (
     <section class="card question stack" aria-label="Question">
       <h2>{titles[question.category]}</h2>
-      <p class="prose">{question.message}</p>
+      <p class="prose">
+        <Words text={question.message} />
+      </p>
       {question.evidence.length > 0 && (
         <div>
           <p class="quiet small">Assay observed</p>

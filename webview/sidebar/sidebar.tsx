@@ -1,7 +1,7 @@
 import type { Activity } from "../../src/protocol/activity.ts";
 import type { RunView } from "../../src/protocol/run.ts";
 import type { Snapshot } from "../../src/protocol/webview.ts";
-import { Section } from "../parts.tsx";
+import { Section, Words } from "../parts.tsx";
 import { ActivityLog } from "./activity.tsx";
 import { Criteria } from "./criteria.tsx";
 import { Header } from "./header.tsx";
@@ -29,11 +29,17 @@ function Run({ run, activity }: { run: RunView; activity: Activity[] }) {
     <>
       <Header run={run} />
       {run.question && <QuestionCard question={run.question} />}
-      {!run.question && run.reason && <p class="card prose">{run.reason.message}</p>}
+      {!run.question && run.reason && (
+        <p class="card prose">
+          <Words text={run.reason.message} />
+        </p>
+      )}
       <Criteria run={run} />
       {run.answer && (
         <Section title="Answer" summary="the Executor's words">
-          <p class="prose">{run.answer}</p>
+          <p class="prose">
+            <Words text={run.answer} />
+          </p>
         </Section>
       )}
       {run.todos.length > 0 && <Todos todos={run.todos} />}

@@ -1,5 +1,5 @@
 import type { VerdictSummary } from "../../src/protocol/run.ts";
-import { Icon, type Look, Row, Section } from "../parts.tsx";
+import { Icon, type Look, Row, Section, Words } from "../parts.tsx";
 
 const looks: Record<VerdictSummary["result"], Look> = {
   pass: { icon: "pass", tone: "good", label: "Checks passed" },
@@ -23,7 +23,9 @@ export function Verdicts({ history }: { history: VerdictSummary[] }) {
               <p>
                 {label} <span class="quiet small">· turn {turn}</span>
               </p>
-              <p class="quiet small">{reason}</p>
+              <p class="quiet small">
+                <Words text={reason} />
+              </p>
             </Row>
           );
         })}

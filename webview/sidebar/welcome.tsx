@@ -1,6 +1,6 @@
 import type { Snapshot } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
-import { Icon, Row } from "../parts.tsx";
+import { Icon, Row, Words } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
 
 export function Invitation() {
@@ -23,7 +23,9 @@ export function Unavailable({ message, nextStep, remedy }: Extract<Snapshot, { k
   return (
     <div class="welcome stack">
       <p>{message}</p>
-      <p class="quiet">{nextStep}</p>
+      <p class="quiet">
+        <Words text={nextStep} />
+      </p>
       <Button primary onClick={() => send({ type: "remedy" })}>
         {remedy ?? "Try Again"}
       </Button>

@@ -4,10 +4,13 @@ import { findKey } from "../host.ts";
 import { languageModelName } from "../language-model.ts";
 import { askText, notify } from "../notifications.ts";
 import { type ModelChoice, saveModel, selectedModel } from "../settings.ts";
+import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 
 type Provider = (typeof providers)[number];
 type ModelItem = vscode.QuickPickItem & { choose?(): Promise<ModelChoice | null> };
+
+const confirmationMs = 5000;
 
 /** False when the Owner backs out. */
 export async function selectModel({ context }: Workspace): Promise<boolean> {
@@ -17,8 +20,10 @@ export async function selectModel({ context }: Workspace): Promise<boolean> {
     ignoreFocusOut: true,
   });
   const choice = await chosen?.choose?.();
-  if (choice) await saveModel(choice);
-  return Boolean(choice);
+  if (!choice) return false;
+  await saveModel(choice);
+  vscode.window.setStatusBarMessage(withoutIcons(`Assay uses ${choice.model}`), confirmationMs);
+  return true;
 }
 
 async function modelItems(context: vscode.ExtensionContext): Promise<ModelItem[]> {

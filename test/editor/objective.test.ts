@@ -1,0 +1,123 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call, say, todos } from "../support/model-server.ts";
+import { brokenSum, fixedSum } from "../support/repository.ts";
+import { scratchFolder } from "../support/scratch.ts";
+import { openWindow } from "./support/driver.ts";
+import {
+  attempt,
+  brokenProject,
+  fixes,
+  heldBack,
+  selectServer,
+  startObjective,
+  typeObjective,
+} from "./support/scenario.ts";
+
+test("a false claim does not complete, the fix completes as proven, and Apply Changes brings it over", async () => {
+  const afterClaim = heldBack(todos("in_progress"));
+  const wrong = attempt("export const sum = (a, b) => a * b;\n");
+  const project = await brokenProject([...wrong, afterClaim.step, ...fixes]);
+  const window = await openWindow(project.root);
+  await window.photograph("empty");
+  expect(await window.offeredCommands()).not.toContain("Show Changes");
+
+  await selectServer(window, project.server.baseUrl);
+  expect(await typeObjective(window)).toMatch(/openai-compatible\/scripted[\s\S]*npm (run )?test\s*detected/);
+  await window.pick("Start");
+  await window.answerDialog("Run Without Sandbox");
+
+  await afterClaim.reached;
+  await window.expectState("running");
+  await expect.poll(() => window.section("Verdicts")).toContain("Checks failed");
+  expect(await window.section("Criteria")).toContain("0 of 1 proven");
+  expect(await window.sidebar.locator("main").textContent()).not.toContain("All tests pass");
+  expect(await window.offeredCommands()).not.toContain("Apply Changes");
+  await window.photograph("caught");
+
+  afterClaim.release();
+  await window.expectState("complete");
+  await window.expectNotification("is complete and proven");
+  await expect.poll(() => window.section("Criteria")).toContain("1 of 1 proven");
+  expect(await window.section("Evidence")).toContain("adds two numbers");
+  expect(await window.section("Answer")).toContain("now adds its two arguments");
+  expect(project.git("status", "--porcelain")).toBe("");
+
+  await window.command("Show Changes");
+  const diff = window.page.locator(".multiDiffEntry", { hasText: "sum.js" });
+  await expect.poll(() => diff.innerText()).toMatch(/a\s-\sb[\s\S]*a\s\+\sb/);
+  await window.photograph("complete");
+
+  await window.command("Apply Changes");
+  await window.expectNotification("Applied 1 file");
+  expect(project.read("sum.js")).toBe(fixedSum["sum.js"]);
+});
+
+test("a run is replaced only with consent, and a paused run resumes to completion", async () => {
+  const working = heldBack(todos("in_progress"));
+  const project = await brokenProject([working.step, ...fixes]);
+  const window = await openWindow(project.root);
+  await selectServer(window, project.server.baseUrl);
+  await startObjective(window);
+  await working.reached;
+
+  await window.command("Pause");
+  working.release();
+  await window.expectState("paused");
+  await expect.poll(() => window.offeredCommands()).toContain("Resume");
+  expect(await window.offeredCommands()).not.toContain("Pause");
+  await window.photograph("paused");
+
+  await typeObjective(window, "Something else");
+  await window.pick("Start");
+  await window.answerDialog("Cancel");
+
+  await window.command("Resume");
+  await window.expectState("complete");
+  expect(await window.sidebar.locator("h1").innerText()).toContain("sum");
+});
+
+test("a vscode.lm model does the work, and resumes after its quota ran out", async () => {
+  const consent = say("OK");
+  const project = await brokenProject([consent, { status: 429 }, ...fixes]);
+  const window = await openWindow(project.root);
+  await window.command("Select Model");
+  await window.pick("Scripted Relay");
+  await window.expectStatusBar("Assay uses vscode/scripted/relay");
+  await startObjective(window);
+
+  await window.expectNotification("its quota is used up");
+  await window.click("Resume");
+  await window.expectState("complete");
+  await expect.poll(() => window.section("Criteria")).toContain("1 of 1 proven");
+  expect(project.server.requests.agent.at(-1)?.text).toMatch(/<call (\w+)>\s*<result \1>/);
+  expect(project.server.requests.judge).toHaveLength(1);
+});
+
+test("closing the window ends the Executor's processes and leaves the Owner's files alone", async () => {
+  const pidFile = join(scratchFolder(), "pid");
+  const linger = `require("fs").writeFileSync(${JSON.stringify(pidFile)}, String(process.pid)); setTimeout(() => {}, 240_000);`;
+  const project = await brokenProject([
+    todos("in_progress"),
+    call("write", { path: "linger.cjs", content: linger }),
+    call("shell", { command: "node linger.cjs", timeout_s: 240 }),
+  ]);
+  const window = await openWindow(project.root);
+  await selectServer(window, project.server.baseUrl);
+  await startObjective(window);
+  await expect.poll(() => existsSync(pidFile) && readFileSync(pidFile, "utf8")).toBeTruthy();
+  const isAlive = () => {
+    try {
+      return process.kill(Number(readFileSync(pidFile, "utf8")), 0);
+    } catch {
+      return false;
+    }
+  };
+  expect(isAlive()).toBe(true);
+
+  await window.page.goto("about:blank");
+  await expect.poll(isAlive).toBe(false);
+  await (await openWindow(project.root)).expectState("paused");
+  expect(project.read("sum.js")).toBe(brokenSum["sum.js"]);
+});

@@ -1,0 +1,86 @@
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { createVSIX } from "@vscode/vsce";
+import { execa } from "execa";
+import type { TestProject } from "vitest/node";
+import { isolateEnvironment, removeScratch, scratchFolder, writeFiles } from "../../support/scratch.ts";
+
+declare module "vitest" {
+  interface ProvidedContext {
+    editorUrl: string;
+  }
+}
+
+export function findOnPath(...names: string[]): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
+
+function codeServerCommand(): [string, ...string[]] {
+  const onPath = findOnPath("code-server");
+  const prefix = process.env.ASSAY_TEST_CODE_SERVER || (onPath && dirname(dirname(realpathSync(onPath))));
+  // conda-forge's wrapper script takes the first `node` on PATH, which may be too old.
+  const entry = prefix && join(prefix, "share/code-server/out/node/entry.js");
+  if (entry && existsSync(entry)) return [join(prefix, "bin/node"), entry];
+  const program = prefix && join(prefix, "bin/code-server");
+  if (program && existsSync(program)) return [program];
+  throw new Error(
+    "The editor tests need code-server. Install it with `micromamba create -y -p DIR -c conda-forge code-server` " +
+      "and set ASSAY_TEST_CODE_SERVER=DIR, or put `code-server` on PATH.",
+  );
+}
+
+const settings = {
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "window.autoDetectColorScheme": true,
+  "git.openRepositoryInParentFolders": "never",
+  // Built-in extensions ignore `--disable-telemetry`.
+  "telemetry.telemetryLevel": "off",
+  "npm.fetchOnlinePackageInfo": false,
+  "remote.autoForwardPorts": false,
+};
+
+/** Installs the packed extension in one code-server, which every test shares. */
+export default async function setup({ provide }: TestProject) {
+  const [program, ...entry] = codeServerCommand();
+  isolateEnvironment();
+  const home = scratchFolder("editor");
+  writeFiles(home, { "config.yaml": "auth: none\n", "data/User/settings.json": JSON.stringify(settings) });
+  const folders = [
+    ...["--config", join(home, "config.yaml")],
+    ...["--user-data-dir", join(home, "data")],
+    ...["--extensions-dir", join(home, "extensions")],
+  ];
+  const codeServer = (...args: string[]) =>
+    execa(program, [...entry, ...folders, ...args], { env: { EXTENSIONS_GALLERY: "{}" } });
+
+  const packagePath = join(home, "model.vsix");
+  await createVSIX({
+    cwd: resolve("test/editor/model-extension"),
+    packagePath,
+    dependencies: false,
+    allowMissingRepository: true,
+    skipLicense: true,
+  });
+  await codeServer("--install-extension", resolve("assay.vsix"), "--install-extension", packagePath);
+
+  const server = codeServer(
+    ...["--bind-addr", "127.0.0.1:0"],
+    ...["--disable-telemetry", "--disable-update-check", "--disable-proxy", "--disable-workspace-trust"],
+  );
+  const url = await new Promise<string>((found, failed) => {
+    server.stdout.on("data", (chunk) => {
+      const address = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(String(chunk))?.[1];
+      if (address) found(address);
+    });
+    server.catch(failed);
+  });
+  provide("editorUrl", url);
+
+  return async () => {
+    server.kill();
+    await Promise.allSettled([server]);
+    removeScratch();
+  };
+}

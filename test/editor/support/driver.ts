@@ -1,0 +1,159 @@
+import { join } from "node:path";
+import { chromium, type Page } from "playwright-core";
+import { expect, inject, onTestFinished } from "vitest";
+import { findOnPath } from "./code-server.ts";
+
+/** A blank browser page that closes with the test. Nothing is remembered from other tests' windows. */
+export async function browserPage(): Promise<Page> {
+  const executablePath =
+    process.env.ASSAY_TEST_CHROMIUM || findOnPath("chromium", "chromium-browser", "google-chrome");
+  if (!executablePath) {
+    throw new Error(
+      "The editor tests need Chromium. Put it on PATH, or set ASSAY_TEST_CHROMIUM to the program.",
+    );
+  }
+  const browser = await chromium.launch({ executablePath });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 1000 } });
+  page.setDefaultTimeout(30_000);
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === "fail" && !page.isClosed()) {
+      await page.screenshot({
+        path: join(".cache", "editor-failures", `${task.name.replace(/\W+/g, "-")}.png`),
+      });
+    }
+    await browser.close();
+  });
+  return page;
+}
+
+export function editorUrl(parameters: Record<string, string>): string {
+  const query = Object.entries(parameters).map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
+  return `${inject("editorUrl")}/?${query.join("&")}`;
+}
+
+/** Opens a window on a folder, or on none, with Assay's sidebar showing. */
+export async function openWindow(folder: string | null): Promise<EditorWindow> {
+  const page = await browserPage();
+  await page.goto(editorUrl(folder ? { folder } : { ew: "true" }));
+  const window = new EditorWindow(page);
+  await page.locator('.activitybar a[aria-label^="Assay"]').click();
+  await window.sidebar.locator("main > *").first().waitFor();
+  return window;
+}
+
+/** Does what a person does with the keyboard and the mouse, and reads what they would see. */
+export class EditorWindow {
+  readonly page: Page;
+
+  constructor(page: Page) {
+    this.page = page;
+  }
+
+  get sidebar() {
+    return this.page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator("#active-frame");
+  }
+
+  get #quickInput() {
+    return this.page.locator(".quick-input-widget");
+  }
+
+  #row(text: string) {
+    return this.#quickInput.locator(".monaco-list-row", { hasText: text }).first();
+  }
+
+  async #searchPalette(text: string) {
+    await this.page.locator(".part.statusbar").focus();
+    await this.page.keyboard.press("F1");
+    await this.#quickInput.locator(".quick-input-box input").fill(`>${text}`);
+    await this.#row(text).waitFor();
+  }
+
+  async command(title: string) {
+    await this.#searchPalette(`Assay: ${title}`);
+    await this.#accept(`Assay: ${title}`);
+  }
+
+  /** The titles of Assay's commands that the palette offers now. */
+  async offeredCommands() {
+    await this.#searchPalette("Assay: ");
+    const labels = await this.#quickInput.locator(".monaco-list-row .label-name").allInnerTexts();
+    await this.page.keyboard.press("Escape");
+    return labels.flatMap((label) => /^Assay: (.*)/.exec(label)?.[1] ?? []);
+  }
+
+  async pick(text: string) {
+    await this.#row(text).waitFor();
+    await this.#quickInput.locator(".quick-input-box input").fill(text);
+    await this.#accept(text);
+  }
+
+  /** By keyboard, because a hover can cover the row. */
+  async #accept(text: string) {
+    await this.#quickInput.locator(".monaco-list-row.focused", { hasText: text }).waitFor();
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** The open quick pick's text, once it has a row with `text`. */
+  async choices(text: string) {
+    await this.#row(text).waitFor();
+    return this.#quickInput.innerText();
+  }
+
+  /** Fills the input box whose prompt has `prompt`. */
+  async type(prompt: string, text: string) {
+    await this.#quickInput.locator(".quick-input-message", { hasText: prompt }).waitFor();
+    await this.#quickInput.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async answerDialog(button: string) {
+    await this.page.locator(".monaco-dialog-box").getByRole("button", { name: button }).click();
+  }
+
+  async click(button: string) {
+    await this.sidebar.locator("vscode-button", { hasText: button }).click();
+  }
+
+  section(title: string) {
+    return this.sidebar.locator(`[aria-label="${title}"]`).first().innerText();
+  }
+
+  async expectStatusBar(text: string) {
+    await expect.poll(() => this.page.locator(".part.statusbar").innerText()).toContain(text);
+  }
+
+  expectState(state: string) {
+    return this.expectStatusBar(`Assay: ${state} · `);
+  }
+
+  async expectNotification(text: string) {
+    const messages = this.page.locator(".notification-list-item-message");
+    await expect.poll(async () => (await messages.allInnerTexts()).join("\n")).toContain(text);
+  }
+
+  /** With ASSAY_TEST_SCREENSHOTS set to a folder, saves the sidebar there: light and dark, narrow and wide. */
+  async photograph(name: string) {
+    const folder = process.env.ASSAY_TEST_SCREENSHOTS;
+    if (!folder) return;
+    const sidebar = this.page.locator(".part.sidebar");
+    for (const [colorScheme, widthPx] of [
+      ["light", 220],
+      ["light", 400],
+      ["dark", 220],
+      ["dark", 400],
+    ] as const) {
+      await this.page.emulateMedia({ colorScheme });
+      await this.sidebar.locator(`body.vscode-${colorScheme}`).waitFor();
+      const box = await sidebar.boundingBox();
+      if (!box) throw new Error("The sidebar is not showing.");
+      await this.page.mouse.move(box.x + box.width + 1, 15 + box.y);
+      await this.page.mouse.down();
+      await this.page.mouse.move(box.x + widthPx + 1, 15 + box.y);
+      await this.page.mouse.up();
+      await this.page.mouse.move(0, 0);
+      await this.page.waitForTimeout(300);
+      await sidebar.screenshot({ path: join(folder, `${name}-${colorScheme}-${widthPx}.png`) });
+    }
+    await this.page.screenshot({ path: join(folder, `${name}-window.png`) });
+  }
+}

@@ -1,0 +1,70 @@
+import { execa } from "execa";
+import { onTestFinished } from "vitest";
+import { modelServer, type ScriptedReply, type Step, say, todos, write } from "../../support/model-server.ts";
+import { brokenSum, fixedSum, testRepository } from "../../support/repository.ts";
+import type { EditorWindow } from "./driver.ts";
+
+export const objective = "Make sum add its arguments";
+
+/** One turn of the Executor that leaves `code` in sum.js and claims success. */
+export const attempt = (code: string): Step[] => [
+  todos("in_progress", "Fix the operator in sum.js"),
+  write("sum.js", code),
+  todos("completed", "Fix the operator in sum.js"),
+  say("Done. All tests pass."),
+];
+
+export const fixes = [...attempt(fixedSum["sum.js"]), say("`sum` now adds its two arguments.")];
+
+/** A reply that the model holds back until the test releases it. */
+export function heldBack(reply: ScriptedReply) {
+  let release = () => {};
+  let arrive = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  const reached = new Promise<void>((resolve) => (arrive = resolve));
+  const step = async () => {
+    arrive();
+    await released;
+    return reply;
+  };
+  return { step, reached, release };
+}
+
+/** A repository whose `sum` subtracts, and a scripted model whose judge agrees with everything. */
+export async function brokenProject(agent: Step[], workspaceSettings: Record<string, unknown> = {}) {
+  const server = await modelServer({ agent });
+  onTestFinished(server.close);
+  const settings = JSON.stringify({ "scriptedModel.baseUrl": server.baseUrl, ...workspaceSettings });
+  const repository = testRepository({ ...brokenSum, ".vscode/settings.json": settings });
+  const runFromCli = () =>
+    execa(
+      process.execPath,
+      [
+        ...["dist/cli.js", "-C", repository.root, "run", objective],
+        ...["--model", "openai-compatible/scripted", "--base-url", server.baseUrl, "--sandbox", "off"],
+      ],
+      { reject: false },
+    );
+  return { ...repository, server, runFromCli };
+}
+
+export async function selectServer(window: EditorWindow, baseUrl: string) {
+  await window.command("Select Model");
+  await window.pick("OpenAI-compatible server");
+  await window.type("base URL", baseUrl);
+  await window.type("model's name", "scripted");
+  await window.expectStatusBar("Assay uses");
+}
+
+export async function typeObjective(window: EditorWindow, text = objective) {
+  await window.command("Start Objective");
+  await window.type("What should be true", text);
+  return window.choices("Name a check");
+}
+
+/** The first start in a repository, which asks about the sandbox. */
+export async function startObjective(window: EditorWindow) {
+  await typeObjective(window);
+  await window.pick("Start");
+  await window.answerDialog("Run Without Sandbox");
+}
