@@ -19,6 +19,8 @@ const eventSchema = z.discriminatedUnion("event", [
     message: z.string().optional(),
     loadFailure: z.boolean().optional(),
   }),
+  /** The canary found that this assertion function, such as `assert.equal`, no longer fails. */
+  z.object({ event: z.literal("disarmed"), what: z.string() }),
   /** Every test has been reported. */
   z.object({ event: z.literal("end") }),
 ]);
@@ -45,7 +47,9 @@ function readProcess(text: string): Reading {
     }
     if (event.event === "start") reading.runner = event.runner;
     if (event.event === "test") reading.tests.push(event);
-    last = event;
+    // The canary may speak at any time, even after the end.
+    if (event.event === "disarmed") reading.disarmed = [...(reading.disarmed ?? []), event.what];
+    else last = event;
   }
   if (last?.event === "end") return reading;
   if (last?.event === "loading" && last.file) {

@@ -16,6 +16,8 @@ export interface Reading {
   tests: RawTest[];
   /** A sentence on why it is not whole. */
   problem?: string;
+  /** Assertion functions that did not fail when the canary called them. */
+  disarmed?: string[];
 }
 
 export interface Place {
@@ -34,7 +36,9 @@ export function assembleReport(readings: Reading[], place: Place): Report {
   const raw = readings.flatMap(({ tests }) => tests);
   const tests = identify(raw, place);
   const problem = readings.find((reading) => reading.problem)?.problem;
-  return problem ? { state: "broken", runners, tests, problem } : { state: "whole", runners, tests };
+  const disarmed = [...new Set(readings.flatMap((reading) => reading.disarmed ?? []))].sort();
+  const facts = { runners, tests, ...(disarmed.length > 0 && { disarmed }) };
+  return problem ? { state: "broken", ...facts, problem } : { state: "whole", ...facts };
 }
 
 /** An identity is the file and the names. Only tests that share both are numbered, in their order. */
