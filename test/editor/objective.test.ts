@@ -63,8 +63,8 @@ test("a run is replaced only with consent, and a paused run resumes to completio
   await working.reached;
 
   await window.command("Pause");
-  working.release();
   await window.expectState("paused");
+  working.release();
   await expect.poll(() => window.offeredCommands()).toContain("Resume");
   expect(await window.offeredCommands()).not.toContain("Pause");
   await window.photograph("paused");

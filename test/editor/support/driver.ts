@@ -57,6 +57,10 @@ export class EditorWindow {
     return this.page.locator(".quick-input-widget");
   }
 
+  get #field() {
+    return this.#quickInput.locator(".quick-input-box input");
+  }
+
   #row(text: string) {
     return this.#quickInput.locator(".monaco-list-row", { hasText: text }).first();
   }
@@ -64,8 +68,14 @@ export class EditorWindow {
   async #searchPalette(text: string) {
     await this.page.locator(".part.statusbar").focus();
     await this.page.keyboard.press("F1");
-    await this.#quickInput.locator(".quick-input-box input").fill(`>${text}`);
-    await this.#row(text).waitFor();
+    // The palette lists commands only when its text changes, and one may become valid a moment later.
+    const search = async () => {
+      await this.#field.fill(">");
+      await this.#field.fill(`>${text}`);
+      await this.#row(text).waitFor({ timeout: 3000 });
+      return true;
+    };
+    await expect.poll(search).toBe(true);
   }
 
   async command(title: string) {
@@ -83,7 +93,7 @@ export class EditorWindow {
 
   async pick(text: string) {
     await this.#row(text).waitFor();
-    await this.#quickInput.locator(".quick-input-box input").fill(text);
+    await this.#field.fill(text);
     await this.#accept(text);
   }
 
@@ -102,7 +112,7 @@ export class EditorWindow {
   /** Fills the input box whose prompt has `prompt`. */
   async type(prompt: string, text: string) {
     await this.#quickInput.locator(".quick-input-message", { hasText: prompt }).waitFor();
-    await this.#quickInput.locator(".quick-input-box input").fill(text);
+    await this.#field.fill(text);
     await this.page.keyboard.press("Enter");
   }
 
