@@ -89,7 +89,14 @@ function toCheck(id: string, written: string | z.output<typeof checkFields>) {
 }
 
 const checkId = z.string().regex(checkIdPattern, "A check's name is up to 64 letters, digits and `_.:-`.");
-const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "Give only the variable's name, without a value.");
+const modelKey = /^(ANTHROPIC|OPENAI|GEMINI|GOOGLE(_GENERATIVE_AI)?|OPENROUTER|OLLAMA|ASSAY)_API_KEY$/i;
+const variableName = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, "Give only the variable's name, without a value.")
+  .refine(
+    (name) => !modelKey.test(name),
+    "Checks never get a model's key. Give them their own, under another name.",
+  );
 
 /** `.assay/config.yaml`. Its JSON Schema is `z.toJSONSchema(configSchema, { io: "input" })`. */
 export const configSchema = z.strictObject({

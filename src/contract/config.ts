@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readBlob } from "../platform/commits.ts";
 import { tryGit } from "../platform/git.ts";
@@ -11,6 +11,12 @@ import { readYaml } from "./read-yaml.ts";
 
 const configPath = ".assay/config.yaml";
 const misnamedPath = ".assay/config.yml";
+const newWarning =
+  `${configPath} is not used: it is not in the base, and a change cannot choose its own checks. ` +
+  "Commit it on the base branch first, or keep it private by listing it in .git/info/exclude.";
+const editedWarning =
+  `${configPath} differs from the base's, which is the one used: a change cannot choose its own checks. ` +
+  "Commit the edit on the base branch first, or name checks with --check.";
 
 export function parseConfig(text: string): Config {
   const read = readYaml(text, configSchema, { misplaced: misplacedInRepository });
@@ -19,14 +25,29 @@ export function parseConfig(text: string): Config {
 }
 
 /** The base's config, else the Owner's ignored one. Any other could have come with the change under test. */
-export async function readConfig(repository: Repository, base: string): Promise<Config> {
+export async function readConfig(
+  repository: Repository,
+  base: string,
+): Promise<{ config: Config; warnings: string[] }> {
   const committed = await readBlob(repository, base, configPath);
-  if (committed) return parseConfig(decodeText(committed, configPath));
   const file = join(repository.root, configPath);
-  if (existsSync(file)) {
-    const ignored = await tryGit(repository, ["check-ignore", "-q", configPath]);
-    return ignored.exitCode === 0 ? parseConfig(readText(file) ?? "") : {};
+  if (committed) {
+    const isEdited = existsSync(file) && comparable(readFileSync(file)) !== comparable(committed);
+    return {
+      config: parseConfig(decodeText(committed, configPath)),
+      warnings: isEdited ? [editedWarning] : [],
+    };
   }
-  if (!existsSync(join(repository.root, misnamedPath))) return {};
+  if (existsSync(file)) {
+    const isIgnored = (await tryGit(repository, ["check-ignore", "-q", configPath])).exitCode === 0;
+    return isIgnored
+      ? { config: parseConfig(readText(file) ?? ""), warnings: [] }
+      : { config: {}, warnings: [newWarning] };
+  }
+  if (!existsSync(join(repository.root, misnamedPath))) return { config: {}, warnings: [] };
   throw new AssayError("bad_config", `Assay does not read ${misnamedPath}.`, `Rename it to ${configPath}.`);
+}
+
+function comparable(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes).replaceAll("\r", "");
 }

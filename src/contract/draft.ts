@@ -6,7 +6,9 @@ import { readConfig } from "./config.ts";
 import { rootGlob } from "./config-schema.ts";
 import type { Check, Contract } from "./contract.ts";
 import { detectChecks } from "./detect.ts";
+import { hiddenFolder } from "./hidden.ts";
 import { runName } from "./name.ts";
+import { unmetNeeds } from "./needs.ts";
 import type { Mention, Plan } from "./plan.ts";
 import { likelyName, problemsError } from "./problems.ts";
 import { readText } from "./read-text.ts";
@@ -18,6 +20,8 @@ export interface Draft {
   planPath: string | null;
   /** The plan's budget. */
   tokens: number | null;
+  /** What the Owner wrote that will not have the effect they may expect, and what to do. */
+  warnings: string[];
 }
 
 /** Flags beat the plan, which beats the config, which beats detection. No source means `verify` without a plan. */
@@ -30,7 +34,7 @@ export async function draftContract(
   const plan = await readSource(source ?? { objective: "The change passes the project's checks" });
   const planPath = source && "plan" in source ? source.plan : null;
   const { frontMatter } = plan;
-  const config = await readConfig(repository, base);
+  const { config, warnings } = await readConfig(repository, base);
   const { checks, preserving, known } = await chooseChecks({
     flags,
     declared: [...(config.checks ?? []), ...(frontMatter.checks ?? [])],
@@ -38,6 +42,7 @@ export async function draftContract(
     detect: () => detectChecks(repository, base),
   });
   if (planPath) refuseUnknownChecks(plan.mentions, known, planPath);
+  for (const check of checks) hiddenFolder(repository, check);
 
   const fromBoth = (key: "copy" | "env" | "reach" | "protect") => [
     ...new Set([...(config[key] ?? []), ...(frontMatter[key] ?? [])]),
@@ -56,7 +61,8 @@ export async function draftContract(
     mayChange: frontMatter.may_change ?? [],
     changes: frontMatter.changes ?? "any",
   };
-  return { name: runName(plan.title), contract, planPath, tokens: frontMatter.tokens ?? null };
+  warnings.push(...(await unmetNeeds(repository.root, contract)));
+  return { name: runName(plan.title), contract, planPath, tokens: frontMatter.tokens ?? null, warnings };
 }
 
 async function readSource(source: ObjectiveSource): Promise<Plan> {

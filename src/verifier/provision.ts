@@ -8,14 +8,14 @@ import type { Workbench } from "./workbench.ts";
 /** `paths` are the top untracked paths that were laid in the worktree. They must never be committed. */
 export type Provision = { ok: true; paths: string[] } | { ok: false; message: string };
 
-/** Proves setup on the base and gives the worktree a private copy of it. Safe to repeat after a crash. */
+/** Proves setup on the base and gives the worktree a private copy of it and of the `copy` files. Safe to repeat after a crash. */
 export async function provisionWorktree(
   bench: Workbench,
   base: string,
   worktree: string,
 ): Promise<Provision> {
   const recipe = await planCheckout(bench, base);
-  if (recipe.setup.length === 0) return { ok: true, paths: [] };
+  if (recipe.setup.length + recipe.copied.length === 0) return { ok: true, paths: [] };
   return withSlot(bench.repository, async (slot) => {
     const prepared = await prepareCheckout(bench, slot, recipe);
     if (!prepared.ok) {

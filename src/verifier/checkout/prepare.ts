@@ -16,7 +16,7 @@ import { cleanCheckout, type Layout, readLayout, untrackedPaths, writeTracked } 
 const stampsSchema = z.object({ setup: z.string(), stamps: z.array(z.tuple([z.string(), z.string()])) });
 const machineFaults = ["ENOSPC", "EDQUOT", "EROFS", "EACCES", "EPERM", "EBUSY"];
 
-/** `paths` are the top paths that came from setup. */
+/** `paths` are the top paths that came from setup or were copied from the Owner. */
 export type Prepared = { ok: true; paths: string[] } | { ok: false; failure: StepFailure };
 
 /** Leaves in the slot the recipe's tree, its setup and the copied files, and nothing else. */
@@ -26,14 +26,23 @@ export async function prepareCheckout(bench: Workbench, slot: Slot, recipe: Reci
     const layout = await readLayout({ root, gitDir: commonDir }, recipe.commit);
     const job = { bench, slot, recipe, layout };
     if (recipe.setup.length > 0) return await withSetupCache(bench, recipe, (cache) => withSetup(job, cache));
-    await withoutSetup(job);
-    return { ok: true, paths: [] };
+    return { ok: true, paths: await withoutSetup(job) };
   } catch (error) {
     bench.signal.throwIfAborted();
     if (!(error instanceof AssayError) && !machineFaults.includes(errnoOf(error) ?? "")) throw error;
     const result = { ended: "exited", exitCode: null, output: describeError(error), durationMs: 0 } as const;
     return { ok: false, failure: { ...result, stage: "checkout", command: "git checkout" } };
   }
+}
+
+/** Takes back what was done to a prepared checkout, outside its `installed` paths. */
+export async function clearCheckout(
+  { repository: { root, commonDir } }: Workbench,
+  slot: Slot,
+  recipe: Recipe,
+  installed: string[],
+): Promise<void> {
+  await cleanCheckout(slot, await readLayout({ root, gitDir: commonDir }, recipe.commit), installed);
 }
 
 interface Job {
@@ -43,9 +52,9 @@ interface Job {
   layout: Layout;
 }
 
-async function withoutSetup(job: Job): Promise<void> {
+async function withoutSetup(job: Job): Promise<string[]> {
   await cleanCheckout(job.slot, job.layout, []);
-  copyOwnerFiles(job);
+  return copyOwnerFiles(job);
 }
 
 async function withSetup(job: Job, cache: SetupCache): Promise<Prepared> {
@@ -62,8 +71,7 @@ async function withSetup(job: Job, cache: SetupCache): Promise<Prepared> {
   await cleanCheckout(slot, layout, stored.paths);
   // The commit may track files inside what setup made, and then they win.
   if (await restoreSetup(slot, stored)) await writeTracked(slot, layout);
-  copyOwnerFiles(job);
-  return { ok: true, paths: stored.paths };
+  return { ok: true, paths: [...stored.paths, ...copyOwnerFiles(job)] };
 }
 
 /** Whether anything had to be put right. */
@@ -79,13 +87,15 @@ async function restoreSetup(slot: Slot, stored: StoredSetup): Promise<boolean> {
   return changed;
 }
 
-function copyOwnerFiles({ bench, slot, recipe, layout }: Job): void {
-  if (recipe.copied.length === 0) return;
+function copyOwnerFiles({ bench, slot, recipe, layout }: Job): string[] {
+  if (recipe.copied.length === 0) return [];
   // A file that is new in the Owner's tree may be part of the commit.
   const tracked = new Set(layout.paths);
-  for (const path of recipe.copied.filter((path) => !tracked.has(path))) {
+  const paths = recipe.copied.filter((path) => !tracked.has(path));
+  for (const path of paths) {
     ensureParents(slot.root, path);
     remove(join(slot.root, path));
     copyFileSync(join(bench.repository.root, path), join(slot.root, path));
   }
+  return paths;
 }

@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { detectSetup } from "../../contract/detect.ts";
+import { filesToCopy } from "../../contract/needs.ts";
 import { treeOf } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
-import { git, gitList } from "../../platform/git.ts";
+import { git } from "../../platform/git.ts";
 import type { Workbench } from "../workbench.ts";
 
 /** Everything that goes into a checkout before its build. */
@@ -41,11 +42,4 @@ export async function planCheckout({ repository, contract }: Workbench, commit: 
     [...contract.env, "VIRTUAL_ENV"].map((name) => [name, process.env[name]]),
   ]);
   return { commit, tree, setup: commands, manifests, copied, setupKey };
-}
-
-async function filesToCopy(root: string, patterns: string[]): Promise<string[]> {
-  if (patterns.length === 0) return [];
-  const pathspecs = patterns.map((pattern) => `:(glob)${pattern}`);
-  const paths = await gitList({ root }, ["ls-files", "-z", "--others", "--", ...pathspecs]);
-  return paths.filter((path) => statSync(join(root, path), { throwIfNoEntry: false })?.isFile());
 }

@@ -13,10 +13,11 @@ const tests = z.array(
   }),
 );
 const runners = z.array(z.string());
+const disarmed = z.array(z.string()).optional();
 const reportSchema: z.ZodType<Report> = z.discriminatedUnion("state", [
   z.object({ state: z.literal("none") }),
-  z.object({ state: z.literal("whole"), runners, tests }),
-  z.object({ state: z.literal("broken"), runners, tests, problem: z.string() }),
+  z.object({ state: z.literal("whole"), runners, tests, disarmed }),
+  z.object({ state: z.literal("broken"), runners, tests, disarmed, problem: z.string() }),
 ]);
 
 /** What happened when one check was run on one tree. It holds no judgement. */

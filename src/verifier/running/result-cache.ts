@@ -7,16 +7,23 @@ import { readCached, writeCached } from "../checkout/files.ts";
 import type { Recipe } from "../checkout/recipe.ts";
 import type { Workbench } from "../workbench.ts";
 import { type Attempt, type CheckRun, checkRunSchema } from "./check-run.ts";
+import type { Overlay } from "./overlay.ts";
 
 /** Raise it when a stored run would now be read differently. */
-const formatVersion = 1;
+const formatVersion = 2;
 const outputTailLength = 4000;
 
 /** Covers what can change a run, and leaves out what only changes how it is judged. */
-export function runKey({ contract, shell }: Workbench, { tree, setupKey }: Recipe, check: Check): string {
-  const { id, run, cwd, timeoutMs, report, hidden } = check;
+export function runKey(
+  { contract, shell }: Workbench,
+  { tree, setupKey }: Recipe,
+  check: Check,
+  { overlay, repeat }: { overlay: Overlay; repeat: number },
+): string {
+  const { id, run, cwd, timeoutMs, report } = check;
+  const hidden = overlay.map(({ path, bytes, mode }) => [path, bytes.toString("base64"), mode]);
   const surroundings = [setupKey, contract.build, contract.reach, shell.sandboxed, process.env.PATH];
-  return digest([formatVersion, tree, surroundings, id, run, cwd, timeoutMs, report, hidden]);
+  return digest([formatVersion, tree, surroundings, id, run, cwd, timeoutMs, report, hidden, repeat]);
 }
 
 export function findRun(repository: Repository, key: string): CheckRun | null {

@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import { withLease } from "../../platform/lease.ts";
-import { prepareCheckout } from "../checkout/prepare.ts";
+import { remove } from "../checkout/files.ts";
+import { clearCheckout, prepareCheckout } from "../checkout/prepare.ts";
 import { planCheckout, type Recipe } from "../checkout/recipe.ts";
 import { type Slot, withSlot } from "../checkout/slot.ts";
 import { runSteps, type StepFailure } from "../checkout/steps.ts";
 import type { Workbench } from "../workbench.ts";
 import type { Attempt, CheckRun } from "./check-run.ts";
+import { layOverlay, type Overlay, readOverlay } from "./overlay.ts";
 import { findRun, recordRun, runKey } from "./result-cache.ts";
 import { blamesReporter, runCheck } from "./run-check.ts";
 import { troubleOf } from "./trouble.ts";
@@ -16,6 +18,8 @@ export interface Subject {
   commit: string;
   /** For progress, such as "the base". */
   label: string;
+  /** 1 for a second run on the same tree, and so on. Each has its own place in the cache. */
+  repeat?: number;
 }
 
 /** Each check's run on the tree, from the cache where it can. Callers for the same tree take turns. */
@@ -32,10 +36,11 @@ export async function runChecks(
   const runAll = async (slot: Slot) => {
     const attempt = attempter(bench, slot, recipe);
     for (const check of checks) {
-      const key = runKey(bench, recipe, check);
+      const overlay = readOverlay(repository, check);
+      const key = runKey(bench, recipe, check, { overlay, repeat: subject.repeat ?? 0 });
       const cached = findRun(repository, key);
       if (!cached) bench.onProgress(`Running ${check.id} on ${subject.label}`);
-      runs.set(check, cached ?? recordRun(repository, key, await attempt(check)));
+      runs.set(check, cached ?? recordRun(repository, key, await attempt(check, overlay)));
     }
   };
   const turn = join(repository.cacheDir, "results", `${recipe.tree}.lease`);
@@ -44,24 +49,41 @@ export async function runChecks(
 }
 
 /** Runs checks one after another in a slot, which it prepares on first use. */
-function attempter(bench: Workbench, slot: Slot, recipe: Recipe): (check: Check) => Promise<Attempt> {
+function attempter(
+  bench: Workbench,
+  slot: Slot,
+  recipe: Recipe,
+): (check: Check, overlay: Overlay) => Promise<Attempt> {
   let failure: StepFailure | null = null;
   let built = false;
+  let installed: string[] = [];
 
   // Each check starts from a clean checkout, except that a tree's checks share its one build.
-  const attempt = async (check: Check, observed: boolean): Promise<Attempt> => {
+  const attempt = async (check: Check, overlay: Overlay, observed: boolean): Promise<Attempt> => {
     if (!failure && !built) {
       const prepared = await prepareCheckout(bench, slot, recipe);
+      installed = prepared.ok ? prepared.paths : [];
       failure = prepared.ok ? await runSteps(bench, slot, "build", bench.contract.build) : prepared.failure;
       built = bench.contract.build.length > 0;
     }
-    return failure ? stoppedBy(failure, slot) : runCheck(bench, slot, check, { observed });
+    if (failure) return stoppedBy(failure, slot);
+    try {
+      layOverlay(slot.root, overlay);
+      return await runCheck(bench, slot, check, { observed });
+    } finally {
+      // Hidden tests, and whatever was compiled from them, must not outlast their check.
+      if (overlay.length > 0) {
+        await clearCheckout(bench, slot, recipe, installed);
+        remove(slot.scratchDir);
+        built = false;
+      }
+    }
   };
 
-  return async (check) => {
-    const observed = await attempt(check, true);
+  return async (check, overlay) => {
+    const observed = await attempt(check, overlay, true);
     if (check.report || failure || !blamesReporter(observed, slot)) return observed;
-    const plain = await attempt(check, false);
+    const plain = await attempt(check, overlay, false);
     return blamesReporter(plain, slot) ? observed : plain;
   };
 }

@@ -1,0 +1,39 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { unlessMissing } from "../platform/errno.ts";
+import { parseJson } from "../platform/jsonl.ts";
+import type { Repository } from "../platform/repository.ts";
+import type { Contract } from "./contract.ts";
+
+const approvalsSchema = z.object({ version: z.literal(1), approved: z.array(z.string()) });
+
+/** What the contract asks of the Owner's machine and they have not yet approved, such as `env DATABASE_URL`. */
+export function pendingRequests(repository: Repository, contract: Contract): string[] {
+  const approved = approvedRequests(repository);
+  return (["copy", "env", "reach"] as const)
+    .flatMap((kind) => contract[kind].map((value) => `${kind} ${value}`))
+    .filter((request) => !approved.includes(request));
+}
+
+/** Approves them for this repository, from now on. */
+export function approveRequests(repository: Repository, contract: Contract): void {
+  const pending = pendingRequests(repository, contract);
+  if (pending.length === 0) return;
+  const file = approvalsFile(repository);
+  const draft = `${file}.${process.pid}`;
+  const approvals = { version: 1, approved: [...approvedRequests(repository), ...pending] };
+  mkdirSync(repository.stateDir, { recursive: true, mode: 0o700 });
+  writeFileSync(draft, `${JSON.stringify(approvals, null, 2)}\n`, { mode: 0o600 });
+  renameSync(draft, file);
+}
+
+/** A file that cannot be understood approves nothing, so the Owner is asked again. */
+function approvedRequests(repository: Repository): string[] {
+  const text = unlessMissing(() => readFileSync(approvalsFile(repository), "utf8"));
+  return approvalsSchema.safeParse(parseJson(text ?? "")).data?.approved ?? [];
+}
+
+function approvalsFile({ stateDir }: Repository): string {
+  return join(stateDir, "requests.json");
+}
