@@ -76,7 +76,12 @@ export const verdictSchema = z.object({
   contract: z.string(),
   criteria: z.array(z.object({ id: z.string(), text: z.string(), state: criterionStateSchema })),
   checks: z.array(checkResultSchema),
+  /** The first few of each check and origin. */
   witnesses: z.array(witnessSchema),
+  /** How many there are, listed or not. */
+  witnessCount: z.number().optional(),
+  /** How many files changed. Guarded files are tests and whatever else decides how checks run. */
+  change: z.object({ files: z.number(), sourceFiles: z.number(), guardedFiles: z.number() }).optional(),
   findings: z.array(findingSchema),
   gaps: z.array(z.string()),
   sandboxed: z.boolean(),

@@ -38,6 +38,13 @@ export function verdictReason(verdict: Verdict): string {
   return `Check ${deciding[0].id}: ${deciding[0].summary}`;
 }
 
+/** Source changed in a project with tests, and no test shows it. A criterion that only preserves needs none. */
+export function lacksWitness({ outcome, change, checks, witnesses, criteria }: Verdict): boolean {
+  if (outcome !== "pass" || !change?.sourceFiles || witnesses.length > 0) return false;
+  const hasTests = checks.some(({ tests }) => tests !== null && tests.passed + tests.failed > 0);
+  return hasTests && criteria.some(({ state }) => state === "unproven" || state === "judged");
+}
+
 /** Stable names of what is wrong, for telling whether the same things came back. */
 export function failureKeys(verdict: Verdict): string[] {
   const failures = failedChecks(verdict).flatMap(({ id, failures }) =>
