@@ -5,12 +5,16 @@ import { watchDeclaredReport } from "../reports/declared.ts";
 import { readEvents } from "../reports/events.ts";
 import { assembleReport } from "../reports/reading.ts";
 import type { Report } from "../reports/report.ts";
+import { cargoRunner } from "./cargo.ts";
+import { goRunner } from "./go.ts";
+import { gradleRunner } from "./gradle.ts";
+import { mavenRunner } from "./maven.ts";
 import { nodeRunner } from "./node.ts";
 import { pythonRunner } from "./python.ts";
 import type { Environment, Runner, Site } from "./runner.ts";
 
 /** All are armed for every check, since nobody knows what is behind `npm test` or `make test`. */
-const runners: Runner[] = [nodeRunner, pythonRunner];
+const runners: Runner[] = [nodeRunner, pythonRunner, goRunner, cargoRunner, mavenRunner, gradleRunner];
 
 export interface Observation {
   /** The whole environment to run the check with. */
@@ -35,7 +39,7 @@ export async function observe(input: {
   let env: Environment = { ...input.env, ASSAY_EVENTS: events, ASSAY_HOOKS: site.hooks };
   for (const runner of runners) env = runner.arm(site, env);
   if (check.report) env.ASSAY_REPORT = reportFile;
-  const readDeclared = check.report && (await watchDeclaredReport(check.report, site.cwd, reportFile));
+  const readDeclared = check.report && (await watchDeclaredReport(check.report, site, reportFile));
   const place = { roots: [await realpath(checkout), checkout], cwd: check.cwd };
 
   async function readRunners(output: string) {

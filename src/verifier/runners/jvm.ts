@@ -1,0 +1,104 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { chunksOf, sizeProblem } from "../reports/files.ts";
+import type { RawTest, Reading } from "../reports/reading.ts";
+import { type Environment, type Runner, type Site, writeHooks } from "./runner.ts";
+
+/** A build tool that leaves a JUnit file for each test class, wherever it is called from. */
+interface BuildTool {
+  name: string;
+  /** Files that mark one of its projects. */
+  manifests: string[];
+  /** Its output, for a project that lies too deep to be noticed by those. */
+  voice: RegExp;
+  /** The folder of a module in which it builds, and a glob of the reports inside that. */
+  outputFolder: string;
+  reports: string;
+  /** Its own words for a failed compiler, and the compiler's lines, with `file`, `line` and `message`. */
+  compilerFailed: RegExp;
+  compilerError: RegExp;
+  /** Its words for a test process that ended too early. */
+  crashed: RegExp;
+  extend?(env: Environment): Environment;
+}
+
+const sourceKinds = { java: "java", kotlin: "kt", groovy: "groovy", scala: "scala" };
+
+export function jvmRunner(tool: BuildTool): Runner {
+  const marker = `${tool.name}-start`;
+  return {
+    arm(site, env) {
+      // A file's time, since the file system's clock need not be ours.
+      writeHooks(site.hooks, { [marker]: "" });
+      return tool.extend?.(env) ?? env;
+    },
+    async read(site, output) {
+      if (!tool.voice.test(output) && !hasProject(site, tool)) return [];
+      const startMs = statSync(join(site.hooks, marker), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+      const files = (await findReports(site, tool)).filter((file) => statSync(file).mtimeMs > startMs);
+      const tooLarge = sizeProblem(files);
+      if (tooLarge) return [{ runner: tool.name, tests: [], problem: tooLarge }];
+      const readings: Reading[] = [];
+      for (const file of files) readings.push(await readReport(file, tool));
+      return [...readings, ...mishaps(output, tool)];
+    },
+  };
+}
+
+/** Spares every other project a search of its whole checkout. */
+function hasProject({ checkout, cwd }: Site, { manifests }: BuildTool): boolean {
+  const children = existsSync(cwd) ? readdirSync(cwd, { withFileTypes: true }) : [];
+  const folders = children.flatMap((child) => (child.isDirectory() ? join(cwd, child.name) : []));
+  return [checkout, cwd, ...folders].some((folder) =>
+    manifests.some((name) => existsSync(join(folder, name))),
+  );
+}
+
+async function findReports({ checkout }: Site, { outputFolder, reports }: BuildTool): Promise<string[]> {
+  const { glob } = await import("tinyglobby");
+  const options = {
+    cwd: checkout,
+    ignore: ["**/node_modules/**"],
+    absolute: true,
+    followSymbolicLinks: false,
+  };
+  return (await glob(`**/${outputFolder}/${reports}`, options)).sort();
+}
+
+async function readReport(report: string, { name, outputFolder }: BuildTool): Promise<Reading> {
+  const { readJunit } = await import("../reports/junit.ts");
+  const reading = await readJunit(chunksOf(report));
+  const module = report.slice(0, report.lastIndexOf(`/${outputFolder}/`));
+  const reportSource = findSource(module, basename(report, ".xml").replace(/^TEST-/, ""));
+  const tests = reading.tests.map((test) => {
+    // The suite is left out: Surefire files nested classes under whichever of them ran last.
+    const path = test.path.slice(-2);
+    return { ...test, path, file: findSource(module, path[0] ?? "") ?? reportSource };
+  });
+  return { ...reading, runner: name, tests };
+}
+
+function findSource(module: string, className: string): string | undefined {
+  const sources = join(module, "src");
+  const stem = /^[\p{L}\p{N}_.]+(?=\$|$)/u.exec(className)?.[0].replaceAll(".", "/");
+  if (!stem || !statSync(sources, { throwIfNoEntry: false })?.isDirectory()) return undefined;
+  return readdirSync(sources)
+    .flatMap((set) =>
+      Object.entries(sourceKinds).map(([kind, end]) => join(sources, set, kind, `${stem}.${end}`)),
+    )
+    .find(existsSync);
+}
+
+/** What kept tests from running, which no report file tells of. */
+function mishaps(output: string, { name, compilerFailed, compilerError, crashed }: BuildTool): Reading[] {
+  const failures = new Map<string, RawTest>();
+  for (const { groups = {} } of compilerFailed.test(output) ? output.matchAll(compilerError) : []) {
+    const { file = "", line, message } = groups;
+    if (failures.has(file)) continue;
+    failures.set(file, { path: [], file, line: Number(line), message, status: "failed", loadFailure: true });
+  }
+  const problem = crashed.test(output)
+    ? `A test process of ${name} ended before its tests had finished.`
+    : undefined;
+  return failures.size > 0 || problem ? [{ runner: name, tests: [...failures.values()], problem }] : [];
+}
