@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { draftContract } from "../contract/draft.ts";
+import { approveRequests, pendingRequests } from "../contract/requests.ts";
 import { meter, unlimitedAccount } from "../model/meter.ts";
 import { patch } from "../platform/commits.ts";
 import { hostShell } from "../platform/shell.ts";
@@ -32,12 +33,15 @@ export async function verifyAlone(
     throw new AssayError("sandbox_unavailable", "Assay has no sandbox yet.", "Leave --sandbox on out.");
   }
   const { base, commit } = await resolveRange(repository, request);
-  const { contract } = await draftContract(
+  const { contract, warnings } = await draftContract(
     repository,
     base,
     request.plan ? { plan: request.plan } : null,
     request,
   );
+  for (const warning of warnings) host.onWarning?.(warning);
+  if (request.allowRequests) approveRequests(repository, contract);
+  refuseUnapproved(pendingRequests(repository, contract));
   const judge = request.judgeModel ? await modelFor(host, request.judgeModel, request.baseUrl ?? null) : null;
 
   const bench = { repository, contract, shell: hostShell, signal, onProgress };
@@ -72,6 +76,15 @@ export async function verifyAlone(
       : answer;
   const judged = judgeVerdict(verdict, contract, evaluation);
   return heldTo(request, { ...judged, outcome: outcomeAfter[evaluation.verdict], evaluation });
+}
+
+function refuseUnapproved(requests: string[]): void {
+  if (requests.length === 0) return;
+  throw new AssayError(
+    "requests_pending",
+    `The project's checks ask for this from your machine: ${requests.join(", ")}.`,
+    "Pass --allow-requests to approve that for this repository.",
+  );
 }
 
 /** Proof below what the Owner required is a failure, and a finding says why. */

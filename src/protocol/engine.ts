@@ -27,6 +27,8 @@ export interface RunChoices {
   /** As typed: `50k`, `1.5M`, `50,000`. */
   tokens?: string;
   requests?: number;
+  /** Approves what the config asks of this machine: `copy`, `env` and `reach`. */
+  allowRequests?: boolean;
 }
 
 export type StartRequest = ObjectiveSource & ContractFlags & RunChoices & { replace?: boolean };
@@ -40,7 +42,7 @@ export interface Driving {
 
 export interface VerifyRequest
   extends ContractFlags,
-    Pick<RunChoices, "judgeModel" | "baseUrl" | "sandbox" | "require"> {
+    Pick<RunChoices, "judgeModel" | "baseUrl" | "sandbox" | "require" | "allowRequests"> {
   base?: string;
   commit?: string;
   plan?: string;

@@ -103,10 +103,10 @@ export const evaluationOf = (verdict, unmet = []) => ({
 });
 
 /** A started run with the pure machine as its only part. After each verb, the next operation is in flight. */
-export function story(options = {}) {
+export function story(options = {}, fields = {}) {
   let commands = 0;
   const it = {
-    run: testRun(options),
+    run: { ...testRun(options), ...fields },
     now: 0,
     effects: [],
     fence: null,

@@ -27,6 +27,8 @@ export interface Fence {
 /** How an operation ended. */
 export type Result =
   | { kind: "prepared"; setupPaths: string[] }
+  /** The config asks for something on this machine that the Owner has not approved. */
+  | { kind: "unapproved"; requests: string[] }
   | { kind: "turn"; end: TurnEnd; head: string; worked: boolean }
   | { kind: "verdict"; verdict: Verdict }
   | { kind: "evaluation"; answer: Evaluation | Refusal | Failure }

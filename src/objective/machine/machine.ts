@@ -1,13 +1,14 @@
 import { counted } from "../../platform/text.ts";
 import { onCharged } from "./budget.ts";
+import { onEvaluation } from "./evaluation.ts";
 import type { Fence, Input, Result } from "./inputs.ts";
-import { onEvaluation, onVerdict } from "./judging.ts";
 import { prompts } from "./prompts.ts";
 import type { Operation, Run } from "./state.ts";
 import { onCommand, onResume, stop } from "./steering.ts";
 import { adoptOwnerTodos, onTodosWritten } from "./todos.ts";
-import { type Effect, emit, halt, type Transition, tell } from "./transition.ts";
+import { askApproval, type Effect, emit, halt, type Transition, tell } from "./transition.ts";
 import { onAnswerEnd, onTurnEnd } from "./turn.ts";
+import { onVerdict } from "./verdict.ts";
 
 export interface Step {
   run: Run;
@@ -120,6 +121,8 @@ function onSettled(transition: Transition, result: Result): void {
   switch (result.kind) {
     case "prepared":
       return;
+    case "unapproved":
+      return askAboutRequests(transition, result.requests);
     case "turn":
       return operation.kind === "answer"
         ? onAnswerEnd(transition, result.end)
@@ -150,6 +153,11 @@ function keepFacts(run: Run, result: Result): void {
     run.worked ||= result.worked;
     if (run.operation) run.operation.undelivered = [];
   }
+}
+
+function askAboutRequests(transition: Transition, requests: string[]): void {
+  const message = `The project's checks ask for this from your machine: ${requests.join(", ")}.`;
+  askApproval(transition, "requests", { message }, requests);
 }
 
 function bury(transition: Transition, newRunId: string | null): void {

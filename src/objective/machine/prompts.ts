@@ -37,7 +37,7 @@ export const prompts = {
   exhausted: "That was a long turn. Bring the Todo list up to date, then carry on.",
 
   failed: (report: string): string =>
-    `Assay ran the checks on a clean checkout of your work, and it is not done.\n\n${report}\n\nFix the cause. Do not weaken a test.`,
+    `The work is not done. ${report}\n\nFix the cause. Do not weaken a test.`,
 
   review: (findings: Finding[]): string =>
     [
@@ -52,6 +52,9 @@ export const prompts = {
       ...bullets(unmet.filter((requirement) => !reason.includes(requirement))),
       "Keep the settled Todos, and add or reopen the missing work. Where evidence was lacking, add or run a check that proves it.",
     ].join("\n"),
+
+  witness:
+    "The checks pass, but no test shows that your change does anything. Add one that fails without the change and passes with it. If no test can show it, finish again as you are.",
 
   belowRequirement: "The Owner requires a test that fails without the change and passes with it.",
 

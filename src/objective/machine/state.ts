@@ -109,7 +109,9 @@ export const runSchema = z.object({
   confidence: z.number().nullable(),
 
   question: questionSchema.nullable(),
-  /** Ids of the findings that the Owner approved. */
+  /** What approving the question would grant. Empty when it comes from the Executor or the evaluator. */
+  awaiting: z.array(z.string()),
+  /** What the Owner has granted: findings by their ids, and the config's requests. */
   approvals: z.array(z.string()),
   /** Keys of the prompts that are sent only once in a revision. */
   prompted: z.array(z.string()),
@@ -173,6 +175,7 @@ export function newRun(seed: RunSeed, now: number): Run {
     lessons: [],
     confidence: null,
     question: null,
+    awaiting: [],
     approvals: [],
     prompted: [],
     justification: null,

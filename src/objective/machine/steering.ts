@@ -54,7 +54,7 @@ export function onResume(transition: Transition, options: RunOptions): void {
     run.guards = freshGuards();
     if (run.phase === "diagnose") run.phase = "work";
   }
-  if (run.question && run.phase === "work") tell(transition, prompts.unanswered);
+  if (run.question && run.awaiting.length === 0) tell(transition, prompts.unanswered);
   Object.assign(run, { options, status: "active", reason: null, question: null, prepared: false });
   emit(transition, { type: "resumed" });
 }
@@ -103,9 +103,13 @@ function changeTodos(transition: Transition, todos: Todo[]): void {
 function approve(transition: Transition): void {
   const { run } = transition;
   show(transition, { kind: "owner", text: "Approved." });
-  if (run.phase !== "check") return interject(transition, prompts.approved(run.question?.message ?? ""));
-  const findings = run.verdict?.findings.filter(({ severity }) => severity === "review") ?? [];
-  run.approvals.push(...findings.map(({ id }) => id));
+  if (run.awaiting.length === 0) return interject(transition, prompts.approved(run.question?.message ?? ""));
+  run.approvals.push(...run.awaiting);
+  // An approved finding changes the verdict, so the same commit is checked again before any more work.
+  if (run.verdict?.findings.some(({ id }) => run.awaiting.includes(id))) {
+    run.phase = "check";
+    run.queue = run.queue.filter(({ from }) => from === "owner");
+  }
   closeQuestion(transition);
 }
 

@@ -53,15 +53,27 @@ export function ask(
   transition: Transition,
   code: string,
   question: Pick<Question, "category" | "message"> & Partial<Omit<Question, "id">>,
+  awaiting: string[] = [],
 ): void {
   const { run } = transition;
   if (run.ending) return;
   const id = `q-${digest([run.id, run.operations, question.message], 6)}`;
   const message = clip(question.message, 4000);
   run.question = { id, choices: [], evidence: [], unverified: null, ...question, message };
+  run.awaiting = awaiting;
   run.status = "blocked";
   run.reason = { code, message: "The run needs your answer. Give it, then resume." };
   emit(transition, { type: "blocked", code });
+}
+
+/** Asks the Owner to grant `awaiting`. No text from a model or a file can do that. */
+export function askApproval(
+  transition: Transition,
+  code: string,
+  question: Pick<Question, "message"> & Partial<Pick<Question, "evidence" | "unverified">>,
+  awaiting: string[],
+): void {
+  ask(transition, code, { ...question, category: "approval", choices: ["approve", "reject"] }, awaiting);
 }
 
 export function remember(

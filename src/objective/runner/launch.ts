@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { draftContract } from "../../contract/draft.ts";
+import { approveRequests } from "../../contract/requests.ts";
 import type { Lease } from "../../platform/lease.ts";
 import { snapshot } from "../../platform/snapshot.ts";
 import type { Driving, RunChoices, StartRequest } from "../../protocol/engine.ts";
@@ -27,10 +28,18 @@ export async function startRun(
   driving: Driving,
 ): Promise<RunView> {
   const base = await snapshot(repository);
-  const { name, contract, planPath, tokens } = await draftContract(repository, base.commit, request, request);
+  const { name, contract, planPath, tokens, warnings } = await draftContract(
+    repository,
+    base.commit,
+    request,
+    request,
+  );
   const options = chooseOptions(host, request, { tokens });
   assertRequirementReachable(options, contract);
   const equipment = await equip(host, options);
+
+  for (const warning of warnings) host.onWarning?.(warning);
+  if (request.allowRequests) approveRequests(repository, contract);
 
   const id = randomBytes(4).toString("hex");
   const lease = await emptyLane({ repository, host }, store, id, request.replace ?? false, driving.signal);
@@ -62,6 +71,7 @@ export async function resumeRun(
     if (rebuff) throw rebuffError(rebuff);
     assertRequirementReachable(options, run.contract);
     const equipment = await equip(host, options);
+    if (choices.allowRequests) approveRequests(repository, run.contract);
     controller.dispatch({ type: "resume", options });
     return await drive(controller, new Operations(repository, controller, equipment), store.name, driving);
   } finally {

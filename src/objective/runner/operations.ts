@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { approveRequests, pendingRequests } from "../../contract/requests.ts";
 import { builtinExecutor } from "../../executor/builtin/agent.ts";
 import type { Executor } from "../../executor/executor.ts";
 import { meter } from "../../model/meter.ts";
@@ -70,6 +71,11 @@ export class Operations {
 
   async #prepare(signal: AbortSignal): Promise<Result> {
     const { run } = this.#controller;
+    const requests = pendingRequests(this.#repository, run.contract);
+    if (!requests.every((request) => run.approvals.includes(request)))
+      return { kind: "unapproved", requests };
+    approveRequests(this.#repository, run.contract);
+
     const populated = run.setupPaths !== null;
     const anew = await ensureWorktree(worktreeOf(this.#repository, run), run.head, { populated });
     if (run.setupPaths && !anew) return { kind: "prepared", setupPaths: run.setupPaths };

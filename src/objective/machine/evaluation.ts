@@ -1,64 +1,12 @@
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
 import type { Evaluation } from "../../protocol/evaluation.ts";
-import type { Verdict } from "../../protocol/verdict.ts";
 import { judgeVerdict, shortfall } from "../../verifier/evaluator/judge.ts";
-import { failureKeys, failureReport, verdictReason } from "../../verifier/feedback.ts";
 import { onRefusal } from "./budget.ts";
 import { onFailure, sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
 import { ask, emit, halt, remember, type Transition } from "./transition.ts";
-
-export function onVerdict(transition: Transition, verdict: Verdict): void {
-  const { run } = transition;
-  run.verdict = verdict;
-  remember(transition, { source: "checks", result: verdict.outcome, reason: verdictReason(verdict) });
-  switch (verdict.outcome) {
-    case "fail":
-      return sendBack(transition, prompts.failed(failureReport(verdict)), failureKeys(verdict));
-    case "review":
-      return onReview(transition, verdict);
-    case "inconclusive":
-      return halt(transition, "paused", {
-        code: "inconclusive",
-        message: `${verdictReason(verdict)} Resume to run the checks again.`,
-      });
-    case "pass":
-      run.phase = "evaluate";
-      return;
-    default:
-      verdict.outcome satisfies never;
-  }
-}
-
-/** The Executor hears of each finding once. One that stays goes to the Owner. */
-function onReview(transition: Transition, verdict: Verdict): void {
-  const { run } = transition;
-  const findings = verdict.findings.filter(({ severity }) => severity === "review");
-  const news = findings.filter(({ kind, file }) => firstTime(run, `finding ${kind} ${file ?? ""}`));
-  if (news.length > 0) {
-    run.justification = null;
-    return sendBack(transition, prompts.review(findings), failureKeys(verdict));
-  }
-  ask(transition, "review", {
-    category: "approval",
-    message: [
-      "The checks pass, but this needs your decision:",
-      ...findings.map(({ message }) => `- ${message}`),
-    ].join("\n"),
-    choices: ["approve", "reject"],
-    evidence: findings.flatMap(({ detail }) => detail ?? []),
-    unverified: run.justification,
-  });
-}
-
-/** True once for each key in a revision. */
-function firstTime(run: Run, key: string): boolean {
-  if (run.prompted.includes(key)) return false;
-  run.prompted.push(key);
-  return true;
-}
 
 export function onEvaluation(transition: Transition, answer: Evaluation | Refusal | Failure): void {
   const { run } = transition;

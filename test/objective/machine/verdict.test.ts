@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
-import { story } from "../story.ts";
+import { describe, expect, test } from "vitest";
+import { testCheck, testContract } from "../../support/contract.ts";
+import { story, verdictOn } from "../story.ts";
 
 const finding = (id) => ({
   findings: [{ id, kind: "test_gone", severity: "review", message: "A test is gone", file: "a.test.js" }],
@@ -58,4 +59,52 @@ test("a verdict is stale once the commit has moved", () => {
   const it = story().reply().checks("fail");
   expect(it.view.criteria[0].state).toBe("failed");
   expect(it.reply().view.criteria[0].state).toBe("stale");
+});
+
+describe("a change that no test shows", () => {
+  const unwitnessed = {
+    proven: false,
+    witnesses: [],
+    criteria: [{ id: "C1", text: "Make sum add", state: "unproven" }],
+    change: { files: 1, sourceFiles: 1, guardedFiles: 0 },
+  };
+  const askedOnce = (options = {}) => story(options).reply().checks("pass", unwitnessed);
+
+  test("gets one request for a witness, then goes to the evaluator", () => {
+    const it = askedOnce();
+    expect(it.prompt).toContain("fails without the change");
+    expect(it.reply().checks("pass", unwitnessed).doing).toBe("evaluate");
+  });
+
+  test("is not met when the Owner requires proof", () => {
+    const it = askedOnce({ require: "proven" }).reply().checks("pass", unwitnessed).evaluator("met");
+    expect([it.doing, it.run.evaluation.verdict]).toEqual(["work", "continue"]);
+  });
+});
+
+describe("tests that were red on the base", () => {
+  const old = { id: "old1", kind: "still-failing", severity: "review", message: "`legacy` still fails" };
+  const failOnOld = (it) => {
+    const [check] = verdictOn(it.run, "fail").checks;
+    const failures = [{ test: "legacy", change: "still_failing", message: "" }];
+    return it.reply().checks("fail", { findings: [old], checks: [{ ...check, failures }] });
+  };
+  const metTwice = (origin) =>
+    failOnOld(failOnOld(story({}, { contract: testContract({ checks: [testCheck({ origin })] }) })));
+
+  test("go to the Owner the second time, in a detected check only", () => {
+    expect(metTwice("detected").run.question.message).toContain("legacy");
+    expect(metTwice("declared").run.question).toBeNull();
+  });
+
+  test("are forgiven until they next pass", () => {
+    const it = metTwice("detected").command("approve").resume();
+    expect([it.doing, it.run.approvals]).toEqual(["check", ["old1"]]);
+    expect(it.checks("pass").run.approvals).toEqual([]);
+  });
+
+  test("are not asked about again once the Owner wants them fixed", () => {
+    const it = metTwice("detected").command("reject", { why: "Fix it" }).resume();
+    expect(failOnOld(it).run.status).toBe("active");
+  });
 });

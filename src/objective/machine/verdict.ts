@@ -1,0 +1,111 @@
+import type { Finding, Verdict } from "../../protocol/verdict.ts";
+import { failureKeys, failureReport, lacksWitness, verdictReason } from "../../verifier/feedback.ts";
+import { sendBack } from "./guards.ts";
+import { prompts } from "./prompts.ts";
+import type { Run } from "./state.ts";
+import { askApproval, halt, remember, show, type Transition, tell } from "./transition.ts";
+
+const stillFailing = "still-failing";
+
+export function onVerdict(transition: Transition, verdict: Verdict): void {
+  const { run } = transition;
+  const previous = run.verdict;
+  run.verdict = verdict;
+  if (previous && verdict.outcome !== "inconclusive") endForgiveness(run, previous, verdict);
+  remember(transition, { source: "checks", result: verdict.outcome, reason: verdictReason(verdict) });
+  switch (verdict.outcome) {
+    case "fail":
+      return onFail(transition, verdict, previous);
+    case "review":
+      return onReview(transition, verdict);
+    case "inconclusive":
+      return halt(transition, "paused", {
+        code: "inconclusive",
+        message: `${verdictReason(verdict)} Resume to run the checks again.`,
+      });
+    case "pass":
+      return onPass(transition, verdict);
+    default:
+      verdict.outcome satisfies never;
+  }
+}
+
+function onFail(transition: Transition, verdict: Verdict, previous: Verdict | null): void {
+  const { run } = transition;
+  const old = onlyOldFailures(run, verdict);
+  const ids = idsOf(old).join();
+  const metBefore =
+    previous?.contract === verdict.contract && idsOf(onlyOldFailures(run, previous)).join() === ids;
+  sendBack(transition, prompts.failed(failureReport(verdict)), failureKeys(verdict));
+  if (old.length === 0 || !metBefore || !firstTime(run, `old failures ${ids}`)) return;
+
+  const question =
+    "These tests failed before the run and still do. Approve to let them fail; reject if the work must fix them.";
+  askApproval(transition, "old_failures", { message: listed(question, old) }, idsOf(old));
+}
+
+/** The tests that were red on the base too, when they are all that fails, and only in checks that Assay chose. */
+function onlyOldFailures({ contract }: Run, verdict: Verdict): Finding[] {
+  const declared = contract.checks.filter(({ origin }) => origin === "declared").map(({ id }) => id);
+  const nothingElse = verdict.checks
+    .filter(({ outcome }) => outcome === "fail")
+    .every(
+      ({ id, failures }) =>
+        !declared.includes(id) &&
+        failures.length > 0 &&
+        failures.every(({ change }) => change === "still_failing"),
+    );
+  return nothingElse ? openFindings(verdict).filter(({ kind }) => kind === stillFailing) : [];
+}
+
+/** A failing test is forgiven only until it next passes. */
+function endForgiveness(run: Run, previous: Verdict, verdict: Verdict): void {
+  const forgiven = idsOf(previous.findings.filter(({ kind }) => kind === stillFailing));
+  const remaining = idsOf(verdict.findings);
+  run.approvals = run.approvals.filter((id) => !forgiven.includes(id) || remaining.includes(id));
+}
+
+/** The Executor hears of each finding once. One that stays goes to the Owner. */
+function onReview(transition: Transition, verdict: Verdict): void {
+  const { run } = transition;
+  const findings = openFindings(verdict);
+  const news = findings.filter(({ kind, file }) => firstTime(run, `finding ${kind} ${file ?? ""}`));
+  if (news.length > 0) {
+    run.justification = null;
+    return sendBack(transition, prompts.review(findings), failureKeys(verdict));
+  }
+  const question = {
+    message: listed("The checks pass, but this needs your decision:", findings),
+    evidence: findings.flatMap(({ detail }) => detail ?? []),
+    unverified: run.justification,
+  };
+  askApproval(transition, "review", question, idsOf(findings));
+}
+
+function onPass(transition: Transition, verdict: Verdict): void {
+  const { run } = transition;
+  if (lacksWitness(verdict) && firstTime(run, "witness")) {
+    show(transition, { kind: "step", text: "No test shows the change. Asking the Executor for one." });
+    return tell(transition, prompts.witness);
+  }
+  run.phase = "evaluate";
+}
+
+/** True once for each key in a revision. */
+function firstTime(run: Run, key: string): boolean {
+  if (run.prompted.includes(key)) return false;
+  run.prompted.push(key);
+  return true;
+}
+
+function openFindings({ findings }: Verdict): Finding[] {
+  return findings.filter(({ severity }) => severity === "review");
+}
+
+function idsOf(findings: Finding[]): string[] {
+  return findings.map(({ id }) => id);
+}
+
+function listed(heading: string, findings: Finding[]): string {
+  return [heading, ...findings.map(({ message }) => `- ${message}`)].join("\n");
+}
