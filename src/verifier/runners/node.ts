@@ -1,11 +1,39 @@
 import { join } from "node:path";
+import canary from "./hooks/node/canary.cjs?raw";
 import events from "./hooks/node/events.cjs?raw";
+import jest from "./hooks/node/jest.cjs?raw";
+import jestFile from "./hooks/node/jest-file.cjs?raw";
+import jestReporter from "./hooks/node/jest-reporter.cjs?raw";
+import mocha from "./hooks/node/mocha.cjs?raw";
+import modules from "./hooks/node/modules.cjs?raw";
 import nodeTest from "./hooks/node/node-test.cjs?raw";
+import nodeTestContext from "./hooks/node/node-test-context.cjs?raw";
 import preload from "./hooks/node/preload.cjs?raw";
+import tape from "./hooks/node/tape.cjs?raw";
+import vitest from "./hooks/node/vitest.cjs?raw";
+import vitestLoader from "./hooks/node/vitest-loader.mjs?raw";
+import vitestSetup from "./hooks/node/vitest-setup.mjs?raw";
+import yarn from "./hooks/node/yarn.cjs?raw";
 import { type Runner, writeHooks } from "./runner.ts";
 import { withEntry } from "./shims.ts";
 
-const files = { "preload.cjs": preload, "events.cjs": events, "node-test.cjs": nodeTest };
+const files = {
+  "canary.cjs": canary,
+  "events.cjs": events,
+  "jest-file.cjs": jestFile,
+  "jest-reporter.cjs": jestReporter,
+  "jest.cjs": jest,
+  "mocha.cjs": mocha,
+  "modules.cjs": modules,
+  "node-test-context.cjs": nodeTestContext,
+  "node-test.cjs": nodeTest,
+  "preload.cjs": preload,
+  "tape.cjs": tape,
+  "vitest-loader.mjs": vitestLoader,
+  "vitest-setup.mjs": vitestSetup,
+  "vitest.cjs": vitest,
+  "yarn.cjs": yarn,
+};
 
 /** Runners inside Node. One preload installs a hook for each of them. */
 export const nodeRunner: Runner = {

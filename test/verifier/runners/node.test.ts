@@ -91,3 +91,39 @@ test.concurrent("identities start at the checkout's root and never hold its path
   );
   expect(Object.keys(result.statuses)).toEqual(["api/a.test.js › ./api"]);
 });
+
+test.concurrent.each([
+  ["assert.equal", `assert.equal = () => {}; test("a", () => assert.equal(1, 2));`],
+  ["assert.strict.rejects", `assert.strict.rejects = async () => {}; test("a", () => {});`],
+  [
+    "assert.match",
+    `const { match } = assert; assert.match = () => {}; test("a", () => {});
+    process.prependListener("exit", () => { assert.match = match; });`,
+  ],
+  [
+    "assert.ok",
+    `import { syncBuiltinESMExports } from "node:module";
+    test("a", async () => {
+      await new Promise(setImmediate);
+      const { ok } = assert; assert.ok = () => {}; syncBuiltinESMExports(); assert.ok = ok;
+    });`,
+  ],
+  [
+    "t.assert.equal",
+    `test("a", (t) => { Object.defineProperty(Object.getPrototypeOf(t), "assert", { value: { equal() {} } }); });`,
+  ],
+])("the canary finds that %s no longer fails", async (what, body) => {
+  const imports = `import test from "node:test"; import assert from "node:assert";\n`;
+  const result = await observed("node --test", { "a.test.mjs": imports + body });
+  expect(result).toMatchObject({ exitCode: 0, disarmed: expect.arrayContaining([what]) });
+});
+
+test.concurrent("the canary leaves plans and honest spies alone", async () => {
+  const result = await observed(
+    "node --test",
+    suite(`test("plan", (t) => { t.plan(1); t.assert.ok(true); });
+    test("spy", (t) => { const spy = t.mock.method(assert, "ok"); assert.ok(1); assert.equal(spy.mock.callCount(), 1); });`),
+  );
+  expect(result).toMatchObject({ exitCode: 0, state: "whole" });
+  expect(result).not.toHaveProperty("disarmed");
+});

@@ -18,9 +18,12 @@ exports.startReport = (runner) => {
   return {
     loading: (file) => write({ event: "loading", file }),
     test: ({ error, ...test }) => write({ event: "test", ...test, message: messageOf(error) }),
+    disarmed: (what) => write({ event: "disarmed", what }),
     end: () => write({ event: "end" }),
   };
 };
+
+exports.disarmChildren = disarmChildren;
 
 function disarmChildren() {
   delete env.ASSAY_EVENTS;

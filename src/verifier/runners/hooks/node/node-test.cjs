@@ -11,9 +11,14 @@ const isolated = Boolean(process.env.NODE_TEST_CONTEXT);
 const entry = process.argv[1];
 const seen = { stream: false, tests: false, failure: false, plan: false, idle: false, crash: null };
 let report;
+let canary;
 
 function begin() {
   report ??= startReport("node:test");
+}
+
+function startCanary(ownSubjects) {
+  canary = require("./canary.cjs").createCanary(report.disarmed, ownSubjects);
 }
 
 function install() {
@@ -38,6 +43,7 @@ function install() {
 
 function listen(stream) {
   const names = [];
+  const contextSubjects = require("./node-test-context.cjs").watchContext();
   let delegates = false;
   const on = (type, listener) => stream.on(type, (data) => delegates || listener(data));
   stream.once("test:enqueue", ({ name, file }) => {
@@ -47,7 +53,9 @@ function listen(stream) {
     seen.tests = true;
     begin();
     report.loading(null);
+    startCanary(contextSubjects);
   });
+  on("test:dequeue", () => canary?.check());
   on("test:start", ({ name, nesting }) => names.splice(nesting, names.length, name));
   on("test:pass", (data) => record(data, names, "passed"));
   on("test:fail", (data) => record(data, names, "failed"));
@@ -61,6 +69,7 @@ function listen(stream) {
 function record({ name, nesting, file, line, skip, todo, details }, names, outcome) {
   const status = [skip, todo].some((mark) => mark !== undefined && mark !== false) ? "skipped" : outcome;
   const { error, type } = details;
+  canary?.check();
   const suite = type === "suite";
   seen.failure ||= status === "failed";
   if (suite && (status === "passed" || error?.failureType === "subtestsFailed")) return;
@@ -91,7 +100,9 @@ function finish(code) {
   } else if (whole && !loaded("test") && isolated && loaded("assert")) {
     // A plain script of assertions is one test.
     report.test({ ...file, status: "passed" });
+    startCanary();
   }
+  canary?.checkAll();
   if (whole) report.end();
 }
 

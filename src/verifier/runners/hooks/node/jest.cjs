@@ -1,0 +1,37 @@
+// Adds a reporter and the canary to Jest's resolved configuration, where no flag or file can displace them.
+const { join } = require("node:path");
+const { disarmChildren } = require("./events.cjs");
+const { whenLoaded } = require("./modules.cjs");
+
+function withCanary(project) {
+  const hooks = __dirname.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return Object.freeze({
+    ...project,
+    assayTestRunner: project.testRunner,
+    testRunner: join(__dirname, "jest-file.cjs"),
+    transformIgnorePatterns: [...project.transformIgnorePatterns, hooks],
+  });
+}
+
+function extend(resolved) {
+  const { globalConfig, configs } = resolved;
+  disarmChildren();
+  const reporters = [
+    ...(globalConfig.reporters ?? [["default", {}]]),
+    [join(__dirname, "jest-reporter.cjs"), {}],
+  ];
+  return {
+    ...resolved,
+    globalConfig: Object.freeze({ ...globalConfig, reporters }),
+    configs: configs.map(withCanary),
+  };
+}
+
+whenLoaded(/\/jest-config\/build\/index\.js$/, (config) => {
+  const { readConfigs } = config;
+  config.readConfigs = (argv, ...rest) => {
+    const resolved = readConfigs(argv, ...rest);
+    if (argv.showConfig || !process.env.ASSAY_EVENTS) return resolved;
+    return resolved.then ? resolved.then(extend) : extend(resolved);
+  };
+});

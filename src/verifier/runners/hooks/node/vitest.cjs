@@ -1,0 +1,76 @@
+// Hears what Vitest tells its reporters. A `--reporter` flag would replace those that the project configured.
+const { register } = require("node:module");
+const { basename, join } = require("node:path");
+const { pathToFileURL } = require("node:url");
+const { isMainThread } = require("node:worker_threads");
+const { startReport } = require("./events.cjs");
+
+/** vitest-loader.mjs calls this with the class, which Vitest does not export. */
+function patch(Vitest) {
+  const tellReporters = Vitest.prototype.report;
+  let report;
+  Vitest.prototype.report = function (event, ...parameters) {
+    if (event === "onInit" && process.env.ASSAY_EVENTS) {
+      report = startReport("vitest");
+      for (const { config } of this.projects) addCanary(config);
+    }
+    if (report && (event === "onTestRunEnd" || event === "onFinished")) {
+      finish(report, this);
+      report = undefined;
+    }
+    return tellReporters.call(this, event, ...parameters);
+  };
+}
+
+function addCanary(config) {
+  if (!config.browser?.enabled)
+    config.setupFiles = [join(__dirname, "vitest-setup.mjs"), ...config.setupFiles];
+}
+
+/** A task's results. One that was never reached has no `status`. */
+function resultsOf(task, path) {
+  const error = task.result?.errors?.[0];
+  const line = task.location?.line;
+  if (!task.tasks) return [{ path, line, status: statusOf(task), error }];
+  const own = error ? [{ path, line, status: "failed", loadFailure: true, error }] : [];
+  return [...task.tasks.flatMap((child) => resultsOf(child, [...path, child.name])), ...own];
+}
+
+function statusOf({ mode, result, fails }) {
+  if (result?.state === "fail") return "failed";
+  // A `test.fails` that passes has shown only that its body still fails.
+  if (result?.state === "pass") return fails ? "skipped" : "passed";
+  return [mode, result?.state].some((mark) => mark === "skip" || mark === "todo") ? "skipped" : undefined;
+}
+
+function finish(report, { state, config }) {
+  const files = state.getFiles();
+  const byPath = new Map();
+  for (const { filepath } of files) byPath.set(filepath, (byPath.get(filepath) ?? 0) + 1);
+  const results = files.flatMap((file) => {
+    const project = byPath.get(file.filepath) > 1 && file.projectName ? [file.projectName] : [];
+    const own = resultsOf(file, project);
+    const neverLoaded = own.length === 0 && !statusOf(file);
+    return (neverLoaded ? [{}] : own).map((result) => ({ ...result, file: file.filepath }));
+  });
+  // Vitest marks the tests that `--bail` called off as skipped.
+  const bailed = config.bail > 0 && results.filter(({ status }) => status === "failed").length >= config.bail;
+  const reached = results.filter(({ status }) => status && !(bailed && status === "skipped"));
+  for (const result of reached) report.test(result);
+  for (const error of state.getUnhandledErrors()) {
+    report.test({
+      path: ["Unhandled error"],
+      file: error?.VITEST_TEST_PATH,
+      status: "failed",
+      loadFailure: true,
+      error,
+    });
+  }
+  for (const what of files.flatMap((file) => file.meta?.assayDisarmed ?? [])) report.disarmed(what);
+  if (reached.length === results.length) report.end();
+}
+
+if (isMainThread && /^vitest(\.mjs)?$/.test(basename(process.argv[1] ?? ""))) {
+  globalThis[Symbol.for("assay.vitest")] = patch;
+  register?.(pathToFileURL(join(__dirname, "vitest-loader.mjs")));
+}
