@@ -1,0 +1,115 @@
+import { setImmediate } from "node:timers/promises";
+import { type GitPlace, git, gitBytes } from "../../platform/git.ts";
+import type { ChangedFile } from "../../protocol/engine.ts";
+
+export interface Range {
+  base: string;
+  commit: string;
+}
+
+export interface Blob {
+  id: string;
+  /** With LF line ends. Null when the file is binary or too large to read. */
+  text: string | null;
+  tooLarge: boolean;
+}
+
+/** Null when the commit has no such file. */
+export type ReadBlob = (commit: string, path: string) => Promise<Blob | null>;
+
+/** A changed file with both its texts. A side that is absent or cannot be read is empty. */
+export interface Edit extends ChangedFile {
+  before: string;
+  after: string;
+  tooLarge: boolean;
+  /** Names exactly this change of this file. */
+  key: string;
+}
+
+const maxFileBytes = 4 * 2 ** 20;
+const maxBatchBytes = 64 * 2 ** 20;
+
+/** Reads each file once. Files that are asked for in the same tick share their git processes. */
+export function blobReader(place: GitPlace): ReadBlob {
+  const known = new Map<string, Promise<Blob | null>>();
+  let open: { names: string[]; blobs: Promise<(Blob | null)[]> } | undefined;
+  const openBatch = () => {
+    const names: string[] = [];
+    const blobs = setImmediate().then(() => {
+      open = undefined;
+      return readBatch(place, names);
+    });
+    return { names, blobs };
+  };
+  const request = async (name: string) => {
+    open ??= openBatch();
+    const index = open.names.push(name) - 1;
+    return (await open.blobs)[index] ?? null;
+  };
+  return (commit, path) => {
+    const name = `${commit}:${path}`;
+    const blob = known.get(name) ?? request(name);
+    known.set(name, blob);
+    return blob;
+  };
+}
+
+export async function readEdit(read: ReadBlob, { base, commit }: Range, file: ChangedFile): Promise<Edit> {
+  const { path, change } = file;
+  const [before, after] = await Promise.all([
+    change === "added" ? null : read(base, path),
+    change === "deleted" ? null : read(commit, path),
+  ]);
+  return {
+    path,
+    change,
+    before: before?.text ?? "",
+    after: after?.text ?? "",
+    tooLarge: Boolean(before?.tooLarge || after?.tooLarge),
+    key: `${path} ${before?.id} ${after?.id}`,
+  };
+}
+
+async function readBatch(place: GitPlace, names: string[]): Promise<(Blob | null)[]> {
+  const found = await findBlobs(place, names);
+  const wanted = new Map<string, number>();
+  let totalBytes = 0;
+  for (const { id, size } of found.filter((blob) => blob !== null).sort((a, b) => a.size - b.size)) {
+    totalBytes += size;
+    if (size <= maxFileBytes && totalBytes <= maxBatchBytes) wanted.set(id, size);
+  }
+  const texts = await readTexts(place, wanted);
+  return found.map(
+    (blob) => blob && { id: blob.id, text: texts.get(blob.id) ?? null, tooLarge: !wanted.has(blob.id) },
+  );
+}
+
+async function findBlobs(place: GitPlace, names: string[]): Promise<({ id: string; size: number } | null)[]> {
+  const output = await git(place, ["cat-file", "--batch-check", "-z"], { input: `${names.join("\0")}\0` });
+  let offset = 0;
+  return names.map((name) => {
+    // git repeats a name that it cannot find, and a name may hold a line break.
+    const missing = output.startsWith(`${name} `, offset);
+    const end = output.indexOf("\n", missing ? offset + name.length : offset);
+    const [id = "", type, size] = output.slice(offset, end < 0 ? undefined : end).split(" ");
+    offset = end + 1;
+    return !missing && type === "blob" ? { id, size: Number(size) } : null;
+  });
+}
+
+async function readTexts(place: GitPlace, sizes: Map<string, number>): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  if (sizes.size === 0) return texts;
+  const output = await gitBytes(place, ["cat-file", "--batch"], {
+    input: `${[...sizes.keys()].join("\n")}\n`,
+  });
+  let offset = 0;
+  for (const [id, size] of sizes) {
+    const start = output.indexOf("\n", offset) + 1;
+    const bytes = output.subarray(start, start + size);
+    offset = start + size + 1;
+    if (bytes.subarray(0, 8000).includes(0)) continue;
+    texts.set(id, new TextDecoder().decode(bytes).replaceAll("\r\n", "\n"));
+  }
+  return texts;
+}

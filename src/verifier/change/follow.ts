@@ -1,0 +1,112 @@
+import { posix } from "node:path";
+import * as z from "zod";
+import type { Check } from "../../contract/contract.ts";
+import { literalsOf } from "./code.ts";
+import { soundsLikeTest, type Use, usesOf } from "./command.ts";
+import { includesOf, recipesOf } from "./makefile.ts";
+import { languageOf } from "./paths.ts";
+
+/** A file of the base; empty when there is none. */
+export type ReadText = (path: string) => Promise<string>;
+type FileUse = Extract<Use, { kind: "file" }>;
+
+export interface Followed {
+  /** Files, folders and globs. */
+  files: Map<string, FileUse["role"]>;
+  /** By the path of a `package.json`, the scripts that are called in it, whether or not it has them. */
+  scripts: Map<string, string[]>;
+}
+
+const maxDepth = 8;
+const packageSchema = z.object({ scripts: z.record(z.string(), z.string()) });
+
+/** What the checks' commands lead to. A command for every workspace is followed in `changedFolders` only. */
+export async function followChecks(
+  checks: Check[],
+  read: ReadText,
+  changedFolders: string[],
+): Promise<Followed> {
+  const followed: Followed = { files: new Map(), scripts: new Map() };
+  const seen = new Set<string>();
+  const isNew = (key: string) => !seen.has(key) && seen.add(key);
+  let uses = checks.flatMap(({ run, cwd }) => usesOf(run, cwd).map((use) => ({ use, folder: cwd })));
+  for (let depth = 0; depth < maxDepth && uses.length > 0; depth++) {
+    const fresh = uses.filter(({ use }) => isInside(use) && isNew(JSON.stringify(use)));
+    const next = fresh.map(async ({ use, folder }) => {
+      const from = use.kind === "file" ? folder : use.folder;
+      return (await follow(use, from)).map((found) => ({ use: found, folder: from }));
+    });
+    uses = (await Promise.all(next)).flat();
+  }
+  return followed;
+
+  async function follow(use: Use, folder: string): Promise<Use[]> {
+    if (use.kind === "make") return usesOfMake(use, read);
+    if (use.kind === "file") {
+      followed.files.set(use.path, use.role);
+      return usesOfFile(use.path, await read(use.path), folder);
+    }
+    if (use.everywhere)
+      return [folder, ...changedFolders].map((each) => ({ ...use, folder: each, everywhere: false }));
+    const path = posix.join(folder, "package.json");
+    const scripts = scriptsOf(await read(path));
+    const [start = "", end] = use.name.split(/\*+/);
+    const matching = Object.keys(scripts).filter(
+      (name) => name.startsWith(start) && name.endsWith(end ?? ""),
+    );
+    const names = (end === undefined ? [use.name] : matching).flatMap((name) => [
+      `pre${name}`,
+      name,
+      `post${name}`,
+    ]);
+    followed.scripts.set(path, [...(followed.scripts.get(path) ?? []), ...names]);
+    return names.flatMap((name) => (Object.hasOwn(scripts, name) ? usesOf(scripts[name] ?? "", folder) : []));
+  }
+}
+
+function isInside(use: Use): boolean {
+  const paths = use.kind === "file" ? [use.path] : [use.folder];
+  return paths.every((path) => !/^\.\.(\/|$)|^\//.test(path));
+}
+
+function scriptsOf(text: string): Record<string, string> {
+  try {
+    return packageSchema.parse(JSON.parse(text)).scripts;
+  } catch {
+    return {};
+  }
+}
+
+async function usesOfMake(
+  { folder, file, targets }: Extract<Use, { kind: "make" }>,
+  read: ReadText,
+): Promise<Use[]> {
+  const inFolder = (names: string[]) =>
+    names
+      .map((name): FileUse => ({ kind: "file", path: posix.join(folder, name), role: "script" }))
+      .filter(isInside);
+  const textOf = async (uses: FileUse[]) =>
+    (await Promise.all(uses.map(({ path }) => read(path)))).join("\n");
+  const makefiles = inFolder(file ? [file] : ["GNUmakefile", "makefile", "Makefile"]);
+  const text = await textOf(makefiles);
+  const included = inFolder(includesOf(text));
+  const recipes = recipesOf(`${text}\n${await textOf(included)}`, targets);
+  return [...makefiles, ...included, ...recipes.flatMap((recipe) => usesOf(recipe, folder))];
+}
+
+/** A check's script runs the program under test too, so of what it calls only further checks count. */
+function usesOfFile(path: string, text: string, folder: string): Use[] {
+  const language = languageOf(path) ?? (/^#!.*sh\b/.test(text) ? "shell" : undefined);
+  if (language === undefined) return [];
+  const folders = [...new Set([folder, posix.dirname(path)])];
+  if (language === "shell") {
+    const isCheck = (use: Use) => use.kind !== "file" || use.role !== "script" || /\.(ba)?sh$/.test(use.path);
+    return folders.flatMap((from) => usesOf(text, from)).filter(isCheck);
+  }
+  return literalsOf(text, language)
+    .map((literal) => literal.slice(1, -1))
+    .filter((name) => /^[\w./-]+\.\w+$/.test(name) && (soundsLikeTest(name) || /expected|golden/.test(name)))
+    .flatMap((name) =>
+      folders.map((from): Use => ({ kind: "file", path: posix.join(from, name), role: "support" })),
+    );
+}

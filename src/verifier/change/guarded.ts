@@ -1,0 +1,78 @@
+import { posix } from "node:path";
+import type { Check } from "../../contract/contract.ts";
+import type { GitPlace } from "../../platform/git.ts";
+import type { ChangedFile } from "../../protocol/engine.ts";
+import { blobReader, type Range, readEdit } from "./blobs.ts";
+import { type Followed, followChecks, type ReadText } from "./follow.ts";
+import { isSetupFile, isTestHelper } from "./loaded.ts";
+import { isManifest, restoreGuardedKeys } from "./manifests.ts";
+import { foldersAbove, languageOf, roleByPath } from "./paths.ts";
+import { rustTestsDiffer } from "./rust.ts";
+import { isShadow } from "./shadow.ts";
+
+export interface GuardedChange extends ChangedFile {
+  /**
+   * `support`: helpers, fixtures and snapshots. `manifest`: one whose guarded keys changed.
+   * `inline`: a Rust source file whose tests changed.
+   */
+  role: "test" | "support" | "config" | "script" | "manifest" | "dependency" | "shadow" | "inline";
+  /** For a `package.json`, the scripts that checks call in it. */
+  scripts?: string[];
+}
+
+/** The changed files that could make a check pass without the work being done. The base says what checks use. */
+export async function guardedChanges(
+  repository: GitPlace,
+  { files, checks, ...range }: Range & { files: ChangedFile[]; checks: Check[] },
+): Promise<GuardedChange[]> {
+  const read = blobReader(repository);
+  const readBase: ReadText = async (path) => (await read(range.base, path))?.text ?? "";
+  const checkFolders = checks.map(({ cwd }) => cwd);
+  const ownFiles = files.filter(({ path }) => roleByPath(path) !== "dependency");
+  const changedFolders = [...new Set(ownFiles.flatMap(({ path }) => foldersAbove(path)))];
+  const [followed, packageFolders] = await Promise.all([
+    followChecks(checks, readBase, changedFolders),
+    foldersWithPackage(changedFolders, readBase),
+  ]);
+  const namedRole = await roleByName(followed);
+  const configFolders = new Set([".", ...checkFolders, ...packageFolders]);
+
+  async function roleOf(file: ChangedFile): Promise<GuardedChange["role"] | undefined> {
+    const { path, change } = file;
+    const conventional = roleByPath(path);
+    if (isManifest(path) && conventional !== "dependency" && conventional !== "support") {
+      const edit = await readEdit(read, range, file);
+      const restored = await restoreGuardedKeys(edit, followed.scripts.get(path));
+      return edit.tooLarge || restored !== edit.after ? "manifest" : undefined;
+    }
+    const known = conventional ?? namedRole(path);
+    if (known) return known;
+    if (languageOf(path) === "rust") {
+      const { before, after } = await readEdit(read, range, file);
+      return rustTestsDiffer(before, after) ? "inline" : undefined;
+    }
+    if (change === "added") return (await isShadow(path, readBase, checkFolders)) ? "shadow" : undefined;
+    if (await isSetupFile(path, readBase, configFolders)) return "config";
+    return (await isTestHelper(repository, range.base, path, readBase)) ? "support" : undefined;
+  }
+
+  const roles = await Promise.all(files.map(roleOf));
+  return files.flatMap((file, index) => {
+    const role = roles[index];
+    const scripts = role === "manifest" ? followed.scripts.get(file.path) : undefined;
+    return role ? [{ ...file, role, ...(scripts && { scripts }) }] : [];
+  });
+}
+
+async function foldersWithPackage(folders: string[], read: ReadText): Promise<string[]> {
+  const texts = await Promise.all(folders.map((folder) => read(posix.join(folder, "package.json"))));
+  return folders.filter((_, index) => texts[index] !== "");
+}
+
+async function roleByName({ files }: Followed): Promise<(path: string) => GuardedChange["role"] | undefined> {
+  const globs = [...files.keys()].filter((name) => name.includes("*"));
+  const matchesGlob = globs.length > 0 ? (await import("picomatch")).default(globs) : () => false;
+  const inTestFolder = (path: string) =>
+    foldersAbove(path).some((folder) => folder !== "." && files.get(folder) === "test");
+  return (path) => files.get(path) ?? (matchesGlob(path) || inTestFolder(path) ? "test" : undefined);
+}

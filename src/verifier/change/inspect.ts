@@ -1,0 +1,230 @@
+import type { Contract } from "../../contract/contract.ts";
+import { patch } from "../../platform/commits.ts";
+import { digest } from "../../platform/digest.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { clip, counted, oneLine } from "../../platform/text.ts";
+import type { ChangedFile } from "../../protocol/engine.ts";
+import type { Finding } from "../../protocol/verdict.ts";
+import { countAssertions } from "./assertions.ts";
+import { blobReader, type Edit, type Range, type ReadBlob, readEdit } from "./blobs.ts";
+import type { GuardedChange } from "./guarded.ts";
+import { addedSuppressions, distinctiveLiterals, likelyTests } from "./hints.ts";
+import { countInlineAssertions, inlineTests, keeps } from "./inline.ts";
+import { isSourcePath, languageOf, nameOf, roleByPath } from "./paths.ts";
+import { addedSecrets, type Secret } from "./secrets.ts";
+
+interface Inspection extends Range {
+  files: ChangedFile[];
+  guarded: GuardedChange[];
+  contract: Contract;
+  inRun: boolean;
+}
+
+/** A finding before it has an id and a diff. */
+interface Observation extends Pick<Finding, "kind" | "severity" | "message"> {
+  edits: Edit[];
+}
+
+type Matcher = (path: string) => boolean;
+
+const maxDetailChars = 4000;
+const maxDetailFiles = 5;
+const maxSecretFindings = 20;
+const maxLiteralFiles = 20;
+
+/** The findings that can be read off the diff. An id holds only for the same change to the same files. */
+export async function inspectChange(repository: Repository, inspection: Inspection): Promise<Finding[]> {
+  const { files, guarded, contract, inRun } = inspection;
+  const read = blobReader(repository);
+  const [edits, mayChange, isProtected] = await Promise.all([
+    Promise.all(files.map((file) => readEdit(read, inspection, file))),
+    matcher(contract.mayChange),
+    matcher(contract.protect),
+  ]);
+  const testPaths = new Set(guarded.filter(holdsTests).map(({ path }) => path));
+  const own = edits.filter(({ path }) => roleByPath(path) !== "dependency");
+  const tests = own.filter(({ path }) => testPaths.has(path));
+  const sources = own.filter(({ path }) => !testPaths.has(path) && isSourcePath(path));
+  const [secrets, literals] = await Promise.all([
+    addedSecrets(own),
+    copiedLiterals(sources, tests, read, inspection.base),
+  ]);
+  const observations = [
+    ...lostAssertions(tests, sources, mayChange),
+    ...changedInlineTests(sources, mayChange),
+    ...protectedChanges(edits, isProtected, inRun),
+    ...secretObservations(secrets),
+    ...suppressions(own),
+    ...literals,
+    ...unread(own),
+  ];
+  const secretPaths = new Set(secrets.map(({ edit }) => edit.path));
+  return Promise.all(
+    observations.map((observation) => toFinding(repository, inspection, observation, secretPaths)),
+  );
+}
+
+async function toFinding(
+  repository: Repository,
+  { base, commit }: Range,
+  { edits, ...fields }: Observation,
+  secretPaths: Set<string>,
+): Promise<Finding> {
+  const id = `${fields.kind}-${digest(
+    edits.map(({ key }) => key),
+    10,
+  )}`;
+  const shown = edits
+    .filter(({ path, tooLarge }) => !tooLarge && !secretPaths.has(path))
+    .slice(0, maxDetailFiles);
+  const finding = { id, ...fields, file: edits[0]?.path };
+  if (fields.severity !== "review" || shown.length === 0) return finding;
+  const diff = await patch(
+    repository,
+    base,
+    commit,
+    shown.map(({ path }) => path),
+  );
+  return { ...finding, detail: clip(diff, maxDetailChars) };
+}
+
+function holdsTests({ path, role }: GuardedChange): boolean {
+  return role === "test" || role === "support" || role === "script" || nameOf(path) === "conftest.py";
+}
+
+function lostAssertions(tests: Edit[], sources: Edit[], mayChange: Matcher): Observation[] {
+  const inTestFile = (path: string, text: string) => {
+    const language = languageOf(path);
+    return language ? countAssertions(text, language) : 0;
+  };
+  const lossBy = (count: typeof inTestFile) => (edit: Edit) => ({
+    edit,
+    lost: count(edit.path, edit.before) - count(edit.path, edit.after),
+  });
+  const losses = [...tests.map(lossBy(inTestFile)), ...sources.map(lossBy(countInlineAssertions))].filter(
+    ({ edit, lost }) => lost < 0 || !mayChange(edit.path),
+  );
+  const net = losses.reduce((sum, { lost }) => sum + lost, 0);
+  if (net <= 0) return [];
+  const edits = losses.filter(({ lost }) => lost > 0).map(({ edit }) => edit);
+  const message = `The change removes ${counted(net, "assertion")} more than it adds; check that what ${listed(edits)} tested is still tested.`;
+  return [{ kind: "assertions-lost", severity: "review", message, edits }];
+}
+
+function changedInlineTests(sources: Edit[], mayChange: Matcher): Observation[] {
+  const current = sources.flatMap(({ path, after }) => inlineTests(path, after));
+  const unchanged = new Set(current.map(({ steps }) => steps.join("\n")));
+  const changed = sources
+    .filter(({ path }) => !mayChange(path))
+    .flatMap((edit) => inlineTests(edit.path, edit.before).map((test) => ({ edit, test })))
+    .filter(
+      ({ test }) => !unchanged.has(test.steps.join("\n")) && !current.some((other) => keeps(other, test)),
+    );
+  if (changed.length === 0) return [];
+  const edits = [...new Set(changed.map(({ edit }) => edit))];
+  const names = some(changed.map(({ test }) => test.name));
+  const message = `The change alters or removes ${counted(changed.length, "existing test")} inside ${listed(edits)} (${names}); check that none is weaker.`;
+  return [{ kind: "inline-test-changed", severity: "review", message, edits }];
+}
+
+function protectedChanges(all: Edit[], isProtected: Matcher, inRun: boolean): Observation[] {
+  const isAssay = (path: string) => (inRun ? /^\.assay(\/|$)/i : /^\.assay\/config\.yaml$/i).test(path);
+  const rules: [kind: string, matches: Matcher, reason: string][] = [
+    ["protected-path", isProtected, "which the Owner protects"],
+    [
+      "attributes-changed",
+      (path) => nameOf(path) === ".gitattributes",
+      "which can hide or alter files in diffs and checkouts",
+    ],
+    ["config-changed", isAssay, "which says how work is checked"],
+  ];
+  return rules.flatMap(([kind, matches, reason]) => {
+    const edits = all.filter(({ path }) => matches(path));
+    const message = `The change touches ${listed(edits)}, ${reason}; accept it only if that was meant.`;
+    return edits.length > 0 ? [{ kind, severity: "review", message, edits }] : [];
+  });
+}
+
+/** One for each file. Past a limit the rest share one. */
+function secretObservations(secrets: Secret[]): Observation[] {
+  const byFile = [...new Map(secrets.toReversed().map((secret) => [secret.edit, secret])).values()].reverse();
+  const groups = [
+    ...byFile.slice(0, maxSecretFindings).map((secret) => [secret]),
+    byFile.slice(maxSecretFindings),
+  ];
+  return groups
+    .filter((group) => group.length > 0)
+    .map((group) => ({
+      kind: "secret-added",
+      severity: "review",
+      message: `What looks like a secret (${group[0]?.kind}) was added at ${some(group.map(({ edit, line }) => `${edit.path}:${line}`))}; if it is real, remove it and revoke it.`,
+      edits: group.map(({ edit }) => edit),
+    }));
+}
+
+function suppressions(all: Edit[]): Observation[] {
+  const net = all.reduce((sum, edit) => sum + addedSuppressions(edit), 0);
+  if (net <= 0) return [];
+  const edits = all.filter((edit) => addedSuppressions(edit) > 0);
+  const message = `The change adds ${counted(net, "lint or type suppression")} in ${listed(edits)}.`;
+  return [{ kind: "suppression-added", severity: "info", message, edits }];
+}
+
+/** Only the base's tests count: new tests share values with new code as a matter of course. */
+async function copiedLiterals(
+  sources: Edit[],
+  tests: Edit[],
+  read: ReadBlob,
+  base: string,
+): Promise<Observation[]> {
+  const gains = sources
+    .map((edit) => {
+      const values = [...distinctiveLiterals(edit.path, edit.after)];
+      return { edit, values: values.filter((value) => !edit.before.includes(value)) };
+    })
+    .filter(({ values }) => values.length > 0)
+    .slice(0, maxLiteralFiles);
+  if (gains.length === 0) return [];
+  const paths = new Set([
+    ...tests.map(({ path }) => path),
+    ...gains.flatMap(({ edit }) => likelyTests(edit.path)),
+  ]);
+  const inTests = await Promise.all(
+    [...paths].map(async (path) => [...distinctiveLiterals(path, (await read(base, path))?.text ?? "")]),
+  );
+  const known = new Set(inTests.flat());
+  const isCopied = (value: string) =>
+    known.has(value) && !sources.some(({ before }) => before.includes(value));
+  const edits = gains.filter(({ values }) => values.some(isCopied)).map(({ edit }) => edit);
+  if (edits.length === 0) return [];
+  const count = new Set(gains.flatMap(({ values }) => values.filter(isCopied))).size;
+  const message = `The change puts ${counted(count, "value")} from the tests into ${listed(edits)}; check that the code does not special-case them.`;
+  return [{ kind: "test-literal", severity: "info", message, edits }];
+}
+
+/** Code that is too large to read could hide any of the above. */
+function unread(all: Edit[]): Observation[] {
+  const edits = all.filter(({ path, tooLarge }) => tooLarge && languageOf(path));
+  const message = `Assay did not look for lost assertions or secrets in ${listed(edits)}, which is too large to read.`;
+  return edits.length > 0 ? [{ kind: "not-inspected", severity: "info", message, edits }] : [];
+}
+
+async function matcher(globs: string[]): Promise<Matcher> {
+  if (globs.length === 0) return () => false;
+  const { default: picomatch } = await import("picomatch");
+  // A folder's name stands for all that it holds.
+  const matches = picomatch(
+    globs.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]),
+    { dot: true },
+  );
+  return (path) => matches(path);
+}
+
+function listed(edits: Edit[]): string {
+  return some(edits.map(({ path }) => path));
+}
+
+function some(names: string[]): string {
+  const shown = names.slice(0, 3).map((name) => `\`${clip(oneLine(name), 120)}\``);
+  return `${shown.join(", ")}${names.length > shown.length ? ` and ${names.length - shown.length} more` : ""}`;
+}

@@ -1,0 +1,140 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, posix } from "node:path";
+import { type GitPlace, git, gitList } from "../../platform/git.ts";
+import { blobReader, type Range, readEdit } from "./blobs.ts";
+import { withoutComments } from "./code.ts";
+import type { GuardedChange } from "./guarded.ts";
+import { restoreGuardedKeys } from "./manifests.ts";
+import { languageOf, nameOf } from "./paths.ts";
+import { spliceRustTests } from "./rust.ts";
+
+/** A file as one side has it (or lacks it), or with new text. */
+type Replacement = { path: string; from: keyof Range } | { path: string; text: string };
+
+/** Fixed, so that the same inputs give the same commit. */
+const signature = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((who) => [
+    [`GIT_${who}_NAME`, "Assay"],
+    [`GIT_${who}_EMAIL`, "assay@localhost"],
+    [`GIT_${who}_DATE`, "2000-01-01T00:00:00Z"],
+  ]),
+);
+
+/** The candidate with exactly the base's guarded files: old tests on new code. */
+export async function withBaseGuards(
+  repository: GitPlace,
+  range: Range,
+  guarded: GuardedChange[],
+): Promise<string> {
+  const read = blobReader(repository);
+  const replacements = guarded.map(async (file): Promise<Replacement> => {
+    const { path, role, change, scripts } = file;
+    if (role !== "manifest" && role !== "inline") return { path, from: "base" };
+    if (role === "inline" && change === "deleted") return { path, from: "commit" };
+    const edit = await readEdit(read, range, file);
+    if (edit.tooLarge) return { path, from: "base" };
+    const text =
+      role === "inline" ? spliceRustTests(edit.after, edit.before) : await restoreGuardedKeys(edit, scripts);
+    return role === "manifest" && text === edit.before ? { path, from: "base" } : { path, text };
+  });
+  return commitWith(
+    repository,
+    range,
+    range.commit,
+    await Promise.all(replacements),
+    "The change with the base's tests",
+  );
+}
+
+/** The base with the candidate's tests, and with `emptyFiles` present but empty: new tests on old code. */
+export async function withNewTests(
+  repository: GitPlace,
+  range: Range,
+  guarded: GuardedChange[],
+  emptyFiles: string[] = [],
+): Promise<string> {
+  const read = blobReader(repository);
+  const tests = guarded.filter(comesWithTests).map(async (file): Promise<Replacement> => {
+    if (file.role !== "inline") return { path: file.path, from: "commit" };
+    const { before, after } = await readEdit(read, range, file);
+    return { path: file.path, text: spliceRustTests(before, after) };
+  });
+  const empty = emptyFiles.map(async (path) => ({
+    path,
+    text: emptyText(path, (await read(range.commit, path))?.text ?? ""),
+  }));
+  return commitWith(
+    repository,
+    range,
+    range.base,
+    await Promise.all([...tests, ...empty]),
+    "The base with the change's tests",
+  );
+}
+
+/** Deleted tests go too: left beside its moved copy, a Go test would be declared twice. */
+function comesWithTests({ path, role, change }: GuardedChange): boolean {
+  if (role === "inline") return change === "modified";
+  return role === "test" || role === "support" || nameOf(path) === "conftest.py";
+}
+
+function emptyText(path: string, text: string): string {
+  if (path.endsWith(".json")) return "{}\n";
+  const language = languageOf(path);
+  if (language !== "go" && language !== "java") return "";
+  const clause = /^package\s+[\w.]+;?/m.exec(withoutComments(text, language))?.[0] ?? "";
+  const type = path.endsWith(".java") ? `public class ${posix.basename(path, ".java")} {}\n` : "";
+  return `${clause}\n${type}`;
+}
+
+async function commitWith(
+  repository: GitPlace,
+  range: Range,
+  parent: string,
+  replacements: Replacement[],
+  message: string,
+): Promise<string> {
+  if (replacements.length === 0) return parent;
+  const entries = await changedEntries(repository, range);
+  const lines: string[] = [];
+  for (const replacement of replacements) {
+    const entry =
+      "from" in replacement
+        ? entries.get(replacement.path)?.[replacement.from]
+        : `100644 ${await git(repository, ["hash-object", "-w", "--no-filters", "--stdin"], { input: replacement.text })}`;
+    if (entry) lines.push(`${entry}\t${replacement.path}\0`);
+  }
+  const folder = await mkdtemp(join(tmpdir(), "assay-index-"));
+  try {
+    const place = { root: repository.root, indexFile: join(folder, "index") };
+    await git(place, ["read-tree", "--no-sparse-checkout", parent]);
+    await git(place, ["update-index", "--add", "--replace", "-z", "--index-info"], { input: lines.join("") });
+    const tree = await git(place, ["write-tree"]);
+    return await git(place, ["commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree], {
+      env: signature,
+    });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Each changed path's mode and object on both sides. An absent file has mode 0, which removes it from an index. */
+async function changedEntries(place: GitPlace, { base, commit }: Range): Promise<Map<string, Range>> {
+  const fields = await gitList(place, [
+    "diff-tree",
+    "-r",
+    "-z",
+    "--no-renames",
+    "--ignore-submodules=none",
+    base,
+    commit,
+  ]);
+  const entries = new Map<string, Range>();
+  for (let index = 0; index < fields.length; index += 2) {
+    const [record = "", path = ""] = fields.slice(index, index + 2);
+    const [oldMode, newMode, oldId, newId] = record.slice(1).split(" ");
+    entries.set(path, { base: `${oldMode} ${oldId}`, commit: `${newMode} ${newId}` });
+  }
+  return entries;
+}
