@@ -39,6 +39,32 @@ beforeEach(() => {
 test.each<[string, Files, string[]]>([
   ["nothing", { "README.md": "" }, []],
   [
+    "tests that run from the build's output",
+    scripts({ test: "node --test dist/", build: "tsc" }),
+    ["test: npm run build && npm test", "build: npm run build"],
+  ],
+  [
+    "tests that build by themselves",
+    scripts({ pretest: "tsc", test: "node --test dist/", build: "tsc" }),
+    ["test: npm test", "build: npm run build"],
+  ],
+  [
+    "tests that load the package's built entry",
+    {
+      "package.json": manifest({ main: "./lib/index.js", scripts: { test: "mocha", build: "tsc" } }),
+      "test/a.js": 'require("../")',
+    },
+    ["test: npm run build && npm test", "build: npm run build"],
+  ],
+  [
+    "tests that load sources beside a built entry",
+    {
+      "package.json": manifest({ main: "./lib/index.js", scripts: { test: "mocha", build: "tsc" } }),
+      "test/a.js": 'require("../src")',
+    },
+    ["test: npm test", "build: npm run build"],
+  ],
+  [
     "scripts of each kind",
     scripts({ test: "jest -w 2", lint: "eslint .", typecheck: "tsc", build: "x" }),
     ["test: npm test", "lint: npm run lint", "types: npm run typecheck", "build: npm run build"],
@@ -75,7 +101,7 @@ test.each<[string, Files, string[]]>([
     { "go.mod": "", "Cargo.toml": "[workspace]" },
     ["test-go: go test ./...", "lint: go vet ./...", "test-cargo: cargo test --workspace"],
   ],
-  ["Maven's wrapper", { "pom.xml": "", mvnw: "" }, ["test: sh ./mvnw -B test"]],
+  ["Maven's wrapper", { "pom.xml": "", mvnw: "" }, ["test: sh ./mvnw -B --fail-at-end test"]],
   ["Gradle", { "build.gradle.kts": "" }, ["test: gradle test --no-daemon --continue"]],
   [
     "make",

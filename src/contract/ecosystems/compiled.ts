@@ -40,7 +40,7 @@ export const maven: Ecosystem = {
   async checks(folder, { windows }) {
     if (!folder.has("pom.xml")) return {};
     const [wrapper, call] = windows ? ["mvnw.cmd", ".\\mvnw.cmd"] : ["mvnw", "sh ./mvnw"];
-    return { test: `${folder.has(wrapper) ? call : "mvn"} -B test` };
+    return { test: `${folder.has(wrapper) ? call : "mvn"} -B --fail-at-end test` };
   },
 };
 

@@ -1,9 +1,11 @@
+import { posix } from "node:path";
 import picomatch from "picomatch";
 import * as z from "zod";
 import { parseJson } from "../../platform/jsonl.ts";
 import { readYaml } from "../read-yaml.ts";
 import { type Ecosystem, watchesOrRewrites } from "./ecosystem.ts";
 import { ancestors, type Folder, isAuxiliary } from "./folder.ts";
+import { type Package, testsNeedBuild } from "./node-build.ts";
 
 const table = z.record(z.string(), z.unknown()).catch({});
 const globs = z.array(z.string());
@@ -11,6 +13,9 @@ const workspacesSchema = z
   .union([globs, z.object({ packages: globs }).transform(({ packages }) => packages)])
   .catch([]);
 const manifestSchema = z.object({
+  name: z.string().catch(""),
+  main: z.string().catch(""),
+  exports: z.unknown().optional(),
   scripts: z.record(z.string(), z.string().catch("")).catch({}),
   dependencies: table,
   devDependencies: table,
@@ -40,11 +45,15 @@ export const node: Ecosystem = {
       const name = names.find((each) => isCheckScript(each, scripts));
       return name && (name === "test" ? `${manager} test` : `${manager} run ${name}`);
     };
+    const test = first("test", "test:ci", "test:run", "test:unit") ?? (await bareTestRunner(folder));
+    const build = first("build");
+    const buildsFirst =
+      test && build && !buildsByItself(scripts) && (await testsNeedBuild(folder, await packagesOf(folder)));
     return {
-      test: first("test", "test:ci", "test:run", "test:unit") ?? (await bareTestRunner(folder)),
+      test: buildsFirst ? `${build} && ${test}` : test,
       lint: first("lint", "lint:check", "lint:ci"),
       types: first("typecheck", "type-check", "check-types", "check:types", "test:types", "types", "tsc"),
-      build: first("build"),
+      build,
     };
   },
   async setup(folder) {
@@ -103,6 +112,23 @@ async function memberManifests(folder: Folder): Promise<string[]> {
     { ignore: patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1)) },
   );
   return folder.files.filter((path) => path.endsWith("/package.json") && isMember(path));
+}
+
+async function packagesOf(folder: Folder): Promise<Package[]> {
+  const paths = [".", ...(await memberManifests(folder)).map(posix.dirname)];
+  return Promise.all(
+    paths.map(async (path) => {
+      const { name, main, exports, scripts } = await manifestOf(folder.at(path));
+      return { path, name, entries: JSON.stringify([main, exports]), testScript: scripts.test ?? "" };
+    }),
+  );
+}
+
+/** Whether installing, or the test script itself, already builds. */
+function buildsByItself({ prepare, pretest, test }: Manifest["scripts"]): boolean {
+  return /\b(tsc(?! --noEmit)|build|compile|turbo|nx)(\s|$)/.test(
+    [prepare, pretest, test?.replace(/--test .*/, "")].join("\n"),
+  );
 }
 
 /** The repository's root, when it installs this folder as one of its workspaces. */

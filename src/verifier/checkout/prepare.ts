@@ -64,8 +64,7 @@ async function withSetup(job: Job, cache: SetupCache): Promise<Prepared> {
     await withoutSetup(job);
     const failure = await runSteps(bench, slot, "setup", recipe.setup);
     if (failure) return { ok: false, failure };
-    for (const path of recipe.copied) remove(join(slot.root, path));
-    const outputs = untrackedPaths(slot, layout, []);
+    const outputs = untrackedPaths(slot, layout, recipe.copied);
     stored = cache.store(slot.root, outputs, madeFromSources(slot.root, recipe.manifests, outputs));
   }
   await cleanCheckout(slot, layout, stored.paths);

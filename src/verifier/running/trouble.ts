@@ -7,7 +7,10 @@ const notFoundExitCodes = [127, 9009];
 const toolMissing =
   /^\S*python[\d.]*(\.exe)?: No module named |is not recognized as an internal or external command|^make.*Error 127$/m;
 const networkDown =
-  /\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ECONNRESET|ETIMEDOUT|ENETUNREACH|E50[234])\b|Could not resolve host|Temporary failure in name resolution|Failed to establish a new connection|Network is unreachable|dial tcp|error sending request/;
+  /\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ECONNRESET|ETIMEDOUT|ENETUNREACH|E50[234])\b|Could not resolve host|Temporary failure in name resolution|Failed to establish a new connection|Network is unreachable|dial tcp|error sending request|tcp connect error/;
+/** Maven, Gradle, Cargo and Go fetch while they test, and say so in words that no test would use. */
+const fetchFailed =
+  /^\[ERROR\] .*Could not transfer (artifact|metadata)|^\s*> Could not (GET|HEAD) 'http|^warning: spurious network error|^(go: |\S+\.go:\d+:\d+: ).*: Get "http.*dial tcp/m;
 const diskFull = /ENOSPC|No space left on device/i;
 const nearlyFullBytes = 64 * 1024 * 1024;
 
@@ -26,7 +29,7 @@ export function troubleOf({ ended, exitCode, output }: CommandResult, context: C
   if (diskFull.test(output) && freeBytes(context.folder) < nearlyFullBytes) return "disk_full";
   if (context.reported) return null;
   if (notFoundExitCodes.includes(exitCode ?? 0) || toolMissing.test(output)) return "tool_missing";
-  return context.installs && networkDown.test(output) ? "network" : null;
+  return fetchFailed.test(output) || (context.installs && networkDown.test(output)) ? "network" : null;
 }
 
 function freeBytes(folder: string): number {

@@ -1,0 +1,44 @@
+import { posix } from "node:path";
+import { type Folder, isAuxiliary } from "./folder.ts";
+
+const outputFolders = ["dist", "build", "lib", "out"];
+const testFile = /(^|\/)(tests?|__tests__|spec)\/.*\.[cm]?[jt]sx?$|[._-](test|spec)\.[cm]?[jt]sx?$/;
+const relativeImport = /(?:from|import|require)\s*\(?["'](\.\.?(?:\/[^"']*)?)["']/g;
+const sampledTests = 12;
+
+/** The parts of a package.json that say where its code is. */
+export interface Package {
+  /** Its folder; `.` for the project's own. */
+  path: string;
+  name: string;
+  /** `main` and `exports`, as text. */
+  entries: string;
+  testScript: string;
+}
+
+/** Whether the tests load files that only a build makes, so that they cannot run in a clean checkout. */
+export async function testsNeedBuild(folder: Folder, packages: Package[]): Promise<boolean> {
+  const unbuilt = packages
+    .flatMap(({ path }) => outputFolders.map((name) => posix.join(path, name)))
+    .filter((output) => !folder.files.some((file) => file.startsWith(`${output}/`)));
+  const isUnbuilt = (path: string) => unbuilt.some((output) => `${path}/`.startsWith(`${output}/`));
+  const namesUnbuilt = (path: string, text: string) =>
+    text.split(/[\s"']+/).some((word) => word !== "" && isUnbuilt(posix.join(path, word)));
+  // A script such as `rm -rf dist && jest` names the folder without loading it.
+  if (packages.some(({ path, testScript }) => namesUnbuilt(path, testScript.split("&&").at(-1) ?? "")))
+    return true;
+
+  const builtPackages = packages.filter(({ path, entries }) => namesUnbuilt(path, entries));
+  const tests = folder.files.filter((path) => testFile.test(path) && !isAuxiliary(path));
+  for (const test of tests.slice(0, sampledTests)) {
+    const text = await folder.read(test);
+    const imports = [...text.matchAll(relativeImport)].map(([, path = ""]) =>
+      posix.join(test, "..", path).replace(/\/$/, ""),
+    );
+    const loads = ({ path, name }: Package) =>
+      imports.includes(path) || text.includes(`from "${name}"`) || text.includes(`from '${name}'`);
+    if (imports.some(isUnbuilt) || builtPackages.some(loads)) return true;
+  }
+  // Workspaces load each other by their entries.
+  return builtPackages.some(({ path }) => path !== ".");
+}

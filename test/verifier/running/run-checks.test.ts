@@ -1,0 +1,62 @@
+import { readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import type { Contract } from "../../../src/contract/contract.ts";
+import { runChecks } from "../../../src/verifier/running/run-checks.ts";
+import { testCheck } from "../../support/contract.ts";
+import { scratchFolder, writeFiles } from "../../support/scratch.ts";
+import { scenario } from "../scenario.ts";
+
+async function withHidden(hidden: Record<string, string>, terms: Partial<Contract> = {}) {
+  const project = await scenario({ "api/note.txt": "tracked" }, terms);
+  const hide = (files: Record<string, string>) =>
+    writeFiles(join(project.root, ".git/assay/hidden/accept"), files);
+  hide(hidden);
+  const outputs = async (commit: string, ...checks: Parameters<typeof testCheck>[0][]) => {
+    const runs = await runChecks(project.bench, { commit, label: "it" }, checks.map(testCheck));
+    return [...runs.values()].map(({ output }) => output);
+  };
+  return { ...project, hide, outputs };
+}
+
+test("a repeat runs again, and is then cached by itself", async () => {
+  const { bench, base, timesRun } = await scenario({ a: "" }, { check: { run: "true" } });
+  for (const repeat of [undefined, 1, 0, 1])
+    await runChecks(bench, { commit: base, label: "it", repeat }, bench.contract.checks);
+  expect(timesRun("true")).toBe(2);
+});
+
+test.each([
+  ["accept/a", ".", "cat accept/a"],
+  ["a", ".", "cat ./accept/*"],
+  ["a", ".", "cd accept && cat a"],
+  ["a", ".", "cat a # npm run accept"],
+  ["test/a", ".", "cat test/a"],
+  ["a", "api", "cat accept/a"],
+  ["accept/a", "api", "cat accept/a"],
+  ["api/accept/a", "api", "cat accept/a"],
+])("hidden file %s is found from %s by `%s`", async (file, cwd, run) => {
+  const project = await withHidden({ [file]: "secret" });
+  expect(await project.outputs(project.base, { run, cwd, hidden: "accept" })).toEqual(["secret"]);
+});
+
+test("hidden files and their copies are gone after the check, even where checks share a build", async () => {
+  const project = await withHidden({ "api/note.txt": "secret" }, { build: ["touch built"] });
+  const hidden = { run: "cp api/note.txt copy; cat copy", hidden: "accept" };
+  const next = { id: "next", run: "cat api/note.txt; ls" };
+  expect(await project.outputs(project.base, hidden, next)).toEqual(["secret", "trackedapi\nbuilt"]);
+  project.hide({ "api/note.txt": "edited" });
+  expect(await project.outputs(project.base, hidden)).toEqual(["edited"]);
+  expect([project.inCheckout("api/note.txt"), project.inCheckout("copy")]).toEqual(["tracked", null]);
+});
+
+test("hidden files are never written through the candidate's links", async () => {
+  const project = await withHidden({ "accept/a": "one", b: "two" });
+  const outside = scratchFolder();
+  symlinkSync(outside, join(project.root, "accept"));
+  symlinkSync(join(outside, "b"), join(project.root, "b"));
+  expect(await project.outputs(project.commit({}), { run: "cat accept/a b", hidden: "accept" })).toEqual([
+    "onetwo",
+  ]);
+  expect(readdirSync(outside)).toEqual([]);
+});
