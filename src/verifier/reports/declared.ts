@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
-import { relative } from "node:path";
+import { appendFileSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { relative, sep } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import { unlessMissing } from "../../platform/errno.ts";
 import { type Chunks, chunksOf, sizeProblem } from "./files.ts";
@@ -12,26 +12,32 @@ const readers = {
   tap: async (chunks: Chunks) => (await import("./tap.ts")).readTap(chunks),
 };
 
+/** White space, so it means nothing in either format. */
+const oldMark = "\n \t\t \t   \t \t\t\t  \t \n";
+
 /** Call it before the check runs: a file that is there already counts only if the check writes it again. */
 export async function watchDeclaredReport(
   { format, path }: Declaration,
-  cwd: string,
+  { checkout, cwd }: { checkout: string; cwd: string },
   reportFile: string,
 ): Promise<(output: string) => Promise<Reading[]>> {
   const matches = async () => (path ? await findFiles(path, cwd) : []);
-  const before = new Map((await matches()).map((file) => [file, versionOf(file)]));
-  const isFresh = (file: string) => versionOf(file) !== before.get(file);
+  const old = await matches();
+  for (const file of old) markAsOld(file, checkout);
+  const before = new Map(old.map((file) => [file, versionOf(file)]));
+  const hasChanged = (file: string) => versionOf(file) !== before.get(file);
   const broken = (problem: string): Reading[] => [{ runner: format, tests: [], problem }];
 
   async function read(output: string): Promise<Reading[]> {
-    const files = (path ? await matches() : [reportFile]).filter(isFresh);
+    const changed = (path ? await matches() : [reportFile]).filter(hasChanged);
+    const tooLarge = sizeProblem(changed);
+    if (tooLarge) return broken(tooLarge);
+    const files = changed.filter((file) => old.length === 0 || !readFileSync(file).includes(oldMark));
     if (files.length === 0 && format === "tap" && !path) return [await readers.tap([output])];
     if (files.length === 0) {
       const stale = before.size > 0 ? " A file that was there before it ran does not count." : "";
       return broken(`The check wrote no report to ${path ?? "$ASSAY_REPORT"}.${stale}`);
     }
-    const tooLarge = sizeProblem(files);
-    if (tooLarge) return broken(tooLarge);
     const readings: Reading[] = [];
     for (const file of files) {
       const reading = await readers[format](chunksOf(file));
@@ -52,6 +58,11 @@ async function findFiles(pattern: string, cwd: string): Promise<string[]> {
   const { glob } = await import("tinyglobby");
   const ignore = ["**/node_modules/**", "**/.git/**"];
   return (await glob(pattern, { cwd, ignore, absolute: true, dot: true, followSymbolicLinks: false })).sort();
+}
+
+/** Times cannot tell a touch from a rewrite, nor can content when a report comes out the same. A rewrite drops the mark. */
+function markAsOld(file: string, checkout: string): void {
+  if (realpathSync(file).startsWith(realpathSync(checkout) + sep)) appendFileSync(file, oldMark);
 }
 
 /** Changes when the file is written. Undefined when there is no regular file. */

@@ -8,6 +8,8 @@ export interface RawTest extends Omit<TestResult, "id" | "name" | "file"> {
   path: string[];
   /** Absolute, or relative to the check's folder. */
   file?: string;
+  /** What its name is unique in, if that is not its file: a Go package or a crate. */
+  scope?: string;
 }
 
 /** What one process or one report file said. */
@@ -41,17 +43,18 @@ export function assembleReport(readings: Reading[], place: Place): Report {
   return problem ? { state: "broken", ...facts, problem } : { state: "whole", ...facts };
 }
 
-/** An identity is the file and the names. Only tests that share both are numbered, in their order. */
+/** An identity is the scope or file, and the names. Only tests that share both are numbered, in their order. */
 function identify(tests: RawTest[], place: Place): TestResult[] {
   const uniqueId = numbering();
   const files = new Map<string, string | undefined>();
   const portable = (text: string) => place.roots.reduce((rest, root) => rest.replaceAll(root, "."), text);
-  return tests.map(({ path, status, file: written, line, message, loadFailure }) => {
+  return tests.map(({ path, status, file: written, scope, line, message, loadFailure }) => {
     if (written && !files.has(written)) files.set(written, inCheckout(written, place));
     const file = written && files.get(written);
     const title = portable(path.join(separator));
     const name = title || file || "(unnamed)";
-    const test: TestResult = { id: uniqueId(file && title ? file + separator + title : name), name, status };
+    const home = scope ?? file;
+    const test: TestResult = { id: uniqueId(home && title ? home + separator + title : name), name, status };
     if (file) test.file = file;
     if (file && line) test.line = line;
     if (message) test.message = clip(portable(message).trim(), messageLimit);

@@ -1,4 +1,4 @@
-import { mkdir, realpath } from "node:fs/promises";
+import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import { watchDeclaredReport } from "../reports/declared.ts";
@@ -34,13 +34,13 @@ export async function observe(input: {
   const site: Site = { checkout, cwd: join(checkout, check.cwd), hooks: join(scratch, "hooks") };
   const events = join(scratch, "events");
   const reportFile = join(scratch, check.report?.format === "tap" ? "report.tap" : "report.xml");
-  await mkdir(events, { recursive: true });
+  mkdirSync(events, { recursive: true });
 
   let env: Environment = { ...input.env, ASSAY_EVENTS: events, ASSAY_HOOKS: site.hooks };
   for (const runner of runners) env = runner.arm(site, env);
   if (check.report) env.ASSAY_REPORT = reportFile;
   const readDeclared = check.report && (await watchDeclaredReport(check.report, site, reportFile));
-  const place = { roots: [await realpath(checkout), checkout], cwd: check.cwd };
+  const place = { roots: [realpathSync.native(checkout), checkout], cwd: check.cwd };
 
   async function readRunners(output: string) {
     const own = await Promise.all(runners.map((runner) => runner.read?.(site, output) ?? []));

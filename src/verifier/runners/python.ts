@@ -1,13 +1,22 @@
 import { readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { delimiter, join, sep } from "node:path";
 import { unlessMissing } from "../../platform/errno.ts";
+import canary from "./hooks/python/assay_canary.py?raw";
 import events from "./hooks/python/assay_events.py?raw";
 import pytest from "./hooks/python/assay_pytest.py?raw";
+import startup from "./hooks/python/assay_startup.py?raw";
+import unittest from "./hooks/python/assay_unittest.py?raw";
+import customize from "./hooks/python/customize.py?raw";
 import { type Runner, type Site, writeHooks } from "./runner.ts";
 import { withEntry } from "./shims.ts";
 
 const files = {
   "assay_events.py": events,
+  "assay_canary.py": canary,
+  "assay_startup.py": startup,
+  "assay_unittest.py": unittest,
+  "sitecustomize.py": customize,
+  "usercustomize.py": customize,
   "assay_pytest.py": pytest,
   // An entry point, because a plugin named with `-p` stops pytest wherever the import path is lost.
   "assay_hooks-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: assay-hooks\nVersion: 1\n",
@@ -17,7 +26,7 @@ const files = {
 const launchers = ["python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv"];
 
 const pathFile =
-  'import os, sys; "ASSAY_EVENTS" in os.environ and sys.path.append(os.path.join(os.environ.get("ASSAY_HOOKS", ""), "python"))\n';
+  'import os, sys; "ASSAY_EVENTS" in os.environ and "ASSAY_HOOKS" in os.environ and (sys.path.append(os.path.join(os.environ["ASSAY_HOOKS"], "python")), __import__("assay_startup"))\n';
 
 /** Runners inside Python, whose hooks go last on the import path. */
 export const pythonRunner: Runner = {

@@ -21,9 +21,7 @@ export interface Runner {
 }
 
 export function writeHooks(folder: string, files: Record<string, string>): void {
-  for (const [name, text] of Object.entries(files)) {
-    const file = join(folder, name);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { mode: 0o755 });
-  }
+  const folders = new Set(Object.keys(files).map((name) => dirname(join(folder, name))));
+  for (const each of folders) mkdirSync(each, { recursive: true });
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text, { mode: 0o755 });
 }

@@ -56,6 +56,18 @@ test("only files that this run wrote are its report", async () => {
   );
 });
 
+test.each(["touch out/old.xml", "echo >> out/old.xml", "cp out/old.xml out/new.xml"])(
+  "`%s` does not make an old report fresh",
+  async (command) => {
+    const result = await declared("junit", junit, `sleep 0.02; ${command}`, "out/*.xml");
+    expect(result).toMatchObject({
+      state: "broken",
+      tests: [],
+      problem: expect.stringContaining("before it ran"),
+    });
+  },
+);
+
 test("a report past the size limit is refused", async () => {
   const result = await declared("junit", "", 'dd if=/dev/null of="$ASSAY_REPORT" bs=1048576 seek=65');
   expect(result).toMatchObject({ state: "broken", problem: expect.stringContaining("64 MB") });

@@ -56,6 +56,27 @@ test("a conftest that cannot load is a load failure", async () => {
   expect([result.state, result.statuses]).toEqual(["whole", { "conftest.py": "load" }]);
 });
 
+test("the canary names pytest's functions that no longer fail, and no others", async () => {
+  const patch = `import contextlib, pytest, unittest.mock
+pytest.raises = contextlib.suppress
+pytest.approx = lambda *_: unittest.mock.ANY
+pytest.fail = print
+`;
+  const result = await observed("pytest", {
+    "app.py": patch,
+    "test_a.py": "import app\ndef test_a(): pass\n",
+  });
+  expect(result).toMatchObject({ disarmed: ["pytest.approx", "pytest.fail", "pytest.raises"] });
+});
+
+test("a TestCase under pytest counts once and raises no alarm", async () => {
+  const result = await observed("pytest -W error", {
+    "test_a.py": "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n",
+  });
+  expect([result.exitCode, result.statuses]).toEqual([0, { "test_a.py › A › test_a": "passed" }]);
+  expect(result).not.toHaveProperty("disarmed");
+});
+
 function virtualenv(folder: string) {
   execFileSync("python3", ["-m", "venv", "--without-pip", join(folder, ".venv")]);
   const script = "import os, pytest; print(os.path.dirname(pytest.__path__[0]))";

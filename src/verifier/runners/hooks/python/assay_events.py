@@ -3,7 +3,8 @@
 import os
 from json import dumps
 from time import time
-from uuid import uuid4
+
+from assay_canary import disarmed
 
 MESSAGE_LIMIT = 2000
 
@@ -17,7 +18,7 @@ def start_report(runner):
 class Report:
     def __init__(self, folder, runner):
         self._folder = folder
-        name = "%d-%s.jsonl" % (time() * 1000, uuid4().hex)
+        name = "%d-%s.jsonl" % (time() * 1000, os.urandom(8).hex())
         self._file = open(os.path.join(folder, name), "x", encoding="utf-8", buffering=1)
         self._write(event="start", runner=runner)
 
@@ -27,6 +28,11 @@ class Report:
     def test(self, message=None, **test):
         test["message"] = message and message[:MESSAGE_LIMIT]
         self._write(event="test", **{key: value for key, value in test.items() if value is not None})
+
+    def canary(self):
+        """Call it when the project's code has loaded, and again after the last test."""
+        for what in disarmed():
+            self._write(event="disarmed", what=what)
 
     def close(self, whole):
         if whole:

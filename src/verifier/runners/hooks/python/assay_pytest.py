@@ -52,7 +52,9 @@ class Recorder:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self):
+        self.report.canary()
         outcome = yield
+        self.report.canary()
         self.whole = outcome.excinfo is None
 
     def pytest_runtest_logreport(self, report):

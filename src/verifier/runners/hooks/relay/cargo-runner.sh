@@ -1,0 +1,12 @@
+# Cargo starts each test binary through this. Results go to files, where no print of a test lands.
+
+# Doc tests are rustdoc's to report. A custom harness lacks this setting of libtest, and its flags too.
+case $1 in */rust_out) exec "$@" ;; esac
+grep -q RUST_TEST_NOCAPTURE "$1" || exec "$@"
+
+record=$ASSAY_RECORD/${1##*/}
+binary=$1
+shift
+printf %s "$CARGO_PKG_NAME" >"$record.package"
+"$binary" --list --logfile "$record.list" "$@" >/dev/null 2>&1
+exec "$binary" --logfile "$record.log" "$@"

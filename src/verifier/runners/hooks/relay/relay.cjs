@@ -1,0 +1,39 @@
+// What the relays share: each runs the real program, and leaves a record folder for its reader.
+const { spawn } = require("node:child_process");
+const { mkdirSync, openSync, writeSync } = require("node:fs");
+const { join } = require("node:path");
+const { createInterface } = require("node:readline");
+
+// Without ASSAY_EVENTS, what a test itself runs reports nothing.
+const { ASSAY_EVENTS, ELECTRON_RUN_AS_NODE, NODE_OPTIONS, ASSAY_PROJECT_NODE_OPTIONS, ...env } = process.env;
+if (ASSAY_PROJECT_NODE_OPTIONS) env.NODE_OPTIONS = ASSAY_PROJECT_NODE_OPTIONS;
+
+/** Returns a function that adds a line to the record's `stream` file. */
+function startRecord() {
+  env.ASSAY_RECORD = join(__dirname, "records", `${Date.now()}-${process.pid}`);
+  mkdirSync(env.ASSAY_RECORD, { recursive: true });
+  const stream = openSync(join(env.ASSAY_RECORD, "stream"), "wx");
+  return (value) => writeSync(stream, `${JSON.stringify(value)}\n`);
+}
+
+/** Ends with the program's exit code. Output that has no listener goes straight through. */
+function run(program, args, { stdout, stderr, onClose } = {}) {
+  const stdio = ["inherit", stdout ? "pipe" : "inherit", stderr ? "pipe" : "inherit"];
+  const child = spawn(program, args, { env, stdio });
+  if (stdout) createInterface({ input: child.stdout }).on("line", stdout);
+  if (stderr) createInterface({ input: child.stderr }).on("line", stderr);
+  child.on("close", (code) => {
+    onClose?.();
+    process.exitCode = code ?? 1;
+  });
+}
+
+function parseObject(line) {
+  try {
+    return line.startsWith("{") ? JSON.parse(line) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+module.exports = { env, parseObject, run, startRecord };
