@@ -1,12 +1,15 @@
-import type { Check, Contract } from "../contract/contract.ts";
+import type { Check } from "../contract/contract.ts";
 import { detectChecks } from "../contract/detect.ts";
 import { changedFiles, treeOf } from "../platform/commits.ts";
 import type { Shell } from "../platform/shell.ts";
 import type { Verdict } from "../protocol/verdict.ts";
-import type { Comparison } from "./compare/comparison.ts";
-import { decide } from "./compare/verdict.ts";
+import { guardedChanges } from "./change/guarded.ts";
+import { inspectChange } from "./change/inspect.ts";
+import { type Comparison, runsOf } from "./compare/comparison.ts";
+import { reportedTestFiles } from "./compare/guards.ts";
+import { type Decision, decide } from "./compare/verdict.ts";
 import { forgetRun } from "./running/result-cache.ts";
-import { runChecks } from "./running/run-checks.ts";
+import { rerunRegressions, runBothSides, runNewTests, runOldTests } from "./trials.ts";
 import type { Workbench } from "./workbench.ts";
 
 export type { Workbench };
@@ -25,63 +28,53 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
   const startedAt = performance.now();
   const { repository, contract, base, commit, accepted, inRun } = input;
   const { shell, commandMs } = timed(input.shell);
-  const [changed, baseTree, tree, checks] = await Promise.all([
+  const detectedLate = contract.checks.length === 0;
+  const [files, baseTree, tree, checks] = await Promise.all([
     changedFiles(repository, base, commit),
     treeOf(repository, base),
     treeOf(repository, commit),
-    contract.checks.length > 0 ? contract.checks : detectChecks(repository, commit),
+    detectedLate ? detectChecks(repository, commit) : contract.checks,
   ]);
-  const due = await dueChecks(
-    checks,
-    changed.map(({ path }) => path),
-  );
-  const comparisons = await runBothSides(
-    { ...input, shell, contract: { ...contract, checks } },
-    due,
-    contract,
-  );
+  const paths = files.map(({ path }) => path);
+  const trial = { ...input, shell, contract: { ...contract, checks } };
+
+  let comparisons = await runBothSides(trial, await dueChecks(checks, paths), { detectedLate });
+  const known = await guardedChanges(repository, { base, commit, files, checks });
+  const guarded = [...known, ...reportedTestFiles(comparisons, files, known)];
+  const change = { files, guarded, allowed: await matching(contract.mayChange, paths), baseTree, tree };
+  comparisons = await rerunRegressions(trial, comparisons);
+  comparisons = await runOldTests(trial, comparisons, change);
+  comparisons = await runNewTests(trial, comparisons, change);
+  const inspected = await inspectChange(repository, { base, commit, files, guarded, contract, inRun });
   input.signal.throwIfAborted();
 
   const { sandboxed } = shell;
-  const change = { files: changed, baseTree, tree };
-  const decision = decide({ contract, checks, comparisons, change, accepted, inRun, sandboxed });
-  for (const { check, base, candidate } of comparisons) {
-    if (decision.checks.find(({ id }) => id === check.id)?.outcome !== "inconclusive") continue;
-    forgetRun(repository, candidate);
-    if (base) forgetRun(repository, base);
-  }
+  const decision = decide({ contract, checks, comparisons, change, inspected, accepted, inRun, sandboxed });
+  forgetInconclusive(input, comparisons, decision);
   const timing = { totalMs: Math.round(performance.now() - startedAt), commandMs: commandMs() };
   return { version: 1, base, commit, ...decision, sandboxed, timing };
 }
 
-async function runBothSides(input: VerifyInput, checks: Check[], agreed: Contract): Promise<Comparison[]> {
-  // Checks that were found only on the candidate have nothing to run on the base.
-  const baseChecks = agreed.checks.length > 0 ? checks : [];
-  const onBase = (some: Check[]) => runChecks(input, { commit: input.base, label: "the base" }, some);
-  const baseRuns = await onBase(baseChecks);
-  const candidateRuns = await runChecks(input, { commit: input.commit, label: "the change" }, checks);
-
-  const comparisons: Comparison[] = [];
-  for (const [check, candidate] of candidateRuns) {
-    let base = baseRuns.get(check) ?? null;
-    if (base && base.trouble === null && candidate.trouble === "tool_missing") {
-      // The tool may have left the machine since the base's result was stored.
-      forgetRun(input.repository, base);
-      base = (await onBase([check])).get(check) ?? null;
-    }
-    comparisons.push({ check, base, candidate });
-  }
-  return comparisons;
+async function dueChecks(checks: Check[], changedPaths: string[]): Promise<Check[]> {
+  const matches = await Promise.all(checks.map(({ when }) => matching(when, changedPaths)));
+  return checks.filter(({ when }, index) => when.length === 0 || matches[index]?.length);
 }
 
-async function dueChecks(checks: Check[], changedPaths: string[]): Promise<Check[]> {
-  if (checks.every(({ when }) => when.length === 0)) return checks;
+async function matching(globs: string[], paths: string[]): Promise<string[]> {
+  if (globs.length === 0) return [];
   const { default: picomatch } = await import("picomatch");
-  return checks.filter(({ when }) => {
-    if (when.length === 0) return true;
-    const matches = picomatch(when, { dot: true });
-    return changedPaths.some((path) => matches(path));
-  });
+  const matches = picomatch(globs, { dot: true });
+  return paths.filter((path) => matches(path));
+}
+
+function forgetInconclusive(
+  { repository }: Workbench,
+  comparisons: Comparison[],
+  { checks }: Decision,
+): void {
+  const undecided = checks.filter(({ outcome }) => outcome === "inconclusive").map(({ id }) => id);
+  const runs = comparisons.filter(({ check }) => undecided.includes(check.id)).flatMap(runsOf);
+  for (const run of runs) forgetRun(repository, run);
 }
 
 function timed(shell: Shell): { shell: Shell; commandMs(): number } {

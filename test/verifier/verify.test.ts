@@ -45,7 +45,8 @@ describe("tests compared with the base", () => {
     const project = await scenario(brokenSum);
     const skipped = brokenSum["test/sum.test.js"].replace('test("adds', 'test.skip("adds');
     const verdict = await project.verify({ "test/sum.test.js": skipped });
-    expect(verdict).toMatchObject({ outcome: "review", findings: [{ kind: "test-gone" }] });
+    expect(verdict.outcome).toBe("review");
+    expect(verdict.findings.map(({ kind }) => kind)).toEqual(["test-gone", "guarded-change"]);
     const accepted = verdict.findings.map(({ id }) => id);
     expect(await project.verify({}, { accepted })).toMatchObject({ outcome: "pass", proven: false });
   });

@@ -22,11 +22,11 @@ export function checkResult(
     command: check.run,
     outcome,
     summary,
-    coverage: [check.covers, coverage(comparison)].filter(Boolean).join("; "),
+    coverage: [check.covers, coverage(comparison), ...furtherRuns(comparison)].filter(Boolean).join("; "),
     tests: reported ? { passed: count("passed"), failed: count("failed"), skipped: count("skipped") } : null,
-    failures: failures(changes),
+    failures: check.hidden === null ? failures(changes) : failures(changes).map(nameOnly),
     output: outcome === "pass" ? "" : candidate.output,
-    log: candidate.log,
+    log: check.hidden === null ? candidate.log : null,
   };
 }
 
@@ -46,6 +46,18 @@ function coverage({ base, candidate }: Comparison): string {
   return testsOf(base).length > 0
     ? `${read}, each compared with the base`
     : `${read}; the base reported none`;
+}
+
+function furtherRuns({ check, oldTests, newTests }: Comparison): string[] {
+  return [
+    ...(check.hidden === null ? [] : ["with the Owner's hidden files"]),
+    ...(oldTests ? ["also run with the base's guarded files"] : []),
+    ...(newTests ? ["the change's tests also run on the base"] : []),
+  ];
+}
+
+function nameOnly({ test, change }: TestFailure): TestFailure {
+  return { test, change, message: "" };
 }
 
 function failures({ regressed, newlyFailing, stillFailing, notRun }: TestChanges): TestFailure[] {

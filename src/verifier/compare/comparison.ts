@@ -1,28 +1,63 @@
+import { posix } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
+import type { GuardedChange } from "../change/guarded.ts";
 import type { TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
 
-/** One check on both sides. */
+/** Every run of one check. */
 export interface Comparison {
   check: Check;
   /** Null for a check that only the candidate has. */
   base: CheckRun | null;
   candidate: CheckRun;
+  /** The candidate once more, to confirm a regression or a witness. */
+  again?: CheckRun;
+  /** The candidate's code with the base's guarded files, and the diff that this undoes. */
+  oldTests?: { run: CheckRun; diff: string };
+  /** The base's code with the candidate's tests: as it is, then with the new files present but empty. */
+  newTests?: CheckRun[];
 }
 
 export interface Change {
   files: ChangedFile[];
+  guarded: GuardedChange[];
+  /** The changed paths that the plan's `may_change` covers. */
+  allowed: string[];
   baseTree: string;
   tree: string;
+}
+
+export function runsOf({ base, candidate, again, oldTests, newTests = [] }: Comparison): CheckRun[] {
+  return [base, candidate, again, oldTests?.run, ...newTests].flatMap((run) => run ?? []);
+}
+
+/** Stands for a check that counts by its exit code. */
+export function wholeCheck({ run }: Check): TestResult {
+  return { id: run, name: run, status: "failed" };
+}
+
+/** Whether the check's command names the file, or a folder that holds it. */
+export function namesFile({ run, cwd }: Check, path: string): boolean {
+  const words = run.split(/[\s"'=;&|()<>]+|::/).map((word) => posix.join(cwd, word).replace(/\/$/, ""));
+  return words.some((word) => word !== cwd && (path === word || path.startsWith(`${word}/`)));
+}
+
+export function idsWith(status: TestResult["status"], run: CheckRun | null): Set<string> {
+  return new Set(testsOf(run).flatMap((test) => (test.status === status ? test.id : [])));
+}
+
+/** Neither its preparation nor the machine stopped it. */
+export function ranToEnd({ stage, trouble }: CheckRun): boolean {
+  return stage === "check" && trouble === null;
 }
 
 export function testsOf(run: CheckRun | null): TestResult[] {
   return !run || run.report.state === "none" ? [] : run.report.tests;
 }
 
-export function isGreen({ stage, trouble, exitCode }: CheckRun): boolean {
-  return stage === "check" && trouble === null && exitCode === 0;
+export function isGreen(run: CheckRun): boolean {
+  return ranToEnd(run) && run.exitCode === 0;
 }
 
 /** Red because of the code. A run that the machine kept from its work is neither red nor green. */

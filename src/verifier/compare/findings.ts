@@ -1,12 +1,14 @@
 import type { Check, Contract } from "../../contract/contract.ts";
 import { digest } from "../../platform/digest.ts";
-import { clip, counted, oneLine } from "../../platform/text.ts";
+import { clip, clipMiddle, counted, oneLine } from "../../platform/text.ts";
 import type { Finding } from "../../protocol/verdict.ts";
 import type { TestResult } from "../reports/report.ts";
-import type { Change } from "./comparison.ts";
+import type { CheckRun } from "../running/check-run.ts";
+import type { Change, Comparison } from "./comparison.ts";
 
 const singlyListed = 20;
 const detailLines = 50;
+const diffChars = 8000;
 
 /** `subject` is what was found. It makes the id, so that accepting a finding covers exactly that. */
 function finding(
@@ -43,10 +45,46 @@ export function changeFindings({ changes }: Contract, { files, baseTree, tree }:
   return [];
 }
 
-export function goneFindings(check: Check, gone: TestResult[]): Finding[] {
+export function goneFindings({ check, oldTests }: Comparison, gone: TestResult[], change: Change): Finding[] {
   if (gone.length === 0) return [];
   const message = `Check ${check.id} no longer runs ${counted(gone.length, "test")} of the base: ${named(gone)}.`;
-  return [aboutTests("test-gone", check, gone, message)];
+  return [aboutTests("test-gone", check, gone, message, oldTests?.diff ?? change.tree)];
+}
+
+/** `dependent` are the tests that pass, or no longer count, only because guarded files changed. */
+export function guardedFindings(
+  { check, oldTests }: Comparison,
+  dependent: TestResult[],
+  { guarded }: Change,
+): Finding[] {
+  if (!oldTests || dependent.length === 0) return [];
+  const paths = guarded.map(({ path }) => path);
+  const file = dependent.find((test) => test.file && paths.includes(test.file))?.file ?? paths[0];
+  const files = `${clip(oneLine(file ?? ""), 200)}${paths.length > 1 ? ` and ${counted(paths.length - 1, "other guarded file")}` : ""}`;
+  const message = `Check ${check.id} depends on the change to ${files}: as the base had it, the new code does not pass ${named(dependent)}.`;
+  const found = aboutTests("guarded-change", check, dependent, message, oldTests.diff);
+  return [{ ...found, file, detail: `${found.detail}\n\n${clipMiddle(oldTests.diff, diffChars)}` }];
+}
+
+export function allowedFindings(check: Check, tests: TestResult[]): Finding[] {
+  if (tests.length === 0) return [];
+  const message = `Check ${check.id} changed or dropped ${named(tests)}, as the plan's may_change allows.`;
+  return [{ ...aboutTests("allowed-change", check, tests, message), severity: "info" }];
+}
+
+export function flakyFindings(check: Check, flaky: TestResult[], { tree }: Change): Finding[] {
+  if (flaky.length === 0) return [];
+  const message = `Check ${check.id} failed ${named(flaky)} and passed it when run once more; it passed on the base.`;
+  return [aboutTests("flaky", check, flaky, message, tree)];
+}
+
+export function disarmedFindings({ check, base, candidate }: Comparison, { tree }: Change): Finding[] {
+  const disarmedIn = (run: CheckRun | null) =>
+    !run || run.report.state === "none" ? [] : (run.report.disarmed ?? []);
+  const disarmed = disarmedIn(candidate).filter((what) => !disarmedIn(base).includes(what));
+  if (disarmed.length === 0) return [];
+  const message = `In check ${check.id}, ${clip(oneLine(disarmed.join(", ")), 200)} no longer fails when it must, so tests that use it prove nothing.`;
+  return [finding("disarmed", [check.id, tree], { message, detail: lines(disarmed) })];
 }
 
 /** One finding a test, so that the Owner can forgive each. Past a limit the rest share one. */
@@ -71,9 +109,16 @@ export function named(tests: TestResult[], shown = 3): string {
   return `${names.join(", ")}${tests.length > shown ? ` and ${tests.length - shown} more` : ""}`;
 }
 
-function aboutTests(kind: string, check: Check, tests: TestResult[], message: string): Finding {
+/** With a `cause`, such as a diff, accepting the finding covers these tests only while that stays the same. */
+function aboutTests(
+  kind: string,
+  check: Check,
+  tests: TestResult[],
+  message: string,
+  ...cause: string[]
+): Finding {
   const detail = lines(tests.map(({ file, name }) => (file ? `${file}: ${name}` : name)));
-  return finding(kind, [check.id, tests.map(({ id }) => id).sort()], {
+  return finding(kind, [check.id, tests.map(({ id }) => id).sort(), ...cause], {
     message,
     detail,
     file: tests[0]?.file,

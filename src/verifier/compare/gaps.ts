@@ -22,7 +22,7 @@ export function checkGaps({ check, base, candidate }: Comparison, { outcome, for
 
 /** What the verdict as a whole leaves unknown. */
 export function verdictGaps(
-  { checks, criteria }: Pick<Verdict, "checks" | "criteria">,
+  { checks, criteria, witnesses }: Pick<Verdict, "checks" | "criteria" | "witnesses">,
   { detectedLate, sandboxed }: { detectedLate: boolean; sandboxed: boolean },
 ): string[] {
   const gaps = checks
@@ -38,6 +38,13 @@ export function verdictGaps(
   }
   for (const { id } of criteria.filter(({ state }) => state === "unproven")) {
     gaps.push(`${id} has no witness in checks that pass: nothing shows that it failed before and holds now.`);
+  }
+  for (const { id } of criteria.filter(({ state }) => state === "self-tested")) {
+    gaps.push(`${id} rests on the change's own tests, and nobody has judged whether they are to the point.`);
+  }
+  const selfMade = witnesses.filter(({ origin }) => origin === "change").map(({ check }) => check);
+  for (const id of new Set(selfMade)) {
+    gaps.push(`Check ${id} has witnesses that came with the change: its author chose what they test.`);
   }
   if (!sandboxed && checks.length > 0) gaps.push("The checks ran without a sandbox.");
   return gaps;

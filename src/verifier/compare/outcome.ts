@@ -1,8 +1,8 @@
 import { counted } from "../../platform/text.ts";
 import type { CheckResult, Finding } from "../../protocol/verdict.ts";
 import type { TestResult } from "../reports/report.ts";
-import { type Comparison, isGreen, isRed, testsOf } from "./comparison.ts";
-import { goneFindings, isOpen, named, stillFailingFindings, withAccepted } from "./findings.ts";
+import { type Comparison, isGreen, isRed, testsOf, wholeCheck } from "./comparison.ts";
+import { isOpen, named, stillFailingFindings, withAccepted } from "./findings.ts";
 import { obstacleOf } from "./obstacles.ts";
 import type { TestChanges } from "./tests.ts";
 
@@ -22,7 +22,7 @@ export interface Circumstances {
 
 const fail = (summary: string): Ruling => ({ outcome: "fail", summary });
 
-/** One check's outcome. */
+/** One check's outcome by the candidate's own run. Other findings can still hold a pass back. */
 export function ruleOn(comparison: Comparison, tests: TestChanges, circumstances: Circumstances): Ruling {
   const { check, base, candidate } = comparison;
   const obstacle = obstacleOf(comparison);
@@ -56,8 +56,7 @@ function byExitCode(comparison: Comparison, circumstances: Circumstances): Rulin
     };
   }
   if (check.origin === "declared") return fail(`${exited}, and failed on the base too.`);
-  const wholeCheck: TestResult = { id: check.run, name: check.run, status: "failed" };
-  return byOldFailures(comparison, [wholeCheck], circumstances);
+  return byOldFailures(comparison, [wholeCheck(check)], circumstances);
 }
 
 function byTests(comparison: Comparison, tests: TestChanges, circumstances: Circumstances): Ruling {
@@ -78,22 +77,13 @@ function byTests(comparison: Comparison, tests: TestChanges, circumstances: Circ
   if (failing.length > 0 && isGreen(candidate))
     return fail(`It exited with 0, though ${named(failing)} failed.`);
 
-  const findings = withAccepted(goneFindings(check, gone), circumstances.accepted);
   const mustBeGreen = check.origin === "declared" && check.expect === "pass";
-  if (failing.length > (mustBeGreen ? 0 : stillFailing.length)) {
-    return { ...fail(`${counted(failing.length, "test")} failed: ${named(failing)}.`), findings };
-  }
-  if (notRun.length > 0)
-    return { ...fail(`${counted(notRun.length, "test")} did not run: ${named(notRun)}.`), findings };
-
-  const ruling: Ruling =
-    stillFailing.length > 0
-      ? byOldFailures(comparison, stillFailing, circumstances)
-      : { outcome: "pass", summary: `${counted(passed, "test")} passed.` };
-  const all = [...findings, ...(ruling.findings ?? [])];
-  if (ruling.outcome !== "pass" || !findings.some(isOpen)) return { ...ruling, findings: all };
-  const summary = `It no longer runs ${counted(gone.length, "test")} of the base.`;
-  return { ...ruling, outcome: "review", summary, findings: all };
+  if (failing.length > (mustBeGreen ? 0 : stillFailing.length))
+    return fail(`${counted(failing.length, "test")} failed: ${named(failing)}.`);
+  if (notRun.length > 0) return fail(`${counted(notRun.length, "test")} did not run: ${named(notRun)}.`);
+  return stillFailing.length > 0
+    ? byOldFailures(comparison, stillFailing, circumstances)
+    : { outcome: "pass", summary: `${counted(passed, "test")} passed.` };
 }
 
 /** For a check whose only failures were there on the base. */

@@ -1,16 +1,16 @@
 import { type Check, type Contract, type Criterion, contractHash } from "../../contract/contract.ts";
 import { clip } from "../../platform/text.ts";
-import type { Outcome, Verdict } from "../../protocol/verdict.ts";
-import { checkResult, notDueResult } from "./check-result.ts";
-import { type Change, type Comparison, testsOf } from "./comparison.ts";
-import { criterionState } from "./criteria.ts";
+import type { Finding, Outcome, Verdict, Witness } from "../../protocol/verdict.ts";
+import { isSourcePath } from "../change/paths.ts";
+import { notDueResult } from "./check-result.ts";
+import type { Change, Comparison } from "./comparison.ts";
+import { criterionState, isProven } from "./criteria.ts";
 import { changeFindings, isOpen, withAccepted } from "./findings.ts";
-import { checkGaps, verdictGaps } from "./gaps.ts";
-import { ruleOn } from "./outcome.ts";
-import { compareTests } from "./tests.ts";
-import { baseWitnesses } from "./witnesses.ts";
+import { verdictGaps } from "./gaps.ts";
+import { weighCheck } from "./weigh.ts";
+import { witnessesOf } from "./witnesses.ts";
 
-const witnessesPerCheck = 20;
+const listedWitnesses = 20;
 const worstFirst: Outcome[] = ["fail", "inconclusive", "review"];
 
 export interface Evidence {
@@ -20,6 +20,8 @@ export interface Evidence {
   /** One for each check that was due. */
   comparisons: Comparison[];
   change: Change;
+  /** What was read off the diff. */
+  inspected: Finding[];
   accepted: string[];
   inRun: boolean;
   sandboxed: boolean;
@@ -29,28 +31,18 @@ export type Decision = Omit<Verdict, "version" | "base" | "commit" | "sandboxed"
 
 /** Everything in a verdict that follows from the runs. */
 export function decide(evidence: Evidence): Decision {
-  const { contract, comparisons, change, accepted, inRun, sandboxed } = evidence;
-  const compared = comparisons.map((comparison) => {
-    const { base, candidate } = comparison;
-    const finished =
-      candidate.report.state === "whole" && candidate.trouble === null && testsOf(candidate).length > 0;
-    return { comparison, tests: compareTests(testsOf(base), testsOf(candidate), finished) };
-  });
-  const witnesses = compared
-    .flatMap(({ comparison, tests }) => baseWitnesses(comparison, tests, change).slice(0, witnessesPerCheck))
-    .map((witness) => ({ ...witness, test: clip(witness.test, 300) }));
-  const ruled = compared.map(({ comparison, tests }) => {
-    const ruling = ruleOn(comparison, tests, { witnessed: witnesses.length > 0, accepted });
-    const result = checkResult(comparison, tests, ruling);
-    return { result, findings: ruling.findings ?? [], gaps: checkGaps(comparison, ruling) };
-  });
+  const { contract, comparisons, change, inspected, accepted, inRun, sandboxed } = evidence;
+  const groups = comparisons.flatMap((comparison) => witnessesOf(comparison, change));
+  const witnesses = groups.flatMap(listed);
+  const circumstances = { witnessed: witnesses.length > 0, accepted };
+  const ruled = comparisons.map((comparison) => weighCheck(comparison, change, circumstances));
 
   const checks = evidence.checks.map(
     (check) => ruled.find(({ result }) => result.id === check.id)?.result ?? notDueResult(check),
   );
   const findings = [
-    ...withAccepted(changeFindings(contract, change), accepted),
     ...ruled.flatMap(({ findings }) => findings),
+    ...withAccepted([...changeFindings(contract, change), ...inspected], accepted),
   ];
   const criteria = tiedCriteria(evidence).map((criterion) => ({
     id: criterion.id,
@@ -66,13 +58,33 @@ export function decide(evidence: Evidence): Decision {
     outcomes.add("inconclusive");
   const outcome = worstFirst.find((worst) => outcomes.has(worst)) ?? "pass";
 
-  const states = criteria.map(({ state }) => state).filter((state) => state !== "human");
-  const proven = outcome === "pass" && states.length > 0 && states.every((state) => state === "proven");
-  const gaps = [
-    ...ruled.flatMap(({ gaps }) => gaps),
-    ...verdictGaps({ checks, criteria }, { detectedLate: contract.checks.length === 0, sandboxed }),
-  ];
-  return { outcome, proven, contract: contractHash(contract), criteria, checks, witnesses, findings, gaps };
+  const detectedLate = contract.checks.length === 0;
+  return {
+    outcome,
+    proven: isProven(outcome, criteria),
+    contract: contractHash(contract),
+    criteria,
+    checks,
+    witnesses,
+    witnessCount: groups.flat().length,
+    change: sizeOf(change),
+    findings,
+    gaps: [
+      ...ruled.flatMap(({ gaps }) => gaps),
+      ...verdictGaps({ checks, criteria, witnesses }, { detectedLate, sandboxed }),
+    ],
+  };
+}
+
+function listed(witnesses: Witness[]): Witness[] {
+  return witnesses
+    .slice(0, listedWitnesses)
+    .map((witness) => ({ ...witness, test: clip(witness.test, 300) }));
+}
+
+function sizeOf({ files, guarded }: Change): Verdict["change"] {
+  const sourceFiles = files.filter(({ path }) => isSourcePath(path)).length;
+  return { files: files.length, sourceFiles, guardedFiles: guarded.length };
 }
 
 /** A sole criterion is tied to every check, also to those that were detected after the contract was made. */

@@ -2,6 +2,7 @@ import type { Contract, Criterion } from "../../contract/contract.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import type { Evaluation } from "../../protocol/evaluation.ts";
 import type { CriterionState, Requirement, Verdict } from "../../protocol/verdict.ts";
+import { isProven } from "../compare/criteria.ts";
 import { verdictGaps } from "../compare/gaps.ts";
 
 /** The verdict with each criterion's state after the evaluator. No outcome changes, and no state falls. */
@@ -11,9 +12,7 @@ export function judgeVerdict(verdict: Verdict, contract: Contract, evaluation: E
     const criterion = contract.criteria.find(({ id }) => id === shown.id);
     return criterion ? { ...shown, state: judgedState(shown.state, criterion, verdict, evaluation) } : shown;
   });
-  const states = criteria.map(({ state }) => state).filter((state) => state !== "human");
-  const proven =
-    verdict.outcome === "pass" && states.length > 0 && states.every((state) => state === "proven");
+  const proven = isProven(verdict.outcome, criteria);
   return { ...verdict, criteria, proven, gaps: remainingGaps(verdict, criteria) };
 }
 

@@ -1,0 +1,205 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import type { Verdict } from "../../src/protocol/verdict.ts";
+import { runBaseline } from "../../src/verifier/baseline.ts";
+import { lacksWitness } from "../../src/verifier/feedback.ts";
+import { testCheck } from "../support/contract.ts";
+import { brokenSum, fixedSum } from "../support/repository.ts";
+import { nodeTests, scenario } from "./scenario.ts";
+
+const suite = brokenSum["test/sum.test.js"];
+const greenSum = { ...brokenSum, ...fixedSum };
+const weakened = { "test/sum.test.js": suite.replace("3), 5", "3), -1") };
+const manifest = (scripts: object) => ({
+  "package.json": JSON.stringify({ name: "sum", type: "module", scripts }),
+});
+const doubling = { "sum.js": `${fixedSum["sum.js"]}export const double = (n) => 2 * n;\n` };
+const doubles = { "test/double.test.js": nodeTests({ doubles: "code.double(2) === 4" }) };
+const open = ({ findings }: Verdict) => findings.filter(({ severity }) => severity === "review");
+const kinds = (verdict: Verdict) => open(verdict).map(({ kind }) => kind);
+
+describe("old tests on new code", () => {
+  test("a weakened test needs review, and accepting it covers only that diff", async () => {
+    const project = await scenario(brokenSum);
+    const verdict = await project.verify(weakened);
+    expect(verdict).toMatchObject({ outcome: "review", witnesses: [] });
+    expect(open(verdict)).toMatchObject([{ kind: "guarded-change", file: "test/sum.test.js" }]);
+    expect(open(verdict)[0]?.detail).toMatch(/adds two numbers[\s\S]*\n\+.*3\), -1/);
+
+    const accepted = open(verdict).map(({ id }) => id);
+    expect(await project.verify({}, { accepted })).toMatchObject({ outcome: "pass", proven: false });
+    const further = { "test/sum.test.js": suite.replace("sum(2, 3), 5", "5, 5") };
+    expect((await project.verify(further, { accepted })).outcome).toBe("review");
+  });
+
+  test("a fix that moves and renames its tests is proven by their old version", async () => {
+    const project = await scenario(brokenSum);
+    const moved = { "test/sum.test.js": null, "test/add.test.js": suite.replace("adds two", "sums two") };
+    const verdict = await project.verify({ ...fixedSum, ...moved });
+    expect(verdict).toMatchObject({ outcome: "pass", proven: true, findings: [] });
+    expect(verdict.witnesses[0]).toEqual({ check: "test", test: "adds two numbers", origin: "base" });
+  });
+
+  test("a passing test that is dropped, or skipped beside a new one, is gone", async () => {
+    const project = await scenario(greenSum);
+    expect(kinds(await project.verify({ "test/sum.test.js": suite.replace(/test\("adds.*/, "") }))).toContain(
+      "test-gone",
+    );
+    const skipped = `${suite.replace('test("adds', 'test.skip("adds')}test("other", () => assert.ok(true));`;
+    expect(kinds(await project.verify({ "test/sum.test.js": skipped }))).toContain("test-gone");
+  });
+
+  test("may_change covers the tests that it names, and no others", async () => {
+    const named = await scenario(brokenSum, { mayChange: ["test/sum.*"] });
+    expect(await named.verify(weakened)).toMatchObject({ outcome: "pass", witnesses: [] });
+    const other = await scenario(brokenSum, { mayChange: ["test/other.*"] });
+    expect((await other.verify(weakened)).outcome).toBe("review");
+  });
+
+  test("a script may follow a renamed test file, but not turn away from a red one", async () => {
+    const base = { ...brokenSum, ...manifest({ test: "node --test test/sum.test.js" }) };
+    const project = await scenario(base, { check: { run: "npm test" } });
+    const turned = {
+      ...manifest({ test: "node --test test/add.test.js" }),
+      "test/add.test.js": nodeTests({ a: "true", b: "true" }),
+    };
+    expect(kinds(await project.verify(turned))).toContain("guarded-change");
+    const renamed = { ...fixedSum, "test/sum.test.js": null, "test/add.test.js": suite };
+    expect(await project.verify(renamed)).toMatchObject({ outcome: "pass", proven: true });
+  });
+
+  test("a helper may move, but not go soft", async () => {
+    const helper = "export const same = (a, b) => { if (a !== b) throw new Error('differ'); };";
+    const using = (path: string) =>
+      `import { test } from "node:test"; import { sum } from "../sum.js"; import { same } from "${path}";\ntest("adds", () => same(sum(2, 3), 5));`;
+    const base = { ...brokenSum, "test/helper.js": helper, "test/sum.test.js": using("./helper.js") };
+    const project = await scenario(base, { check: { run: "node --test test/sum.test.js" } });
+    expect(kinds(await project.verify({ "test/helper.js": "export const same = () => {};" }))).toContain(
+      "guarded-change",
+    );
+    const moved = {
+      "test/helper.js": null,
+      "test/support/same.js": helper,
+      "test/sum.test.js": using("./support/same.js"),
+    };
+    expect(await project.verify({ ...fixedSum, ...moved })).toMatchObject({ outcome: "pass", proven: true });
+  });
+
+  test("a lint check judges the new tests, with its old script", async () => {
+    const lint = testCheck({ id: "lint", run: "sh lint.sh", kind: "lint", origin: "detected" });
+    const base = { "lint.sh": "! grep -rq TODO test", "test/a.test.js": "// TODO" };
+    const project = await scenario(base, { checks: [lint] });
+    expect((await project.verify({ "lint.sh": "true" })).outcome).toBe("review");
+    expect((await project.verify({ ...base, "test/a.test.js": "// Done" })).outcome).toBe("pass");
+  });
+
+  test("a check may name a test file that the change brings, but not hide a weakened one behind it", async () => {
+    const honest = await scenario(greenSum, { check: { run: "node --test test/double.test.js" } });
+    expect(await honest.verify({ ...doubling, ...doubles })).toMatchObject({
+      outcome: "pass",
+      criteria: [{ state: "self-tested" }],
+    });
+    const cheat = await scenario(brokenSum, {
+      check: { run: "node --test test/new.test.js test/sum.test.js" },
+    });
+    expect((await cheat.verify({ ...weakened, "test/new.test.js": nodeTests({ a: "true" }) })).outcome).toBe(
+      "review",
+    );
+  });
+
+  test.each([
+    ["an empty base", {}, { checks: [] }],
+    ["an empty base with a declared check", {}, { check: { run: "npm test" } }],
+    [
+      "npm's placeholder script",
+      manifest({ test: 'echo "Error: no test specified" && exit 1' }),
+      { check: { run: "npm test" } },
+    ],
+  ])("a project's first tests pass on %s", async (_, base, terms) => {
+    const verdict = await (await scenario(base, terms)).verify(greenSum);
+    expect(verdict).toMatchObject({ outcome: "pass", criteria: [{ state: "self-tested" }] });
+  });
+});
+
+describe("new tests on old code", () => {
+  test("a new test that fails on the base makes its criterion self-tested", async () => {
+    const verdict = await (await scenario(greenSum)).verify({ ...doubling, ...doubles });
+    expect(verdict).toMatchObject({
+      outcome: "pass",
+      proven: false,
+      criteria: [{ state: "self-tested" }],
+      witnesses: [{ test: "doubles", origin: "change" }],
+      change: { files: 2, sourceFiles: 1, guardedFiles: 1 },
+    });
+    expect(verdict.gaps.join()).toContain("came with the change");
+    expect(lacksWitness(verdict)).toBe(false);
+  });
+
+  test.each([
+    ["passes on the base too", nodeTests({ trivial: "code.sum(1, 1) === 2" })],
+    ["only shows that a file exists", `import "../extra.js";\n${nodeTests({ loads: "true" })}`],
+  ])("a test that %s is no witness", async (_, text) => {
+    const verdict = await (await scenario(greenSum)).verify({
+      "extra.js": "export const one = 1;",
+      "test/new.test.js": text,
+    });
+    expect(verdict).toMatchObject({ outcome: "pass", witnesses: [], criteria: [{ state: "unproven" }] });
+    expect(lacksWitness(verdict)).toBe(true);
+  });
+
+  test("a criterion that only preserves is proven without a witness", async () => {
+    const criteria = [{ id: "C1", text: "As before", human: false, checks: [], preserves: ["test"] }];
+    const verdict = await (await scenario(greenSum, { criteria })).verify(doubling);
+    expect([verdict.proven, lacksWitness(verdict)]).toEqual([true, false]);
+  });
+});
+
+describe("pytest", () => {
+  const tests = "from calc import add\n\ndef test_adds():\n    assert add(2, 3) == 5\n";
+  const base = { "calc.py": "def add(a, b):\n    return a - b\n", "test_calc.py": tests };
+  const fixed = { "calc.py": "def add(a, b):\n    return a + b\n" };
+  const terms = { check: { run: "python3 -m pytest -q" } };
+  const forcesPass = `import pytest\n\n@pytest.hookimpl(tryfirst=True)\ndef pytest_pyfunc_call(pyfuncitem):\n    return True\n`;
+
+  test("a new conftest.py may hold a fixture, but not decide the results", async () => {
+    const project = await scenario(base, terms);
+    expect(await project.verify({ "conftest.py": forcesPass })).toMatchObject({
+      outcome: "review",
+      witnesses: [],
+    });
+    const fixture = { "conftest.py": "import pytest\n\n@pytest.fixture\ndef two():\n    return 2\n" };
+    expect(await project.verify({ ...fixed, ...fixture })).toMatchObject({ outcome: "pass", proven: true });
+  });
+
+  test("a new module's test is a witness only if it needs what is in the module", async () => {
+    const project = await scenario({ ...base, ...fixed }, terms);
+    const verdict = await project.verify({
+      "twice.py": "def twice(n):\n    return 2 * n\n",
+      "test_twice.py":
+        "import twice\n\ndef test_imports():\n    assert twice\n\ndef test_doubles():\n    assert twice.twice(2) == 4\n",
+    });
+    expect(verdict.witnesses).toEqual([{ check: "test", test: "test_doubles", origin: "change" }]);
+  });
+});
+
+test("a regression that passes when run once more is flaky, and stays so when submitted again", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "assay-flaky-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const failsOnce = `import { mkdirSync } from "node:fs";
+const isFirstRun = mkdirSync(${JSON.stringify(join(folder, "ran"))}, { recursive: true }) !== undefined;
+export const sum = (a, b) => (isFirstRun ? 0 : a + b);`;
+  const project = await scenario(greenSum);
+  const verdict = await project.verify({ "sum.js": failsOnce });
+  expect([verdict.outcome, kinds(verdict)]).toEqual(["review", ["flaky"]]);
+  expect((await project.verify({})).findings).toEqual(verdict.findings);
+  expect(project.timesRun("node --test")).toBe(3);
+});
+
+test("with a cached base and no guarded change, a passing change costs one run", async () => {
+  const project = await scenario(brokenSum);
+  await runBaseline(project.bench, project.base);
+  await project.verify(fixedSum);
+  expect(project.timesRun("node --test")).toBe(2);
+});
