@@ -11,7 +11,8 @@ import type { Attempt } from "./check-run.ts";
 import { probeImports } from "./python-imports.ts";
 import { troubleOf } from "./trouble.ts";
 
-const reporterWords = /--test-reporter|NODE_OPTIONS|PYTEST_ADDOPTS|PYTEST_PLUGINS|--junitxml/;
+const reporterWords =
+  /--test-reporter|NODE_OPTIONS|PYTEST_ADDOPTS|PYTEST_PLUGINS|--junitxml|first match `cfg\(all\(\)\)`/;
 
 /** Runs a check in a prepared slot. With `observed` false it runs without Assay's reporter. */
 export async function runCheck(
