@@ -2,6 +2,7 @@ import type { Demo } from "./maintenance/demo.ts";
 import type { Host } from "./objective/host.ts";
 import { openLane } from "./objective/lane.ts";
 import { laneNames } from "./objective/store/lane-store.ts";
+import { usageReport } from "./objective/usage.ts";
 import { readBlob } from "./platform/commits.ts";
 import { openRepository } from "./platform/repository.ts";
 import type { Project } from "./protocol/engine.ts";
@@ -18,6 +19,7 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     root: repository.root,
     lane: (name = "main") => openLane(surroundings, name),
     laneNames: () => laneNames(repository),
+    usage: (lane) => usageReport(surroundings, lane),
     preview: async (request) => (await import("./objective/preview.ts")).preview(repository, request),
     verify: async (request) =>
       (await import("./objective/verify-alone.ts")).verifyAlone(surroundings, request),
@@ -27,4 +29,9 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
 
 export async function startDemo(): Promise<Demo> {
   return (await import("./maintenance/demo.ts")).startDemo();
+}
+
+/** The stop hook for other agents. */
+export function loadHook(): Promise<typeof import("./maintenance/hook/hook.ts")> {
+  return import("./maintenance/hook/hook.ts");
 }

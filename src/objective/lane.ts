@@ -6,14 +6,19 @@ import type { RunView } from "../protocol/run.ts";
 import type { Surroundings } from "./host.ts";
 import { currentRun, steer } from "./runner/steer.ts";
 import { type LaneStore, openLaneStore } from "./store/lane-store.ts";
+import { momentsOf } from "./store/run-store.ts";
 import { viewOf } from "./view.ts";
 
 const watchIntervalMs = 50;
 
+export function storeOf({ repository, host }: Surroundings, lane: string): LaneStore {
+  return openLaneStore(repository, lane, (message) => host.onWarning?.(message));
+}
+
 /** Driving loads on first use, so that reading a lane stays instant. */
 export function openLane(surroundings: Surroundings, name: string): Lane {
-  const { repository, host } = surroundings;
-  const store = openLaneStore(repository, name, (message) => host.onWarning?.(message));
+  const { repository } = surroundings;
+  const store = storeOf(surroundings, name);
   const status = (): RunView | null => {
     const run = store.read();
     return run && viewOf(run, name, store.isDriven());
@@ -38,6 +43,22 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
     async steer(command) {
       await steer(repository, store, currentRun(store), command);
       return status();
+    },
+    turns: () =>
+      momentsOf(repository, currentRun(store)).map(({ at, moment: { turn, head, todos } }) => ({
+        turn,
+        at,
+        commit: head,
+        todos: todos.length,
+        todosCompleted: todos.filter(({ status }) => status === "completed").length,
+      })),
+    async rewind(turn) {
+      const { rewind } = await import("./runner/time-travel.ts");
+      return viewOf(await rewind(repository, store, turn), name, false);
+    },
+    async fork(lane, turn) {
+      const { fork } = await import("./runner/time-travel.ts");
+      return viewOf(await fork(repository, store, storeOf(surroundings, lane), turn), lane, false);
     },
     async diff() {
       const { base, head } = currentRun(store);

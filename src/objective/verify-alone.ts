@@ -13,6 +13,7 @@ import { judgeVerdict, shortfall } from "../verifier/evaluator/judge.ts";
 import { resolveRange } from "../verifier/range.ts";
 import { verify } from "../verifier/verify.ts";
 import { modelFor, preferences, type Surroundings } from "./host.ts";
+import { callsOutsideRuns } from "./store/run-store.ts";
 
 type JudgedVerdict = Verdict & { evaluation: Evaluation | null };
 
@@ -63,7 +64,7 @@ export async function verifyAlone(
       claim: null,
     },
     {
-      model: meter(judge, "evaluator", unlimitedAccount()),
+      model: meter(judge, "evaluator", unlimitedAccount(callsOutsideRuns(repository).append)),
       sessionDir: join(repository.stateDir, "evaluations"),
       timeoutMs: preferences(host).settings.evaluationTimeoutMs,
       signal,

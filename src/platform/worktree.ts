@@ -101,6 +101,13 @@ export async function commitWorktree(
   return commit;
 }
 
+/** Moves the branch, and the files if they are there, to `commit`. Commit them first. */
+export async function resetWorktree(worktree: Worktree, commit: string): Promise<void> {
+  await removeStaleLocks(worktree);
+  await git(worktree.repository, ["update-ref", `refs/heads/${worktree.branch}`, commit]);
+  if (existsSync(worktree.root)) await git(placeOf(worktree), ["read-tree", "--reset", "-u", commit]);
+}
+
 /** Project generators often run `git init`. The files in such a nested repository are work like any other. */
 async function newFiles(place: GitPlace & { gitDir: string }, exclude: string[]): Promise<string[]> {
   const found = await untrackedFiles(place, exclude);

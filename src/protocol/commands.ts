@@ -14,14 +14,14 @@ export const steeringSchema = z.discriminatedUnion("type", [
 ]);
 export type Steering = z.infer<typeof steeringSchema>;
 
-const always: CommandName[] = ["diff", "say", "edit", "fork", "clear"];
+const always: CommandName[] = ["diff", "say", "edit", "rewind", "fork", "clear"];
 
 const commandsByStatus: Record<RunStatus, CommandName[]> = {
   active: ["pause", "stop", ...always],
-  paused: ["resume", ...always, "rewind"],
-  blocked: ["resume", ...always, "rewind"],
-  budget_limited: ["resume", ...always, "rewind"],
-  complete: ["apply", ...always, "rewind"],
+  paused: ["resume", ...always],
+  blocked: ["resume", ...always],
+  budget_limited: ["resume", ...always],
+  complete: ["apply", ...always],
 };
 
 export interface RunSituation {

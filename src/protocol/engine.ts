@@ -2,6 +2,7 @@ import type { Activity } from "./activity.ts";
 import type { Steering } from "./commands.ts";
 import type { Evaluation } from "./evaluation.ts";
 import type { RunView } from "./run.ts";
+import type { UsageReport } from "./usage.ts";
 import type { Requirement, Verdict } from "./verdict.ts";
 
 /** The Owner's additions to a contract. They beat the config, which beats detection. */
@@ -71,6 +72,14 @@ export interface Applied {
   commit: string | null;
 }
 
+export interface TurnSummary {
+  turn: number;
+  at: number;
+  commit: string;
+  todosCompleted: number;
+  todos: number;
+}
+
 /** Methods throw `AssayError` for anything that the Owner can put right. */
 export interface Lane {
   readonly name: string;
@@ -85,6 +94,12 @@ export interface Lane {
   resume(choices: RunChoices, driving?: Driving): Promise<RunView>;
   /** Resolves once the command is in the journal. */
   steer(command: Steering): Promise<RunView | null>;
+  /** The turns that the run can go back to, oldest first. Turn 0 is its start. */
+  turns(): TurnSummary[];
+  /** Stops the run and takes it back to the end of a turn. It is left paused. */
+  rewind(turn: number): Promise<RunView>;
+  /** Copies the run as of a turn, by default the latest, into an empty lane. The copy is paused. */
+  fork(lane: string, turn?: number): Promise<RunView>;
   /** The run's whole change, as a patch. */
   diff(): Promise<string>;
   changedFiles(): Promise<ChangedFile[]>;
@@ -95,6 +110,8 @@ export interface Project {
   readonly root: string;
   lane(name?: string): Lane;
   laneNames(): string[];
+  /** Every model call made for this repository, or for one lane of it. */
+  usage(lane?: string): UsageReport;
   preview(request: ObjectiveSource & ContractFlags): Promise<ContractPreview>;
   /** The Verifier alone. The evaluation is null without a judge model. */
   verify(request: VerifyRequest): Promise<Verdict & { evaluation: Evaluation | null }>;

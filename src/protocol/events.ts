@@ -3,7 +3,7 @@ import { runStatusSchema } from "./run.ts";
 import { modelCallSchema } from "./usage.ts";
 
 const eventDetailSchema = z.discriminatedUnion("type", [
-  z.object({ type: z.enum(["started", "edited", "resumed", "completed", "cleared"]) }),
+  z.object({ type: z.enum(["started", "edited", "resumed", "completed", "cleared", "rewound"]) }),
   z.object({ type: z.literal("replaced"), newRunId: z.string() }),
   z.object({ type: z.enum(["blocked", "paused", "budget_limited"]), code: z.string() }),
   z.object({ type: z.literal("stalled"), stalls: z.number() }),

@@ -56,3 +56,24 @@ export interface UsageView {
   costUsd: number | null;
   estimated: boolean;
 }
+
+/** Totals in the terms that benchmark harnesses use. */
+export interface UsageTotals {
+  /** The whole prompts: cache reads and writes are included. */
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  /** Null when no provider reported a cost. */
+  costUsd: number | null;
+  requests: number;
+  /** Some of it is Assay's own count, because a provider reported none. */
+  estimated: boolean;
+}
+
+/** Each call is counted once: a fork's line holds only what was spent after it was made. */
+export interface UsageReport extends UsageTotals {
+  version: 1;
+  byRole: Record<Role, TokenBuckets>;
+  runs: (UsageTotals & { id: string; lane: string; name: string })[];
+}

@@ -1,6 +1,6 @@
 import type { Headroom, Refusal } from "../../model/account.ts";
 import { addTokens, budgetedTokens, type ModelCall } from "../../protocol/usage.ts";
-import type { Run } from "./state.ts";
+import type { Run, Usage } from "./state.ts";
 import { emit, halt, type Transition } from "./transition.ts";
 
 export function tokensSpent({ usage }: Run): number {
@@ -25,12 +25,15 @@ export function maySend({ status, operation }: Run): boolean {
 }
 
 export function onCharged(transition: Transition, call: ModelCall): void {
-  const { usage } = transition.run;
+  charge(transition.run.usage, call);
+  emit(transition, { type: "model_call", ...call });
+}
+
+export function charge(usage: Usage, call: ModelCall): void {
   usage.byRole[call.role] = addTokens(usage.byRole[call.role], call.tokens);
   usage.peakContext = Math.max(usage.peakContext, call.context);
   usage.estimated ||= call.estimated;
   if (call.costUsd !== null) usage.costUsd = (usage.costUsd ?? 0) + call.costUsd;
-  emit(transition, { type: "model_call", ...call });
 }
 
 export function onRefusal(transition: Transition, { limit, message }: Refusal): void {

@@ -7,6 +7,7 @@ import type { Evaluation } from "../../protocol/evaluation.ts";
 import type { StopReason, Todo } from "../../protocol/run.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
+import type { Moment } from "./moments.ts";
 import type { RunOptions } from "./state.ts";
 
 /** What any process may send to a run through its lane's inbox. */
@@ -47,6 +48,9 @@ export type Input =
   | { type: "interrupted"; reason: StopReason }
   /** The last driver died. `head` holds whatever it left in the worktree. */
   | { type: "recovered"; head: string }
+  /** `session` holds the conversation as it stood at that moment. */
+  | { type: "rewound"; moment: Moment; session: number }
+  | { type: "files_restored" }
   | { type: "request_sent"; fence: Fence }
   | { type: "charged"; fence: Fence; call: ModelCall }
   | { type: "todos_written"; fence: Fence; todos: Todo[]; lastToolCall: number | null }

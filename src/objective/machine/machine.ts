@@ -2,11 +2,12 @@ import { counted } from "../../platform/text.ts";
 import { onCharged } from "./budget.ts";
 import { onEvaluation } from "./evaluation.ts";
 import type { Fence, Input, Result } from "./inputs.ts";
+import { asOf, type Moment } from "./moments.ts";
 import { prompts } from "./prompts.ts";
 import type { Operation, Run } from "./state.ts";
 import { onCommand, onResume, stop } from "./steering.ts";
 import { adoptOwnerTodos, onTodosWritten } from "./todos.ts";
-import { askApproval, type Effect, emit, halt, type Transition, tell } from "./transition.ts";
+import { askApproval, type Effect, emit, halt, show, type Transition, tell } from "./transition.ts";
 import { onAnswerEnd, onTurnEnd } from "./turn.ts";
 import { onVerdict } from "./verdict.ts";
 
@@ -25,6 +26,8 @@ export function step(before: Run, input: Input, now: number): Step {
   if (isTurn(run.operation) && input.type !== "recovered") run.activeMs += Math.max(0, now - run.updatedAt);
   run.updatedAt = now;
   handle(transition, input);
+  const turnEnded = before.operation?.kind === "work" && !run.operation;
+  if (turnEnded || input.type === "started") transition.effects.push({ type: "keep_moment" });
   if (run.ending && !run.operation) bury(transition, run.ending.newRunId);
   return { run, effects: transition.effects };
 }
@@ -56,6 +59,11 @@ function handle(transition: Transition, input: Input): void {
       return stop(transition, input.reason);
     case "recovered":
       return onRecovered(transition, input.head);
+    case "rewound":
+      return onRewound(transition, input.moment, input.session);
+    case "files_restored":
+      transition.run.filesStale = false;
+      return;
     case "request_sent":
       return onRequestSent(transition);
     case "charged":
@@ -153,6 +161,14 @@ function keepFacts(run: Run, result: Result): void {
     run.worked ||= result.worked;
     if (run.operation) run.operation.undelivered = [];
   }
+}
+
+function onRewound(transition: Transition, moment: Moment, session: number): void {
+  const { run } = transition;
+  if (run.operation) return;
+  Object.assign(run, asOf(moment, `The run is back at turn ${moment.turn}.`), { session, filesStale: true });
+  show(transition, { kind: "owner", text: `Rewound to turn ${moment.turn}.` });
+  emit(transition, { type: "rewound" });
 }
 
 function askAboutRequests(transition: Transition, requests: string[]): void {

@@ -63,6 +63,20 @@ const optionsSchema = z.object({
 });
 export type RunOptions = z.infer<typeof optionsSchema>;
 
+const usageSchema = z.object({
+  byRole: z.record(roleSchema, tokenBucketsSchema),
+  requests: z.number(),
+  peakContext: z.number(),
+  costUsd: z.number().nullable(),
+  estimated: z.boolean(),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+export function noUsage(): Usage {
+  const byRole = { executor: noTokens, evaluator: noTokens, planner: noTokens };
+  return { byRole, requests: 0, peakContext: 0, costUsd: null, estimated: false };
+}
+
 /** Why a command was not carried out. */
 const rebuffSchema = z.object({ code: z.string(), message: z.string(), nextStep: z.string() });
 export type Rebuff = z.infer<typeof rebuffSchema>;
@@ -94,6 +108,8 @@ export const runSchema = z.object({
   worktree: z.string(),
   /** The worktree has been checked since this driver took over. */
   prepared: z.boolean(),
+  /** The run has gone back in time, and the worktree has yet to follow. */
+  filesStale: z.boolean(),
   /** What setup laid in the worktree, which is never committed. Null before setup. */
   setupPaths: z.array(z.string()).nullable(),
 
@@ -129,13 +145,9 @@ export const runSchema = z.object({
   /** A tool has run since the checkpoint. */
   worked: z.boolean(),
 
-  usage: z.object({
-    byRole: z.record(roleSchema, tokenBucketsSchema),
-    requests: z.number(),
-    peakContext: z.number(),
-    costUsd: z.number().nullable(),
-    estimated: z.boolean(),
-  }),
+  usage: usageSchema,
+  /** The part of `usage` that the run this one was forked from spent. */
+  inherited: usageSchema,
   /** The latest commands from the inbox, so that each is carried out once and its sender learns how it went. */
   receipts: z.array(z.object({ id: z.string(), rebuff: rebuffSchema.nullable() })),
   activeMs: z.number(),
@@ -165,6 +177,7 @@ export function newRun(seed: RunSeed, now: number): Run {
     applied: null,
     committed: null,
     prepared: false,
+    filesStale: false,
     setupPaths: null,
     session: 1,
     turn: 0,
@@ -187,13 +200,8 @@ export function newRun(seed: RunSeed, now: number): Run {
     guards: freshGuards(),
     checkpoint: { todos: [], lessons: [], obstacles: [] },
     worked: false,
-    usage: {
-      byRole: { executor: noTokens, evaluator: noTokens, planner: noTokens },
-      requests: 0,
-      peakContext: 0,
-      costUsd: null,
-      estimated: false,
-    },
+    usage: noUsage(),
+    inherited: noUsage(),
     receipts: [],
     activeMs: 0,
     startedAt: now,

@@ -13,6 +13,8 @@ export type Effect =
   | { type: "abort" }
   | { type: "show"; activity: Activity }
   | { type: "emit"; event: RunEvent }
+  /** Keep this moment, so that the run can come back to it. */
+  | { type: "keep_moment" }
   | { type: "tombstone" };
 
 /** One step in the making. `run` is a private copy, so the verbs below change it in place. */

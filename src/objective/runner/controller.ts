@@ -14,7 +14,7 @@ export interface Listener {
   onChange?(run: Run): void;
 }
 
-type Store = Pick<LaneStore, "journal" | "inbox" | "events" | "activity">;
+type Store = Pick<LaneStore, "journal" | "inbox" | "events" | "activity" | "keepMoment" | "archive">;
 
 const activityLength = 4000;
 
@@ -84,7 +84,10 @@ export class Controller {
         return this.#log(effect.activity);
       case "emit":
         return this.#store.events.append(effect.event);
+      case "keep_moment":
+        return this.#store.keepMoment(this.#run);
       case "tombstone":
+        this.#store.archive(this.#run);
         this.#store.journal.clear(this.#run);
         this.#cleared = true;
         return;

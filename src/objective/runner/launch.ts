@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { draftContract } from "../../contract/draft.ts";
@@ -13,11 +12,12 @@ import { newRun, type Run } from "../machine/state.ts";
 import { resumeRebuff } from "../machine/validity.ts";
 import { assertRequirementReachable, chooseOptions } from "../options.ts";
 import type { LaneStore } from "../store/lane-store.ts";
+import { newRunId } from "../store/run-store.ts";
 import { Controller } from "./controller.ts";
 import { drive } from "./driver.ts";
 import { equip } from "./equipment.ts";
 import { Operations } from "./operations.ts";
-import { currentRun, lanePollMs, rebuffError, steer } from "./steer.ts";
+import { currentRun, lanePollMs, rebuffError, steer, waitForLease } from "./steer.ts";
 import { takeOver } from "./takeover.ts";
 
 /** Starts a run and drives it until it stops. Whatever can be refused is refused before the lane changes. */
@@ -41,7 +41,7 @@ export async function startRun(
   for (const warning of warnings) host.onWarning?.(warning);
   if (request.allowRequests) approveRequests(repository, contract);
 
-  const id = randomBytes(4).toString("hex");
+  const id = newRunId();
   const lease = await emptyLane({ repository, host }, store, id, request.replace ?? false, driving.signal);
   try {
     const worktree = join(repository.worktreesDir, id);
@@ -79,30 +79,11 @@ export async function resumeRun(
   }
 }
 
-/** A stopped run's driver may still be settling its last step, and is worth waiting for. */
-async function waitForLease(store: LaneStore, signal: AbortSignal | undefined): Promise<Lease> {
-  // A process that only stands in for a dead driver lets go within moments.
-  const graceEndsAt = Date.now() + 1000;
-  for (;;) {
-    const { status } = currentRun(store);
-    const lease = await store.tryLease();
-    if (lease) return lease;
-    if (status === "active" && Date.now() > graceEndsAt) {
-      throw new AssayError(
-        "already_running",
-        "The run is going on in another window or terminal.",
-        "Follow it with `assay status`, or pause it.",
-      );
-    }
-    await delay(lanePollMs, null, { signal });
-  }
-}
-
 /** Returns the lease of the lane once it holds no run. */
 async function emptyLane(
   { repository }: Surroundings,
   store: LaneStore,
-  newRunId: string,
+  successor: string,
   replace: boolean,
   signal: AbortSignal | undefined,
 ): Promise<Lease> {
@@ -110,7 +91,7 @@ async function emptyLane(
     const current = store.read();
     if (current) {
       if (current.status !== "complete" && !current.ending && !replace) throw unfinished(current, store.name);
-      await steer(repository, store, current, { type: "replace", newRunId });
+      await steer(repository, store, current, { type: "replace", newRunId: successor });
     }
     const lease = await store.tryLease();
     if (lease && !store.read()) return lease;

@@ -14,7 +14,7 @@ import { verify } from "../../verifier/verify.ts";
 import type { Workbench } from "../../verifier/workbench.ts";
 import type { Fence, Result } from "../machine/inputs.ts";
 import { lessonLines } from "../machine/todos.ts";
-import { runFolder } from "../store/lane-store.ts";
+import { runFolder, sessionFolder } from "../store/run-store.ts";
 import type { Controller } from "./controller.ts";
 import type { Equipment } from "./equipment.ts";
 import { commitTurn, worktreeOf } from "./takeover.ts";
@@ -38,11 +38,7 @@ export class Operations {
     this.#repository = repository;
     this.#controller = controller;
     this.#equipment = equipment;
-    this.#sessionDir = join(
-      runFolder(repository, controller.run.id),
-      "sessions",
-      String(controller.run.session),
-    );
+    this.#sessionDir = sessionFolder(repository, controller.run);
     this.#tools = new ToolLog(this.#sessionDir);
   }
 

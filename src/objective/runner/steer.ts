@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import type { Lease } from "../../platform/lease.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { Command } from "../machine/inputs.ts";
@@ -70,5 +71,24 @@ async function standInOrWait(repository: Repository, store: LaneStore): Promise<
     await takeOver(repository, store);
   } finally {
     lease.release();
+  }
+}
+
+/** A stopped run's driver may still be settling its last step, and is worth waiting for. */
+export async function waitForLease(store: LaneStore, signal?: AbortSignal): Promise<Lease> {
+  // A process that only stands in for a dead driver lets go within moments.
+  const graceEndsAt = Date.now() + 1000;
+  for (;;) {
+    const { status } = currentRun(store);
+    const lease = await store.tryLease();
+    if (lease) return lease;
+    if (status === "active" && Date.now() > graceEndsAt) {
+      throw new AssayError(
+        "already_running",
+        "The run is going on in another window or terminal.",
+        "Follow it with `assay status`, or pause it.",
+      );
+    }
+    await delay(lanePollMs, null, { signal });
   }
 }

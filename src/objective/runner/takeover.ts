@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Repository } from "../../platform/repository.ts";
-import { commitWorktree, ensureWorktree, type Worktree } from "../../platform/worktree.ts";
+import { commitWorktree, ensureWorktree, resetWorktree, type Worktree } from "../../platform/worktree.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { branchOf, type Run } from "../machine/state.ts";
 import type { LaneStore } from "../store/lane-store.ts";
@@ -32,16 +32,31 @@ export async function takeOver(repository: Repository, store: LaneStore): Promis
   const controller = new Controller(store, run);
   if (run.operation || run.ending)
     controller.dispatch({ type: "recovered", head: await salvage(repository, run) });
+  await restoreFiles(repository, controller);
   controller.readInbox();
   return controller.cleared ? null : controller;
 }
 
+/** Makes the worktree follow a rewind. One that is gone is laid anew when the run resumes. */
+export async function restoreFiles(repository: Repository, controller: Controller): Promise<void> {
+  const { run } = controller;
+  if (!run.filesStale) return;
+  await resetWorktree(worktreeOf(repository, run), run.head);
+  controller.dispatch({ type: "files_restored" });
+}
+
+/** Commits the worktree as it is found between drivers. Without one there is nothing to add to the head. */
+export async function commitLeftovers(repository: Repository, run: Run): Promise<string> {
+  if (run.setupPaths === null || !existsSync(run.worktree)) return run.head;
+  await ensureWorktree(worktreeOf(repository, run), run.head, { populated: true });
+  return commitTurn(repository, run);
+}
+
 /** Commits what a dead driver's turn left in the worktree. If that cannot be done now, the next turn does it. */
 async function salvage(repository: Repository, run: Run): Promise<string> {
-  if (run.operation?.kind !== "work" || !existsSync(run.worktree)) return run.head;
+  if (run.operation?.kind !== "work") return run.head;
   try {
-    await ensureWorktree(worktreeOf(repository, run), run.head, { populated: true });
-    return await commitTurn(repository, run);
+    return await commitLeftovers(repository, run);
   } catch (error) {
     if (error instanceof AssayError) return run.head;
     throw error;

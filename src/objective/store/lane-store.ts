@@ -11,6 +11,7 @@ import type { Run } from "../machine/state.ts";
 import { type Inbox, openInbox } from "./inbox.ts";
 import { type Journal, openJournal } from "./journal.ts";
 import { type Log, openLog } from "./logs.ts";
+import { archiveOf, keepMoment, runFolder } from "./run-store.ts";
 
 /** Everything that a lane keeps on disk. */
 export interface LaneStore {
@@ -22,14 +23,13 @@ export interface LaneStore {
   readonly inbox: Inbox;
   readonly events: Log<RunEvent>;
   activity(runId: string): Log<Activity>;
+  keepMoment(run: Run): void;
+  /** Keeps the last state of a run that leaves the lane. */
+  archive(run: Run): void;
   /** The current run. Warns once about damage that it had to skip. */
   read(): Run | null;
   isDriven(): boolean;
   tryLease(): Promise<Lease | null>;
-}
-
-export function runFolder({ stateDir }: Repository, runId: string): string {
-  return join(stateDir, "runs", runId);
 }
 
 export function laneNames({ stateDir }: Repository): string[] {
@@ -65,6 +65,8 @@ export function openLaneStore(
     inbox: openInbox(join(folder, "inbox")),
     events: openLog(join(folder, "events.jsonl"), runEventSchema),
     activity: (runId) => openLog(join(runFolder(repository, runId), "activity.jsonl"), activitySchema),
+    keepMoment: (run) => keepMoment(repository, run),
+    archive: (run) => archiveOf(repository).append({ lane: name, run }),
     read() {
       const first = journal.replay();
       // A reader can catch a driver in mid-write; real damage is still there on a second look.
