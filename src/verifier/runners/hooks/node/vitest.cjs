@@ -32,8 +32,11 @@ function resultsOf(task, path) {
   const error = task.result?.errors?.[0];
   const line = task.location?.line;
   if (!task.tasks) return [{ path, line, status: statusOf(task), error }];
-  const own = error ? [{ path, line, status: "failed", loadFailure: true, error }] : [];
-  return [...task.tasks.flatMap((child) => resultsOf(child, [...path, child.name])), ...own];
+  const results = task.tasks.flatMap((child) => resultsOf(child, [...path, child.name]));
+  if (!error) return results;
+  // Version 1 leaves the tests behind a failed hook unmarked, where later ones skip them.
+  const marked = results.map((result) => ({ ...result, status: result.status ?? "skipped" }));
+  return [...marked, { path, line, status: "failed", loadFailure: true, error }];
 }
 
 function statusOf({ mode, result, fails }) {
