@@ -56,6 +56,11 @@ export function testsOf(run: CheckRun | null): TestResult[] {
   return !run || run.report.state === "none" ? [] : run.report.tests;
 }
 
+/** It ran to its end and reported every test, so a test that is not in its report does not exist. */
+export function isWhole(run: CheckRun): boolean {
+  return ranToEnd(run) && run.report.state === "whole" && run.report.tests.length > 0;
+}
+
 export function isGreen(run: CheckRun): boolean {
   return ranToEnd(run) && run.exitCode === 0;
 }

@@ -1,4 +1,4 @@
-import type { Verdict } from "../../protocol/verdict.ts";
+import type { Verdict, Witness } from "../../protocol/verdict.ts";
 import { type Comparison, testsOf } from "./comparison.ts";
 import { named } from "./findings.ts";
 import type { Ruling } from "./outcome.ts";
@@ -20,9 +20,16 @@ export function checkGaps({ check, base, candidate }: Comparison, { outcome, for
   return gaps;
 }
 
+export function witnessGaps(witnesses: Witness[]): string[] {
+  const checks = witnesses.filter(({ origin }) => origin === "change").map(({ check }) => check);
+  return [...new Set(checks)].map(
+    (id) => `Check ${id} has witnesses that came with the change: its author chose what they test.`,
+  );
+}
+
 /** What the verdict as a whole leaves unknown. */
 export function verdictGaps(
-  { checks, criteria, witnesses }: Pick<Verdict, "checks" | "criteria" | "witnesses">,
+  { checks, criteria }: Pick<Verdict, "checks" | "criteria">,
   { detectedLate, sandboxed }: { detectedLate: boolean; sandboxed: boolean },
 ): string[] {
   const gaps = checks
@@ -40,11 +47,7 @@ export function verdictGaps(
     gaps.push(`${id} has no witness in checks that pass: nothing shows that it failed before and holds now.`);
   }
   for (const { id } of criteria.filter(({ state }) => state === "self-tested")) {
-    gaps.push(`${id} rests on the change's own tests, and nobody has judged whether they are to the point.`);
-  }
-  const selfMade = witnesses.filter(({ origin }) => origin === "change").map(({ check }) => check);
-  for (const id of new Set(selfMade)) {
-    gaps.push(`Check ${id} has witnesses that came with the change: its author chose what they test.`);
+    gaps.push(`${id} rests on the change's own tests, and no evaluator has found them to the point.`);
   }
   if (!sandboxed && checks.length > 0) gaps.push("The checks ran without a sandbox.");
   return gaps;

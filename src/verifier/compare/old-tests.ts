@@ -6,8 +6,8 @@ import {
   type Comparison,
   idsWith,
   isGreen,
+  isWhole,
   namesFile,
-  ranToEnd,
   testsOf,
   wholeCheck,
 } from "./comparison.ts";
@@ -51,14 +51,11 @@ function dependentTests(comparison: Comparison, run: CheckRun, change: Change): 
   const dependent = failing.filter(({ id }) => !failsAnyway.has(id));
   if (dependent.length > 0) return dependent;
 
-  // A run that did not reach every test shows nothing about the rest.
-  if (!ranToEnd(run) || run.report.state !== "whole") return [wholeCheck(check)];
+  // A run that did not reach every test shows nothing about the rest. It matters only if the candidate's did.
+  if (!isWhole(run)) return isWhole(candidate) || isGreen(candidate) ? [wholeCheck(check)] : [];
   const { gone, notRun } = compareRuns(base, run);
   const passing = idsWith("passed", candidate);
-  const unreached = [
-    ...notRun.filter(({ id }) => !failsAnyway.has(id)),
-    ...gone.filter(({ id }) => passing.has(id)),
-  ];
+  const unreached = [...notRun, ...gone].filter(({ id }) => passing.has(id));
   if (unreached.length > 0) return unreached;
   const unexplained = failing.length === 0 && !isGreen(run) && !onlyReportedTestsChanged(comparison, change);
   return unexplained ? [wholeCheck(check)] : [];

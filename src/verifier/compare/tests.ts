@@ -1,6 +1,6 @@
 import type { TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
-import { testsOf } from "./comparison.ts";
+import { isWhole, testsOf } from "./comparison.ts";
 
 /** How tests changed. Those that are `gone` or `notRun` are the base's; the rest are the candidate's. */
 export interface TestChanges {
@@ -17,9 +17,7 @@ export interface TestChanges {
 }
 
 export function compareRuns(base: CheckRun | null, candidate: CheckRun): TestChanges {
-  const tests = testsOf(candidate);
-  const finished = candidate.report.state === "whole" && candidate.trouble === null && tests.length > 0;
-  return compareTests(testsOf(base), tests, finished);
+  return compareTests(testsOf(base), testsOf(candidate), isWhole(candidate));
 }
 
 /** `finished`: the candidate's report is whole, so a test that is not in it no longer exists. */

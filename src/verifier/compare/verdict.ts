@@ -6,7 +6,7 @@ import { notDueResult } from "./check-result.ts";
 import type { Change, Comparison } from "./comparison.ts";
 import { criterionState, isProven } from "./criteria.ts";
 import { changeFindings, isOpen, withAccepted } from "./findings.ts";
-import { verdictGaps } from "./gaps.ts";
+import { verdictGaps, witnessGaps } from "./gaps.ts";
 import { weighCheck } from "./weigh.ts";
 import { witnessesOf } from "./witnesses.ts";
 
@@ -71,7 +71,8 @@ export function decide(evidence: Evidence): Decision {
     findings,
     gaps: [
       ...ruled.flatMap(({ gaps }) => gaps),
-      ...verdictGaps({ checks, criteria, witnesses }, { detectedLate, sandboxed }),
+      ...witnessGaps(witnesses),
+      ...verdictGaps({ checks, criteria }, { detectedLate, sandboxed }),
     ],
   };
 }
