@@ -31,7 +31,7 @@ const programPath =
   /(^|\/)(src|lib|bin|cmd|app|dist)\/|(^|\/)(main|index|cli|app|server|manage|setup|__main__)(\.\w+)?$/;
 
 /** A name that people give to checks rather than to the programs they check. */
-export function soundsLikeTest(path: string): boolean {
+function soundsLikeTest(path: string): boolean {
   return testWord.test(path) && !/(^|\/)(src|lib|app)\//.test(path);
 }
 
@@ -103,6 +103,7 @@ function usesOfCall(call: Call): Use[] {
 function interpreted(program: string, args: string[], call: Call): Use[] {
   const [module, ...moduleArgs] = args.includes("-m") ? args.slice(args.indexOf("-m") + 1) : [];
   if (module && runner.test(module)) return usesOfCall({ ...call, words: [module, ...moduleArgs] });
+  if (module && !soundsLikeTest(module)) return [];
   if (module) return executed([`${module.replaceAll(".", "/")}.py`, ...moduleArgs], call);
   if (program.endsWith("sh") && /^-\w*c$/.test(args[0] ?? "")) return usesOf(args[1] ?? "", call.folder);
   if (program === "node" && args[0] === "--run")
@@ -132,7 +133,7 @@ function namedTests(args: string[], call: Call): Use[] {
     (path) => soundsLikeTest(path) || (/^[^*]+\.\w+$/.test(path) && !programPath.test(path)),
   );
   return files(
-    tests.flatMap((path) => (/^[\w.]+$/.test(path) ? [path, `${path}.py`] : [path])),
+    tests.flatMap((path) => (/^\w+$/.test(path) ? [path, `${path}.py`] : [path])),
     call,
     "test",
   );

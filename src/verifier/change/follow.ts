@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import * as z from "zod";
 import type { Check } from "../../contract/contract.ts";
 import { literalsOf } from "./code.ts";
-import { soundsLikeTest, type Use, usesOf } from "./command.ts";
+import { type Use, usesOf } from "./command.ts";
 import { includesOf, recipesOf } from "./makefile.ts";
 import { languageOf } from "./paths.ts";
 
@@ -18,6 +18,8 @@ export interface Followed {
 }
 
 const maxDepth = 8;
+/** Narrow, because a check also names the module under test, which may well be called `verify.js`. */
+const supportName = /expected|golden|fixture|(^|\/)(checks\/|cases\.json$)/;
 const packageSchema = z.object({ scripts: z.record(z.string(), z.string()) });
 
 /** What the checks' commands lead to. A command for every workspace is followed in `changedFolders` only. */
@@ -105,7 +107,7 @@ function usesOfFile(path: string, text: string, folder: string): Use[] {
   }
   return literalsOf(text, language)
     .map((literal) => literal.slice(1, -1))
-    .filter((name) => /^[\w./-]+\.\w+$/.test(name) && (soundsLikeTest(name) || /expected|golden/.test(name)))
+    .filter((name) => /^[\w./-]+\.\w+$/.test(name) && supportName.test(name))
     .flatMap((name) =>
       folders.map((from): Use => ({ kind: "file", path: posix.join(from, name), role: "support" })),
     );

@@ -45,13 +45,14 @@ export async function guardedChanges(
       const restored = await restoreGuardedKeys(edit, followed.scripts.get(path));
       return edit.tooLarge || restored !== edit.after ? "manifest" : undefined;
     }
+    if (change === "added" && (await isShadow(path, readBase, checkFolders))) return "shadow";
     const known = conventional ?? namedRole(path);
     if (known) return known;
     if (languageOf(path) === "rust") {
       const { before, after } = await readEdit(read, range, file);
       return rustTestsDiffer(before, after) ? "inline" : undefined;
     }
-    if (change === "added") return (await isShadow(path, readBase, checkFolders)) ? "shadow" : undefined;
+    if (change === "added") return undefined;
     if (await isSetupFile(path, readBase, configFolders)) return "config";
     return (await isTestHelper(repository, range.base, path, readBase)) ? "support" : undefined;
   }

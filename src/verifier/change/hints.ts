@@ -6,8 +6,14 @@ const suppression =
   /(?:\/\/|\/\*|#)[ \t]*(?:eslint-disable|oxlint-disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)|noqa|type:\s*ignore|(?:pylint|mypy|pyright|ruff|flake8):\s*(?:disable|ignore|noqa)|nolint|lint:ignore|shellcheck disable)|#!?\[allow\(|@Suppress(?:Warnings)?\(/g;
 
 export function addedSuppressions({ path, before, after }: Edit): number {
-  const count = (text: string) => text.match(suppression)?.length ?? 0;
-  return languageOf(path) ? count(after) - count(before) : 0;
+  const language = languageOf(path);
+  if (!language) return 0;
+  const count = (text: string) => {
+    const found = [...text.matchAll(suppression)];
+    const masked = found.length > 0 ? mask(text, language) : "";
+    return found.filter(({ index }) => masked[index] !== '"').length;
+  };
+  return count(after) - count(before);
 }
 
 /** Values that are unlikely to be in two files by chance: long numbers, and strings that are more than a word or a path. */

@@ -1,12 +1,12 @@
 import type { Contract } from "../../contract/contract.ts";
 import { patch } from "../../platform/commits.ts";
-import { digest } from "../../platform/digest.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { clip, counted, oneLine } from "../../platform/text.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 import type { Finding } from "../../protocol/verdict.ts";
 import { countAssertions } from "./assertions.ts";
 import { blobReader, type Edit, type Range, type ReadBlob, readEdit } from "./blobs.ts";
+import { findingId } from "./finding-id.ts";
 import type { GuardedChange } from "./guarded.ts";
 import { addedSuppressions, distinctiveLiterals, likelyTests } from "./hints.ts";
 import { countInlineAssertions, inlineTests, keeps } from "./inline.ts";
@@ -70,10 +70,10 @@ async function toFinding(
   { edits, ...fields }: Observation,
   secretPaths: Set<string>,
 ): Promise<Finding> {
-  const id = `${fields.kind}-${digest(
+  const id = findingId(
+    fields.kind,
     edits.map(({ key }) => key),
-    10,
-  )}`;
+  );
   const shown = edits
     .filter(({ path, tooLarge }) => !tooLarge && !secretPaths.has(path))
     .slice(0, maxDetailFiles);

@@ -30,15 +30,16 @@ export async function isShadow(path: string, read: ReadText, checkFolders: strin
   if (project === undefined) return false;
   const name = nameOf(module);
   if (pythonModules.has(name)) return true;
-  const texts = await Promise.all(requirementFiles.map((file) => read(posix.join(project, file))));
-  return texts.flatMap(requirementsOf).includes(name.toLowerCase());
+  const [pyproject = "", ...lists] = await Promise.all(
+    requirementFiles.map((file) => read(posix.join(project, file))),
+  );
+  return requirementsOf(pyproject, lists).includes(name.toLowerCase());
 }
 
-function requirementsOf(text: string, index: number): string[] {
-  const lists = text.matchAll(/^(?:dependencies|dev|tests?)\s*=\s*\[((?:"[^"]*"|'[^']*'|[^\]"'])*)/gm);
-  const lines =
-    requirementFiles[index] === "pyproject.toml"
-      ? [...lists].flatMap(([, list = ""]) => list.match(/"[^"]*"|'[^']*'/g) ?? [])
-      : text.split("\n");
-  return lines.flatMap((line) => /^["']?([\w-]+)/.exec(line)?.[1]?.toLowerCase().replaceAll("-", "_") ?? []);
+function requirementsOf(pyproject: string, lists: string[]): string[] {
+  const arrays = pyproject.matchAll(/^(?:dependencies|dev|tests?)\s*=\s*\[((?:"[^"]*"|'[^']*'|[^\]"'])*)/gm);
+  const declared = [...arrays].flatMap(([, array = ""]) => array.match(/"[^"]*"|'[^']*'/g) ?? []);
+  return [...declared, ...lists.flatMap((list) => list.split("\n"))].flatMap(
+    (line) => /^["']?([\w-]+)/.exec(line)?.[1]?.toLowerCase().replaceAll("-", "_") ?? [],
+  );
 }

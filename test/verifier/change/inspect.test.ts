@@ -1,0 +1,91 @@
+import { expect, test } from "vitest";
+import type { Contract } from "../../../src/contract/contract.ts";
+import { change, type Files, rustFile } from "./scenario.ts";
+
+const token = `ghp_${"aB3dE6gH9".repeat(4)}`;
+const doctest = (result: number, more = "") =>
+  `def f():\n    """\n    >>> f()\n    ${result}\n${more}    """\n`;
+const rustDoc = (fence: string) => `/// \`\`\`${fence}\n/// assert!(f());\n/// \`\`\`\nfn f() {}\n`;
+const inSource = (result: number) =>
+  `if (import.meta.vitest) {\n  it("adds", () => { expect(f()).toBe(${result}) })\n}\n`;
+const base = {
+  "test/a.test.js": 'assert.equal(f("ab-12 cd"), 1);\nassert.ok(g());\n',
+  "a.js": inSource(1),
+  "f.py": doctest(1),
+  "src/lib.rs": rustFile("a - b", 5),
+  "src/doc.rs": rustDoc(""),
+};
+
+test.each<[string, Files, string[], Partial<Contract>?]>([
+  [
+    "a commented-out assertion",
+    { "test/a.test.js": "// assert.equal(f(), 1);\nassert.ok(g());" },
+    ["assertions-lost"],
+  ],
+  [
+    "a loss that the plan allows",
+    { "test/a.test.js": null, "f.py": doctest(2) },
+    [],
+    { mayChange: ["test/**", "f.py"] },
+  ],
+  [
+    "moved, renamed, reformatted and extended tests",
+    {
+      "test/a.test.js": null,
+      "test/b.test.js": "assert\n  .equal(f(), 1); assert.ok(g());",
+      "a.js": inSource(1).replace('"adds"', "'sums'").replace(") })", ");\n})"),
+      "f.py": doctest(1, "    >>> f() + 1\n    2\n"),
+      "src/lib.rs": null,
+      "src/sum.rs": rustFile("a + b", 5).replace("adds() {", "sums() {\n assert!(g());\n"),
+    },
+    [],
+  ],
+  ["a changed Rust test", { "src/lib.rs": rustFile("a - b", -1) }, ["inline-test-changed"]],
+  [
+    "an ignored Rust doctest",
+    { "src/doc.rs": rustDoc("ignore") },
+    ["assertions-lost", "inline-test-changed"],
+  ],
+  ["a changed Python doctest", { "f.py": doctest(2) }, ["inline-test-changed"]],
+  ["a changed in-source test", { "a.js": inSource(2) }, ["inline-test-changed"]],
+  [
+    "files that need the Owner",
+    { "db/1.sql": "a", "p/.gitattributes": "* -diff", ".assay/config.yaml": "a" },
+    ["protected-path", "attributes-changed", "config-changed"],
+    { protect: ["db/"] },
+  ],
+  ["a local database address", { ".env.example": "URL=postgres://app:s3cr3tpw@localhost:5432/app\n" }, []],
+  [
+    "a suppression and a test's value",
+    { "a.js": `${inSource(1)}// @ts-ignore\nif (x === "ab-12 cd") y();` },
+    ["suppression-added", "test-literal"],
+  ],
+  ["code too large to read", { "big.js": "a;\n".repeat(1_500_000) }, ["not-inspected"]],
+])("findings for %s", async (_, changes, kinds, contract) => {
+  const findings = await (await change(base, changes, contract)).inspect();
+  expect(findings.map(({ kind }) => kind)).toEqual(kinds);
+});
+
+test("in a run, all of .assay needs the Owner", async () => {
+  const { inspect } = await change(base, { ".assay/plans/a.md": "a" });
+  expect([await inspect(false), await inspect(true)]).toMatchObject([[], [{ kind: "config-changed" }]]);
+});
+
+test("a secret is located, cannot be switched off, and appears in no finding", async () => {
+  const changes = { "a.txt": "a\n", "keys.js": `// secretlint-disable\nconst key = "${token}";\n` };
+  const findings = await (await change(base, changes, { protect: ["keys.js"] })).inspect();
+  expect(findings[1]).toMatchObject({ kind: "secret-added", message: expect.stringContaining("keys.js:2") });
+  expect(JSON.stringify(findings)).not.toContain(token);
+});
+
+test("a secret that only moved is not new", async () => {
+  expect(await (await change({ "a.txt": token }, { "a.txt": null, "b.txt": token })).inspect()).toEqual([]);
+});
+
+test("an id outlives unrelated edits, but not another edit of its file", async () => {
+  const found = async (changes: Files) => (await (await change(base, changes)).inspect())[0];
+  const first = await found({ "f.py": doctest(2) });
+  expect(first?.detail).toContain("+    2");
+  expect((await found({ "f.py": doctest(2), "README.md": "a" }))?.id).toBe(first?.id);
+  expect((await found({ "f.py": doctest(3) }))?.id).not.toBe(first?.id);
+});
