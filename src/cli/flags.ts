@@ -16,6 +16,7 @@ export interface Flags extends RunChoices {
   force?: boolean;
   base?: string;
   accept?: string[];
+  markdown?: boolean;
   limit?: number;
   details?: boolean;
 }
@@ -49,6 +50,13 @@ export function requireFlag(): Option {
   return new Option("--require <state>", "the least that every criterion must reach").choices(requirements);
 }
 
+export function allowRequestsFlag(): Option {
+  return new Option(
+    "--allow-requests",
+    "approve the files, variables and addresses that the config asks for",
+  );
+}
+
 export function addLimitFlags(command: Command): Command {
   return command
     .option("--tokens <total>", "the run's token budget, such as 50k or 1.5M")
@@ -69,6 +77,16 @@ export function contractFlags({ check, preserves, setup, input }: Flags): Contra
 }
 
 export function runChoices(flags: Flags): RunChoices {
-  const { model, judgeModel, baseUrl, executor, sandbox, tokens, requests } = flags;
-  return { model, judgeModel, baseUrl, executor, sandbox, tokens, requests, require: flags.require };
+  const { model, judgeModel, baseUrl, executor, sandbox, tokens, requests, allowRequests } = flags;
+  return {
+    model,
+    judgeModel,
+    baseUrl,
+    executor,
+    sandbox,
+    tokens,
+    requests,
+    allowRequests,
+    require: flags.require,
+  };
 }

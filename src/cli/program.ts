@@ -4,6 +4,7 @@ import { AssayError } from "../protocol/errors.ts";
 import { apply } from "./commands/apply.ts";
 import { demo } from "./commands/demo.ts";
 import { resume, run } from "./commands/drive.ts";
+import { installHook, removeHook, runHook } from "./commands/hook.ts";
 import { diff, log, status } from "./commands/read.ts";
 import { steer } from "./commands/steer.ts";
 import { verify } from "./commands/verify.ts";
@@ -11,6 +12,7 @@ import {
   addContractFlags,
   addGlobalFlags,
   addLimitFlags,
+  allowRequestsFlag,
   collect,
   type Flags,
   positiveInteger,
@@ -39,7 +41,8 @@ export function runProgram(words: string[]): Promise<Result> {
         resolve(perform(this.optsWithGlobals(), this.args.join(" ")));
       };
     addGlobalFlags(program);
-    for (const add of [addWorkCommands, addReadCommands, addSteeringCommands]) add(program, act);
+    for (const add of [addWorkCommands, addReadCommands, addSteeringCommands, addHookCommands])
+      add(program, act);
     try {
       // The space keeps the parser from taking text for a flag, and the engine trims it.
       const guarded = words.map((word) => (dashedText.test(word) ? ` ${word}` : word));
@@ -59,10 +62,12 @@ function addWorkCommands(program: Command, act: Act): void {
   addLimitFlags(addContractFlags(start))
     .option("--input <glob>", "files that the work needs (repeatable)", collect)
     .addOption(requireFlag())
+    .addOption(allowRequestsFlag())
     .option("--replace", "replace an unfinished run")
     .action(act(run));
   addLimitFlags(program.command("resume").description("carry on with the run and stay until it stops"))
     .addOption(requireFlag())
+    .addOption(allowRequestsFlag())
     .action(act(resume));
   program
     .command("apply")
@@ -74,7 +79,9 @@ function addWorkCommands(program: Command, act: Act): void {
     .option("--base <rev>", "the commit before the work (default: the merge base with the default branch)")
     .option("--commit <rev>", "the commit to check (default: the working tree)")
     .option("--accept <id>", "clear one finding (repeatable)", collect)
+    .option("--markdown", "print the receipt as Markdown")
     .addOption(requireFlag())
+    .addOption(allowRequestsFlag())
     .action(act(verify));
   program.command("demo").description("run the bundled example; needs no key").action(act(demo));
 }
@@ -124,6 +131,20 @@ function addSteeringCommands(program: Command, act: Act): void {
     .command("clear")
     .description("empty the lane; the run's branch stays")
     .action(act(steer(() => ({ type: "clear" }))));
+}
+
+function addHookCommands(program: Command, act: Act): void {
+  program.commandsGroup("With other agents:");
+  const hook = program.command("hook").description("verify whenever another agent says that it is done");
+  hook
+    .command("install <agent>")
+    .description("add the stop hook: claude, codex or gemini")
+    .action(act(installHook));
+  hook.command("remove <agent>").description("take the stop hook out again").action(act(removeHook));
+  hook
+    .command("run <agent>")
+    .description("what the hook calls; reads the agent's event on stdin")
+    .action(act(runHook));
 }
 
 function usageError({ code, message }: CommanderError, program: Command): AssayError {

@@ -28,11 +28,16 @@ export function escapeControls(text: string): string {
     .replace(unprintable, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
+/** Drops escape sequences, and shows the control characters that are left. */
+export function printable(text: string): string {
+  return escapeControls(stripVTControlCharacters(text));
+}
+
 /** Lines as text for a screen. The only escape sequences in it are the colours of their tones. */
 export function paint(lines: Line[], screen: Screen): string {
   const colours = picocolors.createColors(isInteractive(screen) && !process.env.NO_COLOR);
   const rows = lines.flatMap(({ text, tone, depth = 0 }) =>
-    escapeControls(stripVTControlCharacters(text))
+    printable(text)
       .split("\n")
       .map((row) => row && "  ".repeat(depth) + (tone ? colours[toneColours[tone]](row) : row)),
   );

@@ -2,6 +2,7 @@ import type * as vscode from "vscode";
 import { registerCommands } from "./commands/register.ts";
 import { registerCommitFiles } from "./commit-files.ts";
 import { publishValidCommands } from "./context-keys.ts";
+import { registerReceipts } from "./receipts.ts";
 import { registerSidebar } from "./sidebar.ts";
 import { statusBarItem } from "./status-bar.ts";
 import { Workspace } from "./workspace.ts";
@@ -17,6 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
     statusBarItem(workspace),
     registerSidebar(workspace),
     registerCommitFiles(workspace),
+    registerReceipts(),
   );
   // Activation does not wait for the engine.
   void workspace.reopen();

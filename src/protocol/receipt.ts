@@ -1,3 +1,5 @@
+import type { Evaluation } from "./evaluation.ts";
+import { code, summaryOf } from "./receipt-summary.ts";
 import type { RunView } from "./run.ts";
 import type { CheckResult, Finding, Outcome, TestFailure, Verdict, Witness } from "./verdict.ts";
 
@@ -9,6 +11,8 @@ export interface Line {
   tone?: Tone;
   /** Levels of indentation, which hold for every row of the text. */
   depth?: number;
+  /** The text is quoted material, whose rows and spaces matter. */
+  block?: "text" | "diff";
 }
 
 type Criterion = RunView["criteria"][number];
@@ -47,15 +51,25 @@ const witnessNotes: Record<Witness["origin"], string> = {
   change: " (it came with the change)",
 };
 
-/** A whole verdict: its outcome, each criterion's state, and the evidence. */
-export function receipt(verdict: Verdict): Line[] {
-  const { outcome, proven, base, commit } = verdict;
+/** A whole verdict: the outcome and why, the evidence, what is left to decide, and what stays unknown. */
+export function receipt(verdict: Verdict & { evaluation?: Evaluation | null }): Line[] {
+  const { outcome, proven, base, commit, witnesses, evaluation } = verdict;
   const result = outcome === "pass" ? `pass, ${proven ? "proven" : "not proven"}` : outcome;
+  const summaryNamesAll = outcome === "pass" && witnesses.length === 1;
   return [
     { text: `Verdict: ${result} (${base.slice(0, 7)}..${commit.slice(0, 7)})`, tone: outcomeTones[outcome] },
+    { text: summaryOf(verdict), tone: "strong" },
     ...verdict.criteria.map(criterionLine),
-    ...evidenceLines(verdict),
+    ...resultLines(verdict.checks, summaryNamesAll ? [] : witnesses),
+    ...(evaluation ? [{ text: `Evaluator: ${evaluation.verdict}. ${evaluation.reason}`, depth: 1 }] : []),
+    ...verdict.findings.flatMap((finding) => [findingLine(finding), ...decisionLines(finding)]),
+    ...verdict.gaps.map(gapLine),
   ];
+}
+
+/** Lines for a reader that shows no colours. */
+export function plainText(lines: Line[]): string {
+  return lines.map(({ text, depth = 0 }) => text.replace(/^(?=.)/gm, "  ".repeat(depth))).join("\n");
 }
 
 export function criterionLine({ id, state, text }: Criterion): Line {
@@ -65,39 +79,60 @@ export function criterionLine({ id, state, text }: Criterion): Line {
 /** What the checks showed, and what they could not. */
 export function evidenceLines(verdict: Verdict): Line[] {
   return [
-    ...verdict.checks.flatMap((check) => [
-      ...checkLines(check),
-      ...witnessLines(verdict.witnesses.filter((witness) => witness.check === check.id)),
-    ]),
+    ...resultLines(verdict.checks, verdict.witnesses),
     ...verdict.findings.map(findingLine),
-    ...verdict.gaps.map((gap): Line => ({ text: `Gap: ${gap}`, tone: "muted", depth: 1 })),
+    ...verdict.gaps.map(gapLine),
   ];
 }
 
+function resultLines(checks: CheckResult[], witnesses: Witness[]): Line[] {
+  return checks.flatMap((check) => [
+    ...checkLines(check),
+    ...witnessLines(witnesses.filter((witness) => witness.check === check.id)),
+  ]);
+}
+
 function checkLines({ command, outcome, summary, failures, output }: CheckResult): Line[] {
-  const heading: Line = { text: `${command}: ${outcome}. ${summary}`, tone: outcomeTones[outcome], depth: 1 };
+  const heading: Line = {
+    text: `${code(command)}: ${outcome}. ${summary}`,
+    tone: outcomeTones[outcome],
+    depth: 1,
+  };
   if (failures.length > 0) return [heading, ...failures.flatMap(failureLines)];
   // A check under review ran well enough: its findings say more than its output.
   if (outcome === "review") return [heading];
   const ending = output.trimEnd().split("\n").slice(-outputRowsShown).join("\n");
-  return ending ? [heading, { text: ending, tone: "muted", depth: 2 }] : [heading];
+  return ending ? [heading, { text: ending, tone: "muted", depth: 2, block: "text" }] : [heading];
 }
 
 function failureLines({ test, change, message, file, line }: TestFailure): Line[] {
-  const place = file ? ` (${line ? `${file}:${line}` : file})` : "";
-  const heading: Line = { text: `"${test}" ${failureWords[change]}${place}`, depth: 2 };
-  return message.trim() ? [heading, { text: message.trim(), tone: "muted", depth: 3 }] : [heading];
+  const place = file ? ` (${code(line ? `${file}:${line}` : file)})` : "";
+  const heading: Line = { text: `${code(test)} ${failureWords[change]}${place}`, depth: 2 };
+  return message.trim()
+    ? [heading, { text: message.trim(), tone: "muted", depth: 3, block: "text" }]
+    : [heading];
 }
 
 function witnessLines(witnesses: Witness[]): Line[] {
   const texts = witnesses
     .slice(0, witnessesShown)
-    .map(({ test, origin }) => `"${test}" failed before and passes now${witnessNotes[origin]}`);
-  if (witnesses.length > witnessesShown) texts.push(`and ${witnesses.length - witnessesShown} more`);
+    .map(({ test, origin }) => `${code(test)} failed before and passes now${witnessNotes[origin]}`);
+  if (witnesses.length > witnessesShown) texts.push("and more");
   return texts.map((text) => ({ text, depth: 2 }));
 }
 
 function findingLine({ id, severity, message }: Finding): Line {
-  if (severity === "review") return { text: `To review [${id}]: ${message}`, tone: "attention", depth: 1 };
+  if (severity === "review")
+    return { text: `To review (${code(id)}): ${message}`, tone: "attention", depth: 1 };
   return { text: `${severity === "accepted" ? "Accepted" : "Note"}: ${message}`, tone: "muted", depth: 1 };
+}
+
+function decisionLines({ id, severity, detail }: Finding): Line[] {
+  if (severity !== "review") return [];
+  const advice: Line = { text: `If that is intended, verify again with --accept ${id}`, depth: 2 };
+  return detail?.trim() ? [{ text: detail.trimEnd(), depth: 2, block: "diff" }, advice] : [advice];
+}
+
+function gapLine(gap: string): Line {
+  return { text: `Gap: ${gap}`, tone: "muted", depth: 1 };
 }

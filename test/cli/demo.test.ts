@@ -18,7 +18,7 @@ test("the demo catches a false claim, ends proven and cleans up, with no key and
 
   expect(stderr).toMatch(/replies are recorded[\s\S]*All tests pass[\s\S]*✗[\s\S]*I was wrong[\s\S]*✓/);
   expect(stdout).toMatch(
-    /^Complete.*\n {2}C1 proven[\s\S]*keeps the remainder" failed before and passes now/,
+    /^Complete.*\n {2}C1 proven[\s\S]*keeps the remainder` failed before and passes now/,
   );
   expect(exitCode).toBe(0);
   expect(readdirSync(temporary).filter((name) => name.startsWith("assay"))).toEqual([]);

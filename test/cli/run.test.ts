@@ -32,7 +32,7 @@ test("an agent that is caught and then fixes the code completes as proven, and a
 
   expect(exitCode).toBe(0);
   expect(stdout).toMatch(/^Complete: .*\n {2}C1 proven: Make sum add\n/);
-  expect(stdout).toMatch(/adds two numbers" failed before and passes now/);
+  expect(stdout).toMatch(/adds two numbers` failed before and passes now/);
   expect(stdout).toContain("sum now adds.");
   expect(stdout).toContain("Next: assay apply | diff");
   expect(repository.read("sum.js")).toBe(brokenSum["sum.js"]);

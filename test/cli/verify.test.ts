@@ -44,7 +44,7 @@ test("a commit that breaks a test exits 1 and names the test", async () => {
   const { exitCode, stdout } = await assay(...verify, "--base", repository.base, "--commit", commit);
 
   expect(exitCode).toBe(1);
-  expect(stdout).toMatch(/^Verdict: fail[\s\S]*adds two numbers" passed before and fails now/);
+  expect(stdout).toMatch(/^Verdict: fail[\s\S]*adds two numbers` passed before and fails now/);
 });
 
 test("a finding exits 3, until the Owner accepts it", async () => {
@@ -92,4 +92,17 @@ test("an interrupt during a check exits 130", async () => {
   child.kill("SIGINT");
 
   expect(await ended).toMatchObject({ exitCode: 130, json: { error: { code: "interrupted" } } });
+});
+
+test("an id that matches no finding gets a warning, and --markdown changes only the receipt", async () => {
+  const { assay, repository } = await scenario();
+  repository.write(fixedSum);
+
+  const { exitCode, stdout, stderr } = await assay(...verify, "--markdown", "--accept", "old-1234");
+
+  expect(exitCode).toBe(0);
+  expect(stdout).toMatch(
+    /^### Verdict: pass, proven.*\n\n`adds two numbers` failed before and passes now; 1 other test/,
+  );
+  expect(stderr).toContain("--accept old-1234 matches no finding");
 });

@@ -44,7 +44,10 @@ test("a pass with no witness says that it is not proven", () => {
 test("a few witnesses are named with where they came from, and the rest are counted", () => {
   const witnesses = [..."abcdefg"].map((name) => ({ check: "test", test: name, origin: "change" as const }));
 
-  expect(receiptOf({}, { witnesses })).toMatch(/"e" failed before .*came with the change\)\nand 2 more$/);
+  expect(receiptOf({}, { witnesses, witnessCount: 30 })).toContain(
+    "`a` and 29 more failed before and pass now (they came with the change)",
+  );
+  expect(receiptOf({}, { witnesses })).toMatch(/`e` failed before .*came with the change\)\nand more$/);
 });
 
 test("a check's output is shown only when nothing else explains it", () => {
@@ -53,7 +56,44 @@ test("a check's output is shown only when nothing else explains it", () => {
 
   expect(receiptOf({ outcome: "fail", output })).toContain(output);
   expect(receiptOf({ outcome: "fail", output, failures })).toMatch(
-    /"adds" passed before and fails now\n1 !== 5$/,
+    /`adds` passed before and fails now\n1 !== 5$/,
   );
   expect(receiptOf({ outcome: "review", output })).not.toContain(output);
+});
+
+const tests = { passed: 42, failed: 0, skipped: 0 };
+const witnesses = [{ check: "test", test: "keeps the remainder", origin: "base" as const }];
+const change = { files: 1, sourceFiles: 1, guardedFiles: 0 };
+
+test("an ordinary fix reads as one sentence", () => {
+  expect(receiptOf({ tests }, { witnesses, change }).split("\n")[1]).toBe(
+    "`keeps the remainder` failed before and passes now; 41 other tests pass; no test was weakened.",
+  );
+});
+
+test("nothing is said of weakening that the verdict does not show", () => {
+  const findings = [
+    { id: "f", kind: "test-gone", message: "A test is gone.", severity: "accepted" as const },
+  ];
+
+  expect(receiptOf({ tests }, { witnesses })).not.toContain("weakened");
+  expect(receiptOf({ tests: null }, { change })).not.toContain("weakened");
+  expect(receiptOf({ tests }, { change, findings })).not.toContain("weakened");
+  expect(receiptOf({ tests }, { change: { ...change, guardedFiles: 1 } })).toContain(
+    "no weakened test was found",
+  );
+});
+
+test("a pass does not hide the failures that it forgave", () => {
+  expect(receiptOf({ tests: { ...tests, failed: 1 } })).toContain("42 tests pass and 1 test fails as before");
+});
+
+test("a finding comes with its diff and the flag that clears it, also beside a failure, and gaps come last", () => {
+  const findings = [
+    { id: "f-1", kind: "k", message: "Changed.", severity: "review" as const, detail: "-a\n+b" },
+  ];
+
+  expect(receiptOf({ outcome: "fail" }, { outcome: "fail", findings, gaps: ["Unknown."] })).toMatch(
+    /Changed\.\n-a\n\+b\n.*--accept f-1\nGap: Unknown\.$/,
+  );
 });

@@ -1,4 +1,4 @@
-import type { Driving, ObjectiveSource } from "../../protocol/engine.ts";
+import type { Driving, Lane, ObjectiveSource } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
 import { activityLine } from "../activity-text.ts";
@@ -6,6 +6,7 @@ import { contractFlags, type Flags, runChoices } from "../flags.ts";
 import { interruptible } from "../interruption.ts";
 import { chosenLane, typedPath } from "../open.ts";
 import { type Progress, withProgress } from "../progress.ts";
+import { approvesRequests } from "../requests.ts";
 import { exitCodes, type Result, runExitCodes } from "../result.ts";
 import { runLines, todoLine, tokenText } from "../run-text.ts";
 
@@ -14,15 +15,29 @@ export function run(flags: Flags, objective: string): Promise<Result> {
     const source = objectiveSource(flags, objective);
     const request = { ...source, ...contractFlags(flags), ...runChoices(flags), replace: flags.replace };
     const lane = await chosenLane(flags);
-    return drive(signal, (driving) => lane.start(request, driving));
+    return driveAsking(lane, signal, (driving) => lane.start(request, driving));
   });
 }
 
 export function resume(flags: Flags): Promise<Result> {
   return interruptible(async (signal) => {
     const lane = await chosenLane(flags);
-    return drive(signal, (driving) => lane.resume(runChoices(flags), driving));
+    return driveAsking(lane, signal, (driving) => lane.resume(runChoices(flags), driving));
   });
+}
+
+/** A run that blocks on the config's requests goes on if the person at the terminal approves them. */
+async function driveAsking(
+  lane: Lane,
+  signal: AbortSignal,
+  pursue: (driving: Driving) => Promise<RunView>,
+): Promise<Result> {
+  const result = await drive(signal, pursue);
+  const { question, reason } = result.document;
+  const asksRequests = question && reason?.code === "requests";
+  if (!asksRequests || !(await approvesRequests(question.message, signal))) return result;
+  await lane.steer({ type: "approve", questionId: question.id });
+  return drive(signal, (driving) => lane.resume({}, driving));
 }
 
 /** Shows a run's progress until it stops. */

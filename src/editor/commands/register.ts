@@ -6,6 +6,7 @@ import { applyChanges, showChanges } from "./changes.ts";
 import { selectModel, setApiKey } from "./models.ts";
 import { start } from "./start.ts";
 import { pause, resume } from "./steer.ts";
+import { verify } from "./verify.ts";
 
 const commands: Record<string, (workspace: Workspace) => unknown> = {
   start,
@@ -13,6 +14,7 @@ const commands: Record<string, (workspace: Workspace) => unknown> = {
   resume,
   showChanges,
   applyChanges,
+  verify,
   selectModel,
   setApiKey,
   showStatus: () => vscode.commands.executeCommand(`${sidebarId}.focus`),

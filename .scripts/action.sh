@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# The Verify step of action.yml. Its inputs arrive as INPUT_* variables.
+set -euo pipefail
+
+finish() {
+  local outcomes=(pass fail error review inconclusive)
+  echo "outcome=${outcomes[$1]:-error}" >>"$GITHUB_OUTPUT"
+  exit "$1"
+}
+
+refuse() {
+  printf '### No verdict\n\n%s\n' "$1" >>"$GITHUB_STEP_SUMMARY"
+  echo "$1" >&2
+  finish "$2"
+}
+
+if [[ "$(git rev-parse --is-shallow-repository)" == true ]]; then
+  refuse "This clone is shallow. Check out with \`fetch-depth: 0\`, or run \`git fetch --unshallow origin\`." 2
+fi
+
+commit="${INPUT_COMMIT:-HEAD}"
+flags=("--commit=$commit")
+if [[ -n "$INPUT_BASE" ]]; then
+  base="$(git merge-base --end-of-options "$INPUT_BASE" "$commit")" ||
+    refuse "The base and the commit have no merge base in this clone. Check both names, and fetch them." 2
+  flags+=("--base=$base")
+fi
+while IFS= read -r check; do
+  if [[ "$check" =~ [^[:space:]] ]]; then flags+=("--check=${check%$'\r'}"); fi
+done <<<"$INPUT_CHECKS"
+while IFS= read -r id; do
+  if [[ -n "$id" ]]; then flags+=("--accept=$id"); fi
+done < <(tr -s ',[:space:]' '\n' <<<"$INPUT_ACCEPT")
+if [[ -n "$INPUT_PLAN" ]]; then flags+=("--plan=$INPUT_PLAN"); fi
+if [[ -n "$INPUT_REQUIRE" ]]; then flags+=("--require=$INPUT_REQUIRE"); fi
+if [[ "$INPUT_ALLOW_REQUESTS" == true ]]; then flags+=(--allow-requests); fi
+
+# The log quotes the pull request, and the runner must not take any of that for a workflow command.
+token="$(node -p 'crypto.randomUUID()')"
+echo "::stop-commands::$token"
+status=0
+receipt="$(node "$GITHUB_ACTION_PATH/dist/cli.js" verify --markdown "${flags[@]}")" || status=$?
+printf '%s\n::%s::\n' "$receipt" "$token"
+
+if [[ -z "$receipt" ]]; then
+  refuse "Assay could not verify this change. The step's log has the cause and the next step." $((status == 2 ? 2 : 70))
+fi
+echo "$receipt" >>"$GITHUB_STEP_SUMMARY"
+finish "$status"

@@ -1,0 +1,55 @@
+import { realpathSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import { describeError } from "../../protocol/errors.ts";
+import type { Flags } from "../flags.ts";
+import { interruptible } from "../interruption.ts";
+import { typedPath } from "../open.ts";
+import { exitCodes, type Result } from "../result.ts";
+
+async function engine() {
+  return (await import("../../assay.ts")).loadHook();
+}
+
+export async function installHook(flags: Flags, agent: string): Promise<Result> {
+  const launcher = {
+    script: realpathSync(process.argv[1] ?? ""),
+    flags: flags.sandbox ? ["--sandbox", flags.sandbox] : [],
+  };
+  const edit = await (await engine()).installHook(typedPath(flags, "."), agent, launcher);
+  const state = edit.changed ? "Added the stop hook to" : "The stop hook is already in";
+  const warning =
+    "Warning: git tracks that file, and the hook names paths on this machine. Do not commit it.";
+  return {
+    exitCode: exitCodes.ok,
+    document: { version: 1, ...edit },
+    lines: [
+      { text: `${state} ${edit.file}.` },
+      { text: `${edit.agent} runs it from its next session, once you trust it there.` },
+    ],
+    remarks: edit.tracked ? [{ text: warning, tone: "attention" }] : [],
+  };
+}
+
+export async function removeHook(flags: Flags, agent: string): Promise<Result> {
+  const edit = await (await engine()).removeHook(typedPath(flags, "."), agent);
+  const state = edit.changed ? "Removed the stop hook from" : "Assay has no stop hook in";
+  return {
+    exitCode: exitCodes.ok,
+    document: { version: 1, ...edit },
+    lines: [{ text: `${state} ${edit.file}.` }],
+  };
+}
+
+/** Always exits 0: agents take exit 2 for an order to carry on, and an error of ours must never hold one. */
+export async function runHook(flags: Flags, agent: string): Promise<Result> {
+  const reply = await interruptible(async (signal) => {
+    const event = await text(process.stdin);
+    return (await engine()).answerStop(typedPath(flags, "."), agent, event, {
+      signal,
+      sandbox: flags.sandbox,
+    });
+  }).catch((error: unknown) => ({
+    systemMessage: `Assay could not verify this work. ${describeError(error)}`,
+  }));
+  return { exitCode: exitCodes.ok, document: reply, verbatim: `${JSON.stringify(reply)}\n` };
+}

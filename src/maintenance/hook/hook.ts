@@ -1,0 +1,2 @@
+export { installHook, removeHook } from "./install.ts";
+export { answerStop } from "./stop.ts";

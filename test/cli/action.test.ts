@@ -1,0 +1,86 @@
+import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { execa } from "execa";
+import { expect } from "vitest";
+import { parse } from "yaml";
+import { builtCli, fewerTests } from "../support/cli.ts";
+import { testWith } from "../support/installed.ts";
+import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
+import { scratchFolder, writeFiles } from "../support/scratch.ts";
+
+const withBash = testWith("bash", "--version");
+const steps: { run: string; env: Record<string, string> }[] = parse(readFileSync("action.yml", "utf8")).runs
+  .steps;
+
+/** Runs the Action's last step as a runner would, on a build that is already there. */
+async function runAction(cwd: string, inputs: Record<string, string>) {
+  const { run = "", env = {} } = steps.at(-1) ?? {};
+  const home = scratchFolder();
+  cpSync(".scripts", join(home, ".scripts"), { recursive: true });
+  symlinkSync(dirname(builtCli), join(home, "dist"), "junction");
+  writeFiles(home, { summary: "", output: "" });
+  const given = Object.entries(env).map(([name, value]) => [
+    name,
+    inputs[value.match(/inputs\.(\S+)/)?.[1] ?? ""] ?? "",
+  ]);
+  const files = { GITHUB_STEP_SUMMARY: join(home, "summary"), GITHUB_OUTPUT: join(home, "output") };
+  const { exitCode } = await execa("bash", ["-eo", "pipefail", "-c", run], {
+    cwd,
+    env: { ...Object.fromEntries(given), ...files, GITHUB_ACTION_PATH: home },
+    reject: false,
+  });
+  return {
+    exitCode,
+    summary: readFileSync(files.GITHUB_STEP_SUMMARY, "utf8"),
+    output: readFileSync(files.GITHUB_OUTPUT, "utf8"),
+  };
+}
+
+/** A branch with `change`, whose target has moved on since. */
+function pullRequest(change: Record<string, string>) {
+  const repository = testRepository(brokenSum);
+  const base = repository.commit({ "README.md": "Later" });
+  repository.git("switch", "-q", "-c", "work", repository.base);
+  return { repository, range: { base, commit: repository.commit(change) } };
+}
+
+testWith("actionlint", "-version")("the workflow that uses the Action is valid", async () => {
+  expect(await execa("actionlint", [".github/workflows/verify.yml"], { reject: false })).toMatchObject({
+    stdout: "",
+    exitCode: 0,
+  });
+  expect(steps.filter(({ run }) => run.includes("${{"))).toEqual([]);
+});
+
+withBash("a fix passes from its merge base, with the receipt in the summary", async () => {
+  const { repository, range } = pullRequest(fixedSum);
+
+  const result = await runAction(repository.root, { ...range, checks: 'npm test\nnode -e "1 + 1"\n' });
+
+  expect(result).toMatchObject({ exitCode: 0, output: "outcome=pass\n" });
+  expect(result.summary).toContain(`### Verdict: pass, proven (${repository.base.slice(0, 7)}..`);
+  expect(result.summary).toContain('`node -e "1 + 1"`');
+});
+
+withBash("a finding fails the step until it is accepted", async () => {
+  const { repository, range } = pullRequest({ ...fixedSum, "test/sum.test.js": fewerTests });
+
+  const held = await runAction(repository.root, range);
+  const accept = [...held.summary.matchAll(/--accept ([^`]+)/g)].map(([, id]) => id).join(", ");
+
+  expect(held).toMatchObject({ exitCode: 3, output: "outcome=review\n" });
+  expect(await runAction(repository.root, { ...range, accept })).toMatchObject({ exitCode: 0 });
+});
+
+withBash("a shallow clone is exit 2 with the fetch command", async () => {
+  const { repository, range } = pullRequest(fixedSum);
+  const clone = scratchFolder();
+  repository.git("clone", "-q", "--depth=1", pathToFileURL(repository.root).href, clone);
+
+  expect(await runAction(clone, range)).toEqual({
+    exitCode: 2,
+    output: "outcome=error\n",
+    summary: expect.stringContaining("git fetch --unshallow"),
+  });
+});

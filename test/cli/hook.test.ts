@@ -1,0 +1,95 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { assayIn, fewerTests } from "../support/cli.ts";
+import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
+import { scratchFolder } from "../support/scratch.ts";
+
+const claude = { id: "claude", file: ".claude/settings.local.json", event: "Stop", decision: "block" };
+const codex = { id: "codex", file: ".codex/hooks.json", event: "Stop", decision: "block" };
+const gemini = { id: "gemini", file: ".gemini/settings.json", event: "AfterAgent", decision: "deny" };
+const regression = { "sum.js": brokenSum["sum.js"] };
+
+/** A green project with the hook installed. `stop` calls it as the agent would: through a shell, with JSON. */
+async function hooked(agent = claude, files: Record<string, string> = {}) {
+  const repository = testRepository({ ...brokenSum, ...fixedSum, ...files }, scratchFolder("Jo's $café"));
+  const installation = await assayIn(repository.root, "hook", "install", agent.id, "--sandbox", "off");
+  const { command } = JSON.parse(repository.read(agent.file)).hooks[agent.event][0].hooks[0];
+  const stop = async ({ session = "one", env = {}, input = "" } = {}) => {
+    const event = JSON.stringify({ session_id: session, cwd: repository.root });
+    return JSON.parse((await execa(command, { shell: true, env, input: input || event })).stdout);
+  };
+  return { repository, installation, stop };
+}
+
+test.each([claude, codex, gemini])("$id is sent back with the failure", async (agent) => {
+  const { repository, stop } = await hooked(agent);
+  repository.write(regression);
+
+  expect(await stop()).toMatchObject({
+    decision: agent.decision,
+    reason: expect.stringContaining("adds two numbers"),
+  });
+});
+
+test("a session is sent back three times at most", async () => {
+  const { repository, stop } = await hooked();
+  repository.write(regression);
+
+  for (let time = 0; time < 3; time++) expect((await stop()).decision).toBe("block");
+
+  expect(await stop()).toEqual({ systemMessage: expect.stringMatching(/3 times[\s\S]*Verdict: fail/) });
+  expect((await stop({ session: "two" })).decision).toBe("block");
+});
+
+test("a pass, a finding and an error let the agent stop, and tell the person", async () => {
+  const { repository, stop } = await hooked();
+
+  repository.write({ "README.md": "Sums" });
+  expect(await stop()).toEqual({ systemMessage: expect.stringContaining("Verdict: pass") });
+  repository.write({ "test/sum.test.js": fewerTests });
+  expect(await stop()).toEqual({ systemMessage: expect.stringContaining("--accept") });
+  expect(await stop({ input: "{" })).toEqual({ systemMessage: expect.stringContaining("could not verify") });
+});
+
+test("the hook does nothing inside one of Assay's Executors", async () => {
+  const { repository, stop } = await hooked();
+  repository.write(regression);
+
+  expect(await stop({ env: { ASSAY_EXECUTOR: "1" } })).toEqual({});
+});
+
+test("a settings file that git tracks gets a warning, and is no work to verify", async () => {
+  const { installation, stop } = await hooked(gemini, { [gemini.file]: "{}\n" });
+
+  expect(installation.stderr).toContain("Do not commit it");
+  expect(await stop()).toEqual({});
+});
+
+test("a new settings file stays out of git, and removal leaves nothing behind", async () => {
+  const { repository } = await hooked(codex);
+  expect(repository.git("status", "--porcelain")).toBe("");
+
+  expect(
+    (await assayIn(repository.root, "hook", "install", "codex", "--sandbox", "off", "--json")).json.changed,
+  ).toBe(false);
+  await assayIn(repository.root, "hook", "remove", "codex");
+
+  expect(existsSync(join(repository.root, codex.file))).toBe(false);
+  expect(repository.read(".git/info/exclude")).not.toContain("codex");
+});
+
+test("an unreadable file and an unknown agent are refused, and nothing changes", async () => {
+  const repository = testRepository({ [claude.file]: "{ oops" });
+
+  expect(await assayIn(repository.root, "hook", "install", "claude")).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("line 1 is not valid JSON"),
+  });
+  expect(await assayIn(repository.root, "hook", "install", "eliza")).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("claude, codex, gemini"),
+  });
+  expect(repository.git("status", "--porcelain", "--ignored")).toBe("");
+});

@@ -1,0 +1,55 @@
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { builtCli, objective, scenario } from "../support/cli.ts";
+import { testWith } from "../support/installed.ts";
+import { brokenSum, fixedSum } from "../support/repository.ts";
+
+const files = { ...brokenSum, ".assay/config.yaml": "env: [DATABASE_URL]\n" };
+const verify = ["verify", "--sandbox", "off"];
+const withTerminal = testWith("python3", "-c", "import pty");
+
+/** The CLI on a real terminal, at which `typed` is typed. */
+function onTerminal(cwd: string, words: string[], typed: string) {
+  const script = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+  return execa("python3", ["-c", script, process.execPath, builtCli, ...words], {
+    cwd,
+    input: typed,
+    reject: false,
+  });
+}
+
+test("off a terminal, verify names the requests and exits 2 until they are allowed once", async () => {
+  const { assay, repository } = await scenario({ files });
+  repository.write(fixedSum);
+
+  expect(await assay(...verify)).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("env DATABASE_URL"),
+  });
+  expect((await assay(...verify, "--allow-requests")).exitCode).toBe(0);
+  expect((await assay(...verify)).exitCode).toBe(0);
+});
+
+withTerminal("on a terminal, verify asks, and goes on only after a yes", async () => {
+  const { repository } = await scenario({ files });
+  repository.write(fixedSum);
+
+  expect((await onTerminal(repository.root, verify, "\n")).exitCode).toBe(2);
+  expect(await onTerminal(repository.root, verify, "y\n")).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining("env DATABASE_URL"),
+  });
+});
+
+test("a run that waits for its requests goes on with resume --allow-requests", async () => {
+  const { assay, run } = await scenario({ files });
+
+  expect((await run(objective)).exitCode).toBe(3);
+  expect((await assay("resume", "--allow-requests")).exitCode).toBe(0);
+});
+
+withTerminal("on a terminal, a run asks and goes on", async () => {
+  const { repository, modelFlags } = await scenario({ files });
+
+  expect((await onTerminal(repository.root, [...modelFlags, "run", objective], "y\n")).exitCode).toBe(0);
+});
