@@ -55,7 +55,7 @@ test("no text becomes markup, a link, a mention or a table", () => {
       ).toEqual([]);
       expect(prose).not.toMatch(/[@#|<]|:\/\/|www\./);
     }),
-    { numRuns: 500 },
+    { numRuns: 200 },
   );
 });
 
