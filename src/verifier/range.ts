@@ -36,6 +36,13 @@ async function forkPoint(repository: Repository, commit: string): Promise<string
   const tips = await Promise.all(defaultBranches.map((branch) => findCommit(repository, branch)));
   const tip = tips.find((found) => found !== null);
   const found = tip && (await tryGit(repository, ["merge-base", tip, commit])).stdout.toString().trim();
+  // A clone of one commit takes whichever branch it was made from for the default one.
+  if (found === commit && !(await findCommit(repository, `${commit}^`))) {
+    await refuseIfShallow(
+      repository,
+      "holds no earlier commit to compare with; once it does, name one with --base",
+    );
+  }
   if (found) return found;
   await refuseIfShallow(repository, "does not reach the commit where this work left the default branch");
   if (!tip) return headCommit(repository);

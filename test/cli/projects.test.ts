@@ -215,11 +215,11 @@ test("a check may flood its output and leave children, and neither lasts", async
 test("an unknown revision and a shallow clone are refused with the next step", async () => {
   const { root, git, commit } = project(brokenSum);
   const unknown = await assayIn(root, "verify", "--base", "mian");
-  expect(unknown).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("mian names no commit") });
+  expect([unknown.exitCode, unknown.stderr]).toEqual([2, expect.stringContaining("mian names no commit")]);
   git("switch", "-qc", "fix");
   commit(fixedSum);
   const clone = scratchFolder();
   git("clone", "-q", "--depth=1", pathToFileURL(root).href, clone);
   const shallow = await assayIn(clone, "verify");
-  expect(shallow).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("git fetch --unshallow") });
+  expect([shallow.exitCode, shallow.stderr]).toEqual([2, expect.stringContaining("git fetch --unshallow")]);
 });

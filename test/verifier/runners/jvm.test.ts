@@ -101,11 +101,16 @@ describe("Gradle", () => {
     expect(run.output).not.toContain("Starting a Gradle Daemon");
   });
 
-  test("a test that exits does not pass", async () => {
-    const run = await observed("gradle test", {
-      "build.gradle": build,
-      ...testClass("", "CartTest", 5, exits),
-    });
+  test("a test that exits with 0 is skipped, and with another code breaks the report", async () => {
+    const files = {
+      "settings.gradle": "include 'quiet', 'loud'",
+      "quiet/build.gradle": build,
+      ...testClass("quiet/", "CartTest", 5, exits),
+      "loud/build.gradle": build,
+      ...testClass("loud/", "CartTest", 5, exits.replace("0", "3")),
+    };
+    const run = await observed("gradle test --continue", files, { timeoutMs: 300_000 });
+    expect(run.statuses[`quiet/${cartTest} › shop.CartTest › leaves()`], run.output).toBe("skipped");
     expect(run.state, run.output).toBe("broken");
   });
 });
