@@ -7,7 +7,7 @@ import { carriedToBase, guardsOf, judgesStyle } from "./compare/guards.ts";
 import { changeWitnesses, mayHoldChangeWitness } from "./compare/witnesses.ts";
 import type { CheckRun } from "./running/check-run.ts";
 import { forgetRun } from "./running/result-cache.ts";
-import { runChecks, type Subject } from "./running/run-checks.ts";
+import { runChecks } from "./running/run-checks.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** The runs behind a verdict. Each step adds to the comparisons, and runs nothing where none calls for it. */
@@ -86,7 +86,11 @@ export async function runNewTests(
   if (!once.some(promising)) return once;
 
   const filled = missing.length > 0 ? await withNewTests(trial.repository, trial, carried, missing) : commit;
-  const secondRuns = await runAgain(trial, { commit: filled, label }, checksOf(once.filter(promising)));
+  const secondRuns = await runChecks(
+    trial,
+    { commit: filled, label, repeat: 1 },
+    checksOf(once.filter(promising)),
+  );
   const twice = once.map((comparison) => withNewTestsRun(comparison, secondRuns));
   return rerun(trial, twice, promising);
 }
@@ -103,19 +107,13 @@ async function rerun(
   comparisons: Comparison[],
   wanted: (comparison: Comparison) => boolean,
 ): Promise<Comparison[]> {
-  const subject = { commit: trial.commit, label: "the change" };
-  const runs = await runAgain(trial, subject, checksOf(comparisons.filter(wanted)));
+  // A repeat is cached too, so a tree gets two rolls of the dice and never a third.
+  const subject = { commit: trial.commit, label: "the change, once more", repeat: 1 };
+  const runs = await runChecks(trial, subject, checksOf(comparisons.filter(wanted)));
   return comparisons.map((comparison) => ({
     ...comparison,
     again: runs.get(comparison.check) ?? comparison.again,
   }));
-}
-
-/** A second run is cached under a name of its own, so a tree gets two rolls of the dice and never a third. */
-async function runAgain(trial: Trial, subject: Subject, checks: Check[]): Promise<Runs> {
-  const seconds = new Map(checks.map((check) => [{ ...check, id: `${check.id} again` }, check]));
-  const runs = await runChecks(trial, subject, [...seconds.keys()]);
-  return new Map([...runs].map(([second, run]) => [seconds.get(second) ?? second, run]));
 }
 
 function checksOf(comparisons: Comparison[]): Check[] {

@@ -6,6 +6,7 @@ import type { Verdict } from "../../src/protocol/verdict.ts";
 import { runBaseline } from "../../src/verifier/baseline.ts";
 import { lacksWitness } from "../../src/verifier/feedback.ts";
 import { testCheck } from "../support/contract.ts";
+import { testWith } from "../support/installed.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
 import { nodeTests, scenario } from "./scenario.ts";
 
@@ -203,3 +204,23 @@ test("with a cached base and no guarded change, a passing change costs one run",
   await project.verify(fixedSum);
   expect(project.timesRun("node --test")).toBe(2);
 });
+
+testWith("go", "version")(
+  "where Go tests do not compile on the base, only the new ones are witnesses",
+  async () => {
+    const code = "package calc\n\nfunc One() int { return 1 }\n";
+    const check = (name: string, value: number) =>
+      `func Test${name}(t *testing.T) { if ${name}() != ${value} { t.Fail() } }\n`;
+    const tests = `package calc\n\nimport "testing"\n\n${check("One", 1)}`;
+    const base = { "go.mod": "module calc\n", "calc.go": code, "calc_test.go": tests };
+    const project = await scenario(base, { check: { run: "go test ./..." } });
+    const verdict = await project.verify({
+      "calc.go": `${code}func Two() int { return 2 }\n`,
+      "calc_test.go": tests + check("Two", 2),
+    });
+    expect(verdict).toMatchObject({
+      outcome: "pass",
+      witnesses: [{ test: expect.stringContaining("TestTwo"), origin: "change" }],
+    });
+  },
+);

@@ -1,4 +1,5 @@
 import type { GuardedChange } from "../change/guarded.ts";
+import { nameOf } from "../change/paths.ts";
 import type { TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
 import {
@@ -65,8 +66,9 @@ function dependentTests(comparison: Comparison, run: CheckRun, change: Change): 
 function bringsFirstTests({ check, candidate }: Comparison, run: CheckRun, { guarded }: Change): boolean {
   const testFiles = new Set(testsOf(candidate).map(({ file }) => file));
   const lackedScript = noTestScript.test(run.output);
-  const isNewProject =
-    lackedScript || guarded.some(({ role, change }) => role === "manifest" && change === "added");
+  const wasLacking = ({ role, change, path }: GuardedChange) =>
+    role === "manifest" && change === "added" && run.output.includes(nameOf(path));
+  const isNewProject = lackedScript || guarded.some(wasLacking);
   const isInnocent = (file: GuardedChange) => {
     if (file.role === "shadow" || file.role === "dependency") return false;
     if (file.change === "added")
