@@ -19,24 +19,39 @@ export interface Journal {
   clear(run: Run): void;
 }
 
-export function openJournal(file: string): Journal {
-  const append = (entry: z.infer<typeof entrySchema>): void => appendLine(file, entry, { durable: true });
+/** All that a journal needs of a disk. */
+export interface JournalFile {
+  readonly path: string;
+  /** When it returns, the entry is durable. */
+  append(entry: z.infer<typeof entrySchema>): void;
+  linesFromEnd(): Iterable<{ value: unknown }>;
+}
+
+export function openJournal(path: string): Journal {
+  return journalIn({
+    path,
+    append: (entry) => appendLine(path, entry, { durable: true }),
+    linesFromEnd: () => linesFromEnd(path),
+  });
+}
+
+export function journalIn(file: JournalFile): Journal {
   return {
     replay: () => replay(file),
-    put: (run) => append({ version, type: "put", run }),
-    clear: ({ id, revision }) => append({ version, type: "clear", id, revision }),
+    put: (run) => file.append({ version, type: "put", run }),
+    clear: ({ id, revision }) => file.append({ version, type: "clear", id, revision }),
   };
 }
 
 /** Reads backwards to the last good snapshot, so the journal's length does not matter. */
-function replay(file: string): ReturnType<Journal["replay"]> {
+function replay(file: JournalFile): ReturnType<Journal["replay"]> {
   const tombstones: { id: string; revision: number }[] = [];
   let damaged = 0;
-  for (const { value } of linesFromEnd(file)) {
+  for (const { value } of file.linesFromEnd()) {
     if (newerSchema.safeParse(value).success) {
       throw new AssayError(
         "newer_journal",
-        `${file} was written by a newer Assay, and has been left as it is.`,
+        `${file.path} was written by a newer Assay, and has been left as it is.`,
         "Update Assay, or use another lane with --lane.",
       );
     }
