@@ -1,6 +1,8 @@
 import { readUserConfig, type UserConfig } from "../contract/user-config.ts";
 import type { Model } from "../model/model.ts";
+import { insideExecutorVariable } from "../platform/environment.ts";
 import type { Repository } from "../platform/repository.ts";
+import { AssayError } from "../protocol/errors.ts";
 import { readSettings, type Settings } from "../protocol/settings.ts";
 
 /** What the editor or the CLI lends the engine. */
@@ -21,6 +23,16 @@ export interface Surroundings {
   host: Host;
 }
 
+/** An Executor has a shell, and must not use Assay's commands to stand in for the Owner. */
+export function assertOwner(): void {
+  if (!process.env[insideExecutorVariable]) return;
+  throw new AssayError(
+    "nested_run",
+    "Assay does not start or steer a run from inside one of its own.",
+    "Do the work directly, or ask the Owner.",
+  );
+}
+
 export function preferences(host: Host): Omit<UserConfig, "settings"> & { settings: Settings } {
   const user = readUserConfig();
   const { settings, warnings } = readSettings({ ...user.settings, ...host.settings?.() });
@@ -31,5 +43,6 @@ export function preferences(host: Host): Omit<UserConfig, "settings"> & { settin
 export async function modelFor(host: Host, id: string, baseUrl: string | null): Promise<Model> {
   const { openModel } = await import("../model/open.ts");
   const key = host.key ?? (async (variable: string) => process.env[variable]);
-  return openModel({ id, baseUrl }, { key, hosted: host.hostedModel });
+  const { contextWindow } = preferences({ ...host, onWarning: undefined }).settings;
+  return openModel({ id, baseUrl, contextWindow }, { key, hosted: host.hostedModel });
 }

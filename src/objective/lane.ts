@@ -3,7 +3,7 @@ import { changedFiles, patch } from "../platform/commits.ts";
 import type { Lane } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { RunView } from "../protocol/run.ts";
-import type { Surroundings } from "./host.ts";
+import { assertOwner, type Surroundings } from "./host.ts";
 import { currentRun, steer } from "./runner/steer.ts";
 import { type LaneStore, openLaneStore } from "./store/lane-store.ts";
 import { momentsOf } from "./store/run-store.ts";
@@ -41,6 +41,7 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
       return resumeRun(surroundings, store, choices, driving);
     },
     async steer(command) {
+      assertOwner();
       await steer(repository, store, currentRun(store), command);
       return status();
     },
@@ -53,10 +54,12 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
         todosCompleted: todos.filter(({ status }) => status === "completed").length,
       })),
     async rewind(turn) {
+      assertOwner();
       const { rewind } = await import("./runner/time-travel.ts");
       return viewOf(await rewind(repository, store, turn), name, false);
     },
     async fork(lane, turn) {
+      assertOwner();
       const { fork } = await import("./runner/time-travel.ts");
       return viewOf(await fork(repository, store, storeOf(surroundings, lane), turn), lane, false);
     },
@@ -69,6 +72,7 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
       return changedFiles(repository, base, head);
     },
     async apply({ commit = false, force = false }) {
+      assertOwner();
       const run = currentRun(store);
       if (run.status !== "complete" && !force) {
         throw new AssayError(

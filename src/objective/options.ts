@@ -1,20 +1,15 @@
 import type { Contract } from "../contract/contract.ts";
 import { parseTokens } from "../contract/quantities.ts";
-import { insideExecutorVariable } from "../platform/environment.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
-import { type Host, preferences } from "./host.ts";
+import { assertOwner, type Host, preferences } from "./host.ts";
 import type { RunOptions } from "./machine/state.ts";
+
+const ownServer = "openai-compatible";
 
 /** The Owner's choices now, else the run's `earlier` ones, else the user's config. */
 export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<RunOptions>): RunOptions {
-  if (process.env[insideExecutorVariable]) {
-    throw new AssayError(
-      "nested_run",
-      "Assay does not start a run inside one of its own.",
-      "Do the work directly.",
-    );
-  }
+  assertOwner();
   const user = preferences(host);
   const model = choices.model ?? earlier.model ?? user.model;
   if (!model) {
@@ -34,9 +29,9 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
   }
   const resuming = earlier.model !== undefined;
   const defaults = resuming ? null : user;
-  // An address belongs to its provider: another provider's key must never be sent there.
+  // An address stays with the provider that it was given for: another's key must never be sent there.
   const baseUrl = [earlier, user].find(
-    (source) => providerOf(source.model ?? model) === providerOf(model) && source.baseUrl,
+    (source) => source.baseUrl && (source.model ? providerOf(source.model) : ownServer) === providerOf(model),
   )?.baseUrl;
   return {
     model,
@@ -55,14 +50,10 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
   };
 }
 
-/** The base URL serves the run's own provider, and any provider that cannot do without one. */
-export function baseUrlFor(
-  { model, baseUrl }: Pick<RunOptions, "model" | "baseUrl">,
-  id: string,
-): string | null {
-  const custom = "openai-compatible";
-  const provider = providerOf(id);
-  return provider === providerOf(model) || provider === custom ? baseUrl : null;
+/** The base URL is for the model that cannot do without one, else for the provider of the run's model. */
+export function baseUrlFor({ model, judgeModel, baseUrl }: RunOptions, id: string): string | null {
+  const served = providerOf(judgeModel ?? model) === ownServer ? ownServer : providerOf(model);
+  return providerOf(id) === served ? baseUrl : null;
 }
 
 export function assertRequirementReachable({ require }: RunOptions, { checks }: Contract): void {

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { draftContract } from "../contract/draft.ts";
 import { approveRequests, pendingRequests } from "../contract/requests.ts";
 import { meter, unlimitedAccount } from "../model/meter.ts";
@@ -12,7 +11,7 @@ import { evaluate } from "../verifier/evaluator/evaluate.ts";
 import { judgeVerdict, shortfall } from "../verifier/evaluator/judge.ts";
 import { resolveRange } from "../verifier/range.ts";
 import { verify } from "../verifier/verify.ts";
-import { modelFor, preferences, type Surroundings } from "./host.ts";
+import { assertOwner, modelFor, preferences, type Surroundings } from "./host.ts";
 import { callsOutsideRuns } from "./store/run-store.ts";
 
 type JudgedVerdict = Verdict & { evaluation: Evaluation | null };
@@ -41,7 +40,10 @@ export async function verifyAlone(
     request,
   );
   for (const warning of warnings) host.onWarning?.(warning);
-  if (request.allowRequests) approveRequests(repository, contract);
+  if (request.allowRequests) {
+    assertOwner();
+    approveRequests(repository, contract);
+  }
   refuseUnapproved(pendingRequests(repository, contract));
   const judge = request.judgeModel ? await modelFor(host, request.judgeModel, request.baseUrl ?? null) : null;
 
@@ -65,8 +67,9 @@ export async function verifyAlone(
     },
     {
       model: meter(judge, "evaluator", unlimitedAccount(callsOutsideRuns(repository).append)),
-      sessionDir: join(repository.stateDir, "evaluations"),
+      sessionDir: repository.stateDir,
       timeoutMs: preferences(host).settings.evaluationTimeoutMs,
+      redact: preferences(host).settings.redact,
       signal,
     },
   );

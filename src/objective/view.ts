@@ -40,6 +40,7 @@ export function viewOf(run: Run, lane: string, driven: boolean): RunView {
     lessons: lessonLines(run),
     answer: run.answer,
     verdict: run.verdict,
+    verdictStale: isStale(run),
     evaluation: run.evaluation,
     evaluations: run.evaluations,
     history: run.history,
@@ -71,19 +72,24 @@ function situation(run: Run, driven: boolean): Pick<RunView, "state" | "doing"> 
   }
   if (!driven)
     return { state: "waiting", doing: "The process that drove this run has ended. Resume to go on." };
-  if (run.retryAt !== null && !run.operation) {
-    const cause = run.guards.rateLimits > 0 ? "Rate limited" : "The last request failed";
+  if (run.retry && !run.operation) {
+    const cause = run.retry.cause === "rate_limit" ? "Rate limited" : "The last request failed";
     return {
       state: "waiting",
-      doing: `${cause}. Trying again at ${new Date(run.retryAt).toLocaleTimeString()}.`,
+      doing: `${cause}. Trying again at ${new Date(run.retry.at).toLocaleTimeString()}.`,
     };
   }
   const [state, doing] = doings[run.operation?.kind ?? run.phase];
   return { state, doing };
 }
 
-function criteriaOf({ contract, verdict, head }: Run): RunView["criteria"] {
-  const stale = verdict !== null && (verdict.commit !== head || verdict.contract !== contractHash(contract));
+function isStale({ contract, verdict, head }: Run): boolean {
+  return verdict !== null && (verdict.commit !== head || verdict.contract !== contractHash(contract));
+}
+
+function criteriaOf(run: Run): RunView["criteria"] {
+  const { contract, verdict } = run;
+  const stale = isStale(run);
   return contract.criteria.map(({ id, text, human }) => {
     const state = verdict?.criteria.find((criterion) => criterion.id === id)?.state;
     if (human) return { id, text, state: "human" };

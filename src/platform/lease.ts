@@ -1,4 +1,5 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, readlinkSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
+import { hostname, uptime } from "node:os";
 import { dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
@@ -6,8 +7,18 @@ import { errnoOf, unlessMissing } from "./errno.ts";
 import { parseJson } from "./jsonl.ts";
 import { endMarkedProcesses, markPrefix } from "./process-tree.ts";
 
-const holderSchema = z.object({ version: z.literal(1), pid: z.number(), started: z.string().nullable() });
-type Holder = z.infer<typeof holderSchema>;
+const holderSchema = z.object({
+  version: z.literal(1),
+  pid: z.number(),
+  started: z.string().nullable(),
+  /** The machine or container in which `pid` means something. */
+  realm: z.string(),
+});
+type Holder = z.infer<typeof holderSchema> & { seenAt: number };
+
+/** A holder in another realm cannot be looked up, so it shows that it lives by touching the file. */
+const heartbeatMs = 5000;
+const silenceMs = 30_000;
 
 /** Sole use of something, for as long as the holding process lives. It never expires under a slow holder. */
 export interface Lease {
@@ -34,12 +45,20 @@ export async function tryLease(file: string): Promise<Lease | null> {
   const previous = readHolder(file);
   try {
     if (previous && isAlive(previous)) return null;
-    writeFileSync(file, JSON.stringify({ version: 1, pid: process.pid, started: startTime(process.pid) }));
+    const holder = { version: 1, pid: process.pid, started: startTime(process.pid), realm: ownRealm() };
+    writeFileSync(file, JSON.stringify(holder));
   } finally {
     await unlock();
   }
-  if (previous && !exists(previous.pid)) await endMarkedProcesses(markPrefix(previous.pid));
-  return { release: () => rmSync(file, { force: true }) };
+  if (previous?.realm === ownRealm() && !exists(previous.pid))
+    await endMarkedProcesses(markPrefix(previous.pid));
+  const heartbeat = setInterval(() => utimes(file, new Date(), new Date(), () => {}), heartbeatMs).unref();
+  return {
+    release() {
+      clearInterval(heartbeat);
+      rmSync(file, { force: true });
+    },
+  };
 }
 
 /** Waits for the lease, and holds it during `work`. */
@@ -58,11 +77,19 @@ export async function withLease<T>(file: string, work: () => Promise<T>, signal?
 
 function readHolder(file: string): Holder | null {
   const text = unlessMissing(() => readFileSync(file, "utf8"));
-  return holderSchema.safeParse(parseJson(text ?? "")).data ?? null;
+  const holder = holderSchema.safeParse(parseJson(text ?? "")).data;
+  return holder ? { ...holder, seenAt: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 } : null;
 }
 
-function isAlive({ pid, started }: Holder): boolean {
-  return exists(pid) && startTime(pid) === started;
+function isAlive({ pid, started, realm, seenAt }: Holder): boolean {
+  if (realm !== ownRealm()) return Date.now() - seenAt < silenceMs;
+  if (started !== null) return startTime(pid) === started;
+  const bootedAt = Date.now() - uptime() * 1000;
+  return seenAt > bootedAt && exists(pid);
+}
+
+function ownRealm(): string {
+  return `${hostname()} ${unlessMissing(() => readlinkSync("/proc/self/ns/pid")) ?? ""}`;
 }
 
 function exists(pid: number): boolean {

@@ -20,13 +20,13 @@ function placeOf({ repository, root }: Worktree): GitPlace & { gitDir: string } 
 
 /**
  * Makes the worktree at `head`, or mends it after a crash, a deleted folder or branch, or a moved repository.
- * Files that are there stay as they are. Returns whether they had to be laid anew.
+ * The files of a `populated` one stay as they are.
  */
 export async function ensureWorktree(
   worktree: Worktree,
   head: string,
   { populated }: { populated: boolean },
-): Promise<boolean> {
+): Promise<void> {
   const { repository, root, branch } = worktree;
   const place = placeOf(worktree);
   if (!(await findCommit(repository, head))) {
@@ -46,7 +46,6 @@ export async function ensureWorktree(
   } else if (!existsSync(join(place.gitDir, "index"))) {
     await git(place, ["read-tree", head]);
   }
-  return anew;
 }
 
 /** Writes the four files that tie a worktree to its repository. Unlike `git worktree add`, it can be repeated. */

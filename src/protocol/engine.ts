@@ -37,6 +37,8 @@ export type StartRequest = ObjectiveSource & ContractFlags & RunChoices & { repl
 export interface Driving {
   /** Aborting stops the work in flight and pauses the run. */
   signal?: AbortSignal;
+  /** The reason that an abort pauses with. The editor resumes `window_closed` by itself when it opens again. */
+  abortCode?: "interrupted" | "window_closed";
   onActivity?(activity: Activity): void;
   onChange?(run: RunView): void;
 }

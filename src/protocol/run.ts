@@ -100,6 +100,8 @@ export interface RunView {
   lessons: string[];
   answer: string | null;
   verdict: Verdict | null;
+  /** The verdict is for another commit or contract. */
+  verdictStale: boolean;
   evaluation: Evaluation | null;
   evaluations: number;
   history: VerdictSummary[];

@@ -119,7 +119,7 @@ export function story(options = {}, fields = {}) {
     },
     advance() {
       it.send({ type: "advance" });
-      return it.doing === "prepare" ? it.settle({ kind: "prepared", setupPaths: [] }) : it;
+      return it.doing === "prepare" ? it.settle({ kind: "prepared", setupPaths: [], head: it.run.head }) : it;
     },
     wait(ms) {
       it.now += ms;

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isLeased, tryLease } from "../../src/platform/lease.ts";
@@ -13,11 +13,24 @@ test("of many who try at once, one gets the lease", async () => {
   expect(isLeased(file)).toBe(false);
 });
 
-test("a dead holder's lease is free", async () => {
+async function heldBy(fields) {
   const file = join(scratchFolder(), "lease");
-  writeFileSync(
-    file,
-    JSON.stringify({ version: 1, pid: spawnSync(process.execPath, ["-e", "0"]).pid, started: null }),
-  );
-  expect(await tryLease(file)).not.toBeNull();
+  const lease = await tryLease(file);
+  const holder = JSON.parse(readFileSync(file, "utf8"));
+  lease.release();
+  writeFileSync(file, JSON.stringify({ ...holder, ...fields }));
+  return file;
+}
+
+const deadPid = () => spawnSync(process.execPath, ["-e", "0"]).pid;
+
+test("a dead holder's lease is free", async () => {
+  expect(await tryLease(await heldBy({ pid: deadPid() }))).not.toBeNull();
+});
+
+test("a holder in another container counts as alive until it falls silent", async () => {
+  const file = await heldBy({ pid: deadPid(), realm: "elsewhere" });
+  expect(isLeased(file)).toBe(true);
+  utimesSync(file, 0, 0);
+  expect(isLeased(file)).toBe(false);
 });

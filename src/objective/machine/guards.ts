@@ -63,7 +63,7 @@ export function onFailure(transition: Transition, failure: Failure, { retry = tr
   if (!retry || !mayPassByItself(code) || run.guards.errors >= run.options.settings.maxConsecutiveErrors) {
     return halt(transition, "paused", { code, message });
   }
-  run.retryAt = now + errorBackoffMs * run.guards.errors;
+  run.retry = { at: now + errorBackoffMs * run.guards.errors, cause: "error" };
   show(transition, { kind: "warning", text: "The request failed. Trying again.", detail: message });
 }
 
@@ -76,6 +76,6 @@ function waitOutRateLimit(transition: Transition, { retryAfterMs }: Failure): vo
   const { least, first, most } = rateLimitBackoffMs;
   const waitMs = Math.max(least, retryAfterMs ?? Math.min(most, first * 2 ** run.guards.rateLimits));
   run.guards.rateLimits += 1;
-  run.retryAt = now + waitMs;
+  run.retry = { at: now + waitMs, cause: "rate_limit" };
   show(transition, { kind: "warning", text: `Rate limited. Waiting ${Math.ceil(waitMs / 1000)} s.` });
 }

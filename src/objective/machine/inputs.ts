@@ -27,7 +27,7 @@ export interface Fence {
 
 /** How an operation ended. */
 export type Result =
-  | { kind: "prepared"; setupPaths: string[] }
+  | { kind: "prepared"; setupPaths: string[]; head: string }
   /** The config asks for something on this machine that the Owner has not approved. */
   | { kind: "unapproved"; requests: string[] }
   | { kind: "turn"; end: TurnEnd; head: string; worked: boolean }
@@ -51,6 +51,8 @@ export type Input =
   /** `session` holds the conversation as it stood at that moment. */
   | { type: "rewound"; moment: Moment; session: number }
   | { type: "files_restored" }
+  /** Stored before the worktree is laid anew, so that a half-made one is never taken for work. */
+  | { type: "worktree_lost"; fence: Fence }
   | { type: "request_sent"; fence: Fence }
   | { type: "charged"; fence: Fence; call: ModelCall }
   | { type: "todos_written"; fence: Fence; todos: Todo[]; lastToolCall: number | null }

@@ -37,7 +37,7 @@ export function isInFlight({ id, operation }: Run, fence: Fence): boolean {
 }
 
 function isDue(run: Run, now: number): boolean {
-  return run.status === "active" && !run.operation && (run.retryAt ?? now) <= now;
+  return run.status === "active" && !run.operation && (run.retry?.at ?? now) <= now;
 }
 
 function isTurn(operation: Operation | null): boolean {
@@ -64,6 +64,9 @@ function handle(transition: Transition, input: Input): void {
     case "files_restored":
       transition.run.filesStale = false;
       return;
+    case "worktree_lost":
+      transition.run.setupPaths = null;
+      return;
     case "request_sent":
       return onRequestSent(transition);
     case "charged":
@@ -85,7 +88,7 @@ function begin(transition: Transition): void {
     return halt(transition, "paused", { code: "turn_limit", message });
   }
   if (kind === "work") run.turn += 1;
-  run.retryAt = null;
+  run.retry = null;
   run.operations += 1;
   const undelivered = kind === "work" ? run.queue.splice(0) : [];
   run.operation = { id: run.operations, revision: run.revision, kind, undelivered, superseded: false };
@@ -156,6 +159,9 @@ function keepFacts(run: Run, result: Result): void {
   if (result.kind === "prepared") {
     run.prepared = true;
     run.setupPaths = result.setupPaths;
+    // Someone edited the worktree while the run stood still, so an earlier verdict no longer holds.
+    if (result.head !== run.head && run.phase !== "work") run.phase = "check";
+    run.head = result.head;
   } else if (result.kind === "turn") {
     run.head = result.head;
     run.worked ||= result.worked;

@@ -17,6 +17,7 @@ export const momentSchema = runSchema.pick({
   lessons: true,
   confidence: true,
   prompted: true,
+  justifying: true,
   justification: true,
   verdict: true,
   evaluation: true,
@@ -35,7 +36,7 @@ export function asOf(moment: Moment, news: string): Partial<Run> {
     question: null,
     answer: null,
     ownerTodos: null,
-    retryAt: null,
+    retry: null,
     guards: freshGuards(),
   };
 }

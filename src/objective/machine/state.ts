@@ -95,7 +95,7 @@ export const runSchema = z.object({
   phase: phaseSchema,
   operation: operationSchema.nullable(),
   operations: z.number(),
-  retryAt: z.number().nullable(),
+  retry: z.object({ at: z.number(), cause: z.enum(["rate_limit", "error"]) }).nullable(),
   /** Set by a clear or a replacement. The tombstone follows once the work in flight has settled. */
   ending: z.object({ newRunId: z.string().nullable() }).nullable(),
 
@@ -131,6 +131,8 @@ export const runSchema = z.object({
   approvals: z.array(z.string()),
   /** Keys of the prompts that are sent only once in a revision. */
   prompted: z.array(z.string()),
+  /** The Executor has been told of a finding, and its next closing prose answers that. */
+  justifying: z.boolean(),
   /** The Executor's reply to a finding. The only closing prose that is ever stored. */
   justification: z.string().nullable(),
   verdict: verdictSchema.nullable(),
@@ -171,7 +173,7 @@ export function newRun(seed: RunSeed, now: number): Run {
     phase: "work",
     operation: null,
     operations: 0,
-    retryAt: null,
+    retry: null,
     ending: null,
     head: seed.base,
     applied: null,
@@ -191,6 +193,7 @@ export function newRun(seed: RunSeed, now: number): Run {
     awaiting: [],
     approvals: [],
     prompted: [],
+    justifying: false,
     justification: null,
     verdict: null,
     evaluation: null,

@@ -2,9 +2,10 @@ import type { Contract } from "../../contract/contract.ts";
 import { runName } from "../../contract/name.ts";
 import { withCriterion, withObjective } from "../../contract/revise.ts";
 import type { StopReason, Todo } from "../../protocol/run.ts";
+import { shortfall } from "../../verifier/evaluator/judge.ts";
 import type { Command } from "./inputs.ts";
 import { prompts } from "./prompts.ts";
-import { freshGuards, type RunOptions } from "./state.ts";
+import { freshGuards, type Operation, type RunOptions } from "./state.ts";
 import { adoptOwnerTodos } from "./todos.ts";
 import { emit, halt, show, type Transition, tell } from "./transition.ts";
 import { rebuffOf, resumeRebuff } from "./validity.ts";
@@ -55,6 +56,10 @@ export function onResume(transition: Transition, options: RunOptions): void {
     if (run.phase === "diagnose") run.phase = "work";
   }
   if (run.question && run.awaiting.length === 0) tell(transition, prompts.unanswered);
+  if (options.model !== run.options.model || options.baseUrl !== run.options.baseUrl) run.retry = null;
+  const belowRequirement =
+    options.require && run.verdict && shortfall(run.verdict, options.require).length > 0;
+  if (run.phase === "answer" && belowRequirement) tell(transition, prompts.belowRequirement);
   Object.assign(run, { options, status: "active", reason: null, question: null, prepared: false });
   emit(transition, { type: "resumed" });
 }
@@ -115,13 +120,24 @@ function approve(transition: Transition): void {
 
 function reject(transition: Transition, why: string): void {
   show(transition, { kind: "owner", text: `Rejected: ${why}` });
+  if (transition.run.reason?.code === "requests") return withdrawRequests(transition);
   interject(transition, prompts.rejected(transition.run.question?.message ?? "", why));
+}
+
+/** The run goes on without what the Owner would not grant. */
+function withdrawRequests(transition: Transition): void {
+  const { contract, awaiting } = transition.run;
+  for (const kind of ["copy", "env", "reach"] as const) {
+    contract[kind] = contract[kind].filter((value) => !awaiting.includes(`${kind} ${value}`));
+  }
+  closeQuestion(transition);
 }
 
 /** The Owner's words reach the Executor next, and answer any pending question. */
 function interject(transition: Transition, text: string): void {
   transition.run.queue.push({ from: "owner", text });
-  supersede(transition);
+  // A request in flight may finish, so that its usage counts.
+  supersede(transition, ["check"]);
   closeQuestion(transition);
 }
 
@@ -139,7 +155,7 @@ function revise(transition: Transition, contract: Contract): void {
   run.queue = run.queue.filter(({ from }) => from === "owner");
   run.guards = freshGuards();
   Object.assign(run, { prompted: [], question: null, justification: null, confidence: null, answer: null });
-  supersede(transition);
+  supersede(transition, ["check", "evaluate", "diagnose"]);
   if (run.status === "complete") run.status = "paused";
   if (run.status === "paused" || run.status === "blocked") {
     run.reason = { code: "edited", message: "The objective has changed. Resume to go on." };
@@ -147,10 +163,11 @@ function revise(transition: Transition, contract: Contract): void {
   emit(transition, { type: "edited" });
 }
 
-/** Drops any verdict that is on its way or accepted. A request in flight may finish, so that its usage counts. */
-function supersede({ run, effects }: Transition): void {
+/** Drops any verdict that is on its way or accepted, and aborts an operation of the kinds named. */
+function supersede({ run, effects }: Transition, aborted: Operation["kind"][]): void {
   run.phase = "work";
+  run.justifying = false;
   if (!run.operation || run.operation.kind === "prepare") return;
   run.operation.superseded = true;
-  if (run.operation.kind === "check") effects.push({ type: "abort" });
+  if (aborted.includes(run.operation.kind)) effects.push({ type: "abort" });
 }

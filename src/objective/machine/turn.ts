@@ -43,8 +43,8 @@ function onClosing(transition: Transition, prose: string): void {
   const { run } = transition;
   const objection = objectionToCompletion(run);
   if (objection === null) {
-    if (run.verdict?.outcome === "review" && prose.trim())
-      run.justification = clip(prose.trim(), justificationLength);
+    if (run.justifying) run.justification = clip(prose.trim(), justificationLength) || null;
+    run.justifying = false;
     run.phase = "check";
     return show(transition, { kind: "step", text: "The Executor says it has finished. Checking." });
   }

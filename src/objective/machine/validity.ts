@@ -5,7 +5,7 @@ import type { Rebuff, Run, RunOptions } from "./state.ts";
 import { todosProblem } from "./todos.ts";
 
 /** Room for a long specification, and small enough to go with every request. */
-const textLimit = 100_000;
+const textLimitBytes = 100_000;
 
 export function commandsFor(run: Run, driven: boolean): CommandName[] {
   const settling = driven && run.operation !== null;
@@ -75,10 +75,10 @@ function questionProblem(run: Run, questionId: string | undefined): Rebuff | nul
 function textProblem(text: string, what: string): Rebuff | null {
   if (!text.trim())
     return { code: `empty_${what}`, message: `The ${what} is empty.`, nextStep: "Say it in a few words." };
-  if (text.length <= textLimit) return null;
+  if (Buffer.byteLength(text) <= textLimitBytes) return null;
   return {
     code: "too_long",
-    message: `The ${what} is longer than ${textLimit.toLocaleString("en")} characters.`,
+    message: `The ${what} is longer than ${textLimitBytes / 1000} KB.`,
     nextStep: "Put the detail in a file and name it.",
   };
 }

@@ -71,7 +71,7 @@ function onReview(transition: Transition, verdict: Verdict): void {
   const findings = openFindings(verdict);
   const news = findings.filter(({ kind, file }) => firstTime(run, `finding ${kind} ${file ?? ""}`));
   if (news.length > 0) {
-    run.justification = null;
+    run.justifying = true;
     return sendBack(transition, prompts.review(findings), failureKeys(verdict));
   }
   const question = {

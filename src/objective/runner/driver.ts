@@ -9,7 +9,7 @@ import type { Operations } from "./operations.ts";
 
 const inboxPollMs = 50;
 
-const interrupted: StopReason = { code: "interrupted", message: "The run was interrupted. Resume to go on." };
+const interruption = "The run was interrupted. Resume to go on.";
 
 interface Flight {
   fence: Fence;
@@ -43,7 +43,10 @@ export async function drive(
         driving.signal?.aborted &&
         (controller.run.status === "active" || flight?.abort.signal.aborted === false)
       ) {
-        controller.dispatch({ type: "interrupted", reason: interrupted });
+        controller.dispatch({
+          type: "interrupted",
+          reason: { code: driving.abortCode ?? "interrupted", message: interruption },
+        });
       }
       if (flight?.result) {
         flights.shift();

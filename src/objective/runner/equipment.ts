@@ -20,7 +20,7 @@ export async function equip(host: Host, options: RunOptions): Promise<Equipment>
       "Use --executor builtin.",
     );
   }
-  const model = await modelFor(host, options.model, options.baseUrl);
+  const model = await modelFor(host, options.model, baseUrlFor(options, options.model));
   const { judgeModel } = options;
   const judge = judgeModel ? await modelFor(host, judgeModel, baseUrlFor(options, judgeModel)) : model;
   if (options.sandbox) {

@@ -41,6 +41,7 @@ export async function startRun(
   for (const warning of warnings) host.onWarning?.(warning);
   if (request.allowRequests) approveRequests(repository, contract);
 
+  driving.signal?.throwIfAborted();
   const id = newRunId();
   const lease = await emptyLane({ repository, host }, store, id, request.replace ?? false, driving.signal);
   try {

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
 import { approveRequests, pendingRequests } from "../../contract/requests.ts";
 import { builtinExecutor } from "../../executor/builtin/agent.ts";
 import type { Executor } from "../../executor/executor.ts";
@@ -17,7 +17,7 @@ import { lessonLines } from "../machine/todos.ts";
 import { runFolder, sessionFolder } from "../store/run-store.ts";
 import type { Controller } from "./controller.ts";
 import type { Equipment } from "./equipment.ts";
-import { commitTurn, worktreeOf } from "./takeover.ts";
+import { commitLeftovers, commitTurn, worktreeOf } from "./takeover.ts";
 import { ToolLog } from "./tool-log.ts";
 import { accountFor, turnFor } from "./turn.ts";
 
@@ -45,7 +45,7 @@ export class Operations {
   async perform(fence: Fence, signal: AbortSignal): Promise<Result> {
     switch (this.#controller.run.operation?.kind) {
       case "prepare":
-        return this.#prepare(signal);
+        return this.#prepare(fence, signal);
       case "work":
       case "answer":
         return this.#takeTurn(fence, signal);
@@ -65,18 +65,24 @@ export class Operations {
     await Promise.all([this.#baseline, this.#executor?.close()]);
   }
 
-  async #prepare(signal: AbortSignal): Promise<Result> {
+  async #prepare(fence: Fence, signal: AbortSignal): Promise<Result> {
     const { run } = this.#controller;
     const requests = pendingRequests(this.#repository, run.contract);
     if (!requests.every((request) => run.approvals.includes(request)))
       return { kind: "unapproved", requests };
     approveRequests(this.#repository, run.contract);
 
-    const populated = run.setupPaths !== null;
-    const anew = await ensureWorktree(worktreeOf(this.#repository, run), run.head, { populated });
-    if (run.setupPaths && !anew) return { kind: "prepared", setupPaths: run.setupPaths };
+    if (run.setupPaths && existsSync(run.worktree)) {
+      return {
+        kind: "prepared",
+        setupPaths: run.setupPaths,
+        head: await commitLeftovers(this.#repository, run),
+      };
+    }
+    if (run.setupPaths) this.#controller.dispatch({ type: "worktree_lost", fence });
+    await ensureWorktree(worktreeOf(this.#repository, run), run.head, { populated: false });
     const setup = await provisionWorktree(this.#workbench(signal), run.base, run.worktree);
-    if (setup.ok) return { kind: "prepared", setupPaths: setup.paths };
+    if (setup.ok) return { kind: "prepared", setupPaths: setup.paths, head: run.head };
     return { kind: "trouble", reason: { code: "setup_failed", message: setup.message } };
   }
 
@@ -120,8 +126,9 @@ export class Operations {
     };
     const answer = await evaluate(input, {
       model: meter(this.#equipment.judge, "evaluator", accountFor(this.#controller, fence)),
-      sessionDir: join(runFolder(this.#repository, run.id), "evaluations"),
+      sessionDir: runFolder(this.#repository, run.id),
       timeoutMs: run.options.settings.evaluationTimeoutMs,
+      redact: run.options.settings.redact,
       signal,
     });
     return { kind: "evaluation", answer };

@@ -45,7 +45,7 @@ export async function steer(
     if (Date.now() > deadline) {
       throw new AssayError(
         "driver_busy",
-        "The process that drives this run does not answer.",
+        `The process that drives this run does not answer. ${store.leaseFile} names it.`,
         "The command is queued: it takes effect when that process goes on or has ended.",
       );
     }
@@ -53,7 +53,11 @@ export async function steer(
   }
 
   if (command.type === "clear" || command.type === "replace") {
-    while (store.read()?.id === run.id) await standInOrWait(repository, store);
+    const reminder = remindOfSettling(store);
+    while (store.read()?.id === run.id) {
+      reminder();
+      await standInOrWait(repository, store);
+    }
     return;
   }
   const after = store.read();
@@ -78,6 +82,7 @@ async function standInOrWait(repository: Repository, store: LaneStore): Promise<
 export async function waitForLease(store: LaneStore, signal?: AbortSignal): Promise<Lease> {
   // A process that only stands in for a dead driver lets go within moments.
   const graceEndsAt = Date.now() + 1000;
+  const reminder = remindOfSettling(store);
   for (;;) {
     const { status } = currentRun(store);
     const lease = await store.tryLease();
@@ -89,6 +94,17 @@ export async function waitForLease(store: LaneStore, signal?: AbortSignal): Prom
         "Follow it with `assay status`, or pause it.",
       );
     }
+    reminder();
     await delay(lanePollMs, null, { signal });
   }
+}
+
+/** Call the result while waiting: once the wait has grown long, it says why, one time. */
+function remindOfSettling(store: LaneStore): () => void {
+  let dueAt = Date.now() + 2000;
+  return () => {
+    if (Date.now() < dueAt) return;
+    dueAt = Number.POSITIVE_INFINITY;
+    store.warn("Waiting for the step in flight to finish. `assay stop` ends it now.");
+  };
 }

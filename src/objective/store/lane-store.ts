@@ -28,6 +28,7 @@ export interface LaneStore {
   archive(run: Run): void;
   /** The current run. Warns once about damage that it had to skip. */
   read(): Run | null;
+  warn(message: string): void;
   isDriven(): boolean;
   tryLease(): Promise<Lease | null>;
 }
@@ -78,6 +79,7 @@ export function openLaneStore(
       }
       return run;
     },
+    warn,
     isDriven: () => isLeased(leaseFile),
     tryLease: () => tryLease(leaseFile),
   };

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { maySend } from "../../../src/objective/machine/budget.ts";
-import { story, todo } from "../story.ts";
+import { testContract } from "../../support/contract.ts";
+import { failure, story, todo } from "../story.ts";
 
 const aborts = (it) => it.effects.filter(({ type }) => type === "abort").length;
 const asked = () =>
@@ -115,4 +116,48 @@ test("a result for another run, revision or operation changes nothing", () => {
     it.send({ type: "settled", fence: { ...it.fence, ...wrong }, result: { kind: "aborted" } });
   }
   expect(it.run).toBe(before);
+});
+
+describe("resume", () => {
+  test("with a higher requirement, sends weaker proof back though it was accepted", () => {
+    const judged = { criteria: [{ id: "C1", text: "Make sum add", state: "judged" }], witnesses: [] };
+    const it = story().reply().checks("pass", judged).evaluator("met").reply(" ", { worked: false });
+    expect(it.resume({ require: "proven" }).doing).toBe("work");
+  });
+
+  test("with another model, does not wait out the old one's rate limit", () => {
+    const limited = () => story().endTurn(failure("rate_limited", 3_600_000)).command("pause");
+    expect(limited().resume().doing).toBeNull();
+    expect(limited().resume({ model: "ollama/other" }).doing).toBe("work");
+  });
+
+  test("checks again when the worktree was edited meanwhile", () => {
+    const it = story().reply().checks("pass").evaluator("unavailable");
+    it.send({ type: "resume", options: it.run.options }).send({ type: "advance" });
+    expect(it.settle({ kind: "prepared", setupPaths: [], head: "edited" }).doing).toBe("check");
+  });
+});
+
+test("an edit aborts the evaluator", () => {
+  expect(aborts(story().reply().checks("pass").command("edit", { objective: "Other" }))).toBe(1);
+});
+
+test("an edit too large in bytes is rebuffed", () => {
+  const { run } = story().command("edit", { objective: "語".repeat(90_000) });
+  expect([run.revision, run.receipts.at(-1).rebuff.code]).toEqual([1, "too_long"]);
+});
+
+test("closing prose of a new revision is no reply to an old finding", () => {
+  const findings = [{ id: "f", kind: "test-gone", severity: "review", message: "Gone" }];
+  const it = story().reply().checks("review", { findings }).command("edit", { objective: "Other" });
+  expect(JSON.stringify(it.reply().reply("Trust me").run)).not.toContain("Trust me");
+});
+
+test("rejected requests leave the contract, so that the run can go on", () => {
+  const it = story({}, { contract: testContract({ env: ["DATABASE_URL", "TZ"] }) })
+    .command("pause")
+    .reply();
+  it.send({ type: "resume", options: it.run.options }).send({ type: "advance" });
+  it.settle({ kind: "unapproved", requests: ["env DATABASE_URL"] }).command("reject", { why: "No" });
+  expect(it.run.contract.env).toEqual(["TZ"]);
 });

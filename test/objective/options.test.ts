@@ -1,0 +1,35 @@
+import { expect, test, vi } from "vitest";
+import { baseUrlFor, chooseOptions } from "../../src/objective/options.ts";
+import { say } from "../support/model-server.ts";
+import { scene } from "./scene.ts";
+
+const baseUrl = "http://127.0.0.1:1/v1";
+
+test("a base URL for the judge's own server never gets the Executor's key", () => {
+  const options = chooseOptions({}, { model: "anthropic/m", judgeModel: "openai-compatible/j", baseUrl }, {});
+  expect([baseUrlFor(options, options.model), baseUrlFor(options, options.judgeModel)]).toEqual([
+    null,
+    baseUrl,
+  ]);
+});
+
+test("a run's base URL does not follow it to another provider", () => {
+  const earlier = chooseOptions({}, { model: "openai-compatible/m", baseUrl }, {});
+  expect(chooseOptions({}, { model: "openai-compatible/other" }, earlier).baseUrl).toBe(baseUrl);
+  expect(chooseOptions({}, { model: "openai/m" }, earlier).baseUrl).toBeNull();
+});
+
+test("an Executor cannot stand in for the Owner", async () => {
+  const { lane, start } = await scene({ agent: [say("Finished.")] });
+  await start({ requests: 1 });
+  vi.stubEnv("ASSAY_EXECUTOR", "1");
+  for (const act of [
+    lane.steer({ type: "clear" }),
+    lane.apply({ force: true }),
+    lane.rewind(0),
+    lane.fork("b"),
+  ]) {
+    await expect(act).rejects.toMatchObject({ code: "nested_run" });
+  }
+  vi.unstubAllEnvs();
+});
