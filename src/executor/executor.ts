@@ -20,6 +20,8 @@ export interface ToolRecord {
 export interface Turn {
   /** Null: carry on with the conversation as it stands. */
   prompt: string | null;
+  /** The parts of the prompt that the Owner wrote, which outlive compaction. By default, all of it. */
+  ownerMessages?: string[];
   /** `answer`: tools are blocked, and the reply is the run's final answer. */
   mode: "work" | "answer";
   /** Aborting ends the request or command in flight. */

@@ -110,6 +110,6 @@ async function measure(request: ModelRequest, result: Reply | Failure, gauge: Pr
   return { ...answered, ...spent(result.usage, false) };
 }
 
-function promptTokens(tokens: TokenBuckets): number {
+export function promptTokens(tokens: TokenBuckets): number {
   return tokens.input + tokens.cacheRead + tokens.cacheWrite;
 }

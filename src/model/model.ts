@@ -27,7 +27,7 @@ export interface ToolDefinition {
 
 export interface ModelRequest {
   system: string;
-  /** Append-only between requests, so that provider caches hit. */
+  /** Append-only between compactions, so that provider caches hit. */
   messages: Message[];
   /** Sent as a last user message, after the part that may be cached. */
   context?: string;
@@ -70,6 +70,8 @@ export interface Failure {
   message: string;
   httpStatus: number | null;
   retryAfterMs: number | null;
+  /** The model's real window, when a `context_overflow` states it. */
+  contextWindow?: number;
 }
 
 /** One model for any role. `send` makes one request, never retries, and returns failures as values. */

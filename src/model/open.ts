@@ -6,6 +6,8 @@ export interface ModelChoice {
   /** `PROVIDER/NAME`. The name may hold more slashes. */
   id: string;
   baseUrl?: string | null;
+  /** Replaces the size that is assumed for the provider. The editor reports its own models' sizes. */
+  contextWindow?: number | null;
   /** How long the server may send nothing. */
   idleTimeoutMs?: number;
 }
@@ -40,7 +42,7 @@ export async function openModel(choice: ModelChoice, access: ModelAccess): Promi
     idleTimeoutMs: choice.idleTimeoutMs ?? defaultIdleTimeoutMs,
   };
   const { httpModel } = await import("./http/http-model.ts");
-  return httpModel(endpoint);
+  return httpModel(endpoint, choice.contextWindow ?? provider.contextWindow);
 }
 
 function openHosted(name: string, access: ModelAccess): Promise<Model> {

@@ -9,6 +9,15 @@ export const settingsSchema = z.object({
   defaultTokenBudget: count.nullable().default(null).describe("The token budget of a run that states none."),
   evaluationTimeoutMs: count.default(600_000).describe("The deadline of one evaluator call."),
   maxTurns: count.default(50).describe("Turns after which a run pauses, whatever its progress."),
+  contextWindow: count
+    .min(2000)
+    .nullable()
+    .default(null)
+    .describe("The model's context in tokens, in place of the size assumed for its provider."),
+  redact: z
+    .boolean()
+    .default(false)
+    .describe("Remove secrets and personal data from what the evaluator sees."),
 });
 export type Settings = z.infer<typeof settingsSchema>;
 

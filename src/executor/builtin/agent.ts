@@ -14,9 +14,11 @@ import type { Shell } from "../../platform/shell.ts";
 import { counted } from "../../platform/text.ts";
 import type { Executor, Turn, TurnEnd } from "../executor.ts";
 import { mayClose, withoutClosingProse } from "./closing-prose.ts";
+import { ContextWindow } from "./context-window.ts";
 import { notices, systemPrompt } from "./prompt.ts";
 import { runTool, toolDefinitions } from "./tools.ts";
 import { openTranscript, resultMessage, type Transcript } from "./transcript.ts";
+import { writtenCall } from "./written-call.ts";
 
 export { transcriptLength } from "./transcript.ts";
 
@@ -35,7 +37,8 @@ const maxRequests = 200;
 const maxRepeats = 5;
 const maxCutReplies = 3;
 const maxBlockedReplies = 2;
-const maxOutputTokens = 16_000;
+const maxWrittenCalls = 2;
+const maxOverflows = 4;
 
 /** One turn in progress. */
 interface Work extends BuiltinOptions {
@@ -43,19 +46,21 @@ interface Work extends BuiltinOptions {
   /** The turn was aborted, or the Executor closed. */
   signal: AbortSignal;
   transcript: Transcript;
+  window: ContextWindow;
   /** The latest call and result, and how many times running they came. */
   streak: { key: string; count: number };
 }
 
 export function builtinExecutor(options: BuiltinOptions): Executor {
   const closed = new AbortController();
+  const window = new ContextWindow(options.model);
   let transcript: Transcript | undefined;
   let running: Promise<unknown> = Promise.resolve();
   return {
     async runTurn(turn) {
       transcript ??= loadTranscript(options.sessionDir, turn);
       const signal = AbortSignal.any([turn.signal, closed.signal]);
-      const end = runTurn({ ...options, turn, signal, transcript, streak: { key: "", count: 0 } });
+      const end = runTurn({ ...options, turn, signal, transcript, window, streak: { key: "", count: 0 } });
       // After an exception a call may lack its result, which loading again mends.
       running = end.catch(() => {
         transcript = undefined;
@@ -74,6 +79,7 @@ async function runTurn(work: Work): Promise<TurnEnd> {
   addPrompt(work);
   let cutReplies = 0;
   let blockedReplies = 0;
+  let writtenCalls = 0;
 
   for (let requests = 0; requests < maxRequests; requests++) {
     if (signal.aborted) return { kind: "aborted" };
@@ -86,7 +92,9 @@ async function runTurn(work: Work): Promise<TurnEnd> {
       decline(work, toolCalls, notices.cut);
       if (cutReplies === maxCutReplies) return outputCut(work.model);
     } else if (toolCalls.length === 0) {
-      return { kind: "replied", text };
+      const tool = turn.mode === "work" ? writtenCall(text) : null;
+      if (!tool || ++writtenCalls > maxWrittenCalls) return { kind: "replied", text };
+      decline(work, toolCalls, notices.writtenCall(tool));
     } else if (turn.mode === "answer") {
       decline(work, toolCalls, notices.toolsBlocked);
       if (text || ++blockedReplies === maxBlockedReplies) return { kind: "replied", text };
@@ -105,7 +113,8 @@ function addPrompt({ turn, transcript }: Work): void {
   const prompt = turn.prompt ?? (last === undefined || last.role === "assistant" ? notices.carryOn : null);
   // A turn that failed before any reply is tried again with the same prompt.
   const alreadySaid = last?.role === "user" && last.text === prompt;
-  if (prompt && !alreadySaid) transcript.append({ role: "user", text: prompt });
+  if (!prompt || alreadySaid) return;
+  transcript.append({ role: "user", text: prompt }, { ownerMessages: turn.ownerMessages ?? [prompt] });
 }
 
 function loadTranscript(sessionDir: string, turn: Turn): Transcript {
@@ -117,7 +126,24 @@ function loadTranscript(sessionDir: string, turn: Turn): Transcript {
   return transcript;
 }
 
-function ask(work: Work): Promise<Reply | Failure | Refusal> {
+/** Gets the next reply, and compacts the history when it is near the window or the server finds it too large. */
+async function ask(work: Work): Promise<Reply | Failure | Refusal> {
+  const { turn, transcript, window } = work;
+  // A task that outgrows its ceiling was cut too large, which compaction would hide.
+  if (turn.account.headroom().contextCeiling !== null) return send(work);
+  await window.makeRoom(nextRequest(work), transcript, turn);
+  for (let overflows = 1; ; overflows++) {
+    const result = await send(work);
+    if (result.kind === "reply") window.learn(nextRequest(work), result);
+    if (result.kind !== "failure" || result.code !== "context_overflow") return result;
+    if (overflows === maxOverflows || !(await window.shrink(nextRequest(work), result, transcript, turn))) {
+      const advice = "Compaction could not make it fit; a shorter objective, message or AGENTS.md may.";
+      return { ...result, message: `${result.message} ${advice}` };
+    }
+  }
+}
+
+function send(work: Work): Promise<Reply | Failure | Refusal> {
   const metered = meter(work.model, "executor", work.turn.account);
   return withRetries(
     () => metered.send(nextRequest(work)),
@@ -127,13 +153,13 @@ function ask(work: Work): Promise<Reply | Failure | Refusal> {
 }
 
 function nextRequest(work: Work): ModelRequest {
-  const { model, turn } = work;
+  const { turn } = work;
   return {
     system: systemPrompt(work.shell.name, work.instructions),
     messages: work.transcript.messages(),
     context: turn.context(),
     tools: turn.mode === "work" ? toolDefinitions : [],
-    maxOutputTokens: Math.min(maxOutputTokens, Math.floor(model.contextWindow / 4)),
+    maxOutputTokens: work.window.replyTokens,
     signal: work.signal,
   };
 }
@@ -146,7 +172,7 @@ function remember({ turn, transcript }: Work, { message, thinking, cut }: Reply)
   const withheld = turn.mode === "answer" || mayClose(said);
   const stored = withheld ? withoutClosingProse(said) : said;
   // Providers refuse an empty message.
-  transcript.append(text || toolCalls.length > 0 ? said : stored, stored);
+  transcript.append(text || toolCalls.length > 0 ? said : stored, { stored });
   if (thinking.trim()) turn.show({ kind: "thinking", text: thinking.trim() });
   if (text && !withheld) turn.show({ kind: "prose", text });
   return { ...said, text };
@@ -162,7 +188,7 @@ async function runCalls(work: Work, calls: ToolCall[]): Promise<TurnEnd | undefi
       continue;
     }
     const result = await runTool(call, work, turn);
-    transcript.append(resultMessage(call, result.text));
+    transcript.append(resultMessage(call, result.text), { ok: result.ok });
     const key = digest([call.name, call.input, result.text]);
     work.streak = { key, count: key === work.streak.key ? work.streak.count + 1 : 1 };
     end = result.end ?? (work.streak.count === maxRepeats ? { kind: "looped" } : undefined);

@@ -19,5 +19,8 @@ export const notices = {
   carryOn: "Work on the objective.",
   cut: "Your reply was cut at the output limit and discarded; no tool call in it was run. Send it again, shorter. Write a large file in parts.",
   toolsBlocked: "Not run: tools are blocked now. Reply with the final answer as text.",
+  writtenCall: (tool: string): string =>
+    `Nothing was run: you wrote a call of ${tool} as text. Send it as a real tool call.`,
+  resultCut: "[Cut to fit the context. Ask for less at a time.]",
   turnEnded: "Not run: the turn ended before this call.",
 };

@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { Message, ToolCall } from "../../model/model.ts";
 import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { type Digest, digestSchema, digestText } from "./digest.ts";
 
 const version = 1;
 
@@ -18,18 +19,45 @@ const messageSchema = z.discriminatedUnion("role", [
   z.object({ role: z.literal("tool"), callId: z.string(), name: z.string(), text: z.string() }),
 ]);
 const entrySchema = z.object({
-  version: z.literal(version),
-  type: z.literal("message"),
   message: messageSchema,
+  ownerMessages: z.array(z.string()).optional(),
+  ok: z.boolean().optional(),
 });
-const newerEntrySchema = z.object({ version: z.number().gt(version) });
+const lineSchema = z.discriminatedUnion("type", [
+  entrySchema.extend({ version: z.literal(version), type: z.literal("message") }),
+  z.object({
+    version: z.literal(version),
+    type: z.literal("compaction"),
+    digest: digestSchema.nullable(),
+    entries: z.array(entrySchema),
+  }),
+]);
+const newerLineSchema = z.object({ version: z.number().gt(version) });
 
-/** One conversation, which only ever grows. */
+export interface Entry {
+  message: Message;
+  /** Goes to disk in place of a message that only memory may hold. */
+  stored?: Message;
+  /** Set on a turn's prompt: the parts of it that compaction keeps word for word. */
+  ownerMessages?: string[];
+  /** Set on the result of a call that ran. */
+  ok?: boolean;
+}
+
+export interface History {
+  /** Stands for whatever came before the entries. */
+  digest: Digest | null;
+  entries: Entry[];
+}
+
+/** One conversation, in a file that only ever grows. */
 export interface Transcript {
+  history(): History;
   /** What the next request carries. */
   messages(): Message[];
-  /** `stored` goes to disk in place of a message that only memory may hold. */
-  append(message: Message, stored?: Message): void;
+  append(message: Message, notes?: Omit<Entry, "message">): void;
+  /** Appends one line that stands for all the lines before it. */
+  replace(history: History): void;
   /** Lines that could not be read when it was opened. */
   readonly damagedLines: number;
 }
@@ -44,22 +72,56 @@ export function transcriptLength(sessionDir: string): number {
 /** Every call in the opened conversation has a result, since providers refuse one that has none. */
 export function openTranscript(sessionDir: string): Transcript {
   const file = transcriptFile(sessionDir);
-  const lines = [...linesFromEnd(file)].reverse().map(({ value }) => value);
-  if (lines.some((line) => newerEntrySchema.safeParse(line).success)) {
-    throw new AssayError(
-      "newer_transcript",
-      `A newer Assay wrote ${file}.`,
-      "Update Assay to go on with this run.",
-    );
-  }
-  const read = lines.flatMap((line) => entrySchema.safeParse(line).data?.message ?? []);
-  const { messages, unanswered } = pairResults(read);
-  const append: Transcript["append"] = (message, stored = message) => {
-    appendLine(file, { version, type: "message", message: stored });
-    messages.push(message);
+  const read = readHistory(file);
+  const { entries, unanswered } = pairResults(read.entries);
+  let history: History = { digest: read.digest, entries };
+  const transcript: Transcript = {
+    damagedLines: read.damagedLines,
+    history: () => history,
+    messages: () => messagesOf(history),
+    append(message, notes) {
+      const entry = { message, ...notes };
+      appendLine(file, { version, type: "message", ...onDisk(entry) });
+      history.entries.push(entry);
+    },
+    replace(next) {
+      appendLine(file, { version, type: "compaction", ...next, entries: next.entries.map(onDisk) });
+      history = next;
+    },
   };
-  for (const call of unanswered) append(lostResult(call));
-  return { messages: () => [...messages], append, damagedLines: lines.length - read.length };
+  for (const call of unanswered) transcript.append(lostResult(call));
+  return transcript;
+}
+
+export function messagesOf({ digest, entries }: History): Message[] {
+  const messages = entries.map(({ message }) => message);
+  return digest ? [{ role: "user", text: digestText(digest) }, ...messages] : messages;
+}
+
+function onDisk({ message, stored = message, ownerMessages, ok }: Entry): Entry {
+  return { message: stored, ownerMessages, ok };
+}
+
+/** Reads back only as far as the latest compaction. */
+function readHistory(file: string): History & { damagedLines: number } {
+  const newestFirst: Entry[] = [];
+  let damagedLines = 0;
+  for (const { value } of linesFromEnd(file)) {
+    if (newerLineSchema.safeParse(value).success) {
+      throw new AssayError(
+        "newer_transcript",
+        `A newer Assay wrote ${file}.`,
+        "Update Assay to go on with this run.",
+      );
+    }
+    const line = lineSchema.safeParse(value).data;
+    if (line?.type === "compaction") {
+      return { digest: line.digest, entries: [...line.entries, ...newestFirst.reverse()], damagedLines };
+    }
+    if (line) newestFirst.push(line);
+    else damagedLines++;
+  }
+  return { digest: null, entries: newestFirst.reverse(), damagedLines };
 }
 
 export function resultMessage({ id, name }: ToolCall, text: string): Message {
@@ -74,19 +136,20 @@ function lostResult(call: ToolCall): Message {
 }
 
 /** Mends the holes that damaged lines leave. `unanswered` are the calls at the very end. */
-function pairResults(read: Message[]): { messages: Message[]; unanswered: ToolCall[] } {
-  const messages: Message[] = [];
+function pairResults(read: Entry[]): { entries: Entry[]; unanswered: ToolCall[] } {
+  const entries: Entry[] = [];
   let unanswered: ToolCall[] = [];
-  for (const message of read) {
+  for (const entry of read) {
+    const { message } = entry;
     if (message.role === "tool") {
       const index = unanswered.findIndex(({ id }) => id === message.callId);
       if (index < 0) continue;
       unanswered = unanswered.toSpliced(index, 1);
     } else {
-      messages.push(...unanswered.map(lostResult));
+      entries.push(...unanswered.map((call) => ({ message: lostResult(call) })));
       unanswered = message.role === "assistant" ? message.toolCalls : [];
     }
-    messages.push(message);
+    entries.push(entry);
   }
-  return { messages, unanswered };
+  return { entries, unanswered };
 }

@@ -17,7 +17,15 @@ export function toFailure(trouble: Trouble, endpoint: Endpoint, httpStatus: numb
     message: `${cause}${status}${detail && `: ${detail}`}. ${trouble.particulars.nextStep ?? usualStep}`,
     httpStatus,
     retryAfterMs: trouble.particulars.retryAfterMs ?? null,
+    ...(trouble.code === "context_overflow" && { contextWindow: statedWindow(trouble.message) }),
   };
+}
+
+/** As OpenAI, vLLM, llama.cpp, Anthropic and Google word it. */
+function statedWindow(message: string): number | undefined {
+  const stated =
+    /(?:context (?:length|size|window)(?: is| of)?(?: only)?|tokens allowed|\d(?: tokens)? >) \(?(\d{4,})/i;
+  return Number(stated.exec(message.replace(/(?<=\d),(?=\d{3})/g, ""))?.[1]) || undefined;
 }
 
 function explain(code: TroubleCode, endpoint: Endpoint): [cause: string, nextStep: string] {

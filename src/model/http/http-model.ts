@@ -7,11 +7,11 @@ import { readReply } from "./reply.ts";
 import { rootCause, Trouble, troubleInStream } from "./trouble.ts";
 import { loadWire } from "./wires.ts";
 
-export function httpModel(endpoint: Endpoint): Model {
+export function httpModel(endpoint: Endpoint, contextWindow: number): Model {
   return {
     provider: endpoint.provider.id,
     name: endpoint.name,
-    contextWindow: endpoint.provider.contextWindow,
+    contextWindow,
     send: (request) => send(endpoint, request),
   };
 }

@@ -15,6 +15,7 @@ import { parseAnswer } from "./answer.ts";
 import { audit } from "./audit.ts";
 import type { EvaluationInput } from "./input.ts";
 import { buildPrompt, correction } from "./prompt.ts";
+import { RedactionFailure, redactInput, redactReply } from "./redaction.ts";
 import { storeSession, withheldClaim, withoutEcho } from "./session.ts";
 
 export type { EvaluationInput, ToolEvidence } from "./input.ts";
@@ -24,6 +25,8 @@ export interface Judge {
   sessionDir: string;
   /** The deadline of one call. */
   timeoutMs: number;
+  /** Removes secrets and personal data from all that is sent or stored. */
+  redact?: boolean;
   signal: AbortSignal;
 }
 
@@ -42,6 +45,21 @@ export async function evaluate(
   input: EvaluationInput,
   judge: Judge,
 ): Promise<Evaluation | Refusal | Failure> {
+  if (!judge.redact) return consult(input, judge);
+  try {
+    const redacted = await redactInput(input);
+    const result = await consult(redacted.input, judge);
+    return "kind" in result ? result : redacted.restore(result);
+  } catch (error) {
+    if (!(error instanceof RedactionFailure)) throw error;
+    return unavailable(
+      "redaction",
+      `Redaction failed, so the evaluator was not asked. ${error.message} Make the change smaller, or start again without the setting redact.`,
+    );
+  }
+}
+
+async function consult(input: EvaluationInput, judge: Judge): Promise<Evaluation | Refusal | Failure> {
   const attempt: Attempt = { scale: await fittingScale(input, judge), followUp: [] };
   let timedOutBefore = false;
   for (;;) {
@@ -63,8 +81,12 @@ export async function evaluate(
         );
       }
       attempt.followUp = [
-        { role: "assistant", text: clipMiddle(text.trim(), 1000) || "(empty)", toolCalls: [] },
-        { role: "user", text: correction(parsed.fault) },
+        {
+          role: "assistant",
+          text: clipMiddle(await screened(text.trim(), judge), 1000) || "(empty)",
+          toolCalls: [],
+        },
+        { role: "user", text: correction(await screened(parsed.fault, judge)) },
       ];
     } else if (judge.signal.aborted) {
       return cancelled;
@@ -133,18 +155,28 @@ async function send(
     .finally(() => clearTimeout(timer));
   if (sent.kind === "refusal") return sent;
 
-  const outcome =
-    sent.kind === "reply"
-      ? { ...sent, message: { ...sent.message, text: withoutEcho(sent.message.text, input.claim) } }
-      : sent;
+  const outcome = await reworded(sent, (text) => withoutEcho(text, input.claim));
   const { system, messages } = requestFor({ ...input, claim: input.claim && withheldClaim }, attempt, judge);
   storeSession(sessionDir, {
     purpose: input.purpose,
     model: `${model.provider}/${model.name}`,
     prompt: { system, messages },
-    outcome,
+    outcome: await reworded(outcome, (text) => screened(text, judge)),
   });
   return outcome;
+}
+
+async function reworded(
+  outcome: Reply | Failure,
+  change: (text: string) => string | Promise<string>,
+): Promise<Reply | Failure> {
+  if (outcome.kind !== "reply") return outcome;
+  return { ...outcome, message: { ...outcome.message, text: await change(outcome.message.text) } };
+}
+
+/** The evaluator's own words, fit to be stored or sent back. */
+async function screened(text: string, { redact }: Judge): Promise<string> {
+  return redact ? redactReply(text) : text;
 }
 
 function unavailable(failure: string, reason: string): Evaluation {
