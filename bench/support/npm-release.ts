@@ -1,11 +1,10 @@
-import { join } from "node:path";
-import { execa } from "execa";
+import { cpSync } from "node:fs";
 import { scratchFolder } from "../../test/support/scratch.ts";
+import { publishedFiles } from "./published.ts";
 
-/** Fetches a published version, and returns the folder that holds its files. */
+/** A private copy of a published version's files. */
 export async function fetchNpmRelease(name: string, version: string): Promise<string> {
   const folder = scratchFolder("release");
-  const { stdout: tarball } = await execa("npm", ["pack", "--silent", `${name}@${version}`], { cwd: folder });
-  await execa("tar", ["-xzf", tarball], { cwd: folder });
-  return join(folder, "package");
+  cpSync(await publishedFiles("npm", name, version), folder, { recursive: true });
+  return folder;
 }
