@@ -15,11 +15,11 @@ import { scratchFolder, writeFiles } from "../../support/scratch.ts";
 type Files = Parameters<typeof writeFiles>[1];
 
 /** The built-in Executor in a real folder, with a model that plays `steps`. */
-export async function agentPlaying(steps: Step[], files: Files = {}) {
+export async function agentPlaying(steps: Step[], files: Files = {}, contextWindow?: number) {
   const server = await modelServer({ agent: steps });
   onTestFinished(server.close);
   const model = await openModel(
-    { id: "openai-compatible/m", baseUrl: server.baseUrl },
+    { id: "openai-compatible/m", baseUrl: server.baseUrl, contextWindow },
     { key: async () => undefined },
   );
   const worktree = scratchFolder();

@@ -8,7 +8,7 @@ import { type EvaluationInput, evaluate } from "../../../src/verifier/evaluator/
 import { testContract } from "../../support/contract.ts";
 import { agree, modelServer, type Step, say } from "../../support/model-server.ts";
 import { scratchFolder } from "../../support/scratch.ts";
-import { evaluationInput, fileDiff } from "./fixtures.ts";
+import { evaluationInput, fileDiff, passingVerdict } from "./fixtures.ts";
 
 async function judged(
   steps: Step[],
@@ -18,6 +18,7 @@ async function judged(
     signal = new AbortController().signal,
     contextWindow = 128_000,
     account = unlimitedAccount(),
+    redact = false,
   } = {},
 ) {
   const server = await modelServer({ judge: steps });
@@ -28,7 +29,7 @@ async function judged(
   );
   const model = { ...meter(opened, "evaluator", account), contextWindow };
   const sessionDir = scratchFolder();
-  const result = await evaluate(evaluationInput(input), { model, sessionDir, timeoutMs, signal });
+  const result = await evaluate(evaluationInput(input), { model, sessionDir, timeoutMs, signal, redact });
   const folder = join(sessionDir, "evaluations");
   const sessions = () =>
     readdirSync(folder).map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
@@ -171,4 +172,45 @@ test("the claim reaches the judge, and no session or evaluation, even when the j
   expect(sessions()).toMatchObject([
     { version: 1, model: "openai-compatible/m", usage: { input: 100, output: 10 } },
   ]);
+});
+
+describe("redaction", () => {
+  const token = ["ghp", "Zq7Lm2Xw9Rt4".repeat(3)].join("_");
+  const address = "ada@lovelace.org";
+
+  test("nothing private is sent or stored, from any part of the input or from a correction", async () => {
+    const text = `${address} ${token}`;
+    const { result, requests, sessions } = await judged(
+      [say(`Not JSON ${text}`), agree],
+      {
+        contract: testContract({ objective: text }),
+        verdict: passingVerdict({
+          witnesses: [{ check: "test", test: `mails ${address}`, origin: "change" }],
+        }),
+        diff: fileDiff("a.js", text),
+        // The prompt trims this note in the middle of the token.
+        todos: [{ id: "1", content: text, status: "completed", note: `${"n ".repeat(240)}${token}` }],
+        lessons: [text],
+        previouslyUnmet: [text],
+        tools: [{ name: "shell", summary: text, result: text, ok: true, citable: true, pinned: false }],
+        claim: text,
+      },
+      { redact: true },
+    );
+    expect([requests.length, sessions().length]).toEqual([2, 2]);
+    expect(JSON.stringify([requests, sessions()])).not.toMatch(/lovelace|ghp_|Zq7/);
+    expect(result).toMatchObject({ verdict: "met" });
+    expect(JSON.stringify(result)).toContain(`"test":"mails ${address}"`);
+  });
+
+  test("it is off unless asked for", async () => {
+    const { requests } = await judged([agree], { diff: fileDiff("a.js", address) });
+    expect(requests[0]?.text).toContain(address);
+  });
+
+  test("when it fails, the evaluation is unavailable and nothing is sent", async () => {
+    const { result, requests } = await judged([agree], { diff: "x".repeat(17_000_000) }, { redact: true });
+    expect(result).toMatchObject({ verdict: "unavailable", failure: "redaction" });
+    expect(requests).toEqual([]);
+  });
 });
