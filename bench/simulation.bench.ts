@@ -1,0 +1,120 @@
+// Usage: npm run bench -- simulation [SEEDS] [--from SEED]   many seeds, and the situations that they reached
+//        npm run bench -- simulation --seed SEED             one seed, step by step
+//        npm run bench -- simulation --mutants               shows that it notices a guard that is missing
+import { readFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
+import { build, type Plugin } from "esbuild";
+import { failureReport, simulate } from "../test/objective/simulation/simulate.ts";
+
+const mutants = [
+  {
+    name: "the revision fence",
+    file: "machine/machine.ts",
+    guard: "current && !operation.superseded ? operation : null",
+    without: "operation",
+  },
+  {
+    name: "the budget check",
+    file: "machine/budget.ts",
+    guard: "tokens === null || exempt ? null : tokens - tokensSpent(run)",
+    without: "null",
+  },
+  {
+    name: "the operation fence",
+    file: "machine/machine.ts",
+    guard: "!isInFlight(before, input.fence)",
+    without: "false",
+  },
+  { name: "the pause check", file: "machine/budget.ts", guard: 'status === "active" && ', without: "" },
+  {
+    name: "the return of undelivered messages",
+    file: "machine/machine.ts",
+    guard: 'current || from === "owner"',
+    without: "false",
+  },
+];
+const seedsPerMutant = 2000;
+
+function runMany(first: number, count: number): boolean {
+  const tally = new Map<string, number>();
+  const startedAt = performance.now();
+  let steps = 0;
+  let failures = 0;
+  for (let seed = first; seed < first + count; seed++) {
+    const { failure, trace, seen } = simulate(seed);
+    steps += trace.length;
+    for (const situation of seen) tally.set(situation, (tally.get(situation) ?? 0) + 1);
+    if (failure && ++failures <= 10) console.log(failureReport(seed, failure));
+  }
+  const seconds = Math.round((performance.now() - startedAt) / 1000);
+  const reached = [...tally].sort(([, a], [, b]) => b - a).map((entry) => entry.join(" "));
+  console.log(`Seeds that reached each situation: ${reached.join(", ")}.`);
+  console.log(`${count} seeds from ${first}: ${steps} steps, ${failures} failed, ${seconds} s.`);
+  return failures === 0;
+}
+
+function replay(seed: number): boolean {
+  const { failure, trace } = simulate(seed);
+  for (const { type, ...details } of trace)
+    console.log(type.padEnd(15), JSON.stringify(details).slice(0, 200));
+  console.log(failure ?? "Every invariant held.");
+  return failure === null;
+}
+
+/** The simulation, built against the source with one guard taken out. No source file changes. */
+async function mutated({ name, file, guard, without }: (typeof mutants)[number]): Promise<typeof simulate> {
+  const target = resolve("src/objective", file);
+  const pieces = (await readFile(target, "utf8")).split(guard);
+  if (pieces.length !== 2) throw new Error(`Cannot remove ${name}: ${file} must contain \`${guard}\` once.`);
+  const removeGuard: Plugin = {
+    name: "remove-guard",
+    setup: (bundler) =>
+      bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+        path === target ? { contents: pieces.join(without), loader: "ts" } : undefined,
+      ),
+  };
+  const outfile = join(fileURLToPath(new URL(".", import.meta.url)), `without ${name}.js`);
+  await build({
+    entryPoints: ["test/objective/simulation/simulate.ts"],
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    packages: "external",
+    plugins: [removeGuard],
+    outfile,
+  });
+  return (await import(pathToFileURL(outfile).href)).simulate;
+}
+
+async function huntMutants(): Promise<boolean> {
+  let allCaught = true;
+  for (const mutant of mutants) {
+    const simulateMutant = await mutated(mutant);
+    let failure: string | null = null;
+    for (let seed = 1; seed <= seedsPerMutant && !failure; seed++) {
+      const found = simulateMutant(seed).failure;
+      // A seed that also fails on the real source says nothing of the mutant.
+      if (found && !simulate(seed).failure) failure = `seed ${seed}. ${found}`;
+    }
+    console.log(`Without ${mutant.name}: ${failure ?? `NOT CAUGHT in ${seedsPerMutant} seeds.`}`);
+    allCaught &&= failure !== null;
+  }
+  return allCaught;
+}
+
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`${text} is not a positive whole number.`);
+  return Number(text);
+}
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { seed: { type: "string" }, from: { type: "string", default: "1" }, mutants: { type: "boolean" } },
+});
+let passed: boolean;
+if (values.mutants) passed = await huntMutants();
+else if (values.seed) passed = replay(wholeNumber(values.seed));
+else passed = runMany(wholeNumber(values.from), wholeNumber(positionals[0] ?? "10000"));
+process.exitCode = passed ? 0 : 1;

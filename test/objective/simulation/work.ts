@@ -1,0 +1,126 @@
+import type { TurnEnd } from "../../../src/executor/executor.ts";
+import type { Account, Refusal } from "../../../src/model/account.ts";
+import { decideAllowance } from "../../../src/model/allowance.ts";
+import type { Failure } from "../../../src/model/model.ts";
+import type { Fence, Result } from "../../../src/objective/machine/inputs.ts";
+import type { Run } from "../../../src/objective/machine/state.ts";
+import type { Controller } from "../../../src/objective/runner/controller.ts";
+import { accountFor, turnFor } from "../../../src/objective/runner/turn.ts";
+import { evaluationOf, failure, modelCall, todo, verdictOn } from "../story.ts";
+import { closingProse } from "./invariants.ts";
+import type { World } from "./world.ts";
+
+/** Each `yield` stands for an `await`: anything else in the world can happen there. */
+export type Work<Value> = Generator<void, Value>;
+
+const wantedOutputTokens = 1000;
+const providerFailures = [
+  failure("server_error"),
+  failure("stream_cut"),
+  failure("bad_key"),
+  failure("rate_limited"),
+  failure("rate_limited", 30_000),
+];
+
+/** Stands in for the Executor, the checks and the evaluator. Their accounts and their view of the run are real. */
+export function* perform(
+  world: World,
+  controller: Controller,
+  fence: Fence,
+  signal: AbortSignal,
+): Work<Result> {
+  const { run } = controller;
+  switch (run.operation.kind) {
+    case "prepare":
+      return prepare(world, run);
+    case "check":
+      return signal.aborted && world.dice.chance(50) ? { kind: "aborted" } : check(world, run);
+    case "evaluate":
+    case "diagnose": {
+      const stopped = yield* request(world, accountFor(controller, fence), "evaluator", signal);
+      const verdict = world.strikes("verifier")
+        ? world.dice.pick(["continue", "impossible", "unavailable"])
+        : "met";
+      return { kind: "evaluation", answer: stopped ?? evaluationOf(verdict) };
+    }
+    default: {
+      const end = yield* takeTurn(world, turnFor(controller, fence, { lastNumber: null }, signal));
+      return { kind: "turn", end, head: world.files, worked: world.files !== run.head };
+    }
+  }
+}
+
+function prepare(world: World, { approvals, contract }: Run): Result {
+  const requests = contract.env
+    .map((name) => `env ${name}`)
+    .filter((request) => !approvals.includes(request));
+  if (requests.length > 0) return { kind: "unapproved", requests };
+  if (!world.strikes("verifier") || world.dice.chance(85))
+    return { kind: "prepared", setupPaths: [], head: world.files };
+  return {
+    kind: "trouble",
+    reason: { code: "setup_failed", message: "Setup failed. Put it right, then resume." },
+  };
+}
+
+function check(world: World, run: Run): Result {
+  const outcome = world.strikes("verifier")
+    ? world.dice.pick(["fail", "review", "review", "inconclusive"])
+    : "pass";
+  const finding = {
+    id: `finding on ${run.head}`,
+    kind: "test-removed",
+    message: "A test is gone.",
+    severity: "review",
+  };
+  const verdict = verdictOn(run, outcome, { findings: outcome === "review" ? [finding] : [] });
+  return { kind: "verdict", verdict };
+}
+
+function* takeTurn(world: World, turn: ReturnType<typeof turnFor>): Work<TurnEnd> {
+  const { dice } = world;
+  world.referee.onPrompt(turn.prompt);
+  do {
+    const stopped = yield* request(world, turn.account, "executor", turn.signal);
+    if (stopped) return turn.signal.aborted ? { kind: "aborted" } : stopped;
+    if (turn.mode === "answer")
+      return { kind: "replied", text: world.strikes("executor") ? " " : "It adds now." };
+
+    if (!world.strikes("executor")) world.files = world.unique("commit");
+    if (world.strikes("executor")) {
+      if (dice.chance(30)) turn.writeTodos([todo("1", dice.pick(["pending", "in_progress", "blocked"]))]);
+    } else if (turn.objectionToCompletion()) turn.writeTodos([todo("1", "completed", "Decision: add")]);
+  } while (world.strikes("executor") && dice.chance(30));
+
+  if (!world.strikes("executor")) return { kind: "replied", text: closingProse };
+  return dice.pick<TurnEnd>([
+    { kind: "replied", text: closingProse },
+    { kind: "claimed", text: closingProse, confidence: 1 },
+    { kind: "asked", question: "Which way?", choices: [], category: "decision" },
+    { kind: "looped" },
+    { kind: "exhausted" },
+  ]);
+}
+
+/** The meter's steps around its real decision. Null when the model has replied. */
+function* request(
+  world: World,
+  account: Account,
+  role: string,
+  signal: AbortSignal,
+): Work<Refusal | Failure | null> {
+  const promptTokens = 100 + world.dice.below(900);
+  const allowance = decideAllowance(promptTokens, wantedOutputTokens, account.headroom());
+  if (signal.aborted) return failure("cancelled");
+  if (allowance.kind === "refusal") return allowance;
+  if (!account.admit()) return { kind: "refusal", limit: "held", message: "Held." };
+  world.referee.onRequest(promptTokens + allowance.outputTokens);
+
+  yield;
+  const failed = world.strikes("provider") ? world.dice.pick(providerFailures) : null;
+  const tokens =
+    failed && failed.code !== "stream_cut" ? 0 : promptTokens + world.dice.below(allowance.outputTokens + 1);
+  world.referee.onBilled(tokens);
+  account.charge(modelCall(tokens, role));
+  return signal.aborted ? failure("cancelled") : failed;
+}
