@@ -1,8 +1,9 @@
 import { countMessage } from "../../model/tokens.ts";
 import { clipMiddle } from "../../platform/text.ts";
 import { extendDigest } from "./digest.ts";
+import type { Entry } from "./entry.ts";
 import { notices } from "./prompt.ts";
-import type { Entry, History } from "./transcript.ts";
+import type { History } from "./transcript.ts";
 
 /** Shares of the room. The latest exchange may take more, since the model has yet to see its results. */
 const recentShare = 0.25;

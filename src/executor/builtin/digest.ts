@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { ToolCall } from "../../model/model.ts";
 import { clip, counted, oneLine } from "../../platform/text.ts";
 import { fieldsOf } from "../tool.ts";
-import type { Entry } from "./transcript.ts";
+import type { Entry } from "./entry.ts";
 
 /** What is remembered of the messages that compaction removed. Each list is oldest first. */
 export const digestSchema = z.object({

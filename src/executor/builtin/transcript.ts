@@ -5,6 +5,7 @@ import type { Message, ToolCall } from "../../model/model.ts";
 import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { type Digest, digestSchema, digestText } from "./digest.ts";
+import type { Entry } from "./entry.ts";
 
 const version = 1;
 
@@ -33,16 +34,6 @@ const lineSchema = z.discriminatedUnion("type", [
   }),
 ]);
 const newerLineSchema = z.object({ version: z.number().gt(version) });
-
-export interface Entry {
-  message: Message;
-  /** Goes to disk in place of a message that only memory may hold. */
-  stored?: Message;
-  /** Set on a turn's prompt: the parts of it that compaction keeps word for word. */
-  ownerMessages?: string[];
-  /** Set on the result of a call that ran. */
-  ok?: boolean;
-}
 
 export interface History {
   /** Stands for whatever came before the entries. */
