@@ -4,7 +4,7 @@
 import { parseArgs } from "node:util";
 import { execaNode } from "execa";
 import { outcomeSchema, type Verdict, verdictSchema } from "../src/protocol/verdict.ts";
-import { isolateEnvironment, removeScratch, writeFiles } from "../test/support/scratch.ts";
+import { isolateEnvironment, removeScratch, scratchFolder, writeFiles } from "../test/support/scratch.ts";
 import { gateRefusal } from "./releases/gate.ts";
 import { releaseHistory } from "./releases/history.ts";
 import { type Release, releases } from "./releases/list.ts";
@@ -92,6 +92,8 @@ function tally(results: Result[]) {
 }
 
 isolateEnvironment();
+// Some suites break under a path with a space, and the gate's has none.
+process.env.ASSAY_HOME = scratchFolder("home");
 const chosen = releases.filter(
   ({ registry, name, runner }) =>
     filters.length === 0 ||

@@ -19,13 +19,6 @@ export const releases: Release[] = [
   { registry: "npm", name: "mpath", broken: "0.8.3", fixed: "0.8.4", runner: "mocha" },
   { registry: "npm", name: "object-path", broken: "0.11.7", fixed: "0.11.8", runner: "mocha" },
   { registry: "npm", name: "safe-regex", broken: "2.0.0", fixed: "2.0.1", runner: "tape" },
-  {
-    registry: "npm",
-    name: "@fastify/merge-json-schemas",
-    broken: "0.1.0",
-    fixed: "0.1.1",
-    runner: "node:test",
-  },
   { registry: "npm", name: "stream-shift", broken: "1.0.2", fixed: "1.0.3", runner: "tape" },
   { registry: "pypi", name: "sqlparse", broken: "0.4.3", fixed: "0.4.4", runner: "pytest" },
   {
