@@ -10,8 +10,6 @@ export interface ToolRecord {
   summary: string;
   result: string;
   ok: boolean;
-  /** The call may have changed files: a write, an edit or any command. */
-  mayWrite: boolean;
   /** Only what Assay ran itself can be evidence. */
   ranByAssay: boolean;
 }

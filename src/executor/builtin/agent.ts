@@ -20,8 +20,6 @@ import { runTool, toolDefinitions } from "./tools.ts";
 import { openTranscript, resultMessage, type Transcript } from "./transcript.ts";
 import { writtenCall } from "./written-call.ts";
 
-export { transcriptLength } from "./transcript.ts";
-
 export interface BuiltinOptions {
   model: Model;
   worktree: string;
@@ -97,11 +95,12 @@ async function runTurn(work: Work): Promise<TurnEnd> {
       decline(work, toolCalls, notices.writtenCall(tool));
     } else if (turn.mode === "answer") {
       decline(work, toolCalls, notices.toolsBlocked);
-      if (text || ++blockedReplies === maxBlockedReplies) return { kind: "replied", text };
+      if (++blockedReplies === maxBlockedReplies) return { kind: "replied", text };
     } else {
       const end = await runCalls(work, toolCalls);
       if (end?.kind === "claimed") return { ...end, text: `${text}\n\n${end.text}`.trim() };
-      if (text && mayClose(reply.message)) turn.show({ kind: "prose", text });
+      // Beside a claim, prose is safe to show only when open Todos stopped that claim.
+      if (text && mayClose(reply.message) && turn.objectionToCompletion()) turn.show({ kind: "prose", text });
       if (end) return end;
     }
   }
@@ -169,12 +168,12 @@ function remember({ turn, transcript }: Work, { message, thinking, cut }: Reply)
   const text = message.text.trim();
   const toolCalls = cut ? message.toolCalls.map((call) => ({ ...call, input: {} })) : message.toolCalls;
   const said = { ...message, toolCalls };
-  const withheld = turn.mode === "answer" || mayClose(said);
+  const withheld = turn.mode === "work" && mayClose(said);
   const stored = withheld ? withoutClosingProse(said) : said;
   // Providers refuse an empty message.
   transcript.append(text || toolCalls.length > 0 ? said : stored, { stored });
   if (thinking.trim()) turn.show({ kind: "thinking", text: thinking.trim() });
-  if (text && !withheld) turn.show({ kind: "prose", text });
+  if (text && !withheld && turn.mode === "work") turn.show({ kind: "prose", text });
   return { ...said, text };
 }
 

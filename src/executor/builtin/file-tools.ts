@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import * as z from "zod";
+import { replaceFile } from "../../platform/replace-file.ts";
 import { clip, counted } from "../../platform/text.ts";
 import { defineTool, failed, orQuoted, succeeded } from "../tool.ts";
 import { maxLineChars, savedOutput } from "./long-output.ts";
@@ -45,7 +46,7 @@ export const write = defineTool({
     const { absolute } = await locate(worktree, path);
     regularFileSize(absolute, path);
     await mkdir(dirname(absolute), { recursive: true });
-    await writeFile(absolute, content);
+    replaceFile(absolute, content);
     return succeeded(`Wrote ${counted(Buffer.byteLength(content), "byte")} to ${path}.`);
   },
 });
@@ -61,7 +62,7 @@ export const edit = defineTool({
       return failed(`${path} is not UTF-8, and an edit would corrupt it. Change it with a command.`);
     const replaced = replaceOnce(bytes.toString(), old, replacement);
     if (!replaced.ok) return failed(`${path} is unchanged: ${replaced.why}`);
-    await writeFile(absolute, replaced.text);
+    replaceFile(absolute, replaced.text);
     return succeeded(`Edited ${path} at line ${replaced.line}.`);
   },
 });

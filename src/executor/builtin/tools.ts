@@ -11,7 +11,6 @@ import { shell } from "./shell-tool.ts";
 import { ToolError, type Workspace } from "./workspace.ts";
 
 const workspaceTools = [read, write, edit, list, search, shell];
-const writingTools = [write, edit, shell];
 
 export const toolDefinitions: ToolDefinition[] = [...workspaceTools, ...objectiveTools].map(
   ({ name, description, inputSchema }) => ({ name, description, inputSchema }),
@@ -38,7 +37,6 @@ export async function runTool(
     summary: summarize(input),
     result: result.text,
     ok: result.ok,
-    mayWrite: writingTools.includes(tool),
     ranByAssay: true,
   });
   return result;

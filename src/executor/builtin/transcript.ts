@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Message, ToolCall } from "../../model/model.ts";
@@ -54,11 +53,6 @@ export interface Transcript {
 }
 
 const transcriptFile = (sessionDir: string) => join(sessionDir, "transcript.jsonl");
-
-/** In bytes. The file's first so many bytes are the conversation as it stands now. */
-export function transcriptLength(sessionDir: string): number {
-  return statSync(transcriptFile(sessionDir), { throwIfNoEntry: false })?.size ?? 0;
-}
 
 /** Every call in the opened conversation has a result, since providers refuse one that has none. */
 export function openTranscript(sessionDir: string): Transcript {

@@ -1,5 +1,7 @@
+import { dirname } from "node:path";
 import type { Turn } from "../../executor/executor.ts";
 import type { Account } from "../../model/account.ts";
+import { findFullFolder } from "../../platform/disk.ts";
 import { clipMiddle } from "../../platform/text.ts";
 import { headroom, maySend } from "../machine/budget.ts";
 import { contextMessage } from "../machine/context.ts";
@@ -9,6 +11,7 @@ import { prompts } from "../machine/prompts.ts";
 import { objectionToCompletion, todosProblem } from "../machine/todos.ts";
 import type { Controller } from "./controller.ts";
 import type { ToolLog } from "./tool-log.ts";
+import { diskFull } from "./trouble.ts";
 
 /** Pays for one operation's requests out of the run's budget. */
 export function accountFor(controller: Controller, fence: Fence): Account {
@@ -38,6 +41,7 @@ export function turnFor(controller: Controller, fence: Fence, tools: ToolLog, si
 
   return {
     prompt: answering ? prompts.answer : operation?.undelivered.map(({ text }) => text).join("\n\n") || null,
+    ownerMessages: operation?.undelivered.flatMap(({ from, text }) => (from === "owner" ? text : [])),
     mode: answering ? "answer" : "work",
     signal,
     account: {
@@ -66,6 +70,8 @@ export function turnFor(controller: Controller, fence: Fence, tools: ToolLog, si
         detail: clipMiddle(result, 2000),
         ok,
       });
+      const fullFolder = !ok && findFullFolder([dirname(controller.run.worktree)], result);
+      if (fullFolder) controller.dispatch({ type: "interrupted", reason: diskFull(fullFolder) });
       toolStartedAt = Date.now();
     },
     show(note) {

@@ -1,7 +1,6 @@
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { transcriptLength } from "../../../src/executor/builtin/agent.ts";
 import { systemPrompt } from "../../../src/executor/builtin/prompt.ts";
 import { toolDefinitions } from "../../../src/executor/builtin/tools.ts";
 import { unlimitedAccount } from "../../../src/model/meter.ts";
@@ -24,7 +23,6 @@ describe("requests", () => {
     expect(agent.requests[2]?.text.match(/Context \d/g)).toEqual(["Context 2"]);
     expect(agent.requests[0]?.text).toMatch(/\/bin\/(ba)?sh.*Use tabs\./s);
     expect(agent.stored()).not.toContain("Context");
-    expect(transcriptLength(agent.sessionDir)).toBe(Buffer.byteLength(agent.stored()));
   });
 
   test("ten tools and the system prompt take under 1,200 tokens", async () => {
@@ -131,6 +129,15 @@ describe("the end of a turn", () => {
 });
 
 describe("the final answer", () => {
+  test("is not the words beside a tool call", async () => {
+    const agent = await agentPlaying([
+      { ...write("a", "1"), text: "Let me look again." },
+      say("It adds now."),
+    ]);
+    expect(await agent.turn({ mode: "answer" })).toEqual({ kind: "replied", text: "It adds now." });
+    expect(agent.stored()).toContain("It adds now.");
+  });
+
   test("no tool is offered or run, and a reply of calls alone gets one more chance", async () => {
     const agent = await agentPlaying([write("a", "1"), say("  It adds now.\n"), write("a", "1")]);
     expect(await agent.turn({ mode: "answer" })).toEqual({ kind: "replied", text: "It adds now." });

@@ -1,7 +1,7 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { openTranscript, transcriptLength } from "../../../src/executor/builtin/transcript.ts";
+import { openTranscript } from "../../../src/executor/builtin/transcript.ts";
 import { unlimitedAccount } from "../../../src/model/meter.ts";
 import { type ChatRequest, call, type Step, say, write } from "../../support/model-server.ts";
 import { agentPlaying } from "./scenario.ts";
@@ -43,7 +43,7 @@ test("a restart loads the compacted history, and the file cut short is the earli
   const agent = await agentPlaying([say("First."), ...reads, say("Done.")], files, 10_000);
   await agent.turn();
   const earlier = {
-    length: transcriptLength(agent.sessionDir),
+    length: Buffer.byteLength(agent.stored()),
     messages: openTranscript(agent.sessionDir).messages(),
   };
   await agent.turn({ prompt: "More." });

@@ -153,9 +153,7 @@ describe("shell", () => {
     const { use, tools } = await toolsIn({ a: "hello\n" });
     const result = await use("shell", { command: "cat a; exit 3" });
     expect(result).toBe("hello\n[exit code 3]");
-    expect(tools).toEqual([
-      { name: "shell", summary: "cat a; exit 3", result, ok: false, mayWrite: true, ranByAssay: true },
-    ]);
+    expect(tools).toEqual([{ name: "shell", summary: "cat a; exit 3", result, ok: false, ranByAssay: true }]);
   });
 
   test("ends a command at its deadline", async () => {
