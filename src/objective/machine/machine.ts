@@ -160,7 +160,8 @@ function keepFacts(run: Run, result: Result): void {
     run.prepared = true;
     run.setupPaths = result.setupPaths;
     // Someone edited the worktree while the run stood still, so an earlier verdict no longer holds.
-    if (result.head !== run.head && run.phase !== "work") run.phase = "check";
+    const verified = run.phase === "evaluate" || run.phase === "answer";
+    if (verified && result.head !== run.head) run.phase = "check";
     run.head = result.head;
   } else if (result.kind === "turn") {
     run.head = result.head;

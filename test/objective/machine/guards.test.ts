@@ -98,3 +98,13 @@ describe("the budget", () => {
     expect(it.run.activeMs).toBe(1500);
   });
 });
+
+test("an edit to the worktree of a stalled run does not get it past the Todo gate", () => {
+  const it = story().writeTodos(todo("1", "pending"));
+  for (let turns = 0; turns < 3; turns++) it.endTurn({ kind: "looped" });
+  it.send({ type: "recovered", head: it.run.head })
+    .send({ type: "resume", options: it.run.options })
+    .send({ type: "advance" })
+    .settle({ kind: "prepared", setupPaths: [], head: "edited" });
+  expect(it.doing).toBe("diagnose");
+});
