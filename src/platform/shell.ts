@@ -1,20 +1,46 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { PassThrough, type Readable, type Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { endProcessTree, lifelineScript, markPrefix, treeVariable } from "./process-tree.ts";
 
-/** A command line from a project or an Executor. It gets no stdin. */
-export interface Command {
-  line: string;
+/** Where a process runs, and what a sandbox grants it beyond the usual. */
+export interface Launch {
   cwd: string;
   /** The whole environment. Start from `commandEnvironment`. */
   env: Record<string, string>;
-  timeoutMs: number;
-  /** The folders that a sandbox lets it write. */
+  /** What it may write. These paths must exist. */
   writable: string[];
+  /** What it may read although a sandbox would hide it. */
+  readable?: string[];
+  /** Each `host:port` that it may connect to. A loopback one is reached at that very address. */
+  reach?: string[];
+}
+
+/** A command line from a project or an Executor. It gets no stdin. */
+export interface Command extends Launch {
+  line: string;
+  timeoutMs: number;
   signal?: AbortSignal;
+}
+
+/** A long-lived process with piped streams. */
+export interface Program extends Launch {
+  file: string;
+  args: string[];
+}
+
+export interface Running {
+  stdin: Writable;
+  stdout: Readable;
+  stderrTail(): string;
+  /** Resolves once the whole tree has ended. 127: there is no such program. Null: a signal ended it. */
+  exited: Promise<number | null>;
+  /** Ends the whole tree. */
+  end(): Promise<void>;
 }
 
 export interface CommandResult {
@@ -24,6 +50,8 @@ export interface CommandResult {
   /** Both streams in order, without colours. Past the limit the middle is left out. */
   output: string;
   durationMs: number;
+  /** Each `host:port` that a sandbox kept it from. */
+  deniedHosts?: string[];
 }
 
 /** Runs commands. When `run` resolves, every process that the command started has ended. */
@@ -31,20 +59,46 @@ export interface Shell {
   /** The program that reads the command line, for prompts to name. */
   readonly name: string;
   readonly sandboxed: boolean;
+  /** The addresses that the Owner has opened to all its commands. */
+  readonly reach: string[];
   run(command: Command): Promise<CommandResult>;
+  /** The program dies with Assay. */
+  start(program: Program): Promise<Running>;
+  /** Frees what the shell holds. End its commands and programs first. */
+  close(): Promise<void>;
 }
 
 const outputLimitBytes = 1024 * 1024;
+const stderrTailLength = 8000;
 const drainMs = 500;
 const onWindows = process.platform === "win32";
 const posixShell = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
 
 /** Runs commands with the Owner's own rights. */
-export const hostShell: Shell = { name: onWindows ? "cmd.exe" : posixShell, sandboxed: false, run };
+export const hostShell: Shell = {
+  name: onWindows ? "cmd.exe" : posixShell,
+  sandboxed: false,
+  reach: [],
+  run,
+  start,
+  close: async () => {},
+};
 
-async function run({ line, cwd, env, timeoutMs, signal }: Command): Promise<CommandResult> {
-  if (signal?.aborted) return { ended: "aborted", exitCode: null, output: "", durationMs: 0 };
-  const startedAt = performance.now();
+/** The same shell, with more addresses open to whatever it runs. */
+export function withReach(shell: Shell, addresses: string[]): Shell {
+  const widen = <T extends Launch>(launch: T): T => ({
+    ...launch,
+    reach: [...addresses, ...(launch.reach ?? [])],
+  });
+  return {
+    ...shell,
+    reach: [...new Set([...shell.reach, ...addresses])],
+    run: (command) => shell.run(widen(command)),
+    start: (program) => shell.start(widen(program)),
+  };
+}
+
+function markedTree({ cwd, env }: Launch) {
   const mark = `${markPrefix(process.pid)}${randomUUID()}`;
   const options = {
     cwd,
@@ -53,6 +107,53 @@ async function run({ line, cwd, env, timeoutMs, signal }: Command): Promise<Comm
     buffer: false,
     reject: false,
   };
+  return { mark, options };
+}
+
+async function start(program: Program): Promise<Running> {
+  const { file, args } = program;
+  const { mark, options } = markedTree(program);
+  const child = onWindows
+    ? execa(file, args, options)
+    : execa("/bin/sh", ["-c", lifelineScript, "sh", file, ...args], {
+        ...options,
+        detached: true,
+        stdio: ["pipe", "pipe", "pipe", "pipe"],
+      });
+  const { pid, stdin, stdout, stderr } = child;
+  let tail = pid === undefined ? `${file} could not start in ${program.cwd}.` : "";
+  stderr.setEncoding("utf8").on("data", (text: string) => {
+    tail = (tail + text).slice(-stderrTailLength);
+  });
+  // Writing to a program that has died is no error of Assay's: `exited` tells of it.
+  stdin.on("error", () => {});
+
+  const ending = new AbortController();
+  child.once("exit", () => ending.abort());
+  const exited = (async () => {
+    if (pid === undefined) return 127;
+    await once(ending.signal, "abort");
+    await endProcessTree(pid, mark);
+    await Promise.race([child, delay(drainMs, null, { ref: false })]);
+    return child.exitCode;
+  })();
+  return {
+    stdin,
+    stdout: stdout.pipe(new PassThrough()),
+    stderrTail: () => stripVTControlCharacters(tail),
+    exited,
+    async end() {
+      ending.abort();
+      await exited;
+    },
+  };
+}
+
+async function run(command: Command): Promise<CommandResult> {
+  const { line, cwd, timeoutMs, signal } = command;
+  if (signal?.aborted) return { ended: "aborted", exitCode: null, output: "", durationMs: 0 };
+  const startedAt = performance.now();
+  const { mark, options } = markedTree(command);
   const child = onWindows
     ? execa(line, { ...options, shell: true, stdin: "ignore" })
     : execa("/bin/sh", ["-c", `exec 2>&1; ${lifelineScript}`, "sh", posixShell, "-c", line], {

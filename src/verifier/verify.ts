@@ -1,12 +1,15 @@
 import type { Check } from "../contract/contract.ts";
 import { detectChecks } from "../contract/detect.ts";
 import { changedFiles, treeOf } from "../platform/commits.ts";
+import { gitList } from "../platform/git.ts";
 import type { Shell } from "../platform/shell.ts";
 import type { Verdict } from "../protocol/verdict.ts";
+import { matcher } from "./change/globs.ts";
 import { guardedChanges } from "./change/guarded.ts";
 import { inspectChange } from "./change/inspect.ts";
-import { type Comparison, runsOf } from "./compare/comparison.ts";
-import { reportedTestFiles } from "./compare/guards.ts";
+import { isTestPath } from "./change/paths.ts";
+import { type Comparison, runsOf, testsGained } from "./compare/comparison.ts";
+import { judgesStyle, reportedTestFiles } from "./compare/guards.ts";
 import { type Decision, decide } from "./compare/verdict.ts";
 import { forgetRun } from "./running/result-cache.ts";
 import { rerunRegressions, runBothSides, runNewTests, runOldTests } from "./trials.ts";
@@ -45,14 +48,23 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
   comparisons = await rerunRegressions(trial, comparisons);
   comparisons = await runOldTests(trial, comparisons, change);
   comparisons = await runNewTests(trial, comparisons, change);
-  const inspected = await inspectChange(repository, { base, commit, files, guarded, contract, inRun });
+  const inspected = await inspectChange(repository, {
+    base,
+    commit,
+    files,
+    guarded,
+    contract,
+    inRun,
+    testsGained: testsGained(comparisons),
+  });
+  const unreportedTests = await hasUnreportedTests(input, comparisons);
   input.signal.throwIfAborted();
 
   const { sandboxed } = shell;
   const decision = decide({ contract, checks, comparisons, change, inspected, accepted, inRun, sandboxed });
   forgetInconclusive(input, comparisons, decision);
   const timing = { totalMs: Math.round(performance.now() - startedAt), commandMs: commandMs() };
-  return { version: 1, base, commit, ...decision, sandboxed, timing };
+  return { version: 1, base, commit, ...decision, unreportedTests, sandboxed, timing };
 }
 
 async function dueChecks(checks: Check[], changedPaths: string[]): Promise<Check[]> {
@@ -61,10 +73,16 @@ async function dueChecks(checks: Check[], changedPaths: string[]): Promise<Check
 }
 
 async function matching(globs: string[], paths: string[]): Promise<string[]> {
-  if (globs.length === 0) return [];
-  const { default: picomatch } = await import("picomatch");
-  const matches = picomatch(globs, { dot: true });
-  return paths.filter((path) => matches(path));
+  return paths.filter(await matcher(globs));
+}
+
+/** A test check counts by its exit code, and the commit holds test files. */
+async function hasUnreportedTests(
+  { repository, commit }: VerifyInput,
+  comparisons: Comparison[],
+): Promise<boolean> {
+  if (!comparisons.some((each) => each.candidate.report.state === "none" && !judgesStyle(each))) return false;
+  return (await gitList(repository, ["ls-tree", "-r", "-z", "--name-only", commit])).some(isTestPath);
 }
 
 function forgetInconclusive(
@@ -84,5 +102,5 @@ function timed(shell: Shell): { shell: Shell; commandMs(): number } {
     totalMs += result.durationMs;
     return result;
   };
-  return { shell: { name: shell.name, sandboxed: shell.sandboxed, run }, commandMs: () => totalMs };
+  return { shell: { ...shell, run }, commandMs: () => totalMs };
 }
