@@ -1,6 +1,7 @@
 import { devNull } from "node:os";
 import { execa } from "execa";
 import { AssayError } from "../protocol/errors.ts";
+import { markPrefix, treeVariable } from "./process-tree.ts";
 
 /** Where git runs. With `gitDir`, it never looks at the `.git` in the folder, which an Executor can write. */
 export interface GitPlace {
@@ -42,6 +43,8 @@ function gitEnvironment({ root, gitDir, indexFile }: GitPlace): NodeJS.ProcessEn
     GIT_NO_REPLACE_OBJECTS: "1",
     LC_ALL: "C",
     ...(gitDir && { GIT_DIR: gitDir, GIT_WORK_TREE: root }),
+    // One that outlives Assay must not go on writing in a worktree that the next process has taken over.
+    ...(gitDir && { [treeVariable]: `${markPrefix(process.pid)}git` }),
     ...(indexFile && { GIT_INDEX_FILE: indexFile }),
   };
 }

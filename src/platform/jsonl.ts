@@ -50,6 +50,22 @@ export function* linesFromEnd(file: string): Generator<Line> {
   }
 }
 
+/** Undefined when the file is missing, or its first line is no JSON. */
+export function firstLine(file: string): unknown {
+  const descriptor = unlessMissing(() => openSync(file, "r"));
+  if (descriptor === null) return undefined;
+  try {
+    for (let length = blockBytes; ; length *= 2) {
+      const bytes = readBytes(descriptor, 0, length);
+      const end = bytes.indexOf(newline);
+      if (end < 0 && bytes.length === length) continue;
+      return parseJson(new TextDecoder().decode(end < 0 ? bytes : bytes.subarray(0, end)));
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Undefined for text that is no JSON. */
 export function parseJson(text: string): unknown {
   try {

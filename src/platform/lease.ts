@@ -3,6 +3,7 @@ import { hostname, uptime } from "node:os";
 import { dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
+import { explainWriteError } from "./disk.ts";
 import { errnoOf, unlessMissing } from "./errno.ts";
 import { parseJson } from "./jsonl.ts";
 import { endMarkedProcesses, markPrefix } from "./process-tree.ts";
@@ -33,25 +34,9 @@ export function isLeased(file: string): boolean {
 /** Null while a live process holds it. A dead holder's lease is taken at once, and its children are ended. */
 export async function tryLease(file: string): Promise<Lease | null> {
   if (isLeased(file)) return null;
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  const { default: lockfile } = await import("proper-lockfile");
-  // The lock only covers the moment between reading the holder and replacing it.
-  const unlock = await lockfile.lock(file, {
-    realpath: false,
-    stale: 5000,
-    retries: { retries: 400, factor: 1, minTimeout: 25 },
-    onCompromised: () => {},
-  });
-  const previous = readHolder(file);
-  try {
-    if (previous && isAlive(previous)) return null;
-    const holder = { version: 1, pid: process.pid, started: startTime(process.pid), realm: ownRealm() };
-    writeFileSync(file, JSON.stringify(holder));
-  } finally {
-    await unlock();
-  }
-  if (previous?.realm === ownRealm() && !exists(previous.pid))
-    await endMarkedProcesses(markPrefix(previous.pid));
+  // While the file still names the dead holder, so that another crash cannot lose track of them.
+  await endOrphans(readHolder(file));
+  if (!(await claim(file).catch((error) => explainWriteError(error, dirname(file))))) return null;
   const heartbeat = setInterval(() => utimes(file, new Date(), new Date(), () => {}), heartbeatMs).unref();
   return {
     release() {
@@ -75,6 +60,33 @@ export async function withLease<T>(file: string, work: () => Promise<T>, signal?
   }
 }
 
+/** Writes this process in as the holder, unless another was quicker. */
+async function claim(file: string): Promise<boolean> {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const { default: lockfile } = await import("proper-lockfile");
+  // The lock only covers the moment between reading the holder and replacing it.
+  const unlock = await lockfile.lock(file, {
+    realpath: false,
+    stale: 5000,
+    retries: { retries: 400, factor: 1, minTimeout: 25 },
+    onCompromised: () => {},
+  });
+  try {
+    if (isLeased(file)) return false;
+    const holder = { version: 1, pid: process.pid, started: startTime(process.pid), realm: ownRealm() };
+    writeFileSync(file, JSON.stringify(holder));
+    return true;
+  } finally {
+    await unlock();
+  }
+}
+
+/** A live process with the holder's id may be a later one, whose children carry the same mark. */
+async function endOrphans(holder: Holder | null): Promise<void> {
+  if (holder?.realm === ownRealm() && startTime(holder.pid) === null)
+    await endMarkedProcesses(markPrefix(holder.pid));
+}
+
 function readHolder(file: string): Holder | null {
   const text = unlessMissing(() => readFileSync(file, "utf8"));
   const holder = holderSchema.safeParse(parseJson(text ?? "")).data;
@@ -85,14 +97,15 @@ function isAlive({ pid, started, realm, seenAt }: Holder): boolean {
   if (realm !== ownRealm()) return Date.now() - seenAt < silenceMs;
   if (started !== null) return startTime(pid) === started;
   const bootedAt = Date.now() - uptime() * 1000;
-  return seenAt > bootedAt && exists(pid);
+  return seenAt > bootedAt && processExists(pid);
 }
 
-function ownRealm(): string {
+/** Names the machine or container, within which process ids are unique. */
+export function ownRealm(): string {
   return `${hostname()} ${unlessMissing(() => readlinkSync("/proc/self/ns/pid")) ?? ""}`;
 }
 
-function exists(pid: number): boolean {
+export function processExists(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdtemp, rm, stat, utimes } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { copyFile, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { commitTree, headCommit, treeOf } from "./commits.ts";
 import { type GitPlace, git, gitList } from "./git.ts";
+import { draftName } from "./replace-file.ts";
+import { withTempFolder } from "./temp-folder.ts";
 
 /** Left by tools and never anyone's work, even in a project that forgot to ignore them. */
-const toolLitter = ["/node_modules", "/.venv", "__pycache__/", ".pytest_cache/", "*.egg-info/"];
+const toolLitter = ["/node_modules", "/.venv", "__pycache__/", ".pytest_cache/", "*.egg-info/", draftName];
 
 /** Untracked files that are not ignored. A nested repository is listed as `folder/`. */
 export function untrackedFiles(place: GitPlace, exclude: string[] = []): Promise<string[]> {
@@ -27,19 +28,16 @@ export async function writeTree(place: GitPlace, newFiles: string[]): Promise<st
 /** Lends `work` a copy of the Owner's index, whose cached file times make a snapshot quick. */
 export async function withIndexCopy<T>(root: string, work: (place: GitPlace) => Promise<T>): Promise<T> {
   const index = await git({ root }, ["rev-parse", "--path-format=absolute", "--git-path", "index"]);
-  const folder = await mkdtemp(join(tmpdir(), "assay-index-"));
-  const indexFile = join(folder, "index");
-  try {
+  return withTempFolder(async (folder) => {
+    const indexFile = join(folder, "index");
     if (existsSync(index)) {
       // git rereads files that are as new as the index, so the copy must not look newer.
       const { atime, mtimeMs } = await stat(index);
       await copyFile(index, indexFile);
       await utimes(indexFile, atime, Math.floor(mtimeMs / 1000));
     }
-    return await work({ root, indexFile });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+    return work({ root, indexFile });
+  });
 }
 
 /** The Owner's files as a tree, without other repositories that lie among them. */

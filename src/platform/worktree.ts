@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { mkdir, rm } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { AssayError } from "../protocol/errors.ts";
 import { commitTree, findCommit, treeOf } from "./commits.ts";
 import { type GitPlace, git } from "./git.ts";
+import { replaceFile } from "./replace-file.ts";
 import type { Repository } from "./repository.ts";
 import { untrackedFiles, writeTree } from "./snapshot.ts";
 
@@ -55,16 +56,15 @@ async function link(worktree: Worktree): Promise<void> {
   const dotGit = join(root, ".git");
   await Promise.all([mkdir(root, { recursive: true }), mkdir(gitDir, { recursive: true })]);
   await Promise.all([rm(dotGit, { recursive: true, force: true }), removeStaleLocks(worktree)]);
-  await Promise.all([
-    writeFile(dotGit, `gitdir: ${gitDir}\n`),
-    writeFile(join(gitDir, "gitdir"), `${dotGit}\n`),
-    writeFile(join(gitDir, "commondir"), `${relative(gitDir, repository.commonDir)}\n`),
-    writeFile(join(gitDir, "HEAD"), `ref: refs/heads/${branch}\n`),
-  ]);
+  // Half of one of these would break the Owner's git commands. git ignores the folder until it has `gitdir`.
+  replaceFile(dotGit, `gitdir: ${gitDir}\n`);
+  replaceFile(join(gitDir, "commondir"), `${relative(gitDir, repository.commonDir)}\n`);
+  replaceFile(join(gitDir, "HEAD"), `ref: refs/heads/${branch}\n`);
+  replaceFile(join(gitDir, "gitdir"), `${dotGit}\n`);
 }
 
 /** Only the lane's driver works here, so any lock was left by a process that has been ended. */
-async function removeStaleLocks(worktree: Worktree): Promise<void> {
+export async function removeStaleLocks(worktree: Worktree): Promise<void> {
   const { gitDir } = placeOf(worktree);
   const locked = [
     join(gitDir, "index"),

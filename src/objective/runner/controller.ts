@@ -1,3 +1,5 @@
+import { dirname } from "node:path";
+import { isDiskFull } from "../../platform/disk.ts";
 import { clip } from "../../platform/text.ts";
 import type { Activity, ActivityNote } from "../../protocol/activity.ts";
 import type { Fence, Input } from "../machine/inputs.ts";
@@ -5,6 +7,7 @@ import { step } from "../machine/machine.ts";
 import type { Run } from "../machine/state.ts";
 import type { Effect } from "../machine/transition.ts";
 import type { LaneStore } from "../store/lane-store.ts";
+import { diskFull } from "./trouble.ts";
 
 /** Where a controller's effects go, other than to disk. */
 export interface Listener {
@@ -14,7 +17,10 @@ export interface Listener {
   onChange?(run: Run): void;
 }
 
-type Store = Pick<LaneStore, "journal" | "inbox" | "events" | "activity" | "keepMoment" | "archive">;
+type Store = Pick<
+  LaneStore,
+  "journal" | "inbox" | "events" | "activity" | "keepMoment" | "archive" | "reserve"
+>;
 
 const activityLength = 4000;
 
@@ -23,6 +29,7 @@ export class Controller {
   listener: Listener = {};
   #run: Run;
   #cleared = false;
+  #outOfSpace = false;
   readonly #store: Store;
   readonly #clock: () => number;
 
@@ -45,10 +52,11 @@ export class Controller {
     if (this.#cleared) return;
     const { run, effects } = step(this.#run, input, this.#clock());
     if (run === this.#run) return;
-    this.#store.journal.put(run);
+    this.#write(() => this.#store.journal.put(run));
     this.#run = run;
     for (const effect of effects) this.#perform(effect);
     this.listener.onChange?.(run);
+    this.#pauseIfOutOfSpace();
   }
 
   /** Carries out what other processes have sent. A command for an earlier run is dropped. */
@@ -62,6 +70,24 @@ export class Controller {
 
   show(note: ActivityNote): void {
     this.#log({ at: this.#clock(), turn: this.#run.turn, ...note });
+    this.#pauseIfOutOfSpace();
+  }
+
+  /** On a full disk the reserve makes room, so that what has already happened is still recorded. */
+  #write(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      if (!isDiskFull(error) || !this.#store.reserve.release()) throw error;
+      this.#outOfSpace = true;
+      write();
+    }
+  }
+
+  #pauseIfOutOfSpace(): void {
+    if (!this.#outOfSpace) return;
+    this.#outOfSpace = false;
+    this.dispatch({ type: "interrupted", reason: diskFull(dirname(this.#store.reserve.file)) });
   }
 
   #log({ text, detail, ...rest }: Activity): void {
@@ -70,7 +96,7 @@ export class Controller {
       text: clip(text, activityLength),
       ...(detail && { detail: clip(detail, activityLength) }),
     };
-    this.#store.activity(this.#run.id).append(activity);
+    this.#write(() => this.#store.activity(this.#run.id).append(activity));
     this.listener.onActivity?.(activity);
   }
 
@@ -83,9 +109,9 @@ export class Controller {
       case "show":
         return this.#log(effect.activity);
       case "emit":
-        return this.#store.events.append(effect.event);
+        return this.#write(() => this.#store.events.append(effect.event));
       case "keep_moment":
-        return this.#store.keepMoment(this.#run);
+        return this.#write(() => this.#store.keepMoment(this.#run));
       case "tombstone":
         this.#store.archive(this.#run);
         this.#store.journal.clear(this.#run);

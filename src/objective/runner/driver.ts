@@ -1,11 +1,12 @@
-import { errnoOf } from "../../platform/errno.ts";
+import type { Repository } from "../../platform/repository.ts";
 import type { Driving } from "../../protocol/engine.ts";
-import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { RunView, StopReason } from "../../protocol/run.ts";
 import type { Fence, Result } from "../machine/inputs.ts";
+import type { Run } from "../machine/state.ts";
 import { viewOf } from "../view.ts";
 import type { Controller } from "./controller.ts";
 import type { Operations } from "./operations.ts";
+import { blameFullDisk, troubleOf } from "./trouble.ts";
 
 const inboxPollMs = 50;
 
@@ -20,6 +21,7 @@ interface Flight {
 
 /** The loop: performs one operation after another, and listens to the Owner, until the run stops. */
 export async function drive(
+  repository: Repository,
   controller: Controller,
   operations: Operations,
   lane: string,
@@ -28,7 +30,7 @@ export async function drive(
   const flights: Flight[] = [];
   const alarm = new Alarm();
   controller.listener = {
-    onPerform: (fence) => flights.push(launch(operations, fence, alarm)),
+    onPerform: (fence) => flights.push(launch(repository, operations, fence, alarm)),
     onAbort: () => flights[0]?.abort.abort(),
     onActivity: driving.onActivity,
     onChange: (run) => driving.onChange?.(viewOf(run, lane, true)),
@@ -57,22 +59,28 @@ export async function drive(
       if (run.status !== "active" && !run.operation) return viewOf(run, lane, false);
       await alarm.sleep(inboxPollMs);
     }
+  } catch (error) {
+    const reason = troubleOf(error, repository);
+    controller.listener = {};
+    await ground(flights);
+    return viewOf(pauseAfter(controller, reason), lane, false);
   } finally {
-    for (const flight of flights) flight.abort.abort();
-    await Promise.all(flights.map(({ landed }) => landed));
     await operations.close();
   }
 }
 
 /** Whatever goes wrong becomes a result, so the run always stops in a named state. */
-function launch(operations: Operations, fence: Fence, alarm: Alarm): Flight {
+function launch(repository: Repository, operations: Operations, fence: Fence, alarm: Alarm): Flight {
   const abort = new AbortController();
   const landed = operations
     .perform(fence, abort.signal)
-    .catch(
-      (error): Result =>
-        abort.signal.aborted ? { kind: "aborted" } : { kind: "trouble", reason: troubleOf(error) },
-    )
+    .then((result) => blameFullDisk(result, repository))
+    .catch((error): Result => {
+      if (abort.signal.aborted) return { kind: "aborted" };
+      // Ends whatever the operation had started beside the part that threw.
+      abort.abort();
+      return { kind: "trouble", reason: troubleOf(error, repository) };
+    })
     .then((result) => {
       flight.result = result;
       alarm.ring();
@@ -81,14 +89,22 @@ function launch(operations: Operations, fence: Fence, alarm: Alarm): Flight {
   return flight;
 }
 
-function troubleOf(error: unknown): StopReason {
-  const message = describeError(error);
-  if (error instanceof AssayError) return { code: error.code, message };
-  if (errnoOf(error)) return { code: "system_error", message: `${message}. Put that right, then resume.` };
-  return {
-    code: "internal_error",
-    message: `Assay hit a bug: ${message}. The work is kept; resume to try again.`,
-  };
+async function ground(flights: Flight[]): Promise<void> {
+  for (const { abort } of flights) abort.abort();
+  await Promise.all(flights.map(({ landed }) => landed));
+}
+
+/** Stops the run after the loop itself has failed. The journal may be what failed, and may fail again. */
+function pauseAfter(controller: Controller, reason: StopReason): Run {
+  try {
+    controller.dispatch({ type: "interrupted", reason });
+    // The operation stays in the journal, so that the next process commits what it left.
+    return controller.run;
+  } catch {
+    if (controller.run.status !== "active") return controller.run;
+    const message = `${reason.message} This pause could not be recorded.`;
+    return { ...controller.run, status: "paused", reason: { ...reason, message } };
+  }
 }
 
 /** A sleep that can be cut short. Racing the operation's promise instead would leak on every poll. */

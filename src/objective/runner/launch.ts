@@ -13,6 +13,7 @@ import { resumeRebuff } from "../machine/validity.ts";
 import { assertRequirementReachable, chooseOptions } from "../options.ts";
 import type { LaneStore } from "../store/lane-store.ts";
 import { newRunId } from "../store/run-store.ts";
+import { viewOf } from "../view.ts";
 import { Controller } from "./controller.ts";
 import { drive } from "./driver.ts";
 import { equip } from "./equipment.ts";
@@ -49,9 +50,16 @@ export async function startRun(
     const run = newRun({ id, name, planPath, contract, options, base: base.commit, worktree }, Date.now());
     const controller = new Controller(store, run);
     controller.listener = { onActivity: driving.onActivity };
+    store.reserve.hold();
     controller.dispatch({ type: "started" });
     for (const text of openingLines(run, base.uncommitted)) controller.show({ kind: "step", text });
-    return await drive(controller, new Operations(repository, controller, equipment), store.name, driving);
+    return await drive(
+      repository,
+      controller,
+      new Operations(repository, controller, equipment),
+      store.name,
+      driving,
+    );
   } finally {
     lease.release();
   }
@@ -67,14 +75,24 @@ export async function resumeRun(
   try {
     const controller = (await takeOver(repository, store)) ?? new Controller(store, currentRun(store));
     const { run } = controller;
+    if (driving.onlyIf?.(viewOf(run, store.name, false)) === false) {
+      throw new AssayError("stale_run", "The run has changed meanwhile.", "See `assay status`.");
+    }
     const options = chooseOptions(host, choices, run.options);
     const rebuff = resumeRebuff(run, options);
     if (rebuff) throw rebuffError(rebuff);
     assertRequirementReachable(options, run.contract);
     const equipment = await equip(host, options);
     if (choices.allowRequests) approveRequests(repository, run.contract);
+    store.reserve.hold();
     controller.dispatch({ type: "resume", options });
-    return await drive(controller, new Operations(repository, controller, equipment), store.name, driving);
+    return await drive(
+      repository,
+      controller,
+      new Operations(repository, controller, equipment),
+      store.name,
+      driving,
+    );
   } finally {
     lease.release();
   }

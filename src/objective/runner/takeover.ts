@@ -1,6 +1,13 @@
 import { existsSync } from "node:fs";
+import { isDiskFull } from "../../platform/disk.ts";
 import type { Repository } from "../../platform/repository.ts";
-import { commitWorktree, ensureWorktree, resetWorktree, type Worktree } from "../../platform/worktree.ts";
+import {
+  commitWorktree,
+  ensureWorktree,
+  removeStaleLocks,
+  resetWorktree,
+  type Worktree,
+} from "../../platform/worktree.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { branchOf, type Run } from "../machine/state.ts";
 import type { LaneStore } from "../store/lane-store.ts";
@@ -30,6 +37,7 @@ export async function takeOver(repository: Repository, store: LaneStore): Promis
     return null;
   }
   const controller = new Controller(store, run);
+  if (run.operation) await removeStaleLocks(worktreeOf(repository, run));
   if (run.operation || run.ending)
     controller.dispatch({ type: "recovered", head: await salvage(repository, run) });
   await restoreFiles(repository, controller);
@@ -58,7 +66,7 @@ async function salvage(repository: Repository, run: Run): Promise<string> {
   try {
     return await commitLeftovers(repository, run);
   } catch (error) {
-    if (error instanceof AssayError) return run.head;
+    if (error instanceof AssayError || isDiskFull(error)) return run.head;
     throw error;
   }
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { explainWriteError } from "../../platform/disk.ts";
 import { unlessMissing } from "../../platform/errno.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import { type Command, commandSchema } from "../machine/inputs.ts";
@@ -30,9 +31,14 @@ export function openInbox(folder: string): Inbox {
       const microseconds = Math.round((performance.timeOrigin + performance.now()) * 1000);
       const id = `${microseconds}-${randomUUID().slice(0, 8)}`;
       const draft = join(folder, `${id}.draft`);
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      writeFileSync(draft, JSON.stringify({ version: 1, runId, command }), { flush: true });
-      renameSync(draft, fileOf(id));
+      try {
+        mkdirSync(folder, { recursive: true, mode: 0o700 });
+        writeFileSync(draft, JSON.stringify({ version: 1, runId, command }), { flush: true });
+        renameSync(draft, fileOf(id));
+      } catch (error) {
+        rmSync(draft, { force: true });
+        explainWriteError(error, folder);
+      }
       return id;
     },
     pending() {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
+import { appendLine, firstLine, linesFromEnd } from "../../platform/jsonl.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { type Run, runSchema } from "../machine/state.ts";
 
@@ -31,7 +31,11 @@ export function openJournal(path: string): Journal {
   return journalIn({
     path,
     append: (entry) => appendLine(path, entry, { durable: true }),
-    linesFromEnd: () => linesFromEnd(path),
+    linesFromEnd() {
+      // Replay seldom reads as far back as the entry that began the file.
+      refuseNewer(path, firstLine(path));
+      return linesFromEnd(path);
+    },
   });
 }
 
@@ -48,13 +52,7 @@ function replay(file: JournalFile): ReturnType<Journal["replay"]> {
   const tombstones: { id: string; revision: number }[] = [];
   let damaged = 0;
   for (const { value } of file.linesFromEnd()) {
-    if (newerSchema.safeParse(value).success) {
-      throw new AssayError(
-        "newer_journal",
-        `${file.path} was written by a newer Assay, and has been left as it is.`,
-        "Update Assay, or use another lane with --lane.",
-      );
-    }
+    refuseNewer(file.path, value);
     const entry = entrySchema.safeParse(value).data;
     if (!entry) damaged += 1;
     else if (entry.type === "clear") tombstones.push(entry);
@@ -66,4 +64,13 @@ function replay(file: JournalFile): ReturnType<Journal["replay"]> {
     }
   }
   return { run: null, damaged };
+}
+
+function refuseNewer(path: string, entry: unknown): void {
+  if (!newerSchema.safeParse(entry).success) return;
+  throw new AssayError(
+    "newer_journal",
+    `${path} was written by a newer Assay, and has been left as it is.`,
+    "Update Assay, or use another lane with --lane.",
+  );
 }

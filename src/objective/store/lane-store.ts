@@ -11,6 +11,7 @@ import type { Run } from "../machine/state.ts";
 import { type Inbox, openInbox } from "./inbox.ts";
 import { type Journal, openJournal } from "./journal.ts";
 import { type Log, openLog } from "./logs.ts";
+import { openReserve, type Reserve } from "./reserve.ts";
 import { archiveOf, keepMoment, runFolder } from "./run-store.ts";
 
 /** Everything that a lane keeps on disk. */
@@ -20,6 +21,8 @@ export interface LaneStore {
   readonly leaseFile: string;
   /** Only the holder of the lease writes it. */
   readonly journal: Journal;
+  /** It is released with the lease. */
+  readonly reserve: Reserve;
   readonly inbox: Inbox;
   readonly events: Log<RunEvent>;
   activity(runId: string): Log<Activity>;
@@ -57,12 +60,14 @@ export function openLaneStore(
   const journalFile = join(folder, "journal.jsonl");
   const leaseFile = join(folder, "driver.json");
   const journal = openJournal(journalFile);
+  const reserve = openReserve(join(folder, "reserve"));
   let warned = false;
   return {
     name,
     journalFile,
     leaseFile,
     journal,
+    reserve,
     inbox: openInbox(join(folder, "inbox")),
     events: openLog(join(folder, "events.jsonl"), runEventSchema),
     activity: (runId) => openLog(join(runFolder(repository, runId), "activity.jsonl"), activitySchema),
@@ -74,13 +79,24 @@ export function openLaneStore(
       const { run, damaged } = first.damaged > 0 ? journal.replay() : first;
       if (damaged > 0 && !warned) {
         warned = true;
-        const result = run ? "The run goes on from its last good entry." : "No run is left in the lane.";
+        const result = run
+          ? "The run goes on from its last good entry."
+          : "It holds no run that can be read. The file is kept, and a new run is added to its end.";
         warn(`Skipped ${counted(damaged, "damaged line")} in ${journalFile}. ${result}`);
       }
       return run;
     },
     warn,
     isDriven: () => isLeased(leaseFile),
-    tryLease: () => tryLease(leaseFile),
+    async tryLease() {
+      const lease = await tryLease(leaseFile);
+      if (!lease) return null;
+      return {
+        release() {
+          reserve.release();
+          lease.release();
+        },
+      };
+    },
   };
 }

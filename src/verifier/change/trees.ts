@@ -1,7 +1,6 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import { type GitPlace, git, gitList } from "../../platform/git.ts";
+import { withTempFolder } from "../../platform/temp-folder.ts";
 import { blobReader, type Range, readEdit } from "./blobs.ts";
 import { withoutComments } from "./code.ts";
 import type { GuardedChange } from "./guarded.ts";
@@ -105,18 +104,15 @@ async function commitWith(
         : `100644 ${await git(repository, ["hash-object", "-w", "--no-filters", "--stdin"], { input: replacement.text })}`;
     if (entry) lines.push(`${entry}\t${replacement.path}\0`);
   }
-  const folder = await mkdtemp(join(tmpdir(), "assay-index-"));
-  try {
+  return withTempFolder(async (folder) => {
     const place = { root: repository.root, indexFile: join(folder, "index") };
     await git(place, ["read-tree", "--no-sparse-checkout", parent]);
     await git(place, ["update-index", "--add", "--replace", "-z", "--index-info"], { input: lines.join("") });
     const tree = await git(place, ["write-tree"]);
-    return await git(place, ["commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree], {
+    return git(place, ["commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree], {
       env: signature,
     });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 /** Each changed path's mode and object on both sides. An absent file has mode 0, which removes it from an index. */

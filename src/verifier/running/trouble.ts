@@ -1,4 +1,4 @@
-import { statfsSync } from "node:fs";
+import { ranOutOfSpace } from "../../platform/disk.ts";
 import type { CommandResult } from "../../platform/shell.ts";
 import type { Trouble } from "./check-run.ts";
 
@@ -11,8 +11,6 @@ const networkDown =
 /** Maven, Gradle, Cargo and Go fetch while they test, and say so in words that no test would use. */
 const fetchFailed =
   /^\[ERROR\] .*Could not transfer (artifact|metadata)|^\s*> Could not (GET|HEAD) 'http|^warning: spurious network error|^(go: |\S+\.go:\d+:\d+: ).*: Get "http.*dial tcp/m;
-const diskFull = /ENOSPC|No space left on device/i;
-const nearlyFullBytes = 64 * 1024 * 1024;
 
 interface Context {
   /** A runner reported tests, so the tool was there. */
@@ -26,13 +24,8 @@ interface Context {
 export function troubleOf({ ended, exitCode, output }: CommandResult, context: Context): Trouble | null {
   if (ended === "timed_out") return "timed_out";
   if (exitCode === 0) return null;
-  if (diskFull.test(output) && freeBytes(context.folder) < nearlyFullBytes) return "disk_full";
+  if (ranOutOfSpace(output, context.folder)) return "disk_full";
   if (context.reported) return null;
   if (notFoundExitCodes.includes(exitCode ?? 0) || toolMissing.test(output)) return "tool_missing";
   return fetchFailed.test(output) || (context.installs && networkDown.test(output)) ? "network" : null;
-}
-
-function freeBytes(folder: string): number {
-  const { bavail, bsize } = statfsSync(folder);
-  return bavail * bsize;
 }

@@ -1,0 +1,44 @@
+import { tmpdir } from "node:os";
+import { findFullFolder, fullDiskMessage, isDiskFull } from "../../platform/disk.ts";
+import { errnoOf } from "../../platform/errno.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { AssayError, describeError } from "../../protocol/errors.ts";
+import type { StopReason } from "../../protocol/run.ts";
+import type { Result } from "../machine/inputs.ts";
+
+export function diskFull(folder: string): StopReason {
+  return {
+    code: "disk_full",
+    message: `${fullDiskMessage(folder)} Free some space there, then resume.`,
+  };
+}
+
+/** Why the run stops, for anything that was thrown. */
+export function troubleOf(error: unknown, repository: Repository): StopReason {
+  const message = describeError(error);
+  const folder = findFullFolder(foldersOf(repository), message);
+  if (folder || isDiskFull(error)) return diskFull(folder ?? repository.stateDir);
+  if (error instanceof AssayError) return { code: error.code, message };
+  if (errnoOf(error)) return { code: "system_error", message: `${message}. Put that right, then resume.` };
+  return {
+    code: "internal_error",
+    message: `Assay hit a bug: ${message}. The work is kept; resume to try again.`,
+  };
+}
+
+/** git, setup and checks fail in many ways on a full disk, and none of those is the fault of the work. */
+export function blameFullDisk(result: Result, repository: Repository): Result {
+  const complaint = complaintIn(result);
+  const folder = complaint !== null && findFullFolder(foldersOf(repository), complaint);
+  return folder ? { kind: "trouble", reason: diskFull(folder) } : result;
+}
+
+function complaintIn(result: Result): string | null {
+  if (result.kind === "trouble") return result.reason.message;
+  if (result.kind !== "verdict" || result.verdict.outcome !== "inconclusive") return null;
+  return result.verdict.checks.map(({ summary, output }) => `${summary}\n${output}`).join("\n");
+}
+
+function foldersOf({ stateDir, worktreesDir, cacheDir }: Repository): string[] {
+  return [stateDir, worktreesDir, cacheDir, tmpdir()];
+}
