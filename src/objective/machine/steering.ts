@@ -21,7 +21,7 @@ export function onCommand(transition: Transition, id: string, command: Command):
 
   switch (command.type) {
     case "pause":
-      return halt(transition, "paused", { code: "paused", message: "You paused the run. Resume to go on." });
+      return pause(transition, { code: "paused", message: "You paused the run. Resume to go on." });
     case "stop":
       return stop(transition, { code: "stopped", message: "You stopped the run. Resume to go on." });
     case "clear":
@@ -64,8 +64,14 @@ export function onResume(transition: Transition, options: RunOptions): void {
   emit(transition, { type: "resumed" });
 }
 
-export function stop(transition: Transition, reason: StopReason): void {
+function pause(transition: Transition, reason: StopReason): void {
   halt(transition, "paused", reason);
+  // The editor would resume this one by itself, against the Owner's word.
+  if (transition.run.reason?.code === "window_closed") transition.run.reason = reason;
+}
+
+export function stop(transition: Transition, reason: StopReason): void {
+  pause(transition, reason);
   if (transition.run.operation) transition.effects.push({ type: "abort" });
 }
 

@@ -19,6 +19,14 @@ describe("pause and stop", () => {
     expect(aborts(story().command("stop"))).toBe(1);
   });
 
+  test.for([
+    ["pause", "paused"],
+    ["stop", "stopped"],
+  ])("%s makes a closed window's pause the Owner's own", ([command, code]) => {
+    const it = story().send({ type: "interrupted", reason: { code: "window_closed", message: "Closed." } });
+    expect(it.command(command).run.reason.code).toBe(code);
+  });
+
   test("a complete run cannot resume", () => {
     expect(story().finish().resume().run.status).toBe("complete");
   });
