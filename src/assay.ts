@@ -1,5 +1,5 @@
 import type { Demo } from "./maintenance/demo.ts";
-import type { Host } from "./objective/host.ts";
+import { type Host, preferences } from "./objective/host.ts";
 import { openLane } from "./objective/lane.ts";
 import { laneNames } from "./objective/store/lane-store.ts";
 import { usageReport } from "./objective/usage.ts";
@@ -20,6 +20,8 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     lane: (name = "main") => openLane(surroundings, name),
     laneNames: () => laneNames(repository),
     usage: (lane) => usageReport(surroundings, lane),
+    settings: () => preferences(host).settings,
+    gc: async () => (await import("./maintenance/gc.ts")).collectGarbage(surroundings),
     preview: async (request) => (await import("./objective/preview.ts")).preview(repository, request),
     verify: async (request) =>
       (await import("./objective/verify-alone.ts")).verifyAlone(surroundings, request),

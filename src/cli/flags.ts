@@ -19,11 +19,12 @@ export interface Flags extends RunChoices {
   markdown?: boolean;
   limit?: number;
   details?: boolean;
+  at?: number;
 }
 
 const requirements: Requirement[] = ["proven", "self-tested"];
 
-/** These go before or after any command, so that an alias can carry them. */
+/** Every command takes these, so that an alias can carry them. */
 export function addGlobalFlags(program: Command): Command {
   return program
     .option("-C <dir>", "work as if started in this folder")
@@ -70,6 +71,27 @@ export function collect(value: string, earlier: string[] = []): string[] {
 export function positiveInteger(text: string): number {
   if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Give a whole number above zero.");
+}
+
+export function turnNumber(text: string): number {
+  if (/^\d{1,9}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give the number of a turn, as `assay log` shows it.");
+}
+
+/** Moves a command in front of its own flags, since the parser takes only global ones before it. */
+export function commandFirst(program: Command, words: string[]): string[] {
+  for (const command of program.commands) {
+    const index = afterFlags([...program.options, ...command.options], words);
+    if (words[index] === command.name()) return [command.name(), ...words.toSpliced(index, 1)];
+  }
+  return words;
+}
+
+function afterFlags(options: Option[], words: string[], index = 0): number {
+  const [name, value] = words[index]?.split("=") ?? [];
+  const option = name ? options.find(({ short, long }) => name === short || name === long) : undefined;
+  if (!option) return index;
+  return afterFlags(options, words, index + (option.required && value === undefined ? 2 : 1));
 }
 
 export function contractFlags({ check, preserves, setup, input }: Flags): ContractFlags {

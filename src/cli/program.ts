@@ -4,9 +4,12 @@ import { AssayError } from "../protocol/errors.ts";
 import { apply } from "./commands/apply.ts";
 import { demo } from "./commands/demo.ts";
 import { resume, run } from "./commands/drive.ts";
+import { gc } from "./commands/gc.ts";
 import { installHook, removeHook, runHook } from "./commands/hook.ts";
 import { diff, log, status } from "./commands/read.ts";
 import { steer } from "./commands/steer.ts";
+import { fork, rewind } from "./commands/time-travel.ts";
+import { usage } from "./commands/usage.ts";
 import { verify } from "./commands/verify.ts";
 import {
   addContractFlags,
@@ -14,9 +17,11 @@ import {
   addLimitFlags,
   allowRequestsFlag,
   collect,
+  commandFirst,
   type Flags,
   positiveInteger,
   requireFlag,
+  turnNumber,
 } from "./flags.ts";
 import { exitCodes, type Result } from "./result.ts";
 
@@ -46,7 +51,7 @@ export function runProgram(words: string[]): Promise<Result> {
     try {
       // The space keeps the parser from taking text for a flag, and the engine trims it.
       const guarded = words.map((word) => (dashedText.test(word) ? ` ${word}` : word));
-      program.parse(guarded, { from: "user" });
+      program.parse(commandFirst(program, guarded), { from: "user" });
     } catch (error) {
       if (!(error instanceof CommanderError)) throw error;
       if (error.exitCode !== 0) reject(usageError(error, program));
@@ -84,6 +89,7 @@ function addWorkCommands(program: Command, act: Act): void {
     .addOption(allowRequestsFlag())
     .action(act(verify));
   program.command("demo").description("run the bundled example; needs no key").action(act(demo));
+  program.command("gc").description("free the disk that finished runs and caches take").action(act(gc));
 }
 
 function addReadCommands(program: Command, act: Act): void {
@@ -91,11 +97,15 @@ function addReadCommands(program: Command, act: Act): void {
   program.command("status").description("show where the run stands").action(act(status));
   program
     .command("log")
-    .description("show what the run did")
+    .description("show what the run did, turn by turn")
     .option("-n, --limit <count>", "only the latest entries", positiveInteger)
     .option("--details", "also show tool results")
     .action(act(log));
   program.command("diff").description("print the run's change as a patch").action(act(diff));
+  program
+    .command("usage")
+    .description("sum the model calls of the repository, or of --lane")
+    .action(act(usage));
 }
 
 function addSteeringCommands(program: Command, act: Act): void {
@@ -127,6 +137,16 @@ function addSteeringCommands(program: Command, act: Act): void {
     .description("refuse it, and tell the Executor why")
     .option(...questionFlag)
     .action(act(steer(({ id }, why) => ({ type: "reject", questionId: id, why }))));
+  program
+    .command("rewind")
+    .description("stop the run and take it back to the end of a turn")
+    .argument("<turn>", "as `assay log` lists it; 0 is the start", turnNumber)
+    .action(act(rewind));
+  program
+    .command("fork <lane>")
+    .description("copy the run into an empty lane, paused")
+    .option("--at <turn>", "the turn to copy it from (default: the latest)", turnNumber)
+    .action(act(fork));
   program
     .command("clear")
     .description("empty the lane; the run's branch stays")

@@ -1,3 +1,4 @@
+import { spentLimit } from "../protocol/commands.ts";
 import { criterionLine, evidenceLines, type Line, type Tone } from "../protocol/receipt.ts";
 import type { CommandName, Question, RunStatus, RunView, Todo } from "../protocol/run.ts";
 import { quoted } from "./activity-text.ts";
@@ -17,8 +18,8 @@ const todoMarks: Record<Todo["status"], string> = {
   blocked: "[!]",
 };
 
-/** How each of a run's commands is typed. Null: the CLI has no such command. */
-const commandForms: Record<CommandName, string | null> = {
+/** How each of a run's commands is typed. */
+const commandForms: Record<CommandName, string> = {
   pause: "pause",
   stop: "stop",
   resume: "resume",
@@ -29,8 +30,8 @@ const commandForms: Record<CommandName, string | null> = {
   reject: "reject <why>",
   diff: "diff",
   apply: "apply",
-  rewind: null,
-  fork: null,
+  rewind: "rewind <turn>",
+  fork: "fork <lane>",
 };
 
 /** Everything that the Owner needs in order to decide what to do next. */
@@ -53,19 +54,28 @@ export function outcomeLines(run: RunView): Line[] {
   ]);
 }
 
-export function stateLines({ name, state, status, driven, doing, reason, question }: RunView): Line[] {
+export function stateLines(run: RunView): Line[] {
+  const { name, state, status, driven, doing, reason, question } = run;
   const abandoned = status === "active" && !driven;
   const explanation = abandoned ? "No process is driving this run." : (reason?.message ?? doing);
   return [
     { text: `${state.charAt(0).toUpperCase()}${state.slice(1)}: ${name}`, tone: statusTones[status] },
     ...(explanation && explanation !== question?.message ? [{ text: explanation, depth: 1 }] : []),
+    ...(status === "budget_limited" ? [budgetLine(run)] : []),
   ];
 }
 
-export function nextLine({ commands, lane, status, applied }: RunView): Line {
+function budgetLine(run: RunView): Line {
+  const limit = spentLimit(run);
+  const spent = run.usage[limit].toLocaleString("en");
+  return { text: `To go on, resume with a higher --${limit}: the new total, with ${spent} spent.`, depth: 1 };
+}
+
+export function nextLine(run: RunView): Line {
+  const { commands, lane, status, applied } = run;
   const forms = commands.flatMap((command) => {
-    if (command === "resume" && status === "budget_limited") return "resume --tokens <total>";
-    return command === "apply" && applied ? [] : (commandForms[command] ?? []);
+    if (command === "resume" && status === "budget_limited") return `resume --${spentLimit(run)} <total>`;
+    return command === "apply" && applied ? [] : commandForms[command];
   });
   return { text: `Next: assay ${lane === "main" ? "" : `--lane ${lane} `}${forms.join(" | ")}` };
 }

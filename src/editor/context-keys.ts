@@ -1,15 +1,21 @@
 import * as vscode from "vscode";
+import type { CommandName, RunView } from "../protocol/run.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Sets `assay.can.<command>` from the run's valid commands. The manifest's `when` clauses read them. */
 export function publishValidCommands(workspace: Workspace): vscode.Disposable {
-  let published = "";
+  let published: CommandName[] = [];
   return workspace.onDidChange(() => {
-    const commands = workspace.run?.commands ?? [];
-    if (commands.join() === published) return;
-    published = commands.join();
-    for (const name of ["pause", "resume", "diff", "apply"] as const) {
-      void vscode.commands.executeCommand("setContext", `assay.can.${name}`, commands.includes(name));
+    const valid = workspace.run ? offered(workspace.run) : [];
+    for (const name of new Set([...published, ...valid])) {
+      if (published.includes(name) === valid.includes(name)) continue;
+      void vscode.commands.executeCommand("setContext", `assay.can.${name}`, valid.includes(name));
     }
+    published = valid;
   });
+}
+
+/** The change of a run that stopped short can be applied too, after a warning. */
+function offered({ commands, status, base, head }: RunView): CommandName[] {
+  return status !== "active" && head !== base ? [...commands, "apply"] : commands;
 }

@@ -1,25 +1,26 @@
 import type { Driving } from "../protocol/engine.ts";
 import type { RunView } from "../protocol/run.ts";
-import { announceStop } from "./notifications.ts";
 
 /** The runs that this window's process is driving. */
 export class Drives {
   readonly #closing = new AbortController();
   readonly #inFlight = new Set<Promise<RunView>>();
   readonly #onChange: () => void;
+  readonly #onStop: (run: RunView) => void;
 
-  constructor(onChange: () => void) {
+  constructor(onChange: () => void, onStop: (run: RunView) => void) {
     this.#onChange = onChange;
+    this.#onStop = onStop;
   }
 
   /** Resolves when the run stops. */
   async drive(launch: (driving: Driving) => Promise<RunView>): Promise<void> {
     const { signal } = this.#closing;
-    const stopped = launch({ signal, onChange: this.#onChange });
+    const stopped = launch({ signal, abortCode: "window_closed", onChange: this.#onChange });
     this.#inFlight.add(stopped);
     try {
       const run = await stopped;
-      if (!signal.aborted) announceStop(run);
+      if (!signal.aborted) this.#onStop(run);
     } finally {
       this.#inFlight.delete(stopped);
       this.#onChange();

@@ -1,16 +1,19 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
+import { autoResume } from "./auto-resume.ts";
 import { registerCommands } from "./commands/register.ts";
 import { registerCommitFiles } from "./commit-files.ts";
 import { publishValidCommands } from "./context-keys.ts";
+import type { Drives } from "./drives.ts";
 import { registerReceipts } from "./receipts.ts";
 import { registerSidebar } from "./sidebar.ts";
 import { statusBarItem } from "./status-bar.ts";
 import { Workspace } from "./workspace.ts";
 
-let workspace: Workspace | undefined;
+let drives: Drives | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  workspace = new Workspace(context);
+  const workspace = new Workspace(context);
+  drives = workspace.drives;
   context.subscriptions.push(
     workspace,
     ...registerCommands(workspace),
@@ -19,12 +22,13 @@ export function activate(context: vscode.ExtensionContext): void {
     registerSidebar(workspace),
     registerCommitFiles(workspace),
     registerReceipts(),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => autoResume(workspace)),
   );
   // Activation does not wait for the engine.
-  void workspace.reopen();
+  void autoResume(workspace);
 }
 
 /** The editor waits for this before it ends the process, so no command outlives the window. */
 export async function deactivate(): Promise<void> {
-  await workspace?.drives.abort();
+  await drives?.abort();
 }

@@ -2,15 +2,17 @@ import * as vscode from "vscode";
 import { AssayError, describeError } from "../protocol/errors.ts";
 import type { RunView } from "../protocol/run.ts";
 import { log } from "./log.ts";
-import { type Remedy, remedyFor } from "./remedies.ts";
+import { nextStepFor, type Remedy, remedyFor } from "./remedies.ts";
 import { withoutLinks } from "./text.ts";
 
 const showStatus = { label: "Show Status", command: "assay.showStatus" };
 const showChanges = { label: "Show Changes", command: "assay.showChanges" };
 const applyChanges = { label: "Apply Changes", command: "assay.applyChanges" };
+const resume = { label: "Resume", command: "assay.resume" };
+const switchLane = { label: "Switch Lane", command: "assay.switchLane" };
 
 /** Stops that the Owner asked for, and so already knows about. */
-const ownersStops = ["paused", "stopped", "interrupted", "cleared", "replaced"];
+const ownersStops = ["paused", "stopped", "interrupted", "cleared", "replaced", "edited"];
 
 /** Returns at once: a notification may stay unanswered for ever. */
 export function notify(level: "Information" | "Warning" | "Error", text: string, ...buttons: Remedy[]): void {
@@ -27,7 +29,7 @@ export async function reportingErrors(action: () => unknown): Promise<void> {
   } catch (error) {
     if (error instanceof AssayError) {
       const remedy = remedyFor(error);
-      return notify("Error", describeError(error), ...(remedy ? [remedy] : []));
+      return notify("Error", `${error.message} ${nextStepFor(error)}`, ...(remedy ? [remedy] : []));
     }
     log.error(error instanceof Error ? error : describeError(error));
     log.show(true);
@@ -35,14 +37,18 @@ export async function reportingErrors(action: () => unknown): Promise<void> {
   }
 }
 
-export function announceStop(run: RunView): void {
+/** Buttons act on the lane that is shown, so a run in another lane gets only the way there. */
+export function announceStop(run: RunView, isShown: boolean): void {
+  const buttons = (...offered: Remedy[]) => (isShown ? offered : [switchLane]);
   if (run.status === "complete") {
     const proof = run.verdict?.proven ? "and proven" : "but not proven";
-    notify("Information", `"${run.name}" is complete ${proof}.`, showChanges, applyChanges);
+    notify("Information", `"${run.name}" is complete ${proof}.`, ...buttons(showChanges, applyChanges));
   } else if (run.question) {
-    notify("Warning", `"${run.name}" needs you: ${run.question.message}`, showStatus);
+    notify("Warning", `"${run.name}" needs you: ${run.question.message}`, ...buttons(showStatus));
+  } else if (run.status === "budget_limited") {
+    notify("Warning", `"${run.name}" is ${run.state}. ${run.reason?.message ?? ""}`, ...buttons(resume));
   } else if (run.reason && !ownersStops.includes(run.reason.code)) {
-    notify("Warning", `"${run.name}" is ${run.state}. ${run.reason.message}`, showStatus);
+    notify("Warning", `"${run.name}" is ${run.state}. ${run.reason.message}`, ...buttons(showStatus));
   }
 }
 

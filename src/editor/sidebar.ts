@@ -15,6 +15,7 @@ export function registerSidebar(workspace: Workspace): vscode.Disposable {
 
 function connect(view: vscode.WebviewView, workspace: Workspace): void {
   const update = () => {
+    view.title = workspace.laneName === "main" ? "Assay" : `Lane ${workspace.laneName}`;
     view.badge = workspace.run?.question ? { value: 1, tooltip: "Assay has a question" } : undefined;
     // A hidden page is destroyed, and says that it is ready when it is back.
     if (view.visible) void view.webview.postMessage(workspace.snapshot);

@@ -15,6 +15,7 @@ const looks: Record<RunState, { icon: string; needsOwner?: true }> = {
 
 const actions: { when: CommandName; label: string; command: string }[] = [
   { when: "pause", label: "Pause", command: "assay.pause" },
+  { when: "stop", label: "Stop", command: "assay.stop" },
   { when: "resume", label: "Resume", command: "assay.resume" },
   { when: "diff", label: "Show Changes", command: "assay.showChanges" },
   { when: "apply", label: "Apply Changes", command: "assay.applyChanges" },

@@ -6,10 +6,12 @@ import type { Snapshot } from "../protocol/webview.ts";
 import { Drives } from "./drives.ts";
 import { editorHost } from "./host.ts";
 import { log } from "./log.ts";
-import { remedyFor } from "./remedies.ts";
+import { announceStop } from "./notifications.ts";
+import { nextStepFor, remedyFor } from "./remedies.ts";
 
 const activityLimit = 200;
 const chosenFolderKey = "folder";
+const chosenLaneKey = "lane";
 
 interface Opened {
   project: Project;
@@ -19,7 +21,10 @@ interface Opened {
 /** This window's project and lane. The only way to the engine, so trust is checked in one place. */
 export class Workspace implements vscode.Disposable {
   readonly context: vscode.ExtensionContext;
-  readonly drives = new Drives(() => this.#refresh());
+  readonly drives = new Drives(
+    () => this.#refresh(),
+    (run) => announceStop(run, run.lane === this.laneName),
+  );
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
   readonly #subscriptions: vscode.Disposable;
@@ -48,6 +53,10 @@ export class Workspace implements vscode.Disposable {
     return this.#snapshot.kind === "run" ? this.#snapshot.run : null;
   }
 
+  get laneName(): string {
+    return this.context.workspaceState.get(chosenLaneKey, "main");
+  }
+
   /** Throws why Assay cannot work here. A failure is not kept: the next call tries again. */
   open(): Promise<Opened> {
     if (this.#opening) return this.#opening;
@@ -72,6 +81,11 @@ export class Workspace implements vscode.Disposable {
 
   async chooseFolder(folder: vscode.WorkspaceFolder): Promise<void> {
     await this.context.workspaceState.update(chosenFolderKey, folder.uri.toString());
+    await this.reopen();
+  }
+
+  async chooseLane(name: string): Promise<void> {
+    await this.context.workspaceState.update(chosenLaneKey, name);
     await this.reopen();
   }
 
@@ -107,7 +121,7 @@ export class Workspace implements vscode.Disposable {
     }
     const { openProject } = await import("../assay.ts");
     const project = await openProject(folder.uri.fsPath, editorHost(this.context));
-    return { project, lane: project.lane() };
+    return { project, lane: project.lane(this.laneName) };
   }
 
   #watch(lane: Lane): void {
@@ -140,7 +154,7 @@ export class Workspace implements vscode.Disposable {
     this.#show({
       kind: "unavailable",
       message: known ? error.message : describeError(error),
-      nextStep: known ? error.nextStep : "This is a bug in Assay. The log has the details.",
+      nextStep: known ? nextStepFor(error) : "This is a bug in Assay. The log has the details.",
       remedy: remedyFor(error)?.label ?? null,
     });
   }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type CommandName, type RunStatus, todoSchema } from "./run.ts";
+import { type CommandName, type RunStatus, type RunView, todoSchema } from "./run.ts";
 
 /** What the Owner can tell a run from any terminal or window. */
 export const steeringSchema = z.discriminatedUnion("type", [
@@ -39,4 +39,9 @@ export function validCommands({ status, driven, settling, hasQuestion }: RunSitu
   if (hasQuestion) return ["approve", "reject", ...commands];
   if (status === "active") return driven ? commands : ["resume", ...commands];
   return settling ? [...commands, "stop"] : commands;
+}
+
+/** Which total a budget-limited run needs raised in order to resume. */
+export function spentLimit({ reason }: Pick<RunView, "reason">): "requests" | "tokens" {
+  return reason?.code === "requests" ? "requests" : "tokens";
 }

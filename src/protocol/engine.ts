@@ -2,6 +2,7 @@ import type { Activity } from "./activity.ts";
 import type { Steering } from "./commands.ts";
 import type { Evaluation } from "./evaluation.ts";
 import type { RunView } from "./run.ts";
+import type { Settings } from "./settings.ts";
 import type { UsageReport } from "./usage.ts";
 import type { Requirement, Verdict } from "./verdict.ts";
 
@@ -39,6 +40,8 @@ export interface Driving {
   signal?: AbortSignal;
   /** The reason that an abort pauses with. The editor resumes `window_closed` by itself when it opens again. */
   abortCode?: "interrupted" | "window_closed";
+  /** For a resume that nobody asked for: refuses it unless this holds once the lane is ours. */
+  onlyIf?(run: RunView): boolean;
   onActivity?(activity: Activity): void;
   onChange?(run: RunView): void;
 }
@@ -82,6 +85,16 @@ export interface TurnSummary {
   todos: number;
 }
 
+export interface GcReport {
+  version: 1;
+  /** The sizes of the files removed. Less disk is freed where they shared blocks with others. */
+  freedBytes: number;
+  freed: Record<"worktrees" | "checkouts" | "setups" | "results" | "logs", number>;
+  /** Worktrees that went, each with the branch that keeps its work. */
+  removed: { path: string; branch: string }[];
+  left: { path: string; why: string }[];
+}
+
 /** Methods throw `AssayError` for anything that the Owner can put right. */
 export interface Lane {
   readonly name: string;
@@ -114,6 +127,10 @@ export interface Project {
   laneNames(): string[];
   /** Every model call made for this repository, or for one lane of it. */
   usage(lane?: string): UsageReport;
+  /** The host's settings over the user's config. */
+  settings(): Settings;
+  /** Frees the disk that finished runs and caches take. */
+  gc(): Promise<GcReport>;
   preview(request: ObjectiveSource & ContractFlags): Promise<ContractPreview>;
   /** The Verifier alone. The evaluation is null without a judge model. */
   verify(request: VerifyRequest): Promise<Verdict & { evaluation: Evaluation | null }>;

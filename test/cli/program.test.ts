@@ -27,6 +27,9 @@ test.for([
   [["resume", "--check", "x"], /Unknown option/],
   [["status", "extra"], /Too many arguments/],
   [["reject"], /why/],
+  [["rewind", "last"], /number of a turn/],
+  [["fork", "other", "--at", "1.5"], /number of a turn/],
+  [["--check", "status", "run", "it"], /not in a git repository/],
 ] as const)("the command line %j is a usage error", async ([words, message]) => {
   expect(await assay(...words)).toMatchObject({
     exitCode: 2,
@@ -61,7 +64,7 @@ test("an empty lane is no error, and global flags go on either side of the comma
     id: null,
     status: null,
   });
-  expect((await assay("--json", "log", "-C", root)).json).toEqual({ version: 1, activity: [] });
+  expect((await assay("--json", "log", "-C", root)).json).toEqual({ version: 1, activity: [], turns: [] });
 });
 
 test("an unexpected exception exits 70, with a stack only under ASSAY_DEBUG", async () => {

@@ -9,8 +9,7 @@ test("no setting can come from a repository", () => {
 });
 
 test("the engine's settings have the defaults and descriptions of their schema", () => {
-  const { autoResume: _notInTheEditorYet, ...offered } = settingsSchema.shape;
-  const expected = Object.entries(offered).map(([name, schema]) => [
+  const expected = Object.entries(settingsSchema.shape).map(([name, schema]) => [
     `assay.${name}`,
     { default: schema.parse(undefined), description: schema.description },
   ]);

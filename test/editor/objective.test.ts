@@ -118,6 +118,6 @@ test("closing the window ends the Executor's processes and leaves the Owner's fi
 
   await window.page.goto("about:blank");
   await expect.poll(isAlive).toBe(false);
-  await (await openWindow(project.root)).expectState("paused");
+  await expect.poll(project.status).toMatchObject({ status: "paused", reason: { code: "window_closed" } });
   expect(project.read("sum.js")).toBe(brokenSum["sum.js"]);
 });

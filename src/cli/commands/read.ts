@@ -1,25 +1,35 @@
 import type { Activity } from "../../protocol/activity.ts";
-import type { Lane } from "../../protocol/engine.ts";
+import type { Lane, Project, TurnSummary } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
 import type { Line } from "../../protocol/receipt.ts";
 import { activityLine } from "../activity-text.ts";
 import type { Flags } from "../flags.ts";
-import { chosenLane } from "../open.ts";
+import { chosenLane, chosenProject } from "../open.ts";
 import { exitCodes, type Result } from "../result.ts";
-import { runLines } from "../run-text.ts";
+import { paragraphs, runLines } from "../run-text.ts";
 
 export async function status(flags: Flags): Promise<Result> {
-  const lane = await chosenLane(flags);
+  const project = await chosenProject(flags);
+  const lane = project.lane(flags.lane);
   const run = lane.status();
-  return run ? { exitCode: exitCodes.ok, document: run, lines: runLines(run) } : emptyLane(lane);
+  const result = run ? { exitCode: exitCodes.ok, document: run, lines: runLines(run) } : emptyLane(lane);
+  return { ...result, lines: paragraphs([result.lines ?? [], otherLaneLines(project, lane)]) };
 }
 
 export async function log(flags: Flags): Promise<Result> {
   const lane = await chosenLane(flags);
   const activity = lane.activity(flags.limit ?? Number.MAX_SAFE_INTEGER);
+  if (!lane.status()) return { ...emptyLane(lane), document: { version: 1, activity, turns: [] } };
+  const turns = lane.turns();
+  const entries = activity.flatMap((entry, index): Line[] => {
+    const startsTurn = entry.turn > 0 && entry.turn !== activity[index - 1]?.turn;
+    const heading: Line = { text: `Turn ${entry.turn}`, tone: "strong" };
+    return [...(startsTurn ? [heading] : []), ...logLines(entry, flags)];
+  });
   return {
     exitCode: exitCodes.ok,
-    document: { version: 1, activity },
-    lines: lane.status() ? activity.flatMap((entry) => logLines(entry, flags)) : emptyLane(lane).lines,
+    document: { version: 1, activity, turns },
+    lines: paragraphs([entries, flags.limit === undefined ? turnLines(turns) : []]),
   };
 }
 
@@ -44,10 +54,41 @@ export function emptyLane({ name }: Lane): Result {
   };
 }
 
+function otherLaneLines(project: Project, shown: Lane): Line[] {
+  const others = project.laneNames().filter((name) => name !== shown.name);
+  const lines = others.flatMap((name) => {
+    const summary = summaryOf(project.lane(name));
+    return summary ? [{ text: `${name}: ${summary}`, depth: 1 }] : [];
+  });
+  return lines.length > 0 ? [{ text: "Other lanes, for --lane:" }, ...lines] : [];
+}
+
+/** A lane that cannot be read must not hide the one that was asked for. */
+function summaryOf(lane: Lane): string | null {
+  try {
+    const run = lane.status();
+    return run && `${run.state} · ${run.name}`;
+  } catch (error) {
+    if (!(error instanceof AssayError)) throw error;
+    return error.message;
+  }
+}
+
+function turnLines(turns: TurnSummary[]): Line[] {
+  const rows = turns.map(({ turn, at, commit, todos, todosCompleted }) => {
+    const progress = turn === 0 ? "the start" : `${todosCompleted} of ${todos} Todos completed`;
+    return { text: `${turn}  ${clock(at)}  ${commit.slice(0, 7)}  ${progress}`, depth: 1 };
+  });
+  return [{ text: "Turns, for `rewind <turn>` and `fork <lane> --at <turn>`:", tone: "strong" }, ...rows];
+}
+
+function clock(at: number): string {
+  return new Date(at).toTimeString().slice(0, 8);
+}
+
 function logLines(activity: Activity, { details }: Flags): Line[] {
   const line = activityLine(activity);
-  const time = new Date(activity.at).toTimeString().slice(0, 8);
-  const rows = line.text.replace(/^/gm, `${time} ${"  ".repeat(line.depth ?? 0)}`);
+  const rows = line.text.replace(/^/gm, `${clock(activity.at)} ${"  ".repeat(line.depth ?? 0)}`);
   const entry: Line = { text: rows, tone: line.tone };
   return details && activity.detail ? [entry, { text: activity.detail, tone: "muted", depth: 7 }] : [entry];
 }

@@ -1,4 +1,6 @@
 import type { Steering } from "../../protocol/commands.ts";
+import type { Line } from "../../protocol/receipt.ts";
+import type { RunView } from "../../protocol/run.ts";
 import type { Flags } from "../flags.ts";
 import { chosenLane } from "../open.ts";
 import { exitCodes, type Result } from "../result.ts";
@@ -24,7 +26,10 @@ export function steer(steeringFrom: (flags: Flags, text: string) => Steering) {
     const run = await lane.steer(steering);
     const acknowledgement = acknowledgements[steering.type];
     const lines = acknowledgement ? [{ text: acknowledgement }] : [];
-    if (!run) return { ...emptyLane(lane), lines };
-    return { exitCode: exitCodes.ok, document: run, lines: [...lines, ...stateLines(run), nextLine(run)] };
+    return run ? steered(run, lines) : { ...emptyLane(lane), lines };
   };
+}
+
+export function steered(run: RunView, lines: Line[] = []): Result {
+  return { exitCode: exitCodes.ok, document: run, lines: [...lines, ...stateLines(run), nextLine(run)] };
 }

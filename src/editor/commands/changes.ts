@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { AssayError } from "../../protocol/errors.ts";
+import type { RunView } from "../../protocol/run.ts";
 import { commitFileUri } from "../commit-files.ts";
-import { notify } from "../notifications.ts";
+import { confirm, notify } from "../notifications.ts";
 import type { Workspace } from "../workspace.ts";
-import { currentRun } from "./steer.ts";
+import { assertStillCurrent, currentRun } from "./steer.ts";
 
 const fileUri = (root: string, path: string) => vscode.Uri.joinPath(vscode.Uri.file(root), path);
 
@@ -20,8 +22,12 @@ export async function showChanges(workspace: Workspace): Promise<void> {
   await vscode.commands.executeCommand("vscode.changes", `Assay: ${name}`, sides);
 }
 
-export async function applyChanges(workspace: Workspace): Promise<void> {
+export async function applyChanges(workspace: Workspace, options: { commit: boolean }): Promise<void> {
   const { project, lane } = await workspace.open();
+  const run = currentRun(lane);
+  const force = run.status !== "complete";
+  if (force && !(await mayApplyUnfinished(run))) return;
+  assertStillCurrent(lane, run);
   // The engine sees only the disk, and saving such a document later would undo the change.
   const unsaved = vscode.workspace.textDocuments
     .filter(({ isDirty }) => isDirty)
@@ -36,12 +42,34 @@ export async function applyChanges(workspace: Workspace): Promise<void> {
       "Save or revert it, then apply again.",
     );
   }
-  const { files } = await lane.apply({});
+  const { files, commit } = await lane.apply({ commit: options.commit, force });
+  if (commit) return notify("Information", `Applied and committed as ${commit.slice(0, 7)}.`);
+  if (files.length === 0) return notify("Information", "Your working tree already has this change.");
   const count = files.length === 1 ? "1 file" : `${files.length} files`;
-  notify(
-    "Information",
-    files.length === 0
-      ? "Your working tree already has this change."
-      : `Applied ${count} to your working tree.`,
+  notify("Information", `Applied ${count} to your working tree.`, {
+    label: "Commit",
+    command: "assay.applyAndCommit",
+  });
+}
+
+function mayApplyUnfinished({ name, state }: RunView): Promise<boolean> {
+  return confirm(
+    "Apply unfinished work?",
+    `"${name}" is ${state}, so its change has not been accepted.`,
+    "Apply Anyway",
   );
+}
+
+export async function openWorktree(workspace: Workspace): Promise<void> {
+  const { worktree, branch } = currentRun((await workspace.open()).lane);
+  if (!existsSync(worktree)) {
+    throw new AssayError(
+      "no_worktree",
+      "The run has no worktree now.",
+      `Its work is on the branch ${branch}.`,
+    );
+  }
+  await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(worktree), {
+    forceNewWindow: true,
+  });
 }

@@ -2,18 +2,28 @@ import * as vscode from "vscode";
 import { reportingErrors } from "../notifications.ts";
 import { sidebarId } from "../sidebar.ts";
 import type { Workspace } from "../workspace.ts";
-import { applyChanges, showChanges } from "./changes.ts";
+import { applyChanges, openWorktree, showChanges } from "./changes.ts";
+import { fork, rewind, switchLane } from "./lanes.ts";
 import { selectModel, setApiKey } from "./models.ts";
 import { start } from "./start.ts";
-import { pause, resume } from "./steer.ts";
+import { clear, edit, pause, resume, say, stop } from "./steer.ts";
 import { verify } from "./verify.ts";
 
 const commands: Record<string, (workspace: Workspace) => unknown> = {
   start,
   pause,
+  stop,
   resume,
+  edit,
+  say,
+  clear,
+  rewind,
+  fork,
+  switchLane,
   showChanges,
-  applyChanges,
+  applyChanges: (workspace) => applyChanges(workspace, { commit: false }),
+  applyAndCommit: (workspace) => applyChanges(workspace, { commit: true }),
+  openWorktree,
   verify,
   selectModel,
   setApiKey,

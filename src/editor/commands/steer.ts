@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
-import type { Steering } from "../../protocol/commands.ts";
+import { type Steering, spentLimit } from "../../protocol/commands.ts";
 import type { Lane, RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
 import type { Answer } from "../../protocol/webview.ts";
-import { askText } from "../notifications.ts";
+import { askText, confirm } from "../notifications.ts";
 import { type ModelChoice, selectedModel } from "../settings.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
@@ -16,9 +16,63 @@ export function currentRun(lane: Lane): RunView {
   return run;
 }
 
+/** The lane can change hands while a prompt is open. */
+export function assertStillCurrent(lane: Lane, { id }: RunView): void {
+  if (currentRun(lane).id === id) return;
+  throw new AssayError("stale_run", "The run was replaced meanwhile.", "See where it stands now.");
+}
+
 export async function pause(workspace: Workspace): Promise<void> {
   const { lane } = await workspace.open();
   await lane.steer({ type: "pause" });
+}
+
+export async function stop(workspace: Workspace): Promise<void> {
+  const { lane } = await workspace.open();
+  await lane.steer({ type: "stop" });
+}
+
+export async function edit(workspace: Workspace): Promise<void> {
+  const { lane } = await workspace.open();
+  const run = currentRun(lane);
+  // An input box has one line, and would run a list's items together.
+  const value = run.isPlan || run.objective.includes("\n") ? "" : run.objective;
+  const objective = await askText({
+    title: "Edit Objective",
+    prompt: "The new objective. It replaces every criterion; the checks stay.",
+    value,
+    whenEmpty: "Describe the objective.",
+  });
+  if (!objective || objective === value) return;
+  assertStillCurrent(lane, run);
+  await lane.steer({ type: "edit", objective });
+}
+
+/** An answer or a follow-up also sets the run going. A paused run stays paused. */
+export async function say(workspace: Workspace): Promise<void> {
+  const { lane } = await workspace.open();
+  const run = currentRun(lane);
+  const text = await askText({
+    title: "Send Message",
+    prompt: run.status === "complete" ? "What else should be true?" : "Goes to the Executor next",
+    whenEmpty: "Type a message.",
+  });
+  if (!text) return;
+  assertStillCurrent(lane, run);
+  const { status, question } = currentRun(lane);
+  await lane.steer({ type: "say", text });
+  if (status !== "complete" && !question) return;
+  await launch(workspace, (sandbox, driving) => lane.resume(sandbox, driving));
+}
+
+export async function clear(workspace: Workspace): Promise<void> {
+  const { lane } = await workspace.open();
+  const run = currentRun(lane);
+  const detail = `"${run.name}" is ${run.state}. Its work stays on the branch ${run.branch}.`;
+  const isDone = run.status === "complete" && run.applied;
+  if (!isDone && !(await confirm("Clear the run?", detail, "Clear"))) return;
+  assertStillCurrent(lane, run);
+  await lane.steer({ type: "clear" });
 }
 
 export async function resume(workspace: Workspace): Promise<void> {
@@ -71,8 +125,9 @@ async function steeringFor(questionId: string, answer: Answer): Promise<Steering
   }
 }
 
-async function askForBudget({ usage, budget }: RunView): Promise<RunChoices | null> {
-  const unit = budget.requests !== null && usage.requests >= budget.requests ? "requests" : "tokens";
+async function askForBudget(run: RunView): Promise<RunChoices | null> {
+  const { usage, budget } = run;
+  const unit = spentLimit(run);
   const total = await askText({
     title: "Resume",
     prompt: `The new total of ${unit}; ${usage[unit].toLocaleString()} are spent`,
@@ -83,14 +138,17 @@ async function askForBudget({ usage, budget }: RunView): Promise<RunChoices | nu
   return unit === "tokens" ? { tokens: total } : { requests: Number(total) };
 }
 
-/** The Owner may have selected another model to get past a failure, or for some other run. */
+/**
+ * The Owner may have selected another model to get past a failure, or for some other run.
+ * The run keeps its judge, and keeps its address unless that other model is chosen.
+ */
 async function modelToResumeWith(run: RunView): Promise<ModelChoice | undefined> {
-  const selected = selectedModel();
-  if (!selected.model || selected.model === run.model) return selected;
+  const { model, baseUrl } = selectedModel();
+  if (!model || model === run.model) return {};
   const chosen = await vscode.window.showQuickPick(
     [
       { label: withoutIcons(run.model), description: "the run's model", choice: {} },
-      { label: withoutIcons(selected.model), description: "your selected model", choice: selected },
+      { label: withoutIcons(model), description: "your selected model", choice: { model, baseUrl } },
     ],
     { title: "Resume", placeHolder: "Which model should carry on?" },
   );

@@ -45,7 +45,11 @@ export async function brokenProject(agent: Step[], workspaceSettings: Record<str
       ],
       { reject: false },
     );
-  return { ...repository, server, runFromCli };
+  const status = async () => {
+    const words = ["dist/cli.js", "-C", repository.root, "status", "--json"];
+    return JSON.parse((await execa(process.execPath, words)).stdout);
+  };
+  return { ...repository, server, runFromCli, status };
 }
 
 export async function selectServer(window: EditorWindow, baseUrl: string) {

@@ -1,0 +1,73 @@
+import * as vscode from "vscode";
+import type { Lane, Project } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import { askText } from "../notifications.ts";
+import { withoutIcons } from "../text.ts";
+import type { Workspace } from "../workspace.ts";
+import { assertStillCurrent, currentRun } from "./steer.ts";
+
+export async function switchLane(workspace: Workspace): Promise<void> {
+  const { project } = await workspace.open();
+  const title = "Switch Lane";
+  const lanes = [...new Set(["main", ...project.laneNames()])].map((name) => ({
+    label: name,
+    description: withoutIcons(summaryOf(project.lane(name))),
+    name,
+  }));
+  const chosen = await vscode.window.showQuickPick([...lanes, { label: "$(add) New lane…", name: null }], {
+    title,
+    placeHolder: "Each lane holds one run, and lanes run side by side",
+  });
+  const name = chosen && (chosen.name ?? (await askForLane(title, project)));
+  if (name) await workspace.chooseLane(name);
+}
+
+export async function rewind(workspace: Workspace): Promise<void> {
+  const { lane } = await workspace.open();
+  const run = currentRun(lane);
+  const turn = await pickTurn(
+    "Rewind",
+    lane,
+    "The run stops and goes back to this point. Later work is kept.",
+  );
+  if (turn === undefined) return;
+  assertStillCurrent(lane, run);
+  await lane.rewind(turn);
+}
+
+export async function fork(workspace: Workspace): Promise<void> {
+  const { project, lane } = await workspace.open();
+  const run = currentRun(lane);
+  const turn = await pickTurn("Fork", lane, "A paused copy of the run starts from this point");
+  if (turn === undefined) return;
+  const name = await askForLane("Fork", project);
+  if (!name) return;
+  assertStillCurrent(lane, run);
+  await lane.fork(name, turn);
+  await workspace.chooseLane(name);
+}
+
+async function pickTurn(title: string, lane: Lane, placeHolder: string): Promise<number | undefined> {
+  const items = lane.turns().map(({ turn, at, commit, todos, todosCompleted }) => ({
+    label: turn === 0 ? "The start" : `The end of turn ${turn}`,
+    description: `${new Date(at).toLocaleString()} · ${commit.slice(0, 7)} · ${todosCompleted} of ${todos} Todos`,
+    turn,
+  }));
+  return (await vscode.window.showQuickPick(items.reverse(), { title, placeHolder }))?.turn;
+}
+
+/** Throws for a name that no lane can have. */
+async function askForLane(title: string, project: Project): Promise<string | undefined> {
+  const name = await askText({ title, prompt: "The new lane's name", whenEmpty: "Type a name." });
+  return name && project.lane(name).name;
+}
+
+function summaryOf(lane: Lane): string {
+  try {
+    const run = lane.status();
+    return run ? `${run.state} · ${run.name}` : "empty";
+  } catch (error) {
+    if (!(error instanceof AssayError)) throw error;
+    return error.message;
+  }
+}
