@@ -22,6 +22,9 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     usage: (lane) => usageReport(surroundings, lane),
     settings: () => preferences(host).settings,
     gc: async () => (await import("./maintenance/gc.ts")).collectGarbage(surroundings),
+    init: async (request) => (await import("./maintenance/init.ts")).init(repository, request),
+    setupLog: async () =>
+      (await import("./objective/store/setup-log.ts")).setupLog(repository).latest(Number.POSITIVE_INFINITY),
     preview: async (request) => (await import("./objective/preview.ts")).preview(repository, request),
     verify: async (request) =>
       (await import("./objective/verify-alone.ts")).verifyAlone(surroundings, request),

@@ -9,8 +9,8 @@ import { problemsError } from "./problems.ts";
 import { decodeText, readText } from "./read-text.ts";
 import { readYaml } from "./read-yaml.ts";
 
-const configPath = ".assay/config.yaml";
-const misnamedPath = ".assay/config.yml";
+export const configPath = ".assay/config.yaml";
+export const misnamedPath = ".assay/config.yml";
 const newWarning =
   `${configPath} is not used: it is not in the base, and a change cannot choose its own checks. ` +
   "Commit it on the base branch first, or keep it private by listing it in .git/info/exclude.";

@@ -47,7 +47,7 @@ export async function detectChecks(repository: Repository, commit: string): Prom
 export async function detectSetup(
   repository: Repository,
   commit: string,
-  contract: Contract,
+  contract: Pick<Contract, "checks" | "setup">,
 ): Promise<Setup> {
   const root = await openCommit(repository, commit);
   const machine = thisMachine();

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { errnoOf, unlessMissing } from "../platform/errno.ts";
 import { AssayError } from "../protocol/errors.ts";
 
-const maxFileBytes = 256 * 1024;
+export const maxFileBytes = 256 * 1024;
 
 /** A small file that a person wrote. Null when there is none. */
 export function readText(file: string): string | null {

@@ -86,6 +86,10 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
       await steer(repository, store, run, { type: "applied", commit: run.head, committed: commit });
       return applied;
     },
+    async remember() {
+      assertOwner();
+      return (await import("./remember.ts")).remember(surroundings, currentRun(store));
+    },
   };
 }
 

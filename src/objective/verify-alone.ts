@@ -1,4 +1,5 @@
 import { draftContract } from "../contract/draft.ts";
+import { readProfile } from "../contract/profiles.ts";
 import { approveRequests, pendingRequests } from "../contract/requests.ts";
 import { meter, unlimitedAccount } from "../model/meter.ts";
 import { patch } from "../platform/commits.ts";
@@ -13,6 +14,7 @@ import { resolveRange } from "../verifier/range.ts";
 import { verify } from "../verifier/verify.ts";
 import { assertOwner, modelFor, preferences, type Surroundings } from "./host.ts";
 import { callsOutsideRuns } from "./store/run-store.ts";
+import { logWorkaround } from "./store/setup-log.ts";
 
 type JudgedVerdict = Verdict & { evaluation: Evaluation | null };
 
@@ -46,9 +48,11 @@ export async function verifyAlone(
   }
   refuseUnapproved(pendingRequests(repository, contract));
   const judge = request.judgeModel ? await modelFor(host, request.judgeModel, request.baseUrl ?? null) : null;
+  const profile = judge ? await readProfile(repository, base, "evaluator") : "";
 
   const bench = { repository, contract, shell: hostShell, signal, onProgress };
   const verdict = await verify({ ...bench, base, commit, accepted: request.accept ?? [], inRun: false });
+  if (!verdict.sandboxed) logWorkaround(repository, "sandbox", "verify went without a sandbox.");
   if (!judge || verdict.outcome !== "pass") return heldTo(request, { ...verdict, evaluation: null });
 
   onProgress("Asking the evaluator");
@@ -57,6 +61,7 @@ export async function verifyAlone(
     {
       purpose: "completion",
       contract,
+      profile,
       verdict,
       diff,
       todos: [],

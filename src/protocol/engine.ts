@@ -1,5 +1,6 @@
 import type { Activity } from "./activity.ts";
 import type { Steering } from "./commands.ts";
+import type { SetupEntry } from "./doctor.ts";
 import type { Evaluation } from "./evaluation.ts";
 import type { RunView } from "./run.ts";
 import type { Settings } from "./settings.ts";
@@ -56,6 +57,31 @@ export interface VerifyRequest
   accept?: string[];
   signal?: AbortSignal;
   onProgress?(text: string): void;
+}
+
+export interface DoctorRequest
+  extends Pick<RunChoices, "model" | "judgeModel" | "baseUrl" | "executor" | "sandbox"> {
+  signal?: AbortSignal;
+  onProgress?(text: string): void;
+}
+
+export interface InitRequest {
+  /** Asked only when the file lacks them. Without it, AGENTS.md is not looked at. */
+  wantsStopConditions?(path: string): Promise<boolean>;
+}
+
+export interface Initialised {
+  version: 1;
+  /** A config that was already there is not `written`, and nothing is detected for it. */
+  config: { path: string; written: boolean; setup: string[]; checks: { id: string; command: string }[] };
+  stopConditions: "added" | "present" | "left_out";
+}
+
+export interface Remembered {
+  /** The Executor's profile, from the repository's root. */
+  path: string;
+  /** The lessons that it did not hold before. */
+  added: string[];
 }
 
 /** What a run would do, for the Owner to confirm before it starts. */
@@ -119,6 +145,8 @@ export interface Lane {
   diff(): Promise<string>;
   changedFiles(): Promise<ChangedFile[]>;
   apply(options: { commit?: boolean; force?: boolean }): Promise<Applied>;
+  /** Adds a complete run's lessons to the Executor's profile in the working tree. */
+  remember(): Promise<Remembered>;
 }
 
 export interface Project {
@@ -131,6 +159,10 @@ export interface Project {
   settings(): Settings;
   /** Frees the disk that finished runs and caches take. */
   gc(): Promise<GcReport>;
+  /** Writes a config from what is detected, unless there is one. */
+  init(request: InitRequest): Promise<Initialised>;
+  /** Oldest first. */
+  setupLog(): Promise<SetupEntry[]>;
   preview(request: ObjectiveSource & ContractFlags): Promise<ContractPreview>;
   /** The Verifier alone. The evaluation is null without a judge model. */
   verify(request: VerifyRequest): Promise<Verdict & { evaluation: Evaluation | null }>;

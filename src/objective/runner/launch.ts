@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { draftContract } from "../../contract/draft.ts";
+import { checkInstructions } from "../../contract/profiles.ts";
 import { approveRequests } from "../../contract/requests.ts";
 import type { Lease } from "../../platform/lease.ts";
 import { snapshot } from "../../platform/snapshot.ts";
@@ -13,6 +14,7 @@ import { resumeRebuff } from "../machine/validity.ts";
 import { assertRequirementReachable, chooseOptions } from "../options.ts";
 import type { LaneStore } from "../store/lane-store.ts";
 import { newRunId } from "../store/run-store.ts";
+import { logLaunch } from "../store/setup-log.ts";
 import { viewOf } from "../view.ts";
 import { Controller } from "./controller.ts";
 import { drive } from "./driver.ts";
@@ -37,6 +39,7 @@ export async function startRun(
   );
   const options = chooseOptions(host, request, { tokens });
   assertRequirementReachable(options, contract);
+  warnings.push(...(await checkInstructions(repository, base.commit)));
   const equipment = await equip(host, options);
 
   for (const warning of warnings) host.onWarning?.(warning);
@@ -50,6 +53,7 @@ export async function startRun(
     const run = newRun({ id, name, planPath, contract, options, base: base.commit, worktree }, Date.now());
     const controller = new Controller(store, run);
     controller.listener = { onActivity: driving.onActivity };
+    await logLaunch(repository, run);
     store.reserve.hold();
     controller.dispatch({ type: "started" });
     for (const text of openingLines(run, base.uncommitted)) controller.show({ kind: "step", text });
@@ -84,6 +88,7 @@ export async function resumeRun(
     assertRequirementReachable(options, run.contract);
     const equipment = await equip(host, options);
     if (choices.allowRequests) approveRequests(repository, run.contract);
+    await logLaunch(repository, { ...run, options });
     store.reserve.hold();
     controller.dispatch({ type: "resume", options });
     return await drive(

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
+import { instructionsFor, readProfile } from "../../contract/profiles.ts";
 import { approveRequests, pendingRequests } from "../../contract/requests.ts";
 import { builtinExecutor } from "../../executor/builtin/agent.ts";
 import type { Executor } from "../../executor/executor.ts";
 import { meter } from "../../model/meter.ts";
-import { patch, readBlob } from "../../platform/commits.ts";
+import { patch } from "../../platform/commits.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { ensureWorktree } from "../../platform/worktree.ts";
 import { runBaseline } from "../../verifier/baseline.ts";
@@ -116,6 +117,7 @@ export class Operations {
     const input = {
       purpose,
       contract: run.contract,
+      profile: await readProfile(this.#repository, run.base, "evaluator"),
       verdict: run.verdict?.commit === run.head ? run.verdict : null,
       diff: await patch(this.#repository, run.base, run.head),
       todos: run.todos,
@@ -142,14 +144,14 @@ export class Operations {
 
   async #openExecutor(): Promise<Executor> {
     const { base, contract, worktree } = this.#controller.run;
-    const instructions = await readBlob(this.#repository, base, "AGENTS.md");
+    const instructions = await instructionsFor(this.#repository, base, "executor");
     return builtinExecutor({
       model: this.#equipment.model,
       shell: this.#equipment.shell,
       worktree,
       env: projectEnvironment(contract, worktree),
       sessionDir: this.#sessionDir,
-      instructions: new TextDecoder().decode(instructions ?? undefined),
+      instructions,
     });
   }
 

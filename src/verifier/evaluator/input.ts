@@ -17,6 +17,8 @@ export interface EvaluationInput {
   /** `stall` asks only whether the objective is impossible. */
   purpose: "completion" | "stall";
   contract: Contract;
+  /** The Owner's instructions for the evaluator, from the base. */
+  profile?: string;
   verdict: Verdict | null;
   diff: string;
   todos: Todo[];

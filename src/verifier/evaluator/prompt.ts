@@ -92,8 +92,9 @@ export function buildPrompt(input: EvaluationInput, scale: number): Prompt {
   const body = sections
     .filter(([, lines]) => lines.length > 0)
     .map(([title, lines]) => `## ${title}\n${lines.join("\n")}`);
+  const profile = input.profile ? ["The Owner's instructions for this project:", input.profile] : [];
   return {
-    system: `${ground}\n\n${questions[input.purpose]}`,
+    system: [ground, questions[input.purpose], ...profile].join("\n\n"),
     text: [...body, `## Your reply\n${replyFormat}`].join("\n\n"),
     evidence,
   };
