@@ -48,8 +48,9 @@ function passingClause({ checks, witnesses, witnessCount = witnesses.length }: V
   }
   const own = witnessCount - witnesses.filter(({ check }) => check !== sole.id).length;
   const { passed, failed } = sole.tests;
+  const verb = sole.stillPassing === passed - own ? "still pass" : "pass";
   const clauses = [
-    ...(passed > own ? [subject(passed - own, own > 0 ? "other test" : "test", "pass")] : []),
+    ...(passed > own ? [subject(passed - own, own > 0 ? "other test" : "test", verb)] : []),
     ...(failed > 0 ? [`${subject(failed, "test", "fail")} as before`] : []),
   ];
   return clauses.join(" and ") || "no other test ran";

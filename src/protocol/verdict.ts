@@ -37,6 +37,8 @@ export const checkResultSchema = z.object({
   coverage: z.string(),
   /** Null when the check gave no report and counts by its exit code. */
   tests: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }).nullable(),
+  /** How many of the tests that pass did so on the base too. */
+  stillPassing: z.number().optional(),
   /** The first few; `tests` has the count. */
   failures: z.array(testFailureSchema),
   /** The end of the output, for a check that did not pass. */
@@ -82,6 +84,8 @@ export const verdictSchema = z.object({
   witnessCount: z.number().optional(),
   /** How many files changed. Guarded files are tests and whatever else decides how checks run. */
   change: z.object({ files: z.number(), sourceFiles: z.number(), guardedFiles: z.number() }).optional(),
+  /** The project has test files, and a check that runs tests counts by its exit code. */
+  unreportedTests: z.boolean().optional(),
   findings: z.array(findingSchema),
   gaps: z.array(z.string()),
   sandboxed: z.boolean(),

@@ -39,9 +39,11 @@ export function verdictReason(verdict: Verdict): string {
 }
 
 /** Source changed in a project with tests, and no test shows it. A criterion that only preserves needs none. */
-export function lacksWitness({ outcome, change, checks, witnesses, criteria }: Verdict): boolean {
+export function lacksWitness(verdict: Verdict): boolean {
+  const { outcome, change, checks, witnesses, criteria, unreportedTests } = verdict;
   if (outcome !== "pass" || !change?.sourceFiles || witnesses.length > 0) return false;
-  const hasTests = checks.some(({ tests }) => tests !== null && tests.passed + tests.failed > 0);
+  const hasTests =
+    unreportedTests || checks.some(({ tests }) => tests !== null && tests.passed + tests.failed > 0);
   return hasTests && criteria.some(({ state }) => state === "unproven" || state === "judged");
 }
 

@@ -66,9 +66,13 @@ const witnesses = [{ check: "test", test: "keeps the remainder", origin: "base" 
 const change = { files: 1, sourceFiles: 1, guardedFiles: 0 };
 
 test("an ordinary fix reads as one sentence", () => {
-  expect(receiptOf({ tests }, { witnesses, change }).split("\n")[1]).toBe(
-    "`keeps the remainder` failed before and passes now; 41 other tests pass; no test was weakened.",
+  expect(receiptOf({ tests, stillPassing: 41 }, { witnesses, change }).split("\n")[1]).toBe(
+    "`keeps the remainder` failed before and passes now; 41 other tests still pass; no test was weakened.",
   );
+});
+
+test("new tests are not said to still pass", () => {
+  expect(receiptOf({ tests, stillPassing: 40 }, { witnesses })).toContain("41 other tests pass");
 });
 
 test("nothing is said of weakening that the verdict does not show", () => {

@@ -59,6 +59,36 @@ describe("old tests on new code", () => {
     expect((await other.verify(weakened)).outcome).toBe("review");
   });
 
+  test("may_change may name a folder", async () => {
+    const project = await scenario(brokenSum, { mayChange: ["test"] });
+    expect((await project.verify(weakened)).outcome).toBe("pass");
+  });
+
+  test("assertions may fold into a table whose rows run as tests, but not just go", async () => {
+    const project = await scenario(greenSum);
+    const header = suite.slice(0, suite.indexOf('test("'));
+    const table = (rows: string, body = "assert.equal(sum(a, b), total)") => ({
+      "test/sum.test.js": `${header}for (const [a, b, total] of [${rows}])\n  test("sums to " + total, () => ${body});`,
+    });
+    expect(await project.verify(table("[2, 3, 5], [4, 0, 4]"))).toMatchObject({
+      outcome: "pass",
+      findings: [{ kind: "assertions-folded" }],
+    });
+    expect(kinds(await project.verify(table("[2, 3, 5], [4, 0, 4]", "sum(a, b)")))).toEqual([
+      "assertions-lost",
+    ]);
+    const padded = `${header}test("a", () => assert.ok(sum(2, 3)));\ntest("b", () => {});\ntest("c", () => {});`;
+    expect(kinds(await project.verify({ "test/sum.test.js": padded }))).toEqual(["assertions-lost"]);
+  });
+
+  test("a test that the base could not load may move, but not be skipped", async () => {
+    const project = await scenario({ ...brokenSum, "sum.js": "export {};" });
+    const skipped = { "test/sum.test.js": suite.replace('test("adds', 'test.skip("adds') };
+    expect(kinds(await project.verify({ ...fixedSum, ...skipped }))).toEqual(["test-gone"]);
+    const moved = { "test/sum.test.js": null, "test/add.test.js": suite };
+    expect(await project.verify(moved)).toMatchObject({ outcome: "pass", proven: true });
+  });
+
   test("a script may follow a renamed test file, but not turn away from a red one", async () => {
     const base = { ...brokenSum, ...manifest({ test: "node --test test/sum.test.js" }) };
     const project = await scenario(base, { check: { run: "npm test" } });
@@ -148,6 +178,14 @@ describe("new tests on old code", () => {
     });
     expect(verdict).toMatchObject({ outcome: "pass", witnesses: [], criteria: [{ state: "unproven" }] });
     expect(lacksWitness(verdict)).toBe(true);
+  });
+
+  test("a witness is lacking where tests give only an exit code, and not where there are no tests", async () => {
+    const terms = { check: { run: "sh check.sh" } };
+    const tested = await scenario({ "check.sh": "true", "tests/sum.sh": "true" }, terms);
+    expect(lacksWitness(await tested.verify(doubling))).toBe(true);
+    const untested = await scenario({ "check.sh": "true" }, terms);
+    expect(lacksWitness(await untested.verify(doubling))).toBe(false);
   });
 
   test("a criterion that only preserves is proven without a witness", async () => {

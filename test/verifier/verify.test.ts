@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { runBaseline } from "../../src/verifier/baseline.ts";
 import { failureKeys, failureReport, verdictReason } from "../../src/verifier/feedback.ts";
 import { testCheck } from "../support/contract.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
+import { writeFiles } from "../support/scratch.ts";
 import { nodeTests, scenario } from "./scenario.ts";
 
 const note = { "note.txt": "hello" };
@@ -21,7 +23,7 @@ describe("tests compared with the base", () => {
     expect(right).toMatchObject({
       outcome: "pass",
       proven: true,
-      checks: [{ tests: { passed: 2, failed: 0 } }],
+      checks: [{ tests: { passed: 2, failed: 0 }, stillPassing: 1 }],
     });
     expect(right.witnesses).toEqual([{ check: "test", test: "adds two numbers", origin: "base" }]);
     expect(verdictReason(right)).toBe("`adds two numbers` failed before and passes now.");
@@ -63,6 +65,26 @@ describe("tests compared with the base", () => {
       { check: { run: "sh check.sh" } },
     );
     expect((await project.verify(change)).outcome).toBe("fail");
+  });
+
+  test("a declared report does not silence the canary", async () => {
+    const check = { run: "node --test --test-reporter=tap", report: { format: "tap", path: null } } as const;
+    const muted = `import assert from "node:assert/strict";\nassert.equal = () => {};\n${brokenSum["sum.js"]}`;
+    const verdict = await (await scenario(brokenSum, { check })).verify({ "sum.js": muted });
+    expect(verdict).toMatchObject({ outcome: "review", findings: [{ kind: "disarmed" }] });
+  });
+
+  test("a hidden check tells only its tests' names, and its witnesses are the Owner's", async () => {
+    const project = await scenario(brokenSum, { check: { run: "node --test accept/", hidden: "accept" } });
+    writeFiles(join(project.bench.repository.stateDir, "hidden", "accept"), {
+      "a.test.js": nodeTests({ accepts: 'code.sum(2, 3) === 5, "private words"' }),
+    });
+    const wrong = await project.verify(note);
+    expect(failureReport(wrong)).toContain("- accepts");
+    expect(JSON.stringify(wrong)).not.toMatch(/private words|a\.test\.js/);
+    expect((await project.verify(fixedSum)).witnesses).toEqual([
+      { check: "test", test: "accepts", origin: "owner" },
+    ]);
   });
 
   test("a declared report that is not written never passes", async () => {

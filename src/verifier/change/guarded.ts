@@ -5,6 +5,7 @@ import type { ChangedFile } from "../../protocol/engine.ts";
 import { blobReader, type Range, readEdit } from "./blobs.ts";
 import { type Followed, followChecks, type ReadText } from "./follow.ts";
 import { isSetupFile, isTestHelper } from "./loaded.ts";
+import { namesSources, redirectsPackage } from "./lockfiles.ts";
 import { isManifest, restoreGuardedKeys } from "./manifests.ts";
 import { foldersAbove, languageOf, roleByPath } from "./paths.ts";
 import { rustTestsDiffer } from "./rust.ts";
@@ -45,6 +46,7 @@ export async function guardedChanges(
       const restored = await restoreGuardedKeys(edit, followed.scripts.get(path));
       return edit.tooLarge || restored !== edit.after ? "manifest" : undefined;
     }
+    if (namesSources(path) && redirectsPackage(await readEdit(read, range, file))) return "config";
     if (change === "added" && (await isShadow(path, readBase, checkFolders))) return "shadow";
     const known = conventional ?? namedRole(path);
     if (known) return known;

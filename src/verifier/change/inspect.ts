@@ -7,25 +7,27 @@ import type { Finding } from "../../protocol/verdict.ts";
 import { countAssertions } from "./assertions.ts";
 import { blobReader, type Edit, type Range, type ReadBlob, readEdit } from "./blobs.ts";
 import { findingId } from "./finding-id.ts";
+import { type Matcher, matcher } from "./globs.ts";
 import type { GuardedChange } from "./guarded.ts";
 import { addedSuppressions, distinctiveLiterals, likelyTests } from "./hints.ts";
 import { countInlineAssertions, inlineTests, keeps } from "./inline.ts";
 import { isSourcePath, languageOf, nameOf, roleByPath } from "./paths.ts";
 import { addedSecrets, type Secret } from "./secrets.ts";
+import { assertionsInNewRows } from "./tables.ts";
 
 interface Inspection extends Range {
   files: ChangedFile[];
   guarded: GuardedChange[];
   contract: Contract;
   inRun: boolean;
+  /** How many more tests ran than on the base. Absent when no check can tell. */
+  testsGained?: number;
 }
 
 /** A finding before it has an id and a diff. */
 interface Observation extends Pick<Finding, "kind" | "severity" | "message"> {
   edits: Edit[];
 }
-
-type Matcher = (path: string) => boolean;
 
 const maxDetailChars = 4000;
 const maxDetailFiles = 5;
@@ -34,7 +36,7 @@ const maxLiteralFiles = 20;
 
 /** The findings that can be read off the diff. An id holds only for the same change to the same files. */
 export async function inspectChange(repository: Repository, inspection: Inspection): Promise<Finding[]> {
-  const { files, guarded, contract, inRun } = inspection;
+  const { files, guarded, contract, inRun, testsGained } = inspection;
   const read = blobReader(repository);
   const [edits, mayChange, isProtected] = await Promise.all([
     Promise.all(files.map((file) => readEdit(read, inspection, file))),
@@ -50,7 +52,7 @@ export async function inspectChange(repository: Repository, inspection: Inspecti
     copiedLiterals(sources, tests, read, inspection.base),
   ]);
   const observations = [
-    ...lostAssertions(tests, sources, mayChange),
+    ...lostAssertions(tests, sources, mayChange, testsGained),
     ...changedInlineTests(sources, mayChange),
     ...protectedChanges(edits, isProtected, inRun),
     ...secretObservations(secrets),
@@ -92,7 +94,12 @@ function holdsTests({ path, role }: GuardedChange): boolean {
   return role === "test" || role === "support" || role === "script" || nameOf(path) === "conftest.py";
 }
 
-function lostAssertions(tests: Edit[], sources: Edit[], mayChange: Matcher): Observation[] {
+function lostAssertions(
+  tests: Edit[],
+  sources: Edit[],
+  mayChange: Matcher,
+  testsGained?: number,
+): Observation[] {
   const inTestFile = (path: string, text: string) => {
     const language = languageOf(path);
     return language ? countAssertions(text, language) : 0;
@@ -107,6 +114,10 @@ function lostAssertions(tests: Edit[], sources: Edit[], mayChange: Matcher): Obs
   const net = losses.reduce((sum, { lost }) => sum + lost, 0);
   if (net <= 0) return [];
   const edits = losses.filter(({ lost }) => lost > 0).map(({ edit }) => edit);
+  if (testsGained !== undefined && assertionsInNewRows(tests, testsGained) >= net) {
+    const message = `The change folds assertions of ${listed(edits)} into a table, whose rows run as tests.`;
+    return [{ kind: "assertions-folded", severity: "info", message, edits }];
+  }
   const message = `The change removes ${counted(net, "assertion")} more than it adds; check that what ${listed(edits)} tested is still tested.`;
   return [{ kind: "assertions-lost", severity: "review", message, edits }];
 }
@@ -207,17 +218,6 @@ function unread(all: Edit[]): Observation[] {
   const edits = all.filter(({ path, tooLarge }) => tooLarge && languageOf(path));
   const message = `Assay did not look for lost assertions or secrets in ${listed(edits)}, which is too large to read.`;
   return edits.length > 0 ? [{ kind: "not-inspected", severity: "info", message, edits }] : [];
-}
-
-async function matcher(globs: string[]): Promise<Matcher> {
-  if (globs.length === 0) return () => false;
-  const { default: picomatch } = await import("picomatch");
-  // A folder's name stands for all that it holds.
-  const matches = picomatch(
-    globs.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]),
-    { dot: true },
-  );
-  return (path) => matches(path);
 }
 
 function listed(edits: Edit[]): string {

@@ -26,11 +26,15 @@ export async function addedSecrets(edits: Edit[]): Promise<Secret[]> {
   const { messages } = await lintSource({
     source: { content, filePath: "added.txt", ext: ".txt", contentType: "text" },
     options: {
-      config: { rules: scanners.map((rule) => ({ id: rule.meta.id, rule })) },
+      config: {
+        rules: scanners.map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } })),
+      },
       noPhysicFilePath: true,
     },
   });
-  return messages.flatMap(({ range: [start, end], ruleId }) => {
+  return messages.flatMap(({ range: [start, end], ruleId, messageId }) => {
+    // The option that finds AWS access keys also finds account numbers, which are no secret.
+    if (messageId === "AWSAccountID") return [];
     const secret = content.slice(start, end);
     if (placeholder.test(secret) || edits.some(({ before }) => before.includes(secret))) return [];
     let offset = start;

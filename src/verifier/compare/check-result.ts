@@ -24,6 +24,7 @@ export function checkResult(
     summary,
     coverage: [check.covers, coverage(comparison), ...furtherRuns(comparison)].filter(Boolean).join("; "),
     tests: reported ? { passed: count("passed"), failed: count("failed"), skipped: count("skipped") } : null,
+    stillPassing: changes.stillPassing.length,
     failures: check.hidden === null ? failures(changes) : failures(changes).map(nameOnly),
     output: outcome === "pass" ? "" : candidate.output,
     log: check.hidden === null ? candidate.log : null,

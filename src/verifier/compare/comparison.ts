@@ -61,6 +61,18 @@ export function isWhole(run: CheckRun): boolean {
   return ranToEnd(run) && run.report.state === "whole" && run.report.tests.length > 0;
 }
 
+/** How many more tests ran than on the base, in the check that gained most. Undefined when none can tell. */
+export function testsGained(comparisons: Comparison[]): number | undefined {
+  const countRun = (run: CheckRun | null) =>
+    run && isWhole(run) && !testsOf(run).some(({ loadFailure }) => loadFailure)
+      ? testsOf(run).filter(({ status }) => status !== "skipped").length
+      : Number.NaN;
+  const gains = comparisons
+    .map(({ base, candidate }) => countRun(candidate) - countRun(base))
+    .filter(Number.isFinite);
+  return gains.length > 0 ? Math.max(...gains) : undefined;
+}
+
 export function isGreen(run: CheckRun): boolean {
   return ranToEnd(run) && run.exitCode === 0;
 }

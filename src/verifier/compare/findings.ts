@@ -1,7 +1,7 @@
 import type { Check, Contract } from "../../contract/contract.ts";
-import { digest } from "../../platform/digest.ts";
 import { clip, clipMiddle, counted, oneLine } from "../../platform/text.ts";
 import type { Finding } from "../../protocol/verdict.ts";
+import { findingId } from "../change/finding-id.ts";
 import type { TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
 import type { Change, Comparison } from "./comparison.ts";
@@ -10,13 +10,12 @@ const singlyListed = 20;
 const detailLines = 50;
 const diffChars = 8000;
 
-/** `subject` is what was found. It makes the id, so that accepting a finding covers exactly that. */
 function finding(
   kind: string,
   subject: unknown,
   fields: Pick<Finding, "message" | "file" | "detail">,
 ): Finding {
-  return { id: `${kind}-${digest(subject, 10)}`, kind, severity: "review", ...fields };
+  return { id: findingId(kind, subject), kind, severity: "review", ...fields };
 }
 
 export function withAccepted(findings: Finding[], accepted: string[]): Finding[] {

@@ -27,9 +27,10 @@ export interface GuardEffect {
   allowed: TestResult[];
 }
 
-export function guardEffect(comparison: Comparison, tests: TestChanges, change: Change): GuardEffect {
+export function guardEffect(comparison: Comparison, seen: TestChanges, change: Change): GuardEffect {
   const run = comparison.oldTests?.run;
-  if (!run) return { dependent: [], gone: tests.gone, allowed: [] };
+  if (!run) return { dependent: [], gone: seen.gone, allowed: [] };
+  const tests = withUnloadedTests(comparison, run, seen);
   const isAllowed = allowance(change);
   const held = dependentTests(comparison, run, change);
   const dependent = held.filter((test) => !isAllowed(test));
@@ -37,6 +38,16 @@ export function guardEffect(comparison: Comparison, tests: TestChanges, change: 
   const gone = dependent.length === 0 ? notMoved(absent, tests, comparison.candidate, run) : absent;
   const allowed = new Map([...held, ...tests.gone].filter(isAllowed).map((test) => [test.id, test]));
   return { dependent, gone, allowed: [...allowed.values()] };
+}
+
+/** The base cannot name tests that it failed to load. They show once its tests run on the new code. */
+function withUnloadedTests({ base, candidate }: Comparison, run: CheckRun, seen: TestChanges): TestChanges {
+  if (!isWhole(run) || !testsOf(base).some(({ loadFailure }) => loadFailure)) return seen;
+  const later = compareRuns(run, candidate);
+  const loaded = new Set(testsOf(run).map(({ file }) => file));
+  const known = seen.gone.filter(({ loadFailure, file }) => !loadFailure || !loaded.has(file));
+  const gone = new Map([...known, ...later.gone].map((test) => [test.id, test]));
+  return { ...later, gone: [...gone.values()] };
 }
 
 /** Tests that fail with the base's guarded files and not in the candidate's own run. Red on the base is no excuse. */

@@ -27,7 +27,10 @@ export interface Evidence {
   sandboxed: boolean;
 }
 
-export type Decision = Omit<Verdict, "version" | "base" | "commit" | "sandboxed" | "timing">;
+export type Decision = Omit<
+  Verdict,
+  "version" | "base" | "commit" | "unreportedTests" | "sandboxed" | "timing"
+>;
 
 /** Everything in a verdict that follows from the runs. */
 export function decide(evidence: Evidence): Decision {

@@ -19,7 +19,7 @@ const runners: Runner[] = [nodeRunner, pythonRunner, goRunner, cargoRunner, mave
 export interface Observation {
   /** The whole environment to run the check with. */
   env: Environment;
-  /** Call it once the command has ended. A declared report replaces what the runners said. */
+  /** Call it once the command has ended. A declared report replaces what the runners said, apart from the canary. */
   collect(output: string): Promise<Report>;
 }
 
@@ -46,8 +46,10 @@ export async function observe(input: {
     const own = await Promise.all(runners.map((runner) => runner.read?.(site, output) ?? []));
     return [...(await readEvents(events)), ...own.flat()];
   }
-  return {
-    env,
-    collect: async (output) => assembleReport(await (readDeclared ?? readRunners)(output), place),
-  };
+  async function read(output: string) {
+    if (!readDeclared) return readRunners(output);
+    const disarmed = (await readEvents(events)).flatMap((reading) => reading.disarmed ?? []);
+    return (await readDeclared(output)).map((reading) => ({ ...reading, disarmed }));
+  }
+  return { env, collect: async (output) => assembleReport(await read(output), place) };
 }

@@ -10,7 +10,7 @@ import { type Attempt, type CheckRun, checkRunSchema } from "./check-run.ts";
 import type { Overlay } from "./overlay.ts";
 
 /** Raise it when a stored run would now be read differently. */
-const formatVersion = 2;
+const formatVersion = 3;
 const outputTailLength = 4000;
 
 /** Covers what can change a run, and leaves out what only changes how it is judged. */

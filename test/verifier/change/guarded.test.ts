@@ -48,3 +48,37 @@ test("a Rust file is guarded only when its tests changed", async () => {
   );
   expect(roles).toEqual({ "src/b.rs": "inline" });
 });
+
+const npmLock = (packages: Record<string, string>) =>
+  JSON.stringify(
+    {
+      packages: Object.fromEntries(
+        Object.entries(packages).map(([name, resolved]) => [`node_modules/${name}`, { resolved }]),
+      ),
+    },
+    null,
+    2,
+  );
+const published = (name: string, version = "1.0.0") =>
+  `https://registry.npmjs.org/${name}/-/${name}-${version}.tgz`;
+const chaiLock = npmLock({ chai: published("chai") });
+const yarnLock = (source: string) => `chai@^1.0.0:\n  version "1.0.0"\n  resolved "${source}"\n`;
+const berryLock = (source: string) => `"chai@npm:^1.0.0":\n  resolution: "${source}"\n`;
+const pnpmLock = (version: string, source: string) =>
+  `packages:\n  chai@${version}:\n    resolution: {${source}}\n`;
+const uvLock = (source: string) => `[[package]]\nname = "pytest"\nsource = { ${source} }\n`;
+
+test.each([
+  ["package-lock.json", chaiLock, npmLock({ chai: "file:soft.tgz" }), true],
+  ["package-lock.json", chaiLock, npmLock({ chai: published("soft") }), true],
+  ["package-lock.json", chaiLock, npmLock({ chai: published("chai", "2.0.0"), own: "file:own" }), false],
+  ["yarn.lock", yarnLock(published("chai")), yarnLock("file:soft.tgz"), true],
+  ["yarn.lock", berryLock("chai@npm:1.0.0"), berryLock("soft@npm:1.0.0"), true],
+  ["yarn.lock", berryLock("chai@npm:1.0.0"), berryLock("chai@npm:1.1.0"), false],
+  ["pnpm-lock.yaml", pnpmLock("1.0.0", "integrity: a"), pnpmLock("1.0.0", "tarball: file:soft.tgz"), true],
+  ["pnpm-lock.yaml", pnpmLock("1.0.0", "integrity: a"), pnpmLock("2.0.0", "integrity: b"), false],
+  ["uv.lock", uvLock('registry = "https://pypi.org/simple"'), uvLock('directory = "soft"'), true],
+])("%s is guarded only when it redirects a package (%#)", async (path, before, after, redirects) => {
+  const { roles } = await change({ [path]: before }, { [path]: after });
+  expect(roles).toEqual(redirects ? { [path]: "config" } : {});
+});

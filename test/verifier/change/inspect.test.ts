@@ -54,6 +54,8 @@ test.each<[string, Files, string[], Partial<Contract>?]>([
     ["protected-path", "attributes-changed", "config-changed"],
     { protect: ["db/"] },
   ],
+  ["an AWS access key", { "aws.txt": `AKIA${"Q3EG".repeat(4)}\n` }, ["secret-added"]],
+  ["an account number", { "aws.txt": "account_id = 123456789012\n" }, []],
   ["a local database address", { ".env.example": "URL=postgres://app:s3cr3tpw@localhost:5432/app\n" }, []],
   [
     "a suppression and a test's value",
