@@ -23,6 +23,8 @@ export interface Refusal {
   kind: "refusal";
   limit: "tokens" | "requests" | "output_cap" | "context_ceiling" | "held";
   message: string;
+  /** The meter's count of the prompt, when a limit on tokens refused it. */
+  promptTokens?: number;
 }
 
 /** The only way in which a role reaches a model. */

@@ -38,7 +38,7 @@ export function decideAllowance(
       const left = counted(Math.max(room, 0), "token");
       const needed = counted(prompt + leastReplyTokens, "token");
       const message = `The ${name} leaves ${left}, and the next request needs at least ${needed}.`;
-      return { kind: "refusal", limit, message };
+      return { kind: "refusal", limit, message, promptTokens };
     }
     outputTokens = Math.min(outputTokens, Math.floor(room - prompt));
   }
