@@ -6,6 +6,7 @@ import source from "../../media/demo/split.js?raw";
 import tests from "../../media/demo/test/split.test.js?raw";
 import { git } from "../platform/git.ts";
 import { openRepository, type Repository } from "../platform/repository.ts";
+import { sandboxProblem } from "../platform/sandbox/open.ts";
 import type { StartRequest } from "../protocol/engine.ts";
 import { demoModels, serveReplies } from "./demo-server.ts";
 
@@ -43,7 +44,7 @@ export async function startDemo(): Promise<Demo> {
       judgeModel: `openai-compatible/${demoModels.evaluator}`,
       baseUrl: server.baseUrl,
       executor: "builtin",
-      sandbox: "off",
+      sandbox: (await sandboxProblem()) ? "off" : "on",
     },
     notice: "Demo: the model's replies are recorded. The engine, git and the tests are real.",
     async close() {

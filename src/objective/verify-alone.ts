@@ -3,7 +3,8 @@ import { readProfile } from "../contract/profiles.ts";
 import { approveRequests, pendingRequests } from "../contract/requests.ts";
 import { meter, unlimitedAccount } from "../model/meter.ts";
 import { patch } from "../platform/commits.ts";
-import { hostShell } from "../platform/shell.ts";
+import { openSandbox, sandboxProblem } from "../platform/sandbox/open.ts";
+import { hostShell, type Shell } from "../platform/shell.ts";
 import type { VerifyRequest } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Evaluation } from "../protocol/evaluation.ts";
@@ -31,9 +32,6 @@ export async function verifyAlone(
   request: VerifyRequest,
 ): Promise<JudgedVerdict> {
   const { signal = new AbortController().signal, onProgress = () => {} } = request;
-  if (request.sandbox === "on") {
-    throw new AssayError("sandbox_unavailable", "Assay has no sandbox yet.", "Leave --sandbox on out.");
-  }
   const { base, commit } = await resolveRange(repository, request);
   const { contract, warnings } = await draftContract(
     repository,
@@ -50,8 +48,15 @@ export async function verifyAlone(
   const judge = request.judgeModel ? await modelFor(host, request.judgeModel, request.baseUrl ?? null) : null;
   const profile = judge ? await readProfile(repository, base, "evaluator") : "";
 
-  const bench = { repository, contract, shell: hostShell, signal, onProgress };
-  const verdict = await verify({ ...bench, base, commit, accepted: request.accept ?? [], inRun: false });
+  const shell = await shellFor({ repository, host }, request, contract.reach);
+  const bench = { repository, contract, shell, signal, onProgress };
+  const verdict = await verify({
+    ...bench,
+    base,
+    commit,
+    accepted: request.accept ?? [],
+    inRun: false,
+  }).finally(shell.close);
   if (!verdict.sandboxed) logWorkaround(repository, "sandbox", "verify went without a sandbox.");
   if (!judge || verdict.outcome !== "pass") return heldTo(request, { ...verdict, evaluation: null });
 
@@ -85,6 +90,19 @@ export async function verifyAlone(
       : answer;
   const judged = judgeVerdict(verdict, contract, evaluation);
   return heldTo(request, { ...judged, outcome: outcomeAfter[evaluation.verdict], evaluation });
+}
+
+/** Where no sandbox can start, `verify` goes on without one unless the request insists. */
+async function shellFor(
+  { repository, host }: Surroundings,
+  request: VerifyRequest,
+  reach: string[],
+): Promise<Shell> {
+  if ((request.sandbox ?? preferences({ ...host, onWarning: undefined }).sandbox) === "off") return hostShell;
+  const problem = request.sandbox === "on" ? null : await sandboxProblem();
+  if (!problem) return openSandbox(repository, { reach, user: "verifier" });
+  host.onWarning?.(`The checks run without a sandbox. ${problem.message} ${problem.nextStep}`);
+  return hostShell;
 }
 
 function refuseUnapproved(requests: string[]): void {

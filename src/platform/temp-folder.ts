@@ -4,11 +4,16 @@ import { join } from "node:path";
 import { digest } from "./digest.ts";
 import { ownRealm, processExists } from "./lease.ts";
 
-/** Lends `work` an empty folder. It is named after its process, so the next user removes what a crash left. */
-export async function withTempFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+/** An empty folder. It is named after its process, so the next user removes what a crash left. */
+export async function makeTempFolder(): Promise<string> {
   const prefix = `assay-${digest(ownRealm(), 8)}-`;
   await removeOrphans(prefix);
-  const folder = await mkdtemp(join(tmpdir(), `${prefix}${process.pid}-`));
+  return mkdtemp(join(tmpdir(), `${prefix}${process.pid}-`));
+}
+
+/** Lends `work` an empty folder. */
+export async function withTempFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await makeTempFolder();
   try {
     return await work(folder);
   } finally {

@@ -8,7 +8,7 @@ const maxSeconds = 1800;
 
 export const shell = defineTool({
   name: "shell",
-  description: `Run a command. Whatever it starts ends with it. timeout_s defaults to ${defaultSeconds}.`,
+  description: `Run a command. Whatever it starts ends with it. Keep scratch files in $TMPDIR. timeout_s defaults to ${defaultSeconds}.`,
   input: z.object({
     command: z
       .string()

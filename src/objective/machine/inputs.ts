@@ -30,7 +30,8 @@ export type Result =
   | { kind: "prepared"; setupPaths: string[]; head: string }
   /** The config asks for something on this machine that the Owner has not approved. */
   | { kind: "unapproved"; requests: string[] }
-  | { kind: "turn"; end: TurnEnd; head: string; worked: boolean }
+  /** `deniedHosts`: the turn was cut short, because a command failed after it was kept from these. */
+  | { kind: "turn"; end: TurnEnd; head: string; worked: boolean; deniedHosts?: string[] }
   | { kind: "verdict"; verdict: Verdict }
   | { kind: "evaluation"; answer: Evaluation | Refusal | Failure }
   | { kind: "aborted" }

@@ -1,6 +1,7 @@
 import { counted } from "../../platform/text.ts";
 import { onCharged } from "./budget.ts";
 import { onEvaluation } from "./evaluation.ts";
+import { askAboutHosts } from "./hosts.ts";
 import type { Fence, Input, Result } from "./inputs.ts";
 import { asOf, type Moment } from "./moments.ts";
 import { prompts } from "./prompts.ts";
@@ -135,6 +136,7 @@ function onSettled(transition: Transition, result: Result): void {
     case "unapproved":
       return askAboutRequests(transition, result.requests);
     case "turn":
+      if (result.deniedHosts?.length) return askAboutHosts(transition, result.deniedHosts);
       return operation.kind === "answer"
         ? onAnswerEnd(transition, result.end)
         : onTurnEnd(transition, result.end);

@@ -23,8 +23,14 @@ export const prompts = {
   rejected: (question: string, why: string): string =>
     `The Owner says no: ${why}\n\nThe question was: ${question}`,
 
+  hostsOpened: (hosts: string[]): string =>
+    `The Owner now lets your commands reach ${hosts.join(", ")}. Run the command that failed again.`,
+
   unanswered:
     "The Owner resumed the run without answering. Look again; if you are still blocked, say exactly what you need.",
+
+  permissionAsked:
+    "Your last call needed the Owner's permission. Make it again, unless the Owner says no below.",
 
   todosChanged: "The Owner has changed the Todo list. Work from the list as it now stands.",
 

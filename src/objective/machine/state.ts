@@ -59,6 +59,7 @@ const optionsSchema = z.object({
   requireTodos: z.boolean(),
   tokens: z.number().nullable(),
   requests: z.number().nullable(),
+  contextCeiling: z.number().nullable().default(null),
   settings: settingsSchema,
 });
 export type RunOptions = z.infer<typeof optionsSchema>;
@@ -129,6 +130,8 @@ export const runSchema = z.object({
   awaiting: z.array(z.string()),
   /** What the Owner has granted: findings by their ids, and the config's requests. */
   approvals: z.array(z.string()),
+  /** Addresses that the Owner would not open, and is not asked about again. */
+  refusedHosts: z.array(z.string()).default([]),
   /** Keys of the prompts that are sent only once in a revision. */
   prompted: z.array(z.string()),
   /** The Executor has been told of a finding, and its next closing prose answers that. */
@@ -192,6 +195,7 @@ export function newRun(seed: RunSeed, now: number): Run {
     question: null,
     awaiting: [],
     approvals: [],
+    refusedHosts: [],
     prompted: [],
     justifying: false,
     justification: null,

@@ -3,6 +3,7 @@ import { runName } from "../../contract/name.ts";
 import { withCriterion, withObjective } from "../../contract/revise.ts";
 import type { StopReason, Todo } from "../../protocol/run.ts";
 import { shortfall } from "../../verifier/evaluator/judge.ts";
+import { hostsCode, onHostsApproved, onHostsRefused } from "./hosts.ts";
 import type { Command } from "./inputs.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards, type Operation, type RunOptions } from "./state.ts";
@@ -116,6 +117,7 @@ function approve(transition: Transition): void {
   show(transition, { kind: "owner", text: "Approved." });
   if (run.awaiting.length === 0) return interject(transition, prompts.approved(run.question?.message ?? ""));
   run.approvals.push(...run.awaiting);
+  if (run.reason?.code === hostsCode) onHostsApproved(transition);
   // An approved finding changes the verdict, so the same commit is checked again before any more work.
   if (run.verdict?.findings.some(({ id }) => run.awaiting.includes(id))) {
     run.phase = "check";
@@ -127,6 +129,7 @@ function approve(transition: Transition): void {
 function reject(transition: Transition, why: string): void {
   show(transition, { kind: "owner", text: `Rejected: ${why}` });
   if (transition.run.reason?.code === "requests") return withdrawRequests(transition);
+  if (transition.run.reason?.code === hostsCode) onHostsRefused(transition);
   interject(transition, prompts.rejected(transition.run.question?.message ?? "", why));
 }
 

@@ -1,34 +1,23 @@
 import type { Model } from "../../model/model.ts";
-import { hostShell, type Shell } from "../../platform/shell.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import { type Host, modelFor } from "../host.ts";
+import { modelFor, type Surroundings } from "../host.ts";
 import type { RunOptions } from "../machine/state.ts";
 import { baseUrlFor } from "../options.ts";
+import { type AgentEquipment, agentFor } from "./agent.ts";
+import { openShells, type Shells } from "./shells.ts";
 
 /** What a run works with. It is gathered first, so that anything missing is refused before the run starts. */
-export interface Equipment {
+export interface Equipment extends Shells {
+  /** Null for the built-in Executor. */
+  agent: AgentEquipment | null;
   model: Model;
   judge: Model;
-  shell: Shell;
 }
 
-export async function equip(host: Host, options: RunOptions): Promise<Equipment> {
-  if (options.executor !== "builtin") {
-    throw new AssayError(
-      "unknown_executor",
-      `There is no Executor named ${options.executor}.`,
-      "Use --executor builtin.",
-    );
-  }
+export async function equip({ repository, host }: Surroundings, options: RunOptions): Promise<Equipment> {
+  const agent = await agentFor(host, options);
   const model = await modelFor(host, options.model, baseUrlFor(options, options.model));
   const { judgeModel } = options;
   const judge = judgeModel ? await modelFor(host, judgeModel, baseUrlFor(options, judgeModel)) : model;
-  if (options.sandbox) {
-    throw new AssayError(
-      "sandbox_unavailable",
-      "Assay has no sandbox yet, so the agent's commands would run with your own rights.",
-      "To accept that, pass --sandbox off.",
-    );
-  }
-  return { model, judge, shell: hostShell };
+  return { agent, model, judge, ...(await openShells(repository, options.sandbox)) };
 }

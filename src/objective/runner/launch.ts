@@ -40,7 +40,7 @@ export async function startRun(
   const options = chooseOptions(host, request, { tokens });
   assertRequirementReachable(options, contract);
   warnings.push(...(await checkInstructions(repository, base.commit)));
-  const equipment = await equip(host, options);
+  const equipment = await equip({ repository, host }, options);
 
   for (const warning of warnings) host.onWarning?.(warning);
   if (request.allowRequests) approveRequests(repository, contract);
@@ -86,7 +86,7 @@ export async function resumeRun(
     const rebuff = resumeRebuff(run, options);
     if (rebuff) throw rebuffError(rebuff);
     assertRequirementReachable(options, run.contract);
-    const equipment = await equip(host, options);
+    const equipment = await equip({ repository, host }, options);
     if (choices.allowRequests) approveRequests(repository, run.contract);
     await logLaunch(repository, { ...run, options });
     store.reserve.hold();

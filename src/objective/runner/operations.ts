@@ -6,6 +6,7 @@ import type { Executor } from "../../executor/executor.ts";
 import { meter } from "../../model/meter.ts";
 import { patch } from "../../platform/commits.ts";
 import type { Repository } from "../../platform/repository.ts";
+import { type Shell, withReach } from "../../platform/shell.ts";
 import { ensureWorktree } from "../../platform/worktree.ts";
 import { runBaseline } from "../../verifier/baseline.ts";
 import { projectEnvironment } from "../../verifier/environment.ts";
@@ -13,11 +14,14 @@ import { evaluate } from "../../verifier/evaluator/evaluate.ts";
 import { provisionWorktree } from "../../verifier/provision.ts";
 import { verify } from "../../verifier/verify.ts";
 import type { Workbench } from "../../verifier/workbench.ts";
+import { grantedReach, worthAsking } from "../machine/hosts.ts";
 import type { Fence, Result } from "../machine/inputs.ts";
 import { lessonLines } from "../machine/todos.ts";
 import { runFolder, sessionFolder } from "../store/run-store.ts";
+import { agentHome } from "./agent.ts";
 import type { Controller } from "./controller.ts";
 import type { Equipment } from "./equipment.ts";
+import { reportingDenials } from "./shells.ts";
 import { commitLeftovers, commitTurn, worktreeOf } from "./takeover.ts";
 import { ToolLog } from "./tool-log.ts";
 import { accountFor, turnFor } from "./turn.ts";
@@ -34,6 +38,8 @@ export class Operations {
   #baseline: Promise<void> | null = null;
   /** The candidate's closing prose. It lives here and nowhere else, so a restart forgets it. */
   #claim: string | null = null;
+  /** Ends the turn in flight, for the Owner to decide about these hosts. */
+  #onDenied: (hosts: string[]) => void = () => {};
 
   constructor(repository: Repository, controller: Controller, equipment: Equipment) {
     this.#repository = repository;
@@ -64,6 +70,7 @@ export class Operations {
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.all([this.#baseline, this.#executor?.close()]);
+    await Promise.all([this.#equipment.shell.close(), this.#equipment.verifierShell.close()]);
   }
 
   async #prepare(fence: Fence, signal: AbortSignal): Promise<Result> {
@@ -88,7 +95,13 @@ export class Operations {
   }
 
   async #takeTurn(fence: Fence, signal: AbortSignal): Promise<Result> {
-    const turn = turnFor(this.#controller, fence, this.#tools, signal);
+    const denial = new AbortController();
+    let deniedHosts: string[] = [];
+    this.#onDenied = (hosts) => {
+      deniedHosts = worthAsking(this.#controller.run, hosts);
+      if (deniedHosts.length > 0) denial.abort();
+    };
+    const turn = turnFor(this.#controller, fence, this.#tools, AbortSignal.any([signal, denial.signal]));
     const toolsBefore = this.#tools.lastNumber;
     if (turn.mode === "work") this.#startBaseline();
     this.#executor ??= await this.#openExecutor();
@@ -97,7 +110,7 @@ export class Operations {
     const { run } = this.#controller;
     // The final answer speaks of the verified commit, whatever has happened to the worktree since.
     const head = turn.mode === "work" ? await commitTurn(this.#repository, run) : run.head;
-    return { kind: "turn", end, head, worked: this.#tools.lastNumber !== toolsBefore };
+    return { kind: "turn", end, head, worked: this.#tools.lastNumber !== toolsBefore, deniedHosts };
   }
 
   async #check(signal: AbortSignal): Promise<Result> {
@@ -145,21 +158,35 @@ export class Operations {
   async #openExecutor(): Promise<Executor> {
     const { base, contract, worktree } = this.#controller.run;
     const instructions = await instructionsFor(this.#repository, base, "executor");
-    return builtinExecutor({
-      model: this.#equipment.model,
-      shell: this.#equipment.shell,
+    const workplace = {
+      shell: this.#executorShell(),
       worktree,
       env: projectEnvironment(contract, worktree),
       sessionDir: this.#sessionDir,
       instructions,
+    };
+    const { agent, model } = this.#equipment;
+    if (!agent) return builtinExecutor({ ...workplace, model });
+    const { AcpExecutor } = await import("../../executor/acp/executor.ts");
+    const { run } = this.#controller;
+    return new AcpExecutor({
+      ...workplace,
+      ...agent,
+      home: agentHome(this.#repository, run),
+      approvals: run.approvals,
     });
+  }
+
+  #executorShell(): Shell {
+    const shell = withReach(this.#equipment.shell, grantedReach(this.#controller.run));
+    return reportingDenials(shell, (hosts) => this.#onDenied(hosts));
   }
 
   #workbench(signal: AbortSignal): Workbench {
     return {
       repository: this.#repository,
       contract: this.#controller.run.contract,
-      shell: this.#equipment.shell,
+      shell: withReach(this.#equipment.verifierShell, grantedReach(this.#controller.run)),
       signal,
       onProgress: (text) => this.#controller.show({ kind: "step", text }),
     };

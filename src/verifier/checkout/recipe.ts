@@ -20,7 +20,10 @@ export interface Recipe {
   setupKey: string;
 }
 
-export async function planCheckout({ repository, contract }: Workbench, commit: string): Promise<Recipe> {
+export async function planCheckout(
+  { repository, contract, shell }: Workbench,
+  commit: string,
+): Promise<Recipe> {
   const [tree, { commands, manifests }, copied] = await Promise.all([
     treeOf(repository, commit),
     detectSetup(repository, commit, contract),
@@ -33,6 +36,7 @@ export async function planCheckout({ repository, contract }: Workbench, commit: 
     commands,
     manifests,
     manifestIds,
+    shell.sandboxed,
     copied.map((path) => [
       path,
       createHash("sha256")

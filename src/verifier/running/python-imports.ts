@@ -29,6 +29,7 @@ export async function probeImports(
     env: { ...env, ASSAY_PROBE: probe, ASSAY_OWNER_ROOT: repository.root, ASSAY_CHECKOUT: checkout },
     timeoutMs: 30_000,
     writable: [],
+    readable: [repository.root],
     signal,
   });
   return answerSchema.safeParse(parseJson(output.trim().split("\n").at(-1) ?? "")).data ?? none;

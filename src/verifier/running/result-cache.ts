@@ -22,7 +22,7 @@ export function runKey(
 ): string {
   const { id, run, cwd, timeoutMs, report } = check;
   const hidden = overlay.map(({ path, bytes, mode }) => [path, bytes.toString("base64"), mode]);
-  const surroundings = [setupKey, contract.build, contract.reach, shell.sandboxed, process.env.PATH];
+  const surroundings = [setupKey, contract.build, shell.reach, shell.sandboxed, process.env.PATH];
   return digest([formatVersion, tree, surroundings, id, run, cwd, timeoutMs, report, hidden, repeat]);
 }
 

@@ -1,0 +1,56 @@
+import { join } from "node:path";
+import { AssayError } from "../../protocol/errors.ts";
+import { commandEnvironment } from "../environment.ts";
+import type { Repository } from "../repository.ts";
+import { type Shell, withReach } from "../shell.ts";
+import { withTempFolder } from "../temp-folder.ts";
+import { findPrograms, trialFailure } from "./programs.ts";
+import type { SandboxUser } from "./sandbox.ts";
+
+const trialTimeoutMs = 60_000;
+
+/** The PATH with which a trial has passed in this process. */
+let provenPath: string | undefined;
+
+/** A shell that confines whatever it runs. Throws `sandbox_unavailable`, with the cause and the fix. */
+export async function openSandbox(
+  repository: Repository,
+  { reach, user = "executor" }: { reach: string[]; user?: SandboxUser },
+): Promise<Shell> {
+  const problem = await sandboxProblem();
+  if (problem) throw problem;
+  const { sandboxShell } = await import("./sandbox.ts");
+  return withReach(sandboxShell(repository, user, findPrograms()), reach);
+}
+
+/** Why no sandbox can start here, found by trying one. Null when one can. */
+export async function sandboxProblem(): Promise<AssayError | null> {
+  try {
+    if (provenPath !== process.env.PATH) await withTempFolder(runTrial);
+    provenPath = process.env.PATH;
+    return null;
+  } catch (error) {
+    return error instanceof AssayError ? error : trialFailure(String(error));
+  }
+}
+
+async function runTrial(root: string): Promise<void> {
+  const programs = findPrograms();
+  const { sandboxShell } = await import("./sandbox.ts");
+  const none = join(root, "none");
+  const standIn = { root, commonDir: root, stateDir: none, worktreesDir: none, cacheDir: root };
+  const shell = sandboxShell(standIn, "verifier", programs);
+  try {
+    const trial = {
+      line: "exit 0",
+      cwd: root,
+      env: commandEnvironment(),
+      writable: [],
+      timeoutMs: trialTimeoutMs,
+    };
+    const { exitCode, output } = await shell.run(trial);
+    if (exitCode !== 0) throw trialFailure(output);
+  } finally {
+    await shell.close();
+  }
+}

@@ -1,0 +1,107 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Launch } from "../shell.ts";
+import { isWithin } from "./file-rules.ts";
+import { cargoHome, registryVariable } from "./registries.ts";
+import { withoutLogins } from "./secrets.ts";
+
+export interface ToolPlaces {
+  temp: string;
+  caches: string;
+  /** Another name for `caches`. Maven splits its options at spaces, which this one lacks. */
+  cachesAlias: string;
+  proxyPort: number;
+}
+
+const cacheFolders = {
+  XDG_CACHE_HOME: "xdg",
+  npm_config_cache: "npm",
+  COREPACK_HOME: "corepack",
+  YARN_GLOBAL_FOLDER: "yarn",
+  BUN_INSTALL_CACHE_DIR: "bun",
+  PIP_CACHE_DIR: "pip",
+  UV_CACHE_DIR: "uv",
+  GOPATH: "go",
+  GOMODCACHE: "go/pkg/mod",
+  GOCACHE: "go-build",
+  CARGO_HOME: "cargo",
+  MAVEN_USER_HOME: "maven",
+  GRADLE_USER_HOME: "gradle",
+};
+
+/** The launch's environment, with each tool pointed at the private caches and at the proxy. */
+export function sandboxEnvironment(launch: Launch, places: ToolPlaces): Record<string, string> {
+  const { env, writable, cwd } = launch;
+  const { temp, caches, cachesAlias, proxyPort } = places;
+  const folders = {
+    ...Object.fromEntries(Object.entries(cacheFolders).map(([name, folder]) => [name, join(caches, folder)])),
+    // npm warns of this setting, and without it pnpm puts its store in the project.
+    ...([cwd, ...writable].some(usesPnpm) && {
+      npm_config_store_dir: join(caches, "pnpm"),
+      pnpm_config_store_dir: join(caches, "pnpm"),
+    }),
+    TMPDIR: temp,
+    TMP: temp,
+    TEMP: temp,
+  };
+  const isOwn = (name: string) => writable.some((folder) => isWithin(env[name] ?? "", folder));
+  const inherited = Object.entries(env).map(([name, value]) => [
+    name,
+    registryVariable.test(name) ? withoutLogins(value) : value,
+  ]);
+  const java = ["http", "https"].map((web) => `-D${web}.proxyHost=127.0.0.1 -D${web}.proxyPort=${proxyPort}`);
+  const maven = [
+    `-Dmaven.repo.local=${cachesAlias}/maven/repository`,
+    "-Daether.connector.http.useSystemProperties=true",
+  ];
+  const browsers = join(env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "ms-playwright");
+  return {
+    ...(existsSync(browsers) && { PLAYWRIGHT_BROWSERS_PATH: browsers }),
+    ...Object.fromEntries(inherited),
+    ...Object.fromEntries(Object.entries(folders).filter(([name]) => !isOwn(name))),
+    ...proxyVariables(proxyPort),
+    UV_LINK_MODE: "copy",
+    // Go makes its modules read-only, and then nobody can remove the cache.
+    GOFLAGS: words(env.GOFLAGS, "-modcacherw"),
+    MAVEN_OPTS: words(env.MAVEN_OPTS, ...java, ...maven),
+    GRADLE_OPTS: words(env.GRADLE_OPTS, ...java),
+    // At level 0, a bash whose input is a socket runs the user's .bashrc.
+    SHLVL: "1",
+  };
+}
+
+/** The user's configuration that a tool looks for in a home which the sandbox has moved. */
+export function configLinks(caches: string): { target: string; link: string }[] {
+  const gradleHome = process.env.GRADLE_USER_HOME ?? join(homedir(), ".gradle");
+  return [
+    ...["config.toml", "config"].map((name) => ({ home: cargoHome(), cache: cacheFolders.CARGO_HOME, name })),
+    ...["init.d", "init.gradle"].map((name) => ({
+      home: gradleHome,
+      cache: cacheFolders.GRADLE_USER_HOME,
+      name,
+    })),
+  ]
+    .map(({ home, cache, name }) => ({ target: join(home, name), link: join(caches, cache, name) }))
+    .filter(({ target }) => existsSync(target));
+}
+
+function proxyVariables(port: number): Record<string, string> {
+  const proxy = `http://127.0.0.1:${port}`;
+  const values = {
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    ALL_PROXY: proxy,
+    NO_PROXY: "localhost,127.0.0.1,::1,0.0.0.0",
+  };
+  const lowerCase = Object.entries(values).map(([name, value]) => [name.toLowerCase(), value]);
+  return { ...values, ...Object.fromEntries(lowerCase), YARN_HTTP_PROXY: proxy, YARN_HTTPS_PROXY: proxy };
+}
+
+function usesPnpm(folder: string): boolean {
+  return ["pnpm-lock.yaml", "pnpm-workspace.yaml"].some((name) => existsSync(join(folder, name)));
+}
+
+function words(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join(" ");
+}

@@ -1,0 +1,105 @@
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import {
+  cleanupBwrapMountPoints,
+  wrapCommandWithSandboxLinux,
+} from "@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js";
+import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
+import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
+import { splitAddress } from "./addresses.ts";
+import { type FileRules, isWithin } from "./file-rules.ts";
+import type { Bridge } from "./network.ts";
+import type { SandboxPrograms } from "./programs.ts";
+
+export interface Confinement {
+  argv: string[];
+  rules: FileRules;
+  /** Files to show with another text. */
+  redacted: { path: string; text: string }[];
+  /** Made inside the sandbox, because they lie where an earlier command could have left a link of its own. */
+  links: { target: string; link: string }[];
+  bridges: Bridge[];
+  programs: SandboxPrograms;
+  /** Empty, and readable inside. */
+  folder: string;
+}
+
+/**
+ * The shell line that runs `argv` confined. It is built with sandbox-runtime's wrappers, and not with its
+ * `SandboxManager`, which holds one policy for the whole process.
+ */
+export async function confinedLine(confinement: Confinement): Promise<string> {
+  const { rules, redacted, programs, folder } = confinement;
+  const script = join(folder, "start");
+  writeFileSync(script, startScript(confinement));
+  const common = {
+    command: quote([".", script]),
+    binShell: programs.bash,
+    needsNetworkRestriction: true,
+    readConfig: { denyOnly: rules.hidden, allowWithinDeny: rules.readable },
+    writeConfig: { allowOnly: rules.writable, denyWithinAllow: rules.frozen },
+    maskedFileBinds: redacted.map(({ path, text }, index) => {
+      const fakePath = join(folder, `redacted-${index}`);
+      writeFileSync(fakePath, text);
+      return { realPath: path, fakePath };
+    }),
+  };
+  if (process.platform === "darwin") {
+    const writeConfig = { ...common.writeConfig, allowOnly: [...rules.writable, "/dev"] };
+    const own = { allowLocalBinding: true, allowUnixSockets: rules.writable, allowPty: true };
+    return wrapCommandWithSandboxMacOS({ ...common, ...own, writeConfig });
+  }
+  const line = await awayFrom(rules.writable, () =>
+    wrapCommandWithSandboxLinux({
+      ...common,
+      bwrapPath: programs.bwrap,
+      // Its seccomp filter would also stop a test's own sockets. The file rules hide those of the host.
+      allowAllUnixSockets: true,
+      // Its search is of Assay's working folder, which is never the command's.
+      ripgrepConfig: { command: "true" },
+    }),
+  );
+  cleanupBwrapMountPoints();
+  return line;
+}
+
+/** The library lays placeholder dotfiles in Assay's working folder if that is writable. It looks before it awaits. */
+function awayFrom<T>(writable: string[], wrap: () => T): T {
+  const cwd = process.cwd();
+  if (!writable.some((folder) => isWithin(cwd, folder))) return wrap();
+  process.chdir("/");
+  try {
+    return wrap();
+  } finally {
+    process.chdir(cwd);
+  }
+}
+
+function startScript({ argv, links, bridges, programs: { socat = "socat" } }: Confinement): string {
+  const linking = links.map(
+    ({ target, link }) =>
+      `[ -L ${quote([link])} ] || { ${quote(["mkdir", "-p", dirname(link)])}; ${quote(["ln", "-sfn", target, link])}; }`,
+  );
+  return [...linking, ...bridges.map((bridge) => bridgeLine(bridge, socat)), `exec ${quote(argv)}`].join(
+    "\n",
+  );
+}
+
+/** Starts a relay and waits until it listens, so that a command's first connection cannot come too early. */
+function bridgeLine({ address, socket }: Bridge, socat: string): string {
+  const { host, port } = splitAddress(address);
+  const listener =
+    host === "::1"
+      ? `TCP6-LISTEN:${port},bind=[::1]`
+      : `TCP4-LISTEN:${port},bind=${host === "localhost" ? "127.0.0.1" : host}`;
+  const relay = [
+    socat,
+    "-d",
+    "-d",
+    "-t",
+    "600",
+    `${listener},fork,reuseaddr,nodelay,backlog=512`,
+    `UNIX-CONNECT:"${socket}"`,
+  ];
+  return `while read -r said && [[ $said != *listening* ]]; do :; done < <(${quote(relay)} 2>&1 </dev/null &)`;
+}
