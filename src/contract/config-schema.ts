@@ -32,7 +32,7 @@ function listOf(item: z.ZodType<string, string>, description: string) {
     .describe(description);
 }
 
-function quantity(parse: (text: string) => number) {
+export function quantity(parse: (text: string) => number) {
   return z.union([z.string(), z.number()]).transform((value, context) => {
     try {
       return parse(String(value));

@@ -2,7 +2,9 @@ import { join } from "node:path";
 import * as z from "zod";
 import { userFolders } from "../platform/folders.ts";
 import { settingsSchema } from "../protocol/settings.ts";
+import { quantity } from "./config-schema.ts";
 import { problemsError } from "./problems.ts";
+import { parseDurationMs } from "./quantities.ts";
 import { readText } from "./read-text.ts";
 import { readYaml, versionSchema } from "./read-yaml.ts";
 
@@ -12,6 +14,7 @@ export interface UserConfig {
   baseUrl?: string;
   executor?: string;
   sandbox?: "on" | "off";
+  agents: Record<string, z.output<typeof agentSchema>>;
   /** Values are left for `readSettings`, which falls back with a warning. */
   settings: Record<string, unknown>;
 }
@@ -19,12 +22,26 @@ export interface UserConfig {
 const choice = z.string().trim().min(1, "It cannot be empty.").nullish();
 const settingNames = Object.keys(settingsSchema.shape);
 
+const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+
+/** An agent that speaks the Agent Client Protocol. */
+const agentSchema = z
+  .strictObject({
+    command: z.string().trim().min(1, "It cannot be empty."),
+    args: z.array(scalar).default([]),
+    env: z.record(z.string(), scalar).default({}),
+    wire: z.enum(["chat", "responses", "messages", "gemini"]).default("chat"),
+    timeout: quantity(parseDurationMs).optional(),
+  })
+  .transform(({ timeout, ...agent }) => ({ ...agent, timeoutMs: timeout }));
+
 const userConfigSchema = z.strictObject({
   version: versionSchema,
   model: choice,
   judge_model: choice,
   base_url: choice,
   executor: choice,
+  agents: z.record(z.string(), agentSchema).nullish(),
   sandbox: z.union([z.enum(["on", "off"]), z.boolean().transform((on) => (on ? "on" : "off"))]).nullish(),
   settings: z
     .strictObject(Object.fromEntries(settingNames.map((name) => [name, z.unknown().optional()])))
@@ -41,12 +58,13 @@ export function readUserConfig(): UserConfig {
   const file = join(userFolders().config, "config.yaml");
   const read = readYaml(readText(file) ?? "", userConfigSchema, { misplaced });
   if (!read.ok) throw problemsError("bad_config", file, read.problems);
-  const { model, judge_model, base_url, executor, sandbox, settings } = read.value;
+  const { model, judge_model, base_url, executor, agents, sandbox, settings } = read.value;
   return {
     model: model ?? undefined,
     judgeModel: judge_model ?? undefined,
     baseUrl: base_url ?? undefined,
     executor: executor ?? undefined,
+    agents: agents ?? {},
     sandbox: sandbox ?? undefined,
     settings: settings ?? {},
   };

@@ -1,7 +1,7 @@
 import type { Account, Refusal } from "../model/account.ts";
 import type { Failure } from "../model/model.ts";
 import type { ActivityNote } from "../protocol/activity.ts";
-import type { QuestionCategory, Todo } from "../protocol/run.ts";
+import type { QuestionCategory, StopReason, Todo } from "../protocol/run.ts";
 
 /** A finished call of a tool that reads or changes the worktree. */
 export interface ToolRecord {
@@ -48,6 +48,10 @@ export type TurnEnd =
   | { kind: "looped" }
   /** The turn reached its limit of requests. */
   | { kind: "exhausted" }
+  /** An agent asked to go beyond its worktree. `call` is its own account of what for. */
+  | { kind: "needs_permission"; grants: string[]; call: string }
+  /** An agent's process crashed, hung or broke the protocol. */
+  | { kind: "broke"; reason: StopReason }
   | { kind: "aborted" }
   | Refusal
   | Failure;

@@ -1,5 +1,7 @@
 import { readUserConfig, type UserConfig } from "../contract/user-config.ts";
 import type { Model } from "../model/model.ts";
+import type { ModelAccess, ModelChoice } from "../model/open.ts";
+import type { ModelProxy } from "../model/proxy/proxy.ts";
 import { insideExecutorVariable } from "../platform/environment.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
@@ -42,7 +44,22 @@ export function preferences(host: Host): Omit<UserConfig, "settings"> & { settin
 
 export async function modelFor(host: Host, id: string, baseUrl: string | null): Promise<Model> {
   const { openModel } = await import("../model/open.ts");
+  const { choice, access } = routeTo(host, id, baseUrl);
+  return openModel(choice, access);
+}
+
+/** The same model on loopback, for an agent that must not hold its key. */
+export async function proxyFor(host: Host, id: string, baseUrl: string | null): Promise<ModelProxy> {
+  const { startProxy } = await import("../model/proxy/proxy.ts");
+  return startProxy({ ...routeTo(host, id, baseUrl), role: "executor" });
+}
+
+function routeTo(
+  host: Host,
+  id: string,
+  baseUrl: string | null,
+): { choice: ModelChoice; access: ModelAccess } {
   const key = host.key ?? (async (variable: string) => process.env[variable]);
   const { contextWindow } = preferences({ ...host, onWarning: undefined }).settings;
-  return openModel({ id, baseUrl, contextWindow }, { key, hosted: host.hostedModel });
+  return { choice: { id, baseUrl, contextWindow }, access: { key, hosted: host.hostedModel } };
 }

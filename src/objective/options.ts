@@ -46,6 +46,7 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
         ? (earlier.tokens ?? defaults?.settings.defaultTokenBudget ?? null)
         : parseTokens(choices.tokens),
     requests: requests ?? earlier.requests ?? null,
+    contextCeiling: user.settings.contextCeiling,
     settings: user.settings,
   };
 }

@@ -14,6 +14,12 @@ export const settingsSchema = z.object({
     .nullable()
     .default(null)
     .describe("The model's context in tokens, in place of the size assumed for its provider."),
+  contextCeiling: count
+    .nullable()
+    .default(null)
+    .describe(
+      "The most tokens in one request, prompt and reply together. A run stops there and never compacts.",
+    ),
   redact: z
     .boolean()
     .default(false)

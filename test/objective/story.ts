@@ -13,6 +13,7 @@ export const testOptions = (fields = {}) => ({
   sandbox: false,
   require: null,
   requireTodos: false,
+  contextCeiling: null,
   tokens: null,
   requests: null,
   settings: readSettings({}).settings,

@@ -13,6 +13,7 @@ import { withRetries } from "../../platform/retry.ts";
 import type { Shell } from "../../platform/shell.ts";
 import { counted } from "../../platform/text.ts";
 import type { Executor, Turn, TurnEnd } from "../executor.ts";
+import { maxRepeats, maxRequests } from "../rules.ts";
 import { mayClose, withoutClosingProse } from "./closing-prose.ts";
 import { ContextWindow } from "./context-window.ts";
 import { notices, systemPrompt } from "./prompt.ts";
@@ -31,8 +32,6 @@ export interface BuiltinOptions {
   instructions: string;
 }
 
-const maxRequests = 200;
-const maxRepeats = 5;
 const maxCutReplies = 3;
 const maxBlockedReplies = 2;
 const maxWrittenCalls = 2;

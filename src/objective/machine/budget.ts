@@ -10,12 +10,12 @@ export function tokensSpent({ usage }: Run): number {
 /** What the operation in flight may still spend. Only the final answer is exempt. */
 export function headroom(run: Run): Headroom {
   const exempt = run.operation?.kind === "answer";
-  const { tokens, requests } = run.options;
+  const { tokens, requests, contextCeiling } = run.options;
   return {
     tokens: tokens === null || exempt ? null : tokens - tokensSpent(run),
     requests: requests === null || exempt ? null : requests - run.usage.requests,
     outputTokens: null,
-    contextCeiling: null,
+    contextCeiling,
   };
 }
 

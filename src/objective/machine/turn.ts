@@ -4,7 +4,7 @@ import { onRefusal } from "./budget.ts";
 import { countStall, onFailure, sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import { askIfStuck, objectionToCompletion } from "./todos.ts";
-import { ask, emit, halt, show, type Transition, tell } from "./transition.ts";
+import { ask, askApproval, emit, halt, show, type Transition, tell } from "./transition.ts";
 
 const answerLength = 20_000;
 const justificationLength = 2000;
@@ -14,6 +14,7 @@ export function onTurnEnd(transition: Transition, end: TurnEnd): void {
   if (end.kind === "failure") return onFailure(transition, end);
   if (end.kind === "refusal") return onRefusal(transition, end);
   if (end.kind === "aborted") return onAborted(transition);
+  if (end.kind === "broke") return halt(transition, "paused", end.reason);
 
   run.guards = { ...run.guards, errors: 0, rateLimits: 0, turns: run.guards.turns + 1 };
   switch (end.kind) {
@@ -28,6 +29,8 @@ export function onTurnEnd(transition: Transition, end: TurnEnd): void {
         message: end.question,
         choices: end.choices.slice(0, 10).map((choice) => clip(choice, 300)),
       });
+    case "needs_permission":
+      return askPermission(transition, end.grants, end.call);
     case "looped":
       tell(transition, prompts.looped);
       return countStall(transition);
@@ -36,6 +39,12 @@ export function onTurnEnd(transition: Transition, end: TurnEnd): void {
     default:
       end satisfies never;
   }
+}
+
+function askPermission(transition: Transition, grants: string[], call: string): void {
+  const message = `The agent asks to go beyond its worktree, for the rest of this run: ${grants.join(", ")}.`;
+  tell(transition, prompts.permissionAsked);
+  askApproval(transition, "agent_permission", { message, unverified: call || null }, grants);
 }
 
 /** The Executor believes that it has finished. Its words are shown only when they close nothing. */
@@ -58,6 +67,7 @@ export function onAnswerEnd(transition: Transition, end: TurnEnd): void {
   if (end.kind === "failure") return onFailure(transition, end, { retry: false });
   if (end.kind === "refusal") return onRefusal(transition, end);
   if (end.kind === "aborted") return onAborted(transition);
+  if (end.kind === "broke") return halt(transition, "paused", end.reason);
 
   const answer = end.kind === "replied" ? end.text.trim() : "";
   if (!answer) {

@@ -43,7 +43,8 @@ export function rebuffOf(run: Run, command: Command): Rebuff | null {
 
 export function resumeRebuff(run: Run, options: RunOptions): Rebuff | null {
   if (run.status === "complete") return wrongState(run, "There is nothing to resume");
-  if (run.status !== "budget_limited") return null;
+  // The ceiling is a setting, which the next request is measured against anew.
+  if (run.status !== "budget_limited" || run.reason?.code === "context_ceiling") return null;
   const limit = run.reason?.code === "requests" ? "requests" : "tokens";
   const before = run.options[limit];
   if (before === null || (options[limit] ?? Number.POSITIVE_INFINITY) > before) return null;

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { instructionsFor, readProfile } from "../../contract/profiles.ts";
 import { approveRequests, pendingRequests } from "../../contract/requests.ts";
-import { builtinExecutor } from "../../executor/builtin/agent.ts";
 import type { Executor } from "../../executor/executor.ts";
 import { meter } from "../../model/meter.ts";
 import { patch } from "../../platform/commits.ts";
@@ -18,7 +17,7 @@ import { grantedReach, worthAsking } from "../machine/hosts.ts";
 import type { Fence, Result } from "../machine/inputs.ts";
 import { lessonLines } from "../machine/todos.ts";
 import { runFolder, sessionFolder } from "../store/run-store.ts";
-import { agentHome } from "./agent.ts";
+import { agentHome, openExecutor } from "./agent.ts";
 import type { Controller } from "./controller.ts";
 import type { Equipment } from "./equipment.ts";
 import { reportingDenials } from "./shells.ts";
@@ -156,22 +155,15 @@ export class Operations {
   }
 
   async #openExecutor(): Promise<Executor> {
-    const { base, contract, worktree } = this.#controller.run;
+    const { run } = this.#controller;
+    const { base, contract, worktree } = run;
     const instructions = await instructionsFor(this.#repository, base, "executor");
-    const workplace = {
+    return openExecutor(this.#equipment, {
       shell: this.#executorShell(),
       worktree,
       env: projectEnvironment(contract, worktree),
       sessionDir: this.#sessionDir,
       instructions,
-    };
-    const { agent, model } = this.#equipment;
-    if (!agent) return builtinExecutor({ ...workplace, model });
-    const { AcpExecutor } = await import("../../executor/acp/executor.ts");
-    const { run } = this.#controller;
-    return new AcpExecutor({
-      ...workplace,
-      ...agent,
       home: agentHome(this.#repository, run),
       approvals: run.approvals,
     });

@@ -1,0 +1,36 @@
+import type { Wire } from "../../model/proxy/wires.ts";
+
+/** How one launch of an agent reaches its model. The token opens Assay's proxy and nothing else. */
+export interface Hookup {
+  origin: string;
+  baseUrl: string;
+  token: string;
+  wire: Wire;
+  modelName: string;
+  contextWindow: number;
+}
+
+/** A program that speaks the Agent Client Protocol, and how to point it at the proxy. */
+export interface Agent {
+  name: string;
+  command: string;
+  /** The wires that it speaks, best first. */
+  wires: Wire[];
+  launch(hookup: Hookup): { args: string[]; env: Record<string, string> };
+  /** The HTTP status that it does not retry. */
+  refusalStatus: 400 | 402;
+  /** How long it may stay silent while neither a model nor a tool is at work. */
+  timeoutMs?: number;
+  /** The login method that takes the token from the environment, where one must be named. */
+  authMethod?: string;
+  /** Where a preset comes from, and the oldest version that is known to work. */
+  release?: { npmPackage: string; oldest: string };
+}
+
+/** An agent that is installed, and can speak to the run's model. */
+export interface FoundAgent extends Agent {
+  file: string;
+  /** Only presets are asked for theirs. */
+  version?: string;
+  wire: Wire;
+}

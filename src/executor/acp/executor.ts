@@ -1,0 +1,170 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import * as z from "zod";
+import type { ModelProxy } from "../../model/proxy/proxy.ts";
+import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
+import type { Shell } from "../../platform/shell.ts";
+import { AssayError, describeError } from "../../protocol/errors.ts";
+import type { Executor, Turn, TurnEnd } from "../executor.ts";
+import { standingInstructions } from "../rules.ts";
+import { failed } from "../tool.ts";
+import type { FoundAgent } from "./agent.ts";
+import { Connection } from "./connection.ts";
+import { installAdvice } from "./find.ts";
+import { homeEnvironment } from "./home.ts";
+import { granted } from "./permissions.ts";
+import { supervise } from "./supervise.ts";
+import { serveTools, type ToolServer } from "./tool-server.ts";
+import { TurnWatch } from "./turn-watch.ts";
+
+export interface AcpOptions {
+  agent: FoundAgent;
+  openProxy(): Promise<ModelProxy>;
+  worktree: string;
+  shell: Shell;
+  /** The environment of the project's commands. */
+  env: Record<string, string>;
+  /** Where the agent keeps its settings and history. It belongs to this conversation alone. */
+  home: string;
+  sessionDir: string;
+  /** What the Owner has granted. */
+  approvals: string[];
+  /** The project's instructions, or "". */
+  instructions: string;
+}
+
+/** A session can be loaded only from the home that holds it. A null id: it is of no more use. */
+const keptSessionSchema = z.object({ version: z.literal(1), home: z.string(), id: z.string().nullable() });
+
+const setting = {
+  context: "Each prompt ends with",
+  tools:
+    "The tools todo_write, update_objective, ask_owner and get_objective come from the MCP server named assay. Stay inside the worktree, and keep scratch files in $TMPDIR.",
+};
+
+/** Drives an agent that speaks the Agent Client Protocol. Its process lives from turn to turn. */
+export class AcpExecutor implements Executor {
+  readonly #options: AcpOptions;
+  readonly #sessionLog: string;
+  #proxy: ModelProxy | null = null;
+  #tools: ToolServer | null = null;
+  #connection: Connection | null = null;
+  #watch: TurnWatch | null = null;
+  #sessionId: string | null = null;
+
+  constructor(options: AcpOptions) {
+    this.#options = options;
+    this.#sessionLog = join(options.sessionDir, "agent.jsonl");
+  }
+
+  async runTurn(turn: Turn): Promise<TurnEnd> {
+    const watch = new TurnWatch(turn, this.#options);
+    try {
+      const end = await this.#converse(turn, watch);
+      if (end.kind === "aborted") await this.close();
+      return end;
+    } catch (error) {
+      await this.close();
+      if (turn.signal.aborted) return { kind: "aborted" };
+      // Thrown, the prompt goes back in the queue. Returned, the turn's work is committed.
+      if (watch.requests === 0 || !(error instanceof AssayError)) throw error;
+      return { kind: "broke", reason: { code: error.code, message: describeError(error) } };
+    }
+  }
+
+  async close(): Promise<void> {
+    const [connection, tools, proxy] = [this.#connection, this.#tools, this.#proxy];
+    this.#connection = this.#tools = this.#proxy = null;
+    await connection?.close();
+    tools?.close();
+    await proxy?.close();
+  }
+
+  async #converse(turn: Turn, watch: TurnWatch): Promise<TurnEnd> {
+    const { agent } = this.#options;
+    if (!this.#connection?.isOpen) await this.close();
+    this.#proxy ??= await this.#options.openProxy();
+    const proxy = this.#proxy;
+    const connection = this.#connection ?? (await this.#launch(turn, proxy));
+    const isNew = this.#sessionId !== this.#keptSessionId();
+
+    connection.listener = this.#watch = watch;
+    proxy.open({
+      account: watch.account,
+      refusalStatus: agent.refusalStatus,
+      toolsBlocked: turn.mode === "answer",
+      onStop(stop) {
+        watch.stop = stop;
+      },
+    });
+    const fault = await supervise(connection, this.#promptFor(turn, isNew), watch, turn.signal);
+    await proxy.shut();
+    connection.listener = this.#watch = null;
+    if (isNew && watch.requests > 0) this.#keepSession(this.#sessionId);
+
+    const end = await watch.settle();
+    if (turn.signal.aborted) return { kind: "aborted" };
+    if (end?.kind === "failure" && end.code === "context_overflow" && (!isNew || watch.requests > 1)) {
+      if (turn.account.headroom().contextCeiling === null) return this.#startAfresh(turn);
+    }
+    if (end) return end;
+    if (fault) throw fault;
+    if (watch.requests > 0) return { kind: "replied", text: watch.reply };
+    throw new AssayError(
+      "agent_unmetered",
+      `${agent.name} ended its turn without asking the model through Assay's proxy.`,
+      installAdvice(agent),
+    );
+  }
+
+  async #launch({ signal }: Turn, proxy: ModelProxy): Promise<Connection> {
+    const { agent, shell, worktree, home, approvals } = this.#options;
+    const { args, env } = agent.launch({ ...proxy, wire: agent.wire });
+    const scratch = join(home, "tmp");
+    await mkdir(scratch, { recursive: true, mode: 0o700 });
+    this.#tools = await serveTools(
+      async (name, input) => this.#watch?.callTool(name, input) ?? failed("Not run: the turn has ended."),
+    );
+    const process = await shell.start({
+      file: agent.file,
+      args,
+      cwd: worktree,
+      env: { ...this.#options.env, ...homeEnvironment(home), TMPDIR: scratch, ...env },
+      writable: [worktree, home, ...granted(approvals, "write")],
+      readable: granted(approvals, "read"),
+      reach: [new URL(proxy.origin).host, this.#tools.address],
+    });
+    const connection = new Connection(agent, process);
+    this.#connection = connection;
+    const giveUp = () => connection.giveUp();
+    signal.throwIfAborted();
+    signal.addEventListener("abort", giveUp);
+    this.#sessionId = await connection
+      .openSession(worktree, this.#tools.offer, this.#keptSessionId())
+      .finally(() => signal.removeEventListener("abort", giveUp));
+    return connection;
+  }
+
+  #promptFor(turn: Turn, isNew: boolean): string {
+    const rules = isNew ? [standingInstructions(setting, this.#options.instructions)] : [];
+    return [...rules, turn.prompt ?? "Work on the objective.", turn.context()].join("\n\n");
+  }
+
+  /** The objective, Todos and lessons are all in the context, so they survive a conversation that is full. */
+  async #startAfresh(turn: Turn): Promise<TurnEnd> {
+    this.#keepSession(null);
+    await this.close();
+    turn.show({ kind: "step", text: "The conversation outgrew the model's context. Starting a new one." });
+    return turn.mode === "answer" ? this.runTurn(turn) : { kind: "exhausted" };
+  }
+
+  #keptSessionId(): string | null {
+    const [last] = linesFromEnd(this.#sessionLog);
+    const kept = keptSessionSchema.safeParse(last?.value).data;
+    return kept?.home === this.#options.home ? kept.id : null;
+  }
+
+  #keepSession(id: string | null): void {
+    appendLine(this.#sessionLog, { version: 1, home: this.#options.home, id });
+  }
+}

@@ -1,0 +1,113 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { execa } from "execa";
+import which from "which";
+import { type Wire, wiresOf } from "../../model/proxy/wires.ts";
+import { commandEnvironment } from "../../platform/environment.ts";
+import { clip, oneLine } from "../../platform/text.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { Agent, FoundAgent, Hookup } from "./agent.ts";
+import { homeEnvironment } from "./home.ts";
+import { presets } from "./presets.ts";
+
+/** An agent as the user's config gives it. */
+export interface OwnAgent {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  wire: Wire;
+  timeoutMs?: number;
+}
+
+const versionTimeoutMs = 60_000;
+
+const wireProviders: Record<Wire, string> = {
+  chat: "openai, openrouter, ollama or openai-compatible",
+  responses: "openai",
+  messages: "anthropic",
+  gemini: "google",
+};
+
+/** Refuses an agent that is unknown, missing, too old, or unable to speak to the model. */
+export async function findAgent(
+  name: string,
+  modelId: string,
+  ownAgents: Record<string, OwnAgent>,
+): Promise<FoundAgent> {
+  const agent = agentNamed(name, ownAgents);
+  const wire = agent.wires.find((spoken) => wiresOf(modelId).includes(spoken));
+  if (!wire) {
+    const providers = agent.wires.filter((spoken) => spoken !== "responses" || agent.wires.length === 1);
+    throw new AssayError(
+      "wrong_wire",
+      `${agent.name} cannot speak to ${modelId}.`,
+      `Choose a model from ${providers.map((spoken) => wireProviders[spoken]).join(", or from ")}, or use --executor builtin.`,
+    );
+  }
+  const file = await which(agent.command, { nothrow: true });
+  // A relative path would name a file of the repository.
+  if (!file || !isAbsolute(file)) {
+    const message = `The command ${agent.command}, which starts ${agent.name}, is not on PATH.`;
+    throw new AssayError("agent_missing", message, installAdvice(agent));
+  }
+  const version = agent.release && (await versionOf(agent, file));
+  if (agent.release) assertRecent(agent, version, agent.release.oldest);
+  return { ...agent, file, version, wire };
+}
+
+export function installAdvice({ name, release }: Agent): string {
+  return release
+    ? `Install it with \`npm install -g ${release.npmPackage}@latest\`.`
+    : `Check \`agents.${name}\` in your user config.`;
+}
+
+function agentNamed(name: string, ownAgents: Record<string, OwnAgent>): Agent {
+  const agents = [...Object.entries(ownAgents).map(([key, own]) => fromConfig(key, own)), ...presets];
+  const agent = agents.find((known) => known.name.toLowerCase() === name.trim().toLowerCase());
+  if (agent) return agent;
+  const names = new Set(["builtin", ...agents.map((known) => known.name)]);
+  throw new AssayError(
+    "unknown_executor",
+    `There is no Executor named ${name}.`,
+    `Use one of ${[...names].join(", ")}, or add yours under \`agents:\` in your user config.`,
+  );
+}
+
+function fromConfig(name: string, { command, args, env, wire, timeoutMs }: OwnAgent): Agent {
+  const launch = ({ baseUrl, origin, token, modelName }: Hookup) => {
+    const values: Record<string, string> = { url: baseUrl, origin, token, model: modelName };
+    const fill = (text: string) => text.replace(/\$\{(\w+)\}/g, (whole, key) => values[key] ?? whole);
+    const variables = Object.entries(env).map(([variable, value]) => [variable, fill(value)]);
+    return { args: args.map(fill), env: Object.fromEntries(variables) };
+  };
+  return { name, command, wires: [wire], refusalStatus: 402, timeoutMs, launch };
+}
+
+/** Agents make their folders even to print a version, so it gets a home to throw away. */
+async function versionOf(agent: Agent, file: string): Promise<string | undefined> {
+  const home = await mkdtemp(join(tmpdir(), "assay-agent-"));
+  try {
+    const { failed, stdout, stderr } = await execa(file, ["--version"], {
+      cwd: home,
+      env: { ...commandEnvironment(), ...homeEnvironment(home) },
+      extendEnv: false,
+      stdin: "ignore",
+      timeout: versionTimeoutMs,
+      killSignal: "SIGKILL",
+      reject: false,
+    });
+    if (!failed) return /\d+\.\d+\.\d+/.exec(stdout)?.[0];
+    const complaint = clip(oneLine(stderr ?? ""), 300) || "it gave no reason";
+    throw new AssayError("agent_broken", `\`${file} --version\` failed: ${complaint}.`, installAdvice(agent));
+  } finally {
+    await rm(home, { recursive: true, force: true });
+  }
+}
+
+/** A development build states no version, and is left to the protocol's handshake. */
+function assertRecent(agent: Agent, version: string | undefined, oldest: string): void {
+  if (!version || version.localeCompare(oldest, "en", { numeric: true }) >= 0) return;
+  const message = `${agent.name} ${version} is too old: Assay needs ${oldest} or later.`;
+  throw new AssayError("agent_too_old", message, installAdvice(agent));
+}

@@ -1,0 +1,65 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
+import * as z from "zod";
+
+/** The agent's own folders, and what the Owner has granted besides. */
+export interface Bounds {
+  worktree: string;
+  home: string;
+  approvals: string[];
+}
+
+const named = z.string().optional().catch(undefined);
+/** Where the agents put a request's targets. */
+const inputSchema = z
+  .object({
+    path: named,
+    filepath: named,
+    filePath: named,
+    file_path: named,
+    directories: z.array(z.string()).optional().catch(undefined),
+    url: named,
+  })
+  .catch({});
+
+/** The paths beyond the worktree that the Owner has granted, each as `read PATH` or `write PATH`. */
+export function granted(approvals: string[], access: "read" | "write"): string[] {
+  return approvals.flatMap((grant) => (grant.startsWith(`${access} `) ? grant.slice(access.length + 1) : []));
+}
+
+/** The grants that a tool call lacks. */
+export function missingGrants(
+  { kind, locations, rawInput }: ToolCallUpdate,
+  { worktree, home, approvals }: Bounds,
+): string[] {
+  const { url, directories = [], ...files } = inputSchema.parse(rawInput);
+  const access = kind === "read" || kind === "search" ? "read" : "write";
+  const allowed = [worktree, home, ...granted(approvals, "write"), ...granted(approvals, access)].map(
+    realPath,
+  );
+  const paths = [...Object.values(files), ...directories, ...(locations ?? []).map(({ path }) => path)]
+    .flatMap((path) => (path ? realPath(resolve(worktree, path)) : []))
+    .filter((path) => !allowed.some((folder) => isWithin(folder, path)));
+  const hosts = url && URL.canParse(url) ? [hostOf(new URL(url))] : [];
+  const grants = [...paths.map((path) => `${access} ${path}`), ...hosts.map((host) => `reach ${host}`)];
+  return [...new Set(grants)].filter((grant) => !approvals.includes(grant));
+}
+
+function hostOf({ hostname, port, protocol }: URL): string {
+  return `${hostname}:${port || (protocol === "http:" ? 80 : 443)}`;
+}
+
+function isWithin(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route.split(sep)[0] !== ".." && !isAbsolute(route);
+}
+
+/** Follows links as far as the path can be followed, so that the Owner is asked about where it leads. */
+function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  }
+}

@@ -1,0 +1,132 @@
+import { randomUUID } from "node:crypto";
+import type { Agent } from "./agent.ts";
+
+const replyTokens = 16_384;
+
+const switchedOn = (prefix: string, names: string[]): Record<string, string> =>
+  Object.fromEntries(names.map((name) => [`${prefix}${name}`, "1"]));
+
+const opencodeProviders = {
+  chat: "@ai-sdk/openai-compatible",
+  responses: "@ai-sdk/openai",
+  messages: "@ai-sdk/anthropic",
+  gemini: "@ai-sdk/google",
+};
+
+const opencode: Agent = {
+  name: "opencode",
+  command: "opencode",
+  release: { npmPackage: "opencode-ai", oldest: "1.19.0" },
+  wires: ["responses", "chat", "messages", "gemini"],
+  refusalStatus: 402,
+  launch: ({ baseUrl, token, wire, modelName, contextWindow }) => ({
+    args: ["acp"],
+    env: {
+      OPENCODE_PURE: "1",
+      ...switchedOn("OPENCODE_DISABLE_", [
+        "AUTOUPDATE",
+        "MODELS_FETCH",
+        "LSP_DOWNLOAD",
+        "DEFAULT_PLUGINS",
+        "CLAUDE_CODE",
+        "EXTERNAL_SKILLS",
+        // Otherwise it obeys, and edits, an opencode.json in the worktree.
+        "PROJECT_CONFIG",
+      ]),
+      // It opens an HTTP port, which has no password by default.
+      OPENCODE_SERVER_PASSWORD: randomUUID(),
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({
+        model: `assay/${modelName}`,
+        small_model: `assay/${modelName}`,
+        enabled_providers: ["assay"],
+        autoupdate: false,
+        share: "disabled",
+        snapshot: false,
+        lsp: false,
+        formatter: false,
+        // Its compaction answers an overflow with a storm of requests.
+        compaction: { auto: false, prune: false },
+        agent: { title: { disable: true } },
+        permission: {
+          webfetch: "deny",
+          websearch: "deny",
+          task: "deny",
+          skill: "deny",
+          question: "deny",
+          external_directory: "ask",
+        },
+        provider: {
+          assay: {
+            npm: opencodeProviders[wire],
+            options: { baseURL: baseUrl, apiKey: token },
+            models: { [modelName]: { limit: { context: contextWindow, output: replyTokens } } },
+          },
+        },
+      }),
+    },
+  }),
+};
+
+const claude: Agent = {
+  name: "claude",
+  command: "claude-agent-acp",
+  release: { npmPackage: "@agentclientprotocol/claude-agent-acp", oldest: "0.101.0" },
+  wires: ["messages"],
+  refusalStatus: 402,
+  launch: ({ origin, token, modelName }) => ({
+    args: [],
+    env: {
+      ANTHROPIC_BASE_URL: origin,
+      ANTHROPIC_AUTH_TOKEN: token,
+      ANTHROPIC_MODEL: modelName,
+      CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(replyTokens),
+      ...switchedOn("CLAUDE_CODE_", ["ENABLE_TODO_TOOLS", "DISABLE_NONESSENTIAL_TRAFFIC"]),
+    },
+  }),
+};
+
+const codex: Agent = {
+  name: "codex",
+  command: "codex-acp",
+  release: { npmPackage: "@agentclientprotocol/codex-acp", oldest: "2.13.0" },
+  wires: ["responses"],
+  refusalStatus: 400,
+  authMethod: "api-key",
+  launch: ({ baseUrl, token, modelName }) => ({
+    args: [],
+    env: {
+      CODEX_API_KEY: token,
+      MODEL_PROVIDER: "assay",
+      NO_BROWSER: "1",
+      // Its own sandbox cannot start inside Assay's.
+      INITIAL_AGENT_MODE: "agent-full-access",
+      CODEX_CONFIG: JSON.stringify({
+        model: modelName,
+        model_provider: "assay",
+        model_providers: {
+          assay: { name: "Assay", base_url: baseUrl, env_key: "CODEX_API_KEY", wire_api: "responses" },
+        },
+        project_doc_max_bytes: 0,
+        web_search: "disabled",
+        check_for_update_on_startup: false,
+        analytics: { enabled: false },
+        features: { plugins: false, apps: false },
+      }),
+    },
+  }),
+};
+
+const gemini: Agent = {
+  name: "gemini",
+  command: "gemini",
+  release: { npmPackage: "@google/gemini-cli", oldest: "0.72.0" },
+  wires: ["gemini"],
+  refusalStatus: 402,
+  authMethod: "gemini-api-key",
+  launch: ({ origin, token, modelName }) => ({
+    args: ["--acp", "--model", modelName],
+    env: { GOOGLE_GEMINI_BASE_URL: origin, GEMINI_API_KEY: token, GEMINI_CLI_TRUST_WORKSPACE: "true" },
+  }),
+};
+
+export const presets: Agent[] = [opencode, claude, codex, gemini];

@@ -1,0 +1,84 @@
+import type { ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import * as z from "zod";
+import { digest } from "../../platform/digest.ts";
+import { clip, oneLine } from "../../platform/text.ts";
+import { type Todo, todoSchema } from "../../protocol/run.ts";
+import type { ToolRecord } from "../executor.ts";
+import { objectiveTools } from "../objective-tools.ts";
+
+/** All that an agent has said of one tool call so far. Agents reword a title, so the first is kept too. */
+export interface ReportedCall extends ToolCallUpdate {
+  firstTitle: string;
+}
+
+const summaryLength = 300;
+const toolNames = objectiveTools.map(({ name }) => name).join("|");
+/** Each agent joins the server's name to a tool's in its own way. */
+const objectiveToolTitle = new RegExp(`^(mcp\\W*_*)?assay[\\W_]+(${toolNames})\\b|^(${toolNames}) \\(assay`);
+
+const todoListSchema = z.object({ todos: z.array(z.object({ content: z.string(), status: z.string() })) });
+const commandSchema = z.object({ command: z.union([z.string(), z.array(z.string())]) });
+const outputSchema = z.union([
+  z.string(),
+  z.object({ output: z.string() }).transform(({ output }) => output),
+  z.object({ formatted_output: z.string() }).transform(({ formatted_output }) => formatted_output),
+]);
+const exitCodeSchema = z.union([
+  z.object({ metadata: z.object({ exit: z.number() }) }).transform(({ metadata }) => metadata.exit),
+  z.object({ exit_code: z.number() }).transform(({ exit_code }) => exit_code),
+]);
+
+/** An update leaves out, or nulls, whatever has not changed. */
+export function withUpdate(call: ReportedCall | undefined, update: ToolCallUpdate): ReportedCall {
+  const stated = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
+  const { toolCallId, title } = update;
+  return { toolCallId, firstTitle: title ?? "", ...call, ...Object.fromEntries(stated) };
+}
+
+export function isObjectiveTool({ firstTitle, name }: ReportedCall): boolean {
+  return objectiveToolTitle.test(firstTitle) || objectiveToolTitle.test(name ?? "");
+}
+
+/** The list that a call of the agent's own Todo tool wrote, or null for any other call. */
+export function todosIn({ rawInput }: ReportedCall): Todo[] | null {
+  const list = todoListSchema.safeParse(rawInput);
+  return list.success ? todosOf(list.data.todos) : null;
+}
+
+/** Agents give items no id. One made from the text stays the same when the list is reordered. */
+export function todosOf(items: { content: string; status: string }[]): Todo[] {
+  const todos = items
+    .filter(({ status }) => status !== "cancelled")
+    .map(({ content, status }) => ({
+      id: digest(content, 6),
+      content,
+      status: todoSchema.shape.status.catch("pending").parse(status),
+    }));
+  const twins = (todo: Todo, index: number) =>
+    todos.slice(0, index).filter(({ id }) => id === todo.id).length;
+  return todos.map((todo, index) => ({
+    ...todo,
+    id: [todo.id, twins(todo, index)].filter(Boolean).join("-"),
+  }));
+}
+
+/** A finished call in Assay's terms. A command that failed is `completed` to most agents. */
+export function recordOf(call: ReportedCall): ToolRecord {
+  const { kind, status, content, rawInput, rawOutput, title, _meta } = call;
+  const exitCode =
+    exitCodeSchema.safeParse(rawOutput).data ?? exitCodeSchema.safeParse(_meta?.terminal_exit).data;
+  const output = content?.flatMap(textOf).join("\n") || (outputSchema.safeParse(rawOutput).data ?? "");
+  const command = commandSchema.safeParse(rawInput).data?.command;
+  return {
+    name: kind === "execute" ? "shell" : (kind ?? "other"),
+    summary: clip(oneLine([command ?? title ?? ""].flat().join(" ")), summaryLength),
+    result: exitCode === undefined ? output : `Exit code ${exitCode}\n${output}`.trim(),
+    ok: status === "completed" && !exitCode,
+    ranByAssay: false,
+  };
+}
+
+function textOf(part: ToolCallContent): string[] {
+  if (part.type === "diff") return [`Changed ${part.path}`];
+  return part.type === "content" && part.content.type === "text" ? [part.content.text] : [];
+}

@@ -1,0 +1,154 @@
+import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Account, Refusal } from "../../model/account.ts";
+import type { Failure } from "../../model/model.ts";
+import { digest } from "../../platform/digest.ts";
+import type { Turn, TurnEnd } from "../executor.ts";
+import { claimsCompletion, objectiveTools } from "../objective-tools.ts";
+import { maxRepeats, maxRequests } from "../rules.ts";
+import { failed, type ToolResult } from "../tool.ts";
+import type { Listener } from "./connection.ts";
+import { Narration } from "./narration.ts";
+import { type Bounds, missingGrants } from "./permissions.ts";
+import { isObjectiveTool, type ReportedCall, recordOf, todosIn, todosOf, withUpdate } from "./reports.ts";
+
+/**
+ * Follows one turn of an agent from three sides: its reports, its calls of Assay's tools, and its model
+ * requests. Assay cannot run the agent's loop, so it ends a turn by admitting no further request.
+ */
+export class TurnWatch implements Listener {
+  /** Model requests that were admitted. */
+  requests = 0;
+  /** What the proxy latched. */
+  stop: Refusal | Failure | null = null;
+  /** What Assay decided, which beats the refusal that enforces it. */
+  end: TurnEnd | null = null;
+  heardAt = performance.now();
+  readonly #turn: Turn;
+  readonly #bounds: Bounds;
+  readonly #narration: Narration;
+  readonly #openCalls = new Map<string, ReportedCall>();
+  #requestsInFlight = 0;
+  #streak = { key: "", count: 0 };
+  #proseIsClaim = false;
+  #recorded: Promise<unknown> = Promise.resolve();
+
+  constructor(turn: Turn, bounds: Bounds) {
+    this.#turn = turn;
+    this.#bounds = bounds;
+    this.#narration = new Narration(turn.show);
+  }
+
+  get waitingFor(): "model" | "tool" | "agent" {
+    if (this.#requestsInFlight > 0) return "model";
+    return this.#openCalls.size > 0 ? "tool" : "agent";
+  }
+
+  readonly account: Account = {
+    headroom: () => this.#turn.account.headroom(),
+    admit: () => {
+      if (this.requests === maxRequests) this.end ??= { kind: "exhausted" };
+      if (this.end || this.#turn.signal.aborted || !this.#turn.account.admit()) return false;
+      this.requests += 1;
+      this.#requestsInFlight += 1;
+      if (this.#openCalls.size === 0) this.#showProse();
+      return true;
+    },
+    charge: (call) => {
+      this.#requestsInFlight -= 1;
+      this.heardAt = performance.now();
+      this.#turn.account.charge(call);
+    },
+  };
+
+  onUpdate(update: SessionUpdate): void {
+    this.heardAt = performance.now();
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk":
+        // Agents speak notices of their own, such as the proxy's refusal, in the model's voice.
+        if (update.content.type === "text" && this.requests > 0 && !this.stop)
+          this.#narration.say(update.content.text);
+        break;
+      case "agent_thought_chunk":
+        if (update.content.type === "text") this.#narration.think(update.content.text);
+        break;
+      case "tool_call":
+      case "tool_call_update":
+        this.#onCall(update);
+        break;
+      case "plan":
+        if (update.entries.length > 0 && this.#isWorking) this.#turn.writeTodos(todosOf(update.entries));
+        break;
+    }
+  }
+
+  mayRun(request: ToolCallUpdate): boolean {
+    if (!this.#isWorking) return false;
+    const call = withUpdate(this.#openCalls.get(request.toolCallId), request);
+    const grants = missingGrants(call, this.#bounds);
+    if (grants.length > 0) this.end = { kind: "needs_permission", grants, call: recordOf(call).summary };
+    return grants.length === 0;
+  }
+
+  /** Runs one of Assay's own tools for the agent. */
+  async callTool(name: string, input: unknown): Promise<ToolResult> {
+    const tool = objectiveTools.find((offered) => offered.name === name);
+    if (!tool) return failed(`There is no tool named ${name}.`);
+    if (!this.#isWorking) return failed("Not run: tools are blocked now.");
+    // Beside a claim, prose is safe to show only when open Todos stop that claim.
+    this.#proseIsClaim ||= claimsCompletion({ id: "", name, input }) && !this.#turn.objectionToCompletion();
+    const result = await tool.run(input, this.#turn);
+    this.end ??= result.end ?? null;
+    this.#countRepeat([name, input, result.text]);
+    return result;
+  }
+
+  /** How the turn ended, once the agent has stopped. Null when only the agent ended it. */
+  async settle(): Promise<TurnEnd | null> {
+    await this.#recorded;
+    this.#narration.showThinking();
+    if (this.end?.kind === "claimed") {
+      return { ...this.end, text: `${this.#narration.takeProse()}\n\n${this.end.text}`.trim() };
+    }
+    // A turn that was cut short may have lost the claim which its last words led up to.
+    if (this.#openCalls.size === 0) this.#showProse();
+    return this.end ?? this.stop;
+  }
+
+  get reply(): string {
+    return this.#narration.reply;
+  }
+
+  get #isWorking(): boolean {
+    return this.#turn.mode === "work" && !this.end && !this.#turn.signal.aborted;
+  }
+
+  #onCall(update: ToolCallUpdate): void {
+    const earlier = this.#openCalls.get(update.toolCallId);
+    const call = withUpdate(earlier, update);
+    if (!earlier) this.#narration.callStarted();
+    this.#openCalls.set(call.toolCallId, call);
+    if (call.status !== "completed" && call.status !== "failed") return;
+    this.#openCalls.delete(call.toolCallId);
+    if (isObjectiveTool(call) || this.#turn.mode === "answer") return;
+
+    const record = recordOf(call);
+    const todos = todosIn(call);
+    if (!todos) this.#recorded = Promise.all([this.#recorded, this.#turn.recordTool(record)]);
+    else if (record.ok) this.#turn.writeTodos(todos);
+    // A failure to record is thrown by `settle`, and must not go unhandled until then.
+    this.#recorded.catch(() => {});
+    this.#countRepeat([record, call.rawInput]);
+  }
+
+  #countRepeat(callAndResult: unknown): void {
+    const key = digest(callAndResult);
+    this.#streak = { key, count: key === this.#streak.key ? this.#streak.count + 1 : 1 };
+    if (this.#streak.count === maxRepeats) this.end ??= { kind: "looped" };
+  }
+
+  #showProse(): void {
+    const text = this.#narration.takeProse();
+    if (text && !this.#proseIsClaim && this.#turn.mode === "work") this.#turn.show({ kind: "prose", text });
+    this.#proseIsClaim = false;
+  }
+}
