@@ -30,6 +30,7 @@ const quietSettings = [
   "core.splitIndex=false",
   "gc.auto=0",
   "maintenance.auto=false",
+  "submodule.recurse=false",
 ].flatMap((setting) => ["-c", setting]);
 
 /** Set when Assay is called from a git hook, and they would point git at the wrong place. */

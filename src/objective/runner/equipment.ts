@@ -1,5 +1,4 @@
 import type { Model } from "../../model/model.ts";
-import { AssayError } from "../../protocol/errors.ts";
 import { modelFor, type Surroundings } from "../host.ts";
 import type { RunOptions } from "../machine/state.ts";
 import { baseUrlFor } from "../options.ts";

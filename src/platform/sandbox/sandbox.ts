@@ -52,7 +52,7 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
     };
     try {
       const writable = [...launch.writable, caches, temp];
-      const readable = [...(launch.readable ?? []), folder];
+      const readable = [...(launch.readable ?? []), folder, ...network.bridges.map(({ socket }) => socket)];
       const line = await confinedLine({
         argv,
         rules: fileRules(repository, { ...launch, writable, readable }, named),
