@@ -5,7 +5,8 @@ import { laneNames } from "./objective/store/lane-store.ts";
 import { usageReport } from "./objective/usage.ts";
 import { readBlob } from "./platform/commits.ts";
 import { openRepository } from "./platform/repository.ts";
-import type { Project } from "./protocol/engine.ts";
+import type { DoctorReport } from "./protocol/doctor.ts";
+import type { DoctorRequest, Project } from "./protocol/engine.ts";
 
 export type { Failure, Message, Model, ModelRequest, Reply } from "./model/model.ts";
 export { providers } from "./model/providers.ts";
@@ -30,6 +31,11 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
       (await import("./objective/verify-alone.ts")).verifyAlone(surroundings, request),
     readFile: (commit, path) => readBlob(repository, commit, path),
   };
+}
+
+/** Tests the set-up. It needs no repository. */
+export async function doctor(folder: string, host: Host, request: DoctorRequest): Promise<DoctorReport> {
+  return (await import("./maintenance/doctor/doctor.ts")).doctor(folder, host, request);
 }
 
 export async function startDemo(): Promise<Demo> {

@@ -1,7 +1,12 @@
 import { resolve } from "node:path";
+import type { Host } from "../assay.ts";
 import type { Lane, Project } from "../protocol/engine.ts";
 import type { Flags } from "./flags.ts";
 import { remark } from "./output.ts";
+
+export const cliHost: Host = {
+  onWarning: (message) => remark([{ text: `Warning: ${message}`, tone: "attention" }]),
+};
 
 /** A path as typed. Like git, `-C` moves where relative paths start. */
 export function typedPath({ C: folder = "." }: Flags, path: string): string {
@@ -10,9 +15,7 @@ export function typedPath({ C: folder = "." }: Flags, path: string): string {
 
 export async function projectAt(folder: string): Promise<Project> {
   const { openProject } = await import("../assay.ts");
-  return openProject(folder, {
-    onWarning: (message) => remark([{ text: `Warning: ${message}`, tone: "attention" }]),
-  });
+  return openProject(folder, cliHost);
 }
 
 export function chosenProject(flags: Flags): Promise<Project> {

@@ -3,10 +3,13 @@ import { description, version } from "../../package.json";
 import { AssayError } from "../protocol/errors.ts";
 import { apply } from "./commands/apply.ts";
 import { demo } from "./commands/demo.ts";
+import { doctor } from "./commands/doctor.ts";
 import { resume, run } from "./commands/drive.ts";
 import { gc } from "./commands/gc.ts";
 import { installHook, removeHook, runHook } from "./commands/hook.ts";
+import { init } from "./commands/init.ts";
 import { diff, log, status } from "./commands/read.ts";
+import { remember } from "./commands/remember.ts";
 import { steer } from "./commands/steer.ts";
 import { fork, rewind } from "./commands/time-travel.ts";
 import { usage } from "./commands/usage.ts";
@@ -46,7 +49,13 @@ export function runProgram(words: string[]): Promise<Result> {
         resolve(perform(this.optsWithGlobals(), this.args.join(" ")));
       };
     addGlobalFlags(program);
-    for (const add of [addWorkCommands, addReadCommands, addSteeringCommands, addHookCommands])
+    for (const add of [
+      addWorkCommands,
+      addReadCommands,
+      addSteeringCommands,
+      addSetupCommands,
+      addHookCommands,
+    ])
       add(program, act);
     try {
       // The space keeps the parser from taking text for a flag, and the engine trims it.
@@ -151,6 +160,24 @@ function addSteeringCommands(program: Command, act: Act): void {
     .command("clear")
     .description("empty the lane; the run's branch stays")
     .action(act(steer(() => ({ type: "clear" }))));
+}
+
+function addSetupCommands(program: Command, act: Act): void {
+  program.commandsGroup("Set up:");
+  program
+    .command("init")
+    .description("write .assay/config.yaml from what is detected")
+    .option("--agents-md", "also add the default stop conditions to AGENTS.md")
+    .action(act(init));
+  program
+    .command("doctor")
+    .description("test the tools, config, sandbox, model and agent")
+    .option("--log", "show the set-up log instead")
+    .action(act(doctor));
+  program
+    .command("remember")
+    .description("add a complete run's lessons to the Executor's profile")
+    .action(act(remember));
 }
 
 function addHookCommands(program: Command, act: Act): void {

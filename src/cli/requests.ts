@@ -1,4 +1,5 @@
 import { AssayError } from "../protocol/errors.ts";
+import { canAsk, confirms } from "./confirm.ts";
 import type { Flags } from "./flags.ts";
 import { remark } from "./output.ts";
 
@@ -19,12 +20,7 @@ export async function withRequests<T>(
 
 /** False when there is no terminal to ask at. */
 export async function approvesRequests(message: string, signal: AbortSignal): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
+  if (!canAsk()) return false;
   remark([{ text: message, tone: "attention" }]);
-  const { createInterface } = await import("node:readline");
-  process.stderr.write("Approve that for this repository? [y/N] ");
-  const answers = createInterface({ input: process.stdin, signal });
-  const { value = "" } = await answers[Symbol.asyncIterator]().next();
-  answers.close();
-  return /^y(es)?$/i.test(value.trim());
+  return confirms("Approve that for this repository?", signal);
 }

@@ -15,7 +15,7 @@ export interface Result {
   remarks?: Line[];
 }
 
-export const exitCodes = { ok: 0, usage: 2, internal: 70, interrupted: 130 };
+export const exitCodes = { ok: 0, broken: 1, usage: 2, internal: 70, interrupted: 130 };
 
 export const runExitCodes: Record<RunStatus, number> = {
   complete: 0,

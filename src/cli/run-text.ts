@@ -40,6 +40,7 @@ export function runLines(run: RunView): Line[] {
     outcomeLines(run),
     run.status === "complete" ? [] : run.todos.map(todoLine),
     run.question ? questionLines(run.question) : [],
+    lessonLines(run),
     [...factLines(run), nextLine(run)],
   ]);
 }
@@ -121,6 +122,15 @@ function questionLines({ id, category, message, evidence, unverified, choices }:
     { text: `Question ${id} (${category})`, tone: "attention" },
     { text: message, tone: "strong", depth: 1 },
     ...details.map((text) => ({ text, depth: 1 })),
+  ];
+}
+
+function lessonLines({ status, lessons, lane }: RunView): Line[] {
+  if (status !== "complete" || lessons.length === 0) return [];
+  const command = `assay ${lane === "main" ? "" : `--lane ${lane} `}remember`;
+  return [
+    { text: `The Executor's lessons, which \`${command}\` adds to its profile:` },
+    ...lessons.map((text) => ({ text: quoted(text), depth: 1 })),
   ];
 }
 

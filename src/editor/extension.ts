@@ -4,7 +4,7 @@ import { registerCommands } from "./commands/register.ts";
 import { registerCommitFiles } from "./commit-files.ts";
 import { publishValidCommands } from "./context-keys.ts";
 import type { Drives } from "./drives.ts";
-import { registerReceipts } from "./receipts.ts";
+import { registerReports } from "./reports.ts";
 import { registerSidebar } from "./sidebar.ts";
 import { statusBarItem } from "./status-bar.ts";
 import { Workspace } from "./workspace.ts";
@@ -21,7 +21,7 @@ export function activate(context: vscode.ExtensionContext): void {
     statusBarItem(workspace),
     registerSidebar(workspace),
     registerCommitFiles(workspace),
-    registerReceipts(),
+    registerReports(),
     vscode.workspace.onDidGrantWorkspaceTrust(() => autoResume(workspace)),
   );
   // Activation does not wait for the engine.

@@ -101,7 +101,8 @@ export class Workspace implements vscode.Disposable {
     this.#subscriptions.dispose();
   }
 
-  async #openChosenFolder(): Promise<Opened> {
+  /** The folder to work in, which may be in no repository. Throws when there is none to trust. */
+  folder(): string {
     if (!vscode.workspace.isTrusted) {
       throw new AssayError(
         "untrusted",
@@ -119,8 +120,13 @@ export class Workspace implements vscode.Disposable {
         "Open a folder that is in a git repository.",
       );
     }
+    return folder.uri.fsPath;
+  }
+
+  async #openChosenFolder(): Promise<Opened> {
+    const folder = this.folder();
     const { openProject } = await import("../assay.ts");
-    const project = await openProject(folder.uri.fsPath, editorHost(this.context));
+    const project = await openProject(folder, editorHost(this.context));
     return { project, lane: project.lane(this.laneName) };
   }
 

@@ -8,9 +8,9 @@ import { openOwnerFile } from "../contract/owner-file.ts";
 import { agentsPath } from "../contract/profiles.ts";
 import { assertOwner } from "../objective/host.ts";
 import { logChanges } from "../objective/store/setup-log.ts";
-import { oneLine } from "../platform/text.ts";
 import type { Repository } from "../platform/repository.ts";
 import { withIndexCopy, workingTree } from "../platform/snapshot.ts";
+import { oneLine } from "../platform/text.ts";
 import type { Initialised, InitRequest } from "../protocol/engine.ts";
 
 const stopConditions = [
@@ -37,7 +37,12 @@ async function writeConfig(repository: Repository): Promise<Initialised["config"
   const { commands: setup } = await detectSetup(repository, tree, { checks, setup: null });
   file.append(configText(setup, checks).split("\n"));
   logChanges(repository, "configuration", { [configPath]: "written by init" });
-  return { path: file.path, written: true, setup, checks: checks.map(({ id, run }) => ({ id, command: run })) };
+  return {
+    path: file.path,
+    written: true,
+    setup,
+    checks: checks.map(({ id, run }) => ({ id, command: run })),
+  };
 }
 
 /** An empty key would turn its detection off, so what was not found is only a comment. */

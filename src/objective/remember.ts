@@ -13,7 +13,7 @@ const heading = "## Lessons";
 export async function remember({ repository, host }: Surroundings, run: Run): Promise<Remembered> {
   if (run.status !== "complete") {
     throw new AssayError(
-      "unfinished_work",
+      "unfinished_lessons",
       `The run is ${run.status.replace("_", " ")}, so its lessons may yet prove wrong.`,
       "Let it finish first.",
     );

@@ -38,7 +38,8 @@ const stateTones: Record<Diagnosis["state"], Tone> = { ok: "good", note: "attent
 
 export function doctorLines({ diagnoses }: DoctorReport): Line[] {
   const broken = diagnoses.filter(({ state }) => state === "broken").map(({ name }) => name);
-  const summary = broken.length > 0 ? `To put right before a run: ${broken.join(", ")}.` : "Nothing is broken.";
+  const summary =
+    broken.length > 0 ? `To put right before a run: ${broken.join(", ")}.` : "Nothing is broken.";
   return [
     ...diagnoses.flatMap(({ name, state, message, fix }) => {
       const [first, ...rest] = message.split("\n");

@@ -1,22 +1,10 @@
-import { execa } from "execa";
 import { expect, test } from "vitest";
-import { builtCli, objective, scenario } from "../support/cli.ts";
-import { testWith } from "../support/installed.ts";
+import { objective, scenario } from "../support/cli.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
+import { onTerminal, withTerminal } from "../support/terminal.ts";
 
 const files = { ...brokenSum, ".assay/config.yaml": "env: [DATABASE_URL]\n" };
 const verify = ["verify", "--sandbox", "off"];
-const withTerminal = testWith("python3", "-c", "import pty");
-
-/** The CLI on a real terminal, at which `typed` is typed. */
-function onTerminal(cwd: string, words: string[], typed: string) {
-  const script = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
-  return execa("python3", ["-c", script, process.execPath, builtCli, ...words], {
-    cwd,
-    input: typed,
-    reject: false,
-  });
-}
 
 test("off a terminal, verify names the requests and exits 2 until they are allowed once", async () => {
   const { assay, repository } = await scenario({ files });

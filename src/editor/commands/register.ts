@@ -3,8 +3,11 @@ import { reportingErrors } from "../notifications.ts";
 import { sidebarId } from "../sidebar.ts";
 import type { Workspace } from "../workspace.ts";
 import { applyChanges, openWorktree, showChanges } from "./changes.ts";
+import { demo } from "./demo.ts";
+import { doctor } from "./doctor.ts";
 import { fork, rewind, switchLane } from "./lanes.ts";
 import { selectModel, setApiKey } from "./models.ts";
+import { remember } from "./remember.ts";
 import { start } from "./start.ts";
 import { clear, edit, pause, resume, say, stop } from "./steer.ts";
 import { verify } from "./verify.ts";
@@ -25,6 +28,9 @@ const commands: Record<string, (workspace: Workspace) => unknown> = {
   applyAndCommit: (workspace) => applyChanges(workspace, { commit: true }),
   openWorktree,
   verify,
+  remember,
+  doctor,
+  demo,
   selectModel,
   setApiKey,
   showStatus: () => vscode.commands.executeCommand(`${sidebarId}.focus`),

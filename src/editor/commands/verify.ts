@@ -3,8 +3,8 @@ import type { Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { plainText, receipt } from "../../protocol/receipt.ts";
 import { confirm } from "../notifications.ts";
-import { showReceipt } from "../receipts.ts";
-import { withoutLinks } from "../text.ts";
+import { cancellable } from "../progress.ts";
+import { showReport } from "../reports.ts";
 import type { Workspace } from "../workspace.ts";
 
 export async function verify(workspace: Workspace): Promise<void> {
@@ -21,19 +21,11 @@ export async function verify(workspace: Workspace): Promise<void> {
 }
 
 async function verifyAndShow(workspace: Workspace, project: Project, allowRequests: boolean): Promise<void> {
-  const options = { location: vscode.ProgressLocation.Notification, title: "Verifying", cancellable: true };
-  const verdict = await vscode.window.withProgress(options, async (progress, cancellation) => {
-    const controller = new AbortController();
-    const { signal } = controller;
-    cancellation.onCancellationRequested(() => controller.abort());
-    workspace.context.subscriptions.push({ dispose: () => controller.abort() });
-    const onProgress = (text: string) => progress.report({ message: withoutLinks(text) });
-    return project.verify({ allowRequests, signal, onProgress }).catch((error: unknown) => {
-      if (!signal.aborted) throw error;
-    });
-  });
+  const verdict = await cancellable(workspace.context, "Verifying", (progress) =>
+    project.verify({ allowRequests, ...progress }),
+  );
   if (!verdict) return;
   const hasUnsaved = vscode.workspace.textDocuments.some(({ isDirty, isUntitled }) => isDirty && !isUntitled);
   const unsaved = hasUnsaved ? ["Unsaved edits in the editor were not verified."] : [];
-  await showReceipt(plainText(receipt({ ...verdict, gaps: [...verdict.gaps, ...unsaved] })));
+  await showReport("Receipt", plainText(receipt({ ...verdict, gaps: [...verdict.gaps, ...unsaved] })));
 }

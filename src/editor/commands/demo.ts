@@ -1,0 +1,32 @@
+import { plainText, receipt } from "../../protocol/receipt.ts";
+import type { RunView } from "../../protocol/run.ts";
+import { cancellable } from "../progress.ts";
+import { showReport } from "../reports.ts";
+import type { Workspace } from "../workspace.ts";
+
+/** It has a repository of its own, so the window's project and lane stay as they are. */
+export async function demo({ context }: Workspace): Promise<void> {
+  const { openProject, startDemo } = await import("../../assay.ts");
+  const { folder, request, notice, close } = await startDemo();
+  try {
+    const lane = (await openProject(folder, { key: async () => undefined })).lane();
+    const run = await cancellable(context, notice, ({ signal, onProgress }) =>
+      lane.start(request, { signal, onChange: ({ doing }) => onProgress(doing ?? "") }),
+    );
+    if (run && run.reason?.code !== "interrupted") await showReport("Demo", `${notice}\n\n${story(run)}`);
+  } finally {
+    await close();
+  }
+}
+
+function story({ objective, history, reason, verdict, evaluation }: RunView): string {
+  return plainText([
+    { text: `Objective: ${objective}` },
+    ...history.map(({ turn, source, result, reason }) => ({
+      text: `Turn ${turn}, ${source}: ${result}. ${reason}`,
+      depth: 1,
+    })),
+    { text: reason?.message ?? "" },
+    ...(verdict ? receipt({ ...verdict, evaluation }) : []),
+  ]);
+}

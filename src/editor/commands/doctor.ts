@@ -1,0 +1,17 @@
+import { doctorLines } from "../../protocol/doctor.ts";
+import { plainText } from "../../protocol/receipt.ts";
+import { editorHost } from "../host.ts";
+import { cancellable } from "../progress.ts";
+import { showReport } from "../reports.ts";
+import { selectedModel } from "../settings.ts";
+import type { Workspace } from "../workspace.ts";
+
+export async function doctor(workspace: Workspace): Promise<void> {
+  const { context } = workspace;
+  const folder = workspace.folder();
+  const engine = await import("../../assay.ts");
+  const report = await cancellable(context, "Doctor", (progress) =>
+    engine.doctor(folder, editorHost(context), { ...selectedModel(), ...progress }),
+  );
+  if (report) await showReport("Doctor", plainText(doctorLines(report)));
+}

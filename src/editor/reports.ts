@@ -1,0 +1,24 @@
+import * as vscode from "vscode";
+
+const scheme = "assay-report";
+const changed = new vscode.EventEmitter<vscode.Uri>();
+const latest = new Map<string, string>();
+
+/** One read-only document holds the latest report of each kind, so an older one never stays open beside it. */
+export function registerReports(): vscode.Disposable {
+  const provider: vscode.TextDocumentContentProvider = {
+    onDidChange: changed.event,
+    provideTextDocumentContent: ({ path }) => latest.get(path) ?? "Run the command again for a new report.",
+  };
+  return vscode.Disposable.from(
+    changed,
+    vscode.workspace.registerTextDocumentContentProvider(scheme, provider),
+  );
+}
+
+export async function showReport(kind: "Receipt" | "Doctor" | "Demo", text: string): Promise<void> {
+  const uri = vscode.Uri.from({ scheme, path: `/Assay ${kind}.txt` });
+  latest.set(uri.path, text);
+  changed.fire(uri);
+  await vscode.window.showTextDocument(uri, { preview: false });
+}

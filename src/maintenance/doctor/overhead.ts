@@ -1,0 +1,112 @@
+import { statSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import * as z from "zod";
+import { version as assayVersion } from "../../../package.json";
+import { instructionsFor } from "../../contract/profiles.ts";
+import type { FoundAgent } from "../../executor/acp/agent.ts";
+import type { Turn, TurnEnd } from "../../executor/executor.ts";
+import { modelFor, type Surroundings } from "../../objective/host.ts";
+import type { RunOptions } from "../../objective/machine/state.ts";
+import { baseUrlFor } from "../../objective/options.ts";
+import { type AgentEquipment, agentFor, openExecutor } from "../../objective/runner/agent.ts";
+import { openShells } from "../../objective/runner/shells.ts";
+import { openLog } from "../../objective/store/logs.ts";
+import { logChanges, logWorkaround } from "../../objective/store/setup-log.ts";
+import { digest } from "../../platform/digest.ts";
+import { commandEnvironment } from "../../platform/environment.ts";
+import { withTempFolder } from "../../platform/temp-folder.ts";
+import type { Overhead } from "../../protocol/doctor.ts";
+import { AssayError } from "../../protocol/errors.ts";
+
+const measurementSchema = z.object({ configuration: z.string(), tokens: z.number(), measuredAt: z.number() });
+
+/** What every request of an Executor carries before any task. Measured once per configuration, at no cost. */
+export async function overheadOf(
+  surroundings: Surroundings,
+  options: RunOptions,
+  base: string,
+  signal = new AbortController().signal,
+): Promise<Overhead> {
+  const { repository, host } = surroundings;
+  const agent = await agentFor(host, options);
+  const instructions = await instructionsFor(repository, base, "executor");
+  if (agent)
+    logChanges(repository, "tool", { [agent.agent.name]: agent.agent.version ?? "no version stated" });
+  // Assay's version stands for the prompts and tools that it gives an Executor.
+  const configuration = digest([assayVersion, agent && identityOf(agent.agent), options.model, instructions]);
+  const log = openLog(join(repository.stateDir, "overhead.jsonl"), measurementSchema);
+  const known = [...log.newestFirst()].find((entry) => entry.configuration === configuration);
+  if (known) return { tokens: known.tokens, measuredAt: known.measuredAt };
+
+  const end = await takeEmptyTurn(surroundings, options, { agent, instructions, signal });
+  signal.throwIfAborted();
+  if (end.kind !== "refusal" || end.promptTokens === undefined) throw unmeasured(options.executor, end);
+  const overhead = { tokens: end.promptTokens, measuredAt: Date.now() };
+  log.append({ configuration, ...overhead });
+  return overhead;
+}
+
+/** An agent from the user's config states no version, so its program and how it is started count too. */
+function identityOf({ name, version, file, wire, launch }: FoundAgent): unknown {
+  const { size, mtimeMs } = statSync(file);
+  const anyProxy = { origin: "", baseUrl: "", token: "", modelName: "", contextWindow: 0, wire };
+  return [name, version, file, size, mtimeMs, launch(anyProxy)];
+}
+
+async function takeEmptyTurn(
+  { repository, host }: Surroundings,
+  options: RunOptions,
+  {
+    agent,
+    instructions,
+    signal,
+  }: { agent: AgentEquipment | null; instructions: string; signal: AbortSignal },
+): Promise<TurnEnd> {
+  const model = await modelFor(host, options.model, baseUrlFor(options, options.model));
+  // Without a reply the built-in Executor runs no command, so it needs no sandbox.
+  const { shell } = await openShells(repository, options.sandbox && agent !== null);
+  if (agent && !shell.sandboxed) {
+    logWorkaround(repository, "sandbox", `${agent.agent.name} was measured without a sandbox.`);
+  }
+  return withTempFolder(async (folder) => {
+    const [worktree, home] = [join(folder, "worktree"), join(folder, "home")];
+    await mkdir(worktree);
+    const place = { worktree, home, sessionDir: join(folder, "session"), env: commandEnvironment() };
+    const executor = await openExecutor({ agent, model }, { ...place, shell, instructions, approvals: [] });
+    try {
+      return await executor.runTurn(emptyTurn(signal));
+    } finally {
+      await executor.close();
+      await shell.close();
+    }
+  });
+}
+
+/** Its account holds no tokens, so the meter counts the first request and refuses it. */
+function emptyTurn(signal: AbortSignal): Turn {
+  return {
+    prompt: null,
+    mode: "work",
+    signal,
+    account: {
+      headroom: () => ({ tokens: 0, requests: null, outputTokens: null, contextCeiling: null }),
+      admit: () => false,
+      charge() {},
+    },
+    context: () => "",
+    writeTodos: () => ({ ok: false, text: "There is no task." }),
+    objectionToCompletion: () => null,
+    async recordTool() {},
+    show() {},
+  };
+}
+
+function unmeasured(executor: string, end: TurnEnd): AssayError {
+  const cause = "message" in end ? end.message : `Its turn ended as "${end.kind}".`;
+  return new AssayError(
+    "overhead_unmeasured",
+    `${executor} made no request that Assay could count. ${cause}`,
+    "Check that the agent works on its own, or choose another with --executor.",
+  );
+}
