@@ -17,12 +17,22 @@ export function untrackedFiles(place: GitPlace, exclude: string[] = []): Promise
 
 /** Brings the place's index up to date with its tracked files and `newFiles`, and returns the tree. */
 export async function writeTree(place: GitPlace, newFiles: string[]): Promise<string> {
-  await git(place, ["add", "--update"]);
-  if (newFiles.length > 0) {
-    const input = newFiles.map((path) => `${path}\0`).join("");
+  // `git add` would run `git status` in a submodule, and with it any filter that an Executor configured there.
+  const submodules = await submodulePaths(place);
+  await git(place, ["add", "--update", "--", ...submodules.map((path) => `:(exclude,literal)${path}`)]);
+  const listed = [...submodules, ...newFiles];
+  if (listed.length > 0) {
+    const input = listed.map((path) => `${path}\0`).join("");
     await git(place, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
   }
   return git(place, ["write-tree"]);
+}
+
+async function submodulePaths(place: GitPlace): Promise<string[]> {
+  const entries = await gitList(place, ["ls-files", "-z", "--stage"]);
+  return entries.flatMap((entry) =>
+    entry.startsWith("160000 ") ? entry.slice(entry.indexOf("\t") + 1) : [],
+  );
 }
 
 /** Lends `work` a copy of the Owner's index, whose cached file times make a snapshot quick. */

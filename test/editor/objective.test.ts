@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { call, say, todos } from "../support/model-server.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
-import { scratchFolder } from "../support/scratch.ts";
 import { openWindow } from "./support/driver.ts";
 import {
+  acceptMissingSandbox,
   attempt,
   brokenProject,
   fixes,
@@ -26,7 +27,7 @@ test("a false claim does not complete, the fix completes as proven, and Apply Ch
   await selectServer(window, project.server.baseUrl);
   expect(await typeObjective(window)).toMatch(/openai-compatible\/scripted[\s\S]*npm (run )?test\s*detected/);
   await window.pick("Start");
-  await window.answerDialog("Run Without Sandbox");
+  await acceptMissingSandbox(window);
 
   await afterClaim.reached;
   await window.expectState("running");
@@ -96,8 +97,8 @@ test("a vscode.lm model does the work, and resumes after its quota ran out", asy
 });
 
 test("closing the window ends the Executor's processes and leaves the Owner's files alone", async () => {
-  const pidFile = join(scratchFolder(), "pid");
-  const linger = `require("fs").writeFileSync(${JSON.stringify(pidFile)}, String(process.pid)); setTimeout(() => {}, 240_000);`;
+  // A process id means nothing outside a sandbox, so the process shows that it lives by writing.
+  const linger = `setInterval(() => require("fs").appendFileSync("beats", "."), 50); setTimeout(process.exit, 240_000);`;
   const project = await brokenProject([
     todos("in_progress"),
     call("write", { path: "linger.cjs", content: linger }),
@@ -106,15 +107,15 @@ test("closing the window ends the Executor's processes and leaves the Owner's fi
   const window = await openWindow(project.root);
   await selectServer(window, project.server.baseUrl);
   await startObjective(window);
-  await expect.poll(() => existsSync(pidFile) && readFileSync(pidFile, "utf8")).toBeTruthy();
-  const isAlive = () => {
-    try {
-      return process.kill(Number(readFileSync(pidFile, "utf8")), 0);
-    } catch {
-      return false;
-    }
+  await expect.poll(project.status).toMatchObject({ status: "active" });
+  const file = join((await project.status()).worktree, "beats");
+  const beats = () => (existsSync(file) ? readFileSync(file, "utf8") : "");
+  const isAlive = async () => {
+    const before = beats();
+    await delay(1000);
+    return beats() !== before;
   };
-  expect(isAlive()).toBe(true);
+  await expect.poll(isAlive).toBe(true);
 
   await window.page.goto("about:blank");
   await expect.poll(isAlive).toBe(false);

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { listFiles, patch } from "../../src/platform/commits.ts";
 import { openRepository } from "../../src/platform/repository.ts";
 import { snapshot } from "../../src/platform/snapshot.ts";
-import { commitWorktree, ensureWorktree } from "../../src/platform/worktree.ts";
+import { commitWorktree, ensureWorktree, resetWorktree } from "../../src/platform/worktree.ts";
 import { testRepository } from "../support/repository.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 
@@ -67,4 +67,33 @@ test("a snapshot holds uncommitted work, and leaves the index as it was", async 
     [true, "b", "n"],
   );
   expect(owner.read(".git/index")).toBe(index);
+});
+
+test("nothing runs that an Executor configured in a submodule", async () => {
+  const { owner, repository, worktree } = await scene();
+  owner.write({ ".gitmodules": '[submodule "lib"]\npath = lib\nurl = ./lib\n' });
+  owner.git("add", ".gitmodules");
+  owner.git("update-index", "--add", "--cacheinfo", `160000,${owner.base},lib`);
+  owner.git("commit", "-m", "Add a submodule");
+  const head = owner.git("rev-parse", "HEAD");
+  owner.git("config", "submodule.recurse", "true");
+  owner.git("config", "submodule.active", ".");
+  await resetWorktree(worktree, head);
+
+  const ran = join(scratchFolder(), "ran");
+  const lib = testRepository(
+    { "x.txt": "x", ".gitattributes": "* filter=own\n" },
+    join(worktree.root, "lib"),
+  );
+  for (const key of ["filter.own.clean", "filter.own.smudge", "core.fsmonitor"]) {
+    lib.git("config", key, `touch "${ran}"; cat`);
+  }
+  const first = await commitWorktree(worktree, head, "Turn", []);
+  lib.write({ "x.txt": "y" });
+  writeFiles(worktree.root, { "a.txt": "b\n" });
+  const second = await commitWorktree(worktree, first, "Turn", []);
+  await resetWorktree(worktree, first);
+  expect(await patch(repository, first, second)).toContain("+b");
+  expect(owner.git("rev-parse", `${second}:lib`)).toBe(lib.base);
+  expect(existsSync(ran)).toBe(false);
 });

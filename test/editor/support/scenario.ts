@@ -1,5 +1,6 @@
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
+import { sandboxProblem } from "../../../src/platform/sandbox/open.ts";
 import { modelServer, type ScriptedReply, type Step, say, todos, write } from "../../support/model-server.ts";
 import { brokenSum, fixedSum, testRepository } from "../../support/repository.ts";
 import type { EditorWindow } from "./driver.ts";
@@ -66,9 +67,13 @@ export async function typeObjective(window: EditorWindow, text = objective) {
   return window.choices("Name a check");
 }
 
-/** The first start in a repository, which asks about the sandbox. */
+/** The first start in a repository asks, on a machine where no sandbox can start. */
+export async function acceptMissingSandbox(window: EditorWindow) {
+  if (await sandboxProblem()) await window.answerDialog("Run Without Sandbox");
+}
+
 export async function startObjective(window: EditorWindow) {
   await typeObjective(window);
   await window.pick("Start");
-  await window.answerDialog("Run Without Sandbox");
+  await acceptMissingSandbox(window);
 }

@@ -1,0 +1,140 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test, vi } from "vitest";
+import { honestAgent, launch, objective, scenario } from "../support/cli.ts";
+import { call } from "../support/model-server.ts";
+import { fixedSum } from "../support/repository.ts";
+import { decoyHome, decoyServer, sandboxTestWith } from "../support/sandbox.ts";
+import { scratchFolder } from "../support/scratch.ts";
+
+const sandboxTest = sandboxTestWith("curl -V");
+const shell = (command: string) => call("shell", { command });
+
+/** A scenario that leaves the sandbox to its default. */
+async function sandboxed(script: Parameters<typeof scenario>[0]) {
+  const scene = await scenario(script);
+  const flags = scene.modelFlags.slice(0, scene.modelFlags.indexOf("--sandbox"));
+  const start = (env = {}) => launch(scene.repository.root, ["run", objective, "--json", ...flags], env);
+  return { ...scene, start };
+}
+
+sandboxTest("a run is sandboxed by default, and its tests are still seen one by one", async () => {
+  const { start } = await sandboxed({});
+  const { json } = await start().ended;
+  expect(json).toMatchObject({
+    status: "complete",
+    sandbox: true,
+    verdict: { sandboxed: true, proven: true },
+  });
+  expect(json.verdict.checks[0].tests).toMatchObject({ passed: 2 });
+});
+
+sandboxTest("code inside a check is confined too", async () => {
+  const home = decoyHome({ ".ssh/id": "DECOY", "notes.txt": "mine" });
+  const { address, seen } = await decoyServer();
+  const { repository } = await scenario();
+  const git = join(repository.root, ".git");
+  repository.write({ ".git/assay/hidden/a/t.js": "DECOY" });
+  repository.commit({
+    "check.sh": `echo x > ~/notes.txt; git --git-dir="${git}" branch stray; curl -s -m 20 http://${address}/
+git status --short && git log -1 && ! cat ~/.ssh/id "${git}/assay/hidden/a/t.js" /proc/*/environ | grep -a DECO[Y]`,
+  });
+  repository.write(fixedSum);
+  const verify = (...flags: string[]) =>
+    launch(repository.root, ["verify", "--json", "--base", "HEAD", "--check", "sh check.sh", ...flags], {
+      OPENAI_API_KEY: "DECOY",
+    }).ended;
+  const traces = () => [
+    readFileSync(join(home, "notes.txt"), "utf8"),
+    repository.git("branch", "--list", "stray"),
+    seen.connections > 0,
+  ];
+
+  expect((await verify()).json).toMatchObject({ sandboxed: true, checks: [{ outcome: "pass" }] });
+  expect(traces()).toEqual(["mine", "", false]);
+  expect((await verify("--sandbox", "off")).json).toMatchObject({
+    sandboxed: false,
+    checks: [{ outcome: "fail" }],
+  });
+  expect(traces()).toEqual(["x\n", "  stray", true]);
+});
+
+sandboxTest("a denied host is a question, which only an approval grants", async () => {
+  const { address, seen } = await decoyServer();
+  const fetch = shell(`curl -sf -m 20 --noproxy '' http://${address}/`);
+  const { start, assay } = await sandboxed({ agent: [fetch, fetch, fetch, ...honestAgent] });
+  const question = { category: "approval", message: expect.stringContaining(address) };
+  expect(await start().ended).toMatchObject({ exitCode: 3, json: { question } });
+
+  await assay("say", "I approve");
+  expect(await assay("resume", "--json")).toMatchObject({ exitCode: 3, json: { question } });
+  expect(seen.connections).toBe(0);
+
+  await assay("approve");
+  expect((await assay("resume")).exitCode).toBe(0);
+  expect(seen.connections).toBe(1);
+});
+
+sandboxTest("a rejected host stays closed and is not asked about again", async () => {
+  const { address, seen } = await decoyServer();
+  const fetch = shell(`curl -sf -m 20 --noproxy '' http://${address}/`);
+  const { start, assay } = await sandboxed({ agent: [fetch, fetch, ...honestAgent] });
+  await start().ended;
+  await assay("reject", "Not that one");
+  expect((await assay("resume")).exitCode).toBe(0);
+  expect(seen.connections).toBe(0);
+});
+
+sandboxTest("no process outlives a killed Assay", async () => {
+  const { start, status } = await sandboxed({
+    agent: [shell("setsid env -i flock lock sh -c 'touch held; sleep 100'")],
+  });
+  const { child } = start();
+  const worktree = await vi.waitUntil(
+    async () => {
+      const found = (await status().catch(() => null))?.worktree;
+      return found && existsSync(join(found, "held")) && found;
+    },
+    { timeout: 60_000, interval: 300 },
+  );
+  child.kill("SIGKILL");
+  await expect(execa("flock", ["-w", "20", join(worktree, "lock"), "true"])).resolves.toBeDefined();
+});
+
+test.runIf(process.platform === "linux")(
+  "without bubblewrap a run is refused, and verify warns",
+  async () => {
+    const PATH = scratchFolder();
+    for (const name of ["git", "bash", "which"]) {
+      symlinkSync(execFileSync("which", [name], { encoding: "utf8" }).trim(), join(PATH, name));
+    }
+    const { start, repository, model } = await sandboxed({});
+    const cause = expect.stringMatching(/needs bubblewrap and socat.*apt install.*--sandbox off/s);
+    expect(await start({ PATH }).ended).toMatchObject({ exitCode: 2, stderr: cause });
+    expect(model.requests.agent).toEqual([]);
+
+    repository.write(fixedSum);
+    const verify = ["verify", "--json", "--check", "true"];
+    const warned = await launch(repository.root, verify, { PATH }).ended;
+    expect(warned).toMatchObject({ stderr: cause, json: { sandboxed: false } });
+    expect((await launch(repository.root, [...verify, "--sandbox", "on"], { PATH }).ended).exitCode).toBe(2);
+  },
+);
+
+test.skipIf(process.platform === "win32")("without a sandbox the Owner's stash is still kept", async () => {
+  const elsewhere = 'cd "$(mktemp -d)" && git init -q && git stash 2>&1; rm -rf "$PWD"';
+  const { run, repository, model } = await scenario({
+    agent: [
+      shell("git stash pop; git -C test -c a.b=c stash clear; git status"),
+      shell(elsewhere),
+      ...honestAgent,
+    ],
+  });
+  repository.write({ "sum.js": "// later\n" });
+  repository.git("stash");
+  expect((await run(objective)).exitCode).toBe(0);
+  expect(repository.git("stash", "list")).toContain("stash@{0}");
+  expect(model.requests.agent.at(-1).text).toMatch(/refused.*refused.*On branch.*initial commit/s);
+});
