@@ -1,0 +1,66 @@
+import type { CheckpointFinding } from "./checkpoint.ts";
+import type { Driving, RunChoices } from "./engine.ts";
+
+/** What a plan's text says, and what is wrong with it. */
+export interface PlanReview {
+  version: 1;
+  /** Bound to the plan's path and exact text. */
+  id: string;
+  /** Absolute. */
+  path: string;
+  text: string;
+  /** Null when no contract can be read from the text; a finding says why. */
+  contract: PlanContract | null;
+  findings: CheckpointFinding[];
+  /** What each check does before the work. Empty until the checks have been run. */
+  baseline: BaseResult[];
+  /** Whether the evaluator's judgement is among the findings. */
+  judged: boolean;
+  /** The first decision on this text. */
+  decision: PlanDecision["type"] | null;
+}
+
+export interface PlanContract {
+  name: string;
+  criteria: { id: string; text: string; human: boolean; checks: string[]; preserves: string[]; line: number }[];
+  /** Every command that would run, in order. Only a check has an `id`. */
+  commands: { stage: "setup" | "build" | "check"; id: string | null; command: string }[];
+}
+
+export interface BaseResult {
+  check: string;
+  state: "green" | "red" | "cannot_run" | "not_run";
+  /** A sentence for the Owner. */
+  summary: string;
+}
+
+export type PlanDecision =
+  | { type: "run" }
+  | { type: "milestone" }
+  | { type: "rework"; feedback: string }
+  | { type: "discard" };
+
+export interface PlanRequest
+  extends Omit<RunChoices, "executor" | "require">,
+    Pick<Driving, "signal" | "onActivity"> {
+  /** The lane whose run is paused while the Planner works. */
+  lane?: string;
+}
+
+/** Methods throw `AssayError`. Paths are absolute. */
+export interface Plans {
+  /** Runs no command and asks no model, so it suits each edit. Without `text`, the file is read. */
+  read(path: string, text?: string): Promise<PlanReview>;
+  /** The first checkpoint in full, on the saved file. There is a judgement only when a model is chosen. */
+  review(path: string, request?: PlanRequest): Promise<PlanReview>;
+  /** The Planner writes a new file in `.assay/plans/`. */
+  draft(idea: string, request?: PlanRequest): Promise<PlanReview>;
+  /** Drafts a new file from this one and leaves it alone. Once that is saved, this one is decided. */
+  rework(path: string, feedback: string, request?: PlanRequest): Promise<PlanReview>;
+  /**
+   * Only records the decision. The caller then starts the run or the milestone with `reviewId`, or calls `rework`.
+   * Refused with `stale_review` when the saved file is not the reviewed text, and with `already_decided` after
+   * another decision, from any process.
+   */
+  decide(reviewId: string, decision: PlanDecision): Promise<PlanReview>;
+}
