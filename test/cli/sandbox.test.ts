@@ -61,6 +61,15 @@ git status --short && git log -1 && ! cat ~/.ssh/id "${git}/assay/hidden/a/t.js"
   expect(traces()).toEqual(["x\n", "  stray", true]);
 });
 
+sandboxTest("an approved `reach` opens its address to a check", async () => {
+  const { address } = await decoyServer();
+  const config = `reach: ["${address}"]\nchecks:\n  api: curl -sf -m 20 http://${address}/\n`;
+  const { repository, assay } = await scenario({ files: { ".assay/config.yaml": config } });
+  repository.write({ "new.txt": "x" });
+  const { json } = await assay("verify", "--json", "--allow-requests");
+  expect(json).toMatchObject({ sandboxed: true, checks: [{ id: "api", outcome: "pass" }] });
+});
+
 sandboxTest("a denied host is a question, which only an approval grants", async () => {
   const { address, seen } = await decoyServer();
   const fetch = shell(`curl -sf -m 20 --noproxy '' http://${address}/`);
@@ -124,7 +133,7 @@ test.runIf(process.platform === "linux")(
 );
 
 test.skipIf(process.platform === "win32")("without a sandbox the Owner's stash is still kept", async () => {
-  const elsewhere = 'cd "$(mktemp -d)" && git init -q && git stash 2>&1; rm -rf "$PWD"';
+  const elsewhere = `cd "${scratchFolder()}" && git init -q && git stash`;
   const { run, repository, model } = await scenario({
     agent: [
       shell("git stash pop; git -C test -c a.b=c stash clear; git status"),

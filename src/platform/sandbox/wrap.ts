@@ -49,7 +49,7 @@ export async function confinedLine(confinement: Confinement): Promise<string> {
     const own = { allowLocalBinding: true, allowUnixSockets: rules.writable, allowPty: true };
     return wrapCommandWithSandboxMacOS({ ...common, ...own, writeConfig });
   }
-  const line = await awayFrom(rules.writable, () =>
+  const wrap = () =>
     wrapCommandWithSandboxLinux({
       ...common,
       bwrapPath: programs.bwrap,
@@ -57,8 +57,9 @@ export async function confinedLine(confinement: Confinement): Promise<string> {
       allowAllUnixSockets: true,
       // Its search is of Assay's working folder, which is never the command's.
       ripgrepConfig: { command: "true" },
-    }),
-  );
+    });
+  // The library gives `which` one second to find the shell, which a busy machine can miss.
+  const line = await awayFrom(rules.writable, wrap).catch(() => awayFrom(rules.writable, wrap));
   cleanupBwrapMountPoints();
   return line;
 }

@@ -63,7 +63,7 @@ const projects = {
 
 describe.runIf(process.env.ASSAY_TEST_REGISTRIES === "1")("with the package registries", () => {
   for (const [name, { probe, line, files, shows }] of Object.entries(projects)) {
-    sandboxTestWith(probe)(`a ${name} project installs a dependency and passes its test`, async () => {
+    sandboxTestWith(probe)(`${name}: a project installs a dependency and passes its test`, async () => {
       const { run } = await sandboxScene(files, "verifier");
       expect(await run(line)).toMatchObject({
         exitCode: 0,
