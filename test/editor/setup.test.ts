@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
-import { scenario } from "../support/cli.ts";
 import { call, say } from "../support/model-server.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { type EditorWindow, openWindow } from "./support/driver.ts";
-import { fixes, objective } from "./support/scenario.ts";
+import { brokenProject, fixes, selectServer, startObjective } from "./support/scenario.ts";
 
 const expectDocument = (window: EditorWindow, text: RegExp) =>
   expect.poll(() => window.page.locator(".part.editor .view-lines").innerText()).toMatch(text);
@@ -20,11 +19,14 @@ test("Doctor and Try the Demo work in a folder that is no repository", async () 
 
 test("Remember Lessons adds a complete run's lessons to the profile, and opens it", async () => {
   const todo = { id: "1", content: "Fix sum", status: "completed", note: "Decision: use plus" };
-  const { run, repository } = await scenario({
-    agent: [...fixes.slice(0, 2), call("todo_write", { todos: [todo] }), say("Done.")],
-  });
-  await run(objective);
-  const window = await openWindow(repository.root);
+  const project = await brokenProject([
+    ...fixes.slice(0, 2),
+    call("todo_write", { todos: [todo] }),
+    say("Done."),
+  ]);
+  const window = await openWindow(project.root);
+  await selectServer(window, project.server.baseUrl);
+  await startObjective(window);
   await window.expectState("complete");
 
   await window.command("Remember Lessons");
