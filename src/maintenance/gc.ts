@@ -18,6 +18,7 @@ export function collectGarbage(surroundings: Surroundings): Promise<GcReport> {
       worktrees: worktrees.freedBytes,
       checkouts: await collectSlots(repository),
       setups: await collectSetups(repository),
+      agents: collectAgentHomes(surroundings),
       ...collectResults(surroundings),
     };
     const freedBytes = Object.values(freed).reduce((sum, bytes) => sum + bytes);
@@ -49,6 +50,13 @@ async function collectSetups(repository: Repository): Promise<number> {
     bytes += (await unlessLeased(lease, () => discard([join(setup, "entry.json"), setup]))) ?? 0;
   }
   return bytes;
+}
+
+/** The homes are listed first, so that a run which starts meanwhile keeps its own. */
+function collectAgentHomes(surroundings: Surroundings): number {
+  const homes = cached(surroundings.repository, "agents");
+  const held = everyRun(surroundings).flatMap(({ current, run }) => (current ? run.id : []));
+  return discard(homes.filter((home) => !held.includes(basename(home))));
 }
 
 /** A result names its log, and a verdict on its way may name either. So both stay while anything runs. */

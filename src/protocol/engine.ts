@@ -2,6 +2,7 @@ import type { Activity } from "./activity.ts";
 import type { Steering } from "./commands.ts";
 import type { SetupEntry } from "./doctor.ts";
 import type { Evaluation } from "./evaluation.ts";
+import type { Plans } from "./planning.ts";
 import type { RunView } from "./run.ts";
 import type { Settings } from "./settings.ts";
 import type { UsageReport } from "./usage.ts";
@@ -16,7 +17,13 @@ export interface ContractFlags {
 }
 
 /** Where the objective comes from. A plan's path is absolute. */
-export type ObjectiveSource = { objective: string } | { plan: string };
+export type ObjectiveSource = { objective: string } | PlanSource;
+
+export interface PlanSource {
+  plan: string;
+  /** Refuses the start unless the file still holds the text of this review. */
+  reviewId?: string;
+}
 
 /** Unset fields fall back to the run's earlier choice, then to the user's config. */
 export interface RunChoices {
@@ -115,7 +122,7 @@ export interface GcReport {
   version: 1;
   /** The sizes of the files removed. Less disk is freed where they shared blocks with others. */
   freedBytes: number;
-  freed: Record<"worktrees" | "checkouts" | "setups" | "results" | "logs", number>;
+  freed: Record<"worktrees" | "checkouts" | "setups" | "agents" | "results" | "logs", number>;
   /** Worktrees that went, each with the branch that keeps its work. */
   removed: { path: string; branch: string }[];
   left: { path: string; why: string }[];
@@ -153,6 +160,7 @@ export interface Project {
   readonly root: string;
   lane(name?: string): Lane;
   laneNames(): string[];
+  readonly plans: Plans;
   /** Every model call made for this repository, or for one lane of it. */
   usage(lane?: string): UsageReport;
   /** The host's settings over the user's config. */

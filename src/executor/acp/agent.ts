@@ -23,6 +23,8 @@ export interface Agent {
   timeoutMs?: number;
   /** The login method that takes the token from the environment, where one must be named. */
   authMethod?: string;
+  /** Settings that it takes in the `_meta` of a session. */
+  sessionMeta?: Record<string, unknown>;
   /** Where a preset comes from, and the oldest version that is known to work. */
   release?: { npmPackage: string; oldest: string };
 }

@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline";
-import { Readable, Writable } from "node:stream";
+import { Writable } from "node:stream";
+import { ReadableStream } from "node:stream/web";
 import { setTimeout as delay } from "node:timers/promises";
 import * as acp from "@agentclientprotocol/sdk";
 import * as z from "zod";
@@ -37,27 +38,36 @@ export class Connection {
     this.timeoutMs = agent.timeoutMs ?? defaultTimeoutMs;
     this.#agent = agent;
     this.#process = process;
-    createInterface({ input: process.stdout }).on("line", (line) => this.#refuseGarbage(line));
+    createInterface({ input: process.stdout })
+      .on("line", (line) => this.#refuseGarbage(line))
+      .on("error", () => this.#peer.close());
+    // `Readable.toWeb` throws when data arrives just as it is cancelled.
+    const output = ReadableStream.from<Uint8Array>(process.stdout);
     this.#peer = acp
       .client({ name: "assay" })
       .onNotification("session/update", ({ params }) => this.listener?.onUpdate(params.update))
       .onRequest("session/request_permission", ({ params }) => this.#decide(params))
-      .connect(acp.ndJsonStream(Writable.toWeb(process.stdin), Readable.toWeb(process.stdout)));
+      .connect(acp.ndJsonStream(Writable.toWeb(process.stdin), output));
     // A child of the agent can keep its output open.
     process.exited.then(() => this.#peer.close());
+  }
+
+  get sessionId(): string {
+    return this.#sessionId;
   }
 
   get isOpen(): boolean {
     return !this.#peer.signal.aborted;
   }
 
-  /** Loads the session `earlierId` if the agent still can, else starts one. Returns the id in use. */
-  async openSession(cwd: string, tools: acp.McpServer, earlierId: string | null): Promise<string> {
+  /** Loads the session `earlierId` if the agent still can, else starts one. Says whether it was loaded. */
+  async openSession(cwd: string, tools: acp.McpServer, earlierId: string | null): Promise<boolean> {
     const deadline = setTimeout(() => this.giveUp(), this.timeoutMs);
     try {
       const { agent } = this.#peer;
       const { loadSession, mcpCapabilities } = await this.#greet();
-      const request = { cwd, mcpServers: mcpCapabilities?.http ? [tools] : [] };
+      const mcpServers = mcpCapabilities?.http ? [tools] : [];
+      const request = { cwd, mcpServers, _meta: this.#agent.sessionMeta };
       const load = (sessionId: string) =>
         agent.request("session/load", { ...request, sessionId }).then(
           () => sessionId,
@@ -65,7 +75,7 @@ export class Connection {
         );
       const loaded = loadSession && earlierId ? await load(earlierId) : null;
       this.#sessionId = loaded ?? sessionSchema.parse(await agent.request("session/new", request)).sessionId;
-      return this.#sessionId;
+      return loaded !== null;
     } catch (error) {
       throw await this.#explain(error);
     } finally {

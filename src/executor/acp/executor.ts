@@ -50,7 +50,8 @@ export class AcpExecutor implements Executor {
   #tools: ToolServer | null = null;
   #connection: Connection | null = null;
   #watch: TurnWatch | null = null;
-  #sessionId: string | null = null;
+  /** The session has yet to put a prompt before the model. */
+  #isNew = true;
 
   constructor(options: AcpOptions) {
     this.#options = options;
@@ -86,7 +87,7 @@ export class AcpExecutor implements Executor {
     this.#proxy ??= await this.#options.openProxy();
     const proxy = this.#proxy;
     const connection = this.#connection ?? (await this.#launch(turn, proxy));
-    const isNew = this.#sessionId !== this.#keptSessionId();
+    const isNew = this.#isNew;
 
     connection.listener = this.#watch = watch;
     proxy.open({
@@ -100,13 +101,17 @@ export class AcpExecutor implements Executor {
     const fault = await supervise(connection, this.#promptFor(turn, isNew), watch, turn.signal);
     await proxy.shut();
     connection.listener = this.#watch = null;
-    if (isNew && watch.requests > 0) this.#keepSession(this.#sessionId);
+    if (isNew && watch.requests > 0) {
+      this.#keepSession(connection.sessionId);
+      this.#isNew = false;
+    }
+    // An agent that was given up on must not write while its work is being committed.
+    if (!connection.isOpen) await this.close();
 
     const end = await watch.settle();
     if (turn.signal.aborted) return { kind: "aborted" };
-    if (end?.kind === "failure" && end.code === "context_overflow" && (!isNew || watch.requests > 1)) {
-      if (turn.account.headroom().contextCeiling === null) return this.#startAfresh(turn);
-    }
+    const hasHistory = !isNew || (turn.mode === "work" && watch.requests > 1);
+    if (hasHistory && outgrewModel(end, turn)) return this.#startAfresh(turn);
     if (end) return end;
     if (fault) throw fault;
     if (watch.requests > 0) return { kind: "replied", text: watch.reply };
@@ -139,9 +144,10 @@ export class AcpExecutor implements Executor {
     const giveUp = () => connection.giveUp();
     signal.throwIfAborted();
     signal.addEventListener("abort", giveUp);
-    this.#sessionId = await connection
+    const loaded = await connection
       .openSession(worktree, this.#tools.offer, this.#keptSessionId())
       .finally(() => signal.removeEventListener("abort", giveUp));
+    this.#isNew = !loaded;
     return connection;
   }
 
@@ -167,4 +173,11 @@ export class AcpExecutor implements Executor {
   #keepSession(id: string | null): void {
     appendLine(this.#sessionLog, { version: 1, home: this.#options.home, id });
   }
+}
+
+/** Under a ceiling the work was cut too large, which a new conversation would hide. */
+function outgrewModel(end: TurnEnd | null, { account }: Turn): boolean {
+  return (
+    end?.kind === "failure" && end.code === "context_overflow" && account.headroom().contextCeiling === null
+  );
 }

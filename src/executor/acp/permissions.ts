@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
@@ -40,10 +40,16 @@ export function missingGrants(
   );
   const paths = [...Object.values(files), ...directories, ...(locations ?? []).map(({ path }) => path)]
     .flatMap((path) => (path ? realPath(resolve(worktree, path)) : []))
-    .filter((path) => !allowed.some((folder) => isWithin(folder, path)));
+    .filter((path) => !allowed.some((folder) => isWithin(folder, path)))
+    .map((path) => (access === "write" ? nearestExisting(path) : path));
   const hosts = url && URL.canParse(url) ? [hostOf(new URL(url))] : [];
   const grants = [...paths.map((path) => `${access} ${path}`), ...hosts.map((host) => `reach ${host}`)];
   return [...new Set(grants)].filter((grant) => !approvals.includes(grant));
+}
+
+/** A sandbox can open only what exists, so making a file takes its folder. */
+function nearestExisting(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
 }
 
 function hostOf({ hostname, port, protocol }: URL): string {

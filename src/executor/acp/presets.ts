@@ -73,12 +73,25 @@ const claude: Agent = {
   release: { npmPackage: "@agentclientprotocol/claude-agent-acp", oldest: "0.101.0" },
   wires: ["messages"],
   refusalStatus: 402,
+  sessionMeta: {
+    claudeCode: {
+      options: {
+        // The worktree's settings could name another address for the model.
+        settingSources: [],
+        // Otherwise it spends requests on making one up.
+        title: "Assay",
+        disallowedTools: ["WebFetch", "WebSearch"],
+      },
+    },
+  },
   launch: ({ origin, token, modelName }) => ({
     args: [],
     env: {
       ANTHROPIC_BASE_URL: origin,
       ANTHROPIC_AUTH_TOKEN: token,
       ANTHROPIC_MODEL: modelName,
+      // Otherwise the model must search for Assay's tools before it can call them.
+      ENABLE_TOOL_SEARCH: "false",
       CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(replyTokens),
       ...switchedOn("CLAUDE_CODE_", ["ENABLE_TODO_TOOLS", "DISABLE_NONESSENTIAL_TRAFFIC"]),
     },
@@ -110,7 +123,8 @@ const codex: Agent = {
         web_search: "disabled",
         check_for_update_on_startup: false,
         analytics: { enabled: false },
-        features: { plugins: false, apps: false },
+        features: { plugins: false, apps: false, goals: false },
+        tools: { update_plan: { enabled: true } },
       }),
     },
   }),

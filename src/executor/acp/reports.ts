@@ -9,15 +9,19 @@ import { objectiveTools } from "../objective-tools.ts";
 /** All that an agent has said of one tool call so far. Agents reword a title, so the first is kept too. */
 export interface ReportedCall extends ToolCallUpdate {
   firstTitle: string;
+  /** What a command has printed, from an agent that streams it. */
+  printed: string;
 }
 
 const summaryLength = 300;
+const printedLength = 8000;
 const toolNames = objectiveTools.map(({ name }) => name).join("|");
 /** Each agent joins the server's name to a tool's in its own way. */
-const objectiveToolTitle = new RegExp(`^(mcp\\W*_*)?assay[\\W_]+(${toolNames})\\b|^(${toolNames}) \\(assay`);
+const objectiveToolTitle = new RegExp(`^(mcp\\W*_*)?assay[\\W_]+(${toolNames})\\b|^(${toolNames}) ?\\(`);
 
 const todoListSchema = z.object({ todos: z.array(z.object({ content: z.string(), status: z.string() })) });
 const commandSchema = z.object({ command: z.union([z.string(), z.array(z.string())]) });
+const chunkSchema = z.object({ data: z.string() });
 const outputSchema = z.union([
   z.string(),
   z.object({ output: z.string() }).transform(({ output }) => output),
@@ -32,7 +36,9 @@ const exitCodeSchema = z.union([
 export function withUpdate(call: ReportedCall | undefined, update: ToolCallUpdate): ReportedCall {
   const stated = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
   const { toolCallId, title } = update;
-  return { toolCallId, firstTitle: title ?? "", ...call, ...Object.fromEntries(stated) };
+  const chunk = chunkSchema.safeParse(update._meta?.terminal_output_delta).data?.data ?? "";
+  const printed = ((call?.printed ?? "") + chunk).slice(-printedLength);
+  return { toolCallId, firstTitle: title ?? "", ...call, ...Object.fromEntries(stated), printed };
 }
 
 export function isObjectiveTool({ firstTitle, name }: ReportedCall): boolean {
@@ -67,7 +73,8 @@ export function recordOf(call: ReportedCall): ToolRecord {
   const { kind, status, content, rawInput, rawOutput, title, _meta } = call;
   const exitCode =
     exitCodeSchema.safeParse(rawOutput).data ?? exitCodeSchema.safeParse(_meta?.terminal_exit).data;
-  const output = content?.flatMap(textOf).join("\n") || (outputSchema.safeParse(rawOutput).data ?? "");
+  const output =
+    content?.flatMap(textOf).join("\n") || (outputSchema.safeParse(rawOutput).data ?? call.printed);
   const command = commandSchema.safeParse(rawInput).data?.command;
   return {
     name: kind === "execute" ? "shell" : (kind ?? "other"),

@@ -11,6 +11,9 @@ import { Narration } from "./narration.ts";
 import { type Bounds, missingGrants } from "./permissions.ts";
 import { isObjectiveTool, type ReportedCall, recordOf, todosIn, todosOf, withUpdate } from "./reports.ts";
 
+/** The final answer is exempt from the budget, so it gets room only for retries and an agent's side requests. */
+const maxAnswerRequests = 5;
+
 /**
  * Follows one turn of an agent from three sides: its reports, its calls of Assay's tools, and its model
  * requests. Assay cannot run the agent's loop, so it ends a turn by admitting no further request.
@@ -30,6 +33,8 @@ export class TurnWatch implements Listener {
   #requestsInFlight = 0;
   #streak = { key: "", count: 0 };
   #proseIsClaim = false;
+  /** A request has followed the open calls. It can arrive before the report that they have finished. */
+  #askedAgain = false;
   #recorded: Promise<unknown> = Promise.resolve();
 
   constructor(turn: Turn, bounds: Bounds) {
@@ -46,10 +51,12 @@ export class TurnWatch implements Listener {
   readonly account: Account = {
     headroom: () => this.#turn.account.headroom(),
     admit: () => {
-      if (this.requests === maxRequests) this.end ??= { kind: "exhausted" };
+      const limit = this.#turn.mode === "work" ? maxRequests : maxAnswerRequests;
+      if (this.requests === limit) this.end ??= { kind: "exhausted" };
       if (this.end || this.#turn.signal.aborted || !this.#turn.account.admit()) return false;
       this.requests += 1;
       this.#requestsInFlight += 1;
+      this.#askedAgain = true;
       if (this.#openCalls.size === 0) this.#showProse();
       return true;
     },
@@ -125,10 +132,14 @@ export class TurnWatch implements Listener {
   #onCall(update: ToolCallUpdate): void {
     const earlier = this.#openCalls.get(update.toolCallId);
     const call = withUpdate(earlier, update);
-    if (!earlier) this.#narration.callStarted();
+    if (!earlier) {
+      this.#narration.callStarted();
+      this.#askedAgain = false;
+    }
     this.#openCalls.set(call.toolCallId, call);
     if (call.status !== "completed" && call.status !== "failed") return;
     this.#openCalls.delete(call.toolCallId);
+    if (this.#askedAgain && this.#openCalls.size === 0) this.#showProse();
     if (isObjectiveTool(call) || this.#turn.mode === "answer") return;
 
     const record = recordOf(call);
