@@ -12,6 +12,11 @@ export interface Allowance {
   outputTokens: number;
 }
 
+/** The most output that an Executor's request asks for, which is never the model's maximum. */
+export function replyAllowance(contextWindow: number): number {
+  return Math.min(16_000, Math.floor(contextWindow / 4));
+}
+
 /** How much output a request may ask for, or why it may not be sent. The prompt is taken as uncached. */
 export function decideAllowance(
   promptTokens: number,

@@ -1,9 +1,9 @@
-import { type ModelCall, noTokens, type Role, type TokenBuckets } from "../protocol/usage.ts";
+import type { ModelCall, Role } from "../protocol/usage.ts";
 import type { Account, MeteredModel, Refusal } from "./account.ts";
-import { type Allowance, decideAllowance } from "./allowance.ts";
-import { cancelled, type Failure, type Model, type ModelRequest, type Reply } from "./model.ts";
+import { beganToAnswer, type Spending, sendMetered } from "./metered-request.ts";
+import type { Failure, Model, ModelRequest, Reply } from "./model.ts";
 import { PromptGauge } from "./prompt-gauge.ts";
-import { countMessage, countText } from "./tokens.ts";
+import { messageText } from "./tokens.ts";
 
 /** What earlier requests showed about a model. It outlives any one meter. */
 interface Experience {
@@ -18,26 +18,14 @@ export function meter(model: Model, role: Role, account: Account): MeteredModel 
   const experience = experiences.get(model) ?? { gauges: {}, refusesJsonMode: false };
   experiences.set(model, experience);
   experience.gauges[role] ??= new PromptGauge();
-  const gauge = experience.gauges[role];
+  const payer = { account, gauge: experience.gauges[role], role, provider: model.provider, model: model.name };
 
-  async function sendOnce(request: ModelRequest): Promise<Reply | Failure | Refusal> {
-    const decision = await decide(request, gauge, account);
-    if (request.signal.aborted) return cancelled;
-    if (decision.kind === "refusal") return decision;
-    if (!account.admit()) {
-      return { kind: "refusal", limit: "held", message: "The work was paused or superseded." };
-    }
-    const sent = { ...request, messages: [...request.messages], maxOutputTokens: decision.outputTokens };
-    const startedAt = performance.now();
-    let outcome = internalError;
-    try {
-      const result = await model.send(sent);
-      outcome = await measure(sent, result, gauge);
-      return result;
-    } finally {
-      const durationMs = Math.round(performance.now() - startedAt);
-      account.charge({ role, provider: model.provider, model: model.name, durationMs, ...outcome });
-    }
+  function sendOnce(request: ModelRequest): Promise<Reply | Failure | Refusal> {
+    const snapshot = { ...request, messages: [...request.messages] };
+    return sendMetered(snapshot, payer, async (maxOutputTokens) => {
+      const result = await model.send({ ...snapshot, maxOutputTokens });
+      return { result, ...spendingOf(result) };
+    });
   }
 
   /** Servers word their refusal of JSON mode in many ways, so the test is whether plain text works. */
@@ -62,54 +50,10 @@ export function unlimitedAccount(onCall?: (call: ModelCall) => void): Account {
   };
 }
 
-/** Counts tokens only when the prompt's size could change the decision. */
-async function decide(
-  request: ModelRequest,
-  gauge: PromptGauge,
-  account: Account,
-): Promise<Allowance | Refusal> {
-  const wanted = request.maxOutputTokens;
-  const headroom = account.headroom();
-  const worst = decideAllowance(gauge.atMost(request), wanted, headroom);
-  const settled =
-    worst.kind === "refusal"
-      ? worst.limit === "requests"
-      : worst.outputTokens === Math.min(wanted, headroom.outputTokens ?? wanted);
-  if (settled) return worst;
-  const promptTokens = await gauge.estimate(request);
-  // Counting takes time, in which the limits may have moved.
-  return decideAllowance(promptTokens, wanted, account.headroom());
-}
-
-type Outcome = Omit<ModelCall, "role" | "provider" | "model" | "durationMs">;
-
-const nothingSpent = { tokens: noTokens, estimated: false, costUsd: null, context: 0 };
-const internalError: Outcome = { ...nothingSpent, failure: "internal_error", httpStatus: null };
-
-async function measure(request: ModelRequest, result: Reply | Failure, gauge: PromptGauge): Promise<Outcome> {
-  const spent = (tokens: TokenBuckets, estimated: boolean) => ({
-    tokens,
-    estimated,
-    context: promptTokens(tokens) + request.maxOutputTokens,
-  });
-  const estimate = async (output: number) =>
-    spent({ ...noTokens, input: await gauge.estimate(request), output }, true);
-
-  if (result.kind === "failure") {
-    // A provider bills for a prompt once it has begun to answer.
-    const billed = result.code === "stream_cut" || result.httpStatus === 200;
-    const failed = { ...nothingSpent, failure: result.code, httpStatus: result.httpStatus };
-    return billed ? { ...failed, ...(await estimate(0)) } : failed;
+function spendingOf(result: Reply | Failure): Spending {
+  if (result.kind === "reply") {
+    const output = messageText(result.message) + result.thinking;
+    return { failure: null, billed: true, usage: result.usage, costUsd: result.costUsd, output };
   }
-  const answered = { costUsd: result.costUsd, failure: null, httpStatus: null };
-  if (!result.usage) {
-    const output = (await countMessage(result.message)) + (await countText(result.thinking));
-    return { ...answered, ...(await estimate(output)) };
-  }
-  gauge.learn(request, promptTokens(result.usage));
-  return { ...answered, ...spent(result.usage, false) };
-}
-
-export function promptTokens(tokens: TokenBuckets): number {
-  return tokens.input + tokens.cacheRead + tokens.cacheWrite;
+  return { failure: result, billed: beganToAnswer(result), usage: null, costUsd: null, output: "" };
 }

@@ -1,6 +1,6 @@
 import { AssayError } from "../protocol/errors.ts";
 import type { Model } from "./model.ts";
-import { type Endpoint, type Provider, providers } from "./providers.ts";
+import { type Endpoint, type Provider, providers, splitModelId } from "./providers.ts";
 
 export interface ModelChoice {
   /** `PROVIDER/NAME`. The name may hold more slashes. */
@@ -23,9 +23,15 @@ const defaultIdleTimeoutMs = 290_000;
 
 /** Checks the choice and finds the key. Makes no request. */
 export async function openModel(choice: ModelChoice, access: ModelAccess): Promise<Model> {
-  const [, prefix, name] = /^([^/]+)\/(.+)$/.exec(choice.id.trim()) ?? [];
-  const providerId = prefix?.toLowerCase();
+  const { providerId, name } = splitModelId(choice.id);
   if (name && providerId === "vscode") return openHosted(name, access);
+  const endpoint = await findEndpoint(choice, access);
+  const { httpModel } = await import("./http/http-model.ts");
+  return httpModel(endpoint, choice.contextWindow ?? endpoint.provider.contextWindow);
+}
+
+export async function findEndpoint(choice: ModelChoice, access: ModelAccess): Promise<Endpoint> {
+  const { providerId, name } = splitModelId(choice.id);
   const provider = providers.find(({ id }) => id === providerId);
   if (!name || !provider) {
     throw new AssayError(
@@ -34,15 +40,13 @@ export async function openModel(choice: ModelChoice, access: ModelAccess): Promi
       `Write it as PROVIDER/NAME, where PROVIDER is one of ${providers.map(({ id }) => id).join(", ")}.`,
     );
   }
-  const endpoint: Endpoint = {
+  return {
     provider,
     name,
     baseUrl: resolveBaseUrl(provider, choice.baseUrl),
     ...(await findKey(provider, access)),
     idleTimeoutMs: choice.idleTimeoutMs ?? defaultIdleTimeoutMs,
   };
-  const { httpModel } = await import("./http/http-model.ts");
-  return httpModel(endpoint, choice.contextWindow ?? provider.contextWindow);
 }
 
 function openHosted(name: string, access: ModelAccess): Promise<Model> {

@@ -69,6 +69,12 @@ export const providers: readonly Provider[] = [
   },
 ];
 
+/** Both parts are missing when the id is not `PROVIDER/NAME`. */
+export function splitModelId(id: string): { providerId?: string; name?: string } {
+  const [, prefix, name] = /^([^/]+)\/(.+)$/.exec(id.trim()) ?? [];
+  return { providerId: prefix?.toLowerCase(), name };
+}
+
 /** One model at one address. It holds the key, so it is never stored or shown. */
 export interface Endpoint {
   provider: Provider;

@@ -47,7 +47,7 @@ function standingTexts({ system, context, tools }: Prompt): string[] {
   return [system, context ?? "", ...tools.map((tool) => JSON.stringify(tool))].filter(Boolean);
 }
 
-function messageText(message: Message): string {
+export function messageText(message: Message): string {
   const calls = message.role === "assistant" ? message.toolCalls : [];
   return message.text + calls.map((call) => JSON.stringify(call)).join("");
 }

@@ -1,5 +1,5 @@
-import { steepestRate } from "../../model/allowance.ts";
-import { promptTokens } from "../../model/meter.ts";
+import { replyAllowance, steepestRate } from "../../model/allowance.ts";
+import { promptTokens } from "../../model/metered-request.ts";
 import type { Failure, Model, Reply } from "../../model/model.ts";
 import { PromptGauge } from "../../model/prompt-gauge.ts";
 import { countPrompt, mostTokens, type Prompt } from "../../model/tokens.ts";
@@ -8,10 +8,8 @@ import type { Turn } from "../executor.ts";
 import { compacted } from "./compaction.ts";
 import { messagesOf, type Transcript } from "./transcript.ts";
 
-const maxOutputTokens = 16_000;
 /** Shares of the window. What the prompt and the reply leave is for errors in the count. */
 const promptShare = 0.7;
-const replyShare = 0.25;
 /** However much the rest of the prompt takes, the model must see what its calls returned. */
 const leastHistoryShare = 0.15;
 /** A guess never goes lower, since one odd rejection would then cripple every later reply. */
@@ -27,7 +25,7 @@ export class ContextWindow {
   }
 
   get replyTokens(): number {
-    return Math.min(maxOutputTokens, Math.floor(this.#tokens * replyShare));
+    return replyAllowance(this.#tokens);
   }
 
   learn(prompt: Prompt, { usage }: Reply): void {

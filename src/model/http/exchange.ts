@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { parseJson, rootCause, Trouble, troubleInResponse, troubleInStream } from "./trouble.ts";
 
-const errorBodySchema = z.object({ error: z.union([z.string(), z.looseObject({})]) });
+export const errorBodySchema = z.object({ error: z.union([z.string(), z.looseObject({})]) });
 const checkUrl = "Check that the base URL is that of an API which can stream; it usually ends in /v1.";
 
-/** One request over HTTP. It hands the SDK only event streams, and gives up on a silent server. */
+/** One request over HTTP. It passes on only the kind of reply that is expected, and gives up on a silent server. */
 export class Exchange {
   /** Null until the server answers. */
   status: number | null = null;
@@ -13,9 +13,11 @@ export class Exchange {
   readonly #abort = new AbortController();
   readonly #idleTimer: NodeJS.Timeout;
   readonly #cancel: AbortSignal;
+  readonly #expected: "stream" | "document";
 
-  constructor(cancel: AbortSignal, idleTimeoutMs: number) {
+  constructor(cancel: AbortSignal, idleTimeoutMs: number, expected: "stream" | "document" = "stream") {
     this.#cancel = cancel;
+    this.#expected = expected;
     this.#idleTimer = setTimeout(() => {
       const code = this.status === null ? "unreachable" : "stream_cut";
       this.silence = new Trouble(code, `The server sent nothing for ${idleTimeoutMs / 1000} s`);
@@ -33,8 +35,9 @@ export class Exchange {
     );
     this.status = response.status;
     this.#idleTimer.refresh();
-    const isDocument = /json|html/.test(response.headers.get("content-type") ?? "");
-    if (!response.ok || isDocument || !response.body) throw await troubleWith(response);
+    const unexpected = this.#expected === "stream" ? /json|html/ : /html/;
+    const isUnexpected = unexpected.test(response.headers.get("content-type") ?? "");
+    if (!response.ok || isUnexpected || !response.body) throw await troubleWith(response);
     const watch = new TransformStream<Uint8Array, Uint8Array>({
       transform: (chunk, output) => {
         this.#idleTimer.refresh();

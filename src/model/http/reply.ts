@@ -1,10 +1,9 @@
 import { randomBytes } from "node:crypto";
-import * as z from "zod";
-import type { TokenBuckets } from "../../protocol/usage.ts";
 import type { Message, Reply, ToolCall } from "../model.ts";
 import type { Replay } from "./replay.ts";
 import type { SdkOptions, SdkPart, SdkStream } from "./sdk.ts";
 import { Trouble, troubleInStream } from "./trouble.ts";
+import { cacheWritesIn, costIn, toBuckets } from "./usage.ts";
 
 type Part<Type> = Extract<SdkPart, { type: Type }>;
 
@@ -121,20 +120,12 @@ function toReplay({ text, reasoning, calls, finish }: Streamed, author: string):
     : null;
 }
 
-/** What OpenRouter adds to the usage of chat completions. */
-const costSchema = z.object({ cost: z.number().nonnegative() });
-const cacheWriteSchema = z.object({ prompt_tokens_details: z.object({ cache_write_tokens: z.number() }) });
-
 function readUsage({ inputTokens, outputTokens, raw }: Part<"finish">["usage"]) {
-  const costUsd = costSchema.safeParse(raw).data?.cost ?? null;
-  // No prompt is empty: a server that reports zero does not count.
-  if (!inputTokens.total || inputTokens.total < 0) return { usage: null, costUsd };
-  const cacheRead = inputTokens.cacheRead ?? 0;
-  const cacheWrite =
-    inputTokens.cacheWrite ??
-    cacheWriteSchema.safeParse(raw).data?.prompt_tokens_details.cache_write_tokens ??
-    0;
-  const input = Math.max(inputTokens.total - cacheRead - cacheWrite, 0);
-  const usage: TokenBuckets = { input, cacheRead, cacheWrite, output: Math.max(outputTokens.total ?? 0, 0) };
-  return { usage, costUsd };
+  const usage = toBuckets({
+    prompt: inputTokens.total,
+    cacheRead: inputTokens.cacheRead,
+    cacheWrite: inputTokens.cacheWrite ?? cacheWritesIn(raw),
+    output: outputTokens.total,
+  });
+  return { usage, costUsd: costIn(raw) };
 }

@@ -1,0 +1,99 @@
+import * as z from "zod";
+import { pin } from "../../http/pin.ts";
+import { cacheWritesIn, toBuckets } from "../../http/usage.ts";
+import type { Endpoint } from "../../providers.ts";
+import {
+  type Adapter,
+  allowanceSchema,
+  count,
+  fitThinking,
+  type Json,
+  jsonSchema,
+  lenient,
+  without,
+} from "../adapter.ts";
+import { openAiConventions } from "./openai.ts";
+
+const requestSchema = z.looseObject({
+  messages: z.array(z.unknown()),
+  tools: z.array(z.looseObject({ type: z.string().optional() })).nullish(),
+  stream: z.boolean().nullish(),
+  max_tokens: allowanceSchema,
+  max_completion_tokens: allowanceSchema,
+  reasoning: lenient(z.looseObject({ max_tokens: z.number().optional() })),
+});
+
+const replySchema = z
+  .object({
+    usage: lenient(jsonSchema),
+    choices: lenient(z.array(jsonSchema)),
+  })
+  .catch({});
+
+const usageSchema = z.object({
+  prompt_tokens: count,
+  completion_tokens: count,
+  prompt_tokens_details: lenient(z.object({ cached_tokens: count })),
+});
+
+const toolFields = ["tools", "tool_choice", "parallel_tool_calls", "functions", "function_call"];
+/** Each of these multiplies the output, overrides its allowance, picks another model, or reaches the web. */
+const unmetered = ["n", "best_of", "n_predict", "models", "route", "preset", "plugins", "web_search_options"];
+const replaced = ["max_tokens", "max_completion_tokens", "stream_options"];
+
+export const chat: Adapter = {
+  ...openAiConventions,
+  generates: (path) => path === "/chat/completions",
+
+  parse(given, _path, toolsBlocked) {
+    const request = requestSchema.parse(given);
+    const tools = request.tools?.filter(({ type = "function" }) => type === "function" || type === "custom");
+    const hasTools = !toolsBlocked && (tools?.length || request.functions);
+    const body = without({ ...request, tools }, ...unmetered, ...replaced, ...(hasTools ? [] : toolFields));
+    return {
+      streams: request.stream === true,
+      askedOutputTokens: request.max_completion_tokens ?? request.max_tokens,
+      messages: request.messages,
+      definitions: [body.tools, body.functions, body.response_format],
+      outgoing(endpoint, outputTokens) {
+        const { reasoning, stream } = request;
+        const thinking = reasoning?.max_tokens && fitThinking(reasoning.max_tokens, outputTokens, 0);
+        return {
+          path: "/chat/completions",
+          body: {
+            ...body,
+            ...(thinking && { reasoning: { ...reasoning, max_tokens: thinking } }),
+            ...(stream && { stream_options: { include_usage: true } }),
+            ...providersFields(endpoint, outputTokens),
+          },
+        };
+      },
+    };
+  },
+
+  read(event) {
+    const { usage, choices: [choice] = [] } = replySchema.parse(event);
+    const output = choice?.delta ?? choice?.message;
+    return { usage, output, ended: Boolean(choice?.finish_reason), error: choice?.error };
+  },
+
+  buckets(given) {
+    const usage = usageSchema.parse(given);
+    return toBuckets({
+      prompt: usage.prompt_tokens,
+      cacheRead: usage.prompt_tokens_details?.cached_tokens,
+      cacheWrite: cacheWritesIn(given),
+      output: usage.completion_tokens,
+    });
+  },
+
+  errorEvent: (message) => ({ data: openAiConventions.errorBody(500, message) }),
+};
+
+/** OpenAI's reasoning models reject `max_tokens`, and it is the only name that other servers all know. */
+function providersFields({ provider, name }: Endpoint, outputTokens: number): Json {
+  if (provider.id === "openai") return { model: name, max_completion_tokens: outputTokens };
+  if (provider.id !== "openrouter") return { model: name, max_tokens: outputTokens };
+  const pinned = pin(name);
+  return { model: pinned.name, max_tokens: outputTokens, provider: pinned.routing };
+}

@@ -1,0 +1,48 @@
+import type { Message } from "../model.ts";
+import type { Prompt } from "../tokens.ts";
+import type { AgentRequest } from "./adapter.ts";
+
+/** About what a full-size image costs. The provider's next report corrects it. */
+const attachmentTokens = 1600;
+/** Encrypted reasoning is base64, of text at about four bytes a token. */
+const encryptedCharactersPerToken = 5;
+
+/** Turns requests of any wire into what the gauge sizes. */
+export class PromptReader {
+  /** Counts are cached by message, so an unchanged one must be the same object in the next request. */
+  #known = new Map<string, Message>();
+
+  read({ messages, definitions }: AgentRequest): Prompt {
+    const schemas = definitions.map((definition) => (definition ? JSON.stringify(definition) : ""));
+    const texts = [...schemas, ...messages.map((message) => textIn(message))].filter(Boolean);
+    const parts = texts.map((text): Message => this.#known.get(text) ?? { role: "user", text });
+    this.#known = new Map(parts.map((part) => [part.text, part]));
+    return { system: "", tools: [], messages: parts };
+  }
+}
+
+/** The text that a model reads or writes in a piece of JSON, with stand-ins for what is not text. */
+export function textIn(value: unknown, field = ""): string {
+  if (typeof value === "string") return stringIn(value, field);
+  if (typeof value === "number") return field === "index" ? "" : String(value);
+  if (typeof value !== "object" || value === null) return "";
+  if (isInlineFile(value)) return standIn(attachmentTokens);
+  const texts = Object.entries(value).map(([name, inner]) => textIn(inner, name));
+  return texts.filter(Boolean).join("\n");
+}
+
+function stringIn(text: string, field: string): string {
+  if (/^(type|role|signature|thought_?signature)$/i.test(field)) return "";
+  if (field === "encrypted_content") return standIn(text.length / encryptedCharactersPerToken);
+  const isFile = /^(url|image_url|file_data)$/.test(field) && text.startsWith("data:");
+  return isFile ? standIn(attachmentTokens) : text;
+}
+
+function isInlineFile(value: object): boolean {
+  const isBase64 = "type" in value && value.type === "base64";
+  return "data" in value && (isBase64 || "mimeType" in value || "mime_type" in value);
+}
+
+function standIn(tokens: number): string {
+  return " x".repeat(Math.ceil(tokens));
+}
