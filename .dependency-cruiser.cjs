@@ -10,6 +10,7 @@ const mayImport = {
   verifier: ["contract", "model", "platform"],
   objective: foundations,
   maintenance: foundations,
+  milestone: [...foundations, "planning", "maintenance"],
   cli: ["assay.ts"],
   editor: ["assay.ts"],
 };

@@ -13,6 +13,8 @@ export interface UserConfig {
   judgeModel?: string;
   baseUrl?: string;
   executor?: string;
+  /** The model for each route that a packet can name. */
+  routes: Partial<Record<"local" | "cloud", z.output<typeof routeSchema>>>;
   sandbox?: "on" | "off";
   agents: Record<string, z.output<typeof agentSchema>>;
   /** Values are left for `readSettings`, which falls back with a warning. */
@@ -35,12 +37,20 @@ const agentSchema = z
   })
   .transform(({ timeout, ...agent }) => ({ ...agent, timeoutMs: timeout }));
 
+const routeSchema = z.union([
+  z.string().transform((model) => ({ model, baseUrl: undefined })),
+  z
+    .strictObject({ model: z.string(), base_url: z.string().optional() })
+    .transform(({ model, base_url }) => ({ model, baseUrl: base_url })),
+]);
+
 const userConfigSchema = z.strictObject({
   version: versionSchema,
   model: choice,
   judge_model: choice,
   base_url: choice,
   executor: choice,
+  routes: z.strictObject({ local: routeSchema.optional(), cloud: routeSchema.optional() }).nullish(),
   agents: z.record(z.string(), agentSchema).nullish(),
   sandbox: z.union([z.enum(["on", "off"]), z.boolean().transform((on) => (on ? "on" : "off"))]).nullish(),
   settings: z
@@ -58,12 +68,13 @@ export function readUserConfig(): UserConfig {
   const file = join(userFolders().config, "config.yaml");
   const read = readYaml(readText(file) ?? "", userConfigSchema, { misplaced });
   if (!read.ok) throw problemsError("bad_config", file, read.problems);
-  const { model, judge_model, base_url, executor, agents, sandbox, settings } = read.value;
+  const { model, judge_model, base_url, executor, routes, agents, sandbox, settings } = read.value;
   return {
     model: model ?? undefined,
     judgeModel: judge_model ?? undefined,
     baseUrl: base_url ?? undefined,
     executor: executor ?? undefined,
+    routes: routes ?? {},
     agents: agents ?? {},
     sandbox: sandbox ?? undefined,
     settings: settings ?? {},

@@ -3,8 +3,6 @@ import { readProfile } from "../contract/profiles.ts";
 import { approveRequests, pendingRequests } from "../contract/requests.ts";
 import { meter, unlimitedAccount } from "../model/meter.ts";
 import { patch } from "../platform/commits.ts";
-import { openSandbox, sandboxProblem } from "../platform/sandbox/open.ts";
-import { hostShell, type Shell } from "../platform/shell.ts";
 import type { VerifyRequest } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Evaluation } from "../protocol/evaluation.ts";
@@ -14,6 +12,7 @@ import { judgeVerdict, shortfall } from "../verifier/evaluator/judge.ts";
 import { resolveRange } from "../verifier/range.ts";
 import { verify } from "../verifier/verify.ts";
 import { assertOwner, modelFor, preferences, type Surroundings } from "./host.ts";
+import { verifierShell } from "./runner/shells.ts";
 import { callsOutsideRuns } from "./store/run-store.ts";
 import { logWorkaround } from "./store/setup-log.ts";
 
@@ -48,7 +47,7 @@ export async function verifyAlone(
   const judge = request.judgeModel ? await modelFor(host, request.judgeModel, request.baseUrl ?? null) : null;
   const profile = judge ? await readProfile(repository, base, "evaluator") : "";
 
-  const shell = await shellFor({ repository, host }, request, contract.reach);
+  const shell = await verifierShell({ repository, host }, request.sandbox, contract.reach);
   const bench = { repository, contract, shell, signal, onProgress };
   const verdict = await verify({
     ...bench,
@@ -90,19 +89,6 @@ export async function verifyAlone(
       : answer;
   const judged = judgeVerdict(verdict, contract, evaluation);
   return heldTo(request, { ...judged, outcome: outcomeAfter[evaluation.verdict], evaluation });
-}
-
-/** Where no sandbox can start, `verify` goes on without one unless the request insists. */
-async function shellFor(
-  { repository, host }: Surroundings,
-  request: VerifyRequest,
-  reach: string[],
-): Promise<Shell> {
-  if ((request.sandbox ?? preferences({ ...host, onWarning: undefined }).sandbox) === "off") return hostShell;
-  const problem = request.sandbox === "on" ? null : await sandboxProblem();
-  if (!problem) return openSandbox(repository, { reach, user: "verifier" });
-  host.onWarning?.(`The checks run without a sandbox. ${problem.message} ${problem.nextStep}`);
-  return hostShell;
 }
 
 function refuseUnapproved(requests: string[]): void {

@@ -2,17 +2,21 @@ import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { AssayError } from "../protocol/errors.ts";
-import { commitTree, findCommit, treeOf } from "./commits.ts";
+import { changedFiles, commitTree, findCommit, treeOf } from "./commits.ts";
 import { type GitPlace, git } from "./git.ts";
+import { inputMatcher } from "./globs.ts";
 import { replaceFile } from "./replace-file.ts";
 import type { Repository } from "./repository.ts";
 import { untrackedFiles, writeTree } from "./snapshot.ts";
+import { leaveOut, takeInWritten } from "./sparse.ts";
 
 /** A linked worktree on a branch of its own. Its folder's name is unique in the repository. */
 export interface Worktree {
   repository: Repository;
   root: string;
   branch: string;
+  /** Only these files are laid, and those that have changed since `base`. */
+  sparse?: { inputs: string[]; base: string };
 }
 
 function placeOf({ repository, root }: Worktree): GitPlace & { gitDir: string } {
@@ -43,10 +47,32 @@ export async function ensureWorktree(
     await git(repository, ["update-ref", `refs/heads/${branch}`, head]);
   if (anew) {
     await rm(join(place.gitDir, "index"), { force: true });
-    await git(place, ["read-tree", "--reset", "-u", head]);
+    await git(place, ["read-tree", ...(worktree.sparse ? [] : ["--reset", "-u"]), head]);
+    if (await leaveOutUnwanted(worktree, head))
+      await git(place, ["checkout-index", "--all", "--force", "--index"]);
   } else if (!existsSync(join(place.gitDir, "index"))) {
     await git(place, ["read-tree", head]);
+    await leaveOutUnwanted(worktree, head);
   }
+}
+
+/** False for a worktree that is not sparse. */
+async function leaveOutUnwanted(worktree: Worktree, head: string): Promise<boolean> {
+  const { repository, sparse } = worktree;
+  if (!sparse) return false;
+  const [isInput, changes] = await Promise.all([
+    inputMatcher(sparse.inputs),
+    changedFiles(repository, sparse.base, head),
+  ]);
+  const changed = new Set(changes.map(({ path }) => path));
+  await leaveOut(placeOf(worktree), (path) => changed.has(path) || isInput(path));
+  return true;
+}
+
+/** Commit its files first. The branch stays. */
+export async function removeWorktree(worktree: Worktree): Promise<void> {
+  await rm(worktree.root, { recursive: true, force: true, maxRetries: 3 });
+  await rm(placeOf(worktree).gitDir, { recursive: true, force: true });
 }
 
 /** Writes the four files that tie a worktree to its repository. Unlike `git worktree add`, it can be repeated. */
@@ -90,6 +116,7 @@ export async function commitWorktree(
     );
   }
   await removeStaleLocks(worktree);
+  if (worktree.sparse) await takeInWritten(place);
   const patterns = exclude.map((path) => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`);
   const [tree, headTree] = await Promise.all([
     newFiles(place, patterns).then((files) => writeTree(place, files)),

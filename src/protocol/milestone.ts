@@ -62,9 +62,7 @@ export interface Milestones {
   /** Null when there is none. */
   status(): Promise<MilestoneView | null>;
   /** The code layer of the second checkpoint, on the packets in the working tree. Needs no model. */
-  check(
-    options: Pick<RunChoices, "sandbox" | "executor"> & { signal?: AbortSignal },
-  ): Promise<CheckpointFinding[]>;
+  check(options: RunChoices & { signal?: AbortSignal }): Promise<CheckpointFinding[]>;
   /** Has the Planner split the plan into packets, then runs them. The plan's path is absolute. */
   start(
     plan: string,
@@ -72,7 +70,7 @@ export interface Milestones {
     driving?: MilestoneDriving,
   ): Promise<MilestoneView>;
   /** Goes on with the current milestone, or starts one from the packets in the working tree. */
-  run(choices: RunChoices, driving?: MilestoneDriving): Promise<MilestoneView>;
+  run(choices: RunChoices & { replace?: boolean }, driving?: MilestoneDriving): Promise<MilestoneView>;
   answer(answer: MilestoneAnswer): Promise<MilestoneView>;
   /** Asks the dispatching process to stop. `stop` also aborts the work in flight. */
   halt(how: "pause" | "stop"): Promise<MilestoneView>;

@@ -1,6 +1,7 @@
 import type { Headroom, Refusal } from "../../model/account.ts";
 import { addTokens, budgetedTokens, type ModelCall } from "../../protocol/usage.ts";
 import type { Run, Usage } from "./state.ts";
+import { outputLeft } from "./task.ts";
 import { emit, halt, type Transition } from "./transition.ts";
 
 export function tokensSpent({ usage }: Run): number {
@@ -10,12 +11,14 @@ export function tokensSpent({ usage }: Run): number {
 /** What the operation in flight may still spend. Only the final answer is exempt. */
 export function headroom(run: Run): Headroom {
   const exempt = run.operation?.kind === "answer";
+  const working = run.operation?.kind === "work";
   const { tokens, requests, contextCeiling } = run.options;
   return {
     tokens: tokens === null || exempt ? null : tokens - tokensSpent(run),
     requests: requests === null || exempt ? null : requests - run.usage.requests,
-    outputTokens: null,
-    contextCeiling,
+    outputTokens: working ? outputLeft(run) : null,
+    // The evaluator trims its own input, so these two bind only the Executor.
+    contextCeiling: working || exempt ? contextCeiling : null,
   };
 }
 

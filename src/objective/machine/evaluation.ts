@@ -3,10 +3,11 @@ import type { Failure } from "../../model/model.ts";
 import type { Evaluation } from "../../protocol/evaluation.ts";
 import { judgeVerdict, shortfall } from "../../verifier/evaluator/judge.ts";
 import { onRefusal } from "./budget.ts";
-import { onFailure, sendBack } from "./guards.ts";
+import { onFailure } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
-import { ask, emit, halt, remember, type Transition } from "./transition.ts";
+import { endAttempt, turnDown } from "./task.ts";
+import { ask, complete, emit, halt, remember, type Transition } from "./transition.ts";
 
 export function onEvaluation(transition: Transition, answer: Evaluation | Refusal | Failure): void {
   const { run } = transition;
@@ -31,9 +32,10 @@ export function onEvaluation(transition: Transition, answer: Evaluation | Refusa
   switch (evaluation.verdict) {
     case "met":
       run.phase = "answer";
+      if (run.task) complete(transition);
       return;
     case "continue":
-      return sendBack(transition, prompts.unmet(evaluation), evaluation.unmet);
+      return turnDown(transition, prompts.unmet(evaluation), evaluation.unmet);
     case "impossible":
       run.phase = "work";
       return ask(transition, "impossible", {
@@ -62,6 +64,7 @@ function heldToRequirement({ verdict, options }: Run, evaluation: Evaluation): E
 function pauseStalled(transition: Transition): void {
   const { run } = transition;
   run.phase = "work";
+  if (run.task) return endAttempt(transition, `It made no progress in ${run.guards.stalls} tries.`);
   const obstacle = run.history.at(-1)?.reason;
   const message = `No progress in ${run.guards.stalls} tries. ${obstacle ? `${obstacle} ` : ""}Give a hint with \`say\` or edit the objective, then resume.`;
   halt(transition, "paused", { code: "stalled", message });

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Contract } from "../../contract/contract.ts";
 import type { TurnEnd } from "../../executor/executor.ts";
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
@@ -8,7 +9,7 @@ import type { StopReason, Todo } from "../../protocol/run.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
 import type { Moment } from "./moments.ts";
-import type { RunOptions } from "./state.ts";
+import type { RunOptions, Task } from "./state.ts";
 
 /** What any process may send to a run through its lane's inbox. */
 export const commandSchema = z.union([
@@ -38,6 +39,14 @@ export type Result =
   /** Something outside the run is wrong, such as a lost tool or a full disk. */
   | { kind: "trouble"; reason: StopReason };
 
+/** What a task's attempt goes on under, after its packet, its pins or the milestone's branch have changed. */
+export interface Frame {
+  contract: Contract;
+  base: string;
+  head: string;
+  task: Task;
+}
+
 /** Everything that can happen to a run. */
 export type Input =
   | { type: "started" }
@@ -51,6 +60,8 @@ export type Input =
   | { type: "recovered"; head: string }
   /** `session` holds the conversation as it stood at that moment. */
   | { type: "rewound"; moment: Moment; session: number }
+  /** The worktree has been removed, and is laid anew from the frame. */
+  | { type: "reframed"; frame: Frame }
   | { type: "files_restored" }
   /** Stored before the worktree is laid anew, so that a half-made one is never taken for work. */
   | { type: "worktree_lost"; fence: Fence }

@@ -6,9 +6,10 @@ import type { Fence, Input, Result } from "./inputs.ts";
 import { asOf, type Moment } from "./moments.ts";
 import { prompts } from "./prompts.ts";
 import type { Operation, Run } from "./state.ts";
-import { onCommand, onResume, stop } from "./steering.ts";
+import { onCommand, onReframed, onResume, stop } from "./steering.ts";
+import { endAttempt } from "./task.ts";
 import { adoptOwnerTodos, onTodosWritten } from "./todos.ts";
-import { askApproval, type Effect, emit, halt, show, type Transition, tell } from "./transition.ts";
+import { askApproval, type Effect, emit, halt, show, type Transition } from "./transition.ts";
 import { onAnswerEnd, onTurnEnd } from "./turn.ts";
 import { onVerdict } from "./verdict.ts";
 
@@ -48,7 +49,7 @@ function isTurn(operation: Operation | null): boolean {
 function handle(transition: Transition, input: Input): void {
   switch (input.type) {
     case "started":
-      tell(transition, prompts.begin(transition.run));
+      transition.run.queue.unshift({ from: "assay", text: prompts.begin(transition.run) });
       return emit(transition, { type: "started" });
     case "advance":
       return begin(transition);
@@ -62,6 +63,8 @@ function handle(transition: Transition, input: Input): void {
       return onRecovered(transition, input.head);
     case "rewound":
       return onRewound(transition, input.moment, input.session);
+    case "reframed":
+      return onReframed(transition, input.frame);
     case "files_restored":
       transition.run.filesStale = false;
       return;
@@ -85,6 +88,8 @@ function begin(transition: Transition): void {
   const { run } = transition;
   const kind = run.prepared ? run.phase : "prepare";
   if (kind === "work" && run.guards.turns >= run.options.settings.maxTurns) {
+    if (run.task)
+      return endAttempt(transition, `It was still unfinished after ${counted(run.guards.turns, "turn")}.`);
     const message = `Still unfinished after ${counted(run.guards.turns, "turn")}. Read the log, then resume or edit the objective.`;
     return halt(transition, "paused", { code: "turn_limit", message });
   }
@@ -105,8 +110,11 @@ function onRequestSent({ run }: Transition): void {
 }
 
 function onRecovered(transition: Transition, head: string): void {
-  transition.run.head = head;
+  const { run } = transition;
+  const diedAtWork = run.status === "active" && run.operation?.kind === "work";
+  run.head = head;
   finishOperation(transition);
+  if (diedAtWork) endAttempt(transition, "Its process died in mid-turn, and its work was never checked.");
 }
 
 /** Takes the operation out of flight, and returns it if its result may still decide something. */

@@ -12,6 +12,9 @@ export const prompts = {
   edited: (objective: string): string =>
     `The Owner has replaced the objective. It is now:\n\n${objective}\n\nBring the Todo list up to date with todo_write before you go on.`,
 
+  handOff: (failure: string): string =>
+    `This is the second and last attempt. The first one was not accepted:\n\n${failure}`,
+
   followUp: (text: string): string =>
     `The Owner wants one more thing, which is now a criterion:\n\n${text}\n\nAdd it to the Todo list, then do it.`,
 

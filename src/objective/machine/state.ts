@@ -78,6 +78,19 @@ export function noUsage(): Usage {
   return { byRole, requests: 0, peakContext: 0, costUsd: null, estimated: false };
 }
 
+/** What makes a run one attempt at a milestone's task. */
+const taskSchema = z.object({
+  milestone: z.string(),
+  id: z.string(),
+  attempt: z.number(),
+  /** Names the packet, its pins and its limits, as the dispatcher last gave them. */
+  binding: z.string(),
+  outputCap: z.number().nullable(),
+  /** Why the attempt is over. */
+  failure: z.string().nullable(),
+});
+export type Task = z.infer<typeof taskSchema>;
+
 /** Why a command was not carried out. */
 const rebuffSchema = z.object({ code: z.string(), message: z.string(), nextStep: z.string() });
 export type Rebuff = z.infer<typeof rebuffSchema>;
@@ -90,6 +103,7 @@ export const runSchema = z.object({
   planPath: z.string().nullable(),
   contract: contractSchema,
   options: optionsSchema,
+  task: taskSchema.nullable().default(null),
 
   status: runStatusSchema,
   reason: stopReasonSchema.nullable(),
@@ -161,7 +175,8 @@ export const runSchema = z.object({
 });
 export type Run = z.infer<typeof runSchema>;
 
-export type RunSeed = Pick<Run, "id" | "name" | "planPath" | "contract" | "options" | "base" | "worktree">;
+export type RunSeed = Pick<Run, "id" | "name" | "planPath" | "contract" | "options" | "base" | "worktree"> &
+  Partial<Pick<Run, "task" | "head" | "queue">>;
 
 export function freshGuards(): Run["guards"] {
   return { errors: 0, rateLimits: 0, stalls: 0, turns: 0 };
@@ -178,7 +193,8 @@ export function newRun(seed: RunSeed, now: number): Run {
     operations: 0,
     retry: null,
     ending: null,
-    head: seed.base,
+    task: seed.task ?? null,
+    head: seed.head ?? seed.base,
     applied: null,
     committed: null,
     prepared: false,
@@ -186,7 +202,7 @@ export function newRun(seed: RunSeed, now: number): Run {
     setupPaths: null,
     session: 1,
     turn: 0,
-    queue: [],
+    queue: seed.queue ?? [],
     todos: [],
     todosRevision: 1,
     ownerTodos: null,
@@ -216,6 +232,6 @@ export function newRun(seed: RunSeed, now: number): Run {
   };
 }
 
-export function branchOf(run: Pick<Run, "id">): string {
-  return `assay/run/${run.id}`;
+export function branchOf({ id, task }: Run): string {
+  return task ? `wt/${task.milestone}/${task.id}` : `assay/run/${id}`;
 }

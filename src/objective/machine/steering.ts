@@ -4,7 +4,7 @@ import { withCriterion, withObjective } from "../../contract/revise.ts";
 import type { StopReason, Todo } from "../../protocol/run.ts";
 import { shortfall } from "../../verifier/evaluator/judge.ts";
 import { hostsCode, onHostsApproved, onHostsRefused } from "./hosts.ts";
-import type { Command } from "./inputs.ts";
+import type { Command, Frame } from "./inputs.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards, type Operation, type RunOptions } from "./state.ts";
 import { adoptOwnerTodos } from "./todos.ts";
@@ -63,6 +63,29 @@ export function onResume(transition: Transition, options: RunOptions): void {
   if (run.phase === "answer" && belowRequirement) tell(transition, prompts.belowRequirement);
   Object.assign(run, { options, status: "active", reason: null, question: null, prepared: false });
   emit(transition, { type: "resumed" });
+}
+
+/** A verdict holds for one commit and one contract, so whatever was accepted is checked again. */
+export function onReframed(transition: Transition, { contract, base, head, task }: Frame): void {
+  const { run } = transition;
+  if (run.operation) return;
+  if (task.binding !== run.task?.binding) {
+    revise(transition, contract);
+    tell(transition, prompts.edited(contract.objective));
+  } else if (run.phase === "evaluate" || run.phase === "answer") {
+    run.phase = "check";
+  }
+  const reason = { code: "reframed", message: "The task goes on from the milestone's latest state." };
+  Object.assign(run, {
+    contract,
+    base,
+    head,
+    task,
+    setupPaths: null,
+    status: "paused",
+    reason,
+    question: null,
+  });
 }
 
 function pause(transition: Transition, reason: StopReason): void {

@@ -50,6 +50,14 @@ export function halt(transition: Transition, status: "paused" | "budget_limited"
   emit(transition, { type: status, code: reason.code });
 }
 
+export function complete(transition: Transition): void {
+  const { run } = transition;
+  if (run.ending) return;
+  run.status = "complete";
+  run.reason = null;
+  emit(transition, { type: "completed" });
+}
+
 /** Blocks the run on a question for the Owner. */
 export function ask(
   transition: Transition,

@@ -4,7 +4,7 @@ import { onRefusal } from "./budget.ts";
 import { countStall, onFailure, sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import { askIfStuck, objectionToCompletion } from "./todos.ts";
-import { ask, askApproval, emit, halt, show, type Transition, tell } from "./transition.ts";
+import { ask, askApproval, complete, halt, show, type Transition, tell } from "./transition.ts";
 
 const answerLength = 20_000;
 const justificationLength = 2000;
@@ -75,10 +75,7 @@ export function onAnswerEnd(transition: Transition, end: TurnEnd): void {
     return halt(transition, "paused", { code: "no_answer", message });
   }
   run.answer = clip(answer, answerLength);
-  if (run.ending) return;
-  run.status = "complete";
-  run.reason = null;
-  emit(transition, { type: "completed" });
+  complete(transition);
 }
 
 function onAborted(transition: Transition): void {

@@ -7,9 +7,18 @@ import { todosProblem } from "./todos.ts";
 /** Room for a long specification, and small enough to go with every request. */
 const textLimitBytes = 100_000;
 
+/** The rest would go round the dispatcher. */
+const taskCommands: CommandName[] = ["pause", "stop", "say", "approve", "reject", "diff"];
+
 export function commandsFor(run: Run, driven: boolean): CommandName[] {
   const settling = driven && run.operation !== null;
-  return validCommands({ status: run.status, driven, settling, hasQuestion: run.question !== null });
+  const commands = validCommands({
+    status: run.status,
+    driven,
+    settling,
+    hasQuestion: run.question !== null,
+  });
+  return run.task ? commands.filter((command) => taskCommands.includes(command)) : commands;
 }
 
 /** Why the run cannot take the command now, or null. */
@@ -22,8 +31,10 @@ export function rebuffOf(run: Run, command: Command): Rebuff | null {
         ? null
         : wrongState(run, `There is nothing to ${command.type}`);
     case "edit":
+      if (run.task) return dispatcherOnly(run, "edited");
       return textProblem(command.objective, "objective");
     case "say":
+      if (run.task && run.status === "complete") return dispatcherOnly(run, "reopened");
       return textProblem(command.text, "message");
     case "todos": {
       if (run.status === "complete") return wrongState(run, "The Todos cannot change");
@@ -43,6 +54,7 @@ export function rebuffOf(run: Run, command: Command): Rebuff | null {
 
 export function resumeRebuff(run: Run, options: RunOptions): Rebuff | null {
   if (run.status === "complete") return wrongState(run, "There is nothing to resume");
+  if (run.task?.failure) return dispatcherOnly(run, "resumed");
   // The ceiling is a setting, which the next request is measured against anew.
   if (run.status !== "budget_limited" || run.reason?.code === "context_ceiling") return null;
   const limit = run.reason?.code === "requests" ? "requests" : "tokens";
@@ -52,6 +64,14 @@ export function resumeRebuff(run: Run, options: RunOptions): Rebuff | null {
     code: "budget_spent",
     message: `The budget of ${before.toLocaleString("en")} ${limit} is spent.`,
     nextStep: `Resume with a higher --${limit}; it is the new total.`,
+  };
+}
+
+export function dispatcherOnly({ task }: Run, verb: string): Rebuff {
+  return {
+    code: "task_run",
+    message: `This run is an attempt at the task ${task?.id}, and cannot be ${verb} on its own.`,
+    nextStep: "Edit its packet if need be, then go on with `assay milestone run`.",
   };
 }
 

@@ -3,6 +3,7 @@ import { failureKeys, failureReport, lacksWitness, verdictReason } from "../../v
 import { sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
+import { turnDown } from "./task.ts";
 import { askApproval, halt, remember, show, type Transition, tell } from "./transition.ts";
 
 const stillFailing = "still-failing";
@@ -36,8 +37,8 @@ function onFail(transition: Transition, verdict: Verdict, previous: Verdict | nu
   const ids = idsOf(old).join();
   const metBefore =
     previous?.contract === verdict.contract && idsOf(onlyOldFailures(run, previous)).join() === ids;
-  sendBack(transition, prompts.failed(failureReport(verdict)), failureKeys(verdict));
-  if (old.length === 0 || !metBefore || !firstTime(run, `old failures ${ids}`)) return;
+  turnDown(transition, prompts.failed(failureReport(verdict)), failureKeys(verdict));
+  if (run.task || old.length === 0 || !metBefore || !firstTime(run, `old failures ${ids}`)) return;
 
   const question =
     "These tests failed before the run and still do. Approve to let them fail; reject if the work must fix them.";

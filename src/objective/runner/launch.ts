@@ -9,8 +9,8 @@ import type { Driving, RunChoices, StartRequest } from "../../protocol/engine.ts
 import { AssayError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
 import type { Surroundings } from "../host.ts";
-import { newRun, type Run } from "../machine/state.ts";
-import { resumeRebuff } from "../machine/validity.ts";
+import { newRun, type Run, type RunOptions, type RunSeed } from "../machine/state.ts";
+import { dispatcherOnly, resumeRebuff } from "../machine/validity.ts";
 import { assertRequirementReachable, chooseOptions } from "../options.ts";
 import type { LaneStore } from "../store/lane-store.ts";
 import { newRunId } from "../store/run-store.ts";
@@ -25,11 +25,12 @@ import { takeOver } from "./takeover.ts";
 
 /** Starts a run and drives it until it stops. Whatever can be refused is refused before the lane changes. */
 export async function startRun(
-  { repository, host }: Surroundings,
+  surroundings: Surroundings,
   store: LaneStore,
   request: StartRequest,
   driving: Driving,
 ): Promise<RunView> {
+  const { repository, host } = surroundings;
   const base = await snapshot(repository);
   const { name, contract, planPath, tokens, warnings } = await draftContract(
     repository,
@@ -40,23 +41,45 @@ export async function startRun(
   const options = chooseOptions(host, request, { tokens });
   assertRequirementReachable(options, contract);
   warnings.push(...(await checkInstructions(repository, base.commit)));
-  const equipment = await equip({ repository, host }, options);
-
   for (const warning of warnings) host.onWarning?.(warning);
-  if (request.allowRequests) approveRequests(repository, contract);
+  const seed = { name, planPath, contract, options, base: base.commit };
+  return launch(surroundings, store, seed, driving, {
+    replace: request.replace ?? false,
+    uncommitted: base.uncommitted,
+    async onLaunch() {
+      if (request.allowRequests) approveRequests(repository, contract);
+    },
+  });
+}
 
+interface Launching {
+  replace: boolean;
+  uncommitted: boolean;
+  /** Called when nothing can be refused any more, before the run is in the journal. */
+  onLaunch(run: Run): Promise<void>;
+}
+
+export async function launch(
+  surroundings: Surroundings,
+  store: LaneStore,
+  seed: Omit<RunSeed, "id" | "worktree">,
+  driving: Driving,
+  { replace, uncommitted, onLaunch }: Launching,
+): Promise<RunView> {
+  const { repository } = surroundings;
+  const equipment = await equip(surroundings, seed.options);
   driving.signal?.throwIfAborted();
   const id = newRunId();
-  const lease = await emptyLane({ repository, host }, store, id, request.replace ?? false, driving.signal);
+  const lease = await emptyLane(surroundings, store, id, replace, driving.signal);
   try {
-    const worktree = join(repository.worktreesDir, id);
-    const run = newRun({ id, name, planPath, contract, options, base: base.commit, worktree }, Date.now());
+    const run = newRun({ ...seed, id, worktree: join(repository.worktreesDir, id) }, Date.now());
     const controller = new Controller(store, run);
     controller.listener = { onActivity: driving.onActivity };
     await logLaunch(repository, run);
     store.reserve.hold();
+    await onLaunch(run);
     controller.dispatch({ type: "started" });
-    for (const text of openingLines(run, base.uncommitted)) controller.show({ kind: "step", text });
+    for (const text of openingLines(run, uncommitted)) controller.show({ kind: "step", text });
     return await drive(
       repository,
       controller,
@@ -69,25 +92,40 @@ export async function startRun(
   }
 }
 
-export async function resumeRun(
-  { repository, host }: Surroundings,
+export function resumeRun(
+  surroundings: Surroundings,
   store: LaneStore,
   choices: RunChoices,
   driving: Driving,
 ): Promise<RunView> {
-  const lease = await waitForLease(store, driving.signal);
-  try {
-    const controller = (await takeOver(repository, store)) ?? new Controller(store, currentRun(store));
-    const { run } = controller;
+  return carryOn(surroundings, store, driving, async ({ run }) => {
+    if (run.task) throw rebuffError(dispatcherOnly(run, "resumed"));
     if (driving.onlyIf?.(viewOf(run, store.name, false)) === false) {
       throw new AssayError("stale_run", "The run has changed meanwhile.", "See `assay status`.");
     }
-    const options = chooseOptions(host, choices, run.options);
+    const options = chooseOptions(surroundings.host, choices, run.options);
+    if (choices.allowRequests) approveRequests(surroundings.repository, run.contract);
+    return options;
+  });
+}
+
+/** Drives the lane's run on. `prepare` has the lane to itself, and gives the options to go on with. */
+export async function carryOn(
+  surroundings: Surroundings,
+  store: LaneStore,
+  driving: Driving,
+  prepare: (controller: Controller) => Promise<RunOptions>,
+): Promise<RunView> {
+  const { repository } = surroundings;
+  const lease = await waitForLease(store, driving.signal);
+  try {
+    const controller = (await takeOver(repository, store)) ?? new Controller(store, currentRun(store));
+    const options = await prepare(controller);
+    const { run } = controller;
     const rebuff = resumeRebuff(run, options);
     if (rebuff) throw rebuffError(rebuff);
     assertRequirementReachable(options, run.contract);
-    const equipment = await equip({ repository, host }, options);
-    if (choices.allowRequests) approveRequests(repository, run.contract);
+    const equipment = await equip(surroundings, options);
     await logLaunch(repository, { ...run, options });
     store.reserve.hold();
     controller.dispatch({ type: "resume", options });

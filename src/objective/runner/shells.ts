@@ -1,7 +1,9 @@
 import type { Repository } from "../../platform/repository.ts";
-import { openSandbox } from "../../platform/sandbox/open.ts";
+import { openSandbox, sandboxProblem } from "../../platform/sandbox/open.ts";
 import { guardStash } from "../../platform/sandbox/stash-guard.ts";
 import { hostShell, type Shell } from "../../platform/shell.ts";
+import type { RunChoices } from "../../protocol/engine.ts";
+import { preferences, type Surroundings } from "../host.ts";
 
 /** They hold nothing until their first command. */
 export interface Shells {
@@ -17,6 +19,19 @@ export async function openShells(repository: Repository, sandbox: boolean): Prom
     shell: await openSandbox(repository, { reach: [], user: "executor" }),
     verifierShell: await openSandbox(repository, { reach: [], user: "verifier" }),
   };
+}
+
+/** For checks outside a run. Where no sandbox can start they go on without one, unless the Owner insists. */
+export async function verifierShell(
+  { repository, host }: Surroundings,
+  sandbox: RunChoices["sandbox"],
+  reach: string[],
+): Promise<Shell> {
+  if ((sandbox ?? preferences({ ...host, onWarning: undefined }).sandbox) === "off") return hostShell;
+  const problem = sandbox === "on" ? null : await sandboxProblem();
+  if (!problem) return openSandbox(repository, { reach, user: "verifier" });
+  host.onWarning?.(`The checks run without a sandbox. ${problem.message} ${problem.nextStep}`);
+  return hostShell;
 }
 
 /** Tells `onDenied` of the hosts that a failed command was kept from. */

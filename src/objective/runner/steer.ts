@@ -68,7 +68,7 @@ export async function steer(
   if (lateRebuff) throw rebuffError(lateRebuff);
 }
 
-async function standInOrWait(repository: Repository, store: LaneStore): Promise<void> {
+export async function standInOrWait(repository: Repository, store: LaneStore): Promise<void> {
   const lease = await store.tryLease();
   if (!lease) return delay(lanePollMs);
   try {

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { agentsPath } from "../../contract/profiles.ts";
 import { isDiskFull } from "../../platform/disk.ts";
 import type { Repository } from "../../platform/repository.ts";
 import {
@@ -14,7 +15,9 @@ import type { LaneStore } from "../store/lane-store.ts";
 import { Controller } from "./controller.ts";
 
 export function worktreeOf(repository: Repository, run: Run): Worktree {
-  return { repository, root: run.worktree, branch: branchOf(run) };
+  const { inputs } = run.contract;
+  const sparse = inputs.length > 0 ? { inputs: [...inputs, agentsPath], base: run.base } : undefined;
+  return { repository, root: run.worktree, branch: branchOf(run), sparse };
 }
 
 export function commitTurn(repository: Repository, run: Run): Promise<string> {

@@ -1,0 +1,80 @@
+import { instructionsFor } from "../contract/profiles.ts";
+import { meter } from "../model/meter.ts";
+import { modelFor } from "../objective/host.ts";
+import type { RunOptions } from "../objective/machine/state.ts";
+import { baseUrlFor } from "../objective/options.ts";
+import type { CheckpointFinding, ContextEstimate } from "../protocol/checkpoint.ts";
+import { AssayError } from "../protocol/errors.ts";
+import { judgePacket } from "./checkpoint/judge.ts";
+import { announce, type Dispatch, milestoneAccount, routeOptions } from "./dispatch.ts";
+import { escalations } from "./escalations.ts";
+import { defectsIn, examine } from "./examine.ts";
+import type { Situation } from "./situation.ts";
+import type { Standing } from "./standing.ts";
+
+/** The second checkpoint, once more, on the branch as it is now. Null when the task was escalated instead. */
+export async function clear(
+  dispatch: Dispatch,
+  situation: Situation,
+  task: Standing,
+): Promise<ContextEstimate | null> {
+  const { surroundings, ledger, signal } = dispatch;
+  const { packet, binding, history } = task;
+  const options = routeOptions(dispatch, packet.route);
+  const { findings, estimates } = await examine(surroundings, {
+    commit: situation.tip,
+    backlog: situation.backlog,
+    plan: null,
+    tasks: [packet.id],
+    options,
+    sandbox: options.sandbox ? "on" : "off",
+    signal,
+  });
+  const estimate = estimates[packet.id];
+  if (defectsIn(findings).length > 0 || !estimate) {
+    const question = escalations.defective(packet, defectsIn(findings));
+    ledger.append({ type: "escalated", task: packet.id, escalation: { question, binding, grants: null } });
+    return null;
+  }
+
+  // The judgement is asked for once for each packet and set of pins.
+  const grant = `judged ${binding}`;
+  if (history.grants.includes(grant)) return estimate;
+  announce(dispatch, `Asking the evaluator whether ${packet.id} stands alone`);
+  const doubts = await judge(dispatch, situation, task, options);
+  if (doubts.length === 0) {
+    ledger.append({ type: "granted", task: packet.id, grant });
+    return estimate;
+  }
+  const escalation = { question: escalations.doubted(packet, doubts), binding, grants: grant };
+  ledger.append({ type: "escalated", task: packet.id, escalation });
+  return null;
+}
+
+async function judge(
+  dispatch: Dispatch,
+  { tip, backlog, spent }: Situation,
+  { packet }: Standing,
+  options: RunOptions,
+): Promise<CheckpointFinding[]> {
+  const { repository, host } = dispatch.surroundings;
+  const id = options.judgeModel ?? options.model;
+  const model = await modelFor(host, id, baseUrlFor(options, id));
+  const answer = await judgePacket(
+    {
+      model: meter(model, "evaluator", milestoneAccount(dispatch, options, spent)),
+      sessionDir: repository.stateDir,
+      timeoutMs: options.settings.evaluationTimeoutMs,
+      redact: options.settings.redact,
+      signal: dispatch.signal,
+    },
+    { packet, record: backlog.record, instructions: await instructionsFor(repository, tip, "executor") },
+  );
+  if (Array.isArray(answer)) return answer;
+  const code = answer.kind === "refusal" ? answer.limit : answer.code;
+  throw new AssayError(
+    code,
+    `${packet.id} could not be judged. ${answer.message}`,
+    "Then run the milestone again.",
+  );
+}

@@ -1,0 +1,89 @@
+import { readUserConfig } from "../contract/user-config.ts";
+import type { Account } from "../model/account.ts";
+import type { Surroundings } from "../objective/host.ts";
+import { tokensSpent } from "../objective/machine/budget.ts";
+import type { RunOptions } from "../objective/machine/state.ts";
+import { chooseOptions } from "../objective/options.ts";
+import { callsOutsideRuns } from "../objective/store/run-store.ts";
+import type { RunChoices } from "../protocol/engine.ts";
+import type { MilestoneDriving } from "../protocol/milestone.ts";
+import { budgetedTokens } from "../protocol/usage.ts";
+import type { Ledger } from "./ledger.ts";
+import type { Packet } from "./packet/packet.ts";
+import { contextCeilingFor, type Situation } from "./situation.ts";
+import type { Standing } from "./standing.ts";
+
+/** What the process that holds the dispatcher's lease works with. */
+export interface Dispatch {
+  surroundings: Surroundings;
+  ledger: Ledger;
+  /** The flags of this command over those of earlier ones. */
+  choices: RunChoices;
+  driving: MilestoneDriving;
+  signal: AbortSignal;
+}
+
+export function announce({ driving }: Pick<Dispatch, "driving">, text: string): void {
+  driving.onActivity?.({ at: Date.now(), turn: 0, kind: "step", text });
+}
+
+/** The options for a route: its model from the user's `routes`, else the chosen one. */
+export function routeOptions(
+  { surroundings, choices }: Pick<Dispatch, "surroundings" | "choices">,
+  route: Packet["route"],
+): RunOptions {
+  const routed = readUserConfig().routes[route];
+  const options = chooseOptions(surroundings.host, { ...choices, ...routed }, {});
+  return { ...options, contextCeiling: contextCeilingFor(surroundings) };
+}
+
+/** The Planner and the checkpoints use the chosen model, and without one, a route's. */
+export function planningOptions(dispatch: Pick<Dispatch, "surroundings" | "choices">): RunOptions {
+  const { model, routes } = readUserConfig();
+  if (dispatch.choices.model ?? model) return chooseOptions(dispatch.surroundings.host, dispatch.choices, {});
+  return routeOptions(dispatch, routes.cloud ? "cloud" : "local");
+}
+
+/** A task keeps the model that has worked on it, and may spend what the milestone has left. */
+export function taskOptions(
+  dispatch: Dispatch,
+  { spent, runs }: Situation,
+  { packet, run }: Standing,
+): RunOptions {
+  const routed = routeOptions(dispatch, packet.route);
+  const worker = runs.find(
+    ({ task, usage }) => task?.id === packet.id && usage.byRole.executor.output > 0,
+  )?.options;
+  const fixed =
+    worker && worker.model !== routed.model ? { model: worker.model, baseUrl: worker.baseUrl } : {};
+  const own = { tokens: run ? tokensSpent(run) : 0, requests: run?.usage.requests ?? 0 };
+  const share = (limit: "tokens" | "requests"): number | null => {
+    const total = routed[limit];
+    return total === null ? null : total - spent[limit] + own[limit];
+  };
+  return { ...routed, ...fixed, tokens: share("tokens"), requests: share("requests") };
+}
+
+/** Pays for calls outside the tasks' runs, out of the milestone's budget. */
+export function milestoneAccount(
+  { surroundings, ledger, signal }: Dispatch,
+  { tokens, requests }: RunOptions,
+  before: Situation["spent"],
+): Account {
+  const spent = { ...before };
+  return {
+    headroom: () => ({
+      tokens: tokens === null ? null : tokens - spent.tokens,
+      requests: requests === null ? null : requests - spent.requests,
+      outputTokens: null,
+      contextCeiling: null,
+    }),
+    admit: () => !signal.aborted,
+    charge(call) {
+      spent.tokens += budgetedTokens(call.tokens);
+      spent.requests += 1;
+      ledger.append({ type: "charged", call });
+      callsOutsideRuns(surroundings.repository).append(call);
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import { storeOf } from "../objective/lane.ts";
+import { standInOrWait } from "../objective/runner/steer.ts";
+import { AssayError, describeError } from "../protocol/errors.ts";
+import type { RunStatus, RunView, StopReason } from "../protocol/run.ts";
+import { clear } from "./clearance.ts";
+import { announce, type Dispatch } from "./dispatch.ts";
+import { escalations } from "./escalations.ts";
+import { land, turnDown } from "./landing.ts";
+import { launchTask, resumeTask } from "./launch-gate.ts";
+import { haltFile } from "./ledger.ts";
+import { laneOf, readSituation, type Situation, viewOf } from "./situation.ts";
+import { nextTask, type Standing } from "./standing.ts";
+
+type Stop = { status: RunStatus; reason: StopReason };
+
+/** Trouble of one task's own, which need not hold the others up. */
+const environmentCodes = ["inconclusive", "setup_failed"];
+const budgetCodes = ["tokens", "requests", "budget_spent"];
+/** Stops after which the task's standing says what comes next. */
+const taskCodes = ["attempt_failed", "output_cap", "context_ceiling", "answered"];
+
+/** One task at a time, until none can go on. It is code throughout: no model chooses what comes next. */
+export async function dispatchTasks(dispatch: Dispatch): Promise<void> {
+  const { surroundings, ledger, driving } = dispatch;
+  await reclaim(dispatch);
+  for (;;) {
+    const situation = await readSituation(surroundings, ledger);
+    driving.onMilestone?.(viewOf(ledger, situation, true));
+    const task = nextTask(situation.tasks);
+    if (!task) return;
+    const stop =
+      ownersStop(dispatch) ??
+      (await advance(dispatch, situation, task).catch((error) => stopFor(dispatch, error)));
+    if (!stop) continue;
+    ledger.append({ type: "stopped", ...stop });
+    return;
+  }
+}
+
+/** Takes over the runs that a dead dispatcher left, so that their journals tell how they ended. */
+async function reclaim({ surroundings, ledger }: Dispatch): Promise<void> {
+  const { tasks } = await readSituation(surroundings, ledger);
+  for (const { packet } of tasks.filter(({ run }) => run?.operation)) {
+    await standInOrWait(surroundings.repository, storeOf(surroundings, laneOf(packet.id)));
+  }
+}
+
+async function advance(dispatch: Dispatch, situation: Situation, task: Standing): Promise<Stop | null> {
+  const { next, run } = task;
+  if (next === "turn_down") await turnDown(dispatch, task);
+  else if (next === "land" && run?.base === situation.tip) await land(dispatch, situation, task, run);
+  else {
+    const estimate = await clear(dispatch, situation, task);
+    const stop = ownersStop(dispatch);
+    if (!estimate || stop) return stop;
+    const ended = run
+      ? await resumeTask(dispatch, situation, task)
+      : await launchTask(dispatch, situation, task, estimate);
+    return afterRun(dispatch, task, ended);
+  }
+  return null;
+}
+
+function afterRun(
+  dispatch: Dispatch,
+  { packet, binding }: Standing,
+  { status, reason }: RunView,
+): Stop | null {
+  if (status === "blocked") announce(dispatch, `Task ${packet.id} needs you.`);
+  if (!reason || status === "blocked" || taskCodes.includes(reason.code)) return null;
+  if (!environmentCodes.includes(reason.code)) return { status, reason };
+  const escalation = { question: escalations.environment(packet, reason), binding, grants: null };
+  dispatch.ledger.append({ type: "escalated", task: packet.id, escalation });
+  return null;
+}
+
+function ownersStop({ surroundings, signal, driving }: Dispatch): Stop | null {
+  const code = signal.aborted
+    ? (driving.abortCode ?? "interrupted")
+    : existsSync(haltFile(surroundings.repository)) && "paused";
+  return code
+    ? { status: "paused", reason: { code, message: "The milestone is paused. Run it again to go on." } }
+    : null;
+}
+
+function stopFor(dispatch: Dispatch, error: unknown): Stop {
+  const stop = ownersStop(dispatch);
+  if (stop) return stop;
+  if (!(error instanceof AssayError)) throw error;
+  const status = budgetCodes.includes(error.code) ? "budget_limited" : "paused";
+  return { status, reason: { code: error.code, message: describeError(error) } };
+}

@@ -1,0 +1,85 @@
+import type { Run } from "../objective/machine/state.ts";
+import { digest } from "../platform/digest.ts";
+import { type CheckpointFinding, describeFinding } from "../protocol/checkpoint.ts";
+import type { Question, QuestionCategory, StopReason } from "../protocol/run.ts";
+import type { TaskHistory } from "./history.ts";
+import type { Packet } from "./packet/packet.ts";
+
+function question(
+  packet: Packet,
+  category: QuestionCategory,
+  message: string,
+  evidence: string[],
+  choices: string[],
+): Question {
+  const id = `q-${digest([packet.id, packet.hash, message, evidence], 6)}`;
+  return { id, category, message, evidence, choices, unverified: null };
+}
+
+const editPacket = ({ file }: Packet): string => `Edit ${file}, then run the milestone again`;
+const split = ({ id }: Packet): string => `Split it: assay milestone split ${id}`;
+
+/** What the dispatcher asks the Owner. Code picks the category, never a model. */
+export const escalations = {
+  attempts: (packet: Packet, { setback }: TaskHistory): Question =>
+    question(
+      packet,
+      "attempts",
+      `${packet.id} has had both its launches, and is not verified.`,
+      setback ? [setback.failure] : [],
+      [split(packet)],
+    ),
+
+  limit: (packet: Packet, { reason }: Run): Question =>
+    question(packet, "budget", `${packet.id} ran into a limit of its own.`, reason ? [reason.message] : [], [
+      reason?.code === "output_cap"
+        ? `Raise output_cap in ${packet.file}`
+        : "Raise the setting contextCeiling",
+      split(packet),
+    ]),
+
+  stale: (packet: Packet): Question =>
+    question(
+      packet,
+      "decision",
+      `${packet.id} was verified against an entry of the record that has changed since.`,
+      [],
+      [`Pin the new version in ${packet.file}, to have the task done again`],
+    ),
+
+  defective: (packet: Packet, findings: CheckpointFinding[]): Question =>
+    question(
+      packet,
+      "decision",
+      `The packet of ${packet.id} was refused at dispatch.`,
+      findings.map(describeFinding),
+      [editPacket(packet)],
+    ),
+
+  doubted: (packet: Packet, findings: CheckpointFinding[]): Question =>
+    question(
+      packet,
+      "contradiction",
+      `The evaluator doubts that ${packet.id} can be done as it is written. Edit ${packet.file}, or approve to launch it all the same.`,
+      findings.map(({ message }) => message),
+      ["approve"],
+    ),
+
+  environment: (packet: Packet, reason: StopReason): Question =>
+    question(
+      packet,
+      "environment",
+      `${packet.id} could not be checked on this machine.`,
+      [reason.message],
+      ["Put that right, then run the milestone again"],
+    ),
+
+  humanChecks: (packet: Packet, { head }: Run): Question =>
+    question(
+      packet,
+      "approval",
+      `${packet.id} has only human checks. Look at commit ${head.slice(0, 10)}, and approve it if they hold.`,
+      packet.criteria.map(({ text }) => text),
+      ["approve", "reject"],
+    ),
+};

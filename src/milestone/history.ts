@@ -1,0 +1,176 @@
+import * as z from "zod";
+import { criterionSchema } from "../contract/contract.ts";
+import { questionSchema, runStatusSchema, stopReasonSchema } from "../protocol/run.ts";
+import { budgetedTokens, modelCallSchema } from "../protocol/usage.ts";
+import { requirementSchema, verdictSchema } from "../protocol/verdict.ts";
+
+const planSchema = z.object({ path: z.string(), text: z.string(), criteria: z.array(criterionSchema) });
+export type FrozenPlan = z.infer<typeof planSchema>;
+
+/** The Owner's flags, which hold until they give others. */
+export const choicesSchema = z
+  .object({
+    model: z.string(),
+    judgeModel: z.string(),
+    baseUrl: z.string(),
+    executor: z.string(),
+    sandbox: z.enum(["on", "off"]),
+    require: requirementSchema,
+    tokens: z.string(),
+    requests: z.number(),
+  })
+  .partial();
+export type StoredChoices = z.infer<typeof choicesSchema>;
+
+const estimateSchema = z.object({
+  overhead: z.number(),
+  packet: z.number(),
+  inputs: z.number(),
+  growth: z.number(),
+  response: z.number(),
+});
+
+const launchSchema = z.object({
+  runId: z.string(),
+  estimate: estimateSchema,
+});
+export type Launch = z.infer<typeof launchSchema>;
+
+/** What a retry starts from: the earlier candidate, and why it was turned down. */
+const setbackSchema = z.object({
+  failure: z.string(),
+  candidate: z.object({ base: z.string(), head: z.string() }).nullable(),
+  verdict: verdictSchema.nullable(),
+});
+export type Setback = z.infer<typeof setbackSchema>;
+
+/** A question that the dispatcher raised. It lapses when the task's `binding` changes. */
+const escalationSchema = z.object({
+  question: questionSchema,
+  binding: z.string(),
+  /** What an approval grants. Null: there is nothing to approve, and the next dispatch simply tries again. */
+  grants: z.string().nullable(),
+});
+export type Escalation = z.infer<typeof escalationSchema>;
+
+const acceptanceSchema = z.object({ packet: z.string(), verdict: verdictSchema });
+
+export const entrySchema = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("started"),
+    name: z.string(),
+    base: z.string(),
+    plan: planSchema.nullable(),
+    /** Hashes of the packets that earlier milestones verified. */
+    inherited: z.array(z.string()),
+  }),
+  z.object({ type: z.literal("dispatching"), choices: choicesSchema }),
+  /** `seen`: digests of the Owner's files, to tell their next edits from the branch's own. */
+  z.object({ type: z.literal("taken"), tip: z.string(), seen: z.record(z.string(), z.string()) }),
+  z.object({ type: z.literal("charged"), call: modelCallSchema }),
+  z.object({ type: z.literal("granted"), task: z.string(), grant: z.string() }),
+  z.object({ type: z.literal("escalated"), task: z.string(), escalation: escalationSchema }),
+  z.object({ type: z.literal("launched"), task: z.string(), attempt: z.number(), launch: launchSchema }),
+  z.object({ type: z.literal("turned_down"), task: z.string(), setback: setbackSchema }),
+  z.object({ type: z.literal("verified"), task: z.string(), tip: z.string(), acceptance: acceptanceSchema }),
+  z.object({ type: z.literal("stopped"), status: runStatusSchema, reason: stopReasonSchema }),
+]);
+export type Entry = z.infer<typeof entrySchema>;
+
+export interface TaskHistory {
+  attempts: number;
+  launch: Launch | null;
+  /** The last launch has been neither verified nor turned down. */
+  open: boolean;
+  setback: Setback | null;
+  acceptance: z.infer<typeof acceptanceSchema> | null;
+  escalation: Escalation | null;
+  grants: string[];
+}
+
+/** A ledger's entries, added up. */
+export interface History {
+  name: string;
+  base: string;
+  tip: string;
+  plan: FrozenPlan | null;
+  inherited: string[];
+  choices: StoredChoices;
+  seen: Record<string, string> | null;
+  /** Spent outside the tasks' runs, by the Planner and the checkpoints. */
+  spent: { tokens: number; requests: number };
+  stop: Extract<Entry, { type: "stopped" }> | null;
+  tasks: Map<string, TaskHistory>;
+}
+
+export function historyOfTask({ tasks }: History, id: string): TaskHistory {
+  return (
+    tasks.get(id) ?? {
+      attempts: 0,
+      launch: null,
+      open: false,
+      setback: null,
+      acceptance: null,
+      escalation: null,
+      grants: [],
+    }
+  );
+}
+
+/** Null until the milestone has started. */
+export function addUp(entries: Entry[]): History | null {
+  const first = entries.find((entry) => entry.type === "started");
+  if (!first) return null;
+  const { name, base, plan, inherited } = first;
+  const spent = { tokens: 0, requests: 0 };
+  const history: History = {
+    name,
+    base,
+    tip: base,
+    plan,
+    inherited,
+    choices: {},
+    seen: null,
+    spent,
+    stop: null,
+    tasks: new Map(),
+  };
+  for (const entry of entries) {
+    if ("tip" in entry) history.tip = entry.tip;
+    if ("task" in entry)
+      history.tasks.set(entry.task, afterTaskEntry(historyOfTask(history, entry.task), entry));
+    else if (entry.type === "taken") history.seen = entry.seen;
+    else if (entry.type === "stopped") history.stop = entry;
+    else if (entry.type === "charged") {
+      spent.tokens += budgetedTokens(entry.call.tokens);
+      spent.requests += 1;
+    } else if (entry.type === "dispatching") {
+      history.choices = entry.choices;
+      history.stop = null;
+      for (const task of history.tasks.values()) if (task.escalation?.grants === null) task.escalation = null;
+    }
+  }
+  return history;
+}
+
+function afterTaskEntry(task: TaskHistory, entry: Extract<Entry, { task: string }>): TaskHistory {
+  switch (entry.type) {
+    case "granted":
+      return { ...task, escalation: null, grants: [...task.grants, entry.grant] };
+    case "escalated":
+      return { ...task, escalation: entry.escalation };
+    case "launched":
+      return {
+        ...task,
+        attempts: entry.attempt,
+        launch: entry.launch,
+        open: true,
+        acceptance: null,
+        escalation: null,
+      };
+    case "turned_down":
+      return { ...task, open: false, setback: entry.setback, acceptance: null, escalation: null };
+    case "verified":
+      return { ...task, open: false, setback: null, acceptance: entry.acceptance };
+  }
+}

@@ -1,0 +1,89 @@
+import type { Surroundings } from "../objective/host.ts";
+import { commitFiles } from "../platform/commit-files.ts";
+import { headCommit } from "../platform/commits.ts";
+import type { Repository } from "../platform/repository.ts";
+import { type Backlog, loadBacklog, readSources, readWorkingSources, type Sources } from "./backlog.ts";
+import { syncBranch } from "./branch.ts";
+import type { FrozenPlan } from "./history.ts";
+import type { Ledger } from "./ledger.ts";
+import { differences, digestsOf, withOwnerEdits } from "./owner-edits.ts";
+import { isComplete, ownBacklog, readSituation, type Situation } from "./situation.ts";
+import { verifiedAt } from "./verdict-file.ts";
+
+/** The packets and record as they would stand with the Owner's edits taken. Nothing has changed yet. */
+export interface Intake {
+  /** The milestone's tip, or HEAD for a new one. */
+  commit: string;
+  before: Sources;
+  sources: Sources;
+  seen: Record<string, string>;
+  inherited: string[];
+  plan: FrozenPlan | null;
+  backlog: Backlog;
+  /** The tasks that still have to be done. */
+  tasks: string[];
+  warnings: string[];
+}
+
+/** The current milestone's situation, unless there is none, or it is complete and has been merged into HEAD. */
+export async function ongoing(surroundings: Surroundings, ledger: Ledger | null): Promise<Situation | null> {
+  const situation = ledger && (await readSituation(surroundings, ledger));
+  if (!situation || !isComplete(situation)) return situation;
+  const verified = situation.tasks.filter(({ state }) => state === "verified").map(({ packet }) => packet);
+  const { repository } = surroundings;
+  const merged = await verifiedAt(repository, await headCommit(repository), verified);
+  return merged.length === verified.length ? null : situation;
+}
+
+export async function readIntake(
+  repository: Repository,
+  situation: Situation | null,
+  working = readWorkingSources(repository),
+): Promise<Intake> {
+  const commit = situation?.tip ?? (await headCommit(repository));
+  const before = situation?.sources ?? (await readSources(repository, commit));
+  const standings = situation?.tasks ?? [];
+  const verified = standings.filter(({ state }) => state === "verified").map(({ packet }) => packet);
+  const { sources, ignored } = withOwnerEdits({
+    branch: before,
+    working,
+    seen: situation?.history.seen ?? digestsOf(before),
+    verified: verified.map(({ file }) => file),
+    launched: standings.filter(({ history }) => history.attempts > 0).map(({ packet }) => packet.file),
+  });
+  const inherited =
+    situation?.history.inherited ?? (await verifiedAt(repository, commit, loadBacklog(before).packets));
+  const backlog = ownBacklog(sources, inherited);
+  const accepted = standings.flatMap(({ history }) => history.acceptance?.packet ?? []);
+  const parents = backlog.packets.map(({ parent }) => parent);
+  return {
+    commit,
+    before,
+    sources,
+    seen: digestsOf(working),
+    inherited,
+    plan: situation?.history.plan ?? null,
+    backlog,
+    tasks: backlog.packets
+      .filter(({ id, hash }) => !accepted.includes(hash) && !parents.includes(id))
+      .map(({ id }) => id),
+    warnings: ignored.map(
+      (file) => `Your edit to ${file} is not taken, because that task is verified. Reject the task first.`,
+    ),
+  };
+}
+
+/** Puts the Owner's edits on the milestone's branch. They must have passed the second checkpoint. */
+export async function take(
+  repository: Repository,
+  ledger: Ledger,
+  { commit, before, sources, seen }: Intake,
+): Promise<void> {
+  const files = differences(before, sources);
+  const changed = Object.keys(files).length > 0;
+  const tip = changed
+    ? await commitFiles(repository, commit, files, "Update the packets and the record")
+    : commit;
+  ledger.append({ type: "taken", tip, seen });
+  await syncBranch(repository, ledger);
+}

@@ -1,0 +1,84 @@
+import type { Run } from "../objective/machine/state.ts";
+import { commitLeftovers, worktreeOf } from "../objective/runner/takeover.ts";
+import { commitFiles } from "../platform/commit-files.ts";
+import { removeWorktree } from "../platform/worktree.ts";
+import type { Verdict } from "../protocol/verdict.ts";
+import { syncBranch } from "./branch.ts";
+import { announce, type Dispatch } from "./dispatch.ts";
+import { escalations } from "./escalations.ts";
+import { type Packet, stampPacket } from "./packet/packet.ts";
+import { markVerified } from "./record/edits.ts";
+import { type RecordEntry, recordPath } from "./record/record.ts";
+import type { Situation } from "./situation.ts";
+import type { Standing } from "./standing.ts";
+import { verdictFile, verdictPath } from "./verdict-file.ts";
+
+/** Puts the verified commit on the milestone's branch, followed by its packet, record changes and verdict. */
+export async function land(
+  dispatch: Dispatch,
+  { sources, backlog }: Situation,
+  { packet, history, binding }: Standing,
+  run: Run,
+): Promise<void> {
+  const { surroundings, ledger } = dispatch;
+  const { repository } = surroundings;
+  const { verdict } = run;
+  if (verdict?.commit !== run.head || !history.launch)
+    throw new Error(`${packet.id} has no verdict for its head.`);
+
+  const grant = `accepted ${run.head}`;
+  if (needsOwner(packet) && !history.grants.includes(grant)) {
+    const escalation = { question: escalations.humanChecks(packet, run), binding, grants: grant };
+    ledger.append({ type: "escalated", task: packet.id, escalation });
+    return;
+  }
+
+  const record = sources[recordPath];
+  const files = {
+    [packet.file]: stampPacket(packet.text, { estimate: history.launch.estimate, attempt: history.attempts }),
+    [verdictPath(packet.id)]: await verdictFile(packet, run, verdict),
+    ...(record && { [recordPath]: markVerified(record, recordEvidence(packet, backlog.record, verdict)) }),
+  };
+  const tip = await commitFiles(repository, run.head, files, `Record the verdict on ${packet.id}`);
+  ledger.append({ type: "verified", task: packet.id, tip, acceptance: { packet: packet.hash, verdict } });
+  await syncBranch(repository, ledger);
+  await removeWorktree(worktreeOf(repository, run));
+  announce(dispatch, `Task ${packet.id} is verified.`);
+}
+
+/** Closes an attempt that is over, and keeps what the retry needs. Its work stays on the task's branch. */
+export async function turnDown({ surroundings, ledger }: Dispatch, { packet, run }: Standing): Promise<void> {
+  const failure = run?.task?.failure ?? "Its run was lost or cleared before it could be checked.";
+  const candidate = run && { base: run.base, head: await commitLeftovers(surroundings.repository, run) };
+  if (run) await removeWorktree(worktreeOf(surroundings.repository, run));
+  ledger.append({
+    type: "turned_down",
+    task: packet.id,
+    setback: { failure, candidate, verdict: run?.verdict ?? null },
+  });
+}
+
+function needsOwner({ checks, criteria }: Packet): boolean {
+  return (
+    checks.length === 0 &&
+    criteria.every((criterion) => criterion.checks.length + criterion.preserves.length === 0)
+  );
+}
+
+/** A pinned entry is verified by a proven criterion that names it, and a requirement also by a proven verdict. */
+export function recordEvidence(
+  packet: Packet,
+  record: RecordEntry[],
+  { proven, criteria }: Verdict,
+): Record<string, string> {
+  const evidence = packet.pins.flatMap(({ id }) => {
+    const wholly = proven && record.find((entry) => entry.id === id)?.type === "requirement";
+    const proofs = criteria.filter(
+      ({ state, text }) => state === "proven" && (wholly || text.split(/[^\p{L}\p{N}_-]+/u).includes(id)),
+    );
+    return proofs.length > 0
+      ? [[id, `${proofs.map((proof) => proof.id).join(", ")} in ${verdictPath(packet.id)}`]]
+      : [];
+  });
+  return Object.fromEntries(evidence);
+}

@@ -1,0 +1,156 @@
+import type { Contract } from "../contract/contract.ts";
+import { runName } from "../contract/name.ts";
+import { approveRequests } from "../contract/requests.ts";
+import { storeOf } from "../objective/lane.ts";
+import { prompts } from "../objective/machine/prompts.ts";
+import { branchOf, type Task } from "../objective/machine/state.ts";
+import { withRoute } from "../objective/routes.ts";
+import type { Controller } from "../objective/runner/controller.ts";
+import { carryOn, launch } from "../objective/runner/launch.ts";
+import { commitLeftovers, worktreeOf } from "../objective/runner/takeover.ts";
+import { commitTree } from "../platform/commits.ts";
+import { git } from "../platform/git.ts";
+import { mergeTrees } from "../platform/merge.ts";
+import type { Repository } from "../platform/repository.ts";
+import { removeWorktree } from "../platform/worktree.ts";
+import type { ContextEstimate } from "../protocol/checkpoint.ts";
+import type { RunView } from "../protocol/run.ts";
+import { announce, type Dispatch, taskOptions } from "./dispatch.ts";
+import { historyOfTask } from "./history.ts";
+import { taskContract } from "./packet/contract.ts";
+import { laneOf, type Situation } from "./situation.ts";
+import { maxLaunches, type Standing } from "./standing.ts";
+
+/** The only way to start an Executor for a task. The ledger is written first, so a crash cannot win a launch. */
+export async function launchTask(
+  dispatch: Dispatch,
+  situation: Situation,
+  standing: Standing,
+  estimate: ContextEstimate,
+): Promise<RunView> {
+  const { surroundings, ledger, driving, signal } = dispatch;
+  const { repository } = surroundings;
+  const { packet } = standing;
+  const { attempts, setback } = historyOfTask(ledger.read(), packet.id);
+  if (attempts >= maxLaunches) throw new Error(`${packet.id} has no launch left.`);
+
+  const attempt = attempts + 1;
+  const seed = {
+    name: runName(packet.objective),
+    planPath: null,
+    contract: await contractFor(dispatch, situation, standing),
+    options: taskOptions(dispatch, situation, standing),
+    base: situation.tip,
+    head: setback?.candidate ? await carriedOver(dispatch, setback.candidate, situation.tip) : situation.tip,
+    task: taskOf(dispatch, standing, attempt),
+    queue: setback ? [{ from: "assay" as const, text: prompts.handOff(setback.failure) }] : [],
+  };
+  const start = () =>
+    launch(surroundings, storeOf(surroundings, laneOf(packet.id)), seed, driving, {
+      replace: true,
+      uncommitted: false,
+      async onLaunch(run) {
+        await git(repository, ["update-ref", `refs/heads/${branchOf(run)}`, run.head]);
+        ledger.append({ type: "launched", task: packet.id, attempt, launch: { runId: run.id, estimate } });
+        announce(dispatch, `Task ${packet.id}: attempt ${attempt} of ${maxLaunches}`);
+      },
+    });
+  return withRoute(seed.options.model, start, signal);
+}
+
+/** Goes on with the open attempt, in its own session. That is no launch. */
+export async function resumeTask(
+  dispatch: Dispatch,
+  situation: Situation,
+  standing: Standing,
+): Promise<RunView> {
+  const { surroundings, driving, signal } = dispatch;
+  const options = taskOptions(dispatch, situation, standing);
+  const contract = await contractFor(dispatch, situation, standing);
+  announce(dispatch, `Task ${standing.packet.id}: going on with attempt ${standing.history.attempts}`);
+  const resume = () =>
+    carryOn(surroundings, storeOf(surroundings, laneOf(standing.packet.id)), driving, async (controller) => {
+      const { base, task } = controller.run;
+      if (base !== situation.tip || task?.binding !== standing.binding) {
+        await reframe(
+          dispatch,
+          controller,
+          contract,
+          situation.tip,
+          taskOf(dispatch, standing, standing.history.attempts),
+        );
+      }
+      return options;
+    });
+  return withRoute(options.model, resume, signal);
+}
+
+async function reframe(
+  dispatch: Dispatch,
+  controller: Controller,
+  contract: Contract,
+  tip: string,
+  task: Task,
+): Promise<void> {
+  const { repository } = dispatch.surroundings;
+  const { run } = controller;
+  const head = await carriedOver(
+    dispatch,
+    { base: run.base, head: await commitLeftovers(repository, run) },
+    tip,
+  );
+  await removeWorktree(worktreeOf(repository, run));
+  await git(repository, ["update-ref", `refs/heads/${branchOf(run)}`, head]);
+  controller.dispatch({ type: "reframed", frame: { contract, base: tip, head, task } });
+}
+
+/** Earlier work on top of the branch's tip. Work that conflicts with it is set aside on a ref. */
+async function carriedOver(
+  dispatch: Dispatch,
+  { base, head }: { base: string; head: string },
+  tip: string,
+): Promise<string> {
+  if (base === tip) return head;
+  if (base === head) return tip;
+  const { repository } = dispatch.surroundings;
+  const keptAs = await keep(repository, head);
+  const merge = await mergeTrees(repository, base, `${tip}^{tree}`, `${head}^{tree}`);
+  if ("tree" in merge) return commitTree(repository, merge.tree, tip, "Carry over the work so far");
+  announce(
+    dispatch,
+    `The work so far conflicts with the branch in ${merge.conflicts.join(", ")}. It is kept as ${keptAs}.`,
+  );
+  return tip;
+}
+
+async function keep(repository: Repository, commit: string): Promise<string> {
+  const ref = `refs/assay/candidates/${commit.slice(0, 10)}`;
+  await git(repository, ["update-ref", ref, commit]);
+  return ref;
+}
+
+function taskOf({ ledger }: Dispatch, { packet, binding }: Standing, attempt: number): Task {
+  return {
+    milestone: ledger.id,
+    id: packet.id,
+    attempt,
+    binding,
+    outputCap: packet.outputCap,
+    failure: null,
+  };
+}
+
+async function contractFor(
+  { surroundings, choices }: Dispatch,
+  { tip, backlog, tasks }: Situation,
+  { packet }: Standing,
+): Promise<Contract> {
+  const earlier = tasks.filter(({ state }) => state === "verified").map((task) => task.packet);
+  const contract = await taskContract(surroundings.repository, tip, {
+    packet,
+    record: backlog.record,
+    earlier,
+  });
+  if (choices.allowRequests) approveRequests(surroundings.repository, contract);
+  return contract;
+}

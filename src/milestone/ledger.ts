@@ -1,0 +1,92 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { unlessMissing } from "../platform/errno.ts";
+import { appendLine, linesFromEnd } from "../platform/jsonl.ts";
+import { replaceFile } from "../platform/replace-file.ts";
+import type { Repository } from "../platform/repository.ts";
+import { AssayError } from "../protocol/errors.ts";
+import { addUp, type Entry, entrySchema, type History } from "./history.ts";
+
+const version = 1;
+const newerSchema = z.object({ version: z.number().gt(version) });
+
+/** A milestone's launches and decisions. Each is written before what it allows, and none is ever taken back. */
+export interface Ledger {
+  readonly id: string;
+  readonly branch: string;
+  read(): History;
+  append(entry: Entry): void;
+}
+
+function folderOf({ stateDir }: Repository): string {
+  return join(stateDir, "milestones");
+}
+
+/** Held by the one process that dispatches in this repository. */
+export function dispatcherLease(repository: Repository): string {
+  return join(folderOf(repository), "dispatcher.json");
+}
+
+/** While this file exists, the dispatcher starts nothing. */
+export function haltFile(repository: Repository): string {
+  return join(folderOf(repository), "halt");
+}
+
+export function currentLedger(repository: Repository): Ledger | null {
+  const id = unlessMissing(() => readFileSync(join(folderOf(repository), "current"), "utf8").trim());
+  return id ? openLedger(repository, id) : null;
+}
+
+export function requireLedger(repository: Repository): Ledger {
+  const ledger = currentLedger(repository);
+  if (ledger) return ledger;
+  throw new AssayError(
+    "no_milestone",
+    "This repository has no milestone.",
+    "Start one with `assay milestone start PLAN`.",
+  );
+}
+
+export function newLedger(
+  repository: Repository,
+  id: string,
+  started: Extract<Entry, { type: "started" }>,
+): Ledger {
+  const ledger = openLedger(repository, id);
+  ledger.append(started);
+  mkdirSync(folderOf(repository), { recursive: true });
+  replaceFile(join(folderOf(repository), "current"), `${id}\n`);
+  return ledger;
+}
+
+function openLedger(repository: Repository, id: string): Ledger {
+  const file = join(folderOf(repository), id, "ledger.jsonl");
+  return {
+    id,
+    branch: `assay/milestone/${id}`,
+    read: () => read(file),
+    append: (entry) => appendLine(file, { version, at: Date.now(), ...entry }, { durable: true }),
+  };
+}
+
+function read(file: string): History {
+  // A line that is no JSON was torn by a crash, before the step that it would have allowed.
+  const values = [...linesFromEnd(file)]
+    .flatMap(({ value }) => (value === undefined ? [] : [value]))
+    .reverse();
+  if (values.some((value) => newerSchema.safeParse(value).success)) {
+    throw new AssayError(
+      "newer_ledger",
+      `${file} was written by a newer Assay, and has been left as it is.`,
+      "Update Assay.",
+    );
+  }
+  const history = addUp(z.array(entrySchema).safeParse(values).data ?? []);
+  if (history) return history;
+  throw new AssayError(
+    "damaged_ledger",
+    `${file} is missing or damaged, so Assay cannot tell how often each task has been launched.`,
+    "Restore it, or start a new milestone with --replace.",
+  );
+}

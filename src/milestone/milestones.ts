@@ -1,0 +1,34 @@
+import type { Surroundings } from "../objective/host.ts";
+import type { Milestones } from "../protocol/milestone.ts";
+import { currentLedger, requireLedger } from "./ledger.ts";
+
+/** Each part loads on first use, so that a repository without a milestone pays for none. */
+export function openMilestones(surroundings: Surroundings): Milestones {
+  const { repository } = surroundings;
+  const ledger = () => requireLedger(repository);
+  const view = async () => (await import("./situation.ts")).milestoneView(surroundings, ledger());
+  return {
+    status: async () => (currentLedger(repository) ? view() : null),
+    check: async ({ signal, ...choices }) =>
+      (await import("./running.ts")).checkPackets(surroundings, choices, signal),
+    start: async (plan, choices, driving = {}) =>
+      (await import("./planning.ts")).startMilestone(surroundings, plan, choices, driving),
+    run: async (choices, driving = {}) =>
+      (await import("./running.ts")).runMilestone(surroundings, choices, driving),
+    async answer(reply) {
+      await (await import("./steering.ts")).answer(surroundings, ledger(), reply);
+      return view();
+    },
+    async halt(how) {
+      await (await import("./steering.ts")).halt(surroundings, ledger(), how);
+      return view();
+    },
+    reject: async (task, why, choices) =>
+      (await import("./planning.ts")).rejectTask(surroundings, task, why, choices),
+    split: async (task, choices, driving = {}) =>
+      (await import("./planning.ts")).splitTask(surroundings, task, choices, driving),
+    bundle: async () => (await import("./bundle/bundle.ts")).makeBundle(surroundings, ledger()),
+    publish: async (options) =>
+      (await import("./bundle/publish.ts")).publish(surroundings, ledger(), options),
+  };
+}

@@ -1,0 +1,166 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { parsePlan } from "../contract/plan.ts";
+import type { Surroundings } from "../objective/host.ts";
+import { equip } from "../objective/runner/equipment.ts";
+import { openPlanner, type Planner } from "../planning/planner.ts";
+import { decideByRunning } from "../planning/reviews.ts";
+import { replaceFile } from "../platform/replace-file.ts";
+import type { Repository } from "../platform/repository.ts";
+import type { Driving, RunChoices } from "../protocol/engine.ts";
+import { AssayError, describeError } from "../protocol/errors.ts";
+import type { MilestoneDriving, MilestoneView } from "../protocol/milestone.ts";
+import { readWorkingSources, type Sources } from "./backlog.ts";
+import { announce, type Dispatch, milestoneAccount, planningOptions } from "./dispatch.ts";
+import { draftPackets, proposeCheck } from "./drafting/draft-packets.ts";
+import { examine } from "./examine.ts";
+import { ongoing, readIntake } from "./intake.ts";
+import { currentLedger, requireLedger } from "./ledger.ts";
+import { admit, asDispatcher, beginMilestone, openDispatch, takeAndDispatch } from "./running.ts";
+import { isComplete, milestoneView, readSituation, type Situation } from "./situation.ts";
+import type { Standing } from "./standing.ts";
+
+/** Freezes the plan, has the Planner write its packets into the working tree, and runs them. */
+export async function startMilestone(
+  surroundings: Surroundings,
+  planPath: string,
+  given: RunChoices & { replace?: boolean },
+  driving: MilestoneDriving,
+): Promise<MilestoneView> {
+  const { repository } = surroundings;
+  const ledger = await asDispatcher(repository, async () => {
+    const current = given.replace ? null : await ongoing(surroundings, currentLedger(repository));
+    if (current && current.tasks.length > 0) throw inTheWay(current);
+    await equip(surroundings, planningOptions({ surroundings, choices: given }));
+    const { text, name } = decideByRunning(repository, planPath, "milestone");
+    const path = relative(repository.root, planPath).replaceAll(sep, "/");
+    const plan = { path, text, criteria: parsePlan(text, path).criteria };
+
+    const ledger = beginMilestone(repository, name, plan, await readIntake(repository, null));
+    const dispatch = openDispatch(surroundings, ledger, given, driving);
+    announce(dispatch, "The Planner is splitting the plan into packets");
+    await draft(dispatch, await readSituation(surroundings, ledger));
+    const intake = await readIntake(repository, await readSituation(surroundings, ledger));
+    await admit(surroundings, intake, dispatch.choices, dispatch.signal);
+    await takeAndDispatch(dispatch, intake);
+    return ledger;
+  });
+  return milestoneView(surroundings, ledger);
+}
+
+/** Drafts smaller tasks in place of one. They wait in the working tree for the Owner to read and run them. */
+export function splitTask(
+  surroundings: Surroundings,
+  id: string,
+  given: RunChoices,
+  driving: Driving,
+): Promise<string[]> {
+  return asDispatcher(surroundings.repository, async () => {
+    const ledger = requireLedger(surroundings.repository);
+    const situation = await readSituation(surroundings, ledger);
+    const task = taskNamed(situation, id);
+    if (task.state === "verified" || task.state === "split") {
+      throw new AssayError(
+        "wrong_state",
+        `${id} is ${task.state} already.`,
+        "Split a task that is still to be done.",
+      );
+    }
+    return draft(openDispatch(surroundings, ledger, given, driving), situation, task);
+  });
+}
+
+/** The work stays on the branch, and the task's retry, if it has one left, starts from there. */
+export async function rejectTask(
+  surroundings: Surroundings,
+  id: string,
+  why: string,
+  given: RunChoices,
+): Promise<{ milestone: MilestoneView; proposal: string | null }> {
+  const ledger = requireLedger(surroundings.repository);
+  const proposal = await asDispatcher(surroundings.repository, async () => {
+    const situation = await readSituation(surroundings, ledger);
+    const { packet, history, state } = taskNamed(situation, id);
+    if (!history.acceptance)
+      throw new AssayError(
+        "wrong_state",
+        `${id} is ${state}, not verified.`,
+        "See `assay milestone status`.",
+      );
+    if (!why.trim())
+      throw new AssayError("empty_reason", "The reason is empty.", "Say what is wrong in a few words.");
+    const setback = { failure: `The Owner rejected it: ${why.trim()}`, candidate: null, verdict: null };
+    ledger.append({ type: "turned_down", task: id, setback });
+    try {
+      const planner = await plannerFor(openDispatch(surroundings, ledger, given, {}), situation);
+      return await proposeCheck(planner, { commit: situation.tip, packet, why });
+    } catch (error) {
+      if (!(error instanceof AssayError)) throw error;
+      surroundings.host.onWarning?.(
+        `The task is rejected, but the Planner proposed no check. ${describeError(error)}`,
+      );
+      return null;
+    }
+  });
+  return { milestone: await milestoneView(surroundings, ledger), proposal };
+}
+
+/** Writes the Planner's files even when findings remain, so that the Owner can mend them by hand. */
+async function draft(dispatch: Dispatch, situation: Situation, split?: Standing): Promise<string[]> {
+  const { surroundings, choices, signal } = dispatch;
+  const { repository } = surroundings;
+  const { sources } = await readIntake(repository, situation);
+  const { files, findings } = await draftPackets(await plannerFor(dispatch, situation), {
+    commit: situation.tip,
+    plan: situation.history.plan,
+    split: split && { packet: split.packet, failure: split.history.setback?.failure ?? null },
+    sources,
+    async examine(drafted) {
+      const intake = await readIntake(repository, situation, {
+        ...readWorkingSources(repository),
+        ...drafted,
+      });
+      const options = planningOptions(dispatch);
+      return (await examine(surroundings, { ...intake, options, sandbox: choices.sandbox, signal })).findings;
+    },
+  });
+  writeSources(repository, files);
+  for (const { message } of findings.filter(({ layer }) => split || layer !== "code"))
+    surroundings.host.onWarning?.(message);
+  return Object.keys(files);
+}
+
+function plannerFor(dispatch: Dispatch, { spent }: Situation): Promise<Planner> {
+  const options = planningOptions(dispatch);
+  const account = milestoneAccount(dispatch, options, spent);
+  return openPlanner(dispatch.surroundings, options, {
+    account,
+    signal: dispatch.signal,
+    onActivity: dispatch.driving.onActivity,
+  });
+}
+
+function writeSources({ root }: Repository, files: Sources): void {
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    replaceFile(join(root, path), text);
+  }
+}
+
+function taskNamed({ tasks }: Situation, id: string): Standing {
+  const task = tasks.find(({ packet }) => packet.id === id);
+  if (task) return task;
+  throw new AssayError(
+    "unknown_task",
+    `The milestone has no task ${id}.`,
+    `Name one of: ${tasks.map(({ packet }) => packet.id).join(", ")}.`,
+  );
+}
+
+function inTheWay(situation: Situation): AssayError {
+  return new AssayError(
+    "unfinished_milestone",
+    `The milestone "${situation.history.name}" is ${isComplete(situation) ? "not merged yet" : "unfinished"}.`,
+    "Finish and merge it first, or pass --replace; its branch stays.",
+  );
+}

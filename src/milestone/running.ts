@@ -1,0 +1,141 @@
+import { rmSync } from "node:fs";
+import { assertOwner, type Surroundings } from "../objective/host.ts";
+import { equip } from "../objective/runner/equipment.ts";
+import { newRunId } from "../objective/store/run-store.ts";
+import { tryLease } from "../platform/lease.ts";
+import type { Repository } from "../platform/repository.ts";
+import { clip } from "../platform/text.ts";
+import type { CheckpointFinding } from "../protocol/checkpoint.ts";
+import type { RunChoices } from "../protocol/engine.ts";
+import { AssayError } from "../protocol/errors.ts";
+import type { MilestoneDriving, MilestoneView } from "../protocol/milestone.ts";
+import { type Dispatch, routeOptions } from "./dispatch.ts";
+import { dispatchTasks } from "./dispatcher.ts";
+import { examine, refuseDefects } from "./examine.ts";
+import { choicesSchema, type FrozenPlan } from "./history.ts";
+import { type Intake, ongoing, readIntake, take } from "./intake.ts";
+import { currentLedger, dispatcherLease, haltFile, type Ledger, newLedger } from "./ledger.ts";
+import { milestoneView } from "./situation.ts";
+
+/** Holds the dispatcher's lease during `work`. A dead holder's claim is taken at once. */
+export async function asDispatcher<T>(repository: Repository, work: () => Promise<T>): Promise<T> {
+  assertOwner();
+  const lease = await tryLease(dispatcherLease(repository));
+  if (!lease) {
+    throw new AssayError(
+      "already_running",
+      "A milestone is running in another window or terminal.",
+      "Follow it with `assay milestone status`, or pause it.",
+    );
+  }
+  try {
+    rmSync(haltFile(repository), { force: true });
+    return await work();
+  } finally {
+    lease.release();
+  }
+}
+
+export function openDispatch(
+  surroundings: Surroundings,
+  ledger: Ledger,
+  given: RunChoices,
+  driving: MilestoneDriving,
+): Dispatch {
+  const signal = driving.signal ?? new AbortController().signal;
+  return { surroundings, ledger, choices: withEarlier(ledger, given), driving, signal };
+}
+
+/** An address is not kept for another model, whose key it must never get. */
+function withEarlier(ledger: Ledger | null, given: RunChoices): RunChoices {
+  const { baseUrl, ...earlier } = ledger?.read().choices ?? {};
+  const sameModel = given.model === undefined || given.model === earlier.model;
+  const defined = Object.entries(given).filter(([, value]) => value !== undefined);
+  return { ...earlier, ...(sameModel && { baseUrl }), ...Object.fromEntries(defined) };
+}
+
+export function beginMilestone(
+  repository: Repository,
+  name: string,
+  plan: FrozenPlan | null,
+  { commit, inherited }: Intake,
+): Ledger {
+  return newLedger(repository, newRunId(), { type: "started", name, base: commit, plan, inherited });
+}
+
+export async function runMilestone(
+  surroundings: Surroundings,
+  given: RunChoices & { replace?: boolean },
+  driving: MilestoneDriving,
+): Promise<MilestoneView> {
+  const { repository } = surroundings;
+  const ledger = await asDispatcher(repository, async () => {
+    const current = given.replace ? null : currentLedger(repository);
+    const situation = await ongoing(surroundings, current);
+    const intake = await readIntake(repository, situation);
+    if (intake.backlog.packets.length + intake.backlog.findings.length === 0) {
+      if (current && !situation) return current;
+      throw noPackets();
+    }
+    const choices = withEarlier(situation && current, given);
+    await admit(surroundings, intake, choices, driving.signal);
+    const name = intake.backlog.packets.map(({ id }) => id).join(", ");
+    const ledger = situation && current ? current : beginMilestone(repository, clip(name, 60), null, intake);
+    await takeAndDispatch(openDispatch(surroundings, ledger, choices, driving), intake);
+    return ledger;
+  });
+  return milestoneView(surroundings, ledger);
+}
+
+/** Refuses, before anything is spent or stored, packets that are defective and a set-up that cannot run them. */
+export async function admit(
+  surroundings: Surroundings,
+  intake: Intake,
+  choices: RunChoices,
+  signal = new AbortController().signal,
+): Promise<void> {
+  refuseDefects(intake.backlog.findings);
+  const open = intake.backlog.packets.filter(({ id }) => intake.tasks.includes(id));
+  const routes = [...new Set(open.map(({ route }) => route))].map((route) =>
+    routeOptions({ surroundings, choices }, route),
+  );
+  for (const options of routes) await equip(surroundings, options);
+  const { findings } = await examine(surroundings, {
+    ...intake,
+    options: routes[0] ?? null,
+    sandbox: choices.sandbox,
+    signal,
+  });
+  refuseDefects(findings);
+  for (const warning of intake.warnings) surroundings.host.onWarning?.(warning);
+}
+
+export async function takeAndDispatch(dispatch: Dispatch, intake: Intake): Promise<void> {
+  dispatch.ledger.append({ type: "dispatching", choices: choicesSchema.parse(dispatch.choices) });
+  await take(dispatch.surroundings.repository, dispatch.ledger, intake);
+  await dispatchTasks(dispatch);
+}
+
+export async function checkPackets(
+  surroundings: Surroundings,
+  given: RunChoices,
+  signal = new AbortController().signal,
+): Promise<CheckpointFinding[]> {
+  const { repository } = surroundings;
+  const situation = await ongoing(surroundings, currentLedger(repository));
+  const intake = await readIntake(repository, situation);
+  if (intake.backlog.packets.length + intake.backlog.findings.length === 0 && !currentLedger(repository))
+    throw noPackets();
+  // Another agent's overhead can be measured only with a model for it to talk to.
+  const options =
+    given.executor && given.model ? routeOptions({ surroundings, choices: given }, "cloud") : null;
+  return (await examine(surroundings, { ...intake, options, sandbox: given.sandbox, signal })).findings;
+}
+
+function noPackets(): AssayError {
+  return new AssayError(
+    "no_packets",
+    "There are no packets in .assay/tasks/.",
+    "Write some, or have the Planner do it with `assay milestone start PLAN`.",
+  );
+}

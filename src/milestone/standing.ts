@@ -1,0 +1,93 @@
+import type { Run } from "../objective/machine/state.ts";
+import { digest } from "../platform/digest.ts";
+import type { TaskState } from "../protocol/milestone.ts";
+import type { Question } from "../protocol/run.ts";
+import { escalations } from "./escalations.ts";
+import type { TaskHistory } from "./history.ts";
+import type { Packet } from "./packet/packet.ts";
+import type { RecordEntry } from "./record/record.ts";
+
+export const maxLaunches = 2;
+
+/** Everything that is known of one task. */
+export interface TaskFacts {
+  packet: Packet;
+  history: TaskHistory;
+  /** The run of its open attempt. Null too when that run never reached the journal, or was cleared. */
+  run: Run | null;
+  driven: boolean;
+}
+
+export interface Standing extends TaskFacts {
+  /** Names the packet together with its pinned entries and limits as they are now. */
+  binding: string;
+  state: TaskState;
+  question: Question | null;
+  /** What the dispatcher would do for it. Null: nothing, until something else changes. */
+  next: "launch" | "resume" | "turn_down" | "land" | null;
+}
+
+type Ruling = Pick<Standing, "state" | "question" | "next">;
+
+/** Where each task stands, in dependency order. Pure. */
+export function standings(tasks: TaskFacts[], record: RecordEntry[], contextCeiling: number): Standing[] {
+  const byId = new Map(tasks.map((task) => [task.packet.id, task]));
+  const found = new Map<string, Standing>();
+  const visiting = new Set<string>();
+  const childrenOf = (id: string) =>
+    tasks.filter(({ packet }) => packet.parent === id).map(({ packet }) => packet.id);
+
+  function isDone(id: string): boolean {
+    const state = standingOf(id)?.state;
+    return state === "verified" || (state === "split" && childrenOf(id).map(isDone).every(Boolean));
+  }
+  function standingOf(id: string): Standing | undefined {
+    const task = byId.get(id);
+    if (!task || found.has(id) || visiting.has(id)) return found.get(id);
+    visiting.add(id);
+    const { packet } = task;
+    const unblocked = packet.dependsOn.map(isDone).every(Boolean);
+    const pinned = packet.pins.map((pin) => record.find((entry) => entry.id === pin.id)?.version ?? null);
+    const binding = digest([packet.hash, pinned, contextCeiling], 16);
+    const pinsHold = packet.pins.every(({ version }, index) => version === pinned[index]);
+    const isSplit = childrenOf(id).length > 0 && !task.history.acceptance;
+    const ruling = isSplit ? idle("split") : ruleOn(task, { binding, unblocked, pinsHold });
+    found.set(id, { ...task, binding, ...ruling });
+    return found.get(id);
+  }
+  for (const id of [...byId.keys()].sort((a, b) => a.localeCompare(b, "en", { numeric: true })))
+    standingOf(id);
+  return [...found.values()];
+}
+
+function ruleOn(task: TaskFacts, now: { binding: string; unblocked: boolean; pinsHold: boolean }): Ruling {
+  const { packet, history, run } = task;
+  if (history.acceptance?.packet === packet.hash) {
+    return now.pinsHold ? idle("verified") : { ...idle("stale"), question: escalations.stale(packet) };
+  }
+  if (history.open && (!run || run.task?.failure)) return due("turn_down");
+  if (history.escalation?.binding === now.binding) return blocked(history.escalation.question);
+  if (!history.open && history.attempts >= maxLaunches) return blocked(escalations.attempts(packet, history));
+  if (!now.unblocked) return idle("pending");
+  return run ? ruleOnRun(task, run, now.binding) : due("launch");
+}
+
+function ruleOnRun({ packet, driven }: TaskFacts, run: Run, binding: string): Ruling {
+  if (run.status === "active" && driven) return idle("running");
+  // An edit to the packet or the record is an answer too, and the same attempt goes on under it.
+  if (run.task?.binding !== binding) return due("resume");
+  if (run.status === "complete") return due("land");
+  if (run.question) return blocked(run.question);
+  if (run.reason?.code === "output_cap" || run.reason?.code === "context_ceiling")
+    return blocked(escalations.limit(packet, run));
+  return { ...due("resume"), state: "paused" };
+}
+
+const idle = (state: TaskState): Ruling => ({ state, question: null, next: null });
+const due = (next: Standing["next"]): Ruling => ({ state: "ready", question: null, next });
+const blocked = (question: Question): Ruling => ({ state: "blocked", question, next: null });
+
+/** The task to work on: one that is under way, else the first that can start. */
+export function nextTask(tasks: Standing[]): Standing | undefined {
+  return tasks.find(({ next, history }) => next && history.attempts > 0) ?? tasks.find(({ next }) => next);
+}

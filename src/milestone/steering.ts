@@ -1,0 +1,83 @@
+import { writeFileSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import { assertOwner, type Surroundings } from "../objective/host.ts";
+import { storeOf } from "../objective/lane.ts";
+import { lanePollMs, steer } from "../objective/runner/steer.ts";
+import { isLeased } from "../platform/lease.ts";
+import { AssayError } from "../protocol/errors.ts";
+import type { MilestoneAnswer } from "../protocol/milestone.ts";
+import { dispatcherLease, haltFile, type Ledger } from "./ledger.ts";
+import { laneOf, readSituation } from "./situation.ts";
+import type { Standing } from "./standing.ts";
+
+const haltPatienceMs = 3000;
+
+/** Takes an answer to the task that asked. A message with no question goes to the task at work. */
+export async function answer(
+  surroundings: Surroundings,
+  ledger: Ledger,
+  reply: MilestoneAnswer,
+): Promise<void> {
+  assertOwner();
+  const { tasks } = await readSituation(surroundings, ledger);
+  const { packet, history, run, question } = addressee(tasks, reply);
+  if (run && (!question || question.id === run.question?.id)) {
+    return steer(surroundings.repository, storeOf(surroundings, laneOf(packet.id)), run, reply);
+  }
+  const grant = history.escalation?.question.id === question?.id ? history.escalation?.grants : null;
+  if (grant && reply.type === "approve") {
+    ledger.append({ type: "granted", task: packet.id, grant });
+  } else if (grant && reply.type === "reject" && run?.status === "complete") {
+    const setback = {
+      failure: `The Owner rejected it: ${reply.why}`,
+      candidate: { base: run.base, head: run.head },
+      verdict: run.verdict,
+    };
+    ledger.append({ type: "turned_down", task: packet.id, setback });
+  } else {
+    throw new AssayError(
+      "wrong_state",
+      `That does not answer the question of ${packet.id}.`,
+      `Your choices: ${question?.choices.join("; ")}.`,
+    );
+  }
+}
+
+function addressee(tasks: Standing[], { type, questionId }: MilestoneAnswer): Standing {
+  const asking = tasks.filter(({ question }) => question);
+  const named = asking.filter(({ question }) => questionId === undefined || question?.id === questionId);
+  const atWork =
+    type === "say" && !questionId
+      ? tasks.find(({ state }) => state === "running" || state === "paused")
+      : undefined;
+  const task = atWork ?? (named.length === 1 ? named[0] : undefined);
+  if (task) return task;
+  if (asking.length === 0)
+    throw new AssayError("wrong_state", "No question is pending.", "See `assay milestone status`.");
+  const pending = asking.map(({ packet, question }) => `${question?.id} (${packet.id})`).join(", ");
+  const nextStep = `Name one with --id: ${pending}.`;
+  if (questionId) throw new AssayError("stale_question", `${questionId} is no pending question.`, nextStep);
+  throw new AssayError("several_questions", "Several questions are pending.", nextStep);
+}
+
+/** The file stops the dispatcher between tasks, and the command stops the task that it may be driving. */
+export async function halt(surroundings: Surroundings, ledger: Ledger, how: "pause" | "stop"): Promise<void> {
+  assertOwner();
+  const { repository } = surroundings;
+  if (!isLeased(dispatcherLease(repository))) {
+    throw new AssayError(
+      "wrong_state",
+      `There is nothing to ${how}: the milestone is not running.`,
+      "See `assay milestone status`.",
+    );
+  }
+  writeFileSync(haltFile(repository), "");
+  const deadline = Date.now() + haltPatienceMs;
+  while (isLeased(dispatcherLease(repository)) && Date.now() < deadline) {
+    const { tasks } = await readSituation(surroundings, ledger);
+    const { packet, run } =
+      tasks.find((task) => task.driven && (task.run?.status === "active" || task.run?.operation)) ?? {};
+    if (packet && run) return steer(repository, storeOf(surroundings, laneOf(packet.id)), run, { type: how });
+    await delay(lanePollMs);
+  }
+}
