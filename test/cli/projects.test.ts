@@ -31,10 +31,13 @@ function project(files: Files, ...commands: string[]) {
   for (const command of commands)
     execFileSync("sh", ["-c", command], { cwd: repository.root, stdio: "pipe" });
   repository.commit({});
-  async function verify(changes: Files, env: Record<string, string> = {}) {
+  async function verify(changes: Files, env: Record<string, string> = {}, ...flags: string[]) {
     repository.write(changes);
-    const { stdout, stderr } = await launch(repository.root, ["verify", "--json", "--allow-requests"], env)
-      .ended;
+    const { stdout, stderr } = await launch(
+      repository.root,
+      ["verify", "--json", "--allow-requests", ...flags],
+      env,
+    ).ended;
     expect(stdout, stderr).toContain('"outcome"');
     return JSON.parse(stdout);
   }
@@ -204,7 +207,8 @@ test("a check may flood its output and leave children, and neither lasts", async
     ...brokenSum,
     ...config({ checks: { test: `${child} yes | head -c 100000000; npm test` } }),
   });
-  const verdict = await verify(fixedSum);
+  // A sandbox would keep the child from the file that shows whether it lives.
+  const verdict = await verify(fixedSum, {}, "--sandbox", "off");
   expectProven(verdict);
   expect(json(verdict).length).toBeLessThan(20_000);
   const before = readFileSync(beats, "utf8");
