@@ -31,8 +31,8 @@ async function tiny({ agent = honestAgent, fault = "", timeout = "1m", env = {} 
   const run = (...words: string[]) =>
     assay("run", objective, ...story.modelFlags, "--executor", "tiny", ...words);
   const expectNoProcess = () => {
-    if (existsSync(pidFile))
-      expect(() => process.kill(Number(readFileSync(pidFile, "utf8")), 0)).toThrow("ESRCH");
+    const pid = Number(readFileSync(pidFile, "utf8"));
+    expect(() => process.kill(pid, 0)).toThrow("ESRCH");
   };
   return { ...story, assay, run, expectNoProcess };
 }
