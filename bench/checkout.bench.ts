@@ -1,10 +1,11 @@
-// Assay's own time in `verify` on a large repository, beside a fresh `git worktree add`.
+// Assay's own time in `verify`, and for a sparse worktree, on a large repository, beside a fresh `git worktree add`.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { openRepository } from "../src/platform/repository.ts";
 import { hostShell } from "../src/platform/shell.ts";
+import { ensureWorktree } from "../src/platform/worktree.ts";
 import { verify } from "../src/verifier/verify.ts";
 import { testCheck, testContract } from "../test/support/contract.ts";
 
@@ -58,6 +59,20 @@ async function main(): Promise<void> {
   }
   console.log(`a new tree, warm: ${warm.join(", ")} ms`);
   console.log(`the same tree again: ${await ownMs(head)} ms`);
+  const sparseMs: number[] = [];
+  for (let round = 0; round < rounds; round++) {
+    const sparse = { inputs: ["src/part7/**"], base: head };
+    const worktree = {
+      repository: bench.repository,
+      root: join(folder, `task${round}`),
+      branch: `wt/bench/${round}`,
+      sparse,
+    };
+    const laidFrom = performance.now();
+    await ensureWorktree(worktree, head, { populated: false });
+    sparseMs.push(Math.round(performance.now() - laidFrom));
+  }
+  console.log(`a task's sparse worktree: ${sparseMs.join(", ")} ms`);
   const startedAt = performance.now();
   git(["worktree", "add", "-q", "--detach", join(folder, "fresh"), head]);
   console.log(`git worktree add: ${Math.round(performance.now() - startedAt)} ms (load ${loadavg()[0]})`);

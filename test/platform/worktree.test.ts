@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listFiles, patch } from "../../src/platform/commits.ts";
@@ -96,4 +96,25 @@ test("nothing runs that an Executor configured in a submodule", async () => {
   expect(await patch(repository, first, second)).toContain("+b");
   expect(owner.git("rev-parse", `${second}:lib`)).toBe(lib.base);
   expect(existsSync(ran)).toBe(false);
+});
+
+test("a sparse worktree holds its inputs, keeps whatever is written, and deletes nothing that it left out", async () => {
+  const owner = testRepository({
+    "src/[id].js": "1",
+    "src/deep/b.js": "2",
+    "docs/a.md": "3",
+    "docs/b.md": "4",
+  });
+  const repository = await openRepository(owner.root);
+  const sparse = { inputs: ["src/[id].js", "src/deep"], base: owner.base };
+  const worktree = { repository, root: join(scratchFolder(), "run2"), branch: "wt/m/t", sparse };
+  await ensureWorktree(worktree, owner.base, { populated: false });
+  expect(readdirSync(worktree.root).sort()).toEqual([".git", "src"]);
+
+  writeFiles(worktree.root, { "docs/a.md": "rewritten", "elsewhere/new": "5", "src/deep/b.js": null });
+  const head = await commitWorktree(worktree, owner.base, "Turn", []);
+  expect(owner.git("diff", "--name-status", owner.base, head)).toBe(
+    "M\tdocs/a.md\nA\telsewhere/new\nD\tsrc/deep/b.js",
+  );
+  expect(owner.read(".git/config")).not.toMatch(/sparse|worktreeConfig/i);
 });
