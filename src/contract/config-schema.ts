@@ -18,16 +18,16 @@ export function rootGlob(pattern: string): string {
 
 const glob = text.transform(rootGlob);
 
-function staysInside(path: string): boolean {
+export function staysInside(path: string): boolean {
   const parts = posix.normalize(path.replaceAll("\\", "/")).split("/");
   return win32.parse(path).root === "" && parts[0] !== ".." && parts[0] !== "~";
 }
 
 /** A list, or a single item on its own. The transform comes last so that an item's own problem is reported. */
-function listOf(item: z.ZodType<string, string>, description: string) {
+export function listOf<Item>(item: z.ZodType<Item>, description: string) {
   return z
     .union([item, z.array(item)])
-    .transform((items) => [items].flat())
+    .transform((items): Item[] => (Array.isArray(items) ? items : [items]))
     .nullish()
     .describe(description);
 }

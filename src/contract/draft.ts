@@ -1,18 +1,18 @@
 import type { Repository } from "../platform/repository.ts";
 import type { ContractFlags, ObjectiveSource } from "../protocol/engine.ts";
-import { AssayError } from "../protocol/errors.ts";
 import { chooseChecks } from "./choose-checks.ts";
 import { readConfig } from "./config.ts";
-import { rootGlob } from "./config-schema.ts";
+import { type Config, rootGlob } from "./config-schema.ts";
 import type { Check, Contract } from "./contract.ts";
 import { detectChecks } from "./detect.ts";
 import { hiddenFolder } from "./hidden.ts";
 import { runName } from "./name.ts";
 import { unmetNeeds } from "./needs.ts";
-import type { Mention, Plan } from "./plan.ts";
+import type { Plan } from "./plan.ts";
 import { likelyName, problemsError } from "./problems.ts";
-import { readText } from "./read-text.ts";
+import { readPlanText } from "./read-text.ts";
 import { cleanText, objectiveCriteria, tieSoleCriterion } from "./revise.ts";
+import type { Mention } from "./ties.ts";
 
 export interface Draft {
   name: string;
@@ -30,11 +30,14 @@ export async function draftContract(
   base: string,
   source: ObjectiveSource | null,
   flags: ContractFlags,
+  /** The contract that this one revises. */
+  earlier?: Contract,
 ): Promise<Draft> {
   const plan = await readSource(source ?? { objective: "The change passes the project's checks" });
   const planPath = source && "plan" in source ? source.plan : null;
   const { frontMatter } = plan;
-  const { config, warnings } = await readConfig(repository, base);
+  const { config: committed, warnings } = await readConfig(repository, base);
+  const config = earlier ? carriedOver(earlier, committed, frontMatter.checks !== undefined) : committed;
   const { checks, preserving, known } = await chooseChecks({
     flags,
     declared: [...(config.checks ?? []), ...(frontMatter.checks ?? [])],
@@ -57,7 +60,7 @@ export async function draftContract(
     env: fromBoth("env"),
     reach: fromBoth("reach"),
     protect: fromBoth("protect"),
-    inputs: given(flags.inputs)?.map(rootGlob) ?? frontMatter.inputs ?? [],
+    inputs: earlier?.inputs ?? given(flags.inputs)?.map(rootGlob) ?? frontMatter.inputs ?? [],
     mayChange: frontMatter.may_change ?? [],
     changes: frontMatter.changes ?? "any",
   };
@@ -65,14 +68,20 @@ export async function draftContract(
   return { name: runName(plan.title), contract, planPath, tokens: frontMatter.tokens ?? null, warnings };
 }
 
-async function readSource(source: ObjectiveSource): Promise<Plan> {
+/** A revision keeps the run's settings. One that declares its checks anew drops the earlier plan's. */
+function carriedOver(earlier: Contract, config: Config, declaresChecks: boolean): Config {
+  const { checks, setup, build, copy, env, reach, protect } = earlier;
+  const fromFlags = checks.filter(({ id }) => /^(check|preserves)(-\d+)?$/.test(id));
+  const kept = declaresChecks ? [...(config.checks ?? []), ...fromFlags] : checks;
+  return { checks: kept, setup: setup ?? undefined, build, copy, env, reach, protect };
+}
+
+async function readSource(source: ObjectiveSource): Promise<Omit<Plan, "lines" | "listsCriteria">> {
   if (!("plan" in source)) {
     const text = cleanText(source.objective, "objective");
     return { title: text, text, frontMatter: {}, criteria: objectiveCriteria(text), mentions: [] };
   }
-  const markdown = readText(source.plan);
-  if (markdown === null)
-    throw new AssayError("no_plan", `There is no plan ${source.plan}.`, "Check the path.");
+  const markdown = source.text ?? readPlanText(source.plan);
   const { parsePlan } = await import("./plan.ts");
   return parsePlan(markdown, source.plan);
 }

@@ -1,17 +1,10 @@
-import { oneLine } from "../platform/text.ts";
 import { type FrontMatter, frontMatterSchema, misplacedInRepository } from "./config-schema.ts";
 import type { Criterion } from "./contract.ts";
-import { type Item, outline, type Passage } from "./plan-outline.ts";
+import { type Item, outline } from "./plan-outline.ts";
 import { problemsError } from "./problems.ts";
 import { readYaml } from "./read-yaml.ts";
 import { cleanText } from "./revise.ts";
-
-/** A check that a criterion names. */
-export interface Mention {
-  id: string;
-  relation: "checks" | "preserves";
-  line: number;
-}
+import { idsOf, type Mention, mentionsIn, withoutTies } from "./ties.ts";
 
 export interface Plan {
   title: string;
@@ -19,14 +12,16 @@ export interface Plan {
   text: string;
   frontMatter: FrontMatter;
   criteria: Criterion[];
+  /** Where each criterion starts. */
+  lines: number[];
+  /** False when the whole text stands in for them. */
+  listsCriteria: boolean;
   mentions: Mention[];
 }
 
 const frontMatterBlock = /^(\s*)---[ \t]*\n(?:([\s\S]*?)^(?:---|\.\.\.)[ \t]*$)?/my;
 /** Far past any real plan, and far short of what overflows the parser's stack. */
 const tooDeep = /^(?:\s*(?:>|[-*+]\s|\d+[.)]\s)){100}/;
-/** A code span is matched too, so that a tie quoted in one is left alone. */
-const tieOrCode = /`[^`]*`|\(\s*((?:checks?|preserves?)\s*:[^()]*)\)/gi;
 
 /** `file` is only for messages. Line ends are `\n`. */
 export function parsePlan(markdown: string, file: string): Plan {
@@ -43,7 +38,7 @@ export function parsePlan(markdown: string, file: string): Plan {
   const stated = [
     ...(chosen.length > 0
       ? chosen.map(fromItem)
-      : [{ text, human: false, mentions: passages.flatMap(mentionsIn) }]),
+      : [{ text, human: false, line: 1, mentions: passages.flatMap(mentionsIn) }]),
     ...items.filter(({ section }) => section === "human").map(fromItem),
   ];
   const criteria = stated.map(({ text, human, mentions }, index) => ({
@@ -58,6 +53,8 @@ export function parsePlan(markdown: string, file: string): Plan {
     text,
     frontMatter,
     criteria,
+    lines: stated.map(({ line }) => line),
+    listsCriteria: chosen.length > 0,
     mentions: stated.flatMap(({ mentions }) => mentions),
   };
 }
@@ -87,32 +84,18 @@ function isForeign(key: string, likely: string | null): boolean {
   return likely === null || likely[0] !== name[0] || ["project", "step", "end"].includes(name);
 }
 
-function fromItem({ section, passages }: Item): { text: string; human: boolean; mentions: Mention[] } {
-  const withoutTies = (text: string) => text.replace(tieOrCode, (match, tie) => (tie ? "" : match));
-  const [lead = "", ...details] = passages.map(({ text }) => oneLine(withoutTies(text)).replace(/ \.$/, "."));
+function fromItem({ section, passages }: Item): {
+  text: string;
+  human: boolean;
+  line: number;
+  mentions: Mention[];
+} {
+  const [lead = "", ...details] = passages.map(({ text }) => withoutTies(text));
   const detail = details.filter(Boolean).join("; ");
   return {
     text: detail ? `${lead.replace(/[.:]$/, "")}: ${detail}` : lead,
     human: section === "human",
+    line: passages[0]?.line ?? 1,
     mentions: passages.flatMap(mentionsIn),
   };
-}
-
-/** `(check: a)`, `(preserves: a, b)`, `(check: a; preserves: b)`. */
-function mentionsIn({ text, line }: Passage): Mention[] {
-  return [...text.matchAll(tieOrCode)].flatMap(({ 1: tie, index }) => {
-    if (!tie) return [];
-    const tieLine = line + text.slice(0, index).split("\n").length - 1;
-    let relation: Mention["relation"] = "checks";
-    return tie.split(/[,;]/).flatMap((part) => {
-      const [, keyword, name = ""] = /^\s*(?:(check|preserve)s?\s*:)?(.*)$/is.exec(part) ?? [];
-      if (keyword) relation = keyword.toLowerCase() === "check" ? "checks" : "preserves";
-      const id = name.replaceAll("`", "").trim();
-      return id ? [{ id, relation, line: tieLine }] : [];
-    });
-  });
-}
-
-function idsOf(mentions: Mention[], relation: Mention["relation"]): string[] {
-  return [...new Set(mentions.filter((mention) => mention.relation === relation).map(({ id }) => id))];
 }

@@ -10,6 +10,8 @@ export interface YamlOptions {
   misplaced?(key: string): string | undefined;
   /** Whether an unknown top-level key belongs to another tool, and so is no problem. */
   isForeign?(key: string, likely: string | null): boolean;
+  /** Reads `1.10` and `007` as text, where a number may be an id. */
+  keepSpelling?: boolean;
 }
 
 type Issue = z.core.$ZodIssue;
@@ -39,6 +41,7 @@ export function readYaml<T>(text: string, schema: z.ZodType<T>, options: YamlOpt
   if (typeof version === "number" && version > 1) {
     return refusal(lineOf(["version"]), `Version ${version} needs a newer Assay; this one reads version 1.`);
   }
+  if (options.keepSpelling) keepSpelling(document);
   let data: unknown;
   try {
     data = document.toJS() ?? {};
@@ -53,6 +56,19 @@ export function readYaml<T>(text: string, schema: z.ZodType<T>, options: YamlOpt
     .flatMap((issue) => explain(issue, schema, options))
     .map(({ path, message }) => ({ line: lineOf(path), message }));
   return { ok: false, problems: problems.sort((a, b) => a.line - b.line) };
+}
+
+/** The line of the deepest part of `path` that exists. */
+export function lineAt(text: string, path: Path): number {
+  return text.slice(0, offsetOf(parseDocument(text), path)).split("\n").length;
+}
+
+function keepSpelling(document: Document): void {
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
+    },
+  });
 }
 
 function refusal(line: number, message: string): YamlResult<never> {

@@ -1,0 +1,90 @@
+import type { Contract, Criterion } from "../../contract/contract.ts";
+import type { CheckpointFinding, ContextEstimate } from "../../protocol/checkpoint.ts";
+import type { Workbench } from "../../verifier/workbench.ts";
+import type { Backlog } from "../backlog.ts";
+import { contractOf, readShared } from "../packet/contract.ts";
+import { circularDependency, unknownDependencies, waysFrom } from "./dependencies.ts";
+import { aboveCeiling, estimator } from "./estimate.ts";
+import { findingIn } from "./finding.ts";
+import { badReads, missingInputs } from "./inputs.ts";
+import {
+  badPins,
+  noCheck,
+  uncoveredCriteria,
+  unknownChecks,
+  unknownCovers,
+  unseenInterface,
+} from "./rules.ts";
+import { starter } from "./start.ts";
+import { openTree } from "./tree.ts";
+
+interface BacklogInput {
+  commit: string;
+  backlog: Backlog;
+  planCriteria: Criterion[] | null;
+  /** The ones to examine. The others count only for dependencies and coverage. */
+  tasks: string[];
+  overheadTokens: number;
+  contextCeiling: number;
+}
+
+interface BacklogResult {
+  /** The backlog's own come first. Only those of the `code` layer reject. */
+  findings: CheckpointFinding[];
+  /** Counted in tokens when one task is examined, as at dispatch. Among several, one that fits may be an upper bound. */
+  estimates: Record<string, ContextEstimate>;
+}
+
+/** The code layer of CP2. It asks no model. */
+export async function checkBacklog(
+  bench: Omit<Workbench, "contract">,
+  input: BacklogInput,
+): Promise<BacklogResult> {
+  const { repository, signal } = bench;
+  const { commit, backlog, planCriteria, contextCeiling } = input;
+  const { packets, record } = backlog;
+  const examined = packets.filter(({ id }) => input.tasks.includes(id));
+  const tasks = new Map(packets.map((packet) => [packet.id, packet]));
+  const [tree, shared] = await Promise.all([
+    openTree(repository, commit),
+    readShared(repository, commit, examined),
+  ]);
+  const estimateOf = estimator(repository, tree, { ...input, exact: examined.length === 1 });
+  const tryChecks = starter(bench, tree);
+
+  const result: BacklogResult = { findings: [...backlog.findings], estimates: {} };
+  for (const packet of examined) {
+    signal.throwIfAborted();
+    const contract = contractOf(shared, { packet, record, earlier: [] });
+    const ways = waysFrom(packet, tasks);
+    const promised = [packet, ...ways.keys()].flatMap(({ creates }) => creates);
+    const estimate = await estimateOf(packet, toldOf(contract));
+    const missing = await missingInputs(packet, tree, promised);
+    const flaws = [
+      ...unknownDependencies(packet, tasks),
+      ...circularDependency(packet, ways),
+      ...badPins(packet, record),
+      ...missing,
+      ...(await badReads(packet, tree, promised)),
+      ...unknownChecks(packet, [...packet.checks, ...shared.checks]),
+      ...noCheck(packet, contract.checks),
+      ...unseenInterface(packet),
+      ...unknownCovers(packet, planCriteria),
+      ...aboveCeiling(packet, estimate, contextCeiling),
+      // A trial without an input that is already missing would only say so again.
+      ...(missing.length > 0 ? [] : await tryChecks({ packet, contract, promised })),
+    ];
+    result.findings.push(...flaws.map((flaw) => findingIn(packet, flaw)));
+    result.estimates[packet.id] = estimate;
+  }
+  result.findings.push(...uncoveredCriteria(packets, planCriteria));
+  return result;
+}
+
+function toldOf({ objective, criteria, checks }: Contract): string {
+  return [
+    objective,
+    ...criteria.map(({ text }) => text),
+    ...checks.map(({ id, run }) => `${id}: ${run}`),
+  ].join("\n");
+}

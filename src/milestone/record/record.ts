@@ -1,0 +1,39 @@
+import * as z from "zod";
+import { readYaml, versionSchema, type YamlResult } from "../../contract/read-yaml.ts";
+import { plainText } from "../edit-yaml.ts";
+import { typedText, versionNumber } from "../names.ts";
+
+export const recordPath = ".assay/record.yaml";
+
+const oneOf = <const Values extends [string, ...string[]]>(values: Values) =>
+  z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(values))
+    .describe(`One of: ${values.join(", ")}.`);
+
+const entrySchema = z.strictObject({
+  id: typedText.describe("Such as D1. Packets pin the entry by it."),
+  version: versionNumber.default(1).describe("It rises when the text changes. Default: 1."),
+  type: oneOf(["requirement", "decision", "constraint"]),
+  text: typedText,
+  status: oneOf(["proposed", "approved", "verified"]),
+  evidence: z
+    .unknown()
+    .transform((value) => (typeof value === "string" || !value ? value || undefined : JSON.stringify(value)))
+    .pipe(z.string().optional())
+    .optional()
+    .describe("The proven criterion behind `verified`. Written by Assay."),
+});
+export type RecordEntry = z.output<typeof entrySchema>;
+
+export const recordSchema = z.strictObject({
+  version: versionSchema,
+  entries: z.array(entrySchema).nullish().describe("The current requirements, decisions and constraints."),
+});
+
+/** The entries in the file's order. */
+export function parseRecord(text: string): YamlResult<RecordEntry[]> {
+  const read = readYaml(plainText(text), recordSchema, { keepSpelling: true });
+  return read.ok ? { ok: true, value: read.value.entries ?? [] } : read;
+}
