@@ -8,7 +8,8 @@ function read(text: string | null) {
   return readUserConfig();
 }
 
-test("a missing file chooses nothing", () => expect(read(null)).toEqual({ agents: {}, settings: {} }));
+test("a missing file chooses nothing", () =>
+  expect(read(null)).toEqual({ routes: {}, agents: {}, settings: {} }));
 
 test("reads choices and settings", () => {
   const text =
@@ -17,6 +18,7 @@ test("reads choices and settings", () => {
     model: "ollama/a",
     judgeModel: "ollama/b",
     sandbox: "off",
+    routes: {},
     agents: {},
     settings: { maxTurns: 5 },
   });
