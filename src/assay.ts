@@ -3,6 +3,7 @@ import { type Host, preferences } from "./objective/host.ts";
 import { openLane } from "./objective/lane.ts";
 import { laneNames } from "./objective/store/lane-store.ts";
 import { usageReport } from "./objective/usage.ts";
+import { openPlans, withPlans } from "./planning/facade.ts";
 import { readBlob } from "./platform/commits.ts";
 import { openRepository } from "./platform/repository.ts";
 import type { DoctorReport } from "./protocol/doctor.ts";
@@ -18,7 +19,8 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
   const surroundings = { repository, host };
   return {
     root: repository.root,
-    lane: (name = "main") => openLane(surroundings, name),
+    lane: (name = "main") => withPlans(surroundings, openLane(surroundings, name)),
+    plans: openPlans(surroundings),
     laneNames: () => laneNames(repository),
     usage: (lane) => usageReport(surroundings, lane),
     settings: () => preferences(host).settings,

@@ -8,6 +8,8 @@ import { resume, run } from "./commands/drive.ts";
 import { gc } from "./commands/gc.ts";
 import { installHook, removeHook, runHook } from "./commands/hook.ts";
 import { init } from "./commands/init.ts";
+import * as milestone from "./commands/milestone.ts";
+import { plan } from "./commands/plan.ts";
 import { diff, log, status } from "./commands/read.ts";
 import { remember } from "./commands/remember.ts";
 import { steer } from "./commands/steer.ts";
@@ -51,6 +53,7 @@ export function runProgram(words: string[]): Promise<Result> {
     addGlobalFlags(program);
     for (const add of [
       addWorkCommands,
+      addMilestoneCommands,
       addReadCommands,
       addSteeringCommands,
       addSetupCommands,
@@ -97,8 +100,43 @@ function addWorkCommands(program: Command, act: Act): void {
     .addOption(requireFlag())
     .addOption(allowRequestsFlag())
     .action(act(verify));
+  addLimitFlags(program.command("plan [text...]").description("have the Planner draft a plan for an idea"))
+    .option("--review <file>", "check anyone's plan instead; needs no model")
+    .option("--rework <file>", "draft a new plan from this one, with the text as feedback")
+    .option("--discard <file>", "decide against a plan")
+    .addOption(allowRequestsFlag())
+    .action(act(plan));
   program.command("demo").description("run the bundled example; needs no key").action(act(demo));
   program.command("gc").description("free the disk that finished runs and caches take").action(act(gc));
+}
+
+function addMilestoneCommands(program: Command, act: Act): void {
+  const group = program
+    .command("milestone")
+    .description("run a plan as dependent tasks, up to one pull request");
+  const command = (form: string, description: string) => group.command(form).description(description);
+  const dispatching = (form: string, description: string) =>
+    addLimitFlags(command(form, description))
+      .addOption(requireFlag())
+      .addOption(allowRequestsFlag())
+      .option("--replace", "start a new milestone in place of the current one");
+  dispatching("start <plan>", "split a plan into packets, and run them").action(act(milestone.start));
+  dispatching("run", "go on, or start from the packets in .assay/tasks").action(act(milestone.run));
+  command("check", "look for defects in the packets; needs no model")
+    .addOption(allowRequestsFlag())
+    .action(act(milestone.check));
+  command("status", "show where each task stands").action(act(milestone.status));
+  command("bundle", "print the review bundle").action(act(milestone.bundle));
+  command("publish", "push the branch, and open or update its pull request")
+    .option("--remote <name>", "where to push (default: origin, or the only remote)")
+    .option("--base <branch>", "the branch to merge into (default: the default branch)")
+    .action(act(milestone.publish));
+  command("reject <task> <why...>", "take back the acceptance of a verified task").action(
+    act(milestone.reject),
+  );
+  addLimitFlags(command("split <task>", "have the Planner draft smaller tasks in its place")).action(
+    act(milestone.split),
+  );
 }
 
 function addReadCommands(program: Command, act: Act): void {
@@ -131,6 +169,7 @@ function addSteeringCommands(program: Command, act: Act): void {
   program
     .command("say <text...>")
     .description("send the Executor a message, or answer its question")
+    .option(...questionFlag)
     .action(act(steer((_, text) => ({ type: "say", text }))));
   program
     .command("edit <objective...>")

@@ -9,10 +9,22 @@ export interface Problem {
 
 const maxProblemsShown = 5;
 
+/** Keeps every problem's line, for those who show them in place. */
+export class ProblemsError extends AssayError {
+  readonly file: string;
+  readonly problems: Problem[];
+
+  constructor(code: string, message: string, file: string, problems: Problem[]) {
+    super(code, message, "Correct the file, then try again.");
+    this.file = file;
+    this.problems = problems;
+  }
+}
+
 export function problemsError(code: string, file: string, problems: Problem[]): AssayError {
   const lines = problems.slice(0, maxProblemsShown).map(({ line, message }) => `${file}:${line}: ${message}`);
   if (problems.length > lines.length) lines.push(`There are ${problems.length - lines.length} more.`);
-  return new AssayError(code, lines.join("\n"), "Correct the file, then try again.");
+  return new ProblemsError(code, lines.join("\n"), file, problems);
 }
 
 /** The known name that `typed` is most likely a misspelling of. */

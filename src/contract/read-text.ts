@@ -20,6 +20,12 @@ export function readText(file: string): string | null {
   }
 }
 
+export function readPlanText(file: string): string {
+  const text = readText(file);
+  if (text === null) throw new AssayError("no_plan", `There is no plan ${file}.`, "Check the path.");
+  return text;
+}
+
 /** With plain line ends, and plain spaces for the no-break ones that come with text pasted from a page. */
 export function decodeText(bytes: Uint8Array, file: string): string {
   try {

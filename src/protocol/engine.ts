@@ -23,6 +23,8 @@ export interface PlanSource {
   plan: string;
   /** Refuses the start unless the file still holds the text of this review. */
   reviewId?: string;
+  /** Read in place of the file. A start ignores it, and freezes what is saved. */
+  text?: string;
 }
 
 /** Unset fields fall back to the run's earlier choice, then to the user's config. */

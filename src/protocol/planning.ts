@@ -22,7 +22,14 @@ export interface PlanReview {
 
 export interface PlanContract {
   name: string;
-  criteria: { id: string; text: string; human: boolean; checks: string[]; preserves: string[]; line: number }[];
+  criteria: {
+    id: string;
+    text: string;
+    human: boolean;
+    checks: string[];
+    preserves: string[];
+    line: number;
+  }[];
   /** Every command that would run, in order. Only a check has an `id`. */
   commands: { stage: "setup" | "build" | "check"; id: string | null; command: string }[];
 }
@@ -35,10 +42,7 @@ export interface BaseResult {
 }
 
 export type PlanDecision =
-  | { type: "run" }
-  | { type: "milestone" }
-  | { type: "rework"; feedback: string }
-  | { type: "discard" };
+  { type: "run" } | { type: "milestone" } | { type: "rework"; feedback: string } | { type: "discard" };
 
 export interface PlanRequest
   extends Omit<RunChoices, "executor" | "require">,

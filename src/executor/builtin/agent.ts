@@ -12,12 +12,13 @@ import { digest } from "../../platform/digest.ts";
 import { withRetries } from "../../platform/retry.ts";
 import type { Shell } from "../../platform/shell.ts";
 import { counted } from "../../platform/text.ts";
+import type { Role } from "../../protocol/usage.ts";
 import type { Executor, Turn, TurnEnd } from "../executor.ts";
 import { maxRepeats, maxRequests } from "../rules.ts";
 import { mayClose, withoutClosingProse } from "./closing-prose.ts";
 import { ContextWindow } from "./context-window.ts";
 import { notices, systemPrompt } from "./prompt.ts";
-import { runTool, toolDefinitions } from "./tools.ts";
+import { offeredTools, runTool } from "./tools.ts";
 import { openTranscript, resultMessage, type Transcript } from "./transcript.ts";
 import { writtenCall } from "./written-call.ts";
 
@@ -30,6 +31,8 @@ export interface BuiltinOptions {
   sessionDir: string;
   /** The project's AGENTS.md, or "". */
   instructions: string;
+  /** For another role than the Executor's: its whole system prompt, and the only tools that it has. */
+  profile?: { role: Role; system: string; tools: string[] };
 }
 
 const maxCutReplies = 3;
@@ -142,7 +145,7 @@ async function ask(work: Work): Promise<Reply | Failure | Refusal> {
 }
 
 function send(work: Work): Promise<Reply | Failure | Refusal> {
-  const metered = meter(work.model, "executor", work.turn.account);
+  const metered = meter(work.model, work.profile?.role ?? "executor", work.turn.account);
   return withRetries(
     () => metered.send(nextRequest(work)),
     (result) => result.kind === "failure" && isTransient(result.code),
@@ -153,10 +156,10 @@ function send(work: Work): Promise<Reply | Failure | Refusal> {
 function nextRequest(work: Work): ModelRequest {
   const { turn } = work;
   return {
-    system: systemPrompt(work.shell.name, work.instructions),
+    system: work.profile?.system ?? systemPrompt(work.shell.name, work.instructions),
     messages: work.transcript.messages(),
     context: turn.context(),
-    tools: turn.mode === "work" ? toolDefinitions : [],
+    tools: turn.mode === "work" ? offeredTools(work.profile?.tools) : [],
     maxOutputTokens: work.window.replyTokens,
     signal: work.signal,
   };
@@ -185,7 +188,7 @@ async function runCalls(work: Work, calls: ToolCall[]): Promise<TurnEnd | undefi
       transcript.append(resultMessage(call, notices.turnEnded));
       continue;
     }
-    const result = await runTool(call, work, turn);
+    const result = await runTool(call, work, turn, work.profile?.tools);
     transcript.append(resultMessage(call, result.text), { ok: result.ok });
     const key = digest([call.name, call.input, result.text]);
     work.streak = { key, count: key === work.streak.key ? work.streak.count + 1 : 1 };

@@ -16,20 +16,28 @@ export const toolDefinitions: ToolDefinition[] = [...workspaceTools, ...objectiv
   ({ name, description, inputSchema }) => ({ name, description, inputSchema }),
 );
 
+/** All of them, unless some are `pinned`. */
+export function offeredTools(pinned?: string[]): ToolDefinition[] {
+  return toolDefinitions.filter(({ name }) => pinned?.includes(name) ?? true);
+}
+
 /** Whatever is wrong with the call comes back as a failed result that the model can act on. */
 export async function runTool(
   { name, input }: ToolCall,
   workspace: Workspace,
   turn: Turn,
+  pinned?: string[],
 ): Promise<ToolResult> {
-  const objectiveTool = objectiveTools.find((tool) => tool.name === name);
+  const offered = offeredTools(pinned).map((tool) => tool.name);
+  const isCalled = (tool: ToolDefinition) => tool.name === name && offered.includes(name);
+  const objectiveTool = objectiveTools.find(isCalled);
   if (objectiveTool) return objectiveTool.run(input, turn);
 
-  const tool = workspaceTools.find((tool) => tool.name === name);
+  const tool = workspaceTools.find(isCalled);
   if (!tool) {
     const missing = `There is no tool ${JSON.stringify(clip(name, 60))}.`;
     turn.show({ kind: "tool", text: missing, ok: false });
-    return failed(`${missing} The tools are: ${toolDefinitions.map((tool) => tool.name).join(", ")}.`);
+    return failed(`${missing} The tools are: ${offered.join(", ")}.`);
   }
   const result = await tool.run(input, workspace).catch(explain);
   await turn.recordTool({

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Contract } from "../../contract/contract.ts";
+import { contractSchema } from "../../contract/contract.ts";
 import type { TurnEnd } from "../../executor/executor.ts";
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
@@ -11,8 +12,13 @@ import type { Verdict } from "../../protocol/verdict.ts";
 import type { Moment } from "./moments.ts";
 import type { RunOptions, Task } from "./state.ts";
 
+/** The saved file and the contract of an edit to a plan's run. */
+const editedPlanSchema = z.object({ path: z.string(), name: z.string(), contract: contractSchema });
+export type EditedPlan = z.infer<typeof editedPlanSchema>;
+
 /** What any process may send to a run through its lane's inbox. */
 export const commandSchema = z.union([
+  z.object({ type: z.literal("edit"), objective: z.string(), plan: editedPlanSchema }),
   steeringSchema,
   z.object({ type: z.literal("replace"), newRunId: z.string() }),
   z.object({ type: z.literal("applied"), commit: z.string(), committed: z.boolean() }),

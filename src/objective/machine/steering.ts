@@ -4,7 +4,7 @@ import { withCriterion, withObjective } from "../../contract/revise.ts";
 import type { StopReason, Todo } from "../../protocol/run.ts";
 import { shortfall } from "../../verifier/evaluator/judge.ts";
 import { hostsCode, onHostsApproved, onHostsRefused } from "./hosts.ts";
-import type { Command, Frame } from "./inputs.ts";
+import type { Command, EditedPlan, Frame } from "./inputs.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards, type Operation, type RunOptions } from "./state.ts";
 import { adoptOwnerTodos } from "./todos.ts";
@@ -30,7 +30,7 @@ export function onCommand(transition: Transition, id: string, command: Command):
     case "replace":
       return end(transition, command.newRunId);
     case "edit":
-      return edit(transition, command.objective.trim());
+      return edit(transition, command.objective.trim(), "plan" in command ? command.plan : null);
     case "say":
       return say(transition, command.text.trim());
     case "todos":
@@ -110,11 +110,11 @@ function end(transition: Transition, newRunId: string | null): void {
     transition.effects.push({ type: "abort" });
 }
 
-function edit(transition: Transition, objective: string): void {
+function edit(transition: Transition, objective: string, plan: EditedPlan | null): void {
   const { run } = transition;
-  revise(transition, withObjective(run.contract, objective));
-  run.name = runName(objective);
-  run.planPath = null;
+  revise(transition, plan?.contract ?? withObjective(run.contract, objective));
+  run.name = plan?.name ?? runName(objective);
+  run.planPath = plan?.path ?? null;
   run.evaluation = null;
   tell(transition, prompts.edited(objective));
   show(transition, { kind: "owner", text: `New objective: ${objective}` });

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import type { Contract } from "../../contract/contract.ts";
 import { draftContract } from "../../contract/draft.ts";
 import { checkInstructions } from "../../contract/profiles.ts";
 import { approveRequests } from "../../contract/requests.ts";
@@ -23,12 +24,19 @@ import { Operations } from "./operations.ts";
 import { currentRun, lanePollMs, rebuffError, steer, waitForLease } from "./steer.ts";
 import { takeOver } from "./takeover.ts";
 
+/** What a plan's review adds to a start. Either may refuse it. */
+interface Admission {
+  examine(base: string, contract: Contract): Promise<void>;
+  onLaunch(): void;
+}
+
 /** Starts a run and drives it until it stops. Whatever can be refused is refused before the lane changes. */
 export async function startRun(
   surroundings: Surroundings,
   store: LaneStore,
   request: StartRequest,
   driving: Driving,
+  admission?: Admission,
 ): Promise<RunView> {
   const { repository, host } = surroundings;
   const base = await snapshot(repository);
@@ -42,11 +50,13 @@ export async function startRun(
   assertRequirementReachable(options, contract);
   warnings.push(...(await checkInstructions(repository, base.commit)));
   for (const warning of warnings) host.onWarning?.(warning);
+  await admission?.examine(base.commit, contract);
   const seed = { name, planPath, contract, options, base: base.commit };
   return launch(surroundings, store, seed, driving, {
     replace: request.replace ?? false,
     uncommitted: base.uncommitted,
     async onLaunch() {
+      admission?.onLaunch();
       if (request.allowRequests) approveRequests(repository, contract);
     },
   });

@@ -1,0 +1,33 @@
+import type { Surroundings } from "../objective/host.ts";
+import type { Lane } from "../protocol/engine.ts";
+import type { Plans } from "../protocol/planning.ts";
+
+const loadPlans = () => import("./plans.ts");
+const loadPlanRuns = () => import("./plan-runs.ts");
+
+export function openPlans(surroundings: Surroundings): Plans {
+  return {
+    read: async (path, text) => (await loadPlans()).read(surroundings, path, text),
+    review: async (path, request = {}) => (await loadPlans()).review(surroundings, path, request),
+    draft: async (idea, request = {}) => (await loadPlans()).draft(surroundings, idea, request),
+    rework: async (path, feedback, request = {}) =>
+      (await loadPlans()).rework(surroundings, path, feedback, request),
+    decide: async (id, decision) => (await loadPlans()).decide(surroundings, id, decision),
+  };
+}
+
+/** The same lane, where starting a plan decides its review and editing one saves a new file. */
+export function withPlans(surroundings: Surroundings, lane: Lane): Lane {
+  return {
+    ...lane,
+    async start(request, driving = {}) {
+      if (!("plan" in request)) return lane.start(request, driving);
+      return (await loadPlanRuns()).startPlanRun(surroundings, lane.name, request, driving);
+    },
+    async steer(command) {
+      if (command.type !== "edit" || !lane.status()?.isPlan) return lane.steer(command);
+      await (await loadPlanRuns()).editPlanRun(surroundings, lane.name, command.objective);
+      return lane.status();
+    },
+  };
+}

@@ -1,0 +1,143 @@
+import { randomUUID } from "node:crypto";
+import { realpathSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
+import * as z from "zod";
+import { runName } from "../contract/name.ts";
+import { parsePlan } from "../contract/plan.ts";
+import { readPlanText, readText } from "../contract/read-text.ts";
+import { openLog } from "../objective/store/logs.ts";
+import { digest } from "../platform/digest.ts";
+import { unlessMissing } from "../platform/errno.ts";
+import type { Repository } from "../platform/repository.ts";
+import { AssayError } from "../protocol/errors.ts";
+import type { PlanDecision } from "../protocol/planning.ts";
+
+type Decided = PlanDecision["type"];
+type Execution = "run" | "milestone";
+
+/** One text of one plan file. */
+export interface PlanText {
+  path: string;
+  text: string;
+}
+
+const entrySchema = z.object({
+  decision: z.enum(["run", "milestone", "rework", "discard"]),
+  /** Tells a writer whether the first entry is its own. */
+  ticket: z.string(),
+});
+
+const outcomes: Record<Decided, string> = {
+  run: "executed as a run",
+  milestone: "executed as a milestone",
+  rework: "sent back for rework",
+  discard: "discarded",
+};
+
+export function savedPlan(path: string): PlanText {
+  return { path, text: readPlanText(path) };
+}
+
+/** From the repository's root, with forward slashes. */
+export function planFile({ root }: Repository, path: string): string {
+  const real = unlessMissing(() => realpathSync.native(path)) ?? path;
+  return relative(root, real).split(sep).join("/");
+}
+
+/** The id holds the path, so that reading a plan on every edit stores nothing. */
+export function reviewId(repository: Repository, { path, text }: PlanText): string {
+  return `${digest(text, 20)}.${Buffer.from(planFile(repository, path)).toString("base64url")}`;
+}
+
+/** The saved plan, if it still holds the text of that review. */
+export function reviewedPlan(repository: Repository, id: string): PlanText {
+  const file = Buffer.from(id.split(".")[1] ?? "", "base64url").toString();
+  const path = resolve(repository.root, file);
+  const text = file && !file.includes("\0") ? readText(path) : null;
+  if (text === null || reviewId(repository, { path, text }) !== id) throw staleReview();
+  return { path, text };
+}
+
+export function decisionOn(repository: Repository, plan: PlanText): Decided | null {
+  return firstEntry(repository, plan)?.decision ?? null;
+}
+
+/** Refuses unless this is the first decision on the text. */
+export function decideFirst(repository: Repository, plan: PlanText, decision: Decided): void {
+  const first = offerDecision(repository, plan, decision);
+  if (!first.isOwn) throw alreadyDecided(first.decision);
+}
+
+export function assertOpenTo(repository: Repository, plan: PlanText, allowed: Decided[]): void {
+  const decision = decisionOn(repository, plan);
+  if (decision && !allowed.includes(decision)) throw alreadyDecided(decision);
+}
+
+/** The text to freeze, and `decide`, to be called once nothing else can refuse the start. */
+export function planToExecute(
+  repository: Repository,
+  path: string,
+  as: Execution,
+  id?: string,
+): { text: string; decide(): void } {
+  const plan = savedPlan(path);
+  if (id !== undefined && reviewId(repository, plan) !== id) throw staleReview();
+  // A review is executed in one way. Without its id, the Owner is starting a plan afresh.
+  const allowed: Decided[] = id === undefined ? ["run", "milestone"] : [as];
+  assertOpenTo(repository, plan, allowed);
+  return {
+    text: plan.text,
+    decide() {
+      offerDecision(repository, plan, as);
+      assertOpenTo(repository, plan, allowed);
+    },
+  };
+}
+
+/** Records the decision for the plan's exact text, and returns that text. */
+export function decideByRunning(
+  repository: Repository,
+  planPath: string,
+  as: Execution,
+  id?: string,
+): { text: string; name: string } {
+  const { text, decide } = planToExecute(repository, planPath, as, id);
+  const name = runName(parsePlan(text, planPath).title);
+  decide();
+  return { text, name };
+}
+
+/** Records a decision unless there is one. Appends are atomic, so exactly one process finds its own first. */
+export function offerDecision(repository: Repository, plan: PlanText, decision: Decided) {
+  const own = { decision, ticket: randomUUID() };
+  if (!firstEntry(repository, plan)) entriesOf(repository, plan).append(own);
+  const first = firstEntry(repository, plan) ?? own;
+  return { decision: first.decision, isOwn: first.ticket === own.ticket };
+}
+
+function firstEntry(repository: Repository, plan: PlanText) {
+  return [...entriesOf(repository, plan).newestFirst()].at(-1);
+}
+
+function entriesOf(repository: Repository, plan: PlanText) {
+  return openLog(
+    join(repository.stateDir, "reviews", `${digest(reviewId(repository, plan))}.jsonl`),
+    entrySchema,
+  );
+}
+
+function staleReview(): AssayError {
+  return new AssayError(
+    "stale_review",
+    "The saved plan is not the text that was reviewed.",
+    "Save the plan, and review it again.",
+  );
+}
+
+function alreadyDecided(decision: Decided): AssayError {
+  return new AssayError(
+    "already_decided",
+    `This plan has already been ${outcomes[decision]}.`,
+    "To decide anew, change its text or copy it to another file.",
+  );
+}
