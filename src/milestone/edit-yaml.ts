@@ -1,18 +1,10 @@
-import { type Document, parseDocument, visit } from "yaml";
+import { type Document, parseDocument, type Tags } from "yaml";
 
 /** Changes YAML that a person wrote, and keeps its comments, order, indentation and line ends. */
 export function editYaml(text: string, change: (document: Document) => void): string {
   const bom = text.startsWith("\ufeff") ? "\ufeff" : "";
-  const plain = text.slice(bom.length).replace(/\r\n?/g, "\n");
-  const document = parseDocument(plain);
-  visit(document, {
-    Scalar(_, node) {
-      // Written back as a number, an id such as `007` would become another.
-      if (typeof node.value !== "number" || String(node.value) === node.source) return;
-      node.value = node.source;
-      node.format = undefined;
-    },
-  });
+  const plain = plainText(text);
+  const document = parseDocument(plain, { customTags: (tags) => tags.map(asSpelt) });
   const style = {
     lineWidth: 0,
     indent: /^- /m.test(plain) ? 2 : (/^( {2,8})[^\s#]/m.exec(plain)?.[1]?.length ?? 2),
@@ -24,6 +16,15 @@ export function editYaml(text: string, change: (document: Document) => void): st
   const after = document.toString(style);
   if (after === before) return text;
   return bom + (text.includes("\r\n") ? after.replaceAll("\n", "\r\n") : after);
+}
+
+/** Written back in the usual way, an id such as `007` would become another. */
+function asSpelt(tag: Tags[number]): Tags[number] {
+  if (typeof tag === "string" || tag.collection || !/:(int|float)$/.test(tag.tag)) return tag;
+  return {
+    ...tag,
+    stringify: ({ source, value }) => (source && Number(source) === value ? source : String(value)),
+  };
 }
 
 /** With plain line ends, and plain spaces for the no-break ones that come with pasted text. */
