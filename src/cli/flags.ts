@@ -15,6 +15,7 @@ export interface Flags extends RunChoices {
   id?: string;
   force?: boolean;
   base?: string;
+  remote?: string;
   accept?: string[];
   markdown?: boolean;
   limit?: number;
@@ -60,8 +61,8 @@ export function allowRequestsFlag(): Option {
 
 export function addLimitFlags(command: Command): Command {
   return command
-    .option("--tokens <total>", "the run's token budget, such as 50k or 1.5M")
-    .option("--requests <total>", "the most model requests that the run may send", positiveInteger);
+    .option("--tokens <total>", "the whole token budget, such as 50k or 1.5M")
+    .option("--requests <total>", "the most model requests that may be sent", positiveInteger);
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {
@@ -79,10 +80,12 @@ export function turnNumber(text: string): number {
 }
 
 /** Moves a command in front of its own flags, since the parser takes only global ones before it. */
-export function commandFirst(program: Command, words: string[]): string[] {
+export function commandFirst(program: Command, words: string[], globals = program.options): string[] {
   for (const command of program.commands) {
-    const index = afterFlags([...program.options, ...command.options], words);
-    if (words[index] === command.name()) return [command.name(), ...words.toSpliced(index, 1)];
+    const own = [command, ...command.commands].flatMap(({ options }) => options);
+    const index = afterFlags([...globals, ...own], words);
+    if (words[index] === command.name())
+      return [command.name(), ...commandFirst(command, words.toSpliced(index, 1), globals)];
   }
   return words;
 }

@@ -1,6 +1,7 @@
+import { escapeControls } from "../protocol/printable.ts";
 import type { Line } from "../protocol/receipt.ts";
 import { exitCodes, type Result } from "./result.ts";
-import { escapeControls, paint } from "./terminal.ts";
+import { paint } from "./terminal.ts";
 
 const { stdout, stderr } = process;
 

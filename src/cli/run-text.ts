@@ -3,7 +3,7 @@ import { criterionLine, evidenceLines, type Line, type Tone } from "../protocol/
 import type { CommandName, Question, RunStatus, RunView, Todo } from "../protocol/run.ts";
 import { quoted } from "./activity-text.ts";
 
-const statusTones: Record<RunStatus, Tone> = {
+export const statusTones: Record<RunStatus, Tone> = {
   active: "strong",
   paused: "attention",
   blocked: "attention",
@@ -112,7 +112,7 @@ export function todoLine({ status, content }: Todo): Line {
   return { text: `${todoMarks[status]} ${content}`, depth: 1 };
 }
 
-function questionLines({ id, category, message, evidence, unverified, choices }: Question): Line[] {
+export function questionLines({ id, category, message, evidence, unverified, choices }: Question): Line[] {
   const details = [
     ...evidence,
     ...(unverified ? [`The Executor says (unverified):\n${quoted(unverified)}`] : []),

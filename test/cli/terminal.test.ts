@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { escapeControls, paint } from "../../src/cli/terminal.ts";
+import { paint } from "../../src/cli/terminal.ts";
+import { escapeControls } from "../../src/protocol/printable.ts";
 
 const controls = fc.constantFrom(
   "\u001b",

@@ -1,14 +1,16 @@
 import type { Driving, Lane, ObjectiveSource } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
-import { activityLine } from "../activity-text.ts";
+import { addressedMilestone } from "../addressee.ts";
 import { contractFlags, type Flags, runChoices } from "../flags.ts";
+import { follow } from "../follow.ts";
 import { interruptible } from "../interruption.ts";
-import { chosenLane, typedPath } from "../open.ts";
-import { type Progress, withProgress } from "../progress.ts";
+import { chosenLane, chosenProject, typedPath } from "../open.ts";
+import { withProgress } from "../progress.ts";
 import { approvesRequests } from "../requests.ts";
 import { exitCodes, type Result, runExitCodes } from "../result.ts";
-import { runLines, todoLine, tokenText } from "../run-text.ts";
+import { runLines } from "../run-text.ts";
+import { run as runMilestone } from "./milestone.ts";
 
 export function run(flags: Flags, objective: string): Promise<Result> {
   return interruptible(async (signal) => {
@@ -21,7 +23,9 @@ export function run(flags: Flags, objective: string): Promise<Result> {
 
 export function resume(flags: Flags): Promise<Result> {
   return interruptible(async (signal) => {
-    const lane = await chosenLane(flags);
+    const project = await chosenProject(flags);
+    if (await addressedMilestone(project, flags, "resume")) return runMilestone(flags);
+    const lane = project.lane(flags.lane);
     return driveAsking(lane, signal, (driving) => lane.resume(runChoices(flags), driving));
   });
 }
@@ -52,19 +56,6 @@ export async function drive(
     document: stopped,
     remarks: [{ text: "" }],
     lines: runLines(stopped),
-  };
-}
-
-function follow(progress: Progress): Driving {
-  let shownTodos = new Set<string>();
-  return {
-    onActivity: (activity) => progress.print([activityLine(activity)]),
-    onChange(view) {
-      const todos = view.todos.map(todoLine);
-      progress.print(todos.filter(({ text }) => !shownTodos.has(text)));
-      shownTodos = new Set(todos.map(({ text }) => text));
-      progress.show(`${view.doing ?? view.state} · ${tokenText(view)}`);
-    },
   };
 }
 

@@ -4,6 +4,7 @@ import { AssayError } from "../../protocol/errors.ts";
 import type { Line } from "../../protocol/receipt.ts";
 import { activityLine } from "../activity-text.ts";
 import type { Flags } from "../flags.ts";
+import { headline } from "../milestone-text.ts";
 import { chosenLane, chosenProject } from "../open.ts";
 import { exitCodes, type Result } from "../result.ts";
 import { paragraphs, runLines } from "../run-text.ts";
@@ -13,7 +14,8 @@ export async function status(flags: Flags): Promise<Result> {
   const lane = project.lane(flags.lane);
   const run = lane.status();
   const result = run ? { exitCode: exitCodes.ok, document: run, lines: runLines(run) } : emptyLane(lane);
-  return { ...result, lines: paragraphs([result.lines ?? [], otherLaneLines(project, lane)]) };
+  const milestone = flags.lane === undefined ? await milestoneMention(project) : [];
+  return { ...result, lines: paragraphs([result.lines ?? [], milestone, otherLaneLines(project, lane)]) };
 }
 
 export async function log(flags: Flags): Promise<Result> {
@@ -52,6 +54,17 @@ export function emptyLane({ name }: Lane): Result {
     document: { version: 1, lane: name, id: null, status: null },
     lines: [{ text: `No run in lane ${name}. Start one with \`assay run <objective>\`.` }],
   };
+}
+
+/** A milestone that cannot be read must not hide the run. */
+async function milestoneMention({ milestones }: Project): Promise<Line[]> {
+  try {
+    const milestone = await milestones.status();
+    return milestone ? [headline(milestone), { text: "See `assay milestone status`.", depth: 1 }] : [];
+  } catch (error) {
+    if (!(error instanceof AssayError)) throw error;
+    return [{ text: `Milestone: ${error.message}`, tone: "attention" }];
+  }
 }
 
 function otherLaneLines(project: Project, shown: Lane): Line[] {

@@ -21,7 +21,9 @@ export function verify(flags: VerifyFlags): Promise<Result> {
       exitCode: verifyExitCodes[verdict.outcome],
       document: verdict,
       remarks: unmatchedLines(flags.accept ?? [], verdict),
-      ...(flags.markdown ? { verbatim: (await import("../markdown.ts")).markdown(lines) } : { lines }),
+      ...(flags.markdown
+        ? { verbatim: (await import("../../protocol/markdown.ts")).markdown(lines) }
+        : { lines }),
     };
   });
 }

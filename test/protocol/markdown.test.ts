@@ -2,7 +2,7 @@ import fc from "fast-check";
 import type { Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
-import { markdown } from "../../src/cli/markdown.ts";
+import { markdown } from "../../src/protocol/markdown.ts";
 import { code } from "../../src/protocol/receipt-summary.ts";
 
 const nodesOf = (node: Nodes): Nodes[] => [

@@ -1,9 +1,17 @@
 import type { Code, Heading, List, ListItem, Paragraph, PhrasingContent, Root } from "mdast";
 import { toMarkdown } from "mdast-util-to-markdown";
-import type { Line } from "../protocol/receipt.ts";
-import { printable } from "./terminal.ts";
+import { printable } from "./printable.ts";
+import type { Line } from "./receipt.ts";
 
-/** Fits a GitHub comment, which holds 65,536 characters. */
+/** Only these fields make markup. A line's text never does. */
+export interface MarkdownLine extends Line {
+  /** They follow the text. */
+  links?: { label: string; url: string }[];
+  /** An item of a task list. */
+  checkbox?: boolean;
+}
+
+/** Fits a comment or a pull request on GitHub, which hold 65,536 characters. */
 const documentChars = 60_000;
 const lineChars = 2_000;
 const blockChars = 10_000;
@@ -12,17 +20,34 @@ const codeSpanOrWord = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|--accept \S+|[^\s`]+/g
 /** GitHub makes links, mentions, emoji, formulas and tables of these, and escapes do not stop all of that. */
 const liveWord = /[@#<>|$~]|:\S|www\.|GH-\d|^--accept /i;
 
-/** A receipt as Markdown: its first line is the heading, and depth makes nested lists. */
+/** A receipt as Markdown. */
 export function markdown(lines: Line[]): string {
-  const root: Root = { type: "root", children: [] };
+  return section(lines, documentChars, "`--json` has them");
+}
+
+/** Sections that together fit GitHub's limit. Only the longest are cut, so a long one cannot crowd another out. */
+export function markdownSections(sections: MarkdownLine[][], whereElse: string): string {
+  const written = sections.map((lines) => ({ lines, text: section(lines, documentChars, whereElse) }));
   let roomChars = documentChars;
+  for (const [index, each] of written.toSorted((a, b) => a.text.length - b.text.length).entries()) {
+    const shareChars = roomChars / (written.length - index);
+    if (each.text.length > shareChars) each.text = section(each.lines, shareChars, whereElse);
+    roomChars -= each.text.length;
+  }
+  return written.map(({ text }) => text).join("\n");
+}
+
+/** The first line is the heading, and depth makes nested lists. */
+function section(lines: MarkdownLine[], limitChars: number, whereElse: string): string {
+  const root: Root = { type: "root", children: [] };
+  let roomChars = limitChars;
   for (const [index, line] of lines.entries()) {
     const { depth = 0 } = line;
-    const node = line.block ? codeBlock(line) : index === 0 ? heading(line.text) : paragraph(line.text);
+    const node = line.block ? codeBlock(line) : index === 0 ? heading(line.text) : paragraph(line);
     roomChars -= writtenChars(node, depth);
     if (roomChars < 0) {
       root.children.push(
-        paragraph(`${lines.length - index} more entries are left out; \`--json\` has them.`),
+        paragraph({ text: `${lines.length - index} more entries are left out; ${whereElse}.` }),
       );
       break;
     }
@@ -64,8 +89,13 @@ function heading(text: string): Heading {
   return { type: "heading", depth: 3, children: phrases(text) };
 }
 
-function paragraph(text: string): Paragraph {
-  return { type: "paragraph", children: phrases(text) };
+function paragraph({ text, links = [], checkbox }: MarkdownLine): Paragraph {
+  const box: PhrasingContent[] = checkbox ? [{ type: "html", value: "[ ] " }] : [];
+  const linked = links.flatMap(({ label, url }): PhrasingContent[] => [
+    { type: "text", value: " · " },
+    { type: "link", url, children: phrases(label) },
+  ]);
+  return { type: "paragraph", children: [...box, ...phrases(text), ...linked] };
 }
 
 /** Names in backticks and live words become code, in which nothing is interpreted. */

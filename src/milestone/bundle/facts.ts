@@ -1,0 +1,69 @@
+import { byId } from "../../contract/checks.ts";
+import { readConfig } from "../../contract/config.ts";
+import type { Check } from "../../contract/contract.ts";
+import { detectChecks } from "../../contract/detect.ts";
+import type { Surroundings } from "../../objective/host.ts";
+import { changedFiles } from "../../platform/commits.ts";
+import { isLeased } from "../../platform/lease.ts";
+import type { Repository } from "../../platform/repository.ts";
+import type { ChangedFile } from "../../protocol/engine.ts";
+import type { MilestoneView, TaskView } from "../../protocol/milestone.ts";
+import { loadBacklog, readSources } from "../backlog.ts";
+import type { FrozenPlan } from "../history.ts";
+import { dispatcherLease, type Ledger } from "../ledger.ts";
+import type { Packet } from "../packet/packet.ts";
+import type { RecordEntry } from "../record/record.ts";
+import { readSituation, viewOf } from "../situation.ts";
+
+export interface BundleTask extends TaskView {
+  packet: Packet;
+  /** What its last verdict on the branch covers. Null: none of its work is on the branch. */
+  landed: ChangedFile[] | null;
+}
+
+/** Everything that the bundle tells, as of one tip. */
+export interface BundleFacts {
+  milestone: MilestoneView;
+  plan: FrozenPlan | null;
+  tasks: BundleTask[];
+  record: { before: RecordEntry[]; after: RecordEntry[] };
+  /** The config's checks, else the detected ones. */
+  projectChecks: Check[];
+  /** Of the whole branch, outside Assay's own files. */
+  files: ChangedFile[];
+  /** Spent by the Planner and the checkpoints. */
+  tokensOutsideTasks: number;
+}
+
+const assayFile = /^\.assay\/(tasks\/|verdicts\/|record\.yaml$)/;
+
+export async function gatherFacts(surroundings: Surroundings, ledger: Ledger): Promise<BundleFacts> {
+  const { repository } = surroundings;
+  const situation = await readSituation(surroundings, ledger);
+  const { history, tip, backlog } = situation;
+  const milestone = viewOf(ledger, situation, isLeased(dispatcherLease(repository)));
+  const tasks: BundleTask[] = [];
+  for (const standing of situation.tasks) {
+    const view = milestone.tasks.find(({ id }) => id === standing.packet.id);
+    const verdict = standing.history.acceptance?.verdict;
+    const landed = verdict ? await changedFiles(repository, verdict.base, verdict.commit) : null;
+    if (view) tasks.push({ ...view, packet: standing.packet, landed });
+  }
+  return {
+    milestone,
+    plan: history.plan,
+    tasks,
+    record: {
+      before: loadBacklog(await readSources(repository, history.base)).record,
+      after: backlog.record,
+    },
+    projectChecks: await projectChecks(repository, tip),
+    files: (await changedFiles(repository, history.base, tip)).filter(({ path }) => !assayFile.test(path)),
+    tokensOutsideTasks: history.spent.tokens,
+  };
+}
+
+async function projectChecks(repository: Repository, commit: string): Promise<Check[]> {
+  const { config } = await readConfig(repository, commit);
+  return byId(config.checks?.length ? config.checks : await detectChecks(repository, commit));
+}
