@@ -18,7 +18,13 @@ export function meter(model: Model, role: Role, account: Account): MeteredModel 
   const experience = experiences.get(model) ?? { gauges: {}, refusesJsonMode: false };
   experiences.set(model, experience);
   experience.gauges[role] ??= new PromptGauge();
-  const payer = { account, gauge: experience.gauges[role], role, provider: model.provider, model: model.name };
+  const payer = {
+    account,
+    gauge: experience.gauges[role],
+    role,
+    provider: model.provider,
+    model: model.name,
+  };
 
   function sendOnce(request: ModelRequest): Promise<Reply | Failure | Refusal> {
     const snapshot = { ...request, messages: [...request.messages] };

@@ -3,7 +3,7 @@ import type { Account, Refusal } from "./account.ts";
 import { type Allowance, decideAllowance } from "./allowance.ts";
 import { cancelled, type Failure, type ModelRequest } from "./model.ts";
 import type { PromptGauge } from "./prompt-gauge.ts";
-import { countText, type Prompt } from "./tokens.ts";
+import { countMessage, type Prompt } from "./tokens.ts";
 
 export type MeteredRequest = Prompt & Pick<ModelRequest, "maxOutputTokens" | "signal">;
 
@@ -84,7 +84,11 @@ async function measure(request: MeteredRequest, spending: Spending, gauge: Promp
   if (usage) gauge.learn(request, promptTokens(usage));
   const estimated = !usage || failure !== null;
   const known = usage ?? { ...noTokens, input: await gauge.estimate(request) };
-  const output = estimated ? Math.max(known.output, await countText(spending.output)) : known.output;
+  const text = estimated ? spending.output : "";
+  const output = Math.max(
+    known.output,
+    text ? await countMessage({ role: "assistant", text, toolCalls: [] }) : 0,
+  );
   const context = promptTokens(known) + request.maxOutputTokens;
   return { ...ending, tokens: { ...known, output }, estimated, costUsd, context };
 }

@@ -24,7 +24,14 @@ export class Trouble extends Error {
 const label = z.union([z.string(), z.number()]).optional().catch(undefined);
 const text = z.string().optional().catch(undefined);
 
-/** The fields of every provider's errors. `details` is Google's. */
+const detailSchema = z.object({
+  reason: text,
+  retryDelay: text,
+  violations: z.array(z.object({ quotaId: text })).optional(),
+});
+type Detail = z.infer<typeof detailSchema>;
+
+/** The fields of every provider's errors. `details` is a list at Google, and one code at Anthropic. */
 const errorSchema = z.object({
   message: text,
   detail: text,
@@ -33,13 +40,10 @@ const errorSchema = z.object({
   status: label,
   statusCode: label,
   details: z
-    .array(
-      z.object({
-        reason: text,
-        retryDelay: text,
-        violations: z.array(z.object({ quotaId: text })).optional(),
-      }),
-    )
+    .union([
+      z.array(detailSchema),
+      z.object({ error_code: text }).transform((one): Detail[] => [{ reason: one.error_code }]),
+    ])
     .catch([]),
 });
 type ProviderError = z.infer<typeof errorSchema>;
@@ -55,7 +59,9 @@ const codesByLabel = new Map<unknown, TroubleCode>([
   ["permission_error", "no_permission"],
   ["billing_error", "no_credit"],
   ["billing_hard_limit_reached", "no_credit"],
+  ["credit_balance_exhausted", "no_credit"],
   ["insufficient_quota", "quota"],
+  ["enforced_spend_limit_reached", "quota"],
   ["model_not_found", "unknown_model"],
   ["context_length_exceeded", "context_overflow"],
   ["exceed_context_size_error", "context_overflow"],
@@ -128,7 +134,7 @@ function parseError(body: unknown): ProviderError {
 function classify(status: number, error: ProviderError): TroubleCode {
   const quotas = error.details.flatMap(({ violations }) => violations ?? []);
   if (quotas.some(({ quotaId }) => quotaId?.includes("PerDay"))) return "quota";
-  const labels = [error.code, error.type, ...error.details.map(({ reason }) => reason)];
+  const labels = [...error.details.map(({ reason }) => reason), error.code, error.type];
   const known = labels.map((name) => codesByLabel.get(name)).find(Boolean) ?? codesByStatus.get(status);
   if (known) return known;
   if (status >= 500) return "server_error";

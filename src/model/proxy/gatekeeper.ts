@@ -40,12 +40,14 @@ export class Gatekeeper {
 
   async pass(passage: Passage, prompt: Prompt, wantedTokens: number): Promise<void> {
     const signal = AbortSignal.any([passage.signal, this.#shut.signal]);
-    const passing = this.#send({ ...passage, signal }, { ...prompt, maxOutputTokens: wantedTokens, signal })
-      .catch((error: unknown) => {
-        this.#bug ??= { error };
-        const message = `Assay could not meter a request: ${String(error)}`;
-        this.stop({ ...cancelled, code: "server_error", message }, passage.answer);
-      });
+    const passing = this.#send(
+      { ...passage, signal },
+      { ...prompt, maxOutputTokens: wantedTokens, signal },
+    ).catch((error: unknown) => {
+      this.#bug ??= { error };
+      const message = `Assay could not meter a request: ${String(error)}`;
+      this.stop({ ...cancelled, code: "server_error", message }, passage.answer);
+    });
     this.#passing.add(passing);
     await passing.finally(() => this.#passing.delete(passing));
   }

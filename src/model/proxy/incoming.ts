@@ -11,7 +11,10 @@ const tooLargeSchema = z.object({ type: z.literal("entity.too.large") });
 /** The path without its version, since some SDKs add one to a base URL and others expect it there. */
 export function readTarget({ url = "" }: IncomingMessage): { path: string; query: URLSearchParams } {
   const [path = "", ...query] = url.split("?");
-  return { path: path.replace(/^(\/v1(beta|alpha)?)+(?=\/)/, ""), query: new URLSearchParams(query.join("?")) };
+  return {
+    path: path.replace(/^(\/v1(beta|alpha)?)+(?=\/)/, ""),
+    query: new URLSearchParams(query.join("?")),
+  };
 }
 
 export function carriesToken({ headers }: IncomingMessage, query: URLSearchParams, token: string): boolean {
@@ -26,7 +29,9 @@ export function carriesToken({ headers }: IncomingMessage, query: URLSearchParam
 export async function readBody(incoming: IncomingMessage): Promise<string | null> {
   try {
     const length = incoming.headers["content-length"];
-    return new TextDecoder().decode(await getRawBody(incoming, { length, limit: largestRequestMb * 2 ** 20 }));
+    return new TextDecoder().decode(
+      await getRawBody(incoming, { length, limit: largestRequestMb * 2 ** 20 }),
+    );
   } catch (error) {
     if (!tooLargeSchema.safeParse(error).success) throw error;
     // A client that is still sending does not read its answer.

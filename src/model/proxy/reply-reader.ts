@@ -21,7 +21,8 @@ export class ReplyReader {
   take(event: unknown): void {
     const { usage = {}, output, ended, error } = this.#adapter.read(event);
     // A later report may leave out, or zero, what an earlier one said.
-    for (const [field, value] of Object.entries(usage)) this.#usage[field] = value || (this.#usage[field] ?? value);
+    for (const [field, value] of Object.entries(usage))
+      this.#usage[field] = value || (this.#usage[field] ?? value);
     this.#output += textIn(output);
     const complaint = errorBodySchema.safeParse(event).data?.error ?? error;
     if (complaint) throw troubleInStream(complaint);

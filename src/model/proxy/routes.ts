@@ -25,12 +25,19 @@ export interface Launch {
 }
 
 /** Answers one request of the agent's. Only a generation goes any further than this process. */
-export async function serve(launch: Launch, incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+export async function serve(
+  launch: Launch,
+  incoming: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   const { path, query } = readTarget(incoming);
-  const routed = launch.adapters.find((each) => each.generates(path, query) || each.tokenCount?.path.test(path));
+  const routed = launch.adapters.find(
+    (each) => each.generates(path, query) || each.tokenCount?.path.test(path),
+  );
   const adapter = routed ?? launch.adapters[0];
   const answer = new Answer(response, adapter);
-  if (!carriesToken(incoming, query, launch.token)) return answer.fail(401, "That is not this launch's token.");
+  if (!carriesToken(incoming, query, launch.token))
+    return answer.fail(401, "That is not this launch's token.");
   if (incoming.method === "GET" && path === "/models") {
     return answer.end(JSON.stringify(adapter.modelList(launch.modelName)));
   }
@@ -56,7 +63,11 @@ export async function serve(launch: Launch, incoming: IncomingMessage, response:
   }
   const { endpoint, mostOutputTokens } = launch;
   const passage = { endpoint, adapter, request, headers: incoming.headers, answer, signal: left.signal };
-  await keeper.pass(passage, prompt, Math.min(request.askedOutputTokens ?? mostOutputTokens, mostOutputTokens));
+  await keeper.pass(
+    passage,
+    prompt,
+    Math.min(request.askedOutputTokens ?? mostOutputTokens, mostOutputTokens),
+  );
 }
 
 /** The request, or what is wrong with it. */

@@ -37,6 +37,8 @@ test.each([
   [402, { code: 402 }, "no_credit"],
   [400, { type: "invalid_request_error", message: "Your credit balance is too low" }, "no_credit"],
   [429, { code: "insufficient_quota" }, "quota"],
+  [429, { type: "insufficient_quota", code: "credit_balance_exhausted" }, "no_credit"],
+  [429, { type: "rate_limit_error", details: { error_code: "enforced_spend_limit_reached" } }, "quota"],
   [429, { details: [{ violations: [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel" }] }] }, "quota"],
   [429, { message: "You exceeded your current quota", code: null }, "rate_limited"],
   [404, "model 'm' not found", "unknown_model"],

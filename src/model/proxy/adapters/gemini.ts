@@ -60,15 +60,23 @@ export const gemini: Adapter = {
     /^\/models\/.+:generateContent$/.test(path) ||
     (/^\/models\/.+:streamGenerateContent$/.test(path) && query.get("alt") === "sse"),
   tokenCount: { path: /^\/models\/.+:countTokens$/, answer: (totalTokens) => ({ totalTokens }) },
-  modelList: (name) => ({ models: [{ name: resource(name), supportedGenerationMethods: ["generateContent"] }] }),
+  modelList: (name) => ({
+    models: [{ name: resource(name), supportedGenerationMethods: ["generateContent"] }],
+  }),
 
   parse(given, path, toolsBlocked) {
-    const request = requestSchema.parse(countRequestSchema.safeParse(given).data?.generateContentRequest ?? given);
+    const request = requestSchema.parse(
+      countRequestSchema.safeParse(given).data?.generateContentRequest ?? given,
+    );
     // The provider runs every other kind of tool, outside the sandbox and the meter.
     const tools = (toolsBlocked ? [] : (request.tools ?? [])).flatMap(({ functionDeclarations }) =>
       functionDeclarations ? { functionDeclarations } : [],
     );
-    const body = without({ ...request, tools }, "model", ...(tools.length > 0 ? [] : ["tools", "toolConfig"]));
+    const body = without(
+      { ...request, tools },
+      "model",
+      ...(tools.length > 0 ? [] : ["tools", "toolConfig"]),
+    );
     const streams = path.endsWith(":streamGenerateContent");
     const config = request.generationConfig;
     return {

@@ -58,8 +58,14 @@ export const messages: Adapter = {
 
   parse(given, _path, toolsBlocked) {
     const request = requestSchema.parse(given);
-    const tools = toolsBlocked ? [] : (request.tools ?? []).filter(({ type }) => agentsTools.test(type ?? "custom"));
-    const body = without({ ...request, tools }, ...unmetered, ...(tools.length > 0 ? [] : ["tools", "tool_choice"]));
+    const tools = toolsBlocked
+      ? []
+      : (request.tools ?? []).filter(({ type }) => agentsTools.test(type ?? "custom"));
+    const body = without(
+      { ...request, tools },
+      ...unmetered,
+      ...(tools.length > 0 ? [] : ["tools", "tool_choice"]),
+    );
     return {
       streams: request.stream === true,
       askedOutputTokens: request.max_tokens,
