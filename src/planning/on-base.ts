@@ -15,10 +15,10 @@ const installedFolder = /(^|[\\/])(node_modules|\.?venv)[\\/]/;
 
 export async function runOnBase(bench: Workbench, base: string, checks: Check[]): Promise<BaseResult[]> {
   const runs = await runChecks(bench, { commit: base, label: "the base" }, checks);
-  return [...runs].map(([{ id }, run]) => ({ check: id, ...standingOf(run, bench.contract) }));
+  return [...runs].map(([check, run]) => ({ check: check.id, ...standingOf(check, run, bench.contract) }));
 }
 
-function standingOf(run: CheckRun, { objective }: Contract): Omit<BaseResult, "check"> {
+function standingOf({ cwd }: Check, run: CheckRun, { objective }: Contract): Omit<BaseResult, "check"> {
   const command = `\`${clip(oneLine(run.command), 120)}\``;
   const lastWords = clip(oneLine(run.output.trim().split("\n").at(-1) ?? ""), 200);
   const red = (summary: string) => ({ state: "red" as const, summary });
@@ -30,7 +30,8 @@ function standingOf(run: CheckRun, { objective }: Contract): Omit<BaseResult, "c
   if (run.stage === "checkout" || run.stage === "setup") return cannotRun(`failed in ${run.stage}`);
   switch (run.trouble) {
     case "tool_missing": {
-      const file = fileToCome(run.output, objective);
+      const lacksFolder = cwd !== "." && run.output.includes("could not start in");
+      const file = lacksFolder ? `the folder ${cwd}` : fileToCome(run.output, objective);
       return file
         ? red(`${command} needs ${file}, which the work must create.`)
         : cannotRun("needs a program that was not found");

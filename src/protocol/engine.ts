@@ -1,12 +1,15 @@
 import type { Activity } from "./activity.ts";
 import type { Steering } from "./commands.ts";
 import type { SetupEntry } from "./doctor.ts";
+import type { Driving, RunChoices } from "./driving.ts";
 import type { Evaluation } from "./evaluation.ts";
 import type { Plans } from "./planning.ts";
 import type { RunView } from "./run.ts";
 import type { Settings } from "./settings.ts";
 import type { UsageReport } from "./usage.ts";
-import type { Requirement, Verdict } from "./verdict.ts";
+import type { Verdict } from "./verdict.ts";
+
+export type { Driving, RunChoices };
 
 /** The Owner's additions to a contract. They beat the config, which beats detection. */
 export interface ContractFlags {
@@ -27,34 +30,7 @@ export interface PlanSource {
   text?: string;
 }
 
-/** Unset fields fall back to the run's earlier choice, then to the user's config. */
-export interface RunChoices {
-  /** `PROVIDER/NAME`. */
-  model?: string;
-  judgeModel?: string;
-  baseUrl?: string;
-  executor?: string;
-  sandbox?: "on" | "off";
-  require?: Requirement;
-  /** As typed: `50k`, `1.5M`, `50,000`. */
-  tokens?: string;
-  requests?: number;
-  /** Approves what the config asks of this machine: `copy`, `env` and `reach`. */
-  allowRequests?: boolean;
-}
-
 export type StartRequest = ObjectiveSource & ContractFlags & RunChoices & { replace?: boolean };
-
-export interface Driving {
-  /** Aborting stops the work in flight and pauses the run. */
-  signal?: AbortSignal;
-  /** The reason that an abort pauses with. The editor resumes `window_closed` by itself when it opens again. */
-  abortCode?: "interrupted" | "window_closed";
-  /** For a resume that nobody asked for: refuses it unless this holds once the lane is ours. */
-  onlyIf?(run: RunView): boolean;
-  onActivity?(activity: Activity): void;
-  onChange?(run: RunView): void;
-}
 
 export interface VerifyRequest
   extends ContractFlags,

@@ -1,5 +1,5 @@
 import type { CheckpointFinding } from "./checkpoint.ts";
-import type { Driving, RunChoices } from "./engine.ts";
+import type { Driving, RunChoices } from "./driving.ts";
 import type { Question, RunStatus, StopReason } from "./run.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -66,7 +66,7 @@ export interface Milestones {
   /** Has the Planner split the plan into packets, then runs them. The plan's path is absolute. */
   start(
     plan: string,
-    choices: RunChoices & { replace?: boolean },
+    choices: RunChoices & { replace?: boolean; reviewId?: string },
     driving?: MilestoneDriving,
   ): Promise<MilestoneView>;
   /** Goes on with the current milestone, or starts one from the packets in the working tree. */

@@ -1,5 +1,5 @@
 import type { CheckpointFinding } from "./checkpoint.ts";
-import type { Driving, RunChoices } from "./engine.ts";
+import type { Driving, RunChoices } from "./driving.ts";
 
 /** What a plan's text says, and what is wrong with it. */
 export interface PlanReview {

@@ -18,6 +18,12 @@ test.each([
   ["a script that the work will create", checked("./scripts/new.sh"), "red", []],
   ["a script for a shell that the work will create", checked("bash new.sh"), "red", []],
   ["a module that the work will create", `${checked("python3 -m report")}\nAdd report.py.\n`, "red", []],
+  [
+    "a folder that the work will create",
+    checked("x").replace('"x"', "{ run: node -v, cwd: new }"),
+    "red",
+    [],
+  ],
   ["CRLF and a byte-order mark", `\ufeff${checked("node --test").replaceAll("\n", "\r\n")}`, "red", []],
   ["a check that is already green", checked("node -v"), "green", ["already_green:7"]],
   ["a preserved check that is green", checked("node -v", "preserves: c"), "green", []],

@@ -1,0 +1,30 @@
+import type { Activity } from "./activity.ts";
+import type { RunView } from "./run.ts";
+import type { Requirement } from "./verdict.ts";
+
+/** Unset fields fall back to the run's earlier choice, then to the user's config. */
+export interface RunChoices {
+  /** `PROVIDER/NAME`. */
+  model?: string;
+  judgeModel?: string;
+  baseUrl?: string;
+  executor?: string;
+  sandbox?: "on" | "off";
+  require?: Requirement;
+  /** As typed: `50k`, `1.5M`, `50,000`. */
+  tokens?: string;
+  requests?: number;
+  /** Approves what the config asks of this machine: `copy`, `env` and `reach`. */
+  allowRequests?: boolean;
+}
+
+export interface Driving {
+  /** Aborting stops the work in flight and pauses the run. */
+  signal?: AbortSignal;
+  /** The reason that an abort pauses with. The editor resumes `window_closed` by itself when it opens again. */
+  abortCode?: "interrupted" | "window_closed";
+  /** For a resume that nobody asked for: refuses it unless this holds once the lane is ours. */
+  onlyIf?(run: RunView): boolean;
+  onActivity?(activity: Activity): void;
+  onChange?(run: RunView): void;
+}
