@@ -24,7 +24,7 @@ import type { Standing } from "./standing.ts";
 export async function startMilestone(
   surroundings: Surroundings,
   planPath: string,
-  given: RunChoices & { replace?: boolean },
+  given: RunChoices & { replace?: boolean; reviewId?: string },
   driving: MilestoneDriving,
 ): Promise<MilestoneView> {
   const { repository } = surroundings;
@@ -32,7 +32,7 @@ export async function startMilestone(
     const current = given.replace ? null : await ongoing(surroundings, currentLedger(repository));
     if (current && current.tasks.length > 0) throw inTheWay(current);
     await equip(surroundings, planningOptions({ surroundings, choices: given }));
-    const { text, name } = decideByRunning(repository, planPath, "milestone");
+    const { text, name } = decideByRunning(repository, planPath, "milestone", given.reviewId);
     const path = relative(repository.root, planPath).replaceAll(sep, "/");
     const plan = { path, text, criteria: parsePlan(text, path).criteria };
 
