@@ -1,4 +1,5 @@
 import type { Demo } from "./maintenance/demo.ts";
+import { openMilestones } from "./milestone/milestones.ts";
 import { type Host, preferences } from "./objective/host.ts";
 import { openLane } from "./objective/lane.ts";
 import { laneNames } from "./objective/store/lane-store.ts";
@@ -21,6 +22,7 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     root: repository.root,
     lane: (name = "main") => withPlans(surroundings, openLane(surroundings, name)),
     plans: openPlans(surroundings),
+    milestones: openMilestones(surroundings),
     laneNames: () => laneNames(repository),
     usage: (lane) => usageReport(surroundings, lane),
     settings: () => preferences(host).settings,
@@ -31,6 +33,8 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     preview: async (request) => (await import("./objective/preview.ts")).preview(repository, request),
     verify: async (request) =>
       (await import("./objective/verify-alone.ts")).verifyAlone(surroundings, request),
+    problemsIn: async (path, text) =>
+      (await import("./milestone/problems-in.ts")).problemsIn(repository, path, text),
     readFile: (commit, path) => readBlob(repository, commit, path),
   };
 }

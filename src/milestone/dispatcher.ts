@@ -54,9 +54,11 @@ async function advance(dispatch: Dispatch, situation: Situation, task: Standing)
     const estimate = await clear(dispatch, situation, task);
     const stop = ownersStop(dispatch);
     if (!estimate || stop) return stop;
+    // The judgement has spent some of the budget.
+    const cleared = await readSituation(dispatch.surroundings, dispatch.ledger);
     const ended = run
-      ? await resumeTask(dispatch, situation, task)
-      : await launchTask(dispatch, situation, task, estimate);
+      ? await resumeTask(dispatch, cleared, task)
+      : await launchTask(dispatch, cleared, task, estimate);
     return afterRun(dispatch, task, ended);
   }
   return null;

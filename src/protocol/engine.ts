@@ -3,6 +3,7 @@ import type { Steering } from "./commands.ts";
 import type { SetupEntry } from "./doctor.ts";
 import type { Driving, RunChoices } from "./driving.ts";
 import type { Evaluation } from "./evaluation.ts";
+import type { Milestones } from "./milestone.ts";
 import type { Plans } from "./planning.ts";
 import type { RunView } from "./run.ts";
 import type { Settings } from "./settings.ts";
@@ -137,6 +138,7 @@ export interface Lane {
 export interface Project {
   readonly root: string;
   lane(name?: string): Lane;
+  readonly milestones: Milestones;
   laneNames(): string[];
   readonly plans: Plans;
   /** Every model call made for this repository, or for one lane of it. */
@@ -152,6 +154,8 @@ export interface Project {
   preview(request: ObjectiveSource & ContractFlags): Promise<ContractPreview>;
   /** The Verifier alone. The evaluation is null without a judge model. */
   verify(request: VerifyRequest): Promise<Verdict & { evaluation: Evaluation | null }>;
+  /** What is wrong in this text of the config, the record or a packet. The path is absolute. Runs nothing. */
+  problemsIn(path: string, text: string): Promise<{ line: number; message: string }[]>;
   /** Null when the commit has no such file. */
   readFile(commit: string, path: string): Promise<Uint8Array | null>;
 }
