@@ -42,8 +42,11 @@ function packets(verifiedBy: object): [string, string][] {
 
 async function timed(label: string, work: () => unknown): Promise<void> {
   const startedAt = performance.now();
+  const cpuBefore = process.cpuUsage();
   await work();
-  console.log(`${label}: ${Math.round(performance.now() - startedAt)} ms`);
+  const { user, system } = process.cpuUsage(cpuBefore);
+  const cpuMs = Math.round((user + system) / 1000);
+  console.log(`${label}: ${Math.round(performance.now() - startedAt)} ms (${cpuMs} ms of CPU in Node)`);
 }
 
 async function main(): Promise<void> {

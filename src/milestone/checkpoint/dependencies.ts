@@ -8,9 +8,10 @@ export type Tasks = Map<string, Packet>;
 export function waysFrom(packet: Packet, tasks: Tasks): Map<Packet, Packet> {
   const ways = new Map<Packet, Packet>();
   const queue = [packet];
+  const children = [...tasks.values()].filter(({ parent }) => parent);
   for (const from of queue) {
     // A task that was split is done by its parts.
-    const parts = from === packet ? [] : [...tasks.values()].filter(({ parent }) => parent === from.id);
+    const parts = from === packet ? [] : children.filter(({ parent }) => parent === from.id);
     for (const next of [...from.dependsOn.flatMap((id) => tasks.get(id) ?? []), ...parts]) {
       if (ways.has(next)) continue;
       ways.set(next, from);
