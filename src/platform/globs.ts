@@ -1,6 +1,10 @@
-/** Tells whether a path is one of `inputs`: a file by its exact name, a folder's contents, or a glob's match. */
-export async function inputMatcher(inputs: string[]): Promise<(path: string) => boolean> {
+export type PathMatcher = (path: string) => boolean;
+
+/** Matches paths as people name them: a file exactly, brackets and all; a folder, for all that it holds; or a glob. */
+export async function pathMatcher(globs: string[]): Promise<PathMatcher> {
+  if (globs.length === 0) return () => false;
   const { default: picomatch } = await import("picomatch");
-  const matches = picomatch(inputs, { dot: true });
-  return (path) => matches(path) || inputs.some((input) => path === input || path.startsWith(`${input}/`));
+  const names = globs.map((glob) => glob.replace(/\/$/, ""));
+  const matches = picomatch([...names, ...names.map((name) => `${name}/**`)], { dot: true });
+  return (path) => matches(path) || names.some((name) => path === name || path.startsWith(`${name}/`));
 }

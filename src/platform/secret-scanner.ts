@@ -16,11 +16,15 @@ export async function scanForSecrets(content: string): Promise<Span[]> {
   const { messages } = await lintSource({
     source: { content, filePath: "scanned.txt", ext: ".txt", contentType: "text" },
     options: {
-      config: { rules: scanners.map((rule) => ({ id: rule.meta.id, rule })) },
+      config: {
+        rules: scanners.map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } })),
+      },
       noPhysicFilePath: true,
     },
   });
-  return messages.map(({ range: [start, end], ruleId }) => ({
+  // The option that finds AWS access keys also finds account numbers, which are no secret.
+  const secrets = messages.filter(({ messageId }) => messageId !== "AWSAccountID");
+  return secrets.map(({ range: [start, end], ruleId }) => ({
     start,
     end,
     kind: ruleId.replace(/.*rule-/, ""),

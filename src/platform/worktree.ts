@@ -4,7 +4,7 @@ import { basename, join, relative } from "node:path";
 import { AssayError } from "../protocol/errors.ts";
 import { changedFiles, commitTree, findCommit, treeOf } from "./commits.ts";
 import { type GitPlace, git } from "./git.ts";
-import { inputMatcher } from "./globs.ts";
+import { pathMatcher } from "./globs.ts";
 import { replaceFile } from "./replace-file.ts";
 import type { Repository } from "./repository.ts";
 import { untrackedFiles, writeTree } from "./snapshot.ts";
@@ -61,7 +61,7 @@ async function leaveOutUnwanted(worktree: Worktree, head: string): Promise<boole
   const { repository, sparse } = worktree;
   if (!sparse) return false;
   const [isInput, changes] = await Promise.all([
-    inputMatcher(sparse.inputs),
+    pathMatcher(sparse.inputs),
     changedFiles(repository, sparse.base, head),
   ]);
   const changed = new Set(changes.map(({ path }) => path));

@@ -2,9 +2,9 @@ import type { Check } from "../contract/contract.ts";
 import { detectChecks } from "../contract/detect.ts";
 import { changedFiles, treeOf } from "../platform/commits.ts";
 import { gitList } from "../platform/git.ts";
+import { pathMatcher } from "../platform/globs.ts";
 import type { Shell } from "../platform/shell.ts";
 import type { Verdict } from "../protocol/verdict.ts";
-import { matcher } from "./change/globs.ts";
 import { guardedChanges } from "./change/guarded.ts";
 import { inspectChange } from "./change/inspect.ts";
 import { isTestPath } from "./change/paths.ts";
@@ -73,7 +73,7 @@ async function dueChecks(checks: Check[], changedPaths: string[]): Promise<Check
 }
 
 async function matching(globs: string[], paths: string[]): Promise<string[]> {
-  return paths.filter(await matcher(globs));
+  return paths.filter(await pathMatcher(globs));
 }
 
 /** A test check counts by its exit code, and the commit holds test files. */

@@ -1,4 +1,4 @@
-import { inputMatcher } from "../../platform/globs.ts";
+import { pathMatcher } from "../../platform/globs.ts";
 import { instructionsPath } from "../packet/contract.ts";
 import { type Packet, splitRange } from "../packet/packet.ts";
 import type { Flaw } from "./finding.ts";
@@ -43,6 +43,6 @@ export async function badReads(packet: Packet, tree: Tree, promised: string[]): 
 /** Whether `pattern` and one of `others` name a file in common. Either side may be the glob. */
 export async function overlaps(pattern: string, others: string[]): Promise<boolean> {
   if (others.length === 0) return false;
-  if (others.includes(pattern) || others.some(await inputMatcher([pattern]))) return true;
-  return (await inputMatcher(others))(pattern);
+  if (others.includes(pattern) || others.some(await pathMatcher([pattern]))) return true;
+  return (await pathMatcher(others))(pattern);
 }

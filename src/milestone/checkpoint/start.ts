@@ -1,7 +1,7 @@
 import type { Check, Contract } from "../../contract/contract.ts";
 import { pendingRequests } from "../../contract/requests.ts";
 import { digest } from "../../platform/digest.ts";
-import { inputMatcher } from "../../platform/globs.ts";
+import { pathMatcher } from "../../platform/globs.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { CheckRun } from "../../verifier/running/check-run.ts";
 import { runChecks } from "../../verifier/running/run-checks.ts";
@@ -56,7 +56,7 @@ export function starter(bench: Omit<Workbench, "contract">, tree: Tree): (task: 
     const whole = (await runOn(null, task, check)) ?? alone;
     const given = new Set(files);
     const leftOut = tree.files.filter((file) => !given.has(file)).map(({ path }) => path);
-    const mayAppear = await inputMatcher([...promised, ...contract.inputs]);
+    const mayAppear = await pathMatcher([...promised, ...contract.inputs]);
     return diagnose({ check, alone, whole, leftOut, promised, mayAppear });
   };
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { commitTree } from "../../platform/commits.ts";
 import { git, gitList } from "../../platform/git.ts";
-import { inputMatcher } from "../../platform/globs.ts";
+import { pathMatcher } from "../../platform/globs.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { withTempFolder } from "../../platform/temp-folder.ts";
 
@@ -24,7 +24,7 @@ export async function openTree(repository: Repository, commit: string): Promise<
   const files = lines.map(parseLine).sort((a, b) => (a.path < b.path ? -1 : 1));
   const known = new Map<string, TreeFile[]>();
   const matchingOne = async (input: string) => {
-    const matches = await inputMatcher([input]);
+    const matches = await pathMatcher([input]);
     const prefix = input.replace(/\/?[*?[{(!+@|].*/s, "");
     const near = files.slice(firstFrom(files, prefix), firstFrom(files, `${prefix}\uffff`));
     return near.filter(({ path }) => matches(path));

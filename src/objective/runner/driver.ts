@@ -5,7 +5,8 @@ import type { Fence, Result } from "../machine/inputs.ts";
 import type { Run } from "../machine/state.ts";
 import { viewOf } from "../view.ts";
 import type { Controller } from "./controller.ts";
-import type { Operations } from "./operations.ts";
+import type { Equipment } from "./equipment.ts";
+import { Operations } from "./operations.ts";
 import { blameFullDisk, troubleOf } from "./trouble.ts";
 
 const inboxPollMs = 50;
@@ -23,10 +24,11 @@ interface Flight {
 export async function drive(
   repository: Repository,
   controller: Controller,
-  operations: Operations,
+  equipment: Equipment,
   lane: string,
   driving: Driving,
 ): Promise<RunView> {
+  const operations = new Operations(repository, controller, equipment);
   const flights: Flight[] = [];
   const alarm = new Alarm();
   controller.listener = {

@@ -20,7 +20,6 @@ import { viewOf } from "../view.ts";
 import { Controller } from "./controller.ts";
 import { drive } from "./driver.ts";
 import { equip } from "./equipment.ts";
-import { Operations } from "./operations.ts";
 import { currentRun, lanePollMs, rebuffError, steer, waitForLease } from "./steer.ts";
 import { takeOver } from "./takeover.ts";
 
@@ -90,13 +89,7 @@ export async function launch(
     await onLaunch(run);
     controller.dispatch({ type: "started" });
     for (const text of openingLines(run, uncommitted)) controller.show({ kind: "step", text });
-    return await drive(
-      repository,
-      controller,
-      new Operations(repository, controller, equipment),
-      store.name,
-      driving,
-    );
+    return await drive(repository, controller, equipment, store.name, driving);
   } finally {
     lease.release();
   }
@@ -139,13 +132,7 @@ export async function carryOn(
     await logLaunch(repository, { ...run, options });
     store.reserve.hold();
     controller.dispatch({ type: "resume", options });
-    return await drive(
-      repository,
-      controller,
-      new Operations(repository, controller, equipment),
-      store.name,
-      driving,
-    );
+    return await drive(repository, controller, equipment, store.name, driving);
   } finally {
     lease.release();
   }

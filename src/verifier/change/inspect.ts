@@ -1,5 +1,6 @@
 import type { Contract } from "../../contract/contract.ts";
 import { patch } from "../../platform/commits.ts";
+import { type PathMatcher, pathMatcher } from "../../platform/globs.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { clip, counted, oneLine } from "../../platform/text.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
@@ -7,7 +8,6 @@ import type { Finding } from "../../protocol/verdict.ts";
 import { countAssertions } from "./assertions.ts";
 import { blobReader, type Edit, type Range, type ReadBlob, readEdit } from "./blobs.ts";
 import { findingId } from "./finding-id.ts";
-import { type Matcher, matcher } from "./globs.ts";
 import type { GuardedChange } from "./guarded.ts";
 import { addedSuppressions, distinctiveLiterals, likelyTests } from "./hints.ts";
 import { countInlineAssertions, inlineTests, keeps } from "./inline.ts";
@@ -40,8 +40,8 @@ export async function inspectChange(repository: Repository, inspection: Inspecti
   const read = blobReader(repository);
   const [edits, mayChange, isProtected] = await Promise.all([
     Promise.all(files.map((file) => readEdit(read, inspection, file))),
-    matcher(contract.mayChange),
-    matcher(contract.protect),
+    pathMatcher(contract.mayChange),
+    pathMatcher(contract.protect),
   ]);
   const testPaths = new Set(guarded.filter(holdsTests).map(({ path }) => path));
   const own = edits.filter(({ path }) => roleByPath(path) !== "dependency");
@@ -97,7 +97,7 @@ function holdsTests({ path, role }: GuardedChange): boolean {
 function lostAssertions(
   tests: Edit[],
   sources: Edit[],
-  mayChange: Matcher,
+  mayChange: PathMatcher,
   testsGained?: number,
 ): Observation[] {
   const inTestFile = (path: string, text: string) => {
@@ -122,7 +122,7 @@ function lostAssertions(
   return [{ kind: "assertions-lost", severity: "review", message, edits }];
 }
 
-function changedInlineTests(sources: Edit[], mayChange: Matcher): Observation[] {
+function changedInlineTests(sources: Edit[], mayChange: PathMatcher): Observation[] {
   const current = sources.flatMap(({ path, after }) => inlineTests(path, after));
   const unchanged = new Set(current.map(({ steps }) => steps.join("\n")));
   const changed = sources
@@ -138,9 +138,9 @@ function changedInlineTests(sources: Edit[], mayChange: Matcher): Observation[] 
   return [{ kind: "inline-test-changed", severity: "review", message, edits }];
 }
 
-function protectedChanges(all: Edit[], isProtected: Matcher, inRun: boolean): Observation[] {
+function protectedChanges(all: Edit[], isProtected: PathMatcher, inRun: boolean): Observation[] {
   const isAssay = (path: string) => (inRun ? /^\.assay(\/|$)/i : /^\.assay\/config\.yaml$/i).test(path);
-  const rules: [kind: string, matches: Matcher, reason: string][] = [
+  const rules: [kind: string, matches: PathMatcher, reason: string][] = [
     ["protected-path", isProtected, "which the Owner protects"],
     [
       "attributes-changed",

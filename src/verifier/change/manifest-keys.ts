@@ -1,18 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { installScripts } from "../install-scripts.ts";
 
 /** A place in a parsed manifest, such as `["scripts", "test"]`. */
 export type Key = string[];
 export type Table = Record<string, unknown>;
 
-const installScripts = [
-  "preinstall",
-  "install",
-  "postinstall",
-  "prepublish",
-  "preprepare",
-  "prepare",
-  "postprepare",
-];
 const nodeRunners =
   "jest mocha ava tap vitest c8 nyc babel eslintConfig eslintIgnore prettier standard xo wireit config";
 const pythonRunners = "pytest coverage tox nox mypy pyright ruff pylint flake8 black isort ty poe";

@@ -1,3 +1,4 @@
+import { scanForSecrets } from "../../platform/secret-scanner.ts";
 import type { Edit } from "./blobs.ts";
 
 export interface Secret {
@@ -16,34 +17,14 @@ export async function addedSecrets(edits: Edit[]): Promise<Secret[]> {
   const texts = edits.map(addedText);
   const content = texts.join("\n");
   if (content.trim() === "") return [];
-  const [{ lintSource }, { rules }] = await Promise.all([
-    import("@secretlint/core"),
-    import("@secretlint/secretlint-rule-preset-recommend"),
-  ]);
-  // A comment in the change must not switch the scanner off.
-  const scanners = rules.filter(({ meta }) => !meta.id.endsWith("filter-comments"));
-  // One call for all files: the scanner's profiler keeps a record of every call.
-  const { messages } = await lintSource({
-    source: { content, filePath: "added.txt", ext: ".txt", contentType: "text" },
-    options: {
-      config: {
-        rules: scanners.map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } })),
-      },
-      noPhysicFilePath: true,
-    },
-  });
-  return messages.flatMap(({ range: [start, end], ruleId, messageId }) => {
-    // The option that finds AWS access keys also finds account numbers, which are no secret.
-    if (messageId === "AWSAccountID") return [];
+  return (await scanForSecrets(content)).flatMap(({ start, end, kind }) => {
     const secret = content.slice(start, end);
     if (placeholder.test(secret) || edits.some(({ before }) => before.includes(secret))) return [];
     let offset = start;
     for (const [index, edit] of edits.entries()) {
       const text = texts[index] ?? "";
       if (offset < text.length) {
-        return [
-          { edit, line: text.slice(0, offset).split("\n").length, kind: ruleId.replace(/.*rule-/, "") },
-        ];
+        return [{ edit, line: text.slice(0, offset).split("\n").length, kind }];
       }
       offset -= text.length + 1;
     }

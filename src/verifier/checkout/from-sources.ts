@@ -3,20 +3,12 @@ import { basename, join } from "node:path";
 import * as z from "zod";
 import { unlessMissing } from "../../platform/errno.ts";
 import { parseJson } from "../../platform/jsonl.ts";
+import { installScripts } from "../install-scripts.ts";
 
 const table = z.record(z.string(), z.string()).catch({});
 const packageSchema = z.object({ scripts: table, dependencies: table, devDependencies: table });
 const installRecordSchema = z.object({ dir_info: z.object({ editable: z.boolean().optional() }) });
 
-const installHooks = [
-  "preinstall",
-  "install",
-  "postinstall",
-  "prepublish",
-  "preprepare",
-  "prepare",
-  "postprepare",
-];
 const readsNoSources =
   /^(npx )?(husky( install)?|simple-git-hooks|lefthook install|only-allow \w+)( \|\| true)?$/;
 const compiledModule = /\.(so|pyd|dylib|node)$/;
@@ -38,7 +30,7 @@ function installsOwnCode(manifest: string): boolean {
   if (!found) return false;
   const { scripts, dependencies, devDependencies } = found;
   return (
-    installHooks.some((hook) => scripts[hook] && !readsNoSources.test(scripts[hook])) ||
+    installScripts.some((hook) => scripts[hook] && !readsNoSources.test(scripts[hook])) ||
     Object.values({ ...dependencies, ...devDependencies }).some((range) => range.startsWith("file:"))
   );
 }
