@@ -16,6 +16,8 @@ export interface Launch {
   writable: string[];
   /** What it may read although a sandbox would hide it. */
   readable?: string[];
+  /** Commands that the Owner wrote. It may read what they name, so as to run them itself. */
+  ownerLines?: string[];
   /** Each `host:port` that it may connect to. A loopback one is reached at that very address. */
   reach?: string[];
 }
@@ -37,6 +39,8 @@ export interface Running {
   stdin: Writable;
   stdout: Readable;
   stderrTail(): string;
+  /** Each `host:port` that a sandbox has kept it or its children from so far. */
+  deniedHosts?(): string[];
   /** Resolves once the whole tree has ended. 127: there is no such program. Null: a signal ended it. */
   exited: Promise<number | null>;
   /** Ends the whole tree. */
@@ -95,6 +99,15 @@ export function withReach(shell: Shell, addresses: string[]): Shell {
     reach: [...new Set([...shell.reach, ...addresses])],
     run: (command) => shell.run(widen(command)),
     start: (program) => shell.start(widen(program)),
+  };
+}
+
+/** The same shell, in which whatever it runs can also run the Owner's `lines`. */
+export function withOwnerLines(shell: Shell, lines: string[]): Shell {
+  return {
+    ...shell,
+    run: (command) => shell.run({ ...command, ownerLines: lines }),
+    start: (program) => shell.start({ ...program, ownerLines: lines }),
   };
 }
 

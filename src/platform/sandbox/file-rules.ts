@@ -1,61 +1,89 @@
-import { existsSync, lstatSync, readdirSync, realpathSync } from "node:fs";
+import { lstatSync, readdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { unlessMissing } from "../errno.ts";
 import { userFolders } from "../folders.ts";
 import type { Repository } from "../repository.ts";
 import type { Launch } from "../shell.ts";
+import { isWithin, isWithinAny, type Link, linksOnWayTo, real, realPath } from "./paths.ts";
 import { readConfig } from "./registries.ts";
 import { credentialStores } from "./secrets.ts";
 
 /** Real paths. Whatever no rule names can be read and not written. The deepest rule wins. */
 export interface FileRules {
   hidden: string[];
+  /** Those of `hidden` that hold secrets. */
+  vaults: string[];
   readable: string[];
   writable: string[];
   /** Inside what is writable. */
   frozen: string[];
+  /** Links in hidden folders that lead to something needed, to be made again inside. */
+  links: Link[];
+  /** Files of the host's `/tmp` that the command gets a copy of, since it may mean to overwrite them. */
+  copied: string[];
 }
 
-/** `named` are paths that the Owner or Assay wrote into the command, and never an Executor. */
+const copyLimitBytes = 8 * 1024 * 1024;
+
+/** `named` are paths that the Owner or Assay wrote into a command, and never an Executor. */
 export function fileRules(repository: Repository, launch: Launch, named: string[]): FileRules {
+  const { root, commonDir } = repository;
   const writable = real(launch.writable);
   // What lies in a writable folder may be a link of an Executor's making, and must open nothing.
   const trusted = (paths: string[]) =>
-    real(paths.filter((path) => !launch.writable.some((folder) => isWithin(path, folder))));
-  const granted = trusted([launch.cwd, ...(launch.readable ?? [])]);
-  const { root, commonDir } = repository;
+    [...new Set(paths)].filter((path) => !isWithinAny(path, launch.writable));
+  const granted = real(trusted([launch.cwd, ...(launch.readable ?? [])]));
   const ownerTree = isWithin(realPath(homedir()), root) ? [] : [root];
   const vaults = real([...credentialStores(), ...privateState(repository)]);
-  const secret = [...vaults, ...ownerTree];
   const shared = sharedFolders();
 
   const tools = trusted([process.execPath, ...named, ...pathsIn(launch.env)]);
-  const neighbours = [...tools, commonDir].flatMap((path) => entryOf(shared, path));
-  const ownerTools = tools.filter((path) => isWithin(path, root)).map((path) => installationOf(path, root));
-  const needed = [commonDir, ...neighbours, ...ownerTools].filter(
-    (path) => path === commonDir || (path !== root && !vaults.some((vault) => isWithin(path, vault))),
-  );
-  const readable = outermost([...needed, ...granted], [...secret, ...shared]);
+  const stores = borrowedObjects(join(commonDir, "objects"));
+  const links = [...tools, ...stores, ...launch.writable]
+    .flatMap(linksOnWayTo)
+    .filter(({ link }) => isWithinAny(link, [...shared, ...ownerTree]) && !isWithinAny(link, vaults));
+  const places = [...real(tools), ...links.map(({ link }) => link)];
+  const surroundings = [
+    ...[...places, commonDir].flatMap((path) => entryOf(shared, path)),
+    ...places.filter((path) => isWithin(path, root)).map((path) => installationOf(path, root)),
+  ].filter((path) => path !== root && !isWithinAny(path, vaults) && !lstatSync(path).isSymbolicLink());
+  const copied = surroundings.filter((path) => shared.includes(dirname(path)) && isCopyable(path));
+  const needed = [commonDir, ...real(stores), ...surroundings.filter((path) => !copied.includes(path))];
+  const closed = [...shared, ...vaults, ...ownerTree];
+  const readable = outermost([...needed, ...granted], closed);
 
-  const sockets = listeningSockets().filter((path) => !writable.some((folder) => isWithin(path, folder)));
-  const closed = [...shared, ...secret, ...sockets].filter(
-    (path) => ![...granted, ...writable].includes(path),
-  );
+  const sockets = listeningSockets().filter((path) => !isWithinAny(path, writable));
   // A readable folder is laid over the writable ones in it, unless they are hidden and so laid again.
-  const covered = writable.filter((path) => readable.some((folder) => isWithin(dirname(path), folder)));
+  const covered = writable.filter((path) => isWithinAny(dirname(path), readable));
   return {
-    hidden: [...closed, ...covered.filter((path) => lstatSync(path).isDirectory())],
+    hidden: [
+      ...[...closed, ...sockets].filter((path) => ![...granted, ...writable].includes(path)),
+      ...covered.filter((path) => lstatSync(path).isDirectory()),
+    ],
+    vaults,
     readable: readable.filter((path) => !writable.includes(path)),
     writable,
     frozen: writable
       .map((folder) => join(folder, ".git"))
       .filter((path) => unlessMissing(() => lstatSync(path))?.isFile()),
+    links,
+    copied: [...new Set(copied)],
   };
 }
 
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(`${folder}${sep}`);
+/** The object stores that a clone made with `--shared` or `--reference` reads from. git follows five levels. */
+function borrowedObjects(store: string, levels = 5): string[] {
+  if (levels === 0) return [];
+  return (readConfig(join(store, "info/alternates")).match(/^[^#\n].*/gm) ?? [])
+    .map((line) => resolve(store, line))
+    .flatMap((other) => [other, ...borrowedObjects(other, levels - 1)]);
+}
+
+/** Only on Linux has a command a `/tmp` of its own. */
+function isCopyable(path: string): boolean {
+  const found = lstatSync(path);
+  return process.platform === "linux" && found.isFile() && found.size <= copyLimitBytes;
 }
 
 function privateState({ stateDir }: Repository): string[] {
@@ -87,10 +115,12 @@ function entryOf(shared: string[], path: string): string[] {
   return [join(folder, name)];
 }
 
-/** Programs in `.venv/bin` need the rest of `.venv`. */
+/** A program in `.venv/bin` needs the rest of `.venv`, and a package the rest of `node_modules`. */
 function installationOf(path: string, root: string): string {
-  const programs = /[/](\.?bin|shims)$/.test(path) && dirname(path) !== root;
-  return programs ? dirname(path) : path;
+  const [, packages, programs] =
+    /^(.*?\bnode_modules)(?:\/|$)|^(.+)\/(?:bin|shims)(?:\/[^/]+)?$/.exec(relative(root, path)) ?? [];
+  const installation = packages ?? programs;
+  return installation ? join(root, installation) : path;
 }
 
 function pathsIn(env: Record<string, string>): string[] {
@@ -110,12 +140,4 @@ function outermost(paths: string[], hidden: string[]): string[] {
 function listeningSockets(): string[] {
   const paths = readConfig("/proc/net/unix").match(/(?<= )\/.*$/gm) ?? [];
   return real(paths).filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isSocket());
-}
-
-function real(paths: string[]): string[] {
-  return [...new Set([...new Set(paths)].filter((path) => existsSync(path)).map(realPath))];
-}
-
-function realPath(path: string): string {
-  return unlessMissing(() => realpathSync.native(path)) ?? path;
 }

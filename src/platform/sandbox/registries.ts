@@ -21,7 +21,7 @@ const defaultRegistries = [
 ].map((host) => `${host}:443`);
 
 export const registryVariable =
-  /^((NPM_CONFIG|COREPACK_NPM)_REGISTRY|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_INDEX|INDEX_URL)|GOPROXY|GOSUMDB)$/i;
+  /^((NPM_CONFIG|COREPACK_NPM)_REGISTRY|PIP_((EXTRA_)?INDEX_URL|FIND_LINKS)|UV_(DEFAULT_INDEX|INDEX_URL)|GOPROXY|GOSUMDB)$/i;
 
 /** A setting that names a registry, with the lines that continue it, or a Maven `<url>`. */
 const registrySetting =

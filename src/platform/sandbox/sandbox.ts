@@ -13,8 +13,10 @@ import {
 } from "../shell.ts";
 import { makeTempFolder } from "../temp-folder.ts";
 import { addressesOf } from "./addresses.ts";
-import { fileRules } from "./file-rules.ts";
+import { explainFailure } from "./explain.ts";
+import { type FileRules, fileRules } from "./file-rules.ts";
 import { openNetwork } from "./network.ts";
+import { pathsNamedIn } from "./paths.ts";
 import type { SandboxPrograms } from "./programs.ts";
 import { registries } from "./registries.ts";
 import { redactedConfigs } from "./secrets.ts";
@@ -27,6 +29,7 @@ export type SandboxUser = "executor" | "verifier";
 interface Confined {
   line: string;
   env: Record<string, string>;
+  rules: FileRules;
   deniedHosts(): string[];
   release(): Promise<void>;
 }
@@ -53,9 +56,11 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
     try {
       const writable = [...launch.writable, caches, temp];
       const readable = [...(launch.readable ?? []), folder, ...network.bridges.map(({ socket }) => socket)];
+      const needed = [...named, ...(launch.ownerLines ?? []).flatMap(pathsNamedIn)];
+      const rules = fileRules(repository, { ...launch, writable, readable }, needed);
       const line = await confinedLine({
         argv,
-        rules: fileRules(repository, { ...launch, writable, readable }, named),
+        rules,
         redacted: redactedConfigs(repository),
         links: configLinks(caches),
         bridges: network.bridges,
@@ -63,7 +68,7 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
         folder,
       });
       const env = sandboxEnvironment(launch, { temp, caches, cachesAlias, proxyPort: network.proxyPort });
-      return { line, env, deniedHosts: network.deniedHosts, release };
+      return { line, env, rules, deniedHosts: network.deniedHosts, release };
     } catch (error) {
       await release();
       throw error;
@@ -73,7 +78,7 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
   async function run(command: Command): Promise<CommandResult> {
     // The Verifier's lines are the Owner's, and may name a script in a folder that is otherwise hidden.
     const named = user === "verifier" ? pathsNamedIn(command.line) : [];
-    const { line, env, deniedHosts, release } = await confine(
+    const { line, env, rules, deniedHosts, release } = await confine(
       command,
       [hostShell.name, "-c", command.line],
       named,
@@ -81,10 +86,7 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
     try {
       const result = await hostShell.run({ ...command, line, env });
       const denied = deniedHosts();
-      const explained = denied.length > 0 && result.exitCode !== 0;
-      const note = explained
-        ? `\n[The sandbox kept this command from ${denied.join(", ")}. The Owner opens an address with \`reach\`.]\n`
-        : "";
+      const note = result.exitCode === 0 ? "" : explainFailure(result.output, denied, rules);
       return { ...result, output: result.output + note, deniedHosts: denied };
     } finally {
       await release();
@@ -93,7 +95,7 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
 
   async function start(program: Program): Promise<Running> {
     const argv = [program.file, ...program.args];
-    const { line, env, release } = await confine(
+    const { line, env, deniedHosts, release } = await confine(
       program,
       argv,
       argv.filter((word) => isAbsolute(word)),
@@ -102,6 +104,7 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
     const exited = running.exited.finally(release);
     return {
       ...running,
+      deniedHosts,
       exited,
       async end() {
         await Promise.all([running.end(), exited]);
@@ -117,8 +120,4 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
   }
 
   return { name: hostShell.name, sandboxed: true, reach: [], run, start, close };
-}
-
-function pathsNamedIn(line: string): string[] {
-  return line.match(/(?<=")\/[^"]+|(?<=')\/[^']+|(?<![\w.~/])\/[^\s"';&|<>()]+/g) ?? [];
 }

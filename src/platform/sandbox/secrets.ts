@@ -66,7 +66,8 @@ export function credentialStores(): string[] {
     ...appFolders.flatMap((folder) => inAppFolders.map((path) => join(folder, path))),
     ...["credentials", "credentials.toml"].map((file) => join(cargoHome(), file)),
     ...storeVariables.flatMap((name) => process.env[name] || []),
-  ].filter((path) => existsSync(path));
+    // `~/.env` is also a usual name for a virtualenv.
+  ].filter((path) => existsSync(path) && !existsSync(join(path, "pyvenv.cfg")));
 }
 
 /** The configuration that tools need and that holds a secret, each with the text to show in its place. */

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { delimiter, isAbsolute, join } from "node:path";
 import type { Launch } from "../shell.ts";
-import { isWithin } from "./file-rules.ts";
+import { isWithinAny, type Link } from "./paths.ts";
 import { cargoHome, registryVariable } from "./registries.ts";
 import { withoutLogins } from "./secrets.ts";
 
@@ -41,15 +41,15 @@ export function sandboxEnvironment(launch: Launch, places: ToolPlaces): Record<s
       npm_config_store_dir: join(caches, "pnpm"),
       pnpm_config_store_dir: join(caches, "pnpm"),
     }),
+    // Chromium does not start unless it can write its profile.
+    CHROME_CONFIG_HOME: temp,
+    XDG_STATE_HOME: temp,
     TMPDIR: temp,
     TMP: temp,
     TEMP: temp,
   };
-  const isOwn = (name: string) => writable.some((folder) => isWithin(env[name] ?? "", folder));
-  const inherited = Object.entries(env).map(([name, value]) => [
-    name,
-    registryVariable.test(name) ? withoutLogins(value) : value,
-  ]);
+  const isOwn = (name: string) => isWithinAny(env[name] ?? "", writable);
+  const inherited = Object.entries(env).map(([name, value]) => [name, inheritedValue(name, value)]);
   const java = ["http", "https"].map((web) => `-D${web}.proxyHost=127.0.0.1 -D${web}.proxyPort=${proxyPort}`);
   const maven = [
     `-Dmaven.repo.local=${cachesAlias}/maven/repository`,
@@ -72,7 +72,7 @@ export function sandboxEnvironment(launch: Launch, places: ToolPlaces): Record<s
 }
 
 /** The user's configuration that a tool looks for in a home which the sandbox has moved. */
-export function configLinks(caches: string): { target: string; link: string }[] {
+export function configLinks(caches: string): Link[] {
   const gradleHome = process.env.GRADLE_USER_HOME ?? join(homedir(), ".gradle");
   return [
     ...["config.toml", "config"].map((name) => ({ home: cargoHome(), cache: cacheFolders.CARGO_HOME, name })),
@@ -84,6 +84,13 @@ export function configLinks(caches: string): { target: string; link: string }[] 
   ]
     .map(({ home, cache, name }) => ({ target: join(home, name), link: join(caches, cache, name) }))
     .filter(({ target }) => existsSync(target));
+}
+
+function inheritedValue(name: string, value: string): string {
+  if (registryVariable.test(name)) return withoutLogins(value);
+  // The programs that build the sandbox start in the worktree, and must load nothing from it.
+  if (name.endsWith("LD_LIBRARY_PATH")) return value.split(delimiter).filter(isAbsolute).join(delimiter);
+  return value;
 }
 
 function proxyVariables(port: number): Record<string, string> {

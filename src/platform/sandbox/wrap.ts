@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import {
   cleanupBwrapMountPoints,
@@ -7,8 +7,9 @@ import {
 import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
 import { splitAddress } from "./addresses.ts";
-import { type FileRules, isWithin } from "./file-rules.ts";
+import type { FileRules } from "./file-rules.ts";
 import type { Bridge } from "./network.ts";
+import { isWithinAny, type Link } from "./paths.ts";
 import type { SandboxPrograms } from "./programs.ts";
 
 export interface Confinement {
@@ -17,7 +18,7 @@ export interface Confinement {
   /** Files to show with another text. */
   redacted: { path: string; text: string }[];
   /** Made inside the sandbox, because they lie where an earlier command could have left a link of its own. */
-  links: { target: string; link: string }[];
+  links: Link[];
   bridges: Bridge[];
   programs: SandboxPrograms;
   /** Empty, and readable inside. */
@@ -67,7 +68,7 @@ export async function confinedLine(confinement: Confinement): Promise<string> {
 /** The library lays placeholder dotfiles in Assay's working folder if that is writable. It looks before it awaits. */
 function awayFrom<T>(writable: string[], wrap: () => T): T {
   const cwd = process.cwd();
-  if (!writable.some((folder) => isWithin(cwd, folder))) return wrap();
+  if (!isWithinAny(cwd, writable)) return wrap();
   process.chdir("/");
   try {
     return wrap();
@@ -76,18 +77,36 @@ function awayFrom<T>(writable: string[], wrap: () => T): T {
   }
 }
 
-function startScript({ argv, links, bridges, programs: { socat = "socat" } }: Confinement): string {
-  const linking = links.map(
-    ({ target, link }) =>
-      `[ -L ${quote([link])} ] || { ${quote(["mkdir", "-p", dirname(link)])}; ${quote(["ln", "-sfn", target, link])}; }`,
-  );
-  return [...linking, ...bridges.map((bridge) => bridgeLine(bridge, socat)), `exec ${quote(argv)}`].join(
-    "\n",
-  );
+function startScript({ argv, rules, links, bridges, programs, folder }: Confinement): string {
+  return [
+    ...new Set([...rules.links, ...links].map(linkLine)),
+    ...rules.copied.map((path, index) => copyLine(path, join(folder, `copy-${index}`))),
+    ...bridges.map((bridge) => bridgeLine(bridge, programs.socat)),
+    `exec ${quote(argv)}`,
+  ].join("\n");
+}
+
+/** `command -p` looks in the system's folders, since PATH may lead through the link that is being made. */
+function linkLine({ link, target }: Link): string {
+  const steps = [
+    ["mkdir", "-p", dirname(link)],
+    ["ln", "-sfn", "--", target, link],
+  ];
+  return `[ -L ${quote([link])} ] || { ${steps.map((step) => `command -p ${quote(step)};`).join(" ")} }`;
+}
+
+function copyLine(path: string, staged: string): string {
+  try {
+    copyFileSync(path, staged);
+    return `command -p ${quote(["cp", staged, path])}`;
+  } catch {
+    // It is another user's, so the command could not have read it either.
+    return "";
+  }
 }
 
 /** Starts a relay and waits until it listens, so that a command's first connection cannot come too early. */
-function bridgeLine({ address, socket }: Bridge, socat: string): string {
+function bridgeLine({ address, socket }: Bridge, socat = "socat"): string {
   const { host, port } = splitAddress(address);
   const listener =
     host === "::1"
