@@ -8,7 +8,7 @@ const notLoggedInExit = 4;
 
 const pullRequestSchema = z.object({
   number: z.number(),
-  url: z.string(),
+  url: z.url(),
   isDraft: z.boolean().default(false),
   isCrossRepository: z.boolean().default(false),
 });
@@ -49,10 +49,19 @@ export function createPullRequest(
 /** The title is left as people may have edited it. */
 export async function updatePullRequest(
   github: GitHub,
-  { number, isDraft }: PullRequest,
+  { number, url, isDraft }: PullRequest,
   { base, body, draft }: Proposal,
 ): Promise<void> {
-  await pr(github, ["edit", `${number}`, "--body-file", "-", ...baseFlag(base)], body);
+  await pr(github, ["edit", `${number}`, "--body-file", "-", ...baseFlag(base)], body).catch(() => {
+    // Older versions of gh ask for classic projects on every edit, which GitHub has retired.
+    const { host, pathname } = new URL(url);
+    const path = `repos${pathname.replace(/\/pull\/\d+$/, "")}/pulls/${number}`;
+    return gh(
+      github,
+      ["api", path, "--hostname", host, "--method", "PATCH", "--input", "-"],
+      JSON.stringify({ body, base }),
+    );
+  });
   if (draft !== isDraft) await pr(github, ["ready", `${number}`, ...(draft ? ["--undo"] : [])]);
 }
 
@@ -60,19 +69,19 @@ function baseFlag(base: string | undefined): string[] {
   return base ? ["--base", base] : [];
 }
 
-async function pr({ root, repo }: GitHub, args: string[], input = ""): Promise<string> {
-  const { exitCode, stdout, stderr, timedOut } = await execa(
-    "gh",
-    ["pr", ...args, ...(repo ? ["--repo", repo] : [])],
-    {
-      cwd: root,
-      input,
-      // Either of the last two would put colours into JSON.
-      env: { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", GH_FORCE_TTY: "", CLICOLOR_FORCE: "0" },
-      timeout: timeoutMs,
-      reject: false,
-    },
-  );
+function pr(github: GitHub, args: string[], input = ""): Promise<string> {
+  return gh(github, ["pr", ...args, ...(github.repo ? ["--repo", github.repo] : [])], input);
+}
+
+async function gh({ root }: GitHub, args: string[], input: string): Promise<string> {
+  const { exitCode, stdout, stderr, timedOut } = await execa("gh", args, {
+    cwd: root,
+    input,
+    // Either of the last two would put colours into JSON.
+    env: { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", GH_FORCE_TTY: "", CLICOLOR_FORCE: "0" },
+    timeout: timeoutMs,
+    reject: false,
+  });
   if (exitCode === 0) return stdout.trim();
   if (exitCode === notLoggedInExit)
     throw new AssayError("gh_logged_out", "gh is not logged in.", "Run `gh auth login`, then publish again.");
@@ -85,7 +94,7 @@ async function pr({ root, repo }: GitHub, args: string[], input = ""): Promise<s
   }
   throw new AssayError(
     "gh_failed",
-    `gh pr ${args[0]} failed: ${timedOut ? "GitHub did not answer." : stderr.trim()}`,
-    "Check `gh auth status` and that gh is up to date, then publish again.",
+    `gh ${args[0]} ${args[1]} failed: ${timedOut ? "GitHub did not answer." : stderr.trim()}`,
+    "Put that right (`gh auth status` tests the login), then publish again.",
   );
 }

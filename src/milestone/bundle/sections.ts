@@ -14,9 +14,9 @@ type Lines = MarkdownLine[];
 
 const filesShown = 20;
 const legend =
-  "Assay ran these checks itself, on a clean checkout. A criterion is proven when a check that the change did not " +
-  "write failed before and passes now, self-tested when that check came with the change, and judged when only a " +
-  "model read it.";
+  "Assay ran these checks itself, on a clean checkout. A criterion is proven when a test for it failed before and " +
+  "passes now, or when all it asks is that checks keep passing. It is self-tested when only the change's own tests " +
+  "show that, and judged when only a model read it.";
 
 const item = (text: string, depth = 1): MarkdownLine => ({ text, depth });
 const figure = (count: number): string => count.toLocaleString("en");

@@ -1,0 +1,123 @@
+import { chmodSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { execaSync } from "execa";
+import { expect, test } from "vitest";
+import { locate } from "../../../src/milestone/bundle/remote.ts";
+import { launch } from "../../support/cli.ts";
+import { githubMock } from "../../support/github.ts";
+import { testWith } from "../../support/installed.ts";
+import type { Step } from "../../support/model-server.ts";
+import { scratchFolder } from "../../support/scratch.ts";
+import { ask, doDouble, doSum, twoTasks } from "./two-tasks.ts";
+
+const withGh = testWith("gh", "--version");
+
+/** The milestone has run, and `origin` fetches from the mock's address but pushes to a bare repository. */
+async function published(agent?: Step[], mock?: Parameters<typeof githubMock>[0]) {
+  const story = await twoTasks(agent);
+  const github = await githubMock(mock);
+  const { git, root } = story.repository;
+  const bare = scratchFolder();
+  git("init", "-q", "--bare", bare);
+  git("remote", "add", "origin", `${github.url}.git`);
+  git("config", "remote.origin.pushurl", bare);
+  git("push", "-q", "origin", "main");
+  const { branch } = (await story.milestone("run", "--json")).json;
+  const publish = async (env = {}, ...words: string[]) =>
+    (await launch(root, ["milestone", "publish", "--json", ...words], { ...github.env, ...env }).ended).json;
+  const remoteRefs = () => git("--git-dir", bare, "for-each-ref", "--format=%(refname:short) %(objectname)");
+  return { ...story, github, branch, publish, remoteRefs };
+}
+
+withGh(
+  "one pull request is a draft while work is left, and only the milestone's branch is pushed",
+  async () => {
+    const { repository, github, branch, publish, remoteRefs, assay } = await published([
+      ...doSum,
+      ask,
+      ...doDouble,
+    ]);
+    repository.git("tag", "-am", "Private", "private");
+    repository.git("config", "push.followTags", "true");
+    repository.write({ ".git/hooks/pre-push": "#!/bin/sh\nexit 1\n" });
+    chmodSync(join(repository.root, ".git/hooks/pre-push"), 0o755);
+
+    expect(await publish()).toEqual({ version: 1, url: `${github.url}/pull/1`, created: true });
+    expect(github.pullRequests).toMatchObject([
+      {
+        isDraft: true,
+        headRefName: branch,
+        baseRefName: "main",
+        body: expect.stringContaining("Not finished"),
+      },
+    ]);
+
+    await assay("say", "no");
+    const { tip } = (await assay("resume", "--json")).json;
+
+    expect(await publish()).toEqual({ version: 1, url: `${github.url}/pull/1`, created: false });
+    const link = `](${github.url}/blob/${tip}/.assay/verdicts/double.json)`;
+    expect(github.pullRequests).toMatchObject([
+      { state: "OPEN", isDraft: false, body: expect.stringContaining(link) },
+    ]);
+    expect(remoteRefs()).toBe(`${branch} ${tip}\nmain ${repository.base}`);
+  },
+);
+
+withGh("a rejection makes it a draft again, also where GitHub refuses `gh pr edit`", async () => {
+  const { github, publish, milestone } = await published(undefined, { retiredProjects: true });
+  await publish({}, "--base", "release");
+  await milestone("reject", "double", "It is wrong below zero");
+
+  expect(await publish()).toMatchObject({ created: false });
+  expect(github.pullRequests).toMatchObject([
+    { isDraft: true, baseRefName: "release", body: expect.stringContaining("Not finished") },
+  ]);
+});
+
+withGh("whatever is in the way is named with its fix, and nothing is pushed or opened", async () => {
+  const { repository, github, branch, publish, remoteRefs } = await published();
+  const refusal = (code: string, fix: string) => ({
+    error: { code, nextStep: expect.stringContaining(fix) },
+  });
+  const onlyGit = scratchFolder();
+  symlinkSync(execaSync("which", ["git"]).stdout, join(onlyGit, "git"));
+
+  expect(await publish({ ASSAY_EXECUTOR: "1" })).toMatchObject(refusal("nested_run", "Owner"));
+  expect(await publish({}, "--remote", "fork")).toMatchObject(refusal("no_remote", "origin"));
+  expect(await publish({ PATH: onlyGit })).toMatchObject(refusal("no_gh", "Install"));
+  expect(await publish({ GH_ENTERPRISE_TOKEN: "" })).toMatchObject(refusal("gh_logged_out", "gh auth login"));
+  expect(await publish({ GH_ENTERPRISE_TOKEN: "old" })).toMatchObject(refusal("gh_failed", "gh auth status"));
+  expect(remoteRefs()).toBe(`main ${repository.base}`);
+
+  const theirs = repository.commit({ "theirs.txt": "" });
+  repository.git("push", "-q", "origin", `HEAD:refs/heads/${branch}`);
+  expect(await publish()).toMatchObject(refusal("push_rejected", "git fetch"));
+  expect(remoteRefs()).toContain(`${branch} ${theirs}`);
+
+  repository.git("config", "remote.origin.pushurl", join(onlyGit, "missing"));
+  expect(await publish()).toMatchObject(refusal("push_failed", "access"));
+  repository.git("remote", "remove", "origin");
+  expect(await publish()).toMatchObject(refusal("no_remote", "git remote add"));
+  expect(github.pullRequests).toEqual([]);
+});
+
+test("a milestone with no verified task is not published", async () => {
+  const { publish } = await published([ask]);
+
+  expect(await publish()).toMatchObject({ error: { code: "nothing_verified" } });
+});
+
+test.each([
+  [
+    "https://me:secret@github.com/acme/sum.js.git",
+    "github.com/acme/sum.js",
+    "https://github.com/acme/sum.js",
+  ],
+  ["git@github.com:acme/sum.git", "github.com/acme/sum", ".."],
+  ["ssh://git@github.com:22/acme/sum/", "github.com/acme/sum", ".."],
+  ["repos/acme/sum.git", null, ".."],
+  ["C:/acme/sum", null, ".."],
+])("among several remotes, %s is the repository %s", (url, repo, site) => {
+  expect(locate(url, false)).toEqual({ repo, site });
+});
