@@ -59,6 +59,13 @@ export function allowRequestsFlag(): Option {
   );
 }
 
+export function approveCommandsFlag(): Option {
+  return new Option(
+    "--approve-commands",
+    "ask before each command of the Executor (for use with --sandbox off)",
+  );
+}
+
 export function addLimitFlags(command: Command): Command {
   return command
     .option("--tokens <total>", "the whole token budget, such as 50k or 1.5M")
@@ -109,6 +116,7 @@ export function runChoices(flags: Flags): RunChoices {
     baseUrl,
     executor,
     sandbox,
+    approveCommands: flags.approveCommands,
     tokens,
     requests,
     allowRequests,

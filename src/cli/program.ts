@@ -21,6 +21,7 @@ import {
   addGlobalFlags,
   addLimitFlags,
   allowRequestsFlag,
+  approveCommandsFlag,
   collect,
   commandFirst,
   type Flags,
@@ -80,11 +81,13 @@ function addWorkCommands(program: Command, act: Act): void {
     .option("--input <glob>", "files that the work needs (repeatable)", collect)
     .addOption(requireFlag())
     .addOption(allowRequestsFlag())
+    .addOption(approveCommandsFlag())
     .option("--replace", "replace an unfinished run")
     .action(act(run));
   addLimitFlags(program.command("resume").description("carry on with the run and stay until it stops"))
     .addOption(requireFlag())
     .addOption(allowRequestsFlag())
+    .addOption(approveCommandsFlag())
     .action(act(resume));
   program
     .command("apply")

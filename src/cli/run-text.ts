@@ -97,7 +97,8 @@ export function duration(ms: number): string {
 
 export function tokenText({ usage, budget }: RunView): string {
   const limit = budget.tokens === null ? "" : ` of ${budget.tokens.toLocaleString("en")}`;
-  return `${usage.estimated ? "about " : ""}${usage.tokens.toLocaleString("en")}${limit} tokens`;
+  const source = usage.selfReported ? ", self-reported" : "";
+  return `${usage.estimated ? "about " : ""}${usage.tokens.toLocaleString("en")}${limit} tokens${source}`;
 }
 
 /** The last verdict, unless the evidence above it says the same. */

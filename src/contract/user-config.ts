@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import * as z from "zod";
 import { userFolders } from "../platform/folders.ts";
 import { settingsSchema } from "../protocol/settings.ts";
@@ -16,7 +16,7 @@ export interface UserConfig {
   /** The model for each route that a packet can name. */
   routes: Partial<Record<"local" | "cloud", z.output<typeof routeSchema>>>;
   sandbox?: "on" | "off";
-  agents: Record<string, z.output<typeof agentSchema>>;
+  agents: Record<string, OwnAgent>;
   /** Values are left for `readSettings`, which falls back with a warning. */
   settings: Record<string, unknown>;
 }
@@ -26,16 +26,32 @@ const settingNames = Object.keys(settingsSchema.shape);
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
-/** An agent that speaks the Agent Client Protocol. */
+const loginFile = z
+  .string()
+  .transform((path) => path.trim().replaceAll("\\", "/").replace(/^~\//, ""))
+  .refine(
+    (path) => !isAbsolute(path) && path.split("/").every((name) => !["", ".", ".."].includes(name)),
+    "Name a file below your home folder, such as ~/.agent/login.json.",
+  );
+
+/** The Owner's consent to an agent's own login, with what it needs beyond its preset. */
+const subscriptionSchema = z.preprocess(
+  (value) => (value === true ? {} : value === false ? null : value),
+  z.strictObject({ files: z.array(loginFile).default([]), hosts: z.array(z.string()).default([]) }).nullish(),
+);
+
+/** An agent that speaks the Agent Client Protocol. Without a command, additions to a preset. */
 const agentSchema = z
   .strictObject({
-    command: z.string().trim().min(1, "It cannot be empty."),
+    command: choice,
+    subscription: subscriptionSchema.optional(),
     args: z.array(scalar).default([]),
     env: z.record(z.string(), scalar).default({}),
     wire: z.enum(["chat", "responses", "messages", "gemini"]).default("chat"),
     timeout: quantity(parseDurationMs).optional(),
   })
   .transform(({ timeout, ...agent }) => ({ ...agent, timeoutMs: timeout }));
+export type OwnAgent = z.output<typeof agentSchema>;
 
 const routeSchema = z.union([
   z.string().transform((model) => ({ model, baseUrl: undefined })),
@@ -62,6 +78,14 @@ function misplaced(key: string): string | undefined {
   if (settingNames.includes(key)) return `\`${key}\` belongs under \`settings:\`.`;
   if (/^api[-_]?key$/i.test(key)) return "Keys are not read from this file. Set the provider's key variable.";
   return undefined;
+}
+
+export function isSameName(a: string, b: string): boolean {
+  return a.trim().toLowerCase() === b.trim().toLowerCase();
+}
+
+export function ownAgentNamed(name: string, agents: UserConfig["agents"]): OwnAgent | undefined {
+  return Object.entries(agents).find(([key]) => isSameName(key, name))?.[1];
 }
 
 export function readUserConfig(): UserConfig {

@@ -50,6 +50,8 @@ export type TurnEnd =
   | { kind: "exhausted" }
   /** An agent asked to go beyond its worktree. `call` is its own account of what for. */
   | { kind: "needs_permission"; grants: string[]; call: string }
+  /** The Owner approves each command, and has not approved this one. */
+  | { kind: "needs_approval"; command: string }
   /** An agent's process crashed, hung or broke the protocol. */
   | { kind: "broke"; reason: StopReason }
   | { kind: "aborted" }

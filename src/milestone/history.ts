@@ -15,6 +15,7 @@ export const choicesSchema = z
     baseUrl: z.string(),
     executor: z.string(),
     sandbox: z.enum(["on", "off"]),
+    approveCommands: z.boolean(),
     require: requirementSchema,
     tokens: z.string(),
     requests: z.number(),

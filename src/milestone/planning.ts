@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { parsePlan } from "../contract/plan.ts";
 import type { Surroundings } from "../objective/host.ts";
+import { assertMetered } from "../objective/runner/agent.ts";
 import { equip } from "../objective/runner/equipment.ts";
 import { openPlanner, type Planner } from "../planning/planner.ts";
 import { decideByRunning } from "../planning/reviews.ts";
@@ -31,7 +32,8 @@ export async function startMilestone(
   const ledger = await asDispatcher(repository, async () => {
     const current = given.replace ? null : await ongoing(surroundings, currentLedger(repository));
     if (current && current.tasks.length > 0) throw inTheWay(current);
-    await equip(surroundings, planningOptions({ surroundings, choices: given }));
+    const { agent } = await equip(surroundings, planningOptions({ surroundings, choices: given }));
+    assertMetered(agent);
     const { text, name } = decideByRunning(repository, planPath, "milestone", given.reviewId);
     const path = relative(repository.root, planPath).replaceAll(sep, "/");
     const plan = { path, text, criteria: parsePlan(text, path).criteria };

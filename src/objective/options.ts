@@ -1,5 +1,6 @@
 import type { Contract } from "../contract/contract.ts";
 import { parseTokens } from "../contract/quantities.ts";
+import { ownAgentNamed, type UserConfig } from "../contract/user-config.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { assertOwner, type Host, preferences } from "./host.ts";
@@ -11,7 +12,9 @@ const ownServer = "openai-compatible";
 export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<RunOptions>): RunOptions {
   assertOwner();
   const user = preferences(host);
-  const model = choices.model ?? earlier.model ?? user.model;
+  const executor = choices.executor ?? earlier.executor ?? user.executor ?? "builtin";
+  const model =
+    choices.model ?? earlier.model ?? user.model ?? evaluatorAlone(executor, choices.judgeModel, user);
   if (!model) {
     throw new AssayError(
       "no_model",
@@ -37,8 +40,9 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
     model,
     judgeModel: choices.judgeModel ?? earlier.judgeModel ?? defaults?.judgeModel ?? null,
     baseUrl: choices.baseUrl ?? baseUrl ?? null,
-    executor: choices.executor ?? earlier.executor ?? user.executor ?? "builtin",
+    executor,
     sandbox: choices.sandbox ? choices.sandbox === "on" : (earlier.sandbox ?? user.sandbox !== "off"),
+    approveCommands: choices.approveCommands ?? earlier.approveCommands ?? false,
     require: choices.require ?? earlier.require ?? null,
     requireTodos: host.requireTodos ?? false,
     tokens:
@@ -49,6 +53,22 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
     contextCeiling: user.settings.contextCeiling,
     settings: user.settings,
   };
+}
+
+/** An agent on its own login brings its model, so the evaluator's is the only one that the run needs. */
+function evaluatorAlone(
+  executor: string,
+  chosen: string | undefined,
+  { agents, judgeModel }: Pick<UserConfig, "agents" | "judgeModel">,
+): string | undefined {
+  if (!ownAgentNamed(executor, agents)?.subscription) return undefined;
+  const model = chosen ?? judgeModel;
+  if (model) return model;
+  throw new AssayError(
+    "no_model",
+    `${executor} runs on its own login, but the evaluator that judges its work needs a model too.`,
+    "Pass --judge-model PROVIDER/NAME, or set `judge_model` in your user config.",
+  );
 }
 
 /** The base URL is for the model that cannot do without one, else for the provider of the run's model. */

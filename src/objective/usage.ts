@@ -67,10 +67,11 @@ function combine(a: Usage, b: Usage, sign: 1 | -1): Usage {
     peakContext: Math.max(a.peakContext, b.peakContext),
     costUsd: b.costUsd === null ? a.costUsd : (a.costUsd ?? 0) + sign * b.costUsd,
     estimated: a.estimated || b.estimated,
+    selfReported: a.selfReported || b.selfReported,
   };
 }
 
-function totalsOf({ byRole, costUsd, requests, estimated }: Usage): UsageTotals {
+function totalsOf({ byRole, costUsd, requests, estimated, selfReported }: Usage): UsageTotals {
   const { input, cacheRead, cacheWrite, output } = Object.values(byRole).reduce(addTokens, noTokens);
   return {
     inputTokens: input + cacheRead + cacheWrite,
@@ -80,5 +81,6 @@ function totalsOf({ byRole, costUsd, requests, estimated }: Usage): UsageTotals 
     costUsd,
     requests,
     estimated,
+    selfReported,
   };
 }

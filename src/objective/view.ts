@@ -53,6 +53,7 @@ export function viewOf(run: Run, lane: string, driven: boolean): RunView {
       evaluatorTokens: budgetedTokens(usage.byRole.evaluator),
       costUsd: usage.costUsd,
       estimated: usage.estimated,
+      selfReported: usage.selfReported,
     },
     budget: { tokens: options.tokens, requests: options.requests },
     model: options.model,

@@ -10,6 +10,15 @@ export function clipMiddle(text: string, limit: number): string {
   return `${text.slice(0, half)}\n[… ${text.length - 2 * half} characters left out …]\n${text.slice(-half)}`;
 }
 
+/** The text itself or, if some of it could hide or pass for something else, a JSON string that spells it out. */
+export function unmistakable(text: string): string {
+  if (!/^"|(?! )[\p{C}\p{Z}]/u.test(text)) return text;
+  const spell = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(text).replace(/(?! )[\p{C}\p{Z}]/gu, (hidden) =>
+    hidden.split("").map(spell).join(""),
+  );
+}
+
 export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim();
 }

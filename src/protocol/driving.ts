@@ -10,6 +10,8 @@ export interface RunChoices {
   baseUrl?: string;
   executor?: string;
   sandbox?: "on" | "off";
+  /** Each command of the built-in Executor waits for the Owner's approval. */
+  approveCommands?: boolean;
   require?: Requirement;
   /** As typed: `50k`, `1.5M`, `50,000`. */
   tokens?: string;

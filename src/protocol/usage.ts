@@ -36,6 +36,8 @@ export const modelCallSchema = z.object({
   tokens: tokenBucketsSchema,
   /** The provider reported no usage, so `tokens` is Assay's own count. */
   estimated: z.boolean(),
+  /** A whole turn of an agent on its own login, by that agent's word. */
+  selfReported: z.boolean().optional(),
   costUsd: z.number().nullable(),
   /** The prompt plus its output allowance. */
   context: z.number(),
@@ -55,6 +57,7 @@ export interface UsageView {
   /** Null until a provider reports a cost. */
   costUsd: number | null;
   estimated: boolean;
+  selfReported: boolean;
 }
 
 /** Totals in the terms that benchmark harnesses use. */
@@ -69,6 +72,8 @@ export interface UsageTotals {
   requests: number;
   /** Some of it is Assay's own count, because a provider reported none. */
   estimated: boolean;
+  /** Some of it is the word of an agent on its own login. */
+  selfReported: boolean;
 }
 
 /** Each call is counted once: a fork's line holds only what was spent after it was made. */

@@ -4,12 +4,13 @@ import { expect, test, vi } from "vitest";
 import which from "which";
 import { expectNoStack, fix, honestAgent, launch, objective, scenario } from "../support/cli.ts";
 import { call, type Step, say, todos, write } from "../support/model-server.ts";
+import { decoyServer, sandboxTestWith } from "../support/sandbox.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 
 const claim = call("update_objective", { status: "complete", reason: "CLOSING-WORDS" });
 
 /** A run whose Executor is a small agent that the user's config names. */
-async function tiny({ agent = honestAgent, fault = "", timeout = "1m", env = {} }: Story = {}) {
+async function tiny({ agent = honestAgent, fault = "", timeout = "1m", env = {}, atStart = "" }: Story = {}) {
   const story = await scenario({ agent });
   const home = scratchFolder();
   const pidFile = join(home, "pid");
@@ -22,7 +23,8 @@ async function tiny({ agent = honestAgent, fault = "", timeout = "1m", env = {} 
       URL: \${url}
       TOKEN: \${token}
       MODEL: \${model}
-      PID_FILE: ${JSON.stringify(pidFile)}
+      PID_FILE: ${JSON.stringify(atStart ? "" : pidFile)}
+      AT_START: ${JSON.stringify(atStart)}
     timeout: ${timeout}
 `,
   });
@@ -41,6 +43,8 @@ interface Story {
   agent?: Step[];
   fault?: string;
   timeout?: string;
+  /** A command that stands for the agent's own traffic in the sandbox. */
+  atStart?: string;
   env?: Record<string, string>;
 }
 
@@ -181,6 +185,32 @@ test("a write through a link out of the worktree is a question, and a refusal re
   expect(model.requests.agent[1]?.text).toContain("The Owner says no: Stay inside");
   expect(existsSync(join(outside, "note"))).toBe(false);
 });
+
+sandboxTestWith("curl -V")(
+  "a host denied to a command is a question, and the agent's own traffic is not",
+  async () => {
+    const [wanted, background] = [await decoyServer(), await decoyServer()];
+    const curl = ({ address }: { address: string }) => `curl -sf -m 20 --noproxy '' http://${address}/`;
+    const fetch = call("shell", { command: curl(wanted) });
+    const untilOpened: Step = ({ text }) =>
+      text.includes("now lets your commands") ? fetch : call("hang", {});
+    const { run, assay } = await tiny({
+      agent: [call("shell", { command: "false" }), fetch, untilOpened, fetch, ...honestAgent],
+      atStart: curl(background),
+    });
+    const { json } = await run("--sandbox", "on");
+
+    expect(json.question).toMatchObject({
+      category: "approval",
+      message: expect.stringContaining(wanted.address),
+    });
+    expect(json.question.message).not.toContain(background.address);
+    expect(wanted.seen.connections).toBe(0);
+    await assay("approve");
+    expect((await assay("resume")).exitCode).toBe(0);
+    expect([wanted.seen.connections > 0, background.seen.connections]).toEqual([true, 0]);
+  },
+);
 
 test.each([
   ["nobody", null, /no Executor named nobody.*builtin, tiny, opencode/s],

@@ -12,6 +12,7 @@ export const testOptions = (fields = {}) => ({
   executor: "builtin",
   sandbox: false,
   require: null,
+  approveCommands: false,
   requireTodos: false,
   contextCeiling: null,
   tokens: null,

@@ -11,6 +11,7 @@ export function Usage({ run: { usage, budget, model, sandbox } }: { run: RunView
       <p>
         {usage.estimated && "About "}
         {tokens} · {plural(usage.requests, "request")}
+        {usage.selfReported && " · self-reported"}
       </p>
       <p>
         {model}

@@ -37,7 +37,8 @@ function usageLines(scope: string, report: UsageReport): Line[] {
   ]);
 }
 
-function totalsText({ inputTokens, outputTokens, requests, costUsd }: UsageTotals): string {
+function totalsText({ inputTokens, outputTokens, requests, costUsd, selfReported }: UsageTotals): string {
+  const source = selfReported ? " · self-reported" : "";
   const cost = costUsd === null ? "" : ` · $${costUsd.toFixed(4)}`;
-  return `input ${number(inputTokens)} · output ${number(outputTokens)} · requests ${number(requests)}${cost}`;
+  return `input ${number(inputTokens)} · output ${number(outputTokens)} · requests ${number(requests)}${cost}${source}`;
 }

@@ -10,29 +10,40 @@ export interface Hookup {
   contextWindow: number;
 }
 
+/** What an agent needs to run on the Owner's subscription. */
+export interface Login {
+  /** Relative to the Owner's home. */
+  files: string[];
+  hosts: string[];
+  authMethod?: string;
+}
+
 /** A program that speaks the Agent Client Protocol, and how to point it at the proxy. */
 export interface Agent {
   name: string;
   command: string;
   /** The wires that it speaks, best first. */
   wires: Wire[];
-  launch(hookup: Hookup): { args: string[]; env: Record<string, string> };
+  /** Without a hookup it uses its own login. */
+  launch(hookup: Hookup | null): { args: string[]; env: Record<string, string> };
   /** The HTTP status that it does not retry. */
   refusalStatus: 400 | 402;
   /** How long it may stay silent while neither a model nor a tool is at work. */
   timeoutMs?: number;
   /** The login method that takes the token from the environment, where one must be named. */
   authMethod?: string;
+  login: Login;
   /** Settings that it takes in the `_meta` of a session. */
   sessionMeta?: Record<string, unknown>;
   /** Where a preset comes from, and the oldest version that is known to work. */
   release?: { npmPackage: string; oldest: string };
 }
 
-/** An agent that is installed, and can speak to the run's model. */
+/** An agent that is installed, and has a way to a model. */
 export interface FoundAgent extends Agent {
   file: string;
   /** Only presets are asked for theirs. */
   version?: string;
-  wire: Wire;
+  /** Null: with the Owner's consent it runs on its own login, and not through the proxy. */
+  wire: Wire | null;
 }

@@ -10,6 +10,7 @@ import { clip, oneLine } from "../../platform/text.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { FoundAgent } from "./agent.ts";
 import { installAdvice } from "./find.ts";
+import { loginAdvice } from "./login.ts";
 
 /** Hears what the agent sends of its own accord. */
 export interface Listener {
@@ -21,6 +22,7 @@ const defaultTimeoutMs = 120_000;
 const exitWaitMs = 2000;
 const authRequired = acp.RequestError.authRequired().code;
 const messageSchema = z.object({ jsonrpc: z.literal("2.0") });
+const usageSchema = z.object({ usage: z.unknown() });
 const sessionSchema = z.object({ sessionId: z.string() });
 
 /** The protocol with one running agent. Whatever goes wrong with it is thrown as an `AssayError`. */
@@ -83,11 +85,15 @@ export class Connection {
     }
   }
 
-  /** Resolves when the agent stops. Its reason for stopping is not to be trusted, so it is not returned. */
-  async prompt(text: string): Promise<void> {
+  /** Resolves when the agent stops, with the usage that it reports. Its reason for stopping is not to be trusted. */
+  async prompt(text: string): Promise<unknown> {
     try {
       const prompt = [{ type: "text" as const, text }];
-      await this.#peer.agent.request("session/prompt", { sessionId: this.#sessionId, prompt });
+      const response = await this.#peer.agent.request("session/prompt", {
+        sessionId: this.#sessionId,
+        prompt,
+      });
+      return usageSchema.safeParse(response).data?.usage;
     } catch (error) {
       throw await this.#explain(error);
     }
@@ -145,6 +151,8 @@ export class Connection {
     if (error instanceof AssayError) return error;
     if (this.#fault) return this.#fault;
     if (error instanceof acp.RequestError && error.code === authRequired) {
+      if (!this.#agent.wire)
+        return new AssayError("agent_login", `${name} asks for a login.`, loginAdvice(this.#agent));
       return new AssayError(
         "agent_login",
         `${name} asks for a login. Under Assay it has none, and must take the proxy's token as its key.`,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { ModelProxy } from "../../model/proxy/proxy.ts";
 import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
-import type { Shell } from "../../platform/shell.ts";
+import type { Running, Shell } from "../../platform/shell.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { Executor, Turn, TurnEnd } from "../executor.ts";
 import { standingInstructions } from "../rules.ts";
@@ -12,7 +12,10 @@ import type { FoundAgent } from "./agent.ts";
 import { Connection } from "./connection.ts";
 import { installAdvice } from "./find.ts";
 import { homeEnvironment } from "./home.ts";
+import { lendLogin } from "./login.ts";
 import { granted } from "./permissions.ts";
+import { hostsBehindFailure } from "./reports.ts";
+import { spentBudget, turnAsCall } from "./self-report.ts";
 import { supervise } from "./supervise.ts";
 import { serveTools, type ToolServer } from "./tool-server.ts";
 import { TurnWatch } from "./turn-watch.ts";
@@ -31,6 +34,8 @@ export interface AcpOptions {
   approvals: string[];
   /** The project's instructions, or "". */
   instructions: string;
+  /** Hears of the hosts that a failed command was kept from. */
+  onDenied?(hosts: string[]): void;
 }
 
 /** A session can be loaded only from the home that holds it. A null id: it is of no more use. */
@@ -50,6 +55,7 @@ export class AcpExecutor implements Executor {
   #tools: ToolServer | null = null;
   #connection: Connection | null = null;
   #watch: TurnWatch | null = null;
+  #process: Running | null = null;
   /** The session has yet to put a prompt before the model. */
   #isNew = true;
 
@@ -59,7 +65,14 @@ export class AcpExecutor implements Executor {
   }
 
   async runTurn(turn: Turn): Promise<TurnEnd> {
-    const watch = new TurnWatch(turn, this.#options);
+    const { agent, onDenied } = this.#options;
+    const refusal = agent.wire ? null : spentBudget(turn.account.headroom());
+    if (refusal) return refusal;
+    const watch = new TurnWatch(turn, {
+      ...this.#options,
+      proxied: agent.wire !== null,
+      onCallEnded: (call) => onDenied?.(hostsBehindFailure(call, this.#process?.deniedHosts?.() ?? [])),
+    });
     try {
       const end = await this.#converse(turn, watch);
       if (end.kind === "aborted") await this.close();
@@ -84,22 +97,16 @@ export class AcpExecutor implements Executor {
   async #converse(turn: Turn, watch: TurnWatch): Promise<TurnEnd> {
     const { agent } = this.#options;
     if (!this.#connection?.isOpen) await this.close();
-    this.#proxy ??= await this.#options.openProxy();
+    if (agent.wire) this.#proxy ??= await this.#options.openProxy();
     const proxy = this.#proxy;
     const connection = this.#connection ?? (await this.#launch(turn, proxy));
     const isNew = this.#isNew;
 
     connection.listener = this.#watch = watch;
-    proxy.open({
-      account: watch.account,
-      refusalStatus: agent.refusalStatus,
-      toolsBlocked: turn.mode === "answer",
-      onStop(stop) {
-        watch.stop = stop;
-      },
-    });
-    const fault = await supervise(connection, this.#promptFor(turn, isNew), watch, turn.signal);
-    await proxy.shut();
+    const prompt = this.#promptFor(turn, isNew);
+    const fault = proxy
+      ? await this.#promptMetered(connection, prompt, watch, turn, proxy)
+      : await this.#promptUnmetered(connection, prompt, watch, turn);
     connection.listener = this.#watch = null;
     if (isNew && watch.requests > 0) {
       this.#keepSession(connection.sessionId);
@@ -122,24 +129,59 @@ export class AcpExecutor implements Executor {
     );
   }
 
-  async #launch({ signal }: Turn, proxy: ModelProxy): Promise<Connection> {
+  /** Returns what went wrong, if anything. */
+  async #promptMetered(
+    connection: Connection,
+    prompt: string,
+    watch: TurnWatch,
+    turn: Turn,
+    proxy: ModelProxy,
+  ) {
+    proxy.open({
+      account: watch.account,
+      refusalStatus: this.#options.agent.refusalStatus,
+      toolsBlocked: turn.mode === "answer",
+      onStop(stop) {
+        watch.stop = stop;
+      },
+    });
+    const { fault } = await supervise(connection, prompt, watch, turn.signal);
+    await proxy.shut();
+    return fault;
+  }
+
+  async #promptUnmetered(connection: Connection, prompt: string, watch: TurnWatch, turn: Turn) {
+    const startedAt = performance.now();
+    const { usage, fault } = await supervise(connection, prompt, watch, turn.signal);
+    if (!fault) watch.noteWork();
+    if (watch.requests > 0) {
+      const durationMs = Math.round(performance.now() - startedAt);
+      turn.account.charge(
+        await turnAsCall(this.#options.agent.name, { usage, prompt, reply: watch.reply, durationMs }),
+      );
+    }
+    return fault;
+  }
+
+  async #launch({ signal }: Turn, proxy: ModelProxy | null): Promise<Connection> {
     const { agent, shell, worktree, home, approvals } = this.#options;
-    const { args, env } = agent.launch({ ...proxy, wire: agent.wire });
+    const { args, env } = agent.launch(proxy && agent.wire && { ...proxy, wire: agent.wire });
     const scratch = join(home, "tmp");
     await mkdir(scratch, { recursive: true, mode: 0o700 });
     this.#tools = await serveTools(
       async (name, input) => this.#watch?.callTool(name, input) ?? failed("Not run: the turn has ended."),
     );
-    const process = await shell.start({
+    const loginFiles = proxy ? [] : lendLogin(agent.login, home);
+    this.#process = await shell.start({
       file: agent.file,
       args,
       cwd: worktree,
       env: { ...this.#options.env, ...homeEnvironment(home), TMPDIR: scratch, ...env },
-      writable: [worktree, home, ...granted(approvals, "write")],
+      writable: [worktree, home, ...loginFiles, ...granted(approvals, "write")],
       readable: granted(approvals, "read"),
-      reach: [new URL(proxy.origin).host, this.#tools.address],
+      reach: [...(proxy ? [new URL(proxy.origin).host] : agent.login.hosts), this.#tools.address],
     });
-    const connection = new Connection(agent, process);
+    const connection = new Connection(agent, this.#process);
     this.#connection = connection;
     const giveUp = () => connection.giveUp();
     signal.throwIfAborted();

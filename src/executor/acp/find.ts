@@ -3,22 +3,15 @@ import { tmpdir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { execa } from "execa";
 import which from "which";
+import { isSameName, type OwnAgent, ownAgentNamed } from "../../contract/user-config.ts";
 import { type Wire, wiresOf } from "../../model/proxy/wires.ts";
 import { commandEnvironment } from "../../platform/environment.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { Agent, FoundAgent, Hookup } from "./agent.ts";
 import { homeEnvironment } from "./home.ts";
+import { onSubscription } from "./login.ts";
 import { presets } from "./presets.ts";
-
-/** An agent as the user's config gives it. */
-export interface OwnAgent {
-  command: string;
-  args: string[];
-  env: Record<string, string>;
-  wire: Wire;
-  timeoutMs?: number;
-}
 
 const versionTimeoutMs = 60_000;
 
@@ -35,16 +28,10 @@ export async function findAgent(
   modelId: string,
   ownAgents: Record<string, OwnAgent>,
 ): Promise<FoundAgent> {
-  const agent = agentNamed(name, ownAgents);
-  const wire = agent.wires.find((spoken) => wiresOf(modelId).includes(spoken));
-  if (!wire) {
-    const providers = agent.wires.filter((spoken) => spoken !== "responses" || agent.wires.length === 1);
-    throw new AssayError(
-      "wrong_wire",
-      `${agent.name} cannot speak to ${modelId}.`,
-      `Choose a model from ${providers.map((spoken) => wireProviders[spoken]).join(", or from ")}, or use --executor builtin.`,
-    );
-  }
+  const own = ownAgentNamed(name, ownAgents);
+  const listed = agentNamed(name, ownAgents);
+  const agent = own?.subscription ? onSubscription(listed, own.subscription) : listed;
+  const wire = own?.subscription ? null : wireTo(modelId, agent);
   const file = await which(agent.command, { nothrow: true });
   // A relative path would name a file of the repository.
   if (!file || !isAbsolute(file)) {
@@ -62,26 +49,57 @@ export function installAdvice({ name, release }: Agent): string {
     : `Check \`agents.${name}\` in your user config.`;
 }
 
+function wireTo(modelId: string, { name, wires }: Agent): Wire {
+  const wire = wires.find((spoken) => wiresOf(modelId).includes(spoken));
+  if (wire) return wire;
+  const providers = wires.filter((spoken) => spoken !== "responses" || wires.length === 1);
+  throw new AssayError(
+    "wrong_wire",
+    `${name} cannot speak to ${modelId}.`,
+    `Choose a model from ${providers.map((spoken) => wireProviders[spoken]).join(", or from ")}, or use --executor builtin.`,
+  );
+}
+
 function agentNamed(name: string, ownAgents: Record<string, OwnAgent>): Agent {
-  const agents = [...Object.entries(ownAgents).map(([key, own]) => fromConfig(key, own)), ...presets];
-  const agent = agents.find((known) => known.name.toLowerCase() === name.trim().toLowerCase());
+  const agents = [
+    ...Object.entries(ownAgents).flatMap(([key, own]) => fromConfig(key, own) ?? []),
+    ...presets,
+  ];
+  const agent = agents.find((known) => isSameName(known.name, name));
   if (agent) return agent;
   const names = new Set(["builtin", ...agents.map((known) => known.name)]);
   throw new AssayError(
     "unknown_executor",
     `There is no Executor named ${name}.`,
-    `Use one of ${[...names].join(", ")}, or add yours under \`agents:\` in your user config.`,
+    `Use one of ${[...names].join(", ")}, or add yours, with its \`command\`, under \`agents:\` in your user config.`,
   );
 }
 
-function fromConfig(name: string, { command, args, env, wire, timeoutMs }: OwnAgent): Agent {
-  const launch = ({ baseUrl, origin, token, modelName }: Hookup) => {
-    const values: Record<string, string> = { url: baseUrl, origin, token, model: modelName };
+/** An entry without a command adds to the preset of its name, if there is one. */
+function fromConfig(name: string, { command, args, env, wire, timeoutMs }: OwnAgent): Agent | undefined {
+  const base: Agent | undefined = command
+    ? {
+        name,
+        command,
+        wires: [wire],
+        refusalStatus: 402,
+        login: { files: [], hosts: [] },
+        launch: () => ({ args: [], env: {} }),
+      }
+    : presets.find((preset) => isSameName(preset.name, name));
+  if (!base) return undefined;
+  const launch = (hookup: Hookup | null) => {
+    const { baseUrl, origin, token, modelName } = hookup ?? {};
+    const values: Record<string, string | undefined> = { url: baseUrl, origin, token, model: modelName };
     const fill = (text: string) => text.replace(/\$\{(\w+)\}/g, (whole, key) => values[key] ?? whole);
     const variables = Object.entries(env).map(([variable, value]) => [variable, fill(value)]);
-    return { args: args.map(fill), env: Object.fromEntries(variables) };
+    const usual = base.launch(hookup);
+    return {
+      args: [...usual.args, ...args.map(fill)],
+      env: { ...usual.env, ...Object.fromEntries(variables) },
+    };
   };
-  return { name, command, wires: [wire], refusalStatus: 402, timeoutMs, launch };
+  return { ...base, timeoutMs, launch };
 }
 
 /** Agents make their folders even to print a version, so it gets a home to throw away. */

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Agent } from "./agent.ts";
+import type { Agent, Hookup } from "./agent.ts";
 
 const replyTokens = 16_384;
 
@@ -13,13 +13,29 @@ const opencodeProviders = {
   gemini: "@ai-sdk/google",
 };
 
+const opencodeModel = ({ baseUrl, token, wire, modelName, contextWindow }: Hookup) => ({
+  model: `assay/${modelName}`,
+  small_model: `assay/${modelName}`,
+  enabled_providers: ["assay"],
+  // Its compaction answers an overflow with a storm of requests.
+  compaction: { auto: false, prune: false },
+  provider: {
+    assay: {
+      npm: opencodeProviders[wire],
+      options: { baseURL: baseUrl, apiKey: token },
+      models: { [modelName]: { limit: { context: contextWindow, output: replyTokens } } },
+    },
+  },
+});
+
 const opencode: Agent = {
   name: "opencode",
   command: "opencode",
   release: { npmPackage: "opencode-ai", oldest: "1.19.0" },
   wires: ["responses", "chat", "messages", "gemini"],
   refusalStatus: 402,
-  launch: ({ baseUrl, token, wire, modelName, contextWindow }) => ({
+  login: { files: [".local/share/opencode/auth.json"], hosts: ["opencode.ai:443"] },
+  launch: (hookup) => ({
     args: ["acp"],
     env: {
       OPENCODE_PURE: "1",
@@ -27,7 +43,8 @@ const opencode: Agent = {
         "AUTOUPDATE",
         "MODELS_FETCH",
         "LSP_DOWNLOAD",
-        "DEFAULT_PLUGINS",
+        // They hold the providers' logins.
+        ...(hookup ? ["DEFAULT_PLUGINS"] : []),
         "CLAUDE_CODE",
         "EXTERNAL_SKILLS",
         // Otherwise it obeys, and edits, an opencode.json in the worktree.
@@ -36,16 +53,12 @@ const opencode: Agent = {
       // It opens an HTTP port, which has no password by default.
       OPENCODE_SERVER_PASSWORD: randomUUID(),
       OPENCODE_CONFIG_CONTENT: JSON.stringify({
-        model: `assay/${modelName}`,
-        small_model: `assay/${modelName}`,
-        enabled_providers: ["assay"],
+        ...(hookup && opencodeModel(hookup)),
         autoupdate: false,
         share: "disabled",
         snapshot: false,
         lsp: false,
         formatter: false,
-        // Its compaction answers an overflow with a storm of requests.
-        compaction: { auto: false, prune: false },
         agent: { title: { disable: true } },
         permission: {
           webfetch: "deny",
@@ -54,13 +67,6 @@ const opencode: Agent = {
           skill: "deny",
           question: "deny",
           external_directory: "ask",
-        },
-        provider: {
-          assay: {
-            npm: opencodeProviders[wire],
-            options: { baseURL: baseUrl, apiKey: token },
-            models: { [modelName]: { limit: { context: contextWindow, output: replyTokens } } },
-          },
         },
       }),
     },
@@ -84,12 +90,18 @@ const claude: Agent = {
       },
     },
   },
-  launch: ({ origin, token, modelName }) => ({
+  login: {
+    files: [".claude/.credentials.json"],
+    hosts: ["api.anthropic.com:443", "platform.claude.com:443"],
+  },
+  launch: (hookup) => ({
     args: [],
     env: {
-      ANTHROPIC_BASE_URL: origin,
-      ANTHROPIC_AUTH_TOKEN: token,
-      ANTHROPIC_MODEL: modelName,
+      ...(hookup && {
+        ANTHROPIC_BASE_URL: hookup.origin,
+        ANTHROPIC_AUTH_TOKEN: hookup.token,
+        ANTHROPIC_MODEL: hookup.modelName,
+      }),
       // Otherwise the model must search for Assay's tools before it can call them.
       ENABLE_TOOL_SEARCH: "false",
       CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(replyTokens),
@@ -105,20 +117,27 @@ const codex: Agent = {
   wires: ["responses"],
   refusalStatus: 400,
   authMethod: "api-key",
-  launch: ({ baseUrl, token, modelName }) => ({
+  login: { files: [".codex/auth.json"], hosts: ["chatgpt.com:443", "auth.openai.com:443"] },
+  launch: (hookup) => ({
     args: [],
     env: {
-      CODEX_API_KEY: token,
-      MODEL_PROVIDER: "assay",
+      ...(hookup && { CODEX_API_KEY: hookup.token, MODEL_PROVIDER: "assay" }),
       NO_BROWSER: "1",
       // Its own sandbox cannot start inside Assay's.
       INITIAL_AGENT_MODE: "agent-full-access",
       CODEX_CONFIG: JSON.stringify({
-        model: modelName,
-        model_provider: "assay",
-        model_providers: {
-          assay: { name: "Assay", base_url: baseUrl, env_key: "CODEX_API_KEY", wire_api: "responses" },
-        },
+        ...(hookup && {
+          model: hookup.modelName,
+          model_provider: "assay",
+          model_providers: {
+            assay: {
+              name: "Assay",
+              base_url: hookup.baseUrl,
+              env_key: "CODEX_API_KEY",
+              wire_api: "responses",
+            },
+          },
+        }),
         project_doc_max_bytes: 0,
         web_search: "disabled",
         check_for_update_on_startup: false,
@@ -137,9 +156,17 @@ const gemini: Agent = {
   wires: ["gemini"],
   refusalStatus: 402,
   authMethod: "gemini-api-key",
-  launch: ({ origin, token, modelName }) => ({
-    args: ["--acp", "--model", modelName],
-    env: { GOOGLE_GEMINI_BASE_URL: origin, GEMINI_API_KEY: token, GEMINI_CLI_TRUST_WORKSPACE: "true" },
+  login: {
+    files: [".gemini/oauth_creds.json"],
+    hosts: ["cloudcode-pa.googleapis.com:443", "oauth2.googleapis.com:443"],
+    authMethod: "oauth-personal",
+  },
+  launch: (hookup) => ({
+    args: ["--acp", ...(hookup ? ["--model", hookup.modelName] : [])],
+    env: {
+      ...(hookup && { GOOGLE_GEMINI_BASE_URL: hookup.origin, GEMINI_API_KEY: hookup.token }),
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+    },
   }),
 };
 

@@ -85,6 +85,19 @@ export function recordOf(call: ReportedCall): ToolRecord {
   };
 }
 
+/**
+ * Those of the `denied` addresses that a failed command names, in its line or its output. The sandbox sees an
+ * agent and its commands as one, and this tells a command's traffic from the agent's own.
+ */
+export function hostsBehindFailure(call: ReportedCall, denied: string[]): string[] {
+  const { ok, result } = recordOf(call);
+  if (ok || call.kind !== "execute") return [];
+  const command = commandSchema.safeParse(call.rawInput).data?.command ?? call.title;
+  const text = [command, result].flat().join(" ").toLowerCase();
+  const named = new Set(text.match(/(\[[\da-f:]+\]|[\w-]+(\.[\w-]+)*)(:\d+)?/g));
+  return denied.filter((address) => named.has(address) || named.has(address.replace(/:(80|443)$/, "")));
+}
+
 function textOf(part: ToolCallContent): string[] {
   if (part.type === "diff") return [`Changed ${part.path}`];
   return part.type === "content" && part.content.type === "text" ? [part.content.text] : [];

@@ -7,13 +7,13 @@ const windDownMs = 10_000;
 const cancelMs = 2000;
 const toolSilenceMs = 30 * 60_000;
 
-/** Sends the prompt and waits until the agent stops, by its own will or not. Returns what went wrong, if anything. */
+/** Sends the prompt and waits until the agent stops, by its own will or not. */
 export async function supervise(
   connection: Connection,
   prompt: string,
   watch: TurnWatch,
   signal: AbortSignal,
-): Promise<unknown> {
+): Promise<{ usage?: unknown; fault?: unknown }> {
   let endedAt: number | undefined;
   let cancelledAt: number | undefined;
   watch.heardAt = performance.now();
@@ -36,10 +36,9 @@ export async function supervise(
     }
   }, pollMs);
   try {
-    await connection.prompt(prompt);
-    return null;
+    return { usage: await connection.prompt(prompt) };
   } catch (fault) {
-    return fault;
+    return { fault };
   } finally {
     clearInterval(poll);
   }

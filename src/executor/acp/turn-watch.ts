@@ -14,12 +14,18 @@ import { isObjectiveTool, type ReportedCall, recordOf, todosIn, todosOf, withUpd
 /** The final answer is exempt from the budget, so it gets room only for retries and an agent's side requests. */
 const maxAnswerRequests = 5;
 
+interface Setting extends Bounds {
+  /** False for an agent on its own login, whose requests Assay does not see. */
+  proxied: boolean;
+  onCallEnded(call: ReportedCall): void;
+}
+
 /**
  * Follows one turn of an agent from three sides: its reports, its calls of Assay's tools, and its model
  * requests. Assay cannot run the agent's loop, so it ends a turn by admitting no further request.
  */
 export class TurnWatch implements Listener {
-  /** Model requests that were admitted. */
+  /** Model requests that were admitted. Without the proxy, the whole turn counts as one. */
   requests = 0;
   /** What the proxy latched. */
   stop: Refusal | Failure | null = null;
@@ -27,19 +33,20 @@ export class TurnWatch implements Listener {
   end: TurnEnd | null = null;
   heardAt = performance.now();
   readonly #turn: Turn;
-  readonly #bounds: Bounds;
+  readonly #setting: Setting;
   readonly #narration: Narration;
   readonly #openCalls = new Map<string, ReportedCall>();
   #requestsInFlight = 0;
+  #endedCalls = 0;
   #streak = { key: "", count: 0 };
   #proseIsClaim = false;
   /** A request has followed the open calls. It can arrive before the report that they have finished. */
   #askedAgain = false;
   #recorded: Promise<unknown> = Promise.resolve();
 
-  constructor(turn: Turn, bounds: Bounds) {
+  constructor(turn: Turn, setting: Setting) {
     this.#turn = turn;
-    this.#bounds = bounds;
+    this.#setting = setting;
     this.#narration = new Narration(turn.show);
   }
 
@@ -51,8 +58,7 @@ export class TurnWatch implements Listener {
   readonly account: Account = {
     headroom: () => this.#turn.account.headroom(),
     admit: () => {
-      const limit = this.#turn.mode === "work" ? maxRequests : maxAnswerRequests;
-      if (this.requests === limit) this.end ??= { kind: "exhausted" };
+      if (this.requests === this.#limit) this.end ??= { kind: "exhausted" };
       if (this.end || this.#turn.signal.aborted || !this.#turn.account.admit()) return false;
       this.requests += 1;
       this.#requestsInFlight += 1;
@@ -67,8 +73,17 @@ export class TurnWatch implements Listener {
     },
   };
 
+  /** Without the proxy, the first sign of work shows that the model has the prompt. */
+  noteWork(): void {
+    if (this.#setting.proxied || this.requests > 0) return;
+    this.requests = 1;
+    if (this.#turn.account.admit()) return;
+    this.stop = { kind: "refusal", limit: "held", message: "The work was paused or superseded." };
+  }
+
   onUpdate(update: SessionUpdate): void {
     this.heardAt = performance.now();
+    if (/^(agent_|tool_call)/.test(update.sessionUpdate)) this.noteWork();
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
         // Agents speak notices of their own, such as the proxy's refusal, in the model's voice.
@@ -91,7 +106,7 @@ export class TurnWatch implements Listener {
   mayRun(request: ToolCallUpdate): boolean {
     if (!this.#isWorking) return false;
     const call = withUpdate(this.#openCalls.get(request.toolCallId), request);
-    const grants = missingGrants(call, this.#bounds);
+    const grants = missingGrants(call, this.#setting);
     if (grants.length > 0) this.end = { kind: "needs_permission", grants, call: recordOf(call).summary };
     return grants.length === 0;
   }
@@ -125,6 +140,10 @@ export class TurnWatch implements Listener {
     return this.#narration.reply;
   }
 
+  get #limit(): number {
+    return this.#turn.mode === "work" ? maxRequests : maxAnswerRequests;
+  }
+
   get #isWorking(): boolean {
     return this.#turn.mode === "work" && !this.end && !this.#turn.signal.aborted;
   }
@@ -140,8 +159,10 @@ export class TurnWatch implements Listener {
     if (call.status !== "completed" && call.status !== "failed") return;
     this.#openCalls.delete(call.toolCallId);
     if (this.#askedAgain && this.#openCalls.size === 0) this.#showProse();
+    if (!this.#setting.proxied && ++this.#endedCalls === this.#limit) this.end ??= { kind: "exhausted" };
     if (isObjectiveTool(call) || this.#turn.mode === "answer") return;
 
+    this.#setting.onCallEnded(call);
     const record = recordOf(call);
     const todos = todosIn(call);
     if (!todos) this.#recorded = Promise.all([this.#recorded, this.#turn.recordTool(record)]);

@@ -20,9 +20,10 @@ import { ContextWindow } from "./context-window.ts";
 import { notices, systemPrompt } from "./prompt.ts";
 import { offeredTools, runTool } from "./tools.ts";
 import { openTranscript, resultMessage, type Transcript } from "./transcript.ts";
+import type { Workspace } from "./workspace.ts";
 import { writtenCall } from "./written-call.ts";
 
-export interface BuiltinOptions {
+export interface BuiltinOptions extends Pick<Workspace, "isApproved"> {
   model: Model;
   worktree: string;
   shell: Shell;

@@ -1,10 +1,25 @@
 import * as z from "zod";
-import { defineTool, orQuoted } from "../tool.ts";
+import { unmistakable } from "../../platform/text.ts";
+import { defineTool, failed, orQuoted, type ToolResult } from "../tool.ts";
 import { shorten } from "./long-output.ts";
 import type { Workspace } from "./workspace.ts";
 
 const defaultSeconds = 120;
 const maxSeconds = 1800;
+/** A question must show the whole command. */
+const maxApprovalLength = 3000;
+
+function awaitApproval(command: string): ToolResult {
+  if (unmistakable(command).length > maxApprovalLength) {
+    return failed(
+      `Not run: the Owner reads each command first, and this one is too long. Keep it under ${maxApprovalLength} characters.`,
+    );
+  }
+  return {
+    ...failed("Not run: the Owner must approve this command first."),
+    end: { kind: "needs_approval", command },
+  };
+}
 
 export const shell = defineTool({
   name: "shell",
@@ -16,7 +31,8 @@ export const shell = defineTool({
       .refine((line) => !line.includes("\0"), "holds a NUL character"),
     timeout_s: orQuoted(z.number()).optional(),
   }),
-  async run({ command, timeout_s = 0 }, { shell, worktree, env, sessionDir, signal }: Workspace) {
+  async run({ command, timeout_s = 0 }, { shell, worktree, env, sessionDir, signal, isApproved }: Workspace) {
+    if (isApproved?.(command) === false) return awaitApproval(command);
     const seconds = timeout_s > 0 ? Math.min(timeout_s, maxSeconds) : defaultSeconds;
     const { ended, exitCode, output } = await shell.run({
       line: command,

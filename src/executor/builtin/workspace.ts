@@ -10,6 +10,8 @@ export interface Workspace {
   env: Record<string, string>;
   sessionDir: string;
   signal: AbortSignal;
+  /** Whether the Owner lets this very command run. By default, every one may. */
+  isApproved?(command: string): boolean;
 }
 
 /** A call that cannot be carried out. The message tells the model why, and what to do. */

@@ -84,6 +84,8 @@ async function testAgent(
 ): Promise<Findings> {
   const overhead = await attempt(() => overheadOf(surroundings, options, base, signal));
   if (overhead instanceof AssayError) {
+    if (overhead.code === "agent_on_subscription")
+      return { diagnoses: [note("agent", overhead.message)], overhead: null };
     const cause = others.find(({ message }) => message === overhead.message);
     const diagnosis = cause ? note("agent", `Not tested: see ${cause.name}.`) : failed("agent", overhead);
     return { diagnoses: [diagnosis], overhead: null };

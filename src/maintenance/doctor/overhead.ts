@@ -9,7 +9,7 @@ import type { Turn, TurnEnd } from "../../executor/executor.ts";
 import { modelFor, type Surroundings } from "../../objective/host.ts";
 import type { RunOptions } from "../../objective/machine/state.ts";
 import { baseUrlFor } from "../../objective/options.ts";
-import { type AgentEquipment, agentFor, openExecutor } from "../../objective/runner/agent.ts";
+import { type AgentEquipment, agentFor, assertMetered, openExecutor } from "../../objective/runner/agent.ts";
 import { openShells } from "../../objective/runner/shells.ts";
 import { openLog } from "../../objective/store/logs.ts";
 import { logChanges, logWorkaround } from "../../objective/store/setup-log.ts";
@@ -30,6 +30,7 @@ export async function overheadOf(
 ): Promise<Overhead> {
   const { repository, host } = surroundings;
   const agent = await agentFor(host, options);
+  assertMetered(agent);
   const instructions = await instructionsFor(repository, base, "executor");
   if (agent)
     logChanges(repository, "tool", { [agent.agent.name]: agent.agent.version ?? "no version stated" });
@@ -50,8 +51,8 @@ export async function overheadOf(
 /** An agent from the user's config states no version, so its program and how it is started count too. */
 function identityOf({ name, version, file, wire, launch }: FoundAgent): unknown {
   const { size, mtimeMs } = statSync(file);
-  const anyProxy = { origin: "", baseUrl: "", token: "", modelName: "", contextWindow: 0, wire };
-  return [name, version, file, size, mtimeMs, launch(anyProxy)];
+  const anyProxy = { origin: "", baseUrl: "", token: "", modelName: "", contextWindow: 0 };
+  return [name, version, file, size, mtimeMs, launch(wire && { ...anyProxy, wire })];
 }
 
 async function takeEmptyTurn(

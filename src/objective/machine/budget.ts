@@ -36,6 +36,7 @@ export function charge(usage: Usage, call: ModelCall): void {
   usage.byRole[call.role] = addTokens(usage.byRole[call.role], call.tokens);
   usage.peakContext = Math.max(usage.peakContext, call.context);
   usage.estimated ||= call.estimated;
+  usage.selfReported ||= call.selfReported ?? false;
   if (call.costUsd !== null) usage.costUsd = (usage.costUsd ?? 0) + call.costUsd;
 }
 

@@ -55,6 +55,7 @@ const optionsSchema = z.object({
   baseUrl: z.string().nullable(),
   executor: z.string(),
   sandbox: z.boolean(),
+  approveCommands: z.boolean().default(false),
   require: requirementSchema.nullable(),
   requireTodos: z.boolean(),
   tokens: z.number().nullable(),
@@ -70,12 +71,13 @@ const usageSchema = z.object({
   peakContext: z.number(),
   costUsd: z.number().nullable(),
   estimated: z.boolean(),
+  selfReported: z.boolean().default(false),
 });
 export type Usage = z.infer<typeof usageSchema>;
 
 export function noUsage(): Usage {
   const byRole = { executor: noTokens, evaluator: noTokens, planner: noTokens };
-  return { byRole, requests: 0, peakContext: 0, costUsd: null, estimated: false };
+  return { byRole, requests: 0, peakContext: 0, costUsd: null, estimated: false, selfReported: false };
 }
 
 /** What makes a run one attempt at a milestone's task. */

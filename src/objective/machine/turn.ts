@@ -1,6 +1,7 @@
 import type { TurnEnd } from "../../executor/executor.ts";
 import { clip } from "../../platform/text.ts";
 import { onRefusal } from "./budget.ts";
+import { askAboutCommand } from "./commands.ts";
 import { countStall, onFailure, sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import { askIfStuck, objectionToCompletion } from "./todos.ts";
@@ -31,6 +32,8 @@ export function onTurnEnd(transition: Transition, end: TurnEnd): void {
       });
     case "needs_permission":
       return askPermission(transition, end.grants, end.call);
+    case "needs_approval":
+      return askAboutCommand(transition, end.command);
     case "looped":
       tell(transition, prompts.looped);
       return countStall(transition);

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { readUserConfig } from "../../contract/user-config.ts";
 import type { AcpOptions } from "../../executor/acp/executor.ts";
-import { builtinExecutor } from "../../executor/builtin/agent.ts";
+import { type BuiltinOptions, builtinExecutor } from "../../executor/builtin/agent.ts";
 import type { Executor } from "../../executor/executor.ts";
 import type { Model } from "../../model/model.ts";
 import type { Repository } from "../../platform/repository.ts";
+import { AssayError } from "../../protocol/errors.ts";
 import { type Host, proxyFor } from "../host.ts";
 import type { Run, RunOptions } from "../machine/state.ts";
 import { baseUrlFor } from "../options.ts";
@@ -15,6 +16,13 @@ export type AgentEquipment = Pick<AcpOptions, "agent" | "openProxy">;
 export async function agentFor(host: Host, options: RunOptions): Promise<AgentEquipment | null> {
   const { executor, model } = options;
   if (executor.trim().toLowerCase() === "builtin") return null;
+  if (options.approveCommands) {
+    throw new AssayError(
+      "cannot_approve_commands",
+      `${executor} runs its commands itself, so Assay cannot be sure to ask you about each one.`,
+      "Use the built-in Executor (--executor builtin), or start a run that does not approve each command.",
+    );
+  }
   const { findAgent } = await import("../../executor/acp/find.ts");
   return {
     agent: await findAgent(executor, model, readUserConfig().agents),
@@ -22,13 +30,26 @@ export async function agentFor(host: Host, options: RunOptions): Promise<AgentEq
   };
 }
 
+/** A task's limits hold for each request, which takes the proxy. */
+export function assertMetered(equipment: AgentEquipment | null): void {
+  if (equipment?.agent.wire !== null) return;
+  const { name } = equipment.agent;
+  throw new AssayError(
+    "agent_on_subscription",
+    `${name} runs on its own login, so Assay cannot measure its requests, and it cannot run a milestone's tasks.`,
+    `For a milestone, choose another --executor, or take \`subscription\` out of \`agents.${name}\` in your user config.`,
+  );
+}
+
 export async function openExecutor(
   { agent, model }: { agent: AgentEquipment | null; model: Model },
-  workplace: Omit<AcpOptions, keyof AgentEquipment>,
+  workplace: Omit<AcpOptions, keyof AgentEquipment> & Pick<BuiltinOptions, "isApproved">,
 ): Promise<Executor> {
   if (!agent) return builtinExecutor({ ...workplace, model });
   const { AcpExecutor } = await import("../../executor/acp/executor.ts");
-  return new AcpExecutor({ ...workplace, ...agent });
+  // What a login leaves in a home must not outlast the Owner's consent.
+  const home = agent.agent.wire ? workplace.home : `${workplace.home}-login`;
+  return new AcpExecutor({ ...workplace, ...agent, home });
 }
 
 /** In the cache, because the agent must be able to write there, and the run can go on without it. */

@@ -13,6 +13,7 @@ import { evaluate } from "../../verifier/evaluator/evaluate.ts";
 import { provisionWorktree } from "../../verifier/provision.ts";
 import { verify } from "../../verifier/verify.ts";
 import type { Workbench } from "../../verifier/workbench.ts";
+import { isApproved } from "../machine/commands.ts";
 import { grantedReach, worthAsking } from "../machine/hosts.ts";
 import type { Fence, Result } from "../machine/inputs.ts";
 import { lessonLines } from "../machine/todos.ts";
@@ -166,6 +167,8 @@ export class Operations {
       instructions,
       home: agentHome(this.#repository, run),
       approvals: run.approvals,
+      isApproved: (command) => isApproved(this.#controller.run, command),
+      onDenied: (hosts) => this.#onDenied(hosts),
     });
   }
 
