@@ -50,7 +50,7 @@ function buildHosts(outdir) {
 function buildWebviews(outdir) {
   return build({
     absWorkingDir: root,
-    entryPoints: { sidebar: "webview/sidebar/main.tsx" },
+    entryPoints: { sidebar: "webview/sidebar/main.tsx", review: "webview/review/main.tsx" },
     bundle: true,
     target: "es2023",
     minify: true,

@@ -6,10 +6,15 @@ provideVSCodeDesignSystem().register(vsCodeButton());
 
 interface ButtonProps {
   primary?: boolean;
+  disabled?: boolean;
   onClick(): void;
   children: ComponentChildren;
 }
 
-export function Button({ primary, onClick, children }: ButtonProps) {
-  return h("vscode-button", { appearance: primary ? "primary" : "secondary", onClick }, children);
+export function Button({ primary, disabled = false, onClick, children }: ButtonProps) {
+  return h(
+    "vscode-button",
+    { appearance: primary ? "primary" : "secondary", disabled, onClick: disabled ? undefined : onClick },
+    children,
+  );
 }

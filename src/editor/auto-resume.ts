@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Lane, Project } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { isTaskLane } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import { reportingErrors } from "./notifications.ts";
 import type { Workspace } from "./workspace.ts";
@@ -18,9 +19,8 @@ export async function autoResume(workspace: Workspace): Promise<void> {
   const opened = await workspace.open().catch(() => null);
   if (!opened) return;
   const { project } = opened;
-  await Promise.all(
-    project.laneNames().map((name) => reportingErrors(() => resumeLane(workspace, project, name))),
-  );
+  const lanes = project.laneNames().filter((name) => !isTaskLane(name));
+  await Promise.all(lanes.map((name) => reportingErrors(() => resumeLane(workspace, project, name))));
 }
 
 async function resumeLane(workspace: Workspace, project: Project, name: string): Promise<void> {

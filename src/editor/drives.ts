@@ -1,20 +1,23 @@
 import type { Driving } from "../protocol/engine.ts";
+import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 
-/** The runs that this window's process is driving. */
+export type Driven = RunView | MilestoneView;
+
+/** The runs and the milestone that this window's process is driving. */
 export class Drives {
   readonly #closing = new AbortController();
-  readonly #inFlight = new Set<Promise<RunView>>();
+  readonly #inFlight = new Set<Promise<Driven>>();
   readonly #onChange: () => void;
-  readonly #onStop: (run: RunView) => void;
+  readonly #onStop: (stopped: Driven) => void;
 
-  constructor(onChange: () => void, onStop: (run: RunView) => void) {
+  constructor(onChange: () => void, onStop: (stopped: Driven) => void) {
     this.#onChange = onChange;
     this.#onStop = onStop;
   }
 
   /** Resolves when the run stops. */
-  async drive(launch: (driving: Driving) => Promise<RunView>): Promise<void> {
+  async drive(launch: (driving: Driving) => Promise<Driven>): Promise<void> {
     const { signal } = this.#closing;
     const stopped = launch({ signal, abortCode: "window_closed", onChange: this.#onChange });
     this.#inFlight.add(stopped);

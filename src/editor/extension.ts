@@ -3,7 +3,10 @@ import { autoResume } from "./auto-resume.ts";
 import { registerCommands } from "./commands/register.ts";
 import { registerCommitFiles } from "./commit-files.ts";
 import { publishValidCommands } from "./context-keys.ts";
+import { registerDiagnostics } from "./diagnostics.ts";
 import type { Drives } from "./drives.ts";
+import { PlanReadings } from "./plans/readings.ts";
+import { Reviews } from "./plans/reviews.ts";
 import { registerReports } from "./reports.ts";
 import { registerSidebar } from "./sidebar.ts";
 import { statusBarItem } from "./status-bar.ts";
@@ -13,10 +16,15 @@ let drives: Drives | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const workspace = new Workspace(context);
+  const readings = new PlanReadings(workspace);
+  const reviews = new Reviews(workspace, readings);
   drives = workspace.drives;
   context.subscriptions.push(
     workspace,
-    ...registerCommands(workspace),
+    readings,
+    reviews,
+    ...registerCommands(workspace, reviews),
+    registerDiagnostics(workspace, readings),
     publishValidCommands(workspace),
     statusBarItem(workspace),
     registerSidebar(workspace),

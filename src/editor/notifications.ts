@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { AssayError, describeError } from "../protocol/errors.ts";
+import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import { log } from "./log.ts";
 import { nextStepFor, type Remedy, remedyFor } from "./remedies.ts";
@@ -9,6 +10,7 @@ const showStatus = { label: "Show Status", command: "assay.showStatus" };
 const showChanges = { label: "Show Changes", command: "assay.showChanges" };
 const applyChanges = { label: "Apply Changes", command: "assay.applyChanges" };
 const resume = { label: "Resume", command: "assay.resume" };
+const showBundle = { label: "Show Review Bundle", command: "assay.showBundle" };
 const switchLane = { label: "Switch Lane", command: "assay.switchLane" };
 
 /** Stops that the Owner asked for, and so already knows about. */
@@ -49,6 +51,18 @@ export function announceStop(run: RunView, isShown: boolean): void {
     notify("Warning", `"${run.name}" is ${run.state}. ${run.reason?.message ?? ""}`, ...buttons(resume));
   } else if (run.reason && !ownersStops.includes(run.reason.code)) {
     notify("Warning", `"${run.name}" is ${run.state}. ${run.reason.message}`, ...buttons(showStatus));
+  }
+}
+
+export function announceMilestoneStop({ name, status, reason }: MilestoneView, isShown: boolean): void {
+  if (status === "complete") {
+    notify("Information", `The milestone "${name}" is complete.`, showBundle);
+  } else if (reason && !ownersStops.includes(reason.code)) {
+    notify(
+      "Warning",
+      `The milestone "${name}" stopped. ${reason.message}`,
+      isShown ? showStatus : switchLane,
+    );
   }
 }
 

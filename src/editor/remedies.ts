@@ -35,6 +35,11 @@ const adviceByCode: Record<string, Advice> = {
   newer_journal: { ...switchLane, nextStep: "Update Assay, or switch to another lane." },
   already_running: { ...showStatus, nextStep: "Follow it in the sidebar, or pause it." },
   stale_run: { ...showStatus, nextStep: "See where it stands now." },
+  no_packets: {
+    label: "Plan",
+    command: "assay.plan",
+    nextStep: "Write some, or execute a plan as a milestone.",
+  },
   stale_question: { ...showStatus, nextStep: "See where the run stands now." },
 };
 

@@ -16,8 +16,15 @@ export function registerReports(): vscode.Disposable {
   );
 }
 
-export async function showReport(kind: "Receipt" | "Doctor" | "Demo", text: string): Promise<void> {
-  const uri = vscode.Uri.from({ scheme, path: `/Assay ${kind}.txt` });
+const fileNames = {
+  Receipt: "Receipt.txt",
+  Doctor: "Doctor.txt",
+  Demo: "Demo.txt",
+  Bundle: "Review Bundle.md",
+};
+
+export async function showReport(kind: keyof typeof fileNames, text: string): Promise<void> {
+  const uri = vscode.Uri.from({ scheme, path: `/Assay ${fileNames[kind]}` });
   latest.set(uri.path, text);
   changed.fire(uri);
   await vscode.window.showTextDocument(uri, { preview: false });

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { splitTask } from "./commands/milestone.ts";
 import { answerQuestion } from "./commands/steer.ts";
 import { log } from "./log.ts";
 import { reportingErrors } from "./notifications.ts";
@@ -15,8 +16,10 @@ export function registerSidebar(workspace: Workspace): vscode.Disposable {
 
 function connect(view: vscode.WebviewView, workspace: Workspace): void {
   const update = () => {
-    view.title = workspace.laneName === "main" ? "Assay" : `Lane ${workspace.laneName}`;
-    view.badge = workspace.run?.question ? { value: 1, tooltip: "Assay has a question" } : undefined;
+    const askers = [workspace.run, ...(workspace.milestone?.tasks ?? [])];
+    const questions = askers.filter((asker) => asker?.question).length;
+    view.title = titleOf(workspace);
+    view.badge = questions > 0 ? { value: questions, tooltip: "Assay needs an answer" } : undefined;
     // A hidden page is destroyed, and says that it is ready when it is back.
     if (view.visible) void view.webview.postMessage(workspace.snapshot);
   };
@@ -30,6 +33,8 @@ function connect(view: vscode.WebviewView, workspace: Workspace): void {
         return vscode.commands.executeCommand(`assay.${message.command}`);
       case "answer":
         return answerQuestion(workspace, message.questionId, message.answer);
+      case "splitTask":
+        return splitTask(workspace, message.task);
       case "remedy":
         return workspace.remedy();
       case undefined:
@@ -42,4 +47,9 @@ function connect(view: vscode.WebviewView, workspace: Workspace): void {
   );
   view.onDidDispose(() => subscriptions.dispose());
   showPage(view.webview, workspace.context.extensionUri, "sidebar");
+}
+
+function titleOf({ showsMilestone, laneName }: Workspace): string {
+  if (showsMilestone) return "Milestone";
+  return laneName === "main" ? "Assay" : `Lane ${laneName}`;
 }

@@ -1,5 +1,7 @@
 import * as vscode from "vscode";
+import { milestoneCommands, milestoneState, progressOf } from "../protocol/milestone.ts";
 import type { CommandName, RunState, RunView } from "../protocol/run.ts";
+import type { MilestoneSnapshot } from "../protocol/webview.ts";
 import { withoutIcons } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -21,32 +23,77 @@ const actions: { when: CommandName; label: string; command: string }[] = [
   { when: "apply", label: "Apply Changes", command: "assay.applyChanges" },
 ];
 
+interface Summary {
+  title: string;
+  state: RunState;
+  name: string;
+  /** The tooltip's. */
+  lines: string[];
+  commands: CommandName[];
+}
+
 export function statusBarItem(workspace: Workspace): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
   item.name = "Assay";
   item.command = "assay.showStatus";
   const subscription = workspace.onDidChange(() => {
-    const { run } = workspace;
-    if (!run) return item.hide();
-    const { icon, needsOwner } = looks[run.state];
-    const label = `${run.isPlan ? "Assay plan" : "Assay"}: ${run.state} · ${run.name}`;
+    const { run, snapshot } = workspace;
+    const summary = snapshot.kind === "milestone" ? ofMilestone(snapshot) : run && ofRun(run);
+    if (!summary) return item.hide();
+    const { icon, needsOwner } = looks[summary.state];
+    const label = `${summary.title}: ${summary.state} · ${summary.name}`;
     item.text = `$(${icon}) ${withoutIcons(label)}`;
     item.accessibilityInformation = { label };
     item.backgroundColor = needsOwner && new vscode.ThemeColor("statusBarItem.warningBackground");
-    item.tooltip = tooltip(run);
+    item.tooltip = tooltip(summary);
     item.show();
   });
   return vscode.Disposable.from(subscription, item);
 }
 
-function tooltip(run: RunView): vscode.MarkdownString {
+function ofRun(run: RunView): Summary {
   const proven = run.criteria.filter(({ state }) => state === "proven").length;
-  const { tokens, requests } = run.usage;
   const lines = [
     run.reason?.message ?? run.doing ?? run.name,
-    `${proven} of ${run.criteria.length} proven · turn ${run.turn} · ${tokens.toLocaleString()} tokens · ${requests} requests`,
+    `${proven} of ${run.criteria.length} proven · turn ${run.turn} · ${spent(run.usage)}`,
   ];
-  const valid = actions.filter(({ when }) => run.commands.includes(when));
+  return {
+    title: run.isPlan ? "Assay plan" : "Assay",
+    state: run.state,
+    name: run.name,
+    lines,
+    commands: run.commands,
+  };
+}
+
+function ofMilestone({ milestone, atWork }: MilestoneSnapshot): Summary {
+  const { name, reason, usage } = milestone;
+  return {
+    title: "Assay milestone",
+    state: milestoneState(milestone, atWork?.run),
+    name,
+    lines: [
+      reason?.message ?? (atWork ? `Task ${atWork.task}` : name),
+      `${progressOf(milestone)} · ${spent(usage)}`,
+    ],
+    commands: milestoneCommands(milestone),
+  };
+}
+
+function spent({
+  tokens,
+  requests,
+  selfReported,
+}: {
+  tokens: number;
+  requests: number;
+  selfReported?: boolean;
+}): string {
+  return `${tokens.toLocaleString()} tokens · ${requests} requests${selfReported ? " · self-reported" : ""}`;
+}
+
+function tooltip({ lines, commands }: Summary): vscode.MarkdownString {
+  const valid = actions.filter(({ when }) => commands.includes(when));
   const markdown = new vscode.MarkdownString();
   markdown.isTrusted = { enabledCommands: valid.map(({ command }) => command) };
   for (const line of lines) markdown.appendText(line).appendMarkdown("\n\n");

@@ -1,17 +1,22 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { Lane, Project } from "../protocol/engine.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
+import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import type { Snapshot } from "../protocol/webview.ts";
 import { Drives } from "./drives.ts";
 import { editorHost } from "./host.ts";
 import { log } from "./log.ts";
-import { announceStop } from "./notifications.ts";
+import { MilestoneWatcher } from "./milestone-watcher.ts";
+import { announceMilestoneStop, announceStop } from "./notifications.ts";
 import { nextStepFor, remedyFor } from "./remedies.ts";
+import { firstSubject, nextSubject, type Subject } from "./subject.ts";
 
 const activityLimit = 200;
 const chosenFolderKey = "folder";
 const chosenLaneKey = "lane";
+const subjectKey = "subject";
 
 interface Opened {
   project: Project;
@@ -23,13 +28,19 @@ export class Workspace implements vscode.Disposable {
   readonly context: vscode.ExtensionContext;
   readonly drives = new Drives(
     () => this.#refresh(),
-    (run) => announceStop(run, run.lane === this.laneName),
+    (stopped) =>
+      "tasks" in stopped
+        ? announceMilestoneStop(stopped, this.showsMilestone)
+        : announceStop(stopped, stopped.lane === this.laneName && !this.showsMilestone),
   );
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
+  readonly #started = new vscode.EventEmitter<void>();
+  /** The lane has another run, or the project another milestone. */
+  readonly onDidStart = this.#started.event;
   readonly #subscriptions: vscode.Disposable;
   #opening: Promise<Opened> | null = null;
-  #watched: { lane: Lane; stop(): void } | null = null;
+  #watched: (Opened & { milestone: MilestoneWatcher; stopLane(): void }) | null = null;
   #snapshot: Snapshot = { kind: "opening" };
   #problem: unknown = null;
 
@@ -37,6 +48,7 @@ export class Workspace implements vscode.Disposable {
     this.context = context;
     this.#subscriptions = vscode.Disposable.from(
       this.#changed,
+      this.#started,
       log,
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.reopen()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.reopen()),
@@ -53,6 +65,24 @@ export class Workspace implements vscode.Disposable {
     return this.#snapshot.kind === "run" ? this.#snapshot.run : null;
   }
 
+  /** Also when a lane is shown. */
+  get milestone(): MilestoneView | null {
+    return this.#watched?.milestone.latest ?? null;
+  }
+
+  get showsMilestone(): boolean {
+    return this.#snapshot.kind === "milestone";
+  }
+
+  /** Null until a project is open. */
+  get root(): string | null {
+    return this.#watched?.project.root ?? null;
+  }
+
+  get #subject(): Subject {
+    return this.context.workspaceState.get(subjectKey, firstSubject);
+  }
+
   get laneName(): string {
     return this.context.workspaceState.get(chosenLaneKey, "main");
   }
@@ -63,7 +93,7 @@ export class Workspace implements vscode.Disposable {
     const opening = this.#openChosenFolder();
     this.#opening = opening;
     opening.then(
-      ({ lane }) => this.#opening === opening && this.#watch(lane),
+      (opened) => this.#opening === opening && this.#watch(opened),
       (error: unknown) => {
         if (this.#opening !== opening) return;
         this.#opening = null;
@@ -86,7 +116,13 @@ export class Workspace implements vscode.Disposable {
 
   async chooseLane(name: string): Promise<void> {
     await this.context.workspaceState.update(chosenLaneKey, name);
+    this.#moveTo({ ...this.#subject, shown: "lane" });
     await this.reopen();
+  }
+
+  chooseMilestone(): void {
+    this.#moveTo({ ...this.#subject, shown: "milestone" });
+    this.#refresh();
   }
 
   /** Runs the editor command that puts the shown problem right. */
@@ -130,27 +166,48 @@ export class Workspace implements vscode.Disposable {
     return { project, lane: project.lane(this.laneName) };
   }
 
-  #watch(lane: Lane): void {
-    this.#watched = { lane, stop: lane.watch(() => this.#refresh()) };
-    this.#refresh();
+  /** The milestone's first reading brings the first refresh. */
+  #watch({ project, lane }: Opened): void {
+    const refresh = () => this.#refresh();
+    this.#watched = {
+      project,
+      lane,
+      milestone: new MilestoneWatcher(project, refresh),
+      stopLane: lane.watch(refresh),
+    };
   }
 
   #forget(): void {
-    this.#watched?.stop();
+    this.#watched?.stopLane();
+    this.#watched?.milestone.stop();
     this.#watched = null;
     this.#opening = null;
   }
 
   #refresh(): void {
     if (!this.#watched) return;
-    const { lane } = this.#watched;
+    const { lane, milestone } = this.#watched;
+    if (milestone.latest === undefined) return;
     try {
       const run = lane.status();
       this.#problem = null;
-      this.#show(run ? { kind: "run", run, activity: lane.activity(activityLimit) } : { kind: "empty" });
+      this.#moveTo(nextSubject(this.#subject, run, milestone.latest));
+      if (milestone.latest && this.#subject.shown === "milestone") {
+        this.#show(milestone.snapshotOf(milestone.latest, activityLimit));
+      } else {
+        this.#show(run ? { kind: "run", run, activity: lane.activity(activityLimit) } : { kind: "empty" });
+      }
     } catch (error) {
       this.#showProblem(error);
     }
+  }
+
+  #moveTo(subject: Subject): void {
+    const last = this.#subject;
+    if (isDeepStrictEqual(subject, last)) return;
+    void this.context.workspaceState.update(subjectKey, subject);
+    if (subject.run?.id !== last.run?.id || subject.milestone?.id !== last.milestone?.id)
+      this.#started.fire();
   }
 
   #showProblem(error: unknown): void {

@@ -15,6 +15,7 @@ const newerSchema = z.object({ version: z.number().gt(version) });
 export interface Ledger {
   readonly id: string;
   readonly branch: string;
+  readonly file: string;
   read(): History;
   append(entry: Entry): void;
 }
@@ -65,6 +66,7 @@ function openLedger(repository: Repository, id: string): Ledger {
   return {
     id,
     branch: `assay/milestone/${id}`,
+    file,
     read: () => read(file),
     append: (entry) => appendLine(file, { version, at: Date.now(), ...entry }, { durable: true }),
   };

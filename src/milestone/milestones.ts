@@ -1,6 +1,7 @@
 import type { Surroundings } from "../objective/host.ts";
 import type { Milestones } from "../protocol/milestone.ts";
 import { currentLedger, requireLedger } from "./ledger.ts";
+import { watchMilestone } from "./watch.ts";
 
 /** Each part loads on first use, so that a repository without a milestone pays for none. */
 export function openMilestones(surroundings: Surroundings): Milestones {
@@ -9,6 +10,7 @@ export function openMilestones(surroundings: Surroundings): Milestones {
   const view = async () => (await import("./situation.ts")).milestoneView(surroundings, ledger());
   return {
     status: async () => (currentLedger(repository) ? view() : null),
+    watch: (onChange) => watchMilestone(surroundings, onChange),
     check: async ({ signal, ...choices }) =>
       (await import("./running.ts")).checkPackets(surroundings, choices, signal),
     start: async (plan, choices, driving = {}) =>

@@ -29,3 +29,8 @@ export function peakOf({ overhead, packet, inputs, growth, response }: ContextEs
 export function describeFinding({ file, line, message }: CheckpointFinding): string {
   return file ? `${file}${line ? `:${line}` : ""}: ${message}` : message;
 }
+
+/** The one other file that a plan's review can find fault with. */
+export function isAboutConfig({ file }: CheckpointFinding): boolean {
+  return file === ".assay/config.yaml";
+}

@@ -1,6 +1,6 @@
 import type { CheckpointFinding } from "./checkpoint.ts";
 import type { Driving, RunChoices } from "./driving.ts";
-import type { Question, RunStatus, StopReason } from "./run.ts";
+import type { CommandName, Question, RunState, RunStatus, RunView, StopReason } from "./run.ts";
 import type { Verdict } from "./verdict.ts";
 
 /**
@@ -61,6 +61,8 @@ export type MilestoneAnswer =
 export interface Milestones {
   /** Null when there is none. */
   status(): Promise<MilestoneView | null>;
+  /** Calls back when the status may have changed, in any process. Returns the way to stop. */
+  watch(onChange: () => void): () => void;
   /** The code layer of the second checkpoint, on the packets in the working tree. Needs no model. */
   check(options: RunChoices & { signal?: AbortSignal }): Promise<CheckpointFinding[]>;
   /** Has the Planner split the plan into packets, then runs them. The plan's path is absolute. */
@@ -85,4 +87,28 @@ export interface Milestones {
   /** The review bundle, as Markdown. */
   bundle(): Promise<string>;
   publish(options: { remote?: string; base?: string }): Promise<{ url: string; created: boolean }>;
+}
+
+/** Only the dispatcher drives the run in such a lane. */
+export function isTaskLane(lane: string): boolean {
+  return lane.startsWith("task-");
+}
+
+/** The steering commands that are valid now. */
+export function milestoneCommands({ status, driven }: MilestoneView): CommandName[] {
+  if (status === "complete") return [];
+  return driven ? ["pause", "stop"] : ["resume"];
+}
+
+/** Such as "1 of 3 verified". A task that was split counts through its parts. */
+export function progressOf({ tasks }: MilestoneView): string {
+  const counted = tasks.filter(({ state }) => state !== "split");
+  const verified = counted.filter(({ state }) => state === "verified");
+  return `${verified.length} of ${counted.length} verified`;
+}
+
+/** An active milestone is in the state of the task at work. */
+export function milestoneState({ status }: MilestoneView, atWork?: RunView): RunState {
+  if (status === "active") return atWork?.status === "active" ? atWork.state : "running";
+  return status === "budget_limited" ? "budget limited" : status;
 }

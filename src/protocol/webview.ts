@@ -1,9 +1,20 @@
 import * as z from "zod";
 import type { Activity } from "./activity.ts";
+import type { MilestoneView } from "./milestone.ts";
+import type { PlanReview } from "./planning.ts";
 import type { RunView } from "./run.ts";
 
 /** The only editor commands that a page can run. Each is `assay.<name>`. */
-const pageCommandSchema = z.enum(["start", "pause", "resume", "showChanges", "applyChanges"]);
+const pageCommandSchema = z.enum([
+  "start",
+  "plan",
+  "showBundle",
+  "publishMilestone",
+  "pause",
+  "resume",
+  "showChanges",
+  "applyChanges",
+]);
 export type PageCommand = z.infer<typeof pageCommandSchema>;
 
 /** The host asks for the words of `reject` and `other`. */
@@ -15,11 +26,12 @@ const answerSchema = z.discriminatedUnion("type", [
 ]);
 export type Answer = z.infer<typeof answerSchema>;
 
-/** Everything that a page can say to the host, which parses each message before acting on it. */
+/** Everything that the sidebar can say to the host, which parses each message before acting on it. */
 export const pageMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
   z.object({ type: z.literal("command"), command: pageCommandSchema }),
   z.object({ type: z.literal("answer"), questionId: z.string(), answer: answerSchema }),
+  z.object({ type: z.literal("splitTask"), task: z.string() }),
   z.object({ type: z.literal("remedy") }),
 ]);
 export type PageMessage = z.infer<typeof pageMessageSchema>;
@@ -30,4 +42,40 @@ export type Snapshot =
   /** Assay cannot work here yet. `remedy` labels the button that puts it right, if one can. */
   | { kind: "unavailable"; message: string; nextStep: string; remedy: string | null }
   | { kind: "empty" }
-  | { kind: "run"; run: RunView; activity: Activity[] };
+  | { kind: "run"; run: RunView; activity: Activity[] }
+  | MilestoneSnapshot;
+
+export interface MilestoneSnapshot {
+  kind: "milestone";
+  milestone: MilestoneView;
+  atWork: { task: string; run: RunView; activity: Activity[] } | null;
+  /** The tasks whose question is their run's, and takes words. The dispatcher's choices are things to do. */
+  askingRuns: string[];
+}
+
+/** Everything that a plan's review can say to the host. Whatever acts names the review that was shown. */
+export const reviewMessageSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("ready") }),
+  z.object({ type: z.literal("showLine"), line: z.int() }),
+  z.object({ type: z.literal("showFinding"), index: z.int() }),
+  z.object({ type: z.literal("check"), reviewId: z.string() }),
+  z.object({ type: z.literal("execute"), reviewId: z.string(), as: z.enum(["run", "milestone"]) }),
+  z.object({ type: z.literal("rework"), reviewId: z.string(), feedback: z.string() }),
+]);
+export type ReviewMessage = z.infer<typeof reviewMessageSchema>;
+
+/** All that a plan's review shows. */
+export interface ReviewSnapshot {
+  /** The plan's URI. */
+  document: string;
+  review: PlanReview | null;
+  /** Why there is no review. Null too while the plan is first read. */
+  failure: string | null;
+  /** Why the Owner's last choice came to nothing. */
+  refusal: string | null;
+  busy: { reviewId: string; action: "check" | "execute" | "rework" } | null;
+}
+
+/** All that a review keeps while it is hidden or the window reloads. `feedback` is null until Rework is chosen. */
+export const reviewDraftSchema = z.object({ document: z.string(), feedback: z.string().nullable() });
+export type ReviewDraft = z.infer<typeof reviewDraftSchema>;

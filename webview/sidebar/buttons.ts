@@ -1,3 +1,4 @@
+import type { MilestoneView } from "../../src/protocol/milestone.ts";
 import type { CommandName, RunStatus, RunView } from "../../src/protocol/run.ts";
 import type { PageCommand } from "../../src/protocol/webview.ts";
 
@@ -14,6 +15,8 @@ const resume: RunButton = { label: "Resume", command: "resume", needs: "resume",
 const show: RunButton = { label: "Show Changes", command: "showChanges", needs: "diff" };
 const apply: RunButton = { label: "Apply Changes", command: "applyChanges", needs: "apply", primary: true };
 const start: RunButton = { label: "New Objective", command: "start", primary: true };
+const bundle: RunButton = { label: "Review Bundle", command: "showBundle" };
+const publish: RunButton = { label: "Publish…", command: "publishMilestone" };
 
 type Situation = RunStatus | "abandoned" | "asking" | "applied";
 
@@ -36,4 +39,9 @@ function situationOf({ status, driven, question, applied }: RunView): Situation 
 
 export function buttonsFor(run: RunView): RunButton[] {
   return buttonsBySituation[situationOf(run)].filter(({ needs }) => !needs || run.commands.includes(needs));
+}
+
+export function milestoneButtons({ status, driven }: MilestoneView): RunButton[] {
+  if (status === "complete") return [{ ...bundle, primary: true }, publish];
+  return [driven ? pause : { ...resume, primary: status !== "blocked" }, bundle];
 }

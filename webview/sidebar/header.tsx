@@ -2,9 +2,9 @@ import type { RunState, RunView } from "../../src/protocol/run.ts";
 import { send } from "../host.ts";
 import { Icon, type Look } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
-import { buttonsFor } from "./buttons.ts";
+import { buttonsFor, type RunButton } from "./buttons.ts";
 
-const looks: Record<RunState, Look> = {
+export const stateLooks: Record<RunState, Look> = {
   running: { icon: "loading", tone: "busy", label: "Running" },
   checking: { icon: "loading", tone: "busy", label: "Checking" },
   waiting: { icon: "watch", tone: "quiet", label: "Waiting" },
@@ -20,16 +20,35 @@ function detailOf({ status, question, verdict, applied, doing }: RunView): strin
   return `${verdict?.proven ? "proven" : "not proven"}${applied ? " · applied" : ""}`;
 }
 
-export function Header({ run }: { run: RunView }) {
-  const { icon, tone, label } = looks[run.state];
+export function RunHeader({ run }: { run: RunView }) {
   const proven = run.status === "complete" && run.verdict?.proven;
-  const detail = detailOf(run);
+  const look = stateLooks[run.state];
+  return (
+    <Header
+      name={run.name}
+      hint={run.objective}
+      look={proven ? { ...look, icon: "verified-filled", tone: "good" } : look}
+      detail={detailOf(run)}
+      buttons={buttonsFor(run)}
+    />
+  );
+}
+
+interface HeaderProps {
+  name: string;
+  hint: string;
+  look: Look;
+  detail: string | null;
+  buttons: RunButton[];
+}
+
+export function Header({ name, hint, look: { icon, tone, label }, detail, buttons }: HeaderProps) {
   return (
     <header class="stack">
       <div>
-        <h1 title={run.objective}>{run.name}</h1>
+        <h1 title={hint}>{name}</h1>
         <p class="state" role="status">
-          {proven ? <Icon icon="verified-filled" tone="good" /> : <Icon icon={icon} tone={tone} />}
+          <Icon icon={icon} tone={tone} />
           <span title={detail ?? undefined}>
             {label}
             {detail && <span class="quiet"> · {detail}</span>}
@@ -37,7 +56,7 @@ export function Header({ run }: { run: RunView }) {
         </p>
       </div>
       <div class="buttons">
-        {buttonsFor(run).map(({ label, command, primary }) => (
+        {buttons.map(({ label, command, primary }) => (
           <Button key={command} primary={primary} onClick={() => send({ type: "command", command })}>
             {label}
           </Button>

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import type { Question, QuestionCategory } from "../../src/protocol/run.ts";
 import type { Answer } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
@@ -13,11 +14,20 @@ const titles: Record<QuestionCategory, string> = {
   environment: "The environment needs you",
 };
 
-export function QuestionCard({ question }: { question: Question }) {
-  const answering = (answer: Answer) => () => send({ type: "answer", questionId: question.id, answer });
+interface CardProps {
+  question: Question;
+  task?: string;
+  /** In place of the usual answers. */
+  children?: ComponentChildren;
+}
+
+export function QuestionCard({ question, task, children }: CardProps) {
   return (
     <section class="card question stack" aria-label="Question">
-      <h2>{titles[question.category]}</h2>
+      <h2>
+        {titles[question.category]}
+        {task && <span class="quiet"> · {task}</span>}
+      </h2>
       <p class="prose">
         <Words text={question.message} />
       </p>
@@ -33,23 +43,28 @@ export function QuestionCard({ question }: { question: Question }) {
           <p class="prose claim">{question.unverified}</p>
         </div>
       )}
-      {question.category === "approval" ? (
-        <div class="buttons">
-          <Button primary onClick={answering({ type: "approve" })}>
-            Approve
-          </Button>
-          <Button onClick={answering({ type: "reject" })}>Reject…</Button>
-        </div>
-      ) : (
-        <div class="buttons choices">
-          {question.choices.map((text) => (
-            <Button key={text} primary onClick={answering({ type: "choice", text })}>
-              {text}
-            </Button>
-          ))}
-          <Button onClick={answering({ type: "other" })}>Write an Answer…</Button>
-        </div>
-      )}
+      {children ?? <Answers question={question} />}
     </section>
+  );
+}
+
+function Answers({ question }: { question: Question }) {
+  const answering = (answer: Answer) => () => send({ type: "answer", questionId: question.id, answer });
+  return question.category === "approval" ? (
+    <div class="buttons">
+      <Button primary onClick={answering({ type: "approve" })}>
+        Approve
+      </Button>
+      <Button onClick={answering({ type: "reject" })}>Reject…</Button>
+    </div>
+  ) : (
+    <div class="buttons choices">
+      {question.choices.map((text) => (
+        <Button key={text} primary onClick={answering({ type: "choice", text })}>
+          {text}
+        </Button>
+      ))}
+      <Button onClick={answering({ type: "other" })}>Write an Answer…</Button>
+    </div>
   );
 }

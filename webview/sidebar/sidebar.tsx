@@ -4,7 +4,8 @@ import type { Snapshot } from "../../src/protocol/webview.ts";
 import { Section, Words } from "../parts.tsx";
 import { ActivityLog } from "./activity.tsx";
 import { Criteria } from "./criteria.tsx";
-import { Header } from "./header.tsx";
+import { RunHeader } from "./header.tsx";
+import { Milestone } from "./milestone.tsx";
 import { QuestionCard } from "./question.tsx";
 import { Todos } from "./todos.tsx";
 import { Usage } from "./usage.tsx";
@@ -19,6 +20,8 @@ export function Sidebar({ snapshot }: { snapshot: Snapshot }) {
       return <Unavailable {...snapshot} />;
     case "empty":
       return <Invitation />;
+    case "milestone":
+      return <Milestone key={snapshot.milestone.id} {...snapshot} />;
     case "run":
       return <Run key={snapshot.run.id} run={snapshot.run} activity={snapshot.activity} />;
   }
@@ -27,7 +30,7 @@ export function Sidebar({ snapshot }: { snapshot: Snapshot }) {
 function Run({ run, activity }: { run: RunView; activity: Activity[] }) {
   return (
     <>
-      <Header run={run} />
+      <RunHeader run={run} />
       {run.question && <QuestionCard question={run.question} />}
       {!run.question && run.reason && (
         <p class="card prose">

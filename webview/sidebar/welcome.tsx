@@ -10,6 +10,7 @@ export function Invitation() {
       <Button primary onClick={() => send({ type: "command", command: "start" })}>
         Start Objective
       </Button>
+      <Button onClick={() => send({ type: "command", command: "plan" })}>Plan First</Button>
       <ul class="quiet">
         <Row icon={<Icon icon="git-branch" />}>The agent works in its own git worktree.</Row>
         <Row icon={<Icon icon="beaker" />}>Your checks run on a clean checkout.</Row>

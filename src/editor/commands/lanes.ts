@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Lane, Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { isTaskLane } from "../../protocol/milestone.ts";
 import { askText } from "../notifications.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
@@ -9,15 +10,27 @@ import { assertStillCurrent, currentRun } from "./steer.ts";
 export async function switchLane(workspace: Workspace): Promise<void> {
   const { project } = await workspace.open();
   const title = "Switch Lane";
-  const lanes = [...new Set(["main", ...project.laneNames()])].map((name) => ({
-    label: name,
-    description: withoutIcons(summaryOf(project.lane(name))),
-    name,
-  }));
-  const chosen = await vscode.window.showQuickPick([...lanes, { label: "$(add) New lane…", name: null }], {
-    title,
-    placeHolder: "Each lane holds one run, and lanes run side by side",
-  });
+  const lanes = [...new Set(["main", ...project.laneNames()])]
+    .filter((name) => !isTaskLane(name))
+    .map((name) => ({
+      label: name,
+      description: withoutIcons(summaryOf(project.lane(name))),
+      name,
+    }));
+  const { milestone } = workspace;
+  const toMilestone = {
+    label: "$(milestone) Milestone",
+    description: withoutIcons(milestone?.name ?? ""),
+    name: null,
+  };
+  const chosen = await vscode.window.showQuickPick(
+    [...lanes, ...(milestone ? [toMilestone] : []), { label: "$(add) New lane…", name: null }],
+    {
+      title,
+      placeHolder: "Each lane holds one run, and lanes run side by side",
+    },
+  );
+  if (chosen === toMilestone) return workspace.chooseMilestone();
   const name = chosen && (chosen.name ?? (await askForLane(title, project)));
   if (name) await workspace.chooseLane(name);
 }

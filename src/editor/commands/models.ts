@@ -12,6 +12,11 @@ type ModelItem = vscode.QuickPickItem & { choose?(): Promise<ModelChoice | null>
 
 const confirmationMs = 5000;
 
+/** Asks only when no model is selected. False when the Owner backs out. */
+export async function ensureModel(workspace: Workspace): Promise<boolean> {
+  return selectedModel().model !== undefined || selectModel(workspace);
+}
+
 /** False when the Owner backs out. */
 export async function selectModel({ context }: Workspace): Promise<boolean> {
   const chosen = await vscode.window.showQuickPick(modelItems(context), {

@@ -6,7 +6,7 @@ import { selectedModel } from "../settings.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { launch } from "./launch.ts";
-import { selectModel } from "./models.ts";
+import { ensureModel, selectModel } from "./models.ts";
 
 const title = "Start Objective";
 
@@ -20,7 +20,7 @@ export async function start(workspace: Workspace): Promise<void> {
     whenEmpty: "Describe the objective.",
   });
   if (!objective) return;
-  if (!selectedModel().model && !(await selectModel(workspace))) return;
+  if (!(await ensureModel(workspace))) return;
   const request = await reviewRequest(workspace, project, objective);
   if (!request) return;
   const current = lane.status();
@@ -30,10 +30,10 @@ export async function start(workspace: Workspace): Promise<void> {
   await launch(workspace, (sandbox, driving) => lane.start({ ...request, ...sandbox, replace }, driving));
 }
 
-async function settleFolder(workspace: Workspace): Promise<boolean> {
+export async function settleFolder(workspace: Workspace): Promise<boolean> {
   if ((vscode.workspace.workspaceFolders?.length ?? 0) < 2) return true;
   const folder = await vscode.window.showWorkspaceFolderPick({
-    placeHolder: "Which folder is the objective for?",
+    placeHolder: "Which folder is the work for?",
   });
   if (folder) await workspace.chooseFolder(folder);
   return folder !== undefined;
@@ -92,7 +92,7 @@ function reviewItems({ name, setup, checks }: ContractPreview, model = "Select a
   ];
 }
 
-function mayReplace({ name, state, branch }: RunView): Promise<boolean> {
+export function mayReplace({ name, state, branch }: RunView): Promise<boolean> {
   return confirm(
     "Replace the unfinished run?",
     `"${name}" is ${state}. Its work stays on the branch ${branch}.`,

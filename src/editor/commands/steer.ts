@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
-import { type Steering, spentLimit } from "../../protocol/commands.ts";
+import { spentLimit } from "../../protocol/commands.ts";
 import type { Lane, RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import type { MilestoneAnswer } from "../../protocol/milestone.ts";
 import type { RunView } from "../../protocol/run.ts";
 import type { Answer } from "../../protocol/webview.ts";
 import { askText, confirm } from "../notifications.ts";
@@ -9,6 +10,7 @@ import { type ModelChoice, selectedModel } from "../settings.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { launch } from "./launch.ts";
+import { answerTask, runMilestone } from "./milestone.ts";
 
 export function currentRun(lane: Lane): RunView {
   const run = lane.status();
@@ -22,14 +24,10 @@ export function assertStillCurrent(lane: Lane, { id }: RunView): void {
   throw new AssayError("stale_run", "The run was replaced meanwhile.", "See where it stands now.");
 }
 
-export async function pause(workspace: Workspace): Promise<void> {
-  const { lane } = await workspace.open();
-  await lane.steer({ type: "pause" });
-}
-
-export async function stop(workspace: Workspace): Promise<void> {
-  const { lane } = await workspace.open();
-  await lane.steer({ type: "stop" });
+export async function halt(workspace: Workspace, how: "pause" | "stop"): Promise<void> {
+  const { project, lane } = await workspace.open();
+  if (workspace.showsMilestone) await project.milestones.halt(how);
+  else await lane.steer({ type: how });
 }
 
 export async function edit(workspace: Workspace): Promise<void> {
@@ -76,6 +74,7 @@ export async function clear(workspace: Workspace): Promise<void> {
 }
 
 export async function resume(workspace: Workspace): Promise<void> {
+  if (workspace.showsMilestone) return runMilestone(workspace);
   const { lane } = await workspace.open();
   const run = currentRun(lane);
   const budget = run.status === "budget_limited" ? await askForBudget(run) : {};
@@ -90,8 +89,10 @@ export async function answerQuestion(
   answer: Answer,
 ): Promise<void> {
   const { lane } = await workspace.open();
+  const isForTask = workspace.showsMilestone;
   const steering = await steeringFor(questionId, answer);
   if (!steering) return;
+  if (isForTask) return answerTask(workspace, { ...steering, questionId });
   if (currentRun(lane).question?.id !== questionId) {
     throw new AssayError("stale_question", "That question is no longer open.", "See the run's status.");
   }
@@ -100,7 +101,7 @@ export async function answerQuestion(
   await launch(workspace, (sandbox, driving) => lane.resume(sandbox, driving));
 }
 
-async function steeringFor(questionId: string, answer: Answer): Promise<Steering | null> {
+async function steeringFor(questionId: string, answer: Answer): Promise<MilestoneAnswer | null> {
   switch (answer.type) {
     case "approve":
       return { type: "approve", questionId };

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { chromium, type Page } from "playwright-core";
 import { expect, inject, onTestFinished } from "vitest";
 import { findOnPath } from "./code-server.ts";
@@ -53,6 +53,12 @@ export class EditorWindow {
     return this.page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator("#active-frame");
   }
 
+  get review() {
+    return this.page
+      .frameLocator('iframe.webview:not([src*="purpose=webviewView"])')
+      .frameLocator("#active-frame");
+  }
+
   get #quickInput() {
     return this.page.locator(".quick-input-widget");
   }
@@ -76,6 +82,28 @@ export class EditorWindow {
       return true;
     };
     await expect.poll(search).toBe(true);
+  }
+
+  async openFile(path: string) {
+    await this.page.locator(".part.statusbar").focus();
+    await this.page.keyboard.press("F1");
+    await this.#field.fill(path);
+    await this.#accept(basename(path));
+    await this.page.locator(".tab.active", { hasText: basename(path) }).waitFor();
+  }
+
+  /** Adds text at the end of the open document, and does not save it. */
+  async append(text: string) {
+    await this.page.locator(".editor-instance .view-lines").first().click();
+    await this.page.keyboard.press("Control+End");
+    await this.page.keyboard.insertText(text);
+  }
+
+  /** The Problems view's text. */
+  async problems() {
+    const view = this.page.locator(".markers-panel");
+    if (!(await view.isVisible())) await this.page.locator('[id="status.problems"]').click();
+    return view.innerText();
   }
 
   async command(title: string) {
@@ -139,6 +167,18 @@ export class EditorWindow {
   async expectNotification(text: string) {
     const messages = this.page.locator(".notification-list-item-message");
     await expect.poll(async () => (await messages.allInnerTexts()).join("\n")).toContain(text);
+  }
+
+  /** With ASSAY_TEST_SCREENSHOTS set to a folder, saves the whole window there, light and dark. */
+  async photographWindow(name: string) {
+    const folder = process.env.ASSAY_TEST_SCREENSHOTS;
+    if (!folder) return;
+    for (const colorScheme of ["dark", "light"] as const) {
+      await this.page.emulateMedia({ colorScheme });
+      await this.sidebar.locator(`body.vscode-${colorScheme}`).waitFor();
+      await this.page.waitForTimeout(300);
+      await this.page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+    }
   }
 
   /** With ASSAY_TEST_SCREENSHOTS set to a folder, saves the sidebar there: light and dark, narrow and wide. */

@@ -1,0 +1,94 @@
+import * as vscode from "vscode";
+import { spentLimit } from "../../protocol/commands.ts";
+import type { RunChoices } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { MilestoneAnswer, MilestoneView } from "../../protocol/milestone.ts";
+import type { PlanReview } from "../../protocol/planning.ts";
+import { askText, confirm } from "../notifications.ts";
+import { cancellable } from "../progress.ts";
+import { showReport } from "../reports.ts";
+import { selectedModel } from "../settings.ts";
+import { withoutLinks } from "../text.ts";
+import type { Workspace } from "../workspace.ts";
+import { launch } from "./launch.ts";
+import { ensureModel } from "./models.ts";
+
+export async function startMilestone(workspace: Workspace, { path, id }: PlanReview): Promise<void> {
+  const { milestones } = (await workspace.open()).project;
+  await vscode.commands.executeCommand("assay.showStatus");
+  const start = (replace: boolean) =>
+    launch(workspace, (sandbox, driving) =>
+      milestones.start(path, { ...selectedModel(), ...sandbox, reviewId: id, replace }, driving),
+    );
+  try {
+    await start(false);
+  } catch (error) {
+    if (!(error instanceof AssayError && error.code === "unfinished_milestone")) throw error;
+    if (await confirm("Replace the milestone?", `${error.message} Its branch stays.`, "Replace"))
+      await start(true);
+  }
+}
+
+/** Goes on with the current milestone under its own model, or starts one from the packets. */
+export async function runMilestone(workspace: Workspace): Promise<void> {
+  const { milestones } = (await workspace.open()).project;
+  const choices = await choicesFor(workspace, await milestones.status());
+  if (!choices) return;
+  await vscode.commands.executeCommand("assay.showStatus");
+  await launch(workspace, (sandbox, driving) => milestones.run({ ...choices, ...sandbox }, driving));
+}
+
+async function choicesFor(workspace: Workspace, current: MilestoneView | null): Promise<RunChoices | null> {
+  if (current?.status === "budget_limited") {
+    const unit = spentLimit(current);
+    const total = await askText({
+      title: "Resume",
+      prompt: `The milestone's new total of ${unit}; ${current.usage[unit].toLocaleString()} are spent`,
+      value: String(2 * current.usage[unit]),
+      whenEmpty: "Type a number.",
+    });
+    if (!total) return null;
+    return unit === "tokens" ? { tokens: total } : { requests: Number(total) };
+  }
+  const hasOwnModel = current && current.status !== "complete" && current.tasks.length > 0;
+  if (hasOwnModel) return {};
+  return (await ensureModel(workspace)) ? selectedModel() : null;
+}
+
+export async function answerTask(workspace: Workspace, answer: MilestoneAnswer): Promise<void> {
+  const { project } = await workspace.open();
+  const { driven } = await project.milestones.answer(answer);
+  if (!driven) await runMilestone(workspace);
+}
+
+/** The new packets open for the Owner to read. Running the milestone takes them on. */
+export async function splitTask(workspace: Workspace, task: string): Promise<void> {
+  const { project } = await workspace.open();
+  const files = await cancellable(workspace.context, "Splitting the task", ({ signal }) =>
+    project.milestones.split(task, {}, { signal }),
+  );
+  for (const file of files ?? []) {
+    await vscode.window.showTextDocument(vscode.Uri.joinPath(vscode.Uri.file(project.root), file), {
+      preview: false,
+    });
+  }
+}
+
+export async function showBundle(workspace: Workspace): Promise<void> {
+  const { project } = await workspace.open();
+  await showReport("Bundle", await project.milestones.bundle());
+}
+
+export async function publishMilestone(workspace: Workspace): Promise<void> {
+  const { milestones } = (await workspace.open()).project;
+  const milestone = await milestones.status();
+  if (!milestone) throw new AssayError("no_milestone", "There is no milestone.", "Run one first.");
+  const unfinished = milestone.status === "complete" ? "" : "The milestone is not complete. ";
+  const detail = `${unfinished}Assay pushes ${milestone.branch}, and opens or updates its pull request with the review bundle as its body. It never merges.`;
+  if (!(await confirm("Publish the milestone?", detail, "Publish"))) return;
+  const progress = { location: vscode.ProgressLocation.Notification, title: "Publishing" };
+  const { url, created } = await vscode.window.withProgress(progress, () => milestones.publish({}));
+  void vscode.window
+    .showInformationMessage(withoutLinks(`${created ? "Opened" : "Updated"} ${url}`), "Open Pull Request")
+    .then((chosen) => chosen && vscode.env.openExternal(vscode.Uri.parse(url)));
+}

@@ -1,0 +1,30 @@
+import * as vscode from "vscode";
+
+const typingPauseMs = 250;
+
+/** Calls back for each file that is open, when it opens, and whenever typing in it pauses. */
+export function followDocuments(onText: (document: vscode.TextDocument) => void): vscode.Disposable {
+  const timers = new Map<vscode.TextDocument, NodeJS.Timeout>();
+  const schedule = (document: vscode.TextDocument) => {
+    if (document.uri.scheme !== "file") return;
+    clearTimeout(timers.get(document));
+    const settled = () => {
+      timers.delete(document);
+      if (!document.isClosed) onText(document);
+    };
+    timers.set(document, setTimeout(settled, typingPauseMs));
+  };
+  vscode.workspace.textDocuments.forEach(schedule);
+  return vscode.Disposable.from(
+    vscode.workspace.onDidOpenTextDocument(schedule),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => schedule(document)),
+    { dispose: () => timers.forEach(clearTimeout) },
+  );
+}
+
+/** A line's text without its indentation. Lines count from 1, and one past the end is the last. */
+export function rangeOfLine(document: vscode.TextDocument, line: number | null): vscode.Range {
+  const index = Math.min(Math.max(line ?? 1, 1), document.lineCount) - 1;
+  const { range, firstNonWhitespaceCharacterIndex } = document.lineAt(index);
+  return range.with(range.start.translate(0, firstNonWhitespaceCharacterIndex));
+}

@@ -1,0 +1,82 @@
+import type { Project } from "../protocol/engine.ts";
+import { describeError } from "../protocol/errors.ts";
+import type { MilestoneView, TaskView } from "../protocol/milestone.ts";
+import type { MilestoneSnapshot } from "../protocol/webview.ts";
+import { notify } from "./notifications.ts";
+
+/** Keeps the latest view of the project's milestone, whichever process dispatches it. */
+export class MilestoneWatcher {
+  readonly #project: Project;
+  readonly #onChange: () => void;
+  readonly #stopWatching: () => void;
+  #stopWatchingTask: (() => void) | undefined;
+  #latest: MilestoneView | null | undefined;
+  #state: "idle" | "reading" | "outdated" | "stopped" = "idle";
+  #lastFailure: string | null = null;
+
+  constructor(project: Project, onChange: () => void) {
+    this.#project = project;
+    this.#onChange = onChange;
+    this.#stopWatching = project.milestones.watch(() => void this.#read());
+    void this.#read();
+  }
+
+  /** Undefined until it has been read once. */
+  get latest(): MilestoneView | null | undefined {
+    return this.#latest;
+  }
+
+  snapshotOf(milestone: MilestoneView, activityLimit: number): MilestoneSnapshot {
+    const task = taskAtWork(milestone);
+    const lane = task && this.#project.lane(task.lane);
+    const run = lane?.status();
+    const askedByRun = ({ lane, question }: TaskView) =>
+      question !== null && this.#project.lane(lane).status()?.question?.id === question.id;
+    return {
+      kind: "milestone",
+      milestone,
+      atWork: task && lane && run ? { task: task.id, run, activity: lane.activity(activityLimit) } : null,
+      askingRuns: milestone.tasks.filter(askedByRun).map(({ id }) => id),
+    };
+  }
+
+  stop(): void {
+    this.#state = "stopped";
+    this.#stopWatching();
+    this.#stopWatchingTask?.();
+  }
+
+  /** One read at a time, and one more if anything changed meanwhile. */
+  async #read(): Promise<void> {
+    if (this.#state !== "idle") {
+      this.#state = "outdated";
+      return;
+    }
+    this.#state = "reading";
+    this.#accept(await this.#project.milestones.status().catch((error: unknown) => this.#failed(error)));
+  }
+
+  #accept(milestone: MilestoneView | null): void {
+    if (this.#state === "stopped") return;
+    const isOutdated = this.#state === "outdated";
+    this.#state = "idle";
+    this.#latest = milestone;
+    this.#stopWatchingTask?.();
+    const task = milestone && taskAtWork(milestone);
+    this.#stopWatchingTask = task ? this.#project.lane(task.lane).watch(this.#onChange) : undefined;
+    this.#onChange();
+    if (isOutdated) void this.#read();
+  }
+
+  /** A milestone that cannot be read must not hide the lanes. */
+  #failed(error: unknown): null {
+    const failure = describeError(error);
+    if (failure !== this.#lastFailure) notify("Error", `The milestone cannot be shown. ${failure}`);
+    this.#lastFailure = failure;
+    return null;
+  }
+}
+
+function taskAtWork({ tasks }: MilestoneView): TaskView | undefined {
+  return tasks.find(({ state }) => state === "running") ?? tasks.find(({ state }) => state === "paused");
+}

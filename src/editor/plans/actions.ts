@@ -1,0 +1,94 @@
+import * as vscode from "vscode";
+import type { Project } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { PlanRequest, PlanReview } from "../../protocol/planning.ts";
+import { launch, preferringSandbox } from "../commands/launch.ts";
+import { startMilestone } from "../commands/milestone.ts";
+import { ensureModel } from "../commands/models.ts";
+import { mayReplace } from "../commands/start.ts";
+import { confirm } from "../notifications.ts";
+import { cancellable } from "../progress.ts";
+import { selectedModel } from "../settings.ts";
+import type { Workspace } from "../workspace.ts";
+
+/** Saves the document, and refuses unless the file then holds the text that the Owner was shown. */
+export async function savedReview(
+  workspace: Workspace,
+  document: vscode.TextDocument,
+  reviewId: string,
+): Promise<PlanReview> {
+  const { project } = await workspace.open();
+  if (document.isDirty && !(await document.save())) {
+    throw new AssayError("unsaved", "The plan could not be saved.", "Save it, then try again.");
+  }
+  const review = await project.plans.read(document.uri.fsPath);
+  if (review.id === reviewId) return review;
+  throw new AssayError(
+    "stale_review",
+    "The plan has changed since this review.",
+    "Read it, then choose again.",
+  );
+}
+
+export function assertUndecided({ decision }: PlanReview): void {
+  if (!decision) return;
+  throw new AssayError(
+    "already_decided",
+    "This text has been decided on already, and the first decision stands.",
+    "To decide anew, change the plan.",
+  );
+}
+
+/** The engine records the decision at the launch, so a start that is refused leaves the review open. */
+export async function execute(workspace: Workspace, review: PlanReview, as: "run" | "milestone") {
+  if (!(await ensureModel(workspace))) return;
+  if (as === "milestone") return startMilestone(workspace, review);
+  const { lane } = await workspace.open();
+  const current = lane.status();
+  const replace = current !== null && current.status !== "complete";
+  if (replace && !(await mayReplace(current))) return;
+  await vscode.commands.executeCommand("assay.showStatus");
+  const request = { plan: review.path, reviewId: review.id, replace, ...selectedModel() };
+  await launch(workspace, (sandbox, driving) => lane.start({ ...request, ...sandbox }, driving));
+}
+
+export async function checkOnBase(workspace: Workspace, { path, findings }: PlanReview) {
+  const requests = findings.find(({ kind }) => kind === "requests");
+  const allowRequests =
+    requests && (await confirm("Approve the plan's requests?", requests.message, "Approve"));
+  return planning(workspace, "Checking the plan", ({ plans }, request) =>
+    plans.review(path, { ...request, allowRequests }),
+  );
+}
+
+export async function rework(workspace: Workspace, { path }: PlanReview, feedback: string) {
+  if (!(await ensureModel(workspace))) return;
+  return planning(workspace, "Reworking the plan", ({ plans }, request) =>
+    plans.rework(path, feedback, request),
+  );
+}
+
+export async function draft(workspace: Workspace, idea: string) {
+  if (!(await ensureModel(workspace))) return;
+  return planning(workspace, "Planning", ({ plans }, request) => plans.draft(idea, request));
+}
+
+/** Undefined when the Owner cancels. */
+async function planning(
+  workspace: Workspace,
+  title: string,
+  work: (project: Project, request: PlanRequest) => Promise<PlanReview>,
+): Promise<PlanReview | undefined> {
+  const { project, lane } = await workspace.open();
+  return preferringSandbox(workspace, (sandbox) =>
+    cancellable(workspace.context, title, ({ signal, onProgress }) =>
+      work(project, {
+        ...selectedModel(),
+        ...sandbox,
+        lane: lane.name,
+        signal,
+        onActivity: ({ kind, text }) => (kind === "step" || kind === "tool") && onProgress(text),
+      }),
+    ),
+  );
+}

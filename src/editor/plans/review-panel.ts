@@ -1,0 +1,140 @@
+import * as vscode from "vscode";
+import { isAboutConfig } from "../../protocol/checkpoint.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { PlanReview } from "../../protocol/planning.ts";
+import type { ReviewMessage, ReviewSnapshot } from "../../protocol/webview.ts";
+import { rangeOfLine } from "../documents.ts";
+import { log } from "../log.ts";
+import { reportingErrors } from "../notifications.ts";
+import { showPage } from "../page.ts";
+import { nextStepFor } from "../remedies.ts";
+import type { Workspace } from "../workspace.ts";
+import { assertUndecided, checkOnBase, execute, rework, savedReview } from "./actions.ts";
+import type { PlanReadings } from "./readings.ts";
+
+type Action = Extract<ReviewMessage, { reviewId: string }>;
+
+interface Surroundings {
+  workspace: Workspace;
+  readings: PlanReadings;
+  showDraft(draft: PlanReview): Promise<void>;
+}
+
+/** The review beside one plan. */
+export class ReviewPanel {
+  readonly #around: Surroundings;
+  readonly #panel: vscode.WebviewPanel;
+  readonly #uri: vscode.Uri;
+  #snapshot: ReviewSnapshot;
+  #isDisposed = false;
+
+  constructor(around: Surroundings, panel: vscode.WebviewPanel, uri: vscode.Uri) {
+    const { workspace, readings } = around;
+    this.#around = around;
+    this.#panel = panel;
+    this.#uri = uri;
+    this.#snapshot = { document: uri.toString(), review: null, failure: null, refusal: null, busy: null };
+    const subscriptions = vscode.Disposable.from(
+      readings.follow(uri),
+      readings.onDidRead(({ document, review, failure }) => {
+        if (document.uri.toString() === uri.toString()) this.#show({ review, failure });
+      }),
+      // A start is a decision, also from the CLI.
+      workspace.onDidStart(() => this.refresh()),
+      panel.webview.onDidReceiveMessage((data) => reportingErrors(() => this.#receive(data))),
+    );
+    panel.onDidDispose(() => {
+      this.#isDisposed = true;
+      subscriptions.dispose();
+    });
+    showPage(panel.webview, workspace.context.extensionUri, "review");
+  }
+
+  reveal(): void {
+    this.#panel.reveal(undefined, true);
+  }
+
+  async refresh(): Promise<void> {
+    await vscode.workspace.openTextDocument(this.#uri).then(
+      (document) => this.#around.readings.refresh(document),
+      () => this.#show({ review: null, failure: `${this.#uri.fsPath} can no longer be opened.` }),
+    );
+  }
+
+  async #receive(data: unknown): Promise<void> {
+    const { reviewMessageSchema } = await import("../../protocol/webview.ts");
+    const { data: message, error } = reviewMessageSchema.safeParse(data);
+    switch (message?.type) {
+      case "ready":
+        this.#show({});
+        return this.refresh();
+      case "showLine":
+        return this.#showLine(this.#uri, message.line);
+      case "showFinding":
+        return this.#showFinding(message.index);
+      case "check":
+      case "execute":
+      case "rework":
+        return this.#act(message);
+      case undefined:
+        return log.warn(`Ignored a message from a plan review: ${error?.message}`);
+    }
+  }
+
+  /** An execution lasts until its run stops, so it holds up only the text that it is for. */
+  async #act(action: Action): Promise<void> {
+    if (this.#snapshot.busy?.reviewId === action.reviewId) {
+      return this.#show({ refusal: "Assay is still acting on your last choice." });
+    }
+    const busy = { reviewId: action.reviewId, action: action.type };
+    this.#show({ busy, refusal: null });
+    try {
+      await this.#perform(action);
+    } catch (error) {
+      if (error instanceof AssayError) this.#show({ refusal: `${error.message} ${nextStepFor(error)}` });
+      throw error;
+    } finally {
+      await this.refresh();
+      if (this.#snapshot.busy === busy) this.#show({ busy: null });
+    }
+  }
+
+  async #perform(action: Action): Promise<void> {
+    const { workspace, readings, showDraft } = this.#around;
+    const document = await vscode.workspace.openTextDocument(this.#uri);
+    const review = await savedReview(workspace, document, action.reviewId);
+    if (action.type === "check") {
+      const checked = await checkOnBase(workspace, review);
+      return checked && readings.keep(checked);
+    }
+    assertUndecided(review);
+    if (action.type === "execute") return execute(workspace, review, action.as);
+    const reworked = await rework(workspace, review, action.feedback);
+    if (!reworked) return;
+    this.#panel.dispose();
+    await showDraft(reworked);
+  }
+
+  async #showFinding(index: number): Promise<void> {
+    const finding = this.#snapshot.review?.findings[index];
+    if (!finding) return;
+    const root = vscode.Uri.file((await this.#around.workspace.open()).project.root);
+    const uri = finding.file && isAboutConfig(finding) ? vscode.Uri.joinPath(root, finding.file) : this.#uri;
+    await this.#showLine(uri, finding.line);
+  }
+
+  async #showLine(uri: vscode.Uri, line: number | null): Promise<void> {
+    const document = await vscode.workspace.openTextDocument(uri);
+    const { start } = rangeOfLine(document, line);
+    const showing = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
+    const { One, Beside } = vscode.ViewColumn;
+    const viewColumn = showing?.viewColumn ?? (this.#panel.viewColumn === One ? Beside : One);
+    await vscode.window.showTextDocument(document, { viewColumn, selection: new vscode.Range(start, start) });
+  }
+
+  #show(change: Partial<ReviewSnapshot>): void {
+    this.#snapshot = { ...this.#snapshot, ...change };
+    // A hidden page is destroyed, and says that it is ready when it is back.
+    if (!this.#isDisposed && this.#panel.visible) void this.#panel.webview.postMessage(this.#snapshot);
+  }
+}

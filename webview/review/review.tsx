@@ -1,0 +1,34 @@
+import type { ReviewSnapshot } from "../../src/protocol/webview.ts";
+import { Section, Words } from "../parts.tsx";
+import { Commands, Contract } from "./contract.tsx";
+import { Decision } from "./decision.tsx";
+import { Findings } from "./findings.tsx";
+import { Markdown } from "./markdown.tsx";
+
+export function Review({ document, review, failure, refusal, busy }: ReviewSnapshot) {
+  if (!review) return failure ? <Alert text={failure} /> : null;
+  const doing = busy?.reviewId === review.id ? busy.action : null;
+  return (
+    <>
+      <Decision document={document} review={review} doing={doing}>
+        {refusal && <Alert text={refusal} />}
+      </Decision>
+      <Findings review={review} />
+      {review.contract && <Contract contract={review.contract} />}
+      {review.contract && (
+        <Commands review={review} commands={review.contract.commands} isBusy={doing !== null} />
+      )}
+      <Section title="Plan">
+        <Markdown text={review.text} />
+      </Section>
+    </>
+  );
+}
+
+function Alert({ text }: { text: string }) {
+  return (
+    <p class="card refusal prose" role="alert">
+      <Words text={text} />
+    </p>
+  );
+}
