@@ -1,13 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { honestAgent, launch, objective, scenario } from "../support/cli.ts";
 import { call } from "../support/model-server.ts";
 import { fixedSum } from "../support/repository.ts";
 import { decoyHome, decoyServer, sandboxTestWith } from "../support/sandbox.ts";
-import { scratchFolder } from "../support/scratch.ts";
+import { scratchFolder, writeFiles } from "../support/scratch.ts";
 
 const sandboxTest = sandboxTestWith("curl -V");
 const shell = (command: string) => call("shell", { command });
@@ -16,7 +17,8 @@ const shell = (command: string) => call("shell", { command });
 async function sandboxed(script: Parameters<typeof scenario>[0]) {
   const scene = await scenario(script);
   const flags = scene.modelFlags.slice(0, scene.modelFlags.indexOf("--sandbox"));
-  const start = (env = {}) => launch(scene.repository.root, ["run", objective, "--json", ...flags], env);
+  const start = (env = {}, ...more: string[]) =>
+    launch(scene.repository.root, ["run", objective, "--json", ...flags, ...more], env);
   return { ...scene, start };
 }
 
@@ -59,6 +61,16 @@ git status --short && git log -1 && ! cat ~/.ssh/id "${git}/assay/hidden/a/t.js"
     checks: [{ outcome: "fail" }],
   });
   expect(traces()).toEqual(["x\n", "  stray", true]);
+});
+
+sandboxTest("the Executor can run a check whose script lies in the system's temp folder", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "checks-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFiles(folder, { "check.sh": "echo answer $((6 * 7))" });
+  const line = `sh "${folder}/check.sh"`;
+  const { start, model } = await sandboxed({ agent: [shell(line), ...honestAgent] });
+  await start({}, "--check", line).ended;
+  expect(model.requests.agent[1].text).toContain("answer 42");
 });
 
 sandboxTest("an approved `reach` opens its address to a check", async () => {

@@ -5,7 +5,7 @@ import type { Executor } from "../../executor/executor.ts";
 import { meter } from "../../model/meter.ts";
 import { patch } from "../../platform/commits.ts";
 import type { Repository } from "../../platform/repository.ts";
-import { type Shell, withReach } from "../../platform/shell.ts";
+import { type Shell, withOwnerLines, withReach } from "../../platform/shell.ts";
 import { ensureWorktree } from "../../platform/worktree.ts";
 import { runBaseline } from "../../verifier/baseline.ts";
 import { projectEnvironment } from "../../verifier/environment.ts";
@@ -21,7 +21,7 @@ import { runFolder, sessionFolder } from "../store/run-store.ts";
 import { agentHome, openExecutor } from "./agent.ts";
 import type { Controller } from "./controller.ts";
 import type { Equipment } from "./equipment.ts";
-import { reportingDenials } from "./shells.ts";
+import { openLines, reportingDenials } from "./shells.ts";
 import { commitLeftovers, commitTurn, worktreeOf } from "./takeover.ts";
 import { ToolLog } from "./tool-log.ts";
 import { accountFor, turnFor } from "./turn.ts";
@@ -173,8 +173,9 @@ export class Operations {
   }
 
   #executorShell(): Shell {
-    const shell = withReach(this.#equipment.shell, grantedReach(this.#controller.run));
-    return reportingDenials(shell, (hosts) => this.#onDenied(hosts));
+    const { run } = this.#controller;
+    const shell = withOwnerLines(this.#equipment.shell, openLines(run.contract));
+    return reportingDenials(withReach(shell, grantedReach(run)), (hosts) => this.#onDenied(hosts));
   }
 
   #workbench(signal: AbortSignal): Workbench {

@@ -1,3 +1,4 @@
+import type { Contract } from "../../contract/contract.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { openSandbox, sandboxProblem } from "../../platform/sandbox/open.ts";
 import { guardStash } from "../../platform/sandbox/stash-guard.ts";
@@ -32,6 +33,11 @@ export async function verifierShell(
   if (!problem) return openSandbox(repository, { reach, user: "verifier" });
   host.onWarning?.(`The checks run without a sandbox. ${problem.message} ${problem.nextStep}`);
   return hostShell;
+}
+
+/** The contract's commands that the Executor may know of, and so may run for itself. */
+export function openLines({ setup, build, checks }: Contract): string[] {
+  return [...(setup ?? []), ...build, ...checks.flatMap(({ run, hidden }) => (hidden === null ? run : []))];
 }
 
 /** Tells `onDenied` of the hosts that a failed command was kept from. */
