@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { ask, doDouble, doSum, doublePacket, twoTasks } from "../milestone/bundle/two-tasks.ts";
 import { held } from "../support/cli.ts";
 import { call, say } from "../support/model-server.ts";
+import { ask, doDouble, doSum, doublePacket, twoTasks } from "../support/two-tasks.ts";
 
 test("run shows each task as it goes, status prints the same document, and a rejection reopens a task", async () => {
   const { milestone, assay } = await twoTasks([...doSum, ...doDouble, say("Check a negative number.")]);

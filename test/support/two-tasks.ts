@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
-import { launch, scenario } from "../../support/cli.ts";
-import { call, type Step, say, write } from "../../support/model-server.ts";
-import { brokenSum, fixedSum } from "../../support/repository.ts";
+import { launch, scenario } from "./cli.ts";
+import { call, type Step, say, write } from "./model-server.ts";
+import { brokenSum, fixedSum } from "./repository.ts";
 
 const packet = (id: string, fields: object) =>
   stringify({

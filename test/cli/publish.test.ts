@@ -2,13 +2,13 @@ import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { locate } from "../../../src/milestone/bundle/remote.ts";
-import { launch } from "../../support/cli.ts";
-import { githubMock } from "../../support/github.ts";
-import { testWith } from "../../support/installed.ts";
-import type { Step } from "../../support/model-server.ts";
-import { scratchFolder } from "../../support/scratch.ts";
-import { ask, doDouble, doSum, twoTasks } from "./two-tasks.ts";
+import { locate } from "../../src/milestone/bundle/remote.ts";
+import { launch } from "../support/cli.ts";
+import { githubMock } from "../support/github.ts";
+import { testWith } from "../support/installed.ts";
+import type { Step } from "../support/model-server.ts";
+import { scratchFolder } from "../support/scratch.ts";
+import { ask, doDouble, doSum, twoTasks } from "../support/two-tasks.ts";
 
 const withGh = testWith("gh", "--version");
 
