@@ -7,7 +7,7 @@ export interface ChatRequest {
   stream?: boolean;
   max_tokens?: number;
   tools?: { function: { name: string } }[];
-  messages: { role: string; content: unknown }[];
+  messages: { role: string; content: unknown; tool_calls?: { function: { arguments: string } }[] }[];
   /** Every message's content, joined. */
   text: string;
 }
