@@ -98,6 +98,7 @@ export class Operations {
     const denial = new AbortController();
     let deniedHosts: string[] = [];
     this.#onDenied = (hosts) => {
+      if (denial.signal.aborted) return;
       deniedHosts = worthAsking(this.#controller.run, hosts);
       if (deniedHosts.length > 0) denial.abort();
     };
