@@ -37,7 +37,7 @@ sandboxTest("an agent on its own login gets that login and its hosts, and no oth
   const { run, assay, model, ownersHome } = await subscribed(
     [
       shell(
-        `cat ~/.gemini/login ~/.gemini/other "$(readlink ~/.tiny/login | sed 's/.tiny.login//')"/.gemini/other "$(readlink ~/.tiny/login | sed 's/.tiny.login//')"/.codex/auth.json; curl -s -m 20 --noproxy '' http://${address}/; printf RENEWED > ~/.tiny/login`,
+        `cat ~/.gemini/login ~/.gemini/other "$(readlink ~/.tiny/login | sed 's/.tiny.login//')"/.gemini/other "$(readlink ~/.tiny/login | sed 's/.tiny.login//')"/.codex/auth.json; curl -s -m 20 --noproxy '' http://${address}/; printf RENEWED > ~/.gemini/login`,
       ),
       ...honestAgent,
     ],
@@ -50,7 +50,7 @@ sandboxTest("an agent on its own login gets that login and its hosts, and no oth
   expect(model.requests.agent[1]?.text).toContain("NESTED");
   expect(model.requests.agent[1]?.text).not.toContain("DECOY");
   expect(seen.connections).toBe(0);
-  expect(readFileSync(join(ownersHome, ".tiny/login"), "utf8")).toBe("RENEWED");
+  expect(readFileSync(join(ownersHome, ".gemini/login"), "utf8")).toBe("RENEWED");
   for (const command of ["status", "usage"]) expect((await assay(command)).stdout).toContain("self-reported");
 });
 
