@@ -54,6 +54,11 @@ export function outcomes(site: Site, milestone: MilestoneView, exchanges: Exchan
       sessions.map(({ task }) => task),
       launches(site, milestone),
     ],
+    [
+      "The Executor's overhead was measured once",
+      site.repository.read(".git/assay/overhead.jsonl").trim().split("\n").length,
+      1,
+    ],
     ["money's first attempt failed its own check", failedChecks("money"), ["money"]],
     ["totals' first attempt failed only money's check", failedChecks("totals"), ["money:money"]],
     [

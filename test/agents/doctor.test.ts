@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { modelServer } from "../support/model-server.ts";
 import { project } from "./scenario.ts";
 
-test("doctor measures OpenCode's overhead in the sandbox, and the model sees none of its requests", async () => {
+test("doctor measures OpenCode's overhead once, in the sandbox, and the model sees none of its requests", async () => {
   const { assay } = project();
   const model = await modelServer({});
   onTestFinished(model.close);
@@ -16,4 +16,5 @@ test("doctor measures OpenCode's overhead in the sandbox, and the model sees non
   expect((await assay("doctor", "--log")).json.entries).toContainEqual(
     expect.objectContaining({ kind: "tool", name: "opencode", value: expect.stringMatching(/^\d+\./) }),
   );
+  expect((await assay("doctor", "--executor", "opencode", ...flags)).json.overhead).toEqual(json.overhead);
 });

@@ -48,11 +48,14 @@ export async function overheadOf(
   return overhead;
 }
 
-/** An agent from the user's config states no version, so its program and how it is started count too. */
+/**
+ * An agent from the user's config states no version, so how it is started stands in for one.
+ * A preset's launch must not count: it may hold a fresh password each time.
+ */
 function identityOf({ name, version, file, wire, launch }: FoundAgent): unknown {
   const { size, mtimeMs } = statSync(file);
   const anyProxy = { origin: "", baseUrl: "", token: "", modelName: "", contextWindow: 0 };
-  return [name, version, file, size, mtimeMs, launch(wire && { ...anyProxy, wire })];
+  return [name, file, size, mtimeMs, version ?? launch(wire && { ...anyProxy, wire })];
 }
 
 async function takeEmptyTurn(
