@@ -1,6 +1,7 @@
 import { isAbsolute, join } from "node:path";
 import * as z from "zod";
 import { userFolders } from "../platform/folders.ts";
+import { isSameName } from "../platform/text.ts";
 import { settingsSchema } from "../protocol/settings.ts";
 import { quantity } from "./config-schema.ts";
 import { problemsError } from "./problems.ts";
@@ -51,7 +52,7 @@ const agentSchema = z
     timeout: quantity(parseDurationMs).optional(),
   })
   .transform(({ timeout, ...agent }) => ({ ...agent, timeoutMs: timeout }));
-export type OwnAgent = z.output<typeof agentSchema>;
+type OwnAgent = z.output<typeof agentSchema>;
 
 const routeSchema = z.union([
   z.string().transform((model) => ({ model, baseUrl: undefined })),
@@ -78,10 +79,6 @@ function misplaced(key: string): string | undefined {
   if (settingNames.includes(key)) return `\`${key}\` belongs under \`settings:\`.`;
   if (/^api[-_]?key$/i.test(key)) return "Keys are not read from this file. Set the provider's key variable.";
   return undefined;
-}
-
-export function isSameName(a: string, b: string): boolean {
-  return a.trim().toLowerCase() === b.trim().toLowerCase();
 }
 
 export function ownAgentNamed(name: string, agents: UserConfig["agents"]): OwnAgent | undefined {

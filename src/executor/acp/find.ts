@@ -3,15 +3,24 @@ import { tmpdir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { execa } from "execa";
 import which from "which";
-import { isSameName, type OwnAgent, ownAgentNamed } from "../../contract/user-config.ts";
 import { type Wire, wiresOf } from "../../model/proxy/wires.ts";
 import { commandEnvironment } from "../../platform/environment.ts";
-import { clip, oneLine } from "../../platform/text.ts";
+import { clip, isSameName, oneLine } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import type { Agent, FoundAgent, Hookup } from "./agent.ts";
+import type { Agent, FoundAgent, Hookup, Login } from "./agent.ts";
 import { homeEnvironment } from "./home.ts";
 import { onSubscription } from "./login.ts";
 import { presets } from "./presets.ts";
+
+/** An agent as the user's config gives it. */
+export interface OwnAgent {
+  command?: string | null;
+  args: string[];
+  env: Record<string, string>;
+  wire: Wire;
+  timeoutMs?: number;
+  subscription?: Login | null;
+}
 
 const versionTimeoutMs = 60_000;
 
@@ -28,7 +37,7 @@ export async function findAgent(
   modelId: string,
   ownAgents: Record<string, OwnAgent>,
 ): Promise<FoundAgent> {
-  const own = ownAgentNamed(name, ownAgents);
+  const own = Object.entries(ownAgents).find(([key]) => isSameName(key, name))?.[1];
   const listed = agentNamed(name, ownAgents);
   const agent = own?.subscription ? onSubscription(listed, own.subscription) : listed;
   const wire = own?.subscription ? null : wireTo(modelId, agent);
