@@ -23,7 +23,7 @@ export interface Backlog {
   findings: CheckpointFinding[];
 }
 
-const tasksFolder = ".assay/tasks";
+export const tasksFolder = ".assay/tasks";
 const isPacketPath = (path: string) => /^\.assay\/tasks\/[^/.][^/]*\.ya?ml$/i.test(path);
 /** Stands for a file that is binary or far too large. */
 const unreadable = "\0";

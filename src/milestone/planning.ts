@@ -118,6 +118,7 @@ async function draft(dispatch: Dispatch, situation: Situation, split?: Standing)
     split: split && { packet: split.packet, failure: split.history.setback?.failure ?? null },
     sources,
     async examine(drafted) {
+      announce(dispatch, "Checking the Planner's packets");
       const intake = await readIntake(repository, situation, {
         ...readWorkingSources(repository),
         ...drafted,

@@ -4,15 +4,16 @@ import type { Check } from "../../contract/contract.ts";
 import { detectChecks } from "../../contract/detect.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { changedFiles } from "../../platform/commits.ts";
+import { git } from "../../platform/git.ts";
 import { isLeased } from "../../platform/lease.ts";
 import type { Repository } from "../../platform/repository.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 import type { MilestoneView, TaskView } from "../../protocol/milestone.ts";
-import { loadBacklog, readSources } from "../backlog.ts";
+import { loadBacklog, readSources, tasksFolder } from "../backlog.ts";
 import type { FrozenPlan } from "../history.ts";
 import { dispatcherLease, type Ledger } from "../ledger.ts";
 import type { Packet } from "../packet/packet.ts";
-import type { RecordEntry } from "../record/record.ts";
+import { type RecordEntry, recordPath } from "../record/record.ts";
 import { readSituation, viewOf } from "../situation.ts";
 
 export interface BundleTask extends TaskView {
@@ -33,6 +34,8 @@ export interface BundleFacts {
   files: ChangedFile[];
   /** Spent by the Planner and the checkpoints. */
   tokensOutsideTasks: number;
+  /** Where the Owner has uncommitted packets or edits to the record, over which git refuses to merge. */
+  inTheWay: string[];
 }
 
 const assayFile = /^\.assay\/(tasks\/|verdicts\/|record\.yaml$)/;
@@ -60,7 +63,15 @@ export async function gatherFacts(surroundings: Surroundings, ledger: Ledger): P
     projectChecks: await projectChecks(repository, tip),
     files: (await changedFiles(repository, history.base, tip)).filter(({ path }) => !assayFile.test(path)),
     tokensOutsideTasks: history.spent.tokens,
+    inTheWay: await uncommitted(repository, [tasksFolder, recordPath]),
   };
+}
+
+async function uncommitted(repository: Repository, paths: string[]): Promise<string[]> {
+  const changes = await Promise.all(
+    paths.map((path) => git(repository, ["status", "--porcelain", "--untracked-files=all", "--", path])),
+  );
+  return paths.filter((_, index) => changes[index]);
 }
 
 async function projectChecks(repository: Repository, commit: string): Promise<Check[]> {

@@ -163,17 +163,22 @@ function usage({ milestone, tasks, tokensOutsideTasks }: BundleFacts): Lines {
   ];
 }
 
-function nextSteps({ milestone }: BundleFacts, site: string | null): Lines {
+function nextSteps({ milestone, inTheWay }: BundleFacts, site: string | null): Lines {
   const { status, branch, base, tip } = milestone;
   const merge = site
     ? "merge this pull request"
     : `open a pull request with \`assay milestone publish\`, or run ${code(`git merge ${branch}`)}`;
+  const stash = code(`git stash push --include-untracked -- ${inTheWay.join(" ")}`);
+  const setAside = !site && status === "complete" && inTheWay.length > 0;
   return [
     item(`Read the change: ${code(`git diff ${short(base)} ${short(tip)}`)}`),
     item(`Try it in a folder of its own: ${code(`git worktree add --detach ../review ${short(tip)}`)}`),
     item(
       `Run the project's checks on all of it: ${code(`assay verify --base ${short(base)} --commit ${short(tip)}`)}`,
     ),
+    ...(setAside
+      ? [item(`Before a merge here, set aside your uncommitted copies in ${code(".assay")}: ${stash}`)]
+      : []),
     item(
       status === "complete"
         ? `When the human checks hold, ${merge}. Assay never merges.`

@@ -1,6 +1,18 @@
 import { expect, test } from "vitest";
 import { goalOf } from "../../../src/milestone/bundle/goal.ts";
 import { markdownSections } from "../../../src/protocol/markdown.ts";
+import { finish, milestoneScene, packet } from "../scene.ts";
+
+test("its commands merge the branch, also when the packets were never committed", async () => {
+  const { owner, milestones, run } = await milestoneScene([packet("a")], { a: finish("a") });
+  await run();
+
+  for (const [, words] of (await milestones.bundle()).matchAll(/`git ((?:stash|merge) [^`]+)`/g))
+    owner.git(...words.split(" "));
+
+  expect(owner.read("a.txt")).toBe("done\n");
+  expect(await milestones.bundle()).not.toContain("git stash");
+});
 
 test("a huge section is cut to fit a pull request, and the sections after it stay whole", () => {
   const huge = Array.from({ length: 200 }, () => ({ text: "*x* ".repeat(100), depth: 1 }));
