@@ -6,7 +6,7 @@ import { Findings } from "./findings.tsx";
 import { Markdown } from "./markdown.tsx";
 
 export function Review({ document, review, failure, refusal, busy }: ReviewSnapshot) {
-  if (!review) return failure ? <Alert text={failure} /> : null;
+  if (!review) return failure ? <Alert text={failure} /> : <header class="quiet">Reading the plan…</header>;
   const doing = busy?.reviewId === review.id ? busy.action : null;
   return (
     <>

@@ -10,7 +10,7 @@ import { showPage } from "../page.ts";
 import { nextStepFor } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
 import { assertUndecided, checkOnBase, execute, rework, savedReview } from "./actions.ts";
-import type { PlanReadings } from "./readings.ts";
+import type { PlanReadings, Reading } from "./readings.ts";
 
 type Action = Extract<ReviewMessage, { reviewId: string }>;
 
@@ -36,9 +36,9 @@ export class ReviewPanel {
     this.#snapshot = { document: uri.toString(), review: null, failure: null, refusal: null, busy: null };
     const subscriptions = vscode.Disposable.from(
       readings.follow(uri),
-      readings.onDidRead(({ document, review, failure }) => {
-        if (document.uri.toString() === uri.toString()) this.#show({ review, failure });
-      }),
+      readings.onDidRead(
+        (reading) => reading.document.uri.toString() === uri.toString() && this.#showReading(reading),
+      ),
       // A start is a decision, also from the CLI.
       workspace.onDidStart(() => this.refresh()),
       panel.webview.onDidReceiveMessage((data) => reportingErrors(() => this.#receive(data))),
@@ -130,6 +130,12 @@ export class ReviewPanel {
     const { One, Beside } = vscode.ViewColumn;
     const viewColumn = showing?.viewColumn ?? (this.#panel.viewColumn === One ? Beside : One);
     await vscode.window.showTextDocument(document, { viewColumn, selection: new vscode.Range(start, start) });
+  }
+
+  /** A refusal stays until the Owner edits again. */
+  #showReading({ review, failure }: Reading): void {
+    const { busy, refusal, review: shown } = this.#snapshot;
+    this.#show({ review, failure, refusal: busy || review?.id === shown?.id ? refusal : null });
   }
 
   #show(change: Partial<ReviewSnapshot>): void {
