@@ -1,8 +1,6 @@
 import { instructionsFor } from "../contract/profiles.ts";
-import { meter } from "../model/meter.ts";
-import { modelFor } from "../objective/host.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
-import { baseUrlFor } from "../objective/options.ts";
+import { openJudge } from "../planning/checkpoint.ts";
 import type { CheckpointFinding, ContextEstimate } from "../protocol/checkpoint.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { judgePacket } from "./checkpoint/judge.ts";
@@ -58,16 +56,9 @@ async function judge(
   options: RunOptions,
 ): Promise<CheckpointFinding[]> {
   const { repository, host } = dispatch.surroundings;
-  const id = options.judgeModel ?? options.model;
-  const model = await modelFor(host, id, baseUrlFor(options, id));
+  const account = milestoneAccount(dispatch, options, spent);
   const answer = await judgePacket(
-    {
-      model: meter(model, "evaluator", milestoneAccount(dispatch, options, spent)),
-      sessionDir: repository.stateDir,
-      timeoutMs: options.settings.evaluationTimeoutMs,
-      redact: options.settings.redact,
-      signal: dispatch.signal,
-    },
+    await openJudge({ repository, host, signal: dispatch.signal }, options, account),
     { packet, record: backlog.record, instructions: await instructionsFor(repository, tip, "executor") },
   );
   if (Array.isArray(answer)) return answer;

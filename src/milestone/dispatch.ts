@@ -3,7 +3,7 @@ import type { Account } from "../model/account.ts";
 import type { Surroundings } from "../objective/host.ts";
 import { tokensSpent } from "../objective/machine/budget.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
-import { chooseOptions } from "../objective/options.ts";
+import { baseUrlFor, chooseOptions } from "../objective/options.ts";
 import { callsOutsideRuns } from "../objective/store/run-store.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import type { MilestoneDriving } from "../protocol/milestone.ts";
@@ -32,9 +32,21 @@ export function routeOptions(
   { surroundings, choices }: Pick<Dispatch, "surroundings" | "choices">,
   route: Packet["route"],
 ): RunOptions {
-  const routed = readUserConfig().routes[route];
-  const options = chooseOptions(surroundings.host, { ...choices, ...routed }, {});
-  return { ...options, contextCeiling: contextCeilingFor(surroundings) };
+  const user = readUserConfig();
+  const routed = user.routes[route];
+  const model = choices.model ?? user.model ?? routed?.model;
+  const plain = chooseOptions(surroundings.host, { ...choices, model }, {});
+  // The route's address is for its model alone: the judge stays where the Owner put it.
+  const addresses = {
+    ...(plain.judgeModel && { [plain.judgeModel]: baseUrlFor(plain, plain.judgeModel) }),
+    ...(routed && { [routed.model]: routed.baseUrl ?? baseUrlFor(plain, routed.model) }),
+  };
+  return {
+    ...plain,
+    model: routed?.model ?? plain.model,
+    addresses,
+    contextCeiling: contextCeilingFor(surroundings),
+  };
 }
 
 /** The Planner and the checkpoints use the chosen model, and without one, a route's. */
@@ -55,7 +67,12 @@ export function taskOptions(
     ({ task, usage }) => task?.id === packet.id && usage.byRole.executor.output > 0,
   )?.options;
   const fixed =
-    worker && worker.model !== routed.model ? { model: worker.model, baseUrl: worker.baseUrl } : {};
+    worker && worker.model !== routed.model
+      ? {
+          model: worker.model,
+          addresses: { ...routed.addresses, [worker.model]: baseUrlFor(worker, worker.model) },
+        }
+      : {};
   const own = { tokens: run ? tokensSpent(run) : 0, requests: run?.usage.requests ?? 0 };
   const share = (limit: "tokens" | "requests"): number | null => {
     const total = routed[limit];

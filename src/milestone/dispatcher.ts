@@ -6,7 +6,7 @@ import type { RunStatus, RunView, StopReason } from "../protocol/run.ts";
 import { clear } from "./clearance.ts";
 import { announce, type Dispatch } from "./dispatch.ts";
 import { escalations } from "./escalations.ts";
-import { land, turnDown } from "./landing.ts";
+import { closeAttempt, land } from "./landing.ts";
 import { launchTask, resumeTask } from "./launch-gate.ts";
 import { haltFile } from "./ledger.ts";
 import { laneOf, readSituation, type Situation, viewOf } from "./situation.ts";
@@ -48,7 +48,7 @@ async function reclaim({ surroundings, ledger }: Dispatch): Promise<void> {
 
 async function advance(dispatch: Dispatch, situation: Situation, task: Standing): Promise<Stop | null> {
   const { next, run } = task;
-  if (next === "turn_down") await turnDown(dispatch, task);
+  if (next === "turn_down") await closeAttempt(dispatch, task);
   else if (next === "land" && run?.base === situation.tip) await land(dispatch, situation, task, run);
   else {
     const estimate = await clear(dispatch, situation, task);

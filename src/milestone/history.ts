@@ -3,6 +3,7 @@ import { criterionSchema } from "../contract/contract.ts";
 import { questionSchema, runStatusSchema, stopReasonSchema } from "../protocol/run.ts";
 import { budgetedTokens, modelCallSchema } from "../protocol/usage.ts";
 import { requirementSchema, verdictSchema } from "../protocol/verdict.ts";
+import { idKey } from "./names.ts";
 
 const planSchema = z.object({ path: z.string(), text: z.string(), criteria: z.array(criterionSchema) });
 export type FrozenPlan = z.infer<typeof planSchema>;
@@ -72,7 +73,12 @@ export const entrySchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("granted"), task: z.string(), grant: z.string() }),
   z.object({ type: z.literal("escalated"), task: z.string(), escalation: escalationSchema }),
   z.object({ type: z.literal("launched"), task: z.string(), attempt: z.number(), launch: launchSchema }),
-  z.object({ type: z.literal("turned_down"), task: z.string(), setback: setbackSchema }),
+  z.object({
+    type: z.literal("turned_down"),
+    task: z.string(),
+    setback: setbackSchema,
+    tip: z.string().optional(),
+  }),
   z.object({ type: z.literal("verified"), task: z.string(), tip: z.string(), acceptance: acceptanceSchema }),
   z.object({ type: z.literal("stopped"), status: runStatusSchema, reason: stopReasonSchema }),
 ]);
@@ -106,7 +112,7 @@ export interface History {
 
 export function historyOfTask({ tasks }: History, id: string): TaskHistory {
   return (
-    tasks.get(id) ?? {
+    tasks.get(idKey(id)) ?? {
       attempts: 0,
       launch: null,
       open: false,
@@ -137,9 +143,9 @@ export function addUp(entries: Entry[]): History | null {
     tasks: new Map(),
   };
   for (const entry of entries) {
-    if ("tip" in entry) history.tip = entry.tip;
+    if ("tip" in entry && entry.tip) history.tip = entry.tip;
     if ("task" in entry)
-      history.tasks.set(entry.task, afterTaskEntry(historyOfTask(history, entry.task), entry));
+      history.tasks.set(idKey(entry.task), afterTaskEntry(historyOfTask(history, entry.task), entry));
     else if (entry.type === "taken") history.seen = entry.seen;
     else if (entry.type === "stopped") history.stop = entry;
     else if (entry.type === "charged") {

@@ -44,11 +44,11 @@ export async function readIntake(
   const before = situation?.sources ?? (await readSources(repository, commit));
   const standings = situation?.tasks ?? [];
   const verified = standings.filter(({ state }) => state === "verified").map(({ packet }) => packet);
-  const { sources, ignored } = withOwnerEdits({
+  const { sources, seen, warnings } = withOwnerEdits({
     branch: before,
     working,
     seen: situation?.history.seen ?? digestsOf(before),
-    verified: verified.map(({ file }) => file),
+    verified,
     launched: standings.filter(({ history }) => history.attempts > 0).map(({ packet }) => packet.file),
   });
   const inherited =
@@ -60,16 +60,14 @@ export async function readIntake(
     commit,
     before,
     sources,
-    seen: digestsOf(working),
+    seen,
     inherited,
     plan: situation?.history.plan ?? null,
     backlog,
     tasks: backlog.packets
       .filter(({ id, hash }) => !accepted.includes(hash) && !parents.includes(id))
       .map(({ id }) => id),
-    warnings: ignored.map(
-      (file) => `Your edit to ${file} is not taken, because that task is verified. Reject the task first.`,
-    ),
+    warnings,
   };
 }
 

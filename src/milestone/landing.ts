@@ -1,13 +1,20 @@
 import type { Run } from "../objective/machine/state.ts";
 import { commitLeftovers, worktreeOf } from "../objective/runner/takeover.ts";
 import { commitFiles } from "../platform/commit-files.ts";
+import { patch } from "../platform/commits.ts";
+import { digest } from "../platform/digest.ts";
+import type { Repository } from "../platform/repository.ts";
 import { removeWorktree } from "../platform/worktree.ts";
 import type { Verdict } from "../protocol/verdict.ts";
+import { readSources } from "./backlog.ts";
 import { syncBranch } from "./branch.ts";
 import { announce, type Dispatch } from "./dispatch.ts";
 import { escalations } from "./escalations.ts";
+import type { Setback } from "./history.ts";
+import type { Ledger } from "./ledger.ts";
+import { differences } from "./owner-edits.ts";
 import { type Packet, stampPacket } from "./packet/packet.ts";
-import { markVerified } from "./record/edits.ts";
+import { markVerified, unverify } from "./record/edits.ts";
 import { type RecordEntry, recordPath } from "./record/record.ts";
 import type { Situation } from "./situation.ts";
 import type { Standing } from "./standing.ts";
@@ -26,7 +33,8 @@ export async function land(
   if (verdict?.commit !== run.head || !history.launch)
     throw new Error(`${packet.id} has no verdict for its head.`);
 
-  const grant = `accepted ${run.head}`;
+  // The approval is for the task's own change, which other tasks landing first do not alter.
+  const grant = `accepted ${digest([binding, await patch(repository, run.base, run.head)], 16)}`;
   if (needsOwner(packet) && !history.grants.includes(grant)) {
     const escalation = { question: escalations.humanChecks(packet, run), binding, grants: grant };
     ledger.append({ type: "escalated", task: packet.id, escalation });
@@ -35,6 +43,8 @@ export async function land(
 
   const record = sources[recordPath];
   const files = {
+    // Whatever the Executor did to the packets or the record is undone.
+    ...differences(await readSources(repository, run.head), sources),
     [packet.file]: stampPacket(packet.text, { estimate: history.launch.estimate, attempt: history.attempts }),
     [verdictPath(packet.id)]: await verdictFile(packet, run, verdict),
     ...(record && { [recordPath]: markVerified(record, recordEvidence(packet, backlog.record, verdict)) }),
@@ -46,8 +56,29 @@ export async function land(
   announce(dispatch, `Task ${packet.id} is verified.`);
 }
 
+/** Takes a landed task's proof off the branch: its verdict, and what that verified in the record. */
+export async function withdraw(
+  repository: Repository,
+  ledger: Ledger,
+  situation: Situation,
+  packet: Packet,
+  setback: Setback,
+): Promise<void> {
+  const record = situation.sources[recordPath];
+  const files = {
+    [verdictPath(packet.id)]: null,
+    ...(record && { [recordPath]: unverify(record, verdictPath(packet.id)) }),
+  };
+  const tip = await commitFiles(repository, situation.tip, files, `Withdraw the verdict on ${packet.id}`);
+  ledger.append({ type: "turned_down", task: packet.id, setback, tip });
+  await syncBranch(repository, ledger);
+}
+
 /** Closes an attempt that is over, and keeps what the retry needs. Its work stays on the task's branch. */
-export async function turnDown({ surroundings, ledger }: Dispatch, { packet, run }: Standing): Promise<void> {
+export async function closeAttempt(
+  { surroundings, ledger }: Dispatch,
+  { packet, run }: Standing,
+): Promise<void> {
   const failure = run?.task?.failure ?? "Its run was lost or cleared before it could be checked.";
   const candidate = run && { base: run.base, head: await commitLeftovers(surroundings.repository, run) };
   if (run) await removeWorktree(worktreeOf(surroundings.repository, run));

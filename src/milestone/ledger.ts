@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { unlessMissing } from "../platform/errno.ts";
@@ -56,9 +56,12 @@ export function newLedger(
 ): Ledger {
   const ledger = openLedger(repository, id);
   ledger.append(started);
-  mkdirSync(folderOf(repository), { recursive: true });
-  replaceFile(join(folderOf(repository), "current"), `${id}\n`);
+  makeCurrent(repository, ledger);
   return ledger;
+}
+
+export function makeCurrent(repository: Repository, ledger: Ledger | null): void {
+  replaceFile(join(folderOf(repository), "current"), `${ledger?.id ?? ""}\n`);
 }
 
 function openLedger(repository: Repository, id: string): Ledger {

@@ -1,5 +1,7 @@
 import { digest } from "../platform/digest.ts";
-import type { Sources } from "./backlog.ts";
+import { loadBacklog, type Sources } from "./backlog.ts";
+import { badPins } from "./checkpoint/rules.ts";
+import type { Packet } from "./packet/packet.ts";
 import { mergeRecord } from "./record/edits.ts";
 import { recordPath } from "./record/record.ts";
 
@@ -14,31 +16,50 @@ interface Sides {
   working: Sources;
   /** The working files' digests when they were last taken. */
   seen: Record<string, string>;
-  /** Packets of verified tasks, which no edit changes. */
-  verified: string[];
-  /** Packets of tasks that have been launched, which cannot be deleted. */
+  /** No edit changes these, for as long as their pins hold. */
+  verified: Packet[];
+  /** Files of tasks that have been launched, which cannot be deleted. */
   launched: string[];
 }
 
-/** The branch's files with what the Owner has edited since they were last taken. Pure. */
-export function withOwnerEdits({ branch, working, seen, verified, launched }: Sides): {
+interface Taken {
   sources: Sources;
-  ignored: string[];
-} {
+  /** An edit that was not taken stays unseen, so that it is offered again. */
+  seen: Record<string, string>;
+  warnings: string[];
+}
+
+/** The branch's files with what the Owner has edited since they were last taken. Pure. */
+export function withOwnerEdits({ branch, working, seen, verified, launched }: Sides): Taken {
   const now = digestsOf(working);
-  const edited = Object.entries(working).filter(([path]) => now[path] !== seen[path]);
-  // With every file gone, the Owner is on another branch, and has deleted nothing.
-  const deleted =
-    Object.keys(now).length === 0
-      ? []
-      : Object.keys(seen).filter((path) => !(path in now) && path !== recordPath);
-  const sources = { ...branch };
-  for (const [path, text] of edited) {
-    if (path === recordPath) sources[path] = mergeRecord(branch[path], text);
-    else if (!verified.includes(path)) sources[path] = text;
+  const taken: Taken = { sources: { ...branch }, seen: { ...seen }, warnings: [] };
+  const { [recordPath]: editedRecord, ...editedPackets } = Object.fromEntries(
+    Object.entries(working).filter(([path]) => now[path] !== seen[path]),
+  );
+  if (editedRecord !== undefined) taken.sources[recordPath] = mergeRecord(branch[recordPath], editedRecord);
+
+  const { record } = loadBacklog(taken.sources);
+  const frozen = verified.filter((packet) => badPins(packet, record).length === 0).map(({ file }) => file);
+  for (const [path, text] of Object.entries(editedPackets)) {
+    if (!frozen.includes(path)) taken.sources[path] = text;
+    else {
+      delete now[path];
+      taken.warnings.push(
+        `Your edit to ${path} is not taken, because that task is verified. Reject the task first.`,
+      );
+    }
   }
-  for (const path of deleted) if (!launched.includes(path)) delete sources[path];
-  return { sources, ignored: edited.map(([path]) => path).filter((path) => verified.includes(path)) };
+  Object.assign(taken.seen, now);
+
+  // With every packet gone, the Owner has stashed them or is on another branch, and has deleted nothing.
+  if (Object.keys(working).every((path) => path === recordPath)) return taken;
+  for (const path of Object.keys(seen)) {
+    if (path in working || path === recordPath || launched.includes(path)) continue;
+    delete taken.sources[path];
+    delete taken.seen[path];
+    taken.warnings.push(`${path} is deleted, so its task is dropped.`);
+  }
+  return taken;
 }
 
 /** What to write, or to delete where null, to turn `before` into `after`. */

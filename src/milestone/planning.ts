@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { copyFileSync, mkdirSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { parsePlan } from "../contract/plan.ts";
 import type { Surroundings } from "../objective/host.ts";
@@ -6,8 +6,8 @@ import { assertMetered } from "../objective/runner/agent.ts";
 import { equip } from "../objective/runner/equipment.ts";
 import { openPlanner, type Planner } from "../planning/planner.ts";
 import { decideByRunning } from "../planning/reviews.ts";
+import { digest } from "../platform/digest.ts";
 import { replaceFile } from "../platform/replace-file.ts";
-import type { Repository } from "../platform/repository.ts";
 import type { Driving, RunChoices } from "../protocol/engine.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
 import type { MilestoneDriving, MilestoneView } from "../protocol/milestone.ts";
@@ -16,7 +16,9 @@ import { announce, type Dispatch, milestoneAccount, planningOptions } from "./di
 import { draftPackets, proposeCheck } from "./drafting/draft-packets.ts";
 import { examine } from "./examine.ts";
 import { ongoing, readIntake } from "./intake.ts";
-import { currentLedger, requireLedger } from "./ledger.ts";
+import { withdraw } from "./landing.ts";
+import { currentLedger, makeCurrent, requireLedger } from "./ledger.ts";
+import { recordPath } from "./record/record.ts";
 import { admit, asDispatcher, beginMilestone, openDispatch, takeAndDispatch } from "./running.ts";
 import { isComplete, milestoneView, readSituation, type Situation } from "./situation.ts";
 import type { Standing } from "./standing.ts";
@@ -38,10 +40,14 @@ export async function startMilestone(
     const path = relative(repository.root, planPath).replaceAll(sep, "/");
     const plan = { path, text, criteria: parsePlan(text, path).criteria };
 
+    const previous = currentLedger(repository);
     const ledger = beginMilestone(repository, name, plan, await readIntake(repository, null));
     const dispatch = openDispatch(surroundings, ledger, given, driving);
     announce(dispatch, "The Planner is splitting the plan into packets");
-    await draft(dispatch, await readSituation(surroundings, ledger));
+    await draft(dispatch, await readSituation(surroundings, ledger)).catch((error) => {
+      makeCurrent(repository, previous);
+      throw error;
+    });
     const intake = await readIntake(repository, await readSituation(surroundings, ledger));
     await admit(surroundings, intake, dispatch.choices, dispatch.signal);
     await takeAndDispatch(dispatch, intake);
@@ -92,7 +98,7 @@ export async function rejectTask(
     if (!why.trim())
       throw new AssayError("empty_reason", "The reason is empty.", "Say what is wrong in a few words.");
     const setback = { failure: `The Owner rejected it: ${why.trim()}`, candidate: null, verdict: null };
-    ledger.append({ type: "turned_down", task: id, setback });
+    await withdraw(surroundings.repository, ledger, situation, packet, setback);
     try {
       const planner = await plannerFor(openDispatch(surroundings, ledger, given, {}), situation);
       return await proposeCheck(planner, { commit: situation.tip, packet, why });
@@ -127,7 +133,7 @@ async function draft(dispatch: Dispatch, situation: Situation, split?: Standing)
       return (await examine(surroundings, { ...intake, options, sandbox: choices.sandbox, signal })).findings;
     },
   });
-  writeSources(repository, files);
+  writeDrafts(surroundings, files);
   for (const { message } of findings.filter(({ layer }) => split || layer !== "code"))
     surroundings.host.onWarning?.(message);
   return Object.keys(files);
@@ -143,10 +149,19 @@ function plannerFor(dispatch: Dispatch, { spent }: Situation): Promise<Planner> 
   });
 }
 
-function writeSources({ root }: Repository, files: Sources): void {
+/** A packet that a draft replaces is kept beside it. The record's draft only adds to what was there. */
+function writeDrafts({ repository, host }: Surroundings, files: Sources): void {
+  const existing = readWorkingSources(repository);
   for (const [path, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    replaceFile(join(root, path), text);
+    const file = join(repository.root, path);
+    const old = existing[path];
+    mkdirSync(dirname(file), { recursive: true });
+    if (old !== undefined && old !== text && path !== recordPath) {
+      const suffix = `.${digest(old, 6)}.bak`;
+      copyFileSync(file, file + suffix);
+      host.onWarning?.(`The Planner rewrote ${path}. The earlier text is in ${path}${suffix}.`);
+    }
+    replaceFile(file, text);
   }
 }
 

@@ -9,6 +9,7 @@ import type { CheckpointFinding } from "../protocol/checkpoint.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { MilestoneDriving, MilestoneView } from "../protocol/milestone.ts";
+import { badPins } from "./checkpoint/rules.ts";
 import { type Dispatch, routeOptions } from "./dispatch.ts";
 import { dispatchTasks } from "./dispatcher.ts";
 import { examine, refuseDefects } from "./examine.ts";
@@ -129,7 +130,11 @@ export async function checkPackets(
   // Another agent's overhead can be measured only with a model for it to talk to.
   const options =
     given.executor && given.model ? routeOptions({ surroundings, choices: given }, "cloud") : null;
-  return (await examine(surroundings, { ...intake, options, sandbox: given.sandbox, signal })).findings;
+  const { packets, record } = intake.backlog;
+  const stale = packets.filter((packet) => badPins(packet, record).length > 0).map(({ id }) => id);
+  const tasks = [...new Set([...intake.tasks, ...stale])];
+  return (await examine(surroundings, { ...intake, tasks, options, sandbox: given.sandbox, signal }))
+    .findings;
 }
 
 function noPackets(): AssayError {

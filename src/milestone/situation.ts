@@ -10,6 +10,7 @@ import { type Backlog, loadBacklog, readSources, type Sources } from "./backlog.
 import { tipOf } from "./branch.ts";
 import { type History, historyOfTask } from "./history.ts";
 import { dispatcherLease, type Ledger } from "./ledger.ts";
+import type { Packet } from "./packet/packet.ts";
 import { type Standing, standings } from "./standing.ts";
 
 const defaultContextCeiling = 65_536;
@@ -37,7 +38,13 @@ export function contextCeilingFor({ host }: Surroundings): number {
 /** Leaves out the packets that earlier milestones verified. To depend on one is to depend on nothing. */
 export function ownBacklog(sources: Sources, inherited: string[]): Backlog {
   const backlog = loadBacklog(sources);
-  const done = backlog.packets.filter(({ hash }) => inherited.includes(hash)).map(({ id }) => id);
+  const isDone = ({ id, hash }: Packet, above: string[] = []): boolean => {
+    const parts = backlog.packets.filter(({ parent }) => parent === id && !above.includes(id));
+    return (
+      inherited.includes(hash) || (parts.length > 0 && parts.every((part) => isDone(part, [...above, id])))
+    );
+  };
+  const done = backlog.packets.filter((packet) => isDone(packet)).map(({ id }) => id);
   const packets = backlog.packets
     .filter(({ id }) => !done.includes(id))
     .map((packet) => ({ ...packet, dependsOn: packet.dependsOn.filter((id) => !done.includes(id)) }));

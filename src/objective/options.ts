@@ -72,7 +72,8 @@ function evaluatorAlone(
 }
 
 /** The base URL is for the model that cannot do without one, else for the provider of the run's model. */
-export function baseUrlFor({ model, judgeModel, baseUrl }: RunOptions, id: string): string | null {
+export function baseUrlFor({ model, judgeModel, baseUrl, addresses }: RunOptions, id: string): string | null {
+  if (addresses?.[id] !== undefined) return addresses[id];
   const served = providerOf(judgeModel ?? model) === ownServer ? ownServer : providerOf(model);
   return providerOf(id) === served ? baseUrl : null;
 }

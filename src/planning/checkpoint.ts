@@ -54,7 +54,11 @@ export async function baselineOf(
   return runOnBase(bench, desk.base, checks).finally(shell.close);
 }
 
-export async function openJudge(desk: Desk, options: RunOptions, account: Account): Promise<Judge> {
+export async function openJudge(
+  desk: Pick<Desk, "repository" | "host" | "signal">,
+  options: RunOptions,
+  account: Account,
+): Promise<Judge> {
   const id = options.judgeModel ?? options.model;
   return {
     model: meter(await modelFor(desk.host, id, baseUrlFor(options, id)), "evaluator", account),

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { describe, expect, test } from "vitest";
-import { agree, call, say, write } from "../support/model-server.ts";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { agree, call, modelServer, say, write } from "../support/model-server.ts";
+import { writeFiles } from "../support/scratch.ts";
 import { botch, finish, milestoneScene, packet, states } from "./scene.ts";
 
 const contradiction = call("update_objective", {
@@ -57,8 +58,8 @@ describe("two launches", () => {
     const sent = model.requests.agent.length;
     await expect(project.lane("task-a").resume({})).rejects.toMatchObject({ code: "task_run" });
     await project.lane("task-a").steer({ type: "clear" });
-    owner.write(packet("a", { constraints: ["Try harder"], attempt: 0 }));
-    expect(states(await run()).a).toBe("blocked 2");
+    owner.write(packet("a", { task_id: "A", constraints: ["Try harder"], attempt: 0 }));
+    expect(states(await run()).A).toBe("blocked 2");
     expect(model.requests.agent).toHaveLength(sent);
   });
 
@@ -118,10 +119,13 @@ describe("escalations", () => {
 
   test("a task with only human checks waits for the Owner", async () => {
     const human = { acceptance_criteria: ["It reads well"], checks: {}, human_checks: ["Read a.txt"] };
-    const { milestones, run } = await milestoneScene([packet("a", human)], { a: finish("a") });
+    const { milestones, run } = await milestoneScene([packet("a", human), packet("b")], {
+      a: finish("a"),
+      b: finish("b"),
+    });
     expect((await run()).tasks[0].question.category).toBe("approval");
     await milestones.answer({ type: "approve" });
-    expect(states(await run())).toEqual({ a: "verified 1" });
+    expect(states(await run())).toEqual({ a: "verified 1", b: "verified 1" });
   });
 
   test("the output cap stops a task before the request is sent", async () => {
@@ -172,11 +176,12 @@ test("a proven task verifies its requirement, and a changed pin makes its verdic
 });
 
 test("a rejection after the second launch blocks the task, and the Planner proposes a check", async () => {
-  const { milestones, choices, run } = await milestoneScene([packet("a")], {
+  const { owner, milestones, choices, run } = await milestoneScene([packet("a")], {
     a: [...botch("a"), ...finish("a"), say("Check for the newline too.")],
   });
   await run();
   const { milestone, proposal } = await milestones.reject("a", "No newline", choices);
+  expect(owner.git("ls-tree", "-r", milestone.branch)).not.toContain("verdicts");
   expect([states(milestone), proposal]).toEqual([{ a: "blocked 2" }, expect.stringContaining("newline too")]);
 });
 
@@ -206,4 +211,26 @@ test("a deleted branch comes back, and after the merge new packets start a new m
   owner.write(packet("b", { depends_on: ["a"] }));
   const second = await run();
   expect([second.id === first.id, states(second)]).toEqual([false, { b: "verified 1" }]);
+});
+
+test("a task cannot pass for done by naming itself as its parent", async () => {
+  const { run } = await milestoneScene([packet("a", { parent: "a" })], {});
+  await expect(run()).rejects.toThrow(/its own ancestor/);
+});
+
+test("a route's address is for its model, and the judge stays at its own", async () => {
+  const { model, run } = await milestoneScene([packet("a", { route: "local" })], {});
+  const local = await modelServer({ agent: finish("a") });
+  const home = process.env.ASSAY_HOME;
+  writeFiles(home, {
+    "config.yaml": `routes: { local: { model: openai-compatible/small, base_url: "${local.baseUrl}" } }`,
+  });
+  onTestFinished(() => writeFiles(home, { "config.yaml": null }));
+  onTestFinished(local.close);
+  expect((await run({ judgeModel: "openai-compatible/judge" })).status).toBe("complete");
+  expect([local.requests.agent[0].model, local.requests.judge, model.requests.agent]).toEqual([
+    "small",
+    [],
+    [],
+  ]);
 });

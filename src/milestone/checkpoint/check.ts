@@ -3,7 +3,7 @@ import type { CheckpointFinding, ContextEstimate } from "../../protocol/checkpoi
 import type { Workbench } from "../../verifier/workbench.ts";
 import type { Backlog } from "../backlog.ts";
 import { contractOf, readShared } from "../packet/contract.ts";
-import { circularDependency, unknownDependencies, waysFrom } from "./dependencies.ts";
+import { badParent, circularDependency, unknownDependencies, waysFrom } from "./dependencies.ts";
 import { aboveCeiling, estimator } from "./estimate.ts";
 import { findingIn } from "./finding.ts";
 import { badReads, missingInputs } from "./inputs.ts";
@@ -77,6 +77,8 @@ export async function checkBacklog(
     result.findings.push(...flaws.map((flaw) => findingIn(packet, flaw)));
     result.estimates[packet.id] = estimate;
   }
+  for (const packet of packets)
+    result.findings.push(...badParent(packet, tasks).map((flaw) => findingIn(packet, flaw)));
   result.findings.push(...uncoveredCriteria(packets, planCriteria));
   return result;
 }

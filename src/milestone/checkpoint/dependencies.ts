@@ -39,3 +39,20 @@ export function circularDependency(packet: Packet, ways: Map<Packet, Packet>): F
     { kind: "circular_dependency", at: ["depends_on", packet.dependsOn.indexOf(cycle[0] ?? "")], message },
   ];
 }
+
+/** A parent is never run, so a wrong one would let a task pass for done. */
+export function badParent(packet: Packet, tasks: Tasks): Flaw[] {
+  if (packet.parent === null) return [];
+  const flaw = (message: string): Flaw[] => [{ kind: "bad_parent", at: ["parent"], message }];
+  if (!tasks.has(packet.parent)) {
+    const hint = suggestId(
+      packet.parent,
+      [...tasks.values()],
+      "Name the task that was split, or drop the key.",
+    );
+    return flaw(`Its parent is an unknown task, ${JSON.stringify(packet.parent)}. ${hint}`);
+  }
+  const ancestors = new Set([packet.parent]);
+  for (const id of ancestors) ancestors.add(tasks.get(id)?.parent ?? id);
+  return ancestors.has(packet.id) ? flaw("It is its own ancestor. Drop `parent`.") : [];
+}

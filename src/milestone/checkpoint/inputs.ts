@@ -12,7 +12,7 @@ export async function missingInputs(packet: Packet, tree: Tree, promised: string
     const otherCase = tree.files.find(({ path }) => path.toLowerCase() === input.toLowerCase());
     const hint = otherCase
       ? `Did you mean \`${otherCase.path}\`?`
-      : "Correct it, commit it, or list it under `creates`.";
+      : "Correct it, list it under `creates`, or commit it: on the milestone's branch, once there is one.";
     const message = `The input ${input} does not exist, and neither this task nor a dependency creates it. ${hint}`;
     flaws.push({ kind: "missing_input", at: ["inputs", index], message });
   }

@@ -8,15 +8,12 @@ type Proposal = Pick<RecordEntry, "type" | "text"> & { id?: string };
 
 /**
  * The Owner's edit over the branch's record. The edit may be of an older copy, so it does not undo what Assay
- * did since: raised versions, `verified`, and proposals that the Owner has yet to see.
+ * did since: raised versions and `verified`.
  */
 export function mergeRecord(current: string | undefined, edited: string): string {
   const read = parseRecord(current ?? "");
   const branch = read.ok ? read.value : [];
-  return editEntries(edited, (entries) => [
-    ...entries.map((entry) => merged(findById(branch, entry.id), entry)),
-    ...branch.filter(({ id, status }) => status === "proposed" && !findById(entries, id)),
-  ]);
+  return editEntries(edited, (entries) => entries.map((entry) => merged(findById(branch, entry.id), entry)));
 }
 
 /** `evidence` is by entry id. An entry that is only proposed stays so. */
@@ -27,6 +24,15 @@ export function markVerified(text: string, evidence: Record<string, string>): st
       const proof = findById(proofs, entry.id)?.proof;
       return proof && entry.status !== "proposed" ? { ...entry, status: "verified", evidence: proof } : entry;
     }),
+  );
+}
+
+/** Takes `verified` from the entries whose evidence is in that verdict. */
+export function unverify(text: string, verdictPath: string): string {
+  return editEntries(text, (entries) =>
+    entries.map((entry) =>
+      entry.evidence?.endsWith(verdictPath) ? { ...entry, status: "approved", evidence: undefined } : entry,
+    ),
   );
 }
 

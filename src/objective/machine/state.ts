@@ -53,6 +53,8 @@ const optionsSchema = z.object({
   model: z.string(),
   judgeModel: z.string().nullable(),
   baseUrl: z.string().nullable(),
+  /** By model, for a task whose route and judge are on different servers. These beat `baseUrl`. */
+  addresses: z.record(z.string(), z.string().nullable()).optional(),
   executor: z.string(),
   sandbox: z.boolean(),
   approveCommands: z.boolean().default(false),

@@ -7,6 +7,7 @@ import { hostsCode, onHostsApproved, onHostsRefused } from "./hosts.ts";
 import type { Command, EditedPlan, Frame } from "./inputs.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards, type Operation, type RunOptions } from "./state.ts";
+import { endAttempt } from "./task.ts";
 import { adoptOwnerTodos } from "./todos.ts";
 import { emit, halt, show, type Transition, tell } from "./transition.ts";
 import { rebuffOf, resumeRebuff } from "./validity.ts";
@@ -153,6 +154,9 @@ function reject(transition: Transition, why: string): void {
   show(transition, { kind: "owner", text: `Rejected: ${why}` });
   if (transition.run.reason?.code === "requests") return withdrawRequests(transition);
   if (transition.run.reason?.code === hostsCode) onHostsRefused(transition);
+  const { task, reason } = transition.run;
+  if (task && task.attempt > 1 && reason?.code === "review")
+    endAttempt(transition, `The Owner rejected it: ${why}`);
   interject(transition, prompts.rejected(transition.run.question?.message ?? "", why));
 }
 

@@ -45,14 +45,14 @@ test("text that does not parse is returned as it is", () => {
   expect(mergeRecord(written, "entries: [")).toBe("entries: [");
 });
 
-test("a proposal never replaces an approved entry, is made once, and survives an older copy", () => {
+test("a proposal never replaces an approved entry, is made once, and is declined by deleting it", () => {
   const proposal = { id: "007", type: "requirement", text: "Weeks start on Friday" } as const;
   const proposed = propose(written, [proposal, proposal]);
   expect(entries(proposed)).toEqual([
     ...entries(written),
     { ...proposal, id: "R1", version: 1, status: "proposed" },
   ]);
-  expect(mergeRecord(proposed, written)).toBe(proposed);
+  expect(mergeRecord(proposed, written)).toBe(written);
 });
 
 test.each([undefined, "# Nothing yet\n", "entries:\n", "entries: []\n"])("proposes into %j", (text) => {
