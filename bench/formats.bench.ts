@@ -47,6 +47,7 @@ openLaneStore(repository, "main", console.warn).inbox.post(run.id, { type: "say"
 const standIns = [
   [root, "/project"],
   [process.env.ASSAY_HOME, "/assay-home"],
+  [encodeURI(process.env.ASSAY_HOME ?? ""), "/assay-home"],
   [dirname(process.execPath), "/node"],
   [model.baseUrl, "http://127.0.0.1:8080/v1"],
 ];
@@ -62,4 +63,35 @@ for (const path of paths) {
   console.log(join(fixture, path));
 }
 model.close();
+
+// A milestone whose one task passes on its retry: its ledger, and the files on its branch.
+const owner = testRepository(brokenSum);
+owner.write({
+  ".assay/record.yaml":
+    "entries:\n  - { id: R1, version: 1, type: requirement, text: sum adds, status: approved }\n",
+  ".assay/tasks/sum.yaml": `task_id: sum
+objective: Make sum add.
+acceptance_criteria: ["sum adds (check: test)"]
+record_refs: [{ id: R1, version: 1 }]
+checks: { test: node --test }
+inputs: [sum.js, test, package.json]
+`,
+});
+const taskModel = await modelServer({
+  agent: [say("Finished."), write("sum.js", fixedSum["sum.js"]), say("Finished.")],
+});
+const { id, branch } = await (await openProject(owner.root)).milestones.run({
+  model: "openai-compatible/scripted",
+  baseUrl: taskModel.baseUrl,
+  sandbox: "off",
+});
+standIns.push([owner.root, "/project"], [taskModel.baseUrl, "http://127.0.0.1:8080/v1"]);
+const landed = owner.git("ls-tree", "-r", "--name-only", branch, ".assay").split("\n");
+writeFiles(join("test/fixtures/milestones", `version-${version}`), {
+  "ledger.jsonl": portable(owner.read(`.git/assay/milestones/${id}/ledger.jsonl`)),
+  ...Object.fromEntries(
+    landed.map((path) => [path, `${portable(owner.git("show", `${branch}:${path}`))}\n`]),
+  ),
+});
+taskModel.close();
 removeScratch();

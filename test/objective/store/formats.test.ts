@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { describe, expect, test } from "vitest";
@@ -16,7 +16,7 @@ import { testRepository } from "../../support/repository.ts";
 
 /** One folder for each version of the formats, recorded by `npm run bench -- formats VERSION`. */
 const fixtures = join(import.meta.dirname, "../../fixtures/formats");
-const recorded = existsSync(fixtures) ? readdirSync(fixtures) : [];
+const recorded = readdirSync(fixtures);
 
 const linesOf = (file) => [...linesFromEnd(file)].map(({ value }) => value);
 
@@ -33,8 +33,6 @@ async function restored(fixture) {
   };
   return { repository, store, runId: store.read().id, files, project: await openProject(root) };
 }
-
-if (recorded.length === 0) test.skip("no stored formats have been recorded yet");
 
 describe.each(recorded)("private state of %s", (fixture) => {
   test("shows its run, turns and usage", async () => {
