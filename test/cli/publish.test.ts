@@ -86,7 +86,9 @@ withGh("whatever is in the way is named with its fix, and nothing is pushed or o
   expect(await publish({ ASSAY_EXECUTOR: "1" })).toMatchObject(refusal("nested_run", "Owner"));
   expect(await publish({}, "--remote", "fork")).toMatchObject(refusal("no_remote", "origin"));
   expect(await publish({ PATH: onlyGit })).toMatchObject(refusal("no_gh", "Install"));
-  expect(await publish({ GH_ENTERPRISE_TOKEN: "" })).toMatchObject(refusal("gh_logged_out", "gh auth login"));
+  expect(await publish({ GH_ENTERPRISE_TOKEN: "", GH_HOST: "" })).toMatchObject(
+    refusal("gh_logged_out", "gh auth login"),
+  );
   expect(await publish({ GH_ENTERPRISE_TOKEN: "old" })).toMatchObject(refusal("gh_failed", "gh auth status"));
   expect(remoteRefs()).toBe(`main ${repository.base}`);
 

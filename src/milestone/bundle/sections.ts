@@ -16,7 +16,7 @@ const filesShown = 20;
 const legend =
   "Assay ran these checks itself, on a clean checkout. A criterion is proven when a test for it failed before and " +
   "passes now, or when all it asks is that checks keep passing. It is self-tested when only the change's own tests " +
-  "show that, and judged when only a model read it.";
+  "show that and the evaluator did not cite them, and judged when only a model read it. Such a test is a witness.";
 
 const item = (text: string, depth = 1): MarkdownLine => ({ text, depth });
 const figure = (count: number): string => count.toLocaleString("en");
@@ -73,9 +73,12 @@ function changes({ plan, tasks }: BundleFacts): Lines {
   const goal = plan && goalOf(plan.text);
   return [
     ...(plan ? [{ text: `From the plan ${code(plan.path)}${goal ? `: ${goal}` : "."}` }] : []),
-    ...tasks.flatMap(({ id, objective, state, landed }) => [
+    ...tasks.flatMap(({ id, objective, state, landed, packet }) => [
       item(`${code(id)}${state === "verified" ? "" : ` (${state})`}: ${objective}`),
       ...(landed ? [item(fileList(landed), 2)] : []),
+      ...(plan?.criteria ?? [])
+        .filter((criterion) => packet.covers.includes(criterion.id))
+        .map(({ text }) => item(`Covers the plan's criterion: ${text}`, 2)),
     ]),
   ];
 }
@@ -127,6 +130,7 @@ function recordChanges({ before, after }: BundleFacts["record"]): Lines {
       item(`${name(entry)} is version ${version}, ${status} (${was}): ${text}`),
       ...(old && old.text !== text ? [item(`Before: ${old.text}`, 2)] : []),
       ...(evidence ? [item(`Evidence: ${evidence}`, 2)] : []),
+      ...(status === "proposed" ? [item("To approve it, set its status in `.assay/record.yaml`.", 2)] : []),
     ];
   });
   const removed = before.filter(({ id }) => !after.some((entry) => entry.id === id));
@@ -159,6 +163,7 @@ function usage({ milestone, tasks, tokensOutsideTasks }: BundleFacts): Lines {
   const total = `${counted(milestone.usage.tokens, "token")} in ${counted(milestone.usage.requests, "request")}`;
   return [
     { text: `${total}, of which the Planner and the checkpoints used ${figure(tokensOutsideTasks)}.` },
+    { text: "Peak context is the largest prompt together with the reply that it allowed." },
     ...perTask,
   ];
 }
@@ -182,7 +187,7 @@ function nextSteps({ milestone, inTheWay }: BundleFacts, site: string | null): L
     item(
       status === "complete"
         ? `When the human checks hold, ${merge}. Assay never merges.`
-        : "Do not merge it yet. Answer what is asked at the top, then go on with `assay milestone run`.",
+        : "Do not merge it yet. Answer what is asked at the top (`assay approve`, `reject` or `say`, with `--id`), then go on with `assay milestone run`.",
     ),
   ];
 }
