@@ -116,6 +116,9 @@ function statusOf(situation: Situation, driven: boolean): Pick<MilestoneView, "s
   const { history, tasks } = situation;
   if (isComplete(situation)) return { status: "complete", reason: null };
   if (history.stop) return { status: history.stop.status, reason: history.stop.reason };
+  // A pause shows at once, while the task's last step is still settling.
+  const settling = tasks.find(({ driven, run }) => driven && run?.status === "paused" && run.operation)?.run;
+  if (settling) return { status: "paused", reason: settling.reason };
   if (driven) return { status: "active", reason: null };
   if (tasks.length === 0 || tasks.some(({ next }) => next)) {
     return {

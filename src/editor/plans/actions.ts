@@ -18,7 +18,8 @@ export async function savedReview(
   reviewId: string,
 ): Promise<PlanReview> {
   const { project } = await workspace.open();
-  if (document.isDirty && !(await document.save())) {
+  // Auto-save may get there first, and then `save` reports that it did nothing.
+  if (document.isDirty && !(await document.save()) && document.isDirty) {
     throw new AssayError("unsaved", "The plan could not be saved.", "Save it, then try again.");
   }
   const review = await project.plans.read(document.uri.fsPath);
