@@ -27,6 +27,15 @@ export const testFailureSchema = z.object({
 });
 export type TestFailure = z.infer<typeof testFailureSchema>;
 
+/** One page at one viewport. Each side is the absolute path of a PNG, or null where the page did not load. */
+export const screenshotPairSchema = z.object({
+  page: z.string(),
+  viewport: z.string(),
+  base: z.string().nullable(),
+  candidate: z.string().nullable(),
+});
+export type ScreenshotPair = z.infer<typeof screenshotPairSchema>;
+
 export const checkResultSchema = z.object({
   id: z.string(),
   command: z.string(),
@@ -45,6 +54,8 @@ export const checkResultSchema = z.object({
   output: z.string(),
   /** The file with the stored output. */
   log: z.string().nullable(),
+  /** Only a rendered check has them. */
+  screenshots: z.array(screenshotPairSchema).optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
