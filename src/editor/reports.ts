@@ -23,8 +23,12 @@ const fileNames = {
   Bundle: "Review Bundle.md",
 };
 
-export async function showReport(kind: keyof typeof fileNames, text: string): Promise<void> {
-  const uri = vscode.Uri.from({ scheme, path: `/Assay ${fileNames[kind]}` });
+export function showReport(kind: keyof typeof fileNames, text: string): Promise<void> {
+  return showReadOnly(`Assay ${fileNames[kind]}`, text);
+}
+
+export async function showReadOnly(fileName: string, text: string): Promise<void> {
+  const uri = vscode.Uri.from({ scheme, path: `/${fileName}` });
   latest.set(uri.path, text);
   changed.fire(uri);
   await vscode.window.showTextDocument(uri, { preview: false });
