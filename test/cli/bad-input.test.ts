@@ -84,7 +84,7 @@ test("a check that the change makes hang is ended, and fails", async () => {
   const { exitCode, stdout, stderr } = await run(objective);
 
   expect(exitCode).toBe(4);
-  expect(stdout).toMatch(/node main\.js: fail\. .*(time|deadline|did not (end|finish))/i);
+  expect(stdout).toContain("`node main.js`: fail. `node main.js` timed out after 3 s");
   expectNoStack(stdout + stderr);
 });
 

@@ -47,15 +47,16 @@ test("a commit that breaks a test exits 1 and names the test", async () => {
   expect(stdout).toMatch(/^Verdict: fail[\s\S]*adds two numbers` passed before and fails now/);
 });
 
-test("a finding exits 3, until the Owner accepts it", async () => {
+test("findings exit 3, until the Owner accepts each", async () => {
   const { assay, repository } = await scenario();
   repository.write({ ...fixedSum, "test/sum.test.js": fewerTests });
 
   const { exitCode, stdout } = await assay(...verify);
-  const [, id = ""] = stdout.match(/--accept (\S+)/) ?? [];
+  const [first, second] = stdout.match(/(?<=--accept )\S+/g) ?? [];
 
   expect(exitCode).toBe(3);
-  expect((await assay(...verify, "--accept", id)).exitCode).toBe(0);
+  expect((await assay(...verify, "--accept", first)).exitCode).toBe(3);
+  expect((await assay(...verify, "--accept", first, "--accept", second)).exitCode).toBe(0);
 });
 
 test("a check whose tool is missing on the base too exits 4", async () => {
