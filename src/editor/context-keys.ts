@@ -5,13 +5,25 @@ import { type MilestoneView, milestoneCommands } from "../protocol/milestone.ts"
 import type { CommandName, RunView } from "../protocol/run.ts";
 import type { Workspace } from "./workspace.ts";
 
-type Offer = CommandName | "remember" | "runMilestone" | "showBundle" | "publishMilestone";
+type Offer =
+  | CommandName
+  | "work"
+  | "switchLane"
+  | "openWorktree"
+  | "remember"
+  | "runMilestone"
+  | "showBundle"
+  | "publishMilestone";
 
 /** Sets `assay.can.<command>` from the valid commands. The manifest's `when` clauses read them. */
 export function publishValidCommands(workspace: Workspace): vscode.Disposable {
   let published: Offer[] = [];
   const publish = () => {
-    const valid = [...forShown(workspace), ...forMilestone(workspace.milestone, workspace.root)];
+    const valid = [
+      ...forWindow(workspace),
+      ...forShown(workspace),
+      ...forMilestone(workspace.milestone, workspace.root),
+    ];
     for (const name of new Set([...published, ...valid])) {
       if (published.includes(name) === valid.includes(name)) continue;
       void vscode.commands.executeCommand("setContext", `assay.can.${name}`, valid.includes(name));
@@ -27,16 +39,23 @@ export function publishValidCommands(workspace: Workspace): vscode.Disposable {
   );
 }
 
+/** With several folders, a command that starts work asks which, and one of them may be a repository. */
+function forWindow({ root }: Workspace): Offer[] {
+  if (root !== null) return ["work", "switchLane"];
+  return vscode.workspace.isTrusted && (vscode.workspace.workspaceFolders?.length ?? 0) > 1 ? ["work"] : [];
+}
+
 function forShown({ snapshot }: Workspace): Offer[] {
   if (snapshot.kind === "milestone") return milestoneCommands(snapshot.milestone);
   return snapshot.kind === "run" ? forRun(snapshot.run) : [];
 }
 
 /** The change of a run that stopped short can be applied too, after a warning. */
-function forRun({ commands, status, base, head, lessons }: RunView): Offer[] {
+function forRun({ commands, status, base, head, lessons, worktree }: RunView): Offer[] {
   const offers: Offer[] = [...commands];
   if (status !== "active" && head !== base) offers.push("apply");
   if (status === "complete" && lessons.length > 0) offers.push("remember");
+  if (existsSync(worktree)) offers.push("openWorktree");
   return offers;
 }
 

@@ -4,6 +4,7 @@ import { describeError } from "../protocol/errors.ts";
 import { followDocuments, rangeOfLine } from "./documents.ts";
 import { log } from "./log.ts";
 import type { PlanReadings } from "./plans/readings.ts";
+import { inEditorWords } from "./remedies.ts";
 import type { Workspace } from "./workspace.ts";
 
 type Remark = Pick<CheckpointFinding, "layer" | "line" | "message">;
@@ -50,7 +51,7 @@ function inPlan(finding: CheckpointFinding): Remark {
 }
 
 function diagnostic(document: vscode.TextDocument, { layer, line, message }: Remark): vscode.Diagnostic {
-  const made = new vscode.Diagnostic(rangeOfLine(document, line), message, severities[layer]);
+  const made = new vscode.Diagnostic(rangeOfLine(document, line), inEditorWords(message), severities[layer]);
   made.source = "Assay";
   return made;
 }

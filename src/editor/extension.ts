@@ -1,15 +1,20 @@
 import * as vscode from "vscode";
 import { autoResume } from "./auto-resume.ts";
 import { registerCommands } from "./commands/register.ts";
+import { offerProblemFixes } from "./commands/start-from.ts";
+import { verifyAsking } from "./commands/verify.ts";
 import { registerCommitFiles } from "./commit-files.ts";
 import { publishValidCommands } from "./context-keys.ts";
 import { registerDiagnostics } from "./diagnostics.ts";
 import type { Drives } from "./drives.ts";
 import { PlanReadings } from "./plans/readings.ts";
 import { Reviews } from "./plans/reviews.ts";
+import { cancelAll } from "./progress.ts";
 import { registerReports } from "./reports.ts";
+import { logProgress } from "./run-log.ts";
 import { registerSidebar } from "./sidebar.ts";
 import { statusBarItem } from "./status-bar.ts";
+import { TestingView } from "./testing.ts";
 import { Workspace } from "./workspace.ts";
 
 let drives: Drives | undefined;
@@ -18,12 +23,19 @@ export function activate(context: vscode.ExtensionContext): void {
   const workspace = new Workspace(context);
   const readings = new PlanReadings(workspace);
   const reviews = new Reviews(workspace, readings);
+  const testing = new TestingView(
+    workspace,
+    async (project, token) => (await verifyAsking(workspace, project, {}, token))?.verdict,
+  );
   drives = workspace.drives;
   context.subscriptions.push(
     workspace,
     readings,
     reviews,
-    ...registerCommands(workspace, reviews),
+    testing,
+    ...registerCommands(workspace, { reviews, testing }),
+    offerProblemFixes(),
+    logProgress(workspace),
     registerDiagnostics(workspace, readings),
     publishValidCommands(workspace),
     statusBarItem(workspace),
@@ -38,5 +50,5 @@ export function activate(context: vscode.ExtensionContext): void {
 
 /** The editor waits for this before it ends the process, so no command outlives the window. */
 export async function deactivate(): Promise<void> {
-  await drives?.abort();
+  await Promise.all([drives?.abort(), cancelAll()]);
 }

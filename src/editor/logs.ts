@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import type { Project } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
+import type { RunView } from "../protocol/run.ts";
 import type { CheckResult, TestFailure, Verdict } from "../protocol/verdict.ts";
 import { commitFileUri } from "./commit-files.ts";
 import { showReadOnly } from "./reports.ts";
@@ -14,7 +15,7 @@ export async function showLog(check: CheckResult): Promise<void> {
   await showReadOnly(`Assay ${check.id.replaceAll("/", "-")}.log`, await logOf(check));
 }
 
-export async function logOf({ command, summary, log, output }: CheckResult): Promise<string> {
+async function logOf({ command, summary, log, output }: CheckResult): Promise<string> {
   const stored = log === null ? output : await readFile(log, "utf8").catch(() => null);
   const text = stored ?? `The stored output is gone.${output && ` It ended with:\n\n${output}`}`;
   return stripVTControlCharacters(`$ ${command}\n${summary}\n\n${text}`);
@@ -23,7 +24,7 @@ export async function logOf({ command, summary, log, output }: CheckResult): Pro
 /** Opens a failing test of the shown run at its line. */
 export async function showFailure(workspace: Workspace, failure: TestFailure): Promise<void> {
   const { project } = await workspace.open();
-  const verdict = shownVerdict(workspace);
+  const verdict = shownRun(workspace)?.verdict;
   const location = verdict && (await locate(project, verdict, failure));
   if (!location) {
     throw new AssayError(
@@ -35,8 +36,9 @@ export async function showFailure(workspace: Workspace, failure: TestFailure): P
   await vscode.window.showTextDocument(location.uri, { selection: location.range });
 }
 
-export function shownVerdict({ snapshot, run }: Workspace): Verdict | null {
-  return (snapshot.kind === "milestone" ? snapshot.atWork?.run : run)?.verdict ?? null;
+/** The lane's run, or that of the milestone's task at work. */
+export function shownRun({ snapshot, run }: Workspace): RunView | null {
+  return snapshot.kind === "milestone" ? (snapshot.atWork?.run ?? null) : run;
 }
 
 /**

@@ -3,7 +3,7 @@ import { AssayError, describeError } from "../protocol/errors.ts";
 import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import { log } from "./log.ts";
-import { nextStepFor, type Remedy, remedyFor } from "./remedies.ts";
+import { inEditorWords, nextStepFor, type Remedy, remedyFor } from "./remedies.ts";
 import { withoutLinks } from "./text.ts";
 
 const showStatus = { label: "Show Status", command: "assay.showStatus" };
@@ -16,10 +16,14 @@ const switchLane = { label: "Switch Lane", command: "assay.switchLane" };
 /** Stops that the Owner asked for, and so already knows about. */
 const ownersStops = ["paused", "stopped", "interrupted", "cleared", "replaced", "edited"];
 
+const logLevels = { Information: "info", Warning: "warn", Error: "error" } as const;
+
 /** Returns at once: a notification may stay unanswered for ever. */
 export function notify(level: "Information" | "Warning" | "Error", text: string, ...buttons: Remedy[]): void {
   const items = buttons.map(({ label, command }) => ({ title: label, command }));
-  void vscode.window[`show${level}Message`](withoutLinks(text), ...items).then(
+  const said = inEditorWords(text);
+  log[logLevels[level]](said);
+  void vscode.window[`show${level}Message`](withoutLinks(said), ...items).then(
     (chosen) => chosen && vscode.commands.executeCommand(chosen.command),
   );
 }
@@ -67,7 +71,10 @@ export function announceMilestoneStop({ name, status, reason }: MilestoneView, i
 }
 
 export async function confirm(message: string, detail: string, yes: string): Promise<boolean> {
-  return (await vscode.window.showWarningMessage(message, { modal: true, detail }, yes)) === yes;
+  return (
+    (await vscode.window.showWarningMessage(message, { modal: true, detail: inEditorWords(detail) }, yes)) ===
+    yes
+  );
 }
 
 /** Undefined when the Owner backs out. */

@@ -17,11 +17,16 @@ const resume = { label: "Resume", command: "assay.resume" };
 const adviceByCode: Record<string, Advice> = {
   untrusted: { label: "Manage Workspace Trust", command: "workbench.trust.manage" },
   no_workspace: { label: "Open Folder", command: "workbench.action.files.openFolder" },
-  no_repository: { label: "Initialize Repository", command: "git.init" },
+  no_repository: {
+    label: "Initialize Repository",
+    command: "git.init",
+    nextStep: "Initialize one and make a first commit, or open your project's folder.",
+  },
   no_commit: { label: "Open Source Control", command: "workbench.view.scm" },
   no_key: { label: "Set API Key", command: "assay.setApiKey" },
   no_model: { ...selectModel, nextStep: "Select one." },
   no_base_url: { ...selectModel, nextStep: "Select the model again, and give its address." },
+  bad_base_url: { ...selectModel, nextStep: "Select the model again, and give its address." },
   no_permission: selectModel,
   unknown_model: selectModel,
   no_run: { label: "Start Objective", command: "assay.start", nextStep: "Start an objective first." },
@@ -48,5 +53,39 @@ export function remedyFor(error: unknown): Remedy | undefined {
 }
 
 export function nextStepFor({ code, nextStep }: AssayError): string {
-  return adviceByCode[code]?.nextStep ?? nextStep;
+  return adviceByCode[code]?.nextStep ?? inEditorWords(nextStep);
+}
+
+/**
+ * For text that has no code to go by, such as a gap or a stop's reason. Each is a whole phrase of Assay's,
+ * since the same text may quote a project's commands, whose flags must stay.
+ */
+const rewordings: [string | RegExp, string][] = [
+  [" To run commands with your own rights instead, pass --sandbox off.", ""],
+  ["with --check or in .assay", "in .assay"],
+  [", or name checks with --check.", "."],
+  ["with --setup or `setup` in", "as `setup` in"],
+  ["approve it with --allow-requests", "approve it"],
+  ["Pass --allow-requests to approve that", "Verify Working Tree asks you to approve that"],
+  ["with `assay plan --review FILE --allow-requests`", "with Check on the Base in its review"],
+  [/verify again with --accept \S+/g, "choose Accept Findings in the notification"],
+  ["; once it does, name one with --base", ""],
+  ["start a new milestone with --replace", "execute a plan as a new milestone"],
+  ["Pass --judge-model PROVIDER/NAME, or set `judge_model` in your user config", "Set assay.judgeModel"],
+  [", or use --executor builtin.", ", or take `executor` out of your user config."],
+  ["with --executor.", "in your user config."],
+  ["Use --sandbox on.", "Turn it on in your user config."],
+  [/Split it: assay milestone split \S+/g, "Split it"],
+  ["`assay milestone check` tests the packets", "Run Milestone tests the packets again"],
+  ["`assay milestone start PLAN`", "Execute as Milestone, in a plan's review"],
+  ["`assay milestone run`", "Run Milestone"],
+  ["`assay milestone publish`", "Publish Milestone"],
+  ["`assay milestone bundle`", "the review bundle"],
+  [/`assay (milestone )?status`/g, "the sidebar"],
+  ["`assay stop`", "Stop"],
+];
+
+/** The engine speaks of the CLI's flags and commands. This names what the editor has in their place. */
+export function inEditorWords(text: string): string {
+  return rewordings.reduce((said, [cli, editor]) => said.replaceAll(cli, editor), text);
 }

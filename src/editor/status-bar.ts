@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { milestoneCommands, milestoneState, progressOf } from "../protocol/milestone.ts";
 import type { CommandName, RunState, RunView } from "../protocol/run.ts";
 import type { MilestoneSnapshot } from "../protocol/webview.ts";
+import { inEditorWords } from "./remedies.ts";
 import { withoutIcons } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -96,7 +97,7 @@ function tooltip({ lines, commands }: Summary): vscode.MarkdownString {
   const valid = actions.filter(({ when }) => commands.includes(when));
   const markdown = new vscode.MarkdownString();
   markdown.isTrusted = { enabledCommands: valid.map(({ command }) => command) };
-  for (const line of lines) markdown.appendText(line).appendMarkdown("\n\n");
+  for (const line of lines) markdown.appendText(inEditorWords(line)).appendMarkdown("\n\n");
   return markdown.appendMarkdown(
     valid.map(({ label, command }) => `[${label}](command:${command})`).join(" · "),
   );

@@ -38,7 +38,7 @@ const criterionTones: Record<Criterion["state"], Tone> = {
   failed: "bad",
 };
 
-const failureWords: Record<TestFailure["change"], string> = {
+export const failureWords: Record<TestFailure["change"], string> = {
   regressed: "passed before and fails now",
   new: "is new and fails",
   still_failing: "still fails",

@@ -1,3 +1,4 @@
+import * as vscode from "vscode";
 import { plainText, receipt } from "../../protocol/receipt.ts";
 import type { RunView } from "../../protocol/run.ts";
 import { cancellable } from "../progress.ts";
@@ -5,7 +6,10 @@ import { showReport } from "../reports.ts";
 import type { Workspace } from "../workspace.ts";
 
 /** It has a repository of its own, so the window's project and lane stay as they are. */
-export async function demo({ context }: Workspace): Promise<void> {
+export async function demo(workspace: Workspace): Promise<void> {
+  const { context } = workspace;
+  // It needs no folder, but asking for one is what refuses an untrusted window.
+  if (!vscode.workspace.isTrusted) workspace.folder();
   const { openProject, startDemo } = await import("../../assay.ts");
   const { folder, request, notice, close } = await startDemo();
   try {

@@ -2,6 +2,7 @@ import { doctorLines } from "../../protocol/doctor.ts";
 import { plainText } from "../../protocol/receipt.ts";
 import { editorHost } from "../host.ts";
 import { cancellable } from "../progress.ts";
+import { inEditorWords } from "../remedies.ts";
 import { showReport } from "../reports.ts";
 import { selectedModel } from "../settings.ts";
 import type { Workspace } from "../workspace.ts";
@@ -13,5 +14,5 @@ export async function doctor(workspace: Workspace): Promise<void> {
   const report = await cancellable(context, "Doctor", (progress) =>
     engine.doctor(folder, editorHost(context), { ...selectedModel(), ...progress }),
   );
-  if (report) await showReport("Doctor", plainText(doctorLines(report)));
+  if (report) await showReport("Doctor", inEditorWords(plainText(doctorLines(report))));
 }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { providers } from "../../assay.ts";
 import { findKey } from "../host.ts";
 import { languageModelName } from "../language-model.ts";
-import { askText, notify } from "../notifications.ts";
+import { askText } from "../notifications.ts";
 import { type ModelChoice, saveModel, selectedModel } from "../settings.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
@@ -79,7 +79,9 @@ export async function setApiKey({ context }: Workspace): Promise<void> {
   );
   if (!chosen) return;
   const key = await askForKey(chosen.provider, context);
-  if (key !== undefined) notify("Information", `${key ? "Stored" : "Removed"} the key for ${chosen.label}.`);
+  if (key === undefined) return;
+  const done = `${key ? "Stored" : "Removed"} the key for ${chosen.label}`;
+  vscode.window.setStatusBarMessage(done, confirmationMs);
 }
 
 async function askForKey({ label, keyVariable }: Provider, { secrets }: vscode.ExtensionContext) {

@@ -4,7 +4,7 @@ import { askText } from "../notifications.ts";
 import { draft } from "../plans/actions.ts";
 import type { Reviews } from "../plans/reviews.ts";
 import type { Workspace } from "../workspace.ts";
-import { settleFolder } from "./start.ts";
+import { enterFolderOf, settleFolder } from "./folders.ts";
 
 export async function plan(workspace: Workspace, reviews: Reviews): Promise<void> {
   if (!(await settleFolder(workspace))) return;
@@ -25,8 +25,7 @@ export async function reviewPlan(workspace: Workspace, reviews: Reviews, named: 
   if (uri?.scheme !== "file") {
     throw new AssayError("no_plan", "A plan is a saved Markdown file.", "Open or save one, then review it.");
   }
-  const folder = vscode.workspace.getWorkspaceFolder(uri);
-  if (folder && folder.uri.fsPath !== workspace.folder()) await workspace.chooseFolder(folder);
+  await enterFolderOf(workspace, uri);
   await workspace.open();
   await reviews.show(uri);
 }

@@ -1,24 +1,38 @@
 import * as vscode from "vscode";
+import { showLog } from "../logs.ts";
 import { reportingErrors } from "../notifications.ts";
 import type { Reviews } from "../plans/reviews.ts";
 import { sidebarId } from "../sidebar.ts";
+import type { TestingView } from "../testing.ts";
 import type { Workspace } from "../workspace.ts";
 import { applyChanges, openWorktree, showChanges } from "./changes.ts";
 import { demo } from "./demo.ts";
 import { doctor } from "./doctor.ts";
+import { switchFolder } from "./folders.ts";
 import { fork, rewind, switchLane } from "./lanes.ts";
 import { publishMilestone, runMilestone, showBundle } from "./milestone.ts";
 import { selectModel, setApiKey } from "./models.ts";
 import { plan, reviewPlan } from "./plan.ts";
 import { remember } from "./remember.ts";
 import { start } from "./start.ts";
+import { startFromFiles, startFromProblems, startFromSelection } from "./start-from.ts";
 import { clear, edit, halt, resume, say } from "./steer.ts";
 import { verify } from "./verify.ts";
 
-const commands: Record<string, (workspace: Workspace, reviews: Reviews, argument: unknown) => unknown> = {
+/** The window's parts that commands show things in. */
+interface Views {
+  reviews: Reviews;
+  testing: TestingView;
+}
+
+const commands: Record<string, (workspace: Workspace, views: Views, ...given: unknown[]) => unknown> = {
   start,
-  plan,
-  reviewPlan,
+  startFromSelection,
+  startFromFiles: (workspace, _, clicked, all) => startFromFiles(workspace, clicked, all),
+  startFromProblems: (workspace, _, problems) => startFromProblems(workspace, problems),
+  switchFolder,
+  plan: (workspace, { reviews }) => plan(workspace, reviews),
+  reviewPlan: (workspace, { reviews }, named) => reviewPlan(workspace, reviews, named),
   runMilestone,
   showBundle,
   publishMilestone,
@@ -35,7 +49,11 @@ const commands: Record<string, (workspace: Workspace, reviews: Reviews, argument
   applyChanges: (workspace) => applyChanges(workspace, { commit: false }),
   applyAndCommit: (workspace) => applyChanges(workspace, { commit: true }),
   openWorktree,
-  verify,
+  verify: (workspace, { testing }) => verify(workspace, testing),
+  showCheckLog: (_, { testing }, item) => {
+    const check = testing.checkOf(item);
+    return check && showLog(check);
+  },
   remember,
   doctor,
   demo,
@@ -44,10 +62,10 @@ const commands: Record<string, (workspace: Workspace, reviews: Reviews, argument
   showStatus: () => vscode.commands.executeCommand(`${sidebarId}.focus`),
 };
 
-export function registerCommands(workspace: Workspace, reviews: Reviews): vscode.Disposable[] {
+export function registerCommands(workspace: Workspace, views: Views): vscode.Disposable[] {
   return Object.entries(commands).map(([name, command]) =>
-    vscode.commands.registerCommand(`assay.${name}`, (argument: unknown) =>
-      reportingErrors(() => command(workspace, reviews, argument)),
+    vscode.commands.registerCommand(`assay.${name}`, (...given: unknown[]) =>
+      reportingErrors(() => command(workspace, views, ...given)),
     ),
   );
 }

@@ -1,95 +1,51 @@
 import * as vscode from "vscode";
-import type { ContractPreview, Project, StartRequest } from "../../protocol/engine.ts";
 import type { RunView } from "../../protocol/run.ts";
 import { askText, confirm } from "../notifications.ts";
-import { selectedModel } from "../settings.ts";
-import { withoutIcons } from "../text.ts";
+import { withoutLinks } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
+import { settleFolder } from "./folders.ts";
 import { launch } from "./launch.ts";
-import { ensureModel, selectModel } from "./models.ts";
+import { reviewRequest, title } from "./start-review.ts";
 
-const title = "Start Objective";
+/** What the Owner pointed at. Paths are from the repository's root. */
+interface Origin {
+  files: string[];
+  /** They follow the objective, one a line. */
+  places: string[];
+  suggestion?: string;
+}
+
+/** An objective that was typed and never started, offered again at the next start. */
+const unstartedKey = "unstartedObjective";
 
 export async function start(workspace: Workspace): Promise<void> {
-  if (!(await settleFolder(workspace))) return;
+  if (await settleFolder(workspace)) await startWith(workspace, { files: [], places: [] });
+}
+
+export async function startWith(workspace: Workspace, { files, places, suggestion }: Origin): Promise<void> {
   const { project, lane } = await workspace.open();
-  const objective = await askText({
+  const { workspaceState } = workspace.context;
+  const about = places.length > 1 ? `${files.length} ${files.length > 1 ? "files" : "file"}` : places[0];
+  const typed = await askText({
     title,
-    prompt: "What should be true when the work is done?",
+    prompt: withoutLinks(`What should be true when the work is done?${about ? ` About ${about}.` : ""}`),
     placeHolder: "Make the failing date tests pass",
+    value: suggestion ?? workspaceState.get(unstartedKey),
     whenEmpty: "Describe the objective.",
   });
-  if (!objective) return;
-  if (!(await ensureModel(workspace))) return;
-  const request = await reviewRequest(workspace, project, objective);
+  if (!typed) return;
+  await workspaceState.update(unstartedKey, typed);
+  const objective = [typed, ...places.map((place) => `See ${place}`)].join("\n");
+  const request = await reviewRequest(workspace, project, objective, files);
   if (!request) return;
   const current = lane.status();
   const replace = current !== null && current.status !== "complete";
   if (replace && !(await mayReplace(current))) return;
   await vscode.commands.executeCommand("assay.showStatus");
-  await launch(workspace, (sandbox, driving) => lane.start({ ...request, ...sandbox, replace }, driving));
-}
-
-export async function settleFolder(workspace: Workspace): Promise<boolean> {
-  if ((vscode.workspace.workspaceFolders?.length ?? 0) < 2) return true;
-  const folder = await vscode.window.showWorkspaceFolderPick({
-    placeHolder: "Which folder is the work for?",
-  });
-  if (folder) await workspace.chooseFolder(folder);
-  return folder !== undefined;
-}
-
-/** Shows what would run until the Owner starts it or backs out. */
-async function reviewRequest(
-  workspace: Workspace,
-  project: Project,
-  objective: string,
-): Promise<StartRequest | null> {
-  const checks: string[] = [];
-  for (;;) {
-    const request = { objective, checks, ...selectedModel() };
-    const chosen = await vscode.window.showQuickPick(
-      reviewItems(await project.preview(request), request.model),
-      {
-        title,
-        placeHolder: "Confirm the model and the checks that decide when the work is complete",
-        ignoreFocusOut: true,
-      },
-    );
-    if (!chosen) return null;
-    if (chosen.action === "start") return request;
-    if (chosen.action === "model") await selectModel(workspace);
-    if (chosen.action === "check") {
-      const check = await askText({
-        title,
-        prompt: "A command that passes when the objective is met",
-        whenEmpty: "Type a command.",
-      });
-      if (check) checks.push(check);
-    }
-  }
-}
-
-type ReviewItem = vscode.QuickPickItem & { action?: "start" | "model" | "check" };
-
-function reviewItems({ name, setup, checks }: ContractPreview, model = "Select a model"): ReviewItem[] {
-  const heading = (label: string) => ({ label, kind: vscode.QuickPickItemKind.Separator });
-  return [
-    { label: "$(play) Start", description: withoutIcons(name), action: "start" },
-    heading("Model"),
-    { label: `$(sparkle) ${withoutIcons(model)}`, description: "change…", action: "model" },
-    heading("Checks"),
-    ...setup.map((command) => ({ label: `$(package) ${withoutIcons(command)}`, description: "setup" })),
-    ...checks.map(({ command, detected }) => ({
-      label: `$(beaker) ${withoutIcons(command)}`,
-      description: detected ? "detected" : "declared",
-    })),
-    {
-      label: "$(add) Name a check…",
-      description: checks.length === 0 ? "none was detected, and without one nothing can be proven" : "",
-      action: "check",
-    },
-  ];
+  const started = workspace.onDidStart(() => workspaceState.update(unstartedKey, undefined));
+  await launch(workspace, (sandbox, driving) =>
+    lane.start({ ...request, ...sandbox, replace }, driving),
+  ).finally(() => started.dispose());
 }
 
 export function mayReplace({ name, state, branch }: RunView): Promise<boolean> {

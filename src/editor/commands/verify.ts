@@ -1,31 +1,81 @@
 import * as vscode from "vscode";
-import type { Project } from "../../protocol/engine.ts";
+import type { Project, VerifyRequest } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { plainText, receipt } from "../../protocol/receipt.ts";
-import { confirm } from "../notifications.ts";
+import type { Verdict } from "../../protocol/verdict.ts";
+import { askText, confirm, reportingErrors } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
+import { inEditorWords } from "../remedies.ts";
 import { showReport } from "../reports.ts";
+import type { TestingView } from "../testing.ts";
+import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
+import { settleFolder } from "./folders.ts";
 
-export async function verify(workspace: Workspace): Promise<void> {
+const title = "Verify Working Tree";
+
+export async function verify(workspace: Workspace, testing: TestingView): Promise<void> {
+  if (!(await settleFolder(workspace))) return;
   const { project } = await workspace.open();
+  const verifyAndShow = async (request: VerifyRequest | null): Promise<void> => {
+    const verified = request && (await verifyAsking(workspace, project, request));
+    if (!verified) return;
+    await testing.showWorkingTree(project, verified.verdict);
+    await showReport("Receipt", inEditorWords(plainText(receipt(verified.verdict))));
+    // The command does not wait: a notification may stay unanswered for ever.
+    void reportingErrors(() => withAccepted(verified.request, verified.verdict).then(verifyAndShow));
+  };
+  await verifyAndShow({});
+}
+
+/** Asks for whatever the Verifier lacks, and gives the request as it then was. Null when the Owner backs out. */
+export async function verifyAsking(
+  workspace: Workspace,
+  project: Project,
+  request: VerifyRequest,
+  token?: vscode.CancellationToken,
+): Promise<{ request: VerifyRequest; verdict: Verdict } | null> {
+  const hasUnsaved = vscode.workspace.textDocuments.some(({ isDirty, isUntitled }) => isDirty && !isUntitled);
+  const unsaved = hasUnsaved ? ["Unsaved edits in the editor were not verified."] : [];
   try {
-    await verifyAndShow(workspace, project, false);
+    const verdict = await cancellable(
+      workspace.context,
+      "Verifying",
+      (progress) => project.verify({ ...request, ...progress }),
+      token,
+    );
+    return verdict ? { request, verdict: { ...verdict, gaps: [...verdict.gaps, ...unsaved] } } : null;
   } catch (error) {
-    if (!(error instanceof AssayError && error.code === "requests_pending")) throw error;
-    const detail = `${error.message}\n\nAssay remembers this choice for ${project.root}.`;
-    if (await confirm("Approve the project's requests?", detail, "Approve")) {
-      await verifyAndShow(workspace, project, true);
-    }
+    const supplied = await supplyFor(error, project);
+    return supplied && verifyAsking(workspace, project, { ...request, ...supplied }, token);
   }
 }
 
-async function verifyAndShow(workspace: Workspace, project: Project, allowRequests: boolean): Promise<void> {
-  const verdict = await cancellable(workspace.context, "Verifying", (progress) =>
-    project.verify({ allowRequests, ...progress }),
+/** Throws an error that no answer mends. */
+async function supplyFor(error: unknown, { root }: Project): Promise<VerifyRequest | null> {
+  if (error instanceof AssayError && error.code === "requests_pending") {
+    const detail = `${error.message}\n\nAssay remembers this choice for ${root}.`;
+    const approved = await confirm("Approve the project's requests?", detail, "Approve");
+    return approved ? { allowRequests: true } : null;
+  }
+  if (error instanceof AssayError && error.code === "no_base") {
+    const prompt = `${error.message} Which branch or commit is its base?`;
+    const base = await askText({ title, prompt, whenEmpty: "Type a branch or a commit." });
+    return base ? { base } : null;
+  }
+  throw error;
+}
+
+/** The request that verifies again with the findings that the Owner accepts, if any. */
+async function withAccepted(request: VerifyRequest, verdict: Verdict): Promise<VerifyRequest | null> {
+  const open = verdict.findings.filter(({ severity }) => severity === "review");
+  if (verdict.outcome !== "review" || open.length === 0) return null;
+  const asked = "The verdict waits for your review of the findings in the receipt.";
+  if (!(await vscode.window.showWarningMessage(asked, "Accept Findings…"))) return null;
+  const chosen = await vscode.window.showQuickPick(
+    open.map(({ id, message }) => ({ label: withoutIcons(message), description: id, id })),
+    { title, placeHolder: "Which findings are intended?", canPickMany: true, ignoreFocusOut: true },
   );
-  if (!verdict) return;
-  const hasUnsaved = vscode.workspace.textDocuments.some(({ isDirty, isUntitled }) => isDirty && !isUntitled);
-  const unsaved = hasUnsaved ? ["Unsaved edits in the editor were not verified."] : [];
-  await showReport("Receipt", plainText(receipt({ ...verdict, gaps: [...verdict.gaps, ...unsaved] })));
+  if (!chosen?.length) return null;
+  return { ...request, accept: [...(request.accept ?? []), ...chosen.map(({ id }) => id)] };
 }

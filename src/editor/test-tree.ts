@@ -1,0 +1,67 @@
+import { failureWords } from "../protocol/receipt.ts";
+import { summaryOf } from "../protocol/receipt-summary.ts";
+import type { CheckResult, TestFailure, Verdict } from "../protocol/verdict.ts";
+
+/** One row of the Testing view. */
+export interface TestNode {
+  id: string;
+  label: string;
+  description: string;
+  /** Null for a row that takes its children's. */
+  state: "passed" | "failed" | "errored" | "skipped" | null;
+  message: string;
+  check?: CheckResult;
+  failure?: TestFailure;
+  children: TestNode[];
+}
+
+/** The view has no state for "undecided", and any but `errored` would let a passing child turn it green. */
+const states = {
+  pass: "passed",
+  fail: "failed",
+  review: "errored",
+  inconclusive: "errored",
+  skipped: "skipped",
+} as const;
+
+/** A verdict, its checks, and under each the tests that it names: failures and witnesses. */
+export function testTree(id: string, label: string, verdict: Verdict): TestNode {
+  const { outcome, proven, checks } = verdict;
+  const checksShowIt = outcome === "pass" || checks.some((check) => check.outcome === outcome);
+  return {
+    id,
+    label,
+    description: outcome === "pass" ? `pass, ${proven ? "proven" : "not proven"}` : outcome,
+    state: checksShowIt ? null : states[outcome],
+    message: summaryOf(verdict),
+    children: checks.map((check) => checkNode(check, verdict)),
+  };
+}
+
+function checkNode(check: CheckResult, { witnesses }: Verdict): TestNode {
+  const failures = check.failures.map((failure) => ({
+    label: failure.test,
+    description: failureWords[failure.change],
+    state: "failed" as const,
+    message: failure.message || `It ${failureWords[failure.change]}.`,
+    failure,
+  }));
+  const proofs = witnesses
+    .filter((witness) => witness.check === check.id)
+    .map(({ test }) => ({ label: test, description: "witness", state: "passed" as const, message: "" }));
+  return {
+    id: `check:${check.id}`,
+    label: check.id,
+    description: check.summary,
+    state: states[check.outcome],
+    message: check.summary,
+    check,
+    // Two tests can have one name.
+    children: [...failures, ...proofs].map((test, index) => ({
+      ...test,
+      id: `${index}:${test.label}`,
+      check,
+      children: [],
+    })),
+  };
+}
