@@ -41,12 +41,22 @@ const settings = {
   "remote.autoForwardPorts": false,
 };
 
-/** Installs the packed extension in one code-server, which every test shares. */
-export default async function setup({ provide }: TestProject) {
+interface EditorOptions {
+  /** Folders of extensions to pack and install beside Assay. */
+  extensions: string[];
+  userSettings?: Record<string, unknown>;
+  /** Otherwise every folder is trusted. */
+  asksForTrust?: boolean;
+}
+
+/** A new code-server with the packed extension installed, and nothing remembered. */
+export async function startEditor({ extensions, userSettings, asksForTrust }: EditorOptions) {
   const [program, ...entry] = codeServerCommand();
-  isolateEnvironment();
   const home = scratchFolder("editor");
-  writeFiles(home, { "config.yaml": "auth: none\n", "data/User/settings.json": JSON.stringify(settings) });
+  writeFiles(home, {
+    "config.yaml": "auth: none\n",
+    "data/User/settings.json": JSON.stringify({ ...settings, ...userSettings }),
+  });
   const folders = [
     ...["--config", join(home, "config.yaml")],
     ...["--user-data-dir", join(home, "data")],
@@ -55,19 +65,24 @@ export default async function setup({ provide }: TestProject) {
   const codeServer = (...args: string[]) =>
     execa(program, [...entry, ...folders, ...args], { env: { EXTENSIONS_GALLERY: "{}" } });
 
-  const packagePath = join(home, "model.vsix");
-  await createVSIX({
-    cwd: resolve("test/editor/model-extension"),
-    packagePath,
-    dependencies: false,
-    allowMissingRepository: true,
-    skipLicense: true,
-  });
-  await codeServer("--install-extension", resolve("assay.vsix"), "--install-extension", packagePath);
+  const packages = [resolve("assay.vsix")];
+  for (const extension of extensions) {
+    const packagePath = join(home, `${packages.length}.vsix`);
+    await createVSIX({
+      cwd: resolve(extension),
+      packagePath,
+      dependencies: false,
+      allowMissingRepository: true,
+      skipLicense: true,
+    });
+    packages.push(packagePath);
+  }
+  await codeServer(...packages.flatMap((path) => ["--install-extension", path]));
 
   const server = codeServer(
     ...["--bind-addr", "127.0.0.1:0"],
-    ...["--disable-telemetry", "--disable-update-check", "--disable-proxy", "--disable-workspace-trust"],
+    ...["--disable-telemetry", "--disable-update-check", "--disable-proxy"],
+    ...(asksForTrust ? [] : ["--disable-workspace-trust"]),
   );
   const url = await new Promise<string>((found, failed) => {
     server.stdout.on("data", (chunk) => {
@@ -76,11 +91,20 @@ export default async function setup({ provide }: TestProject) {
     });
     server.catch(failed);
   });
-  provide("editorUrl", url);
-
-  return async () => {
+  const stop = async () => {
     server.kill();
     await Promise.allSettled([server]);
+  };
+  return { url, stop };
+}
+
+/** One editor, which the tests share. */
+export default async function setup({ provide }: TestProject) {
+  isolateEnvironment();
+  const { url, stop } = await startEditor({ extensions: ["test/editor/model-extension"] });
+  provide("editorUrl", url);
+  return async () => {
+    await stop();
     removeScratch();
   };
 }
