@@ -1,4 +1,4 @@
-import { readFile, rm } from "node:fs/promises";
+import { cp, readFile, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -37,8 +37,33 @@ export const nodeBundle = {
   logLevel: "warning",
 };
 
+/** Rendered checks load these in a process of their own. playwright-core finds its files by path, so it is copied. */
+const vendored = {
+  "playwright-core": [
+    "package.json",
+    "browsers.json",
+    "index.js",
+    "lib/bootstrap.js",
+    "lib/coreBundle.js",
+    "lib/utilsBundle.js",
+    "lib/utilsBundle.js.LICENSE",
+    "LICENSE",
+    "NOTICE",
+    "ThirdPartyNotices.txt",
+  ],
+  "axe-core": ["axe.min.js", "LICENSE", "LICENSE-3RD-PARTY.txt"],
+};
+
+async function copyVendored(outdir) {
+  for (const [name, files] of Object.entries(vendored)) {
+    for (const file of files)
+      await cp(resolve(root, "node_modules", name, file), resolve(root, outdir, "vendor", name, file));
+  }
+}
+
 export function buildCli(outdir) {
-  return build({ ...nodeBundle, entryPoints: { cli: "src/cli/main.ts" }, outdir });
+  const entryPoints = { cli: "src/cli/main.ts" };
+  return Promise.all([build({ ...nodeBundle, entryPoints, outdir }), copyVendored(outdir)]);
 }
 
 /** One build for both hosts, so that they share the engine's chunks. */
@@ -63,5 +88,5 @@ function buildWebviews(outdir) {
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const dist = resolve(root, "dist");
   await rm(dist, { recursive: true, force: true });
-  await Promise.all([buildHosts(dist), buildWebviews(resolve(dist, "webview"))]);
+  await Promise.all([buildHosts(dist), copyVendored(dist), buildWebviews(resolve(dist, "webview"))]);
 }

@@ -1,11 +1,11 @@
 import { posix, win32 } from "node:path";
 import * as z from "zod";
-import { describeError } from "../protocol/errors.ts";
 import { checkIdPattern, declaredCheck } from "./checks.ts";
+import type { Check } from "./contract.ts";
+import { listOf, quantity, text } from "./fields.ts";
 import { parseDurationMs, parseTokens } from "./quantities.ts";
 import { versionSchema } from "./read-yaml.ts";
-
-const text = z.string().trim().min(1, "It cannot be empty.");
+import { renderFieldsSchema } from "./render-schema.ts";
 
 const innerPath = text
   .refine(staysInside, "It must be a relative path that stays inside the repository.")
@@ -23,26 +23,6 @@ export function staysInside(path: string): boolean {
   return win32.parse(path).root === "" && parts[0] !== ".." && parts[0] !== "~";
 }
 
-/** A list, or a single item on its own. The transform comes last so that an item's own problem is reported. */
-export function listOf<Item>(item: z.ZodType<Item>, description: string) {
-  return z
-    .union([item, z.array(item)])
-    .transform((items): Item[] => (Array.isArray(items) ? items : [items]))
-    .nullish()
-    .describe(description);
-}
-
-export function quantity(parse: (text: string) => number) {
-  return z.union([z.string(), z.number()]).transform((value, context) => {
-    try {
-      return parse(String(value));
-    } catch (error) {
-      context.addIssue({ code: "custom", message: describeError(error) });
-      return z.NEVER;
-    }
-  });
-}
-
 const reportFormat = z
   .string()
   .toLowerCase()
@@ -50,7 +30,7 @@ const reportFormat = z
   .describe("junit or tap.");
 
 const checkFields = z.strictObject({
-  run: text.describe("The shell command."),
+  run: text.optional().describe("The shell command. A check has this or `render`."),
   cwd: innerPath.optional().describe("The folder to run it in. Default: the repository's root."),
   when: listOf(glob, "Run it only when a changed file matches one of these globs."),
   expect: z
@@ -64,16 +44,23 @@ const checkFields = z.strictObject({
     .optional()
     .describe("The report that the command writes, to $ASSAY_REPORT or to the glob `path`."),
   hidden: innerPath.optional().describe("A folder in Assay's private state to lay over the checkout."),
-  render: z
-    .unknown()
-    .refine(() => false, "Rendered checks are not supported yet. Use `run` with a browser test.")
-    .optional()
-    .describe("Not supported yet."),
+  render: renderFieldsSchema.optional().describe("Starts the app and measures its pages in a browser."),
 });
 
-function toCheck(id: string, written: string | z.output<typeof checkFields>) {
+const wholeCheckFields = checkFields.superRefine((written, context) => {
+  const refuse = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });
+  if (!written.render && written.run === undefined)
+    context.addIssue({ code: "invalid_type", expected: "string", path: ["run"], input: undefined });
+  if (!written.render) return;
+  if (written.run) refuse("run", "A rendered check has its command in `render.start`.");
+  for (const key of ["report", "hidden"] as const) {
+    if (written[key]) refuse(key, "It does not apply to a rendered check.");
+  }
+});
+
+function toCheck(id: string, written: string | z.output<typeof checkFields>): Check {
   if (typeof written === "string") return declaredCheck(id, written);
-  const { run, cwd, when, expect, timeout, covers, report, hidden } = written;
+  const { render, run = render?.start ?? "", cwd, when, expect, timeout, covers, report, hidden } = written;
   const check = declaredCheck(id, run);
   const declaredReport = typeof report === "string" ? { format: report } : report;
   return {
@@ -85,6 +72,7 @@ function toCheck(id: string, written: string | z.output<typeof checkFields>) {
     covers: covers ?? null,
     report: declaredReport ? { path: null, ...declaredReport } : null,
     hidden: hidden ?? null,
+    ...(render && { render: render.render }),
   };
 }
 
@@ -107,7 +95,7 @@ export const configSchema = z.strictObject({
   env: listOf(variableName, "Names of environment variables that checks need."),
   reach: listOf(text, "Addresses that checks need."),
   checks: z
-    .record(checkId, z.union([text, checkFields]))
+    .record(checkId, z.union([text, wholeCheckFields]))
     .transform((checks) => Object.entries(checks).map(([id, written]) => toCheck(id, written)))
     .nullish()
     .describe("The checks by name. Without any, Assay detects the project's own."),

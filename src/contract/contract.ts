@@ -14,6 +14,27 @@ export const criterionSchema = z.object({
 });
 export type Criterion = z.infer<typeof criterionSchema>;
 
+/** What a rendered check measures. Sizes are written `WIDTHxHEIGHT`. */
+const renderSchema = z.object({
+  url: z.string(),
+  pages: z.array(z.string()),
+  viewports: z.array(z.string()),
+  require: z.array(
+    z.object({
+      selector: z.string(),
+      text: z.string().nullable(),
+      minSize: z.string().nullable(),
+      pages: z.array(z.string()),
+      viewports: z.array(z.string()),
+    }),
+  ),
+  ignore: z.array(z.string()),
+  skip: z.array(z.enum(["console", "requests", "overflow", "accessibility"])),
+  startTimeoutMs: z.number(),
+  waitMs: z.number(),
+});
+export type Render = z.infer<typeof renderSchema>;
+
 export const checkSchema = z.object({
   id: z.string(),
   /** A shell command. */
@@ -31,6 +52,8 @@ export const checkSchema = z.object({
   /** A declared report: at the glob `path`, else at `$ASSAY_REPORT`. */
   report: z.object({ format: z.enum(["junit", "tap"]), path: z.string().nullable() }).nullable(),
   hidden: z.string().nullable(),
+  /** Then `run` starts the app. */
+  render: renderSchema.optional(),
 });
 export type Check = z.infer<typeof checkSchema>;
 

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { userFolders } from "../platform/folders.ts";
 import { isSameName } from "../platform/text.ts";
 import { settingsSchema } from "../protocol/settings.ts";
-import { quantity } from "./config-schema.ts";
+import { quantity } from "./fields.ts";
 import { problemsError } from "./problems.ts";
 import { parseDurationMs } from "./quantities.ts";
 import { readText } from "./read-text.ts";

@@ -59,7 +59,7 @@ function collectAgentHomes(surroundings: Surroundings): number {
   return discard(homes.filter((home) => !held.includes(basename(home))));
 }
 
-/** A result names its log, and a verdict on its way may name either. So both stay while anything runs. */
+/** A result names its log and screenshots, and a verdict on its way may name any. So all stay while anything runs. */
 function collectResults(surroundings: Surroundings): { results: number; logs: number } {
   const { repository } = surroundings;
   const files = cached(repository, "results");
@@ -69,10 +69,16 @@ function collectResults(surroundings: Surroundings): { results: number; logs: nu
     current.some(({ lane }) => storeOf(surroundings, lane).isDriven());
   if (isBusy) return { results: 0, logs: 0 };
   // By name, because the repository may have moved since the verdict.
-  const named = current.flatMap(({ run }) => run.verdict?.checks.flatMap(({ log }) => log ?? []) ?? []);
-  const names = new Set(named.map((log) => basename(log)));
+  const named = current
+    .flatMap(({ run }) => run.verdict?.checks ?? [])
+    .flatMap(({ log, screenshots = [] }) => [
+      log,
+      ...screenshots.flatMap(({ base, candidate }) => [base, candidate]),
+    ]);
+  const names = new Set(named.flatMap((file) => (file ? basename(file) : [])));
+  const evidence = ["logs", "screenshots"].flatMap((folder) => pathsIn(join(repository.stateDir, folder)));
   return {
     results: discard(files.filter((file) => file.endsWith(".json"))),
-    logs: discard(pathsIn(join(repository.stateDir, "logs")).filter((log) => !names.has(basename(log)))),
+    logs: discard(evidence.filter((file) => !names.has(basename(file)))),
   };
 }

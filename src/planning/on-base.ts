@@ -44,6 +44,10 @@ function standingOf({ cwd }: Check, run: CheckRun, { objective }: Contract): Omi
       return cannotRun("found the disk full");
     case "outside_code":
       return cannotRun("would test code from outside the checkout");
+    case "no_browser":
+      return cannotRun("needs a browser");
+    case "port_taken":
+      return cannotRun("needs its port");
     case null:
       if (run.exitCode === 0) return { state: "green", summary: `${command} passes.` };
       if (run.exitCode === notExecutableExitCode) return cannotRun("names a file that cannot be executed");

@@ -1,7 +1,15 @@
 import type { Evaluation } from "./evaluation.ts";
 import { code, summaryOf } from "./receipt-summary.ts";
 import type { RunView } from "./run.ts";
-import type { CheckResult, Finding, Outcome, TestFailure, Verdict, Witness } from "./verdict.ts";
+import type {
+  CheckResult,
+  Finding,
+  Outcome,
+  ScreenshotPair,
+  TestFailure,
+  Verdict,
+  Witness,
+} from "./verdict.ts";
 
 export type Tone = "good" | "bad" | "attention" | "muted" | "strong";
 
@@ -18,6 +26,7 @@ export interface Line {
 type Criterion = RunView["criteria"][number];
 
 const witnessesShown = 5;
+const screenshotsShown = 4;
 const outputRowsShown = 15;
 
 const outcomeTones: Record<Outcome | "skipped", Tone> = {
@@ -89,20 +98,39 @@ function resultLines(checks: CheckResult[], witnesses: Witness[]): Line[] {
   return checks.flatMap((check) => [
     ...checkLines(check),
     ...witnessLines(witnesses.filter((witness) => witness.check === check.id)),
+    ...screenshotLines(check.screenshots ?? []),
   ]);
 }
 
-function checkLines({ command, outcome, summary, failures, output }: CheckResult): Line[] {
+function screenshotLines(pairs: ScreenshotPair[]): Line[] {
+  const taken = pairs.filter(({ base, candidate }) => base ?? candidate);
+  const side = (name: string, file: string | null): Line[] =>
+    file ? [{ text: `${name}: ${code(file)}`, tone: "muted", depth: 3 }] : [];
+  const lines = taken
+    .slice(0, screenshotsShown)
+    .flatMap(({ page, viewport, base, candidate }): Line[] => [
+      { text: `Screenshots of ${code(page)} at ${viewport}`, tone: "muted", depth: 2 },
+      ...side("before", base),
+      ...side("after", candidate),
+    ]);
+  const more = taken.length - screenshotsShown;
+  return more > 0 ? [...lines, { text: `and ${more} more in that folder`, tone: "muted", depth: 2 }] : lines;
+}
+
+function checkLines({ command, outcome, summary, failures, output, screenshots }: CheckResult): Line[] {
   const heading: Line = {
     text: `${code(command)}: ${outcome}. ${summary}`,
     tone: outcomeTones[outcome],
     depth: 1,
   };
-  if (failures.length > 0) return [heading, ...failures.flatMap(failureLines)];
+  const lines = [heading, ...failures.flatMap(failureLines)];
+  // Only an app's output says why it showed no page.
+  const showedNothing = screenshots?.every(({ candidate }) => candidate === null);
+  if (failures.length > 0 && !showedNothing) return lines;
   // A check under review ran well enough: its findings say more than its output.
-  if (outcome === "review") return [heading];
+  if (outcome === "review") return lines;
   const ending = output.trimEnd().split("\n").slice(-outputRowsShown).join("\n");
-  return ending ? [heading, { text: ending, tone: "muted", depth: 2, block: "text" }] : [heading];
+  return ending ? [...lines, { text: ending, tone: "muted", depth: 2, block: "text" }] : lines;
 }
 
 function failureLines({ test, change, message, file, line }: TestFailure): Line[] {

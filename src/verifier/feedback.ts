@@ -43,7 +43,10 @@ export function lacksWitness(verdict: Verdict): boolean {
   const { outcome, change, checks, witnesses, criteria, unreportedTests } = verdict;
   if (outcome !== "pass" || !change?.sourceFiles || witnesses.length > 0) return false;
   const hasTests =
-    unreportedTests || checks.some(({ tests }) => tests !== null && tests.passed + tests.failed > 0);
+    unreportedTests ||
+    checks.some(
+      ({ tests, screenshots }) => !screenshots && tests !== null && tests.passed + tests.failed > 0,
+    );
   return hasTests && criteria.some(({ state }) => state === "unproven" || state === "judged");
 }
 

@@ -53,8 +53,13 @@ export async function runOldTests(
   let result = comparisons;
   for (const style of [false, true]) {
     const guards = guardsOf(change, { style });
+    // No page is drawn from a test file.
+    const matters = ({ render }: Check) => !render || guards.some(({ role }) => role !== "test");
     const wanted = (comparison: Comparison) =>
-      comparison.base !== null && ranToEnd(comparison.candidate) && judgesStyle(comparison) === style;
+      comparison.base !== null &&
+      matters(comparison.check) &&
+      ranToEnd(comparison.candidate) &&
+      judgesStyle(comparison) === style;
     if (guards.length === 0 || !result.some(wanted)) continue;
     const restored = await withBaseGuards(repository, trial, guards);
     const diff = await patch(repository, restored, commit);

@@ -102,5 +102,14 @@ function timed(shell: Shell): { shell: Shell; commandMs(): number } {
     totalMs += result.durationMs;
     return result;
   };
-  return { shell: { ...shell, run }, commandMs: () => totalMs };
+  const start: Shell["start"] = async (program) => {
+    const startedAt = performance.now();
+    const running = await shell.start(program);
+    const count = () => {
+      totalMs += Math.round(performance.now() - startedAt);
+    };
+    running.exited.then(count, count);
+    return running;
+  };
+  return { shell: { ...shell, run, start }, commandMs: () => totalMs };
 }

@@ -39,7 +39,6 @@ test.each([
   ["checks:\n  a: ! grep TODO", ":2: YAML drops a leading `!`"],
   ["checks:\n  a/b: x", ':2: `checks["a/b"]`: A check\'s name'],
   ["checks: [npm test]", "must be a mapping"],
-  ["checks:\n  a: { render: { start: x } }", "Rendered checks are not supported yet"],
   ["setup:\n  - a\n  - {b: c}", ":3: `setup[1]` must be text"],
   ["env: [A=b]", "only the variable's name"],
   ["version: 2\nfuture: x", ":1: Version 2 needs a newer Assay"],

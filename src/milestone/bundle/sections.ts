@@ -109,6 +109,8 @@ function verdict(task: BundleTask, tip: string, site: string | null): Lines {
     ...evidenceLines({
       ...verdict,
       gaps: [],
+      // The bundle is published, and screenshots stay on this machine.
+      checks: verdict.checks.map((check) => ({ ...check, screenshots: undefined })),
       findings: verdict.findings.filter(({ severity }) => severity !== "accepted"),
     }),
   ];

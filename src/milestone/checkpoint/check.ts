@@ -2,7 +2,7 @@ import type { Contract, Criterion } from "../../contract/contract.ts";
 import type { CheckpointFinding, ContextEstimate } from "../../protocol/checkpoint.ts";
 import type { Workbench } from "../../verifier/workbench.ts";
 import type { Backlog } from "../backlog.ts";
-import { contractOf, readShared } from "../packet/contract.ts";
+import { checksOf, contractOf, readShared } from "../packet/contract.ts";
 import { badParent, circularDependency, unknownDependencies, waysFrom } from "./dependencies.ts";
 import { aboveCeiling, estimator } from "./estimate.ts";
 import { findingIn } from "./finding.ts";
@@ -68,7 +68,7 @@ export async function checkBacklog(
       ...(await badReads(packet, tree, promised)),
       ...unknownChecks(packet, [...packet.checks, ...shared.checks]),
       ...noCheck(packet, contract.checks),
-      ...unseenInterface(packet),
+      ...unseenInterface(packet, checksOf(packet, shared)),
       ...unknownCovers(packet, planCriteria),
       ...aboveCeiling(packet, estimate, contextCeiling),
       // A trial without an input that is already missing would only say so again.

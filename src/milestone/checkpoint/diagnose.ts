@@ -34,6 +34,8 @@ export function diagnose(trial: Trial): Diagnosis {
   const best = Math.max(...blamed.map(({ depth }) => depth));
   if (blamed.length > 0) return needs(blamed.filter(({ depth }) => depth === best).map(({ path }) => path));
 
+  if (alone.trouble === "no_browser" || alone.trouble === "port_taken")
+    return { kind: "untried", why: alone.output.split("\n").at(-1)?.replace(/\.$/, "") ?? "" };
   if (alone.trouble && alone.trouble !== "tool_missing") {
     return { kind: "untried", why: `it ended with ${alone.trouble.replace("_", " ")}` };
   }
@@ -59,6 +61,8 @@ function needs(paths: string[]): Diagnosis {
 function startsOnlyWhole({ alone, whole, promised }: Trial): boolean {
   if (whole.stage !== "check" || whole.trouble) return false;
   if (alone.stage !== "check" || alone.trouble) return true;
+  const isBlocked = (run: CheckRun) => testsOf(run).some(({ blocks }) => blocks !== undefined);
+  if (isBlocked(alone) && !isBlocked(whole) && promised.length === 0) return true;
   const loadsWhole = (file?: string) =>
     testsOf(whole).some((test) => test.file === file && !test.loadFailure);
   if (testsOf(alone).some(({ file, loadFailure }) => loadFailure && loadsWhole(file))) return true;

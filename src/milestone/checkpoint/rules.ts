@@ -1,6 +1,7 @@
 import type { Check, Criterion } from "../../contract/contract.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import type { CheckpointFinding } from "../../protocol/checkpoint.ts";
+import { isInterfacePath } from "../../verifier/change/paths.ts";
 import { findById, suggestId } from "../names.ts";
 import type { Packet } from "../packet/packet.ts";
 import { type RecordEntry, recordPath } from "../record/record.ts";
@@ -48,13 +49,10 @@ export function noCheck({ criteria }: Packet, checks: Check[]): Flaw[] {
   return [{ kind: "no_check", at: ["checks"], message }];
 }
 
-const uiFile = /\.(html?|css|scss|sass|less|jsx|tsx|vue|svelte|astro)$/i;
-
-/** Only a person sees a page. A check that renders one would also satisfy this rule. */
-export function unseenInterface({ criteria, creates, read, inputs }: Packet): Flaw[] {
-  const file = [...creates, ...(read.length > 0 ? read : inputs)].find((path) => uiFile.test(path));
-  if (!file || criteria.some(({ human }) => human)) return [];
-  const message = `It works on ${file}, and nothing looks at the result. Add a human check for how it looks.`;
+export function unseenInterface({ criteria, creates, read, inputs }: Packet, checks: Check[]): Flaw[] {
+  const file = [...creates, ...(read.length > 0 ? read : inputs)].find(isInterfacePath);
+  if (!file || checks.some(({ render }) => render) || criteria.some(({ human }) => human)) return [];
+  const message = `It works on ${file}, and nothing looks at the result. Add a rendered check, or a human check for how it looks.`;
   return [{ layer: "human", kind: "unseen_ui", at: ["human_checks"], message }];
 }
 

@@ -81,7 +81,8 @@ function namedIn({ criteria }: Packet): string[] {
 }
 
 function earlierChecks(earlier: Packet[], own: Check[], shared: Shared): Check[] {
-  const commandOf = ({ run, cwd, hidden, when, expect }: Check) => digest([run, cwd, hidden, when, expect]);
+  const commandOf = ({ run, cwd, hidden, when, expect, render }: Check) =>
+    digest([run, cwd, hidden, when, expect, render]);
   const all = earlier.flatMap((task) =>
     checksOf(task, shared).map((check) => ({ ...check, id: `${task.id}:${check.id}` })),
   );

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import { configSchema, listOf, quantity, rootGlob, staysInside } from "../../contract/config-schema.ts";
+import { configSchema, rootGlob, staysInside } from "../../contract/config-schema.ts";
+import { listOf, quantity } from "../../contract/fields.ts";
 import { parseTokens } from "../../contract/quantities.ts";
 import { versionSchema } from "../../contract/read-yaml.ts";
 import { typedText, versionNumber } from "../names.ts";

@@ -87,6 +87,13 @@ export function isSourcePath(path: string): boolean {
   return isCode(path) && roleByPath(path) === undefined;
 }
 
+/** A file of the project that decides how a page looks. */
+export function isInterfacePath(path: string): boolean {
+  return (
+    /\.(html?|css|scss|sass|less|jsx|tsx|vue|svelte|astro)$/i.test(path) && roleByPath(path) === undefined
+  );
+}
+
 function isCode(path: string): boolean {
   return languageOf(path) !== undefined || otherCode.test(path);
 }

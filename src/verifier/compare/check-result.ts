@@ -1,7 +1,9 @@
-import type { Check } from "../../contract/contract.ts";
+import type { Check, Render } from "../../contract/contract.ts";
 import { clip, clipMiddle, counted } from "../../platform/text.ts";
-import type { CheckResult, TestFailure } from "../../protocol/verdict.ts";
+import type { CheckResult, ScreenshotPair, TestFailure } from "../../protocol/verdict.ts";
+import { viewsOf } from "../render/views.ts";
 import type { TestResult } from "../reports/report.ts";
+import type { CheckRun } from "../running/check-run.ts";
 import { type Comparison, testsOf } from "./comparison.ts";
 import type { Ruling } from "./outcome.ts";
 import type { TestChanges } from "./tests.ts";
@@ -16,6 +18,8 @@ export function checkResult(
   const { check, candidate } = comparison;
   const count = (status: TestResult["status"]) =>
     testsOf(candidate).filter((test) => test.status === status).length;
+  // It goes without saying that nothing was measured on a page that did not load.
+  const shown = check.render ? { ...changes, notRun: [] } : changes;
   const reported = candidate.report.state !== "none";
   return {
     id: check.id,
@@ -25,10 +29,19 @@ export function checkResult(
     coverage: [check.covers, coverage(comparison), ...furtherRuns(comparison)].filter(Boolean).join("; "),
     tests: reported ? { passed: count("passed"), failed: count("failed"), skipped: count("skipped") } : null,
     stillPassing: changes.stillPassing.length,
-    failures: check.hidden === null ? failures(changes) : failures(changes).map(nameOnly),
+    failures: check.hidden === null ? failures(shown) : failures(shown).map(nameOnly),
     output: outcome === "pass" ? "" : candidate.output,
     log: check.hidden === null ? candidate.log : null,
+    ...(check.render && { screenshots: screenshots(check.render, comparison) }),
   };
+}
+
+function screenshots(render: Render, { base, candidate }: Comparison): ScreenshotPair[] {
+  return viewsOf(render).map(({ page, viewport }) => {
+    const fileOf = (run: CheckRun | null) =>
+      run?.screenshots?.find((each) => each.page === page && each.viewport === viewport)?.file ?? null;
+    return { page, viewport, base: fileOf(base), candidate: fileOf(candidate) };
+  });
 }
 
 /** For a check whose `when` matches no changed file. */
@@ -38,9 +51,10 @@ export function notDueResult({ id, run, when }: Check): CheckResult {
   return { id, command: run, outcome: "skipped", summary, coverage: "not run", ...nothing };
 }
 
-function coverage({ base, candidate }: Comparison): string {
+function coverage({ check, base, candidate }: Comparison): string {
   const { stage, report, unobserved } = candidate;
   if (stage !== "check") return `not run: ${stage} failed`;
+  if (check.render && report.state === "none") return "no page was measured";
   if (unobserved) return "exit code only: Assay's reporter broke the command, so it ran without";
   if (report.state === "none") return "exit code only: the command gave no report of its tests";
   const read = `${counted(report.tests.length, "test")} read from ${report.runners.join(", ")}`;
@@ -51,9 +65,18 @@ function coverage({ base, candidate }: Comparison): string {
 
 function furtherRuns({ check, oldTests, newTests }: Comparison): string[] {
   return [
+    ...(check.render ? renderScope(check.render) : []),
     ...(check.hidden === null ? [] : ["with the Owner's hidden files"]),
     ...(oldTests ? ["also run with the base's guarded files"] : []),
     ...(newTests ? ["the change's tests also run on the base"] : []),
+  ];
+}
+
+function renderScope({ pages, viewports, skip, ignore }: Render): string[] {
+  return [
+    `${clip(pages.join(", "), 300)} at ${viewports.join(", ")}, as loaded, with nothing clicked or typed`,
+    ...(skip.length > 0 ? [`not measured: ${skip.join(", ")}`] : []),
+    ...(ignore.length > 0 ? [`ignored: ${clip(ignore.join(", "), 300)}`] : []),
   ];
 }
 

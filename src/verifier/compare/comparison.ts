@@ -68,6 +68,7 @@ export function testsGained(comparisons: Comparison[]): number | undefined {
       ? testsOf(run).filter(({ status }) => status !== "skipped").length
       : Number.NaN;
   const gains = comparisons
+    .filter(({ check }) => !check.render)
     .map(({ base, candidate }) => countRun(candidate) - countRun(base))
     .filter(Number.isFinite);
   return gains.length > 0 ? Math.max(...gains) : undefined;

@@ -1,5 +1,7 @@
+import { clip, counted } from "../../platform/text.ts";
 import type { Verdict, Witness } from "../../protocol/verdict.ts";
-import { type Comparison, testsOf } from "./comparison.ts";
+import { isInterfacePath } from "../change/paths.ts";
+import { type Change, type Comparison, testsOf } from "./comparison.ts";
 import { named } from "./findings.ts";
 import type { Ruling } from "./outcome.ts";
 
@@ -25,6 +27,14 @@ export function witnessGaps(witnesses: Witness[]): string[] {
   return [...new Set(checks)].map(
     (id) => `Check ${id} has witnesses that came with the change: its author chose what they test.`,
   );
+}
+
+/** The change alters what people see, and no check looked at it. */
+export function interfaceGaps({ files }: Change, comparisons: Comparison[]): string[] {
+  const [first, ...others] = files.map(({ path }) => path).filter(isInterfacePath);
+  if (!first || comparisons.some(({ check }) => check.render)) return [];
+  const more = others.length > 0 ? ` and ${counted(others.length, "more UI file")}` : "";
+  return [`${clip(first, 200)}${more} changed, and no rendered check looked at a page.`];
 }
 
 /** What the verdict as a whole leaves unknown. */

@@ -21,6 +21,9 @@ export function obstacleOf({ check, base, candidate }: Comparison): Obstacle | n
   switch (trouble) {
     case "network":
       return inconclusive(`${command} could not reach the network; try again when the registry answers.`);
+    case "no_browser":
+    case "port_taken":
+      return inconclusive(clip(output.split("\n").at(-1) ?? "", 400));
     case "outside_code":
       return inconclusive(
         `${clip(output, 300)} from outside the checkout; leave the virtualenv, or declare a \`setup\` that makes a .venv.`,

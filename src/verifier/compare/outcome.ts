@@ -77,7 +77,9 @@ function byTests(comparison: Comparison, tests: TestChanges, circumstances: Circ
   if (failing.length > 0 && isGreen(candidate))
     return fail(`It exited with 0, though ${named(failing)} failed.`);
 
-  const mustBeGreen = check.origin === "declared" && check.expect === "pass";
+  // Forgiving a page that does not load would pass it unseen.
+  const isBlocked = failing.some(({ blocks }) => blocks !== undefined);
+  const mustBeGreen = isBlocked || (check.origin === "declared" && check.expect === "pass");
   if (failing.length > (mustBeGreen ? 0 : stillFailing.length))
     return fail(`${counted(failing.length, "test")} failed: ${named(failing)}.`);
   if (notRun.length > 0) return fail(`${counted(notRun.length, "test")} did not run: ${named(notRun)}.`);

@@ -1,4 +1,4 @@
-import type { TestResult } from "../reports/report.ts";
+import type { Fault, TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
 import { isWhole, testsOf } from "./comparison.ts";
 
@@ -34,9 +34,14 @@ export function compareTests(base: TestResult[], candidate: TestResult[], finish
   };
   const before = statusById(base);
   const unloadedBefore = unloadedFiles(base);
+  const faultsBefore = new Map(base.flatMap(({ id, faults }) => (faults ? [[id, faults]] : [])));
   for (const test of candidate) {
     const was = before.get(test.id);
-    if (test.status === "failed") {
+    const added =
+      test.faults && was === "failed" ? addedFaults(faultsBefore.get(test.id) ?? [], test.faults) : [];
+    if (added.length > 0) {
+      changes.newlyFailing.push({ ...test, message: added.map(({ text }) => text).join("\n") });
+    } else if (test.status === "failed") {
       changes[was === "passed" ? "regressed" : was === "failed" ? "stillFailing" : "newlyFailing"].push(test);
     } else if (test.status === "passed") {
       const wasRed = was === "failed" || (was === undefined && unloadedBefore.has(test.file));
@@ -46,6 +51,7 @@ export function compareTests(base: TestResult[], candidate: TestResult[], finish
 
   const after = statusById(candidate);
   const unloadedAfter = unloadedFiles(candidate);
+  const blocked = candidate.flatMap(({ blocks }) => blocks ?? []);
   const reportedFiles = new Set(
     candidate.filter(({ status }) => status !== "skipped").map(({ file }) => file),
   );
@@ -54,10 +60,20 @@ export function compareTests(base: TestResult[], candidate: TestResult[], finish
     if (test.status === "skipped" || now === "passed" || now === "failed") continue;
     // A file that now loads is represented by its tests.
     if (test.loadFailure && (test.file === undefined || reportedFiles.has(test.file))) continue;
-    const unreached = now === undefined && (!finished || unloadedAfter.has(test.file));
+    const unreached =
+      now === undefined &&
+      (!finished || unloadedAfter.has(test.file) || blocked.some((start) => test.id.startsWith(start)));
     changes[unreached ? "notRun" : "gone"].push(test);
   }
   return changes;
+}
+
+/** Those of a kind that has grown, apart from any that the base has word for word. */
+function addedFaults(before: Fault[], now: Fault[]): Fault[] {
+  const count = (faults: Fault[], kind: string) => faults.filter((fault) => fault.kind === kind).length;
+  const grown = now.filter(({ kind }) => count(now, kind) > count(before, kind));
+  const unseen = grown.filter(({ text }) => !before.some((fault) => fault.text === text));
+  return unseen.length > 0 ? unseen : grown;
 }
 
 function statusById(tests: TestResult[]): Map<string, TestResult["status"]> {

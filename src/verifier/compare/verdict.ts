@@ -6,7 +6,7 @@ import { notDueResult } from "./check-result.ts";
 import type { Change, Comparison } from "./comparison.ts";
 import { criterionState, isProven } from "./criteria.ts";
 import { changeFindings, isOpen, withAccepted } from "./findings.ts";
-import { verdictGaps, witnessGaps } from "./gaps.ts";
+import { interfaceGaps, verdictGaps, witnessGaps } from "./gaps.ts";
 import { weighCheck } from "./weigh.ts";
 import { witnessesOf } from "./witnesses.ts";
 
@@ -75,6 +75,7 @@ export function decide(evidence: Evidence): Decision {
     gaps: [
       ...ruled.flatMap(({ gaps }) => gaps),
       ...witnessGaps(witnesses),
+      ...(inRun ? interfaceGaps(change, comparisons) : []),
       ...verdictGaps({ checks, criteria }, { detectedLate, sandboxed }),
     ],
   };

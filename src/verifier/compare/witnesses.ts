@@ -46,7 +46,7 @@ function baseWitnesses({ check, base, candidate, oldTests }: Comparison, change:
 /** Whether running the change's tests on the base could show anything. */
 export function mayHoldChangeWitness(comparison: Comparison, { files, guarded }: Change): boolean {
   const { check, base, candidate } = comparison;
-  if (check.hidden !== null || judgesStyle(comparison) || !ranToEnd(candidate)) return false;
+  if (check.hidden !== null || check.render || judgesStyle(comparison) || !ranToEnd(candidate)) return false;
   const bringsTests = guarded.some(
     (file) => file.change !== "deleted" && (isTestContent(file) || file.role === "script"),
   );

@@ -30,7 +30,7 @@ export interface Place {
 }
 
 export const messageLimit = 2000;
-const separator = " › ";
+export const separator = " › ";
 
 export function assembleReport(readings: Reading[], place: Place): Report {
   if (readings.length === 0) return { state: "none" };
@@ -48,7 +48,7 @@ function identify(tests: RawTest[], place: Place): TestResult[] {
   const uniqueId = numbering();
   const files = new Map<string, string | undefined>();
   const portable = (text: string) => place.roots.reduce((rest, root) => rest.replaceAll(root, "."), text);
-  return tests.map(({ path, status, file: written, scope, line, message, loadFailure }) => {
+  return tests.map(({ path, status, file: written, scope, line, message, loadFailure, blocks, faults }) => {
     if (written && !files.has(written)) files.set(written, inCheckout(written, place));
     const file = written && files.get(written);
     const title = portable(path.join(separator));
@@ -59,6 +59,8 @@ function identify(tests: RawTest[], place: Place): TestResult[] {
     if (file && line) test.line = line;
     if (message) test.message = clip(portable(message).trim(), messageLimit);
     if (loadFailure) test.loadFailure = true;
+    if (blocks !== undefined) test.blocks = blocks;
+    if (faults) test.faults = faults;
     return test;
   });
 }

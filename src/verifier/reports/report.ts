@@ -1,3 +1,9 @@
+/** One of several things that a test found wrong. Its `kind` is the same wherever it is found again. */
+export interface Fault {
+  kind: string;
+  text: string;
+}
+
 export interface TestResult {
   /** Unique in its report, and the same in every checkout and when other tests are added. */
   id: string;
@@ -10,6 +16,10 @@ export interface TestResult {
   message?: string;
   /** No test, but a file or package that failed to load or compile. */
   loadFailure?: boolean;
+  /** Its failure kept the tests whose ids start with this from running. */
+  blocks?: string;
+  /** With more of any kind than on the base, its failure is a new one. */
+  faults?: Fault[];
 }
 
 /** What the runners behind one command reported. */

@@ -10,6 +10,8 @@ const tests = z.array(
     line: z.number().optional(),
     message: z.string().optional(),
     loadFailure: z.boolean().optional(),
+    blocks: z.string().optional(),
+    faults: z.array(z.object({ kind: z.string(), text: z.string() })).optional(),
   }),
 );
 const runners = z.array(z.string());
@@ -29,16 +31,24 @@ export const checkRunSchema = z.object({
   /** The command of that stage. */
   command: z.string(),
   exitCode: z.number().nullable(),
-  trouble: z.enum(["timed_out", "tool_missing", "network", "disk_full", "outside_code"]).nullable(),
+  trouble: z
+    .enum(["timed_out", "tool_missing", "network", "disk_full", "outside_code", "no_browser", "port_taken"])
+    .nullable(),
   report: reportSchema,
   /** Assay's reporter broke the command, so this is a run without it. */
   unobserved: z.boolean(),
   /** The end of the output. */
   output: z.string(),
   log: z.string(),
+  /** Of the pages that loaded. */
+  screenshots: z.array(z.object({ page: z.string(), viewport: z.string(), file: z.string() })).optional(),
 });
 export type CheckRun = z.infer<typeof checkRunSchema>;
 export type Trouble = NonNullable<CheckRun["trouble"]>;
 
 /** A run before it is stored, with all its output. */
-export type Attempt = Omit<CheckRun, "key" | "log">;
+export type Attempt = Omit<CheckRun, "key" | "log" | "screenshots"> & {
+  pictures?: { page: string; viewport: string; png: Buffer }[];
+  /** For the log alone. */
+  details?: string;
+};

@@ -1,6 +1,7 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Check } from "../../contract/contract.ts";
+import { findBrowser } from "../../platform/browser.ts";
 import { digest } from "../../platform/digest.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { readCached, writeCached } from "../checkout/files.ts";
@@ -20,10 +21,29 @@ export function runKey(
   check: Check,
   { overlay, repeat }: { overlay: Overlay; repeat: number },
 ): string {
-  const { id, run, cwd, timeoutMs, report } = check;
+  const { id, run, cwd, timeoutMs, report, render } = check;
   const hidden = overlay.map(({ path, bytes, mode }) => [path, bytes.toString("base64"), mode]);
   const surroundings = [setupKey, contract.build, shell.reach, shell.sandboxed, process.env.PATH];
-  return digest([formatVersion, tree, surroundings, id, run, cwd, timeoutMs, report, hidden, repeat]);
+  const rendering = render ? [render, browserVersion()] : [];
+  return digest([
+    formatVersion,
+    tree,
+    surroundings,
+    id,
+    run,
+    cwd,
+    timeoutMs,
+    report,
+    hidden,
+    repeat,
+    ...rendering,
+  ]);
+}
+
+/** Base and candidate must be drawn by the same browser. */
+function browserVersion(): string | null {
+  const browser = findBrowser();
+  return typeof browser === "string" ? `${browser} ${statSync(browser).mtimeMs}` : null;
 }
 
 export function findRun(repository: Repository, key: string): CheckRun | null {
@@ -31,13 +51,23 @@ export function findRun(repository: Repository, key: string): CheckRun | null {
 }
 
 /** Stores the log, and caches the run unless it may say more of the machine than of the tree. */
-export function recordRun(repository: Repository, key: string, attempt: Attempt): CheckRun {
+export function recordRun(
+  repository: Repository,
+  key: string,
+  { pictures, details, ...attempt }: Attempt,
+): CheckRun {
   const { stage, trouble, output } = attempt;
   const log = join(repository.stateDir, "logs", `${key}.log`);
-  const run = { ...attempt, key, log, output: output.trimEnd().slice(-outputTailLength) };
+  const run: CheckRun = { ...attempt, key, log, output: output.trimEnd().slice(-outputTailLength) };
   if (trouble === "disk_full") return run;
   mkdirSync(dirname(log), { recursive: true, mode: 0o700 });
-  writeFileSync(log, output, { mode: 0o600 });
+  writeFileSync(log, details ? `${output}\n${details}` : output, { mode: 0o600 });
+  run.screenshots = pictures?.map(({ page, viewport, png }, index) => {
+    const file = join(repository.stateDir, "screenshots", `${key}-${index + 1}-${viewport}.png`);
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    writeFileSync(file, png, { mode: 0o600 });
+    return { page, viewport, file };
+  });
   if ((stage === "build" || stage === "check") && (trouble === null || trouble === "timed_out")) {
     writeCached(runFile(repository, key), run);
   }

@@ -21,6 +21,8 @@ export async function runCheck(
   check: Check,
   { observed }: { observed: boolean },
 ): Promise<Attempt> {
+  if (check.render)
+    return (await import("../render/run-render.ts")).runRender(bench, slot, check, check.render);
   const { contract, shell, signal } = bench;
   const checkout = slot.root;
   const facts = { stage: "check", command: check.run, unobserved: !observed } as const;

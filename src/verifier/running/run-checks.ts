@@ -82,7 +82,7 @@ function attempter(
 
   return async (check, overlay) => {
     const observed = await attempt(check, overlay, true);
-    if (check.report || failure || !blamesReporter(observed, slot)) return observed;
+    if (check.report || check.render || failure || !blamesReporter(observed, slot)) return observed;
     const plain = await attempt(check, overlay, false);
     return blamesReporter(plain, slot) ? observed : plain;
   };
