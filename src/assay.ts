@@ -1,5 +1,6 @@
 import type { Demo } from "./maintenance/demo.ts";
 import { openMilestones } from "./milestone/milestones.ts";
+import { watchEvents } from "./objective/events.ts";
 import { type Host, preferences } from "./objective/host.ts";
 import { openLane } from "./objective/lane.ts";
 import { laneNames } from "./objective/store/lane-store.ts";
@@ -33,6 +34,9 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     preview: async (request) => (await import("./objective/preview.ts")).preview(repository, request),
     verify: async (request) =>
       (await import("./objective/verify-alone.ts")).verifyAlone(surroundings, request),
+    verifyForAgent: async (input, request) =>
+      (await import("./maintenance/tool/verify-for-agent.ts")).verifyForAgent(surroundings, input, request),
+    watchEvents: (since, onEvent) => watchEvents(surroundings, since, onEvent),
     problemsIn: async (path, text) =>
       (await import("./milestone/problems-in.ts")).problemsIn(repository, path, text),
     readFile: (commit, path) => readBlob(repository, commit, path),

@@ -48,6 +48,15 @@ export function addContractFlags(command: Command): Command {
     .option("--setup <command>", "a command that installs what the checks need (repeatable)", collect);
 }
 
+export function addVerifyFlags(command: Command): Command {
+  return addContractFlags(command)
+    .option("--base <rev>", "the commit before the work (default: the merge base with the default branch)")
+    .option("--commit <rev>", "the commit to check (default: the working tree)")
+    .option("--accept <id>", "clear one finding (repeatable)", collect)
+    .addOption(requireFlag())
+    .addOption(allowRequestsFlag());
+}
+
 export function requireFlag(): Option {
   return new Option("--require <state>", "the least that every criterion must reach").choices(requirements);
 }

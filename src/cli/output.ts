@@ -24,6 +24,7 @@ export async function deliver(result: Result, json: boolean): Promise<number> {
 }
 
 function jsonText({ document }: Result): string {
+  if (!document) return "";
   // JSON leaves some control characters bare, and their escapes mean the same to a parser.
   return `${escapeControls(JSON.stringify(document, null, 2))}\n`;
 }

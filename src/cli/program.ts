@@ -8,6 +8,7 @@ import { resume, run } from "./commands/drive.ts";
 import { gc } from "./commands/gc.ts";
 import { installHook, removeHook, runHook } from "./commands/hook.ts";
 import { init } from "./commands/init.ts";
+import { mcp } from "./commands/mcp.ts";
 import * as milestone from "./commands/milestone.ts";
 import { plan } from "./commands/plan.ts";
 import { diff, log, status } from "./commands/read.ts";
@@ -20,6 +21,7 @@ import {
   addContractFlags,
   addGlobalFlags,
   addLimitFlags,
+  addVerifyFlags,
   allowRequestsFlag,
   approveCommandsFlag,
   collect,
@@ -95,13 +97,8 @@ function addWorkCommands(program: Command, act: Act): void {
     .option("--commit", "also commit it")
     .option("--force", "apply a run that is not complete")
     .action(act(apply));
-  addContractFlags(program.command("verify").description("check anyone's work; needs no model"))
-    .option("--base <rev>", "the commit before the work (default: the merge base with the default branch)")
-    .option("--commit <rev>", "the commit to check (default: the working tree)")
-    .option("--accept <id>", "clear one finding (repeatable)", collect)
+  addVerifyFlags(program.command("verify").description("check anyone's work; needs no model"))
     .option("--markdown", "print the receipt as Markdown")
-    .addOption(requireFlag())
-    .addOption(allowRequestsFlag())
     .action(act(verify));
   addLimitFlags(program.command("plan [text...]").description("have the Planner draft a plan for an idea"))
     .option("--review <file>", "check anyone's plan instead; needs no model")
@@ -234,6 +231,9 @@ function addHookCommands(program: Command, act: Act): void {
     .command("run <agent>")
     .description("what the hook calls; reads the agent's event on stdin")
     .action(act(runHook));
+  addVerifyFlags(
+    program.command("mcp").description("offer verify as an MCP tool, on stdin and stdout"),
+  ).action(act(mcp));
 }
 
 function usageError({ code, message }: CommanderError, program: Command): AssayError {

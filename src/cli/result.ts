@@ -5,8 +5,8 @@ import type { Outcome } from "../protocol/verdict.ts";
 /** What a command has to say, both for scripts and for people. */
 export interface Result {
   exitCode: number;
-  /** What `--json` prints. */
-  document: object;
+  /** What `--json` prints. Null when stdout belongs to another protocol. */
+  document: object | null;
   /** What people read otherwise. */
   lines?: Line[];
   /** In place of `lines`: text that another program may consume, so a pipe gets it unchanged. */

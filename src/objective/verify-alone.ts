@@ -1,3 +1,4 @@
+import type { Contract } from "../contract/contract.ts";
 import { draftContract } from "../contract/draft.ts";
 import { readProfile } from "../contract/profiles.ts";
 import { approveRequests, pendingRequests } from "../contract/requests.ts";
@@ -27,10 +28,10 @@ const outcomeAfter: Record<Evaluation["verdict"], Outcome> = {
 
 /** The Verifier on anyone's work, outside a run. */
 export async function verifyAlone(
-  { repository, host }: Surroundings,
+  surroundings: Surroundings,
   request: VerifyRequest,
 ): Promise<JudgedVerdict> {
-  const { signal = new AbortController().signal, onProgress = () => {} } = request;
+  const { repository, host } = surroundings;
   const { base, commit } = await resolveRange(repository, request);
   const { contract, warnings } = await draftContract(
     repository,
@@ -39,6 +40,16 @@ export async function verifyAlone(
     request,
   );
   for (const warning of warnings) host.onWarning?.(warning);
+  return verifyContract(surroundings, { base, commit, contract }, request);
+}
+
+/** The same, once the range and the contract are settled. */
+export async function verifyContract(
+  { repository, host }: Surroundings,
+  { base, commit, contract }: { base: string; commit: string; contract: Contract },
+  request: VerifyRequest,
+): Promise<JudgedVerdict> {
+  const { signal = new AbortController().signal, onProgress = () => {} } = request;
   if (request.allowRequests) {
     assertOwner();
     approveRequests(repository, contract);

@@ -12,6 +12,7 @@ export function openPlans(surroundings: Surroundings): Plans {
     draft: async (idea, request = {}) => (await loadPlans()).draft(surroundings, idea, request),
     rework: async (path, feedback, request = {}) =>
       (await loadPlans()).rework(surroundings, path, feedback, request),
+    decisionOn: async (id) => (await import("./reviews.ts")).decisionOnReview(surroundings.repository, id),
     decide: async (id, decision) => (await loadPlans()).decide(surroundings, id, decision),
   };
 }

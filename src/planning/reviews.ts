@@ -59,7 +59,11 @@ export function reviewedPlan(repository: Repository, id: string): PlanText {
 }
 
 export function decisionOn(repository: Repository, plan: PlanText): Decided | null {
-  return firstEntry(repository, plan)?.decision ?? null;
+  return decisionOnReview(repository, reviewId(repository, plan));
+}
+
+export function decisionOnReview(repository: Repository, id: string): Decided | null {
+  return firstEntry(repository, id)?.decision ?? null;
 }
 
 /** Refuses unless this is the first decision on the text. */
@@ -110,20 +114,18 @@ export function decideByRunning(
 /** Records a decision unless there is one. Appends are atomic, so exactly one process finds its own first. */
 export function offerDecision(repository: Repository, plan: PlanText, decision: Decided) {
   const own = { decision, ticket: randomUUID() };
-  if (!firstEntry(repository, plan)) entriesOf(repository, plan).append(own);
-  const first = firstEntry(repository, plan) ?? own;
+  const id = reviewId(repository, plan);
+  if (!firstEntry(repository, id)) entriesOf(repository, id).append(own);
+  const first = firstEntry(repository, id) ?? own;
   return { decision: first.decision, isOwn: first.ticket === own.ticket };
 }
 
-function firstEntry(repository: Repository, plan: PlanText) {
-  return [...entriesOf(repository, plan).newestFirst()].at(-1);
+function firstEntry(repository: Repository, id: string) {
+  return [...entriesOf(repository, id).newestFirst()].at(-1);
 }
 
-function entriesOf(repository: Repository, plan: PlanText) {
-  return openLog(
-    join(repository.stateDir, "reviews", `${digest(reviewId(repository, plan))}.jsonl`),
-    entrySchema,
-  );
+function entriesOf(repository: Repository, id: string) {
+  return openLog(join(repository.stateDir, "reviews", `${digest(id)}.jsonl`), entrySchema);
 }
 
 function staleReview(): AssayError {

@@ -3,12 +3,14 @@ import type { Steering } from "./commands.ts";
 import type { SetupEntry } from "./doctor.ts";
 import type { Driving, RunChoices } from "./driving.ts";
 import type { Evaluation } from "./evaluation.ts";
+import type { LaneEvent } from "./events.ts";
 import type { Milestones } from "./milestone.ts";
 import type { Plans } from "./planning.ts";
 import type { RunView } from "./run.ts";
 import type { Settings } from "./settings.ts";
 import type { UsageReport } from "./usage.ts";
 import type { Verdict } from "./verdict.ts";
+import type { ToolAnswer, ToolInput } from "./verify-tool.ts";
 
 export type { Driving, RunChoices };
 
@@ -154,6 +156,10 @@ export interface Project {
   preview(request: ObjectiveSource & ContractFlags): Promise<ContractPreview>;
   /** The Verifier alone. The evaluation is null without a judge model. */
   verify(request: VerifyRequest): Promise<Verdict & { evaluation: Evaluation | null }>;
+  /** The same for another agent, whose `input` can loosen nothing. The `request` is the Owner's. */
+  verifyForAgent(input: ToolInput, request: VerifyRequest): Promise<ToolAnswer>;
+  /** Calls back with each event of any lane from the time `since` on, in any process. Returns the way to stop. */
+  watchEvents(since: number, onEvent: (event: LaneEvent) => void): () => void;
   /** What is wrong in this text of the config, the record or a packet. The path is absolute. Runs nothing. */
   problemsIn(path: string, text: string): Promise<{ line: number; message: string }[]>;
   /** Null when the commit has no such file. */

@@ -33,3 +33,5 @@ export const runEventSchema = z
   })
   .and(eventDetailSchema);
 export type RunEvent = z.infer<typeof runEventSchema>;
+
+export type LaneEvent = RunEvent & { lane: string };

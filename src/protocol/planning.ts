@@ -61,6 +61,8 @@ export interface Plans {
   draft(idea: string, request?: PlanRequest): Promise<PlanReview>;
   /** Drafts a new file from this one and leaves it alone. Once that is saved, this one is decided. */
   rework(path: string, feedback: string, request?: PlanRequest): Promise<PlanReview>;
+  /** The first decision on that review, also after its file has changed. Cheap enough to poll. */
+  decisionOn(reviewId: string): Promise<PlanDecision["type"] | null>;
   /**
    * Only records the decision. The caller then starts the run or the milestone with `reviewId`, or calls `rework`.
    * Refused with `stale_review` when the saved file is not the reviewed text, and with `already_decided` after

@@ -61,7 +61,10 @@ const witnessNotes: Record<Witness["origin"], string> = {
 };
 
 /** A whole verdict: the outcome and why, the evidence, what is left to decide, and what stays unknown. */
-export function receipt(verdict: Verdict & { evaluation?: Evaluation | null }): Line[] {
+export function receipt(
+  verdict: Verdict & { evaluation?: Evaluation | null },
+  { forOwner = true } = {},
+): Line[] {
   const { outcome, proven, base, commit, witnesses, evaluation } = verdict;
   const result = outcome === "pass" ? `pass, ${proven ? "proven" : "not proven"}` : outcome;
   const summaryNamesAll = outcome === "pass" && witnesses.length === 1;
@@ -71,7 +74,7 @@ export function receipt(verdict: Verdict & { evaluation?: Evaluation | null }): 
     ...verdict.criteria.map(criterionLine),
     ...resultLines(verdict.checks, summaryNamesAll ? [] : witnesses),
     ...(evaluation ? [{ text: `Evaluator: ${evaluation.verdict}. ${evaluation.reason}`, depth: 1 }] : []),
-    ...verdict.findings.flatMap((finding) => [findingLine(finding), ...decisionLines(finding)]),
+    ...verdict.findings.flatMap((finding) => [findingLine(finding), ...decisionLines(finding, forOwner)]),
     ...verdict.gaps.map(gapLine),
   ];
 }
@@ -155,10 +158,12 @@ function findingLine({ id, severity, message }: Finding): Line {
   return { text: `${severity === "accepted" ? "Accepted" : "Note"}: ${message}`, tone: "muted", depth: 1 };
 }
 
-function decisionLines({ id, severity, detail }: Finding): Line[] {
+function decisionLines({ id, severity, detail }: Finding, forOwner: boolean): Line[] {
   if (severity !== "review") return [];
-  const advice: Line = { text: `If that is intended, verify again with --accept ${id}`, depth: 2 };
-  return detail?.trim() ? [{ text: detail.trimEnd(), depth: 2, block: "diff" }, advice] : [advice];
+  const advice = forOwner
+    ? [{ text: `If that is intended, verify again with --accept ${id}`, depth: 2 }]
+    : [];
+  return detail?.trim() ? [{ text: detail.trimEnd(), depth: 2, block: "diff" }, ...advice] : advice;
 }
 
 function gapLine(gap: string): Line {

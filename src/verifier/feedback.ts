@@ -9,6 +9,9 @@ const changeWords: Record<TestFailure["change"], string> = {
 };
 const shownFailures = 10;
 
+/** For an agent that Assay does not drive. */
+export const mendHonestly = "Fix the cause. Do not weaken, skip or delete a test.";
+
 /** What the Executor is told about a verdict that did not pass. */
 export function failureReport(verdict: Verdict): string {
   const findings = openFindings(verdict).map(({ message }) => `- ${message}`);

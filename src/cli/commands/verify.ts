@@ -14,7 +14,9 @@ export function verify(flags: VerifyFlags): Promise<Result> {
   return interruptible(async (signal) => {
     const project = await chosenProject(flags);
     const verdict = await withRequests(flags, signal, (allowRequests) =>
-      withProgress((progress) => project.verify({ ...requestOf(flags, progress), allowRequests, signal })),
+      withProgress((progress) =>
+        project.verify({ ...verifyRequest(flags), allowRequests, signal, onProgress: reportTo(progress) }),
+      ),
     );
     const lines = receipt(verdict);
     return {
@@ -28,15 +30,18 @@ export function verify(flags: VerifyFlags): Promise<Result> {
   });
 }
 
-function requestOf(flags: VerifyFlags, progress: Progress): VerifyRequest {
+export function verifyRequest(flags: VerifyFlags): VerifyRequest {
   const { base, commit, accept, judgeModel, baseUrl, sandbox } = flags;
   const plan = flags.plan === undefined ? undefined : typedPath(flags, flags.plan);
-  const onProgress = (text: string) => {
+  const request = { base, commit, plan, accept, judgeModel, baseUrl, sandbox, require: flags.require };
+  return { ...request, ...contractFlags(flags) };
+}
+
+function reportTo(progress: Progress): (text: string) => void {
+  return (text) => {
     progress.print([{ text, tone: "muted" }]);
     progress.show("Verifying");
   };
-  const request = { base, commit, plan, accept, judgeModel, baseUrl, sandbox, require: flags.require };
-  return { ...request, ...contractFlags(flags), onProgress };
 }
 
 function unmatchedLines(accepted: string[], { findings }: Verdict): Line[] {

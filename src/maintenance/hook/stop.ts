@@ -11,7 +11,7 @@ import type { VerifyRequest } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { plainText, receipt } from "../../protocol/receipt.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
-import { failureReport } from "../../verifier/feedback.ts";
+import { failureReport, mendHonestly } from "../../verifier/feedback.ts";
 import { resolveRange } from "../../verifier/range.ts";
 import { type Agent, agentNamed, agents } from "./agents.ts";
 
@@ -66,7 +66,7 @@ function replyTo({ sendBack }: Agent, verdict: Verdict, earlierReturns: number):
   if (verdict.outcome === "fail" && earlierReturns < maxReturns) {
     return {
       decision: sendBack,
-      reason: `${clipMiddle(failureReport(verdict), replyChars)}\n\nFix the cause. Do not weaken, skip or delete a test.`,
+      reason: `${clipMiddle(failureReport(verdict), replyChars)}\n\n${mendHonestly}`,
       systemMessage: `Assay: the checks fail, so the agent goes back to work (${earlierReturns + 1} of ${maxReturns}).`,
     };
   }
