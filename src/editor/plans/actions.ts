@@ -31,7 +31,7 @@ export async function savedReview(
   );
 }
 
-export function assertUndecided({ decision }: PlanReview): void {
+export function assertUndecided({ decision }: Pick<PlanReview, "decision">): void {
   if (!decision) return;
   throw new AssayError(
     "already_decided",

@@ -45,7 +45,7 @@ export class PlanReadings implements vscode.Disposable {
   async refresh(document: vscode.TextDocument): Promise<void> {
     const ticket = Symbol();
     this.#newestRead.set(document, ticket);
-    const reading = await this.#reviewOf(document).then(
+    const reading = await this.reviewOf(document).then(
       (review) => ({ document, review, failure: null }),
       (error: unknown) => ({ document, review: null, failure: describeError(error) }),
     );
@@ -58,7 +58,7 @@ export class PlanReadings implements vscode.Disposable {
     this.#read.dispose();
   }
 
-  async #reviewOf(document: vscode.TextDocument): Promise<PlanReview> {
+  async reviewOf(document: vscode.TextDocument): Promise<PlanReview> {
     const { project } = await this.#workspace.open();
     const fresh = await project.plans.read(document.uri.fsPath, document.getText());
     const checked = this.#checked.get(document.uri.fsPath);

@@ -10,6 +10,7 @@ import { showPage } from "../page.ts";
 import { nextStepFor } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
 import { assertUndecided, checkOnBase, execute, rework, savedReview } from "./actions.ts";
+import { asFirstDecision } from "./decisions.ts";
 import type { PlanReadings, Reading } from "./readings.ts";
 
 type Action = Extract<ReviewMessage, { reviewId: string }>;
@@ -54,6 +55,10 @@ export class ReviewPanel {
     this.#panel.reveal(undefined, true);
   }
 
+  close(): void {
+    this.#panel.dispose();
+  }
+
   async refresh(): Promise<void> {
     await vscode.workspace.openTextDocument(this.#uri).then(
       (document) => this.#around.readings.refresh(document),
@@ -89,7 +94,8 @@ export class ReviewPanel {
     const busy = { reviewId: action.reviewId, action: action.type };
     this.#show({ busy, refusal: null });
     try {
-      await this.#perform(action);
+      const perform = () => this.#perform(action);
+      await (action.type === "check" ? perform() : asFirstDecision(action.reviewId, perform));
     } catch (error) {
       if (error instanceof AssayError) this.#show({ refusal: `${error.message} ${nextStepFor(error)}` });
       throw error;
@@ -111,7 +117,7 @@ export class ReviewPanel {
     if (action.type === "execute") return execute(workspace, review, action.as);
     const reworked = await rework(workspace, review, action.feedback);
     if (!reworked) return;
-    this.#panel.dispose();
+    this.close();
     await showDraft(reworked);
   }
 

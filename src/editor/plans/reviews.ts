@@ -1,9 +1,14 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import type { PlanReview } from "../../protocol/planning.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { PlanDecision, PlanReview } from "../../protocol/planning.ts";
 import type { Workspace } from "../workspace.ts";
-import type { PlanReadings } from "./readings.ts";
+import { assertUndecided, rework, savedReview } from "./actions.ts";
+import { asFirstDecision, beginExecution } from "./decisions.ts";
+import type { PlanReadings, Reading } from "./readings.ts";
 import { ReviewPanel } from "./review-panel.ts";
+
+type PendingReading = Reading & { review: PlanReview };
 
 const viewType = "assay.planReview";
 
@@ -12,6 +17,12 @@ export class Reviews implements vscode.Disposable {
   readonly #workspace: Workspace;
   readonly #readings: PlanReadings;
   readonly #panels = new Map<string, ReviewPanel>();
+  /** By document, the id of the review that was last offered. */
+  readonly #lastOffered = new Map<string, string>();
+  readonly #offered = new vscode.EventEmitter<PlanReview>();
+  /** A review has become pending. */
+  readonly onDidOffer = this.#offered.event;
+  readonly #following: vscode.Disposable;
   readonly #serializer = vscode.window.registerWebviewPanelSerializer(viewType, {
     deserializeWebviewPanel: (panel, state: unknown) => this.#restore(panel, state),
   });
@@ -19,6 +30,7 @@ export class Reviews implements vscode.Disposable {
   constructor(workspace: Workspace, readings: PlanReadings) {
     this.#workspace = workspace;
     this.#readings = readings;
+    this.#following = readings.onDidRead((reading) => this.#offer(reading));
   }
 
   async show(uri: vscode.Uri, viewColumn?: vscode.ViewColumn): Promise<void> {
@@ -36,8 +48,55 @@ export class Reviews implements vscode.Disposable {
     return this.show(vscode.Uri.file(draft.path), vscode.ViewColumn.One);
   }
 
+  async pending(): Promise<PlanReview[]> {
+    return (await this.#pendingReadings()).map(({ review }) => review);
+  }
+
+  /** A decision from outside a review's page. Resolves once it is recorded, to the new draft if there is one. */
+  decide(reviewId: string, decision: PlanDecision): Promise<PlanReview | null> {
+    return asFirstDecision(reviewId, async () => {
+      const { plans } = (await this.#workspace.open()).project;
+      const found = (await this.#pendingReadings()).find(({ review }) => review.id === reviewId);
+      assertUndecided({ decision: await plans.decisionOn(reviewId) });
+      if (!found) throw notPending();
+      const review = await savedReview(this.#workspace, found.document, reviewId);
+      const panel = this.#panels.get(found.document.uri.toString());
+      if (decision.type === "rework") {
+        const draft = await rework(this.#workspace, review, decision.feedback);
+        if (!draft) throw cancelled();
+        panel?.close();
+        await this.showDraft(draft);
+        return draft;
+      }
+      if (decision.type === "discard") await plans.decide(reviewId, decision);
+      else if (!(await beginExecution(this.#workspace, review, decision.type))) throw cancelled();
+      await panel?.refresh();
+      return null;
+    });
+  }
+
   dispose(): void {
-    this.#serializer.dispose();
+    vscode.Disposable.from(this.#serializer, this.#following, this.#offered).dispose();
+  }
+
+  async #pendingReadings(): Promise<PendingReading[]> {
+    await this.#workspace.open();
+    // A plan that cannot be opened or read is not pending, and its page says why.
+    const readings = await Promise.allSettled(
+      [...this.#panels.keys()].map(async (uri): Promise<Reading> => {
+        const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+        return { document, review: await this.#readings.reviewOf(document), failure: null };
+      }),
+    );
+    return readings.flatMap((each) => (each.status === "fulfilled" ? each.value : [])).filter(isPending);
+  }
+
+  #offer(reading: Reading): void {
+    const key = reading.document.uri.toString();
+    if (!this.#panels.has(key) || !isPending(reading)) return;
+    if (this.#lastOffered.get(key) === reading.review.id) return;
+    this.#lastOffered.set(key, reading.review.id);
+    this.#offered.fire(reading.review);
   }
 
   async #restore(panel: vscode.WebviewPanel, state: unknown): Promise<void> {
@@ -51,6 +110,26 @@ export class Reviews implements vscode.Disposable {
     const showDraft = (draft: PlanReview) => this.showDraft(draft);
     const around = { workspace: this.#workspace, readings: this.#readings, showDraft };
     this.#panels.set(uri.toString(), new ReviewPanel(around, panel, uri));
-    panel.onDidDispose(() => this.#panels.delete(uri.toString()));
+    panel.onDidDispose(() => {
+      this.#panels.delete(uri.toString());
+      this.#lastOffered.delete(uri.toString());
+    });
   }
+}
+
+/** Text that the Owner is still editing is theirs alone to decide on. */
+function isPending(reading: Reading): reading is PendingReading {
+  return reading.review?.decision === null && !reading.document.isDirty;
+}
+
+function notPending(): AssayError {
+  return new AssayError(
+    "stale_review",
+    "That review is not pending: its plan has changed, or it is not open in this window.",
+    "Read the pending reviews, and decide on one of those.",
+  );
+}
+
+function cancelled(): AssayError {
+  return new AssayError("cancelled", "The Owner cancelled the decision.", "The review is still pending.");
 }
