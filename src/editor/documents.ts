@@ -28,3 +28,9 @@ export function rangeOfLine(document: vscode.TextDocument, line: number | null):
   const { range, firstNonWhitespaceCharacterIndex } = document.lineAt(index);
   return range.with(range.start.translate(0, firstNonWhitespaceCharacterIndex));
 }
+
+/** What a verdict on the working tree leaves out, if it is made now. */
+export function unsavedGaps(): string[] {
+  const hasUnsaved = vscode.workspace.textDocuments.some(({ isDirty, isUntitled }) => isDirty && !isUntitled);
+  return hasUnsaved ? ["Unsaved edits in the editor were not verified."] : [];
+}

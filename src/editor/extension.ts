@@ -1,4 +1,6 @@
 import * as vscode from "vscode";
+import type { AssayApi } from "../protocol/extension-api.ts";
+import { extensionApi } from "./api/api.ts";
 import { autoResume } from "./auto-resume.ts";
 import { registerCommands } from "./commands/register.ts";
 import { offerProblemFixes } from "./commands/start-from.ts";
@@ -15,11 +17,12 @@ import { logProgress } from "./run-log.ts";
 import { registerSidebar } from "./sidebar.ts";
 import { statusBarItem } from "./status-bar.ts";
 import { TestingView } from "./testing.ts";
+import { registerVerifyTool } from "./verify-tool.ts";
 import { Workspace } from "./workspace.ts";
 
 let drives: Drives | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export function activate(context: vscode.ExtensionContext): AssayApi {
   const workspace = new Workspace(context);
   const readings = new PlanReadings(workspace);
   const reviews = new Reviews(workspace, readings);
@@ -42,10 +45,12 @@ export function activate(context: vscode.ExtensionContext): void {
     registerSidebar(workspace),
     registerCommitFiles(workspace),
     registerReports(),
+    registerVerifyTool(workspace),
     vscode.workspace.onDidGrantWorkspaceTrust(() => autoResume(workspace)),
   );
   // Activation does not wait for the engine.
   void autoResume(workspace);
+  return extensionApi(workspace, reviews);
 }
 
 /** The editor waits for this before it ends the process, so no command outlives the window. */

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { AssayError, describeError } from "../protocol/errors.ts";
 import type { ToolAnswer, ToolInput } from "../protocol/verify-tool.ts";
+import { unsavedGaps } from "./documents.ts";
 import { cancellable } from "./progress.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -34,19 +35,15 @@ export async function verifyForAgent(
 ): Promise<ToolAnswer> {
   const { project } = await workspace.open();
   const chosen = await parse(input);
+  const unsaved = chosen.commit ? [] : unsavedGaps();
   const answer = await cancellable(workspace.context, "Verifying", ({ signal, onProgress }) =>
     project.verifyForAgent(chosen, { signal: AbortSignal.any([signal, callerSignal]), onProgress }),
   ).catch((error: unknown) => {
     if (!callerSignal.aborted) throw error;
   });
   if (!answer) throw new AssayError("cancelled", "Verifying was cancelled.", "There is no verdict.");
-  if (!vscode.workspace.textDocuments.some(({ isDirty, isUntitled }) => isDirty && !isUntitled))
-    return answer;
-  const unsaved = "Unsaved edits in the editor were not verified.";
-  return {
-    text: `${answer.text}\n${unsaved}`,
-    verdict: { ...answer.verdict, gaps: [...answer.verdict.gaps, unsaved] },
-  };
+  const gaps = [...answer.verdict.gaps, ...unsaved];
+  return { text: [answer.text, ...unsaved].join("\n"), verdict: { ...answer.verdict, gaps } };
 }
 
 async function parse(input: unknown): Promise<ToolInput> {

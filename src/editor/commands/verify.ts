@@ -3,6 +3,7 @@ import type { Project, VerifyRequest } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { plainText, receipt } from "../../protocol/receipt.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
+import { unsavedGaps } from "../documents.ts";
 import { askText, confirm, reportingErrors } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
 import { inEditorWords } from "../remedies.ts";
@@ -35,8 +36,7 @@ export async function verifyAsking(
   request: VerifyRequest,
   token?: vscode.CancellationToken,
 ): Promise<{ request: VerifyRequest; verdict: Verdict } | null> {
-  const hasUnsaved = vscode.workspace.textDocuments.some(({ isDirty, isUntitled }) => isDirty && !isUntitled);
-  const unsaved = hasUnsaved ? ["Unsaved edits in the editor were not verified."] : [];
+  const unsaved = unsavedGaps();
   try {
     const verdict = await cancellable(
       workspace.context,

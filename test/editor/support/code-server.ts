@@ -101,7 +101,9 @@ export async function startEditor({ extensions, userSettings, asksForTrust }: Ed
 /** One editor, which the tests share. */
 export default async function setup({ provide }: TestProject) {
   isolateEnvironment();
-  const { url, stop } = await startEditor({ extensions: ["test/editor/model-extension"] });
+  const { url, stop } = await startEditor({
+    extensions: ["test/editor/model-extension", "test/editor/reviewer-extension"],
+  });
   provide("editorUrl", url);
   return async () => {
     await stop();
