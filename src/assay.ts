@@ -39,6 +39,8 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     watchEvents: (since, onEvent) => watchEvents(surroundings, since, onEvent),
     problemsIn: async (path, text) =>
       (await import("./milestone/problems-in.ts")).problemsIn(repository, path, text),
+    readScreenshot: async (path) =>
+      (await import("./objective/store/screenshots.ts")).readScreenshot(repository, path),
     readFile: (commit, path) => readBlob(repository, commit, path),
   };
 }

@@ -81,3 +81,10 @@ export type Contract = z.infer<typeof contractSchema>;
 export function contractHash(contract: Contract): string {
   return digest(contractSchema.parse(contract));
 }
+
+/** A sole criterion is tied to every check, also to those that were detected after the contract was made. */
+export function tiedCriteria(contract: Contract, checks: { id: string }[]): Criterion[] {
+  const isSole = contract.criteria.filter(({ human }) => !human).length === 1;
+  if (contract.checks.length > 0 || !isSole) return contract.criteria;
+  return contract.criteria.map((criterion) => ({ ...criterion, checks: checks.map(({ id }) => id) }));
+}

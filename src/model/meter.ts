@@ -24,6 +24,7 @@ export function meter(model: Model, role: Role, account: Account): MeteredModel 
     role,
     provider: model.provider,
     model: model.name,
+    contextWindow: model.contextWindow,
   };
 
   function sendOnce(request: ModelRequest): Promise<Reply | Failure | Refusal> {

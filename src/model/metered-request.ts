@@ -8,7 +8,7 @@ import { countMessage, type Prompt } from "./tokens.ts";
 export type MeteredRequest = Prompt & Pick<ModelRequest, "maxOutputTokens" | "signal">;
 
 /** Who sends a request, and who is charged for it. */
-export interface Payer extends Pick<ModelCall, "provider" | "model"> {
+export interface Payer extends Pick<ModelCall, "provider" | "model" | "contextWindow"> {
   role: Role;
   account: Account;
   gauge: PromptGauge;

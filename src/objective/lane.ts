@@ -31,6 +31,10 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
       const run = store.read();
       return run ? store.activity(run.id).latest(limit) : [];
     },
+    activityPage(limit, before) {
+      const run = store.read();
+      return run ? store.activity(run.id).page(limit, before) : { entries: [], hasEarlier: false };
+    },
     watch: (onChange) => watch(store, onChange),
     async start(request, driving = {}) {
       const { startRun } = await import("./runner/launch.ts");

@@ -1,6 +1,6 @@
-import { contractHash } from "../contract/contract.ts";
+import { contractHash, tiedCriteria } from "../contract/contract.ts";
 import type { RunState, RunView } from "../protocol/run.ts";
-import { budgetedTokens } from "../protocol/usage.ts";
+import { budgetedTokens, type ContextView } from "../protocol/usage.ts";
 import { tokensSpent } from "./machine/budget.ts";
 import { branchOf, type Operation, type Run } from "./machine/state.ts";
 import { lessonLines } from "./machine/todos.ts";
@@ -55,6 +55,7 @@ export function viewOf(run: Run, lane: string, driven: boolean): RunView {
       estimated: usage.estimated,
       selfReported: usage.selfReported,
     },
+    context: { requests: run.context.requests, limit: contextLimit(run) },
     budget: { tokens: options.tokens, requests: options.requests },
     model: options.model,
     sandbox: options.sandbox,
@@ -84,6 +85,12 @@ function situation(run: Run, driven: boolean): Pick<RunView, "state" | "doing"> 
   return { state, doing };
 }
 
+function contextLimit({ options, context }: Run): ContextView["limit"] {
+  if (options.contextCeiling !== null) return { kind: "ceiling", tokens: options.contextCeiling };
+  const tokens = context.window ?? options.settings.contextWindow;
+  return tokens === null ? null : { kind: "window", tokens };
+}
+
 function isStale({ contract, verdict, head }: Run): boolean {
   return verdict !== null && (verdict.commit !== head || verdict.contract !== contractHash(contract));
 }
@@ -91,9 +98,10 @@ function isStale({ contract, verdict, head }: Run): boolean {
 function criteriaOf(run: Run): RunView["criteria"] {
   const { contract, verdict } = run;
   const stale = isStale(run);
-  return contract.criteria.map(({ id, text, human }) => {
+  const criteria = tiedCriteria(contract, verdict?.checks ?? []);
+  return criteria.map(({ id, text, human, checks, preserves }) => {
     const state = verdict?.criteria.find((criterion) => criterion.id === id)?.state;
-    if (human) return { id, text, state: "human" };
-    return { id, text, state: state && stale ? "stale" : (state ?? "unproven") };
+    if (human) return { id, text, checks, preserves, state: "human" };
+    return { id, text, checks, preserves, state: state && stale ? "stale" : (state ?? "unproven") };
   });
 }

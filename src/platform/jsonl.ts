@@ -26,12 +26,12 @@ export interface Line {
   offset: number;
 }
 
-/** A file's lines, last first. It reads only as far as the caller goes. A missing file has none. */
-export function* linesFromEnd(file: string): Generator<Line> {
+/** The lines before the offset `end`, last first. It reads only as far as the caller goes. A missing file has none. */
+export function* linesFromEnd(file: string, end = Number.POSITIVE_INFINITY): Generator<Line> {
   const descriptor = unlessMissing(() => openSync(file, "r"));
   if (descriptor === null) return;
   try {
-    let start = fstatSync(descriptor).size;
+    let start = Math.min(end, fstatSync(descriptor).size);
     let unread: Buffer = Buffer.alloc(0);
     while (start > 0 || unread.length > 0) {
       const lineStart = unread.lastIndexOf(newline) + 1;

@@ -16,3 +16,9 @@ export type Activity = z.infer<typeof activitySchema>;
 
 /** An activity before the run has stamped it. */
 export type ActivityNote = Omit<Activity, "at" | "turn">;
+
+/** A stretch of a run's activity, oldest first. An entry's position names it, and never changes. */
+export interface ActivityPage {
+  entries: (Activity & { position: number })[];
+  hasEarlier: boolean;
+}

@@ -8,7 +8,8 @@ export const steeringSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("clear") }),
   z.object({ type: z.literal("edit"), objective: z.string() }),
   z.object({ type: z.literal("say"), text: z.string() }),
-  z.object({ type: z.literal("todos"), todos: z.array(todoSchema) }),
+  /** With `seen`, `todos` replaces only those items, and whatever else the list holds by then stays. */
+  z.object({ type: z.literal("todos"), todos: z.array(todoSchema), seen: z.array(todoSchema).optional() }),
   z.object({ type: z.literal("approve"), questionId: z.string().optional() }),
   z.object({ type: z.literal("reject"), questionId: z.string().optional(), why: z.string() }),
 ]);

@@ -1,4 +1,4 @@
-import type { Activity } from "./activity.ts";
+import type { Activity, ActivityPage } from "./activity.ts";
 import type { Steering } from "./commands.ts";
 import type { SetupEntry } from "./doctor.ts";
 import type { Driving, RunChoices } from "./driving.ts";
@@ -116,6 +116,8 @@ export interface Lane {
   status(): RunView | null;
   /** The current run's latest activity, oldest first. */
   activity(limit: number): Activity[];
+  /** The last entries before a position, by default the end. It costs the same at any length. */
+  activityPage(limit: number, before?: number): ActivityPage;
   /** Calls back when the run or its activity changed, in any process. Returns the way to stop. */
   watch(onChange: () => void): () => void;
   /** Resolves when the run stops. A cleared or replaced run comes back paused, with that reason. */
@@ -162,6 +164,8 @@ export interface Project {
   watchEvents(since: number, onEvent: (event: LaneEvent) => void): () => void;
   /** What is wrong in this text of the config, the record or a packet. The path is absolute. Runs nothing. */
   problemsIn(path: string, text: string): Promise<{ line: number; message: string }[]>;
+  /** A PNG that a check stored. Null when it is gone, or the path leads to anything else. */
+  readScreenshot(path: string): Promise<Uint8Array | null>;
   /** Null when the commit has no such file. */
   readFile(commit: string, path: string): Promise<Uint8Array | null>;
 }

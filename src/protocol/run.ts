@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Evaluation } from "./evaluation.ts";
-import type { UsageView } from "./usage.ts";
+import type { ContextView, UsageView } from "./usage.ts";
 import type { CriterionState, Verdict } from "./verdict.ts";
 
 export const runStatusSchema = z.enum(["active", "paused", "blocked", "budget_limited", "complete"]);
@@ -71,6 +71,17 @@ export type CommandName =
   | "rewind"
   | "fork";
 
+export interface CriterionView {
+  id: string;
+  text: string;
+  /** `stale`: the last verdict is for another commit or contract. */
+  state: CriterionState | "stale";
+  /** Ids of checks that should hold a witness for it. */
+  checks: string[];
+  /** Ids of checks that only have to keep passing. */
+  preserves: string[];
+}
+
 /** A run as hosts show it and as `--json` prints it. Times are milliseconds since the epoch. */
 export interface RunView {
   version: 1;
@@ -93,8 +104,7 @@ export interface RunView {
   base: string;
   head: string;
   turn: number;
-  /** `stale`: the last verdict is for another commit or contract. */
-  criteria: { id: string; text: string; state: CriterionState | "stale" }[];
+  criteria: CriterionView[];
   checks: { id: string; command: string }[];
   todos: Todo[];
   lessons: string[];
@@ -107,6 +117,7 @@ export interface RunView {
   history: VerdictSummary[];
   question: Question | null;
   usage: UsageView;
+  context: ContextView;
   budget: { tokens: number | null; requests: number | null };
   model: string;
   sandbox: boolean;

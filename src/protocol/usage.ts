@@ -41,6 +41,8 @@ export const modelCallSchema = z.object({
   costUsd: z.number().nullable(),
   /** The prompt plus its output allowance. */
   context: z.number(),
+  /** What Assay takes the model's context to be. Unknown for an outside agent's request. */
+  contextWindow: z.number().optional(),
   durationMs: z.number(),
   failure: z.string().nullable(),
   httpStatus: z.number().nullable(),
@@ -58,6 +60,14 @@ export interface UsageView {
   costUsd: number | null;
   estimated: boolean;
   selfReported: boolean;
+}
+
+/** How large the Executor's requests are, and how large they may be. */
+export interface ContextView {
+  /** The latest few, oldest first: each prompt plus its output allowance. */
+  requests: number[];
+  /** The run's ceiling or, without one, the model's window. Null when neither is known. */
+  limit: { kind: "ceiling" | "window"; tokens: number } | null;
 }
 
 /** Totals in the terms that benchmark harnesses use. */

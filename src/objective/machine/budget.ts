@@ -4,6 +4,8 @@ import type { Run, Usage } from "./state.ts";
 import { outputLeft } from "./task.ts";
 import { emit, halt, type Transition } from "./transition.ts";
 
+const chartedRequests = 40;
+
 export function tokensSpent({ usage }: Run): number {
   return Object.values(usage.byRole).reduce((sum, tokens) => sum + budgetedTokens(tokens), 0);
 }
@@ -28,7 +30,13 @@ export function maySend({ status, operation }: Run): boolean {
 }
 
 export function onCharged(transition: Transition, call: ModelCall): void {
-  charge(transition.run.usage, call);
+  const { run } = transition;
+  charge(run.usage, call);
+  // A self-reported call is a whole turn, and says nothing of any one request.
+  if (call.role === "executor" && call.context > 0 && !call.selfReported) {
+    const requests = [...run.context.requests, call.context].slice(-chartedRequests);
+    run.context = { requests, window: call.contextWindow ?? null };
+  }
   emit(transition, { type: "model_call", ...call });
 }
 

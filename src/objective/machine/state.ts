@@ -169,6 +169,10 @@ export const runSchema = z.object({
   worked: z.boolean(),
 
   usage: usageSchema,
+  /** The sizes of the Executor's latest requests, and its model's window at the last of them. */
+  context: z
+    .object({ requests: z.array(z.number()), window: z.number().nullable() })
+    .default({ requests: [], window: null }),
   /** The part of `usage` that the run this one was forked from spent. */
   inherited: usageSchema,
   /** The latest commands from the inbox, so that each is carried out once and its sender learns how it went. */
@@ -228,6 +232,7 @@ export function newRun(seed: RunSeed, now: number): Run {
     checkpoint: { todos: [], lessons: [], obstacles: [] },
     worked: false,
     usage: noUsage(),
+    context: { requests: [], window: null },
     inherited: noUsage(),
     receipts: [],
     activeMs: 0,

@@ -8,7 +8,7 @@ import type { Command, EditedPlan, Frame } from "./inputs.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards, type Operation, type RunOptions } from "./state.ts";
 import { endAttempt } from "./task.ts";
-import { adoptOwnerTodos } from "./todos.ts";
+import { takeOwnerTodos } from "./todos.ts";
 import { emit, halt, show, type Transition, tell } from "./transition.ts";
 import { rebuffOf, resumeRebuff } from "./validity.ts";
 
@@ -35,7 +35,7 @@ export function onCommand(transition: Transition, id: string, command: Command):
     case "say":
       return say(transition, command.text.trim());
     case "todos":
-      return changeTodos(transition, command.todos);
+      return changeTodos(transition, command.todos, command.seen);
     case "approve":
       return approve(transition);
     case "reject":
@@ -129,10 +129,8 @@ function say(transition: Transition, text: string): void {
   interject(transition, prompts.followUp(text));
 }
 
-function changeTodos(transition: Transition, todos: Todo[]): void {
-  const { run } = transition;
-  run.ownerTodos = todos;
-  if (!run.operation) adoptOwnerTodos(transition);
+function changeTodos(transition: Transition, todos: Todo[], seen: Todo[] | undefined): void {
+  takeOwnerTodos(transition, todos, seen);
   interject(transition, prompts.todosChanged);
 }
 

@@ -1,7 +1,8 @@
 import { clip, oneLine } from "../../platform/text.ts";
 import type { Todo } from "../../protocol/run.ts";
 import type { Lesson, Run } from "./state.ts";
-import { ask, type Transition } from "./transition.ts";
+import { type MergedTodos, mergeTodos } from "./todo-merge.ts";
+import { ask, show, type Transition } from "./transition.ts";
 
 const limits = { todos: 100, contentLength: 500, noteLength: 1000, lessons: 5, lessonLength: 300 };
 
@@ -42,8 +43,29 @@ export function askIfStuck(transition: Transition): boolean {
 export function onTodosWritten(transition: Transition, todos: Todo[], lastToolCall: number | null): void {
   const { run } = transition;
   if (run.operation?.revision !== run.revision) return;
+  const before = run.todos;
   replaceTodos(run, todos, lastToolCall);
+  if (run.ownerTodos) holdOwnerTodos(transition, mergeTodos(before, run.ownerTodos, run.todos));
   if (!run.operation.superseded) askIfStuck(transition);
+}
+
+/** The list after the Owner's edit of the items `seen`, by default all of them. */
+export function editedTodos(run: Run, todos: Todo[], seen: Todo[] | undefined): MergedTodos {
+  return seen ? mergeTodos(seen, todos, run.ownerTodos ?? run.todos) : { todos, overruled: [] };
+}
+
+export function takeOwnerTodos(transition: Transition, todos: Todo[], seen: Todo[] | undefined): void {
+  holdOwnerTodos(transition, editedTodos(transition.run, todos, seen));
+  if (!transition.run.operation) adoptOwnerTodos(transition);
+}
+
+function holdOwnerTodos(transition: Transition, { todos, overruled }: MergedTodos): void {
+  transition.run.ownerTodos = todos;
+  for (const { content, status, note } of overruled) {
+    const theirs = `"${content}" (${status.replace("_", " ")}${note ? `; ${note}` : ""})`;
+    const text = `You and the Executor changed the same Todo. Your edit stands; its version was ${theirs}.`;
+    show(transition, { kind: "warning", text });
+  }
 }
 
 export function adoptOwnerTodos({ run }: Transition): void {

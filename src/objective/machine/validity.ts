@@ -2,7 +2,7 @@ import { validCommands } from "../../protocol/commands.ts";
 import type { CommandName } from "../../protocol/run.ts";
 import type { Command } from "./inputs.ts";
 import type { Rebuff, Run, RunOptions } from "./state.ts";
-import { todosProblem } from "./todos.ts";
+import { editedTodos, todosProblem } from "./todos.ts";
 
 /** Room for a long specification, and small enough to go with every request. */
 const textLimitBytes = 100_000;
@@ -38,7 +38,8 @@ export function rebuffOf(run: Run, command: Command): Rebuff | null {
       return textProblem(command.text, "message");
     case "todos": {
       if (run.status === "complete") return wrongState(run, "The Todos cannot change");
-      const problem = todosProblem(command.todos);
+      const problem =
+        todosProblem(command.todos) ?? todosProblem(editedTodos(run, command.todos, command.seen).todos);
       return problem ? { code: "bad_todos", message: "The Todos were not saved.", nextStep: problem } : null;
     }
     case "approve":

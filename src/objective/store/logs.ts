@@ -9,14 +9,18 @@ export interface Log<Entry> {
   newestFirst(): Generator<Entry>;
   /** Oldest first. */
   latest(limit: number): Entry[];
+  /** The last entries before a position, oldest first. An entry's position never changes. */
+  page(limit: number, before?: number): { entries: (Entry & { position: number })[]; hasEarlier: boolean };
 }
 
 const versionSchema = z.object({ version: z.literal(1) });
 
 export function openLog<Entry extends object>(file: string, schema: z.ZodType<Entry>): Log<Entry> {
+  const parse = (value: unknown) =>
+    versionSchema.safeParse(value).success ? schema.safeParse(value).data : undefined;
   function* newestFirst(): Generator<Entry> {
     for (const { value } of linesFromEnd(file)) {
-      const entry = versionSchema.safeParse(value).success ? schema.safeParse(value).data : undefined;
+      const entry = parse(value);
       if (entry) yield entry;
     }
   }
@@ -31,6 +35,16 @@ export function openLog<Entry extends object>(file: string, schema: z.ZodType<En
         entries.push(entry);
       }
       return entries.reverse();
+    },
+    page(limit, before) {
+      const entries: (Entry & { position: number })[] = [];
+      for (const { value, offset } of linesFromEnd(file, before)) {
+        const entry = parse(value);
+        if (!entry) continue;
+        if (entries.length >= limit) return { entries: entries.reverse(), hasEarlier: true };
+        entries.push({ ...entry, position: offset });
+      }
+      return { entries: entries.reverse(), hasEarlier: false };
     },
   };
 }

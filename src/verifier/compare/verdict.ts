@@ -1,4 +1,4 @@
-import { type Check, type Contract, type Criterion, contractHash } from "../../contract/contract.ts";
+import { type Check, type Contract, contractHash, tiedCriteria } from "../../contract/contract.ts";
 import { clip } from "../../platform/text.ts";
 import type { Finding, Outcome, Verdict, Witness } from "../../protocol/verdict.ts";
 import { isSourcePath } from "../change/paths.ts";
@@ -47,7 +47,7 @@ export function decide(evidence: Evidence): Decision {
     ...ruled.flatMap(({ findings }) => findings),
     ...withAccepted([...changeFindings(contract, change), ...inspected], accepted),
   ];
-  const criteria = tiedCriteria(evidence).map((criterion) => ({
+  const criteria = tiedCriteria(contract, evidence.checks).map((criterion) => ({
     id: criterion.id,
     text: criterion.text,
     state: criterionState(criterion, checks, witnesses),
@@ -90,11 +90,4 @@ function listed(witnesses: Witness[]): Witness[] {
 function sizeOf({ files, guarded }: Change): Verdict["change"] {
   const sourceFiles = files.filter(({ path }) => isSourcePath(path)).length;
   return { files: files.length, sourceFiles, guardedFiles: guarded.length };
-}
-
-/** A sole criterion is tied to every check, also to those that were detected after the contract was made. */
-function tiedCriteria({ contract, checks }: Evidence): Criterion[] {
-  const isSole = contract.criteria.filter(({ human }) => !human).length === 1;
-  if (contract.checks.length > 0 || !isSole) return contract.criteria;
-  return contract.criteria.map((criterion) => ({ ...criterion, checks: checks.map(({ id }) => id) }));
 }
