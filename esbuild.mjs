@@ -75,7 +75,11 @@ function buildHosts(outdir) {
 function buildWebviews(outdir) {
   return build({
     absWorkingDir: root,
-    entryPoints: { sidebar: "webview/sidebar/main.tsx", review: "webview/review/main.tsx" },
+    entryPoints: {
+      sidebar: "webview/sidebar/main.tsx",
+      review: "webview/review/main.tsx",
+      screenshots: "webview/screenshots/main.tsx",
+    },
     bundle: true,
     target: "es2023",
     minify: true,

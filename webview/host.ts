@@ -1,9 +1,9 @@
-import type { PageMessage, ReviewDraft, ReviewMessage } from "../src/protocol/webview.ts";
+import type { PageMessage, ReviewMessage } from "../src/protocol/webview.ts";
 
 declare function acquireVsCodeApi(): {
   postMessage(message: unknown): void;
-  getState(): ReviewDraft | undefined;
-  setState(draft: ReviewDraft): void;
+  getState(): unknown;
+  setState(draft: unknown): void;
 };
 
 const host = acquireVsCodeApi();
@@ -12,8 +12,10 @@ export function send(message: PageMessage | ReviewMessage): void {
   host.postMessage(message);
 }
 
-/** The editor keeps it while the page is hidden, and over a reload. */
-export const draft = { read: () => host.getState(), write: (next: ReviewDraft) => host.setState(next) };
+/** A page has one draft. The editor keeps it while the page is hidden, and over a reload. */
+export function draftStore<Draft>() {
+  return { read: () => host.getState() as Draft | undefined, write: (next: Draft) => host.setState(next) };
+}
 
 /** Listens first and only then says that the page is ready, so no snapshot is lost. */
 export function connect<Snapshot>(onSnapshot: (snapshot: Snapshot) => void): void {

@@ -20,13 +20,14 @@ export function Icon({ icon, tone, label }: { icon: string; tone?: Tone; label?:
 
 interface SectionProps {
   title: string;
-  summary?: string;
+  summary?: ComponentChildren;
+  folded?: boolean;
   children: ComponentChildren;
 }
 
-export function Section({ title, summary, children }: SectionProps) {
+export function Section({ title, summary, folded, children }: SectionProps) {
   return (
-    <details class="section" aria-label={title} open>
+    <details class="section" aria-label={title} open={!folded}>
       <summary>
         <Icon icon="chevron-right" />
         <h2>{title}</h2>
@@ -44,6 +45,53 @@ export function Row({ icon, children }: { icon: ComponentChildren; children: Com
       {icon}
       <div>{children}</div>
     </li>
+  );
+}
+
+/** A row that opens. What it holds is set in under its text. */
+export function FoldedRow({
+  icon,
+  head,
+  children,
+}: {
+  icon: ComponentChildren;
+  head: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  return (
+    <li>
+      <details class="folded-row">
+        <summary class="row">
+          {icon}
+          <div>{head}</div>
+          <Icon icon="chevron-right" tone="quiet" />
+        </summary>
+        <div>{children}</div>
+      </details>
+    </li>
+  );
+}
+
+/** It can scroll, so the keyboard must be able to reach it. */
+export function Block({ text }: { text: string }) {
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region needs the focus
+  return <pre tabIndex={0}>{text}</pre>;
+}
+
+/** Looks like a link. A page has no real ones, so that no text can become one. */
+export function Action({ onClick, children }: { onClick(): void; children: ComponentChildren }) {
+  return (
+    <button type="button" class="action" onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+export function IconButton({ icon, label, onClick }: { icon: string; label: string; onClick(): void }) {
+  return (
+    <button type="button" class="icon-button" aria-label={label} title={label} onClick={onClick}>
+      <Icon icon={icon} />
+    </button>
   );
 }
 

@@ -21,10 +21,13 @@ async function logOf({ command, summary, log, output }: CheckResult): Promise<st
   return stripVTControlCharacters(`$ ${command}\n${summary}\n\n${text}`);
 }
 
-/** Opens a failing test of the shown run at its line. */
-export async function showFailure(workspace: Workspace, failure: TestFailure): Promise<void> {
+/** Opens a failing test at its line. It is of the shown run, unless its verdict is given. */
+export async function showFailure(
+  workspace: Workspace,
+  failure: TestFailure,
+  verdict = shownRun(workspace)?.verdict,
+): Promise<void> {
   const { project } = await workspace.open();
-  const verdict = shownRun(workspace)?.verdict;
   const location = verdict && (await locate(project, verdict, failure));
   if (!location) {
     throw new AssayError(

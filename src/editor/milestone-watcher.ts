@@ -2,6 +2,7 @@ import type { Project } from "../protocol/engine.ts";
 import { describeError } from "../protocol/errors.ts";
 import type { MilestoneView, TaskView } from "../protocol/milestone.ts";
 import type { MilestoneSnapshot } from "../protocol/webview.ts";
+import type { ActivityPager } from "./activity-pager.ts";
 import { notify } from "./notifications.ts";
 
 /** Keeps the latest view of the project's milestone, whichever process dispatches it. */
@@ -26,7 +27,7 @@ export class MilestoneWatcher {
     return this.#latest;
   }
 
-  snapshotOf(milestone: MilestoneView, activityLimit: number): MilestoneSnapshot {
+  snapshotOf(milestone: MilestoneView, pager: ActivityPager): MilestoneSnapshot {
     const task = taskAtWork(milestone);
     const lane = task && this.#project.lane(task.lane);
     const run = lane?.status();
@@ -35,7 +36,7 @@ export class MilestoneWatcher {
     return {
       kind: "milestone",
       milestone,
-      atWork: task && lane && run ? { task: task.id, run, activity: lane.activity(activityLimit) } : null,
+      atWork: task && lane && run ? { task: task.id, run, activity: pager.read(lane, run.id) } : null,
       askingRuns: milestone.tasks.filter(askedByRun).map(({ id }) => id),
     };
   }

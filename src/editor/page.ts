@@ -1,7 +1,11 @@
 import * as vscode from "vscode";
 
 /** Loads the bundle of `webview/<name>`. The page can load nothing else, and reach no network. */
-export function showPage(webview: vscode.Webview, extensionUri: vscode.Uri, name: string): void {
+export function showPage(
+  webview: vscode.Webview,
+  extensionUri: vscode.Uri,
+  name: "sidebar" | "review" | "screenshots",
+): void {
   const folder = vscode.Uri.joinPath(extensionUri, "dist", "webview");
   const address = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, file));
   const nonce = crypto.randomUUID();
@@ -10,6 +14,7 @@ export function showPage(webview: vscode.Webview, extensionUri: vscode.Uri, name
     `script-src 'nonce-${nonce}'`,
     `style-src ${webview.cspSource}`,
     "font-src data:",
+    ...(name === "screenshots" ? ["img-src data:"] : []),
     "base-uri 'none'",
     "form-action 'none'",
   ];

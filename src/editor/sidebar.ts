@@ -1,34 +1,80 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
+import type { LaneSummary, PageMessage, SidebarSnapshot } from "../protocol/webview.ts";
 import { splitTask } from "./commands/milestone.ts";
-import { answerQuestion } from "./commands/steer.ts";
+import { answerQuestion, editTodos, sayTo } from "./commands/steer.ts";
+import { laneSummaries } from "./lane-summaries.ts";
 import { log } from "./log.ts";
+import { showFailure, showLog } from "./logs.ts";
 import { reportingErrors } from "./notifications.ts";
 import { showPage } from "./page.ts";
+import { namedCheck, namedRun } from "./page-references.ts";
+import { showScreenshots } from "./screenshots.ts";
 import type { Workspace } from "./workspace.ts";
 
 export const sidebarId = "assay.sidebar";
 
+/** Only the shown lane is watched. The others are looked at this often, while the sidebar is in view. */
+const lanesIntervalMs = 1000;
+const rememberedDrafts = 8;
+
 export function registerSidebar(workspace: Workspace): vscode.Disposable {
   return vscode.window.registerWebviewViewProvider(sidebarId, {
-    resolveWebviewView: (view) => connect(view, workspace),
+    resolveWebviewView: (view) => void new Sidebar(view, workspace),
   });
 }
 
-function connect(view: vscode.WebviewView, workspace: Workspace): void {
-  const update = () => {
-    const askers = [workspace.run, ...(workspace.milestone?.tasks ?? [])];
-    const questions = askers.filter((asker) => asker?.question).length;
-    view.title = titleOf(workspace);
-    view.badge = questions > 0 ? { value: questions, tooltip: "Assay needs an answer" } : undefined;
+class Sidebar {
+  readonly #view: vscode.WebviewView;
+  readonly #workspace: Workspace;
+  #lanes: LaneSummary[] = [];
+  #takenDrafts: string[] = [];
+  readonly #draftsInFlight = new Set<string>();
+
+  constructor(view: vscode.WebviewView, workspace: Workspace) {
+    this.#view = view;
+    this.#workspace = workspace;
+    const timer = setInterval(() => view.visible && this.#readLanes() && this.#update(), lanesIntervalMs);
+    const subscriptions = vscode.Disposable.from(
+      { dispose: () => clearInterval(timer) },
+      workspace.onDidChange(() => this.#update()),
+      view.webview.onDidReceiveMessage((data) => reportingErrors(() => this.#receive(data))),
+    );
+    view.onDidDispose(() => subscriptions.dispose());
+    showPage(view.webview, workspace.context.extensionUri, "sidebar");
+  }
+
+  /** Says whether they changed. */
+  #readLanes(): boolean {
+    const before = this.#lanes;
+    this.#lanes = laneSummaries(this.#workspace);
+    return !isDeepStrictEqual(before, this.#lanes);
+  }
+
+  #update(): void {
+    const { run, milestone, snapshot, showsMilestone, laneName } = this.#workspace;
+    const questions = [run, ...(milestone?.tasks ?? [])].filter((asker) => asker?.question).length;
+    this.#view.title = titleOf(this.#workspace);
+    this.#view.badge = questions > 0 ? { value: questions, tooltip: "Assay needs an answer" } : undefined;
     // A hidden page is destroyed, and says that it is ready when it is back.
-    if (view.visible) void view.webview.postMessage(workspace.snapshot);
-  };
-  const receive = async (data: unknown) => {
+    if (!this.#view.visible) return;
+    const marked = this.#lanes.find(({ isShown }) => isShown);
+    if (marked?.lane !== (showsMilestone ? null : laneName)) this.#readLanes();
+    const page: SidebarSnapshot = { shown: snapshot, lanes: this.#lanes, takenDrafts: this.#takenDrafts };
+    void this.#view.webview.postMessage(page);
+  }
+
+  async #receive(data: unknown): Promise<unknown> {
     const { pageMessageSchema } = await import("../protocol/webview.ts");
     const { data: message, error } = pageMessageSchema.safeParse(data);
-    switch (message?.type) {
+    return message ? this.#act(message) : log.warn(`Ignored a message from the sidebar: ${error.message}`);
+  }
+
+  #act(message: PageMessage): unknown {
+    const workspace = this.#workspace;
+    switch (message.type) {
       case "ready":
-        return update();
+        return this.#update();
       case "command":
         return vscode.commands.executeCommand(`assay.${message.command}`);
       case "answer":
@@ -37,16 +83,44 @@ function connect(view: vscode.WebviewView, workspace: Workspace): void {
         return splitTask(workspace, message.task);
       case "remedy":
         return workspace.remedy();
-      case undefined:
-        return log.warn(`Ignored a message from the sidebar: ${error?.message}`);
+      case "showLog":
+        return showLog(namedCheck(workspace, message.check).check);
+      case "showFailure": {
+        const { verdict, check } = namedCheck(workspace, message.check);
+        const failure = check.failures[message.index];
+        return failure && showFailure(workspace, failure, verdict);
+      }
+      case "showScreenshots":
+        return showScreenshots(workspace, namedCheck(workspace, message.check).check);
+      case "showActivity":
+        return workspace.showActivity(message.page);
+      case "showLane":
+        if (message.lane === null) return workspace.chooseMilestone();
+        return this.#lanes.some(({ lane }) => lane === message.lane) && workspace.chooseLane(message.lane);
+      case "say":
+        return this.#takeDraft(message.draftId, (onTaken) =>
+          sayTo(workspace, namedRun(workspace, message.runId), message.text, onTaken),
+        );
+      case "editTodos":
+        return this.#takeDraft(message.draftId, (onTaken) =>
+          editTodos(workspace, namedRun(workspace, message.runId), message).then(onTaken),
+        );
     }
-  };
-  const subscriptions = vscode.Disposable.from(
-    workspace.onDidChange(update),
-    view.webview.onDidReceiveMessage((data) => reportingErrors(() => receive(data))),
-  );
-  view.onDidDispose(() => subscriptions.dispose());
-  showPage(view.webview, workspace.context.extensionUri, "sidebar");
+  }
+
+  /** A draft that is sent twice counts once. One that is refused stays in the page, and can be sent again. */
+  async #takeDraft(id: string, deliver: (onTaken: () => void) => Promise<void>): Promise<void> {
+    if (this.#draftsInFlight.has(id) || this.#takenDrafts.includes(id)) return;
+    this.#draftsInFlight.add(id);
+    try {
+      await deliver(() => {
+        this.#takenDrafts = [...this.#takenDrafts, id].slice(-rememberedDrafts);
+        this.#update();
+      });
+    } finally {
+      this.#draftsInFlight.delete(id);
+    }
+  }
 }
 
 function titleOf({ showsMilestone, laneName }: Workspace): string {

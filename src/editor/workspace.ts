@@ -5,6 +5,7 @@ import { AssayError, describeError } from "../protocol/errors.ts";
 import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import type { Snapshot } from "../protocol/webview.ts";
+import { ActivityPager } from "./activity-pager.ts";
 import { Drives } from "./drives.ts";
 import { editorHost } from "./host.ts";
 import { log } from "./log.ts";
@@ -13,7 +14,6 @@ import { announceMilestoneStop, announceStop } from "./notifications.ts";
 import { nextStepFor, remedyFor } from "./remedies.ts";
 import { firstSubject, nextSubject, type Subject } from "./subject.ts";
 
-const activityLimit = 200;
 const chosenFolderKey = "folder";
 const chosenLaneKey = "lane";
 const subjectKey = "subject";
@@ -39,6 +39,7 @@ export class Workspace implements vscode.Disposable {
   /** The lane has another run, or the project another milestone. */
   readonly onDidStart = this.#started.event;
   readonly #subscriptions: vscode.Disposable;
+  readonly #pager = new ActivityPager();
   #opening: Promise<Opened> | null = null;
   #watched: (Opened & { milestone: MilestoneWatcher; stopLane(): void }) | null = null;
   #snapshot: Snapshot = { kind: "opening" };
@@ -72,6 +73,11 @@ export class Workspace implements vscode.Disposable {
 
   get showsMilestone(): boolean {
     return this.#snapshot.kind === "milestone";
+  }
+
+  /** Null until one is open. */
+  get project(): Project | null {
+    return this.#watched?.project ?? null;
   }
 
   /** Null until a project is open. */
@@ -122,6 +128,11 @@ export class Workspace implements vscode.Disposable {
 
   chooseMilestone(): void {
     this.#moveTo({ ...this.#subject, shown: "milestone" });
+    this.#refresh();
+  }
+
+  showActivity(page: Parameters<ActivityPager["turn"]>[0]): void {
+    this.#pager.turn(page);
     this.#refresh();
   }
 
@@ -193,9 +204,9 @@ export class Workspace implements vscode.Disposable {
       this.#problem = null;
       this.#moveTo(nextSubject(this.#subject, run, milestone.latest));
       if (milestone.latest && this.#subject.shown === "milestone") {
-        this.#show(milestone.snapshotOf(milestone.latest, activityLimit));
+        this.#show(milestone.snapshotOf(milestone.latest, this.#pager));
       } else {
-        this.#show(run ? { kind: "run", run, activity: lane.activity(activityLimit) } : { kind: "empty" });
+        this.#show(run ? { kind: "run", run, activity: this.#pager.read(lane, run.id) } : { kind: "empty" });
       }
     } catch (error) {
       this.#showProblem(error);

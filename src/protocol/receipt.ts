@@ -1,6 +1,6 @@
 import type { Evaluation } from "./evaluation.ts";
 import { code, summaryOf } from "./receipt-summary.ts";
-import type { RunView } from "./run.ts";
+import type { CriterionView } from "./run.ts";
 import type {
   CheckResult,
   Finding,
@@ -23,7 +23,7 @@ export interface Line {
   block?: "text" | "diff";
 }
 
-type Criterion = RunView["criteria"][number];
+type Criterion = Pick<CriterionView, "id" | "text" | "state">;
 
 const witnessesShown = 5;
 const screenshotsShown = 4;

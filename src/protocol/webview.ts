@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { Activity } from "./activity.ts";
+import type { ActivityPage } from "./activity.ts";
 import type { MilestoneView } from "./milestone.ts";
 import type { PlanReview } from "./planning.ts";
-import type { RunView } from "./run.ts";
+import { type RunState, type RunView, todoSchema } from "./run.ts";
 
 /** The only editor commands that a page can run. Each is `assay.<name>`. */
 const pageCommandSchema = z.enum([
@@ -14,6 +14,8 @@ const pageCommandSchema = z.enum([
   "resume",
   "showChanges",
   "applyChanges",
+  "switchLane",
+  "demo",
 ]);
 export type PageCommand = z.infer<typeof pageCommandSchema>;
 
@@ -26,6 +28,10 @@ const answerSchema = z.discriminatedUnion("type", [
 ]);
 export type Answer = z.infer<typeof answerSchema>;
 
+/** Names a check of a verdict that is shown. The host looks it up, and takes no path from the page. */
+const checkReferenceSchema = z.object({ commit: z.string(), contract: z.string(), id: z.string() });
+export type CheckReference = z.infer<typeof checkReferenceSchema>;
+
 /** Everything that the sidebar can say to the host, which parses each message before acting on it. */
 export const pageMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
@@ -33,25 +39,69 @@ export const pageMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("answer"), questionId: z.string(), answer: answerSchema }),
   z.object({ type: z.literal("splitTask"), task: z.string() }),
   z.object({ type: z.literal("remedy") }),
+  z.object({ type: z.literal("showLog"), check: checkReferenceSchema }),
+  z.object({ type: z.literal("showFailure"), check: checkReferenceSchema, index: z.int() }),
+  z.object({ type: z.literal("showScreenshots"), check: checkReferenceSchema }),
+  z.object({ type: z.literal("showActivity"), page: z.enum(["earlier", "later", "latest"]) }),
+  /** Null is the milestone. */
+  z.object({ type: z.literal("showLane"), lane: z.string().nullable() }),
+  z.object({ type: z.literal("say"), runId: z.string(), draftId: z.string(), text: z.string() }),
+  z.object({
+    type: z.literal("editTodos"),
+    runId: z.string(),
+    draftId: z.string(),
+    seen: z.array(todoSchema),
+    todos: z.array(todoSchema),
+  }),
 ]);
 export type PageMessage = z.infer<typeof pageMessageSchema>;
 
-/** All that the sidebar shows. The host always sends it whole, so the page keeps no state. */
+export interface ActivityView extends ActivityPage {
+  /** False while the Owner reads earlier entries. */
+  isLatest: boolean;
+}
+
+/** What a window shows of its lane or its milestone. */
 export type Snapshot =
   | { kind: "opening" }
   /** Assay cannot work here yet. `remedy` labels the button that puts it right, if one can. */
   | { kind: "unavailable"; message: string; nextStep: string; remedy: string | null }
   | { kind: "empty" }
-  | { kind: "run"; run: RunView; activity: Activity[] }
+  | { kind: "run"; run: RunView; activity: ActivityView }
   | MilestoneSnapshot;
 
 export interface MilestoneSnapshot {
   kind: "milestone";
   milestone: MilestoneView;
-  atWork: { task: string; run: RunView; activity: Activity[] } | null;
+  atWork: { task: string; run: RunView; activity: ActivityView } | null;
   /** The tasks whose question is their run's, and takes words. The dispatcher's choices are things to do. */
   askingRuns: string[];
 }
+
+export interface LaneSummary {
+  /** Null is the milestone. */
+  lane: string | null;
+  /** The name of its run. */
+  name: string;
+  state: RunState | "empty" | "unreadable";
+  proven: boolean;
+  isShown: boolean;
+}
+
+/** All that the sidebar shows. The host always sends it whole, so the page keeps no state but drafts. */
+export interface SidebarSnapshot {
+  shown: Snapshot;
+  lanes: LaneSummary[];
+  /** Ids of the latest drafts that are in the journal. Until then the page keeps their text. */
+  takenDrafts: string[];
+}
+
+/** A rendered check's screenshots. Each side is a `data:` address, or why there is no picture. */
+export interface ScreenshotsSnapshot {
+  check: string;
+  pairs: { page: string; viewport: string; before: Picture; after: Picture }[];
+}
+export type Picture = { address: string } | { absent: "not_loaded" | "missing" };
 
 /** Everything that a plan's review can say to the host. Whatever acts names the review that was shown. */
 export const reviewMessageSchema = z.discriminatedUnion("type", [

@@ -35,8 +35,9 @@ test("a milestone from the CLI shows its tasks, and is paused, resumed and answe
   expect((await cli).exitCode).toBe(4);
 
   await window.click("Resume");
-  await expect.poll(() => window.section("Question")).toContain("Which word?");
+  await expect.poll(() => window.section("Question of b")).toContain("Which word?");
   await window.expectStatusBar("Assay milestone: blocked");
+  expect(await window.violations()).toEqual([]);
   await window.photograph("milestone-question");
   await window.click("Write done");
   await window.expectStatusBar("Assay milestone: complete");

@@ -21,6 +21,7 @@ test("a false claim does not complete, the fix completes as proven, and Apply Ch
   const wrong = attempt("export const sum = (a, b) => a * b;\n");
   const project = await brokenProject([...wrong, afterClaim.step, ...fixes]);
   const window = await openWindow(project.root);
+  expect(await window.violations()).toEqual([]);
   await window.photograph("empty");
   expect(await window.offeredCommands()).not.toContain("Show Changes");
 
@@ -35,12 +36,24 @@ test("a false claim does not complete, the fix completes as proven, and Apply Ch
   expect(await window.section("Criteria")).toContain("0 of 1 proven");
   expect(await window.sidebar.locator("main").textContent()).not.toContain("All tests pass");
   expect(await window.offeredCommands()).not.toContain("Apply Changes");
+  await window.sidebar.locator('[aria-label="Criteria"] .folded-row > summary').click();
+  expect(await window.section("Criteria")).toMatch(/npm (run )?test[\s\S]*adds two numbers/);
+  expect(await window.violations()).toEqual([]);
   await window.photograph("caught");
+  await window.press("Log");
+  await window.page.locator(".tab.active", { hasText: "test.log" }).waitFor();
+  await window.press("test/sum.test.js:5");
+  await window.page.locator(".tab.active", { hasText: "sum.test.js" }).waitFor();
+  await window.expectStatusBar("Ln 5,");
 
   afterClaim.release();
   await window.expectState("complete");
   await window.expectNotification("is complete and proven");
   await expect.poll(() => window.section("Criteria")).toContain("1 of 1 proven");
+  expect(await window.section("Criteria")).toMatch(
+    /Failed before, passes now[\s\S]*citing .*adds two numbers/,
+  );
+  expect(await window.section("Usage")).toMatch(/Peak context[\s\S]*Context per request\s+window/);
   expect(await window.section("Evidence")).toContain("adds two numbers");
   expect(await window.section("Answer")).toContain("now adds its two arguments");
   expect(project.git("status", "--porcelain")).toBe("");

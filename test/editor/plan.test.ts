@@ -41,6 +41,7 @@ test("a drafted plan is edited, reviewed and executed to completion", async () =
   expect(await shown(window, "For you to decide")()).toContain("more than two numbers");
   expect(await shown(window, "Plan")()).toContain('<img src="x">');
   expect(await window.review.locator("main :is(img, a)").count()).toBe(0);
+  expect(await window.violations(window.review)).toEqual([]);
   await window.photographWindow("plan");
 
   await window.append("- Adding zero changes nothing (preserves: sums)");

@@ -2,9 +2,10 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { PlanDecision, PlanReview } from "../../src/protocol/planning.ts";
 import type { ReviewSnapshot } from "../../src/protocol/webview.ts";
-import { draft, send } from "../host.ts";
+import { send } from "../host.ts";
 import { Icon, type Look, plural } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
+import { draft } from "./draft.ts";
 
 type Doing = NonNullable<ReviewSnapshot["busy"]>["action"];
 

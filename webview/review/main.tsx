@@ -1,6 +1,7 @@
 import { render } from "preact";
 import type { ReviewSnapshot } from "../../src/protocol/webview.ts";
-import { connect, draft } from "../host.ts";
+import { connect } from "../host.ts";
+import { draft } from "./draft.ts";
 import { Review } from "./review.tsx";
 import "./review.css";
 

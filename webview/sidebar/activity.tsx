@@ -1,6 +1,9 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { Component } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Activity } from "../../src/protocol/activity.ts";
-import { Icon, type Look, Row, Section, Words } from "../parts.tsx";
+import type { ActivityView } from "../../src/protocol/webview.ts";
+import { send } from "../host.ts";
+import { Action, Block, Icon, type Look, Row, Section, Words } from "../parts.tsx";
 
 const looks: Record<Activity["kind"], Look> = {
   step: { icon: "circle-small-filled", tone: "quiet", label: "Assay" },
@@ -16,25 +19,48 @@ const textStyles: Partial<Record<Activity["kind"], string>> = { step: "quiet", p
 
 const nearEndPx = 8;
 
-/** Follows the newest entry until the Owner scrolls up. */
-export function ActivityLog({ activity }: { activity: Activity[] }) {
+/** Holds one page of entries, and follows the newest until the Owner scrolls up or goes back. */
+export function ActivityLog({ activity: { entries, hasEarlier, isLatest } }: { activity: ActivityView }) {
   const list = useRef<HTMLOListElement>(null);
-  const following = useRef(true);
+  const [following, setFollowing] = useState(true);
+  const newest = entries.at(-1)?.position;
   useLayoutEffect(() => {
-    if (following.current) list.current?.scrollTo({ top: list.current.scrollHeight });
-  }, [activity]);
-  const onScroll = ({ currentTarget: element }: { currentTarget: HTMLOListElement }) => {
-    following.current = element.scrollHeight - element.scrollTop - element.clientHeight < nearEndPx;
+    if (following) list.current?.scrollTo({ top: list.current.scrollHeight });
+  }, [newest, following]);
+  if (entries.length === 0) return null;
+
+  const onScroll = ({ currentTarget: element }: { currentTarget: HTMLOListElement }) =>
+    setFollowing(element.scrollHeight - element.scrollTop - element.clientHeight < nearEndPx);
+  // Reading goes on where it left off: at the end of an earlier page, and at the start of a later one.
+  const turning = (page: "earlier" | "later" | "latest") => () => {
+    send({ type: "showActivity", page });
+    setFollowing(page !== "later");
+    list.current?.focus({ preventScroll: true });
+    if (page === "later") list.current?.scrollTo({ top: 0 });
   };
   return (
-    <Section title="Activity">
-      <ol class="activity small" ref={list} onScroll={onScroll}>
-        {activity.map((entry) => (
-          <Entry key={`${entry.at} ${entry.text}`} {...entry} />
+    <Section title="Activity" summary={!isLatest && "earlier entries"}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region needs the focus */}
+      <ol class="activity small" aria-label="Entries" tabIndex={0} ref={list} onScroll={onScroll}>
+        {entries.map((entry) => (
+          <FixedEntry key={entry.position} {...entry} />
         ))}
       </ol>
+      {(hasEarlier || !isLatest || !following) && (
+        <p class="links small">
+          {hasEarlier && <Action onClick={turning("earlier")}>Earlier</Action>}
+          {!isLatest && <Action onClick={turning("later")}>Later</Action>}
+          {!(isLatest && following) && <Action onClick={turning("latest")}>Jump to Latest</Action>}
+        </p>
+      )}
     </Section>
   );
+}
+
+/** An entry never changes, so a new snapshot draws only the new ones. */
+class FixedEntry extends Component<Activity> {
+  override shouldComponentUpdate = () => false;
+  override render = () => <Entry {...this.props} />;
 }
 
 function Entry({ kind, text, detail, ok }: Activity) {
@@ -49,7 +75,7 @@ function Entry({ kind, text, detail, ok }: Activity) {
             <span>{kind === "thinking" ? "Thinking" : text}</span>
             <Icon icon="chevron-right" />
           </summary>
-          <pre>{folded}</pre>
+          <Block text={folded} />
         </details>
       ) : (
         <p class={`prose ${textStyles[kind] ?? ""}`}>

@@ -1,9 +1,10 @@
-import type { RunView } from "../../src/protocol/run.ts";
-import type { CheckResult, Verdict } from "../../src/protocol/verdict.ts";
-import { Icon, type Look, Row, Section, Words } from "../parts.tsx";
+import type { EvaluationEntry } from "../../src/protocol/evaluation.ts";
+import type { CriterionView, RunView } from "../../src/protocol/run.ts";
+import { FoldedRow, Icon, type Look, Row, Section, Words } from "../parts.tsx";
+import { CheckRow, WitnessRows } from "./evidence.tsx";
 
 /** Only what is proven is green. */
-const looks: Record<RunView["criteria"][number]["state"], Look & { meaning?: string }> = {
+export const criterionLooks: Record<CriterionView["state"], Look & { meaning?: string }> = {
   proven: { icon: "verified-filled", tone: "good", label: "Proven" },
   "self-tested": {
     icon: "beaker",
@@ -18,97 +19,106 @@ const looks: Record<RunView["criteria"][number]["state"], Look & { meaning?: str
   stale: { icon: "history", tone: "quiet", label: "Stale", meaning: "changed since the last verdict" },
 };
 
-const checkLooks: Record<CheckResult["outcome"], Look> = {
-  pass: { icon: "check", tone: "good", label: "Passed" },
-  fail: { icon: "close", tone: "bad", label: "Failed" },
-  review: { icon: "eye", tone: "attention", label: "Needs review" },
-  inconclusive: { icon: "question", tone: "attention", label: "Inconclusive" },
-  skipped: { icon: "dash", tone: "quiet", label: "Skipped" },
-};
-
-const witnessLimit = 5;
-
 export function Criteria({ run }: { run: RunView }) {
-  const proven = run.criteria.filter(({ state }) => state === "proven").length;
-  const stale = run.criteria.some(({ state }) => state === "stale");
+  const count = (wanted: CriterionView["state"]) =>
+    run.criteria.filter(({ state }) => state === wanted).length;
+  const human = count("human");
+  const summary = `${count("proven")} of ${run.criteria.length - human} proven${human ? `, ${human} for you` : ""}`;
   return (
-    <>
-      <Section title="Criteria" summary={`${proven} of ${run.criteria.length} proven`}>
-        <ul>
-          {run.criteria.map(({ id, text, state }) => {
-            const { icon, tone, label, meaning } = looks[state];
-            return (
-              <Row key={id} icon={<Icon icon={icon} tone={tone} />}>
-                <p class="prose">
-                  <Words text={text} />
-                </p>
-                <p class="quiet small">{meaning ? `${label}: ${meaning}` : label}</p>
-              </Row>
-            );
-          })}
-        </ul>
-      </Section>
-      {run.verdict && <Evidence verdict={run.verdict} stale={stale} />}
-    </>
-  );
-}
-
-function Evidence({ verdict, stale }: { verdict: Verdict; stale: boolean }) {
-  return (
-    <Section title="Evidence" summary={`${stale ? "stale, " : ""}at ${verdict.commit.slice(0, 7)}`}>
+    <Section title="Criteria" summary={summary}>
       <ul>
-        {verdict.checks.map((check) => (
-          <CheckRow key={check.id} check={check} />
-        ))}
-        {verdict.witnesses.slice(0, witnessLimit).map(({ check, test }) => (
-          <Row key={`${check} ${test}`} icon={<Icon icon="beaker" tone="quiet" label="Witness" />}>
-            <p>{test}</p>
-            <p class="quiet small">Failed before the change, passes after</p>
-          </Row>
-        ))}
-        {verdict.witnesses.length > witnessLimit && (
-          <Row icon={<Icon icon="ellipsis" tone="quiet" />}>{verdict.witnesses.length} witnesses in all</Row>
-        )}
-        {verdict.findings.map(({ id, message, severity }) => (
-          <Row
-            key={id}
-            icon={<Icon icon="eye" tone={severity === "review" ? "attention" : "quiet"} label="Finding" />}
-          >
-            <Words text={message} />
-          </Row>
-        ))}
-        {verdict.gaps.map((gap) => (
-          <Row key={gap} icon={<Icon icon="info" tone="quiet" label="Gap" />}>
-            <p class="quiet">
-              <Words text={gap} />
-            </p>
-          </Row>
+        {run.criteria.map((criterion) => (
+          <Criterion key={criterion.id} run={run} criterion={criterion} />
         ))}
       </ul>
     </Section>
   );
 }
 
-function CheckRow({ check }: { check: CheckResult }) {
-  const { tests, failures } = check;
-  // The check's own summary would name the failures a second time.
-  const summary =
-    tests?.failed && failures.length > 0 ? `${tests.failed} failed, ${tests.passed} passed` : check.summary;
-  return (
-    <Row icon={<Icon {...checkLooks[check.outcome]} />}>
-      <code>{check.command}</code>
-      <p class="quiet small">
-        <Words text={summary} />
+function Criterion({ run, criterion }: { run: RunView; criterion: CriterionView }) {
+  const { icon, tone, label, meaning } = criterionLooks[criterion.state];
+  const head = (
+    <>
+      <p class="prose">
+        <Words text={criterion.text} />
       </p>
-      {failures.map(({ test, message }) => (
-        <details key={test} class="fold">
-          <summary>
-            <span>{test}</span>
-            <Icon icon="chevron-right" />
-          </summary>
-          <pre>{message}</pre>
-        </details>
+      <p class="quiet small">{meaning ? `${label}: ${meaning}` : label}</p>
+    </>
+  );
+  const mark = <Icon icon={icon} tone={tone} />;
+  return criterion.state === "human" ? (
+    <Row icon={mark}>{head}</Row>
+  ) : (
+    <FoldedRow icon={mark} head={head}>
+      <OwnEvidence run={run} criterion={criterion} />
+    </FoldedRow>
+  );
+}
+
+/** The checks that it is tied to, their witnesses, and what the evaluator said and cited for it. */
+function OwnEvidence({ run, criterion }: { run: RunView; criterion: CriterionView }) {
+  const tied = [...criterion.checks, ...criterion.preserves];
+  // A criterion that was added after the verdict may have the id of another.
+  const isCovered = run.verdict?.criteria.some(
+    ({ id, text }) => id === criterion.id && text === criterion.text,
+  );
+  const { verdict } = run;
+  if (!verdict || !isCovered) {
+    const commands = run.checks.filter(({ id }) => tied.includes(id)).map(({ command }) => `\`${command}\``);
+    const plan = commands.length > 0 ? `Assay will run ${commands.join(", ")}.` : "No check is tied to it.";
+    return (
+      <p class="quiet small">
+        Not checked yet. <Words text={plan} />
+      </p>
+    );
+  }
+  const judgements = judgementsOf(run).filter((entry) => entry.criterion === criterion.id);
+  const cited = judgements.flatMap(({ evidence }) => evidence);
+  const checks = verdict.checks.filter(
+    ({ id }) => tied.includes(id) || cited.some(({ check }) => check === id),
+  );
+  const witnesses = verdict.witnesses.filter(
+    ({ check, test }) =>
+      criterion.checks.includes(check) || cited.some((item) => item.check === check && item.test === test),
+  );
+  return (
+    <ul class={run.verdictStale ? "stale" : undefined}>
+      {tied.length === 0 && (
+        <Row icon={<Icon icon="info" tone="quiet" />}>
+          <p class="quiet small">No check is tied to it.</p>
+        </Row>
+      )}
+      {checks.map((check) => (
+        <CheckRow key={check.id} verdict={verdict} check={check} />
       ))}
+      <WitnessRows witnesses={witnesses} />
+      {judgements.map((entry) => (
+        <Judgement key={entry.requirement} {...entry} />
+      ))}
+    </ul>
+  );
+}
+
+/** An evaluation from before the latest checks says nothing of them. */
+function judgementsOf({ history, evaluation }: RunView): EvaluationEntry[] {
+  return history.at(-1)?.source === "evaluator" ? (evaluation?.checks ?? []) : [];
+}
+
+function Judgement({ requirement, met, failureMode, evidence }: EvaluationEntry) {
+  const cites = evidence.map(({ label }) => label).join("; ") || "nothing";
+  return (
+    <Row icon={<Icon icon="law" tone={met ? "quiet" : "attention"} />}>
+      <p>
+        <Words text={requirement} />
+      </p>
+      <p class="quiet small">
+        {met ? "Met" : "Not met"}, says the evaluator, citing {cites}
+      </p>
+      {failureMode && (
+        <p class="quiet small">
+          Risk considered: <Words text={failureMode} />
+        </p>
+      )}
     </Row>
   );
 }

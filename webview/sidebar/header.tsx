@@ -1,8 +1,9 @@
 import type { RunState, RunView } from "../../src/protocol/run.ts";
 import { send } from "../host.ts";
-import { Icon, type Look } from "../parts.tsx";
+import { Icon, type Look, type Tone } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
 import { buttonsFor, type RunButton } from "./buttons.ts";
+import { criterionLooks } from "./criteria.tsx";
 
 export const stateLooks: Record<RunState, Look> = {
   running: { icon: "loading", tone: "busy", label: "Running" },
@@ -14,9 +15,9 @@ export const stateLooks: Record<RunState, Look> = {
   complete: { icon: "pass", tone: "quiet", label: "Complete" },
 };
 
-function detailOf({ status, question, verdict, applied, doing }: RunView): string | null {
+function detailOf({ status, state, question, verdict, applied, doing }: RunView): string | null {
   if (question) return "needs you";
-  if (status !== "complete") return doing;
+  if (status !== "complete") return state === "waiting" ? null : doing;
   return `${verdict?.proven ? "proven" : "not proven"}${applied ? " · applied" : ""}`;
 }
 
@@ -29,6 +30,7 @@ export function RunHeader({ run }: { run: RunView }) {
       hint={run.objective}
       look={proven ? { ...look, icon: "verified-filled", tone: "good" } : look}
       detail={detailOf(run)}
+      segments={run.criteria.map(({ state }) => criterionLooks[state].tone)}
       buttons={buttonsFor(run)}
     />
   );
@@ -39,10 +41,12 @@ interface HeaderProps {
   hint: string;
   look: Look;
   detail: string | null;
+  /** One for each criterion or task. */
+  segments: Tone[];
   buttons: RunButton[];
 }
 
-export function Header({ name, hint, look: { icon, tone, label }, detail, buttons }: HeaderProps) {
+export function Header({ name, hint, look: { icon, tone, label }, detail, segments, buttons }: HeaderProps) {
   return (
     <header class="stack">
       <div>
@@ -55,6 +59,13 @@ export function Header({ name, hint, look: { icon, tone, label }, detail, button
           </span>
         </p>
       </div>
+      {segments.length > 1 && (
+        <div class="segments" aria-hidden="true">
+          {segments.map((segment, index) => (
+            <span key={index} class={segment} />
+          ))}
+        </div>
+      )}
       <div class="buttons">
         {buttons.map(({ label, command, primary }) => (
           <Button key={command} primary={primary} onClick={() => send({ type: "command", command })}>

@@ -1,32 +1,26 @@
-import { milestoneState, progressOf, type TaskState, type TaskView } from "../../src/protocol/milestone.ts";
+import { milestoneState, progressOf } from "../../src/protocol/milestone.ts";
 import type { Question } from "../../src/protocol/run.ts";
-import type { MilestoneSnapshot } from "../../src/protocol/webview.ts";
+import type { LaneSummary, MilestoneSnapshot } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
-import { Icon, type Look, plural, Row, Section, Words } from "../parts.tsx";
+import { Icon, plural, Row, Words } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
-import { ActivityLog } from "./activity.tsx";
 import { milestoneButtons } from "./buttons.ts";
-import { Criteria } from "./criteria.tsx";
 import { Header, stateLooks } from "./header.tsx";
+import { Lanes } from "./lanes.tsx";
+import { MessageBox } from "./message-box.tsx";
 import { QuestionCard } from "./question.tsx";
-import { Todos } from "./todos.tsx";
-
-const looks: Record<TaskState, Look> = {
-  pending: { icon: "circle-large-outline", tone: "quiet", label: "Pending" },
-  ready: { icon: "circle-large-outline", tone: "busy", label: "Ready" },
-  running: { icon: "loading", tone: "busy", label: "Running" },
-  paused: { icon: "debug-pause", tone: "quiet", label: "Paused" },
-  blocked: { icon: "question", tone: "attention", label: "Blocked" },
-  verified: { icon: "pass", tone: "quiet", label: "Verified, not proven" },
-  stale: { icon: "history", tone: "attention", label: "Stale" },
-  split: { icon: "type-hierarchy-sub", tone: "quiet", label: "Split" },
-};
-const proven: Look = { icon: "verified-filled", tone: "good", label: "Verified" };
+import { RunSections } from "./run-sections.tsx";
+import { Tasks, taskLook } from "./tasks.tsx";
 
 /** Stops that the header and the questions already explain. */
 const evidentStops = ["escalated", "idle", "paused"];
 
-export function Milestone({ milestone, atWork, askingRuns }: MilestoneSnapshot) {
+export function Milestone({
+  milestone,
+  atWork,
+  askingRuns,
+  lanes,
+}: MilestoneSnapshot & { lanes: LaneSummary[] }) {
   const { name, tasks, reason, usage, branch, driven } = milestone;
   const isSplitting = driven && tasks.length === 0;
   return (
@@ -36,6 +30,7 @@ export function Milestone({ milestone, atWork, askingRuns }: MilestoneSnapshot) 
         hint={milestone.plan ?? name}
         look={stateLooks[milestoneState(milestone, atWork?.run)]}
         detail={isSplitting ? "the Planner is writing the tasks" : progressOf(milestone)}
+        segments={tasks.filter(({ state }) => state !== "split").map((task) => taskLook(task).tone)}
         buttons={milestoneButtons(milestone)}
       />
       {tasks.map(
@@ -51,42 +46,17 @@ export function Milestone({ milestone, atWork, askingRuns }: MilestoneSnapshot) 
           <Words text={reason.message} />
         </p>
       )}
-      {tasks.length > 0 && (
-        <Section title="Tasks" summary="in dependency order">
-          <ol>
-            {tasks.map((task) => (
-              <Task key={task.id} {...task} />
-            ))}
-          </ol>
-        </Section>
-      )}
+      <Lanes lanes={lanes} folded />
+      {tasks.length > 0 && <Tasks tasks={tasks} />}
       {atWork && <AtWork key={atWork.run.id} {...atWork} />}
-      <footer class="quiet small">
+      <div class="totals quiet small">
         <p>
-          {plural(usage.tokens, "token")} · {plural(usage.requests, "request")}
+          In all: {plural(usage.tokens, "token")} · {plural(usage.requests, "request")}
         </p>
         <p>{branch}</p>
-      </footer>
+      </div>
+      {atWork && <MessageBox run={atWork.run} />}
     </>
-  );
-}
-
-function Task({ id, objective, state, attempts, dependsOn, parent, verdict }: TaskView) {
-  const { icon, tone, label } = state === "verified" && verdict?.proven ? proven : looks[state];
-  const facts = [
-    label,
-    attempts > 0 && `attempt ${attempts} of 2`,
-    dependsOn.length > 0 && `after ${dependsOn.join(", ")}`,
-    parent && `part of ${parent}`,
-  ];
-  return (
-    <Row icon={<Icon icon={icon} tone={tone} />}>
-      <p class="task-id">{id}</p>
-      <p>
-        <Words text={objective} />
-      </p>
-      <p class="quiet small">{facts.filter(Boolean).join(" · ")}</p>
-    </Row>
   );
 }
 
@@ -97,9 +67,7 @@ function AtWork({ task, run, activity }: NonNullable<MilestoneSnapshot["atWork"]
         <span class="task-id">{task}</span>
         <span class="quiet"> · {run.doing ?? run.state}</span>
       </h2>
-      <Criteria run={run} />
-      {run.todos.length > 0 && <Todos todos={run.todos} />}
-      {activity.length > 0 && <ActivityLog activity={activity} />}
+      <RunSections run={run} activity={activity} />
     </section>
   );
 }

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { Question, QuestionCategory } from "../../src/protocol/run.ts";
 import type { Answer } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
-import { Words } from "../parts.tsx";
+import { Block, Words } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
 
 const titles: Record<QuestionCategory, string> = {
@@ -23,7 +23,7 @@ interface CardProps {
 
 export function QuestionCard({ question, task, children }: CardProps) {
   return (
-    <section class="card question stack" aria-label="Question">
+    <section class="card question stack" aria-label={task ? `Question of ${task}` : "Question"}>
       <h2>
         {titles[question.category]}
         {task && <span class="quiet"> · {task}</span>}
@@ -34,7 +34,7 @@ export function QuestionCard({ question, task, children }: CardProps) {
       {question.evidence.length > 0 && (
         <div>
           <p class="quiet small">Assay observed</p>
-          <pre>{question.evidence.join("\n")}</pre>
+          <Block text={question.evidence.join("\n")} />
         </div>
       )}
       {question.unverified && (

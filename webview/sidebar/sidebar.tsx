@@ -1,54 +1,62 @@
-import type { Activity } from "../../src/protocol/activity.ts";
 import type { RunView } from "../../src/protocol/run.ts";
-import type { Snapshot } from "../../src/protocol/webview.ts";
-import { Section, Words } from "../parts.tsx";
-import { ActivityLog } from "./activity.tsx";
-import { Criteria } from "./criteria.tsx";
+import type { ActivityView, LaneSummary, SidebarSnapshot } from "../../src/protocol/webview.ts";
+import { Words } from "../parts.tsx";
+import { TakenDrafts } from "./drafts.ts";
 import { RunHeader } from "./header.tsx";
+import { Lanes } from "./lanes.tsx";
+import { MessageBox } from "./message-box.tsx";
 import { Milestone } from "./milestone.tsx";
 import { QuestionCard } from "./question.tsx";
-import { Todos } from "./todos.tsx";
-import { Usage } from "./usage.tsx";
-import { Verdicts } from "./verdicts.tsx";
+import { RunSections } from "./run-sections.tsx";
 import { Invitation, Unavailable } from "./welcome.tsx";
 
-export function Sidebar({ snapshot }: { snapshot: Snapshot }) {
-  switch (snapshot.kind) {
+export function Sidebar(snapshot: SidebarSnapshot) {
+  return (
+    <TakenDrafts.Provider value={snapshot.takenDrafts}>
+      <Shown {...snapshot} />
+    </TakenDrafts.Provider>
+  );
+}
+
+function Shown({ shown, lanes }: SidebarSnapshot) {
+  switch (shown.kind) {
     case "opening":
       return null;
     case "unavailable":
-      return <Unavailable {...snapshot} />;
+      return (
+        <>
+          <Unavailable {...shown} />
+          <Lanes lanes={lanes} />
+        </>
+      );
     case "empty":
-      return <Invitation />;
+      return (
+        <>
+          <Invitation />
+          <Lanes lanes={lanes} />
+        </>
+      );
     case "milestone":
-      return <Milestone key={snapshot.milestone.id} {...snapshot} />;
+      return <Milestone key={shown.milestone.id} {...shown} lanes={lanes} />;
     case "run":
-      return <Run key={snapshot.run.id} run={snapshot.run} activity={snapshot.activity} />;
+      return <Run key={shown.run.id} {...shown} lanes={lanes} />;
   }
 }
 
-function Run({ run, activity }: { run: RunView; activity: Activity[] }) {
+function Run({ run, activity, lanes }: { run: RunView; activity: ActivityView; lanes: LaneSummary[] }) {
+  const notice = run.state === "waiting" ? run.doing : run.reason?.message;
   return (
     <>
       <RunHeader run={run} />
       {run.question && <QuestionCard question={run.question} />}
-      {!run.question && run.reason && (
+      {!run.question && notice && (
         <p class="card prose">
-          <Words text={run.reason.message} />
+          <Words text={notice} />
         </p>
       )}
-      <Criteria run={run} />
-      {run.answer && (
-        <Section title="Answer" summary="the Executor's words">
-          <p class="prose">
-            <Words text={run.answer} />
-          </p>
-        </Section>
-      )}
-      {run.todos.length > 0 && <Todos todos={run.todos} />}
-      {run.history.length > 0 && <Verdicts history={run.history} />}
-      {activity.length > 0 && <ActivityLog activity={activity} />}
-      <Usage run={run} />
+      <Lanes lanes={lanes} folded />
+      <RunSections run={run} activity={activity} />
+      <MessageBox run={run} />
     </>
   );
 }

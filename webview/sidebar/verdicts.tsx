@@ -6,7 +6,7 @@ const looks: Record<VerdictSummary["result"], Look> = {
   fail: { icon: "error", tone: "bad", label: "Checks failed" },
   review: { icon: "eye", tone: "attention", label: "Checks need review" },
   inconclusive: { icon: "question", tone: "attention", label: "Checks inconclusive" },
-  met: { icon: "law", tone: "good", label: "Evaluator: met" },
+  met: { icon: "law", tone: "quiet", label: "Evaluator: met" },
   continue: { icon: "law", tone: "attention", label: "Evaluator: continue" },
   impossible: { icon: "law", tone: "bad", label: "Evaluator: impossible" },
   unavailable: { icon: "law", tone: "quiet", label: "Evaluator unavailable" },

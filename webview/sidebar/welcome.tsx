@@ -1,11 +1,12 @@
 import type { Snapshot } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
-import { Icon, Row, Words } from "../parts.tsx";
+import { Action, Icon, Row, Words } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
 
 export function Invitation() {
   return (
     <div class="welcome stack">
+      <h1>What should be true?</h1>
       <p>Give an agent one objective. It is complete only when Assay has checked the work itself.</p>
       <Button primary onClick={() => send({ type: "command", command: "start" })}>
         Start Objective
@@ -16,6 +17,10 @@ export function Invitation() {
         <Row icon={<Icon icon="beaker" />}>Your checks run on a clean checkout.</Row>
         <Row icon={<Icon icon="diff" />}>Your files change when you apply the result.</Row>
       </ul>
+      <p class="quiet">
+        <Action onClick={() => send({ type: "command", command: "demo" })}>Try the demo</Action> to see a
+        false claim caught. It needs no key.
+      </p>
     </div>
   );
 }
@@ -23,7 +28,7 @@ export function Invitation() {
 export function Unavailable({ message, nextStep, remedy }: Extract<Snapshot, { kind: "unavailable" }>) {
   return (
     <div class="welcome stack">
-      <p>{message}</p>
+      <h1 class="plain">{message}</h1>
       <p class="quiet">
         <Words text={nextStep} />
       </p>

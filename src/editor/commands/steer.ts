@@ -2,8 +2,8 @@ import * as vscode from "vscode";
 import { spentLimit } from "../../protocol/commands.ts";
 import type { Lane, RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import type { MilestoneAnswer } from "../../protocol/milestone.ts";
-import type { RunView } from "../../protocol/run.ts";
+import { isTaskLane, type MilestoneAnswer } from "../../protocol/milestone.ts";
+import type { RunView, Todo } from "../../protocol/run.ts";
 import type { Answer } from "../../protocol/webview.ts";
 import { askText, confirm } from "../notifications.ts";
 import { type ModelChoice, selectedModel } from "../settings.ts";
@@ -46,7 +46,6 @@ export async function edit(workspace: Workspace): Promise<void> {
   await lane.steer({ type: "edit", objective });
 }
 
-/** An answer or a follow-up also sets the run going. A paused run stays paused. */
 export async function say(workspace: Workspace): Promise<void> {
   const { lane } = await workspace.open();
   const run = currentRun(lane);
@@ -55,12 +54,36 @@ export async function say(workspace: Workspace): Promise<void> {
     prompt: run.status === "complete" ? "What else should be true?" : "Goes to the Executor next",
     whenEmpty: "Type a message.",
   });
-  if (!text) return;
+  if (text) await sayTo(workspace, run, text);
+}
+
+/**
+ * An answer or a follow-up also sets the run going. A paused run stays paused, and a task's run is the
+ * dispatcher's to resume. `onTaken` is called once the message is in the journal.
+ */
+export async function sayTo(
+  workspace: Workspace,
+  run: RunView,
+  text: string,
+  onTaken?: () => void,
+): Promise<void> {
+  const lane = (await workspace.open()).project.lane(run.lane);
   assertStillCurrent(lane, run);
   const { status, question } = currentRun(lane);
   await lane.steer({ type: "say", text });
-  if (status !== "complete" && !question) return;
+  onTaken?.();
+  if (isTaskLane(run.lane) || (status !== "complete" && !question)) return;
   await launch(workspace, (sandbox, driving) => lane.resume(sandbox, driving));
+}
+
+export async function editTodos(
+  workspace: Workspace,
+  run: RunView,
+  { seen, todos }: { seen: Todo[]; todos: Todo[] },
+): Promise<void> {
+  const lane = (await workspace.open()).project.lane(run.lane);
+  assertStillCurrent(lane, run);
+  await lane.steer({ type: "todos", seen, todos });
 }
 
 export async function clear(workspace: Workspace): Promise<void> {

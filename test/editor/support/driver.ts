@@ -1,7 +1,10 @@
 import { basename, join } from "node:path";
+import axe from "axe-core";
 import { chromium, type Page } from "playwright-core";
 import { expect, inject, onTestFinished } from "vitest";
 import { findOnPath } from "./code-server.ts";
+
+const themes = ["dark", "high-contrast", "light"] as const;
 
 /** A blank browser page that closes with the test. Nothing is remembered from other tests' windows. */
 export async function browserPage(): Promise<Page> {
@@ -169,41 +172,75 @@ export class EditorWindow {
     await expect.poll(async () => (await messages.allInnerTexts()).join("\n")).toContain(text);
   }
 
-  /** With ASSAY_TEST_SCREENSHOTS set to a folder, saves the whole window there, light and dark. */
-  async photographWindow(name: string) {
-    const folder = process.env.ASSAY_TEST_SCREENSHOTS;
-    if (!folder) return;
-    for (const colorScheme of ["dark", "light"] as const) {
-      await this.page.emulateMedia({ colorScheme });
-      await this.sidebar.locator(`body.vscode-${colorScheme}`).waitFor();
-      await this.page.waitForTimeout(300);
-      await this.page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+  /** Clicks what looks like a link, or a button with only an icon. */
+  async press(name: string | RegExp) {
+    await this.sidebar.getByRole("button", { name, exact: true }).first().click();
+  }
+
+  /** Shows another view in the sidebar's place, which destroys the page, and comes back. */
+  async hideAndShow() {
+    await this.page.locator('.activitybar a[aria-label^="Search"]').click();
+    await this.page.locator('iframe.webview[src*="purpose=webviewView"]').waitFor({ state: "detached" });
+    await this.page.locator('.activitybar a[aria-label^="Assay"]').click();
+  }
+
+  /** What axe-core objects to in a webview, in each theme. */
+  async violations(webview = this.sidebar) {
+    const body = webview.locator("body");
+    await body.evaluate(new Function(axe.source) as () => void);
+    const found: string[] = [];
+    for (const theme of themes) {
+      await this.#wear(theme);
+      const { violations } = await body.evaluate(() =>
+        (globalThis as unknown as { axe: typeof axe }).axe.run(),
+      );
+      for (const { id, nodes } of violations)
+        found.push(...nodes.map(({ html, failureSummary }) => `${theme}: ${id}: ${html} ${failureSummary}`));
+    }
+    await this.#wear("light");
+    return found;
+  }
+
+  async #wear(theme: (typeof themes)[number]) {
+    await this.page.emulateMedia({
+      colorScheme: theme === "light" ? "light" : "dark",
+      forcedColors: theme === "high-contrast" ? "active" : "none",
+    });
+    for (const frame of this.page.frames()) {
+      const body = frame.locator("body[data-vscode-theme-kind]");
+      if (await body.count())
+        await frame.locator(`body[data-vscode-theme-kind="vscode-${theme}"]`).waitFor({ state: "attached" });
     }
   }
 
-  /** With ASSAY_TEST_SCREENSHOTS set to a folder, saves the sidebar there: light and dark, narrow and wide. */
+  /** With ASSAY_TEST_SCREENSHOTS set to a folder, saves the whole window there, in each theme. */
+  async photographWindow(name: string) {
+    const folder = process.env.ASSAY_TEST_SCREENSHOTS;
+    if (!folder) return;
+    for (const theme of themes) {
+      await this.#wear(theme);
+      await this.page.screenshot({ path: join(folder, `${name}-${theme}.png`) });
+    }
+  }
+
+  /** With ASSAY_TEST_SCREENSHOTS set to a folder, saves the sidebar there: in each theme, narrow and wide. */
   async photograph(name: string) {
     const folder = process.env.ASSAY_TEST_SCREENSHOTS;
     if (!folder) return;
     const sidebar = this.page.locator(".part.sidebar");
-    for (const [colorScheme, widthPx] of [
-      ["light", 220],
-      ["light", 400],
-      ["dark", 220],
-      ["dark", 400],
-    ] as const) {
-      await this.page.emulateMedia({ colorScheme });
-      await this.sidebar.locator(`body.vscode-${colorScheme}`).waitFor();
-      const box = await sidebar.boundingBox();
-      if (!box) throw new Error("The sidebar is not showing.");
-      await this.page.mouse.move(box.x + box.width + 1, 15 + box.y);
-      await this.page.mouse.down();
-      await this.page.mouse.move(box.x + widthPx + 1, 15 + box.y);
-      await this.page.mouse.up();
-      await this.page.mouse.move(0, 0);
-      await this.page.waitForTimeout(300);
-      await sidebar.screenshot({ path: join(folder, `${name}-${colorScheme}-${widthPx}.png`) });
+    for (const theme of themes) {
+      await this.#wear(theme);
+      for (const widthPx of [220, 400]) {
+        const box = await sidebar.boundingBox();
+        if (!box) throw new Error("The sidebar is not showing.");
+        await this.page.mouse.move(box.x + box.width + 1, 15 + box.y);
+        await this.page.mouse.down();
+        await this.page.mouse.move(box.x + widthPx + 1, 15 + box.y);
+        await this.page.mouse.up();
+        await this.page.mouse.move(0, 0);
+        await this.page.waitForTimeout(200);
+        await sidebar.screenshot({ path: join(folder, `${name}-${theme}-${widthPx}.png`) });
+      }
     }
-    await this.page.screenshot({ path: join(folder, `${name}-window.png`) });
   }
 }

@@ -1,0 +1,35 @@
+import type { RunView } from "../../src/protocol/run.ts";
+import { send } from "../host.ts";
+import { IconButton } from "../parts.tsx";
+import { useDraft } from "./drafts.ts";
+
+function promptFor({ status, question }: RunView): string {
+  if (question)
+    return question.category === "approval" ? "Reply without approving" : "Answer in your own words";
+  return status === "complete" ? "What else should be true?" : "Message the Executor";
+}
+
+export function MessageBox({ run }: { run: RunView }) {
+  const [draft, keep] = useDraft("message");
+  const submit = () => {
+    if (draft?.text.trim()) send({ type: "say", runId: run.id, draftId: draft.id, text: draft.text });
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    submit();
+  };
+  return (
+    <footer class="message-box">
+      <textarea
+        rows={1}
+        aria-label="Message the Executor"
+        placeholder={promptFor(run)}
+        value={draft?.text ?? ""}
+        onInput={({ currentTarget }) => keep({ text: currentTarget.value })}
+        onKeyDown={onKeyDown}
+      />
+      <IconButton icon="send" label="Send (Enter)" onClick={submit} />
+    </footer>
+  );
+}
