@@ -1,8 +1,10 @@
+import { rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openProject } from "../../src/assay.ts";
 import { openLaneStore } from "../../src/objective/store/lane-store.ts";
 import { openRepository } from "../../src/platform/repository.ts";
-import { call, say, todos } from "../support/model-server.ts";
+import { call, say, todos, write } from "../support/model-server.ts";
 import { fixedSum } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { openWindow } from "./support/driver.ts";
@@ -63,7 +65,7 @@ test("Todos and the message box work by keyboard, and a draft survives hiding an
 
   const listed = async () =>
     (await project.status()).todos.map(({ content, status }) => `${content}: ${status}`);
-  const write = async (text: string) => {
+  const enter = async (text: string) => {
     await keyboard.press("Enter");
     await window.sidebar.locator("input:focus").waitFor();
     await keyboard.type(text);
@@ -71,14 +73,14 @@ test("Todos and the message box work by keyboard, and a draft survives hiding an
     await window.sidebar.locator(".add-todo:focus").waitFor();
   };
   await window.sidebar.getByRole("button", { name: "Add a Todo" }).focus();
-  await write("Update the docs");
-  await write("A mistake");
+  await enter("Update the docs");
+  await enter("A mistake");
   await keyboard.press("Shift+Tab");
   await keyboard.press("Enter");
   await expect.poll(() => window.section("Todos")).not.toContain("A mistake");
   await keyboard.press("Shift+Tab");
   await keyboard.press("Shift+Tab");
-  await write(" too");
+  await enter(" too");
   expect(await listed()).toEqual(["Fix the operator: in_progress", "Update the docs too: pending"]);
 
   working.release();
@@ -120,6 +122,47 @@ test("10,000 activity entries are read a page at a time, and another lane is a c
   await expect.poll(() => window.section("Lanes")).toContain("1 needs you");
 });
 
+test("a rendered check's screenshots open side by side, and one that is gone says so", async () => {
+  const page = (leftPx: number) => `<!doctype html><html lang="en"><title>Shop</title>
+<body style="margin: 0; font: 16px sans-serif"><main style="padding: 16px"><h1>Your order</h1><p>Two items, 24.00</p>
+<button id="pay" style="width: 140px; height: 48px; margin-left: ${leftPx}px">Pay now</button></main>`;
+  const render = {
+    start: `node "${resolve("node_modules/vite/bin/vite.js")}" --port 5391`,
+    url: "http://localhost:5391",
+    viewports: ["375x300"],
+    require: [{ selector: "#pay" }],
+  };
+  const project = await brokenProject([
+    todos("completed", "Move the button back"),
+    write("index.html", page(0)),
+    say("The button is back on the screen."),
+  ]);
+  project.commit({
+    "index.html": page(290),
+    ".assay/config.yaml": JSON.stringify({ checks: { page: { render } } }),
+  });
+  expect((await project.runFromCli("Keep the Pay button on a phone's screen")).exitCode).toBe(0);
+  const window = await openWindow(project.root);
+  const widths = () =>
+    window.review.locator("img").evaluateAll((images) => images.map((image) => image.naturalWidth));
+
+  await window.press("Screenshots");
+  await expect.poll(widths).toEqual([375, 375]);
+  const [before, after] = await Promise.all(
+    ["before", "after"].map((side) => window.review.getByAltText(side).boundingBox()),
+  );
+  expect(after.y).toBe(before.y);
+  expect(after.x).toBeGreaterThan(before.x + before.width);
+  expect(await window.violations(window.review)).toEqual([]);
+  await window.photographWindow("screenshots");
+
+  await window.page.locator(".tab.active .codicon-close").click();
+  rmSync((await project.status()).verdict.checks[0].screenshots[0].base);
+  await window.press("Screenshots");
+  await window.review.getByText("file is missing").waitFor();
+  await expect.poll(widths).toEqual([375]);
+});
+
 test.each([
   ["no folder", () => null, "No folder is open", "Open Folder"],
   ["no repository", scratchFolder, "is not in a git repository", "Initialize Repository"],
@@ -127,6 +170,7 @@ test.each([
   const window = await openWindow(folder());
   expect(await window.sidebar.locator("main").innerText()).toContain(cause);
   expect(await window.sidebar.locator("vscode-button").innerText()).toBe(button);
+  await window.photograph(`unavailable-${button}`);
   await window.command("Start Objective");
   await window.expectNotification(cause);
 });

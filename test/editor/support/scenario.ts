@@ -37,11 +37,11 @@ export async function brokenProject(agent: Step[], workspaceSettings: Record<str
   onTestFinished(server.close);
   const settings = JSON.stringify({ "scriptedModel.baseUrl": server.baseUrl, ...workspaceSettings });
   const repository = testRepository({ ...brokenSum, ".vscode/settings.json": settings });
-  const runFromCli = () =>
+  const runFromCli = (text = objective) =>
     execa(
       process.execPath,
       [
-        ...["dist/cli.js", "-C", repository.root, "run", objective],
+        ...["dist/cli.js", "-C", repository.root, "run", text],
         ...["--model", "openai-compatible/scripted", "--base-url", server.baseUrl, "--sandbox", "off"],
       ],
       { reject: false },
