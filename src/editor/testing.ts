@@ -64,8 +64,8 @@ export class TestingView implements vscode.Disposable {
     this.#shownKey = key;
     if (!run?.verdict) return this.#controller?.items.delete(runId);
     const { project } = await this.#workspace.open();
-    const tree = testTree(runId, `Run: ${run.name}`, run.verdict);
-    if (run.verdictStale) tree.description = `stale: ${tree.description}`;
+    const tree = testTree(runId, run.name, run.verdict);
+    if (run.verdictStale) tree.label += ", stale";
     const item = this.#publish(tree, await locateAll(project, run.verdict, tree));
     if (run.verdictStale) this.#controller?.invalidateTestResults(item);
   }
@@ -99,7 +99,6 @@ export class TestingView implements vscode.Disposable {
       const location = locations.get(node);
       const item = controller.createTestItem(node.id, withoutIcons(node.label), location?.uri);
       item.range = location?.range;
-      item.description = withoutIcons(node.description);
       item.sortText = String(index).padStart(4, "0");
       item.tags = tree.id === workingTree.id ? [verifiable] : [];
       item.children.replace(node.children.map(make));
