@@ -1,13 +1,13 @@
 import type { Message, ModelRequest } from "./model.ts";
+import { countText } from "./tokenizer.ts";
+
+export { countText };
 
 /** The part of a request that takes up context. */
 export type Prompt = Pick<ModelRequest, "system" | "messages" | "context" | "tools">;
 
 /** The role and delimiters that a provider puts around each message. */
 const framingTokens = 4;
-
-/** Merging is quadratic in the length of a word, so text is counted in short pieces, cut at spaces. */
-const pieces = /[\s\S]{1,400}(?= |$)|[\s\S]{1,400}/gu;
 
 const messageCounts = new WeakMap<Message, number>();
 
@@ -32,14 +32,6 @@ export async function exceeds(prompt: Prompt, limitTokens: number): Promise<bool
 export async function countMessage(message: Message): Promise<number> {
   const tokens = messageCounts.get(message) ?? (await countText(messageText(message))) + framingTokens;
   messageCounts.set(message, tokens);
-  return tokens;
-}
-
-export async function countText(text: string): Promise<number> {
-  const { countTokens } = await import("gpt-tokenizer/encoding/cl100k_base");
-  const specialTokensAsText = { disallowedSpecial: new Set<string>() };
-  let tokens = 0;
-  for (const [piece] of text.matchAll(pieces)) tokens += countTokens(piece, specialTokensAsText);
   return tokens;
 }
 
