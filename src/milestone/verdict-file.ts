@@ -19,8 +19,8 @@ export function verdictPath(taskId: string): string {
 
 /** A task's verdict as the team reviews it: bound to commit, packet and pins, with bounded, redacted evidence. */
 export async function verdictFile(packet: Packet, run: Run, verdict: Verdict): Promise<string> {
-  // The logs stay on this machine.
-  const checks = verdict.checks.map((check) => ({ ...check, log: null }));
+  // Logs and screenshots stay on this machine.
+  const checks = verdict.checks.map((check) => ({ ...check, log: null, screenshots: undefined }));
   const file = {
     task: packet.id,
     packet: packet.hash,

@@ -9,6 +9,11 @@ export function code(name: string): string {
   return [fence, name.replace(/\s+/g, " ").trim() || " ", fence].join(padding);
 }
 
+/** A rendered check's command only starts the app. */
+export function checkName({ command, screenshots }: CheckResult): string {
+  return screenshots ? `Rendering with ${code(command)}` : code(command);
+}
+
 /** The verdict in one sentence. Each clause is left out unless the verdict shows it. */
 export function summaryOf(verdict: Verdict & { evaluation?: Evaluation | null }): string {
   const { outcome, checks, findings, evaluation } = verdict;
@@ -19,7 +24,7 @@ export function summaryOf(verdict: Verdict & { evaluation?: Evaluation | null })
     const open = findings.filter(({ severity }) => severity === "review");
     return `${subject(open.length, "finding", "need")} your decision.`;
   }
-  const deciding = checksWith(outcome, checks).map(({ command }) => code(command));
+  const deciding = checksWith(outcome, checks).map(checkName);
   if (deciding.length > 0)
     return `${deciding.join(", ")} ${outcome === "fail" ? "failed" : "could not decide"}.`;
   if (evaluation?.verdict === "unavailable") return "No check failed, but the evaluator gave no answer.";

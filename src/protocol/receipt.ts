@@ -1,5 +1,5 @@
 import type { Evaluation } from "./evaluation.ts";
-import { code, summaryOf } from "./receipt-summary.ts";
+import { checkName, code, summaryOf } from "./receipt-summary.ts";
 import type { CriterionView } from "./run.ts";
 import type {
   CheckResult,
@@ -120,9 +120,10 @@ function screenshotLines(pairs: ScreenshotPair[]): Line[] {
   return more > 0 ? [...lines, { text: `and ${more} more in that folder`, tone: "muted", depth: 2 }] : lines;
 }
 
-function checkLines({ command, outcome, summary, failures, output, screenshots }: CheckResult): Line[] {
+function checkLines(check: CheckResult): Line[] {
+  const { outcome, summary, failures, output, screenshots } = check;
   const heading: Line = {
-    text: `${code(command)}: ${outcome}. ${summary}`,
+    text: `${checkName(check)}: ${outcome}. ${summary}`,
     tone: outcomeTones[outcome],
     depth: 1,
   };

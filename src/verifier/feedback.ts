@@ -71,10 +71,13 @@ function openFindings({ findings }: Verdict): Finding[] {
   return findings.filter(({ severity }) => severity === "review");
 }
 
-function describeCheck({ id, command, summary, failures, output }: CheckResult): string {
+function describeCheck({ id, command, summary, failures, output, screenshots }: CheckResult): string {
+  const how = screenshots
+    ? `Assay starts \`${command}\` and measures its pages in a browser`
+    : `\`${command}\``;
   const explained = failures.some(({ change, message }) => change !== "not_run" && message !== "");
   return [
-    `Check ${id} (\`${command}\`) failed: ${summary}`,
+    `Check ${id} (${how}) failed: ${summary}`,
     ...failures.slice(0, shownFailures).map(describeFailure),
     ...(failures.length > shownFailures ? ["- and more"] : []),
     ...(output === "" ? [] : [`The end of its output:\n${explained ? output.slice(-1000) : output}`]),

@@ -93,6 +93,7 @@ test("without a browser the verdict is inconclusive, and both it and doctor give
   const [verified, doctor] = await Promise.all([assay("verify"), assay("doctor")]);
 
   expect(verified.exitCode).toBe(4);
+  expect(doctor.stdout).toMatch(/^broken +browser: CHROME_PATH is/m);
   for (const { stdout } of [verified, doctor])
     expect(stdout).toContain("Install Chrome, Edge or Chromium, or set CHROME_PATH");
 });

@@ -25,10 +25,12 @@ export async function doctor(folder: string, host: Host, request: DoctorRequest)
   const repository = opened instanceof AssayError ? null : opened;
 
   onProgress("Testing the tools and the project");
-  const [tools, { diagnoses: project, start }] = await Promise.all([
-    Promise.all([testGit(), testNode(), testSandbox(host, request), testBrowser(), testGh()]),
+  const [basics, { diagnoses: project, start }] = await Promise.all([
+    Promise.all([testGit(), testNode(), testSandbox(host, request), testGh()]),
     opened instanceof AssayError ? { diagnoses: [noRepository(opened)], start: null } : testProject(opened),
   ]);
+  const needed = start?.contract.checks.some(({ render }) => render) ?? false;
+  const tools = [...basics, await testBrowser({ needed })];
   if (repository) logTools(repository, tools);
   signal.throwIfAborted();
 

@@ -3,7 +3,6 @@ import { detectSetup } from "../../contract/detect.ts";
 import { draftContract } from "../../contract/draft.ts";
 import { checkInstructions } from "../../contract/profiles.ts";
 import { pendingRequests } from "../../contract/requests.ts";
-import { findBrowser } from "../../platform/browser.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { hostShell } from "../../platform/shell.ts";
 import { snapshot } from "../../platform/snapshot.ts";
@@ -63,15 +62,7 @@ async function testChecks(repository: Repository, { base, contract }: Start): Pr
       ? note(name, cause, "Install it, unless the project's setup does.")
       : broken(name, cause, "Install it, or change the check in .assay/config.yaml.");
   };
-  const diagnoses = await Promise.all(contract.checks.map(diagnose));
-  return contract.checks.some(({ render }) => render) ? [...diagnoses, testBrowser()] : diagnoses;
-}
-
-function testBrowser(): Diagnosis {
-  const browser = findBrowser();
-  return browser instanceof AssayError
-    ? failed("browser", browser)
-    : ok("browser", `${browser} (not started)`);
+  return Promise.all(contract.checks.map(diagnose));
 }
 
 /** The first word, when it is a bare name, which is safe in a shell line. */

@@ -1,23 +1,11 @@
-import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { execa } from "execa";
+import { browserAdvice, findBrowser } from "../../platform/browser.ts";
 import { commandEnvironment } from "../../platform/environment.ts";
 import type { Diagnosis } from "../../protocol/doctor.ts";
 import { broken, note, ok } from "./diagnosis.ts";
 
 const versionTimeoutMs = 10_000;
-
-const browsers = [
-  "google-chrome",
-  "google-chrome-stable",
-  "chromium",
-  "chromium-browser",
-  "microsoft-edge",
-  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-  "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
-  "/Applications/Chromium.app/Contents/MacOS/Chromium",
-];
 
 export async function testGit(): Promise<Diagnosis> {
   const version = await versionOf("git");
@@ -40,31 +28,18 @@ export async function testGh(): Promise<Diagnosis> {
     : note("gh", "It is not on PATH. No run needs it.", "To work with pull requests, install GitHub's CLI.");
 }
 
-export async function testBrowser(): Promise<Diagnosis> {
-  const found = process.platform === "win32" ? windowsBrowser() : await posixBrowser();
-  if (found) return ok("browser", found);
-  return note(
-    "browser",
-    "None was found. Only checks of pages need one.",
-    "Install Chrome, Edge or Chromium.",
-  );
-}
-
-async function posixBrowser(): Promise<string | undefined> {
-  for (const browser of browsers) {
-    const version = await versionOf(browser);
-    if (version) return `${browser} ${version}`;
-  }
-  return undefined;
-}
-
-/** There, `--version` would open a window. */
-function windowsBrowser(): string | undefined {
-  const programs = ["Google/Chrome/Application/chrome.exe", "Microsoft/Edge/Application/msedge.exe"];
-  return ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"]
-    .flatMap((variable) => process.env[variable] ?? [])
-    .flatMap((folder) => programs.map((program) => join(folder, program)))
-    .find((file) => existsSync(file));
+/** The one that a rendered check would use. */
+export async function testBrowser({ needed }: { needed: boolean }): Promise<Diagnosis> {
+  const lacking = (cause: string) =>
+    needed
+      ? broken("browser", cause, browserAdvice)
+      : note("browser", `${cause} Only rendered checks need one.`, browserAdvice);
+  const browser = findBrowser();
+  if (typeof browser !== "string") return lacking(browser.message);
+  // There, `--version` would open a window.
+  if (process.platform === "win32") return ok("browser", browser);
+  const version = await versionOf(browser);
+  return version ? ok("browser", `${browser} ${version}`) : lacking(`${browser} does not start.`);
 }
 
 /** Not in the project's folder, where Windows would look for the program first. */

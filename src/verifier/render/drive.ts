@@ -15,6 +15,9 @@ import visit from "./driver/visit.cjs?raw";
 import { findLibraries } from "./libraries.ts";
 import { viewsOf } from "./views.ts";
 
+/** A dev server's stack traces would push the error itself out of what a verdict quotes. */
+const libraryFrame = /^\s+at .*(node_modules|node:).*\n/gm;
+
 interface Job {
   check: Check;
   render: Render;
@@ -67,7 +70,7 @@ export function drive({ contract, shell, signal }: Workbench, job: Job): Promise
     running.stdin.write(`${JSON.stringify(orders)}\n`);
     const answer = await answerOf(running, check.timeoutMs, signal).finally(() => running.end());
     signal.throwIfAborted();
-    return { answer, output: running.stderrTail() };
+    return { answer, output: running.stderrTail().replace(libraryFrame, "") };
   });
 }
 

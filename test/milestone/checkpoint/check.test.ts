@@ -166,6 +166,14 @@ test("says that nobody looks at a page", async () => {
   const page = { creates: ["page.html"] };
   expect((await checked(one(page))).findings).toMatchObject([{ kind: "unseen_ui" }]);
   expect((await checked(one({ ...page, human_checks: ["It looks right"] }))).findings).toEqual([]);
+
+  // The rule asks for a rendered check, whether or not this machine can run one.
+  vi.stubEnv("CHROME_PATH", "/no/browser");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const rendered = running({ render: { start: "npm run dev", url: "http://localhost:5173" } }, page);
+  expect((await checked(rendered)).findings).toMatchObject([
+    { kind: "check_untried", message: expect.stringContaining("Install Chrome") },
+  ]);
 });
 
 test("withholds a variable that the Owner has not approved", async () => {
