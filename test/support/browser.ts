@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import { findBrowser } from "../../src/platform/browser.ts";
 
 const browser = findBrowser();
@@ -7,10 +7,14 @@ const browser = findBrowser();
 /** A command that works where rendered checks can run, for `testWith` and `sandboxTestWith`. */
 export const browserProbe = `"${typeof browser === "string" ? browser : "chromium"}" --version`;
 
-export async function freePort(): Promise<number> {
+/** Below the range that the system hands out, so that no other test is given it between two runs of an app. */
+export async function freePort(port = 10_000 + (process.pid % 10_000)): Promise<number> {
   const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
+  try {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+  } catch {
+    return freePort(port + 1);
+  }
   await once(server.close(), "close");
   return port;
 }
