@@ -10,9 +10,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { setImmediate as breathe } from "node:timers/promises";
 import type * as z from "zod";
 import { unlessMissing } from "../../platform/errno.ts";
 import { parseJson } from "../../platform/jsonl.ts";
+
+const sliceMs = 5;
 
 /** Removes anything, read-only folders too, and follows no link. */
 export function remove(path: string): void {
@@ -22,6 +25,26 @@ export function remove(path: string): void {
     unlock(path);
     rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** As `remove`, for what may be a large tree: the host gets its turns meanwhile. */
+export async function removeTree(path: string, pace = pacer()): Promise<void> {
+  await pace();
+  if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    ensureFolder(path);
+    for (const name of readdirSync(path)) await removeTree(join(path, name), pace);
+  }
+  remove(path);
+}
+
+/** Synchronous file work is the quickest. Awaiting this between its steps lets the host run every few milliseconds. */
+export function pacer(): () => Promise<void> {
+  let resumedAt = performance.now();
+  return async () => {
+    if (performance.now() - resumedAt < sliceMs) return;
+    await breathe();
+    resumedAt = performance.now();
+  };
 }
 
 function unlock(path: string): void {

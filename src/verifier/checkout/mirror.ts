@@ -12,8 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, sep } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
-import { ensureFolder, ensureParents, remove } from "./files.ts";
+import { ensureFolder, ensureParents, pacer, remove, removeTree } from "./files.ts";
 
 /** What setup left behind. */
 export interface Installed {
@@ -43,6 +42,7 @@ export async function mirror(
 ): Promise<{ stamps: Stamps; changed: boolean }> {
   const stamps: Stamps = new Map();
   let changed = false;
+  const pace = pacer();
 
   const mirrorFile = (path: string) => {
     const target = `${root}/${path}`;
@@ -56,15 +56,15 @@ export async function mirror(
     stamps.set(path, stamp);
   };
   const mirrorFolder = async (path: string) => {
-    await breathe();
     ensureFolder(join(root, path));
     const entries = readdirSync(join(from, path), { withFileTypes: true });
     const wanted = new Set(entries.map(({ name }) => name));
     for (const extra of readdirSync(join(root, path)).filter((name) => !wanted.has(name))) {
-      remove(join(root, path, extra));
+      await removeTree(join(root, path, extra), pace);
       changed = true;
     }
     for (const entry of entries) {
+      await pace();
       if (entry.isDirectory()) await mirrorFolder(`${path}/${entry.name}`);
       else mirrorFile(`${path}/${entry.name}`);
     }

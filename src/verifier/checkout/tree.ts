@@ -3,7 +3,7 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import { digest } from "../../platform/digest.ts";
 import { git, gitList, tryGit } from "../../platform/git.ts";
-import { ensureFolder, remove, strayPaths } from "./files.ts";
+import { ensureFolder, pacer, remove, removeTree, strayPaths } from "./files.ts";
 import { writeGitFolder } from "./git-folder.ts";
 import type { Slot } from "./slot.ts";
 import { findSubmodule, type Origin } from "./submodules.ts";
@@ -56,7 +56,8 @@ export function untrackedPaths(slot: Slot, layout: Layout, kept: string[]): stri
 
 /** Leaves exactly the layout's files in the slot, and the `kept` paths. */
 export async function cleanCheckout(slot: Slot, layout: Layout, kept: string[]): Promise<void> {
-  for (const path of untrackedPaths(slot, layout, kept)) remove(join(slot.root, path));
+  const pace = pacer();
+  for (const path of untrackedPaths(slot, layout, kept)) await removeTree(join(slot.root, path), pace);
   await writeTracked(slot, layout);
 }
 

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import type { Check } from "../../contract/contract.ts";
-import { remove } from "../checkout/files.ts";
+import { removeTree } from "../checkout/files.ts";
 import type { Slot } from "../checkout/slot.ts";
 import { projectEnvironment, searchPath } from "../environment.ts";
 import type { Report } from "../reports/report.ts";
@@ -34,7 +34,7 @@ export async function runCheck(
   }
   if (roots.length > 0) env.PYTHONPATH = searchPath([...roots, env.PYTHONPATH]);
 
-  remove(slot.scratchDir);
+  await removeTree(slot.scratchDir);
   mkdirSync(slot.scratchDir);
   const scratch = mkdtempSync(join(slot.scratchDir, "run-"));
   const observation = observed ? await observe({ check, checkout, scratch, env }) : null;
