@@ -1,7 +1,8 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { say } from "../support/model-server.ts";
 import { fixedSum } from "../support/repository.ts";
-import { type EditorWindow, openWindow } from "./support/driver.ts";
+import { startEditor } from "./support/code-server.ts";
+import { browserPage, type EditorWindow, openWindow } from "./support/driver.ts";
 import { outsideReviewer } from "./support/reviewer.ts";
 import { acceptMissingSandbox, brokenProject, fixes, heldBack, selectServer } from "./support/scenario.ts";
 
@@ -105,4 +106,20 @@ test("the tool asks before it runs, the API gives the same answer, and a run fro
   expect(text).toMatch(/^Verdict: pass, proven[\s\S]*adds two numbers/);
   expect(await reviewer.call("verify", input)).toMatchObject({ text, verdict: { outcome: "pass" } });
   await expect(reviewer.call("invokeTool", { sandbox: "off" })).rejects.toThrow("Give only base, commit");
+});
+
+test("in an untrusted workspace the tool and the API refuse", async () => {
+  const { url, stop } = await startEditor({
+    extensions: ["test/editor/reviewer-extension"],
+    userSettings: { "security.workspace.trust.startupPrompt": "never" },
+    asksForTrust: true,
+  });
+  onTestFinished(stop);
+  const project = await brokenProject([say("Unused.")]);
+  const reviewer = await outsideReviewer(project);
+  await (await browserPage()).goto(`${url}/?folder=${encodeURIComponent(project.root)}`);
+
+  const outcomes = await reviewer.together(["verify"], ["status"], ["decide", "any", { type: "run" }]);
+  expect(outcomes).toEqual(Array(3).fill({ refused: "untrusted" }));
+  await expect(reviewer.call("invokeTool", {})).rejects.toThrow("this workspace is not trusted");
 });
