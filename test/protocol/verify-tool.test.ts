@@ -1,0 +1,12 @@
+import { expect, test } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
+import { toolDescription, toolInputSchema } from "../../src/protocol/verify-tool.ts";
+
+test("the editor declares the same tool as the MCP server", () => {
+  const tools = manifest.contributes.languageModelTools.map(({ name, modelDescription, inputSchema }) => [
+    name,
+    modelDescription,
+    Object.keys(inputSchema.properties),
+  ]);
+  expect(tools).toEqual([["assay_verify", toolDescription, Object.keys(toolInputSchema.shape)]]);
+});
