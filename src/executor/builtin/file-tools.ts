@@ -8,10 +8,11 @@ import { clip, counted } from "../../platform/text.ts";
 import { defineTool, failed, orQuoted, succeeded } from "../tool.ts";
 import { maxLineChars, savedOutput } from "./long-output.ts";
 import { replaceOnce } from "./replace.ts";
-import { locate, ToolError, type Workspace } from "./workspace.ts";
+import { likelyMeant, locate, ToolError, type Workspace } from "./workspace.ts";
 
 const maxFileMegabytes = 5;
 const maxPageChars = 30_000;
+const nearbyLines = 2;
 
 export const read = defineTool({
   name: "read",
@@ -23,7 +24,7 @@ export const read = defineTool({
   }),
   async run({ path, offset = 1, limit = 0 }, { worktree, sessionDir }: Workspace) {
     const file = savedOutput(path, sessionDir) ?? (await locate(worktree, path)).absolute;
-    const text = new TextDecoder().decode(await readText(file, path));
+    const text = new TextDecoder().decode(await readText(file, path, worktree));
     if (text === "") return succeeded("[The file is empty.]");
     const lines = text.replace(/\n$/, "").split("\n");
     const first = Math.max(1, Math.floor(offset));
@@ -57,13 +58,14 @@ export const edit = defineTool({
   input: z.object({ path: z.string(), old: z.string(), new: z.string() }),
   async run({ path, old, new: replacement }, { worktree }: Workspace) {
     const { absolute } = await locate(worktree, path);
-    const bytes = await readText(absolute, path);
+    const bytes = await readText(absolute, path, worktree);
     if (!isUtf8(bytes))
       return failed(`${path} is not UTF-8, and an edit would corrupt it. Change it with a command.`);
     const replaced = replaceOnce(bytes.toString(), old, replacement);
     if (!replaced.ok) return failed(`${path} is unchanged: ${replaced.why}`);
     replaceFile(absolute, replaced.text);
-    return succeeded(`Edited ${path} at line ${replaced.line}.`);
+    const around = linesAround(replaced.text, replaced.line);
+    return succeeded(`Edited ${path} at line ${replaced.line}. There it now reads:\n${around}`);
   },
 });
 
@@ -75,15 +77,27 @@ function regularFileSize(file: string, path: string): number | null {
   return stats?.size ?? null;
 }
 
-async function readText(file: string, path: string): Promise<Buffer> {
+async function readText(file: string, path: string, worktree: string): Promise<Buffer> {
   const size = regularFileSize(file, path);
-  if (size === null) throw new ToolError(`There is no file ${path}. Find it with list or search.`);
+  if (size === null) {
+    const advice = likelyMeant(worktree, path) ?? "Find it with list or search.";
+    throw new ToolError(`There is no file ${path}. ${advice}`);
+  }
   if (size > maxFileMegabytes * 2 ** 20) {
     throw new ToolError(`${path} is over ${maxFileMegabytes} MB. Use search or a command on it.`);
   }
   const bytes = await readFile(file);
   if (bytes.includes(0)) throw new ToolError(`${path} is binary, or text in UTF-16. Use a command on it.`);
   return bytes;
+}
+
+/** Small models edit files that they never read, and repeat an edit whose result they have not seen. */
+function linesAround(text: string, line: number): string {
+  const lines = text.split(/\r?\n/).slice(Math.max(0, line - 1 - nearbyLines), line + nearbyLines);
+  return lines
+    .map((shown) => clip(shown, 200))
+    .join("\n")
+    .trimEnd();
 }
 
 function fitPage(lines: string[]): string[] {

@@ -9,13 +9,16 @@ const lineAt = (text: string, index: number) => text.slice(0, index).split("\n")
 export function replaceOnce(text: string, old: string, replacement: string): Replacement {
   const [plain, wanted] = [toLf(text), toLf(old)];
   if (wanted === "") return { ok: false, why: "`old` is empty. To make or replace a whole file, use write." };
-  if (wanted === toLf(replacement)) return { ok: false, why: "`old` and `new` are the same." };
+  if (wanted === toLf(replacement))
+    return { ok: false, why: "`old` and `new` are the same. Read the file first." };
   const matches = occurrences(plain, wanted);
   const [index] = matches;
   if (index === undefined) return { ok: false, why: `\`old\` was not found.${nearestLines(plain, wanted)}` };
   if (matches.length > 1) {
-    const lines = matches.slice(0, 10).map((match) => lineAt(plain, match));
-    const why = `\`old\` matches ${matches.length} times (lines ${lines.join(", ")}). Include more of the text around it.`;
+    const numbers = [...new Set(matches.slice(0, 10).map((match) => lineAt(plain, match)))];
+    const lines = plain.split("\n");
+    const shown = numbers.map((number) => clip(lines[number - 1] ?? "", 200)).join("\n");
+    const why = `\`old\` matches ${matches.length} times (lines ${numbers.join(", ")}). Include more of the text around it. Those lines read:\n${shown}`;
     return { ok: false, why };
   }
   const start = advance(text, 0, index);

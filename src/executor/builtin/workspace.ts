@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { errnoOf } from "../../platform/errno.ts";
@@ -20,6 +21,7 @@ export class ToolError extends Error {}
 /** `.git` in any letter case, and the other names that Windows has for it. */
 const gitFolder = /^(\.git[. ]*(:.*)?|git~1)$/i;
 const maxLinks = 40;
+const maxGuessedDepth = 20;
 
 /**
  * Where a path really leads, whether or not anything is there yet. Callers use the returned path, which
@@ -34,12 +36,24 @@ export async function locate(
   const fromRoot = relative(root, absolute);
   const segments = fromRoot.split(sep);
   if (segments[0] === ".." || isAbsolute(fromRoot)) {
-    throw new ToolError(`${path} leads outside the worktree. Use a path inside it, relative to its root.`);
+    const advice = likelyMeant(root, path) ?? "Use a path inside it, relative to its root.";
+    throw new ToolError(`${path} leads outside the worktree. ${advice}`);
   }
   if (segments.some((segment) => gitFolder.test(segment))) {
     throw new ToolError(`${path} is inside .git, which file tools do not touch.`);
   }
   return { absolute, relative: segments.join("/") || "." };
+}
+
+/** Small models make up folders, such as /home/user or src, in front of a path that is right. */
+export function likelyMeant(worktree: string, path: string): string | null {
+  const parts = path.split(/[\\/]/).filter(Boolean);
+  const tails = parts
+    .map((_, index) => parts.slice(index))
+    .slice(1)
+    .slice(-maxGuessedDepth);
+  const meant = tails.find((tail) => !tail.includes("..") && existsSync(join(worktree, ...tail)));
+  return meant ? `Did you mean ${meant.join("/")}?` : null;
 }
 
 async function followLinks(path: string, links = 0): Promise<string> {

@@ -18,6 +18,14 @@ describe("bad and sloppy calls", () => {
     );
   });
 
+  test("made-up folders before a right path get that path as a hint, and nothing is written", async () => {
+    const { use, file } = await toolsIn({ "lib/a.js": "1" });
+    expect(await use("write", { path: "/home/user/lib/a.js", content: "2" })).toMatch(/mean lib\/a\.js\?$/);
+    expect(await use("read", { path: "src/lib/a.js" })).toMatch(/mean lib\/a\.js\?$/);
+    expect(await use("read", { path: "src/b.js" })).toContain("Find it with list or search.");
+    expect(file("lib/a.js")).toBe("1");
+  });
+
   test("numeric ids, JSON in a string and null for an optional field are understood", async () => {
     const { use, todos } = await toolsIn({ a: "1\n2\n" });
     await use("todo_write", {
@@ -79,6 +87,11 @@ describe("edit", () => {
     const { use, file } = await toolsIn({ a: before });
     await use("edit", { path: "a", old, new: replacement });
     expect(file("a")).toBe(after);
+  });
+
+  test("shows the lines around the change", async () => {
+    const { use } = await toolsIn({ a: "1\n2\n3\n4\n5\n6\n7\n" });
+    expect(await use("edit", { path: "a", old: "4", new: "four" })).toMatch(/line 4\..*\n2\n3\nfour\n5\n6$/);
   });
 
   test("explains a miss", async () => {
