@@ -61,8 +61,7 @@ function needs(paths: string[]): Diagnosis {
 function startsOnlyWhole({ alone, whole, promised }: Trial): boolean {
   if (whole.stage !== "check" || whole.trouble) return false;
   if (alone.stage !== "check" || alone.trouble) return true;
-  const isBlocked = (run: CheckRun) => testsOf(run).some(({ blocks }) => blocks !== undefined);
-  if (isBlocked(alone) && !isBlocked(whole) && promised.length === 0) return true;
+  if (blockerOf(alone) && !blockerOf(whole) && promised.length === 0) return true;
   const loadsWhole = (file?: string) =>
     testsOf(whole).some((test) => test.file === file && !test.loadFailure);
   if (testsOf(alone).some(({ file, loadFailure }) => loadFailure && loadsWhole(file))) return true;
@@ -127,8 +126,16 @@ function testsOf({ report }: CheckRun) {
   return report.state === "none" ? [] : report.tests;
 }
 
+/** An app that did not start, or a page that did not load. */
+function blockerOf(run: CheckRun): string | undefined {
+  const blocker = testsOf(run).find(({ blocks }) => blocks !== undefined);
+  return blocker && `${blocker.name}: ${blocker.message}`;
+}
+
 function lastWords(run: CheckRun): string {
   const line =
-    complaints(run).split("\n")[0] || stripVTControlCharacters(run.output).trim().split("\n").at(-1);
+    complaints(run).split("\n")[0] ||
+    blockerOf(run) ||
+    stripVTControlCharacters(run.output).trim().split("\n").at(-1);
   return JSON.stringify(clip(oneLine(line || `exit code ${run.exitCode}`), 300));
 }
