@@ -17,6 +17,9 @@ export function plannerPrompt(instructions: string, record: string): string {
     .join("\n\n");
 }
 
+export const renderedCheckHint =
+  'Work on a web page needs a human check, or a check that loads it in a browser: `page: { render: { start: npm run dev, url: "http://localhost:5173", require: [{ selector: h1, text: Orders }] } }`.';
+
 const planFormat = `Reply with the plan alone, as Markdown in this form:
 
 ---
@@ -34,7 +37,7 @@ checks:
 ## Decisions
 ## Open questions
 
-A check is a real command of this project. \`(check: NAME)\` names one that fails today and passes when the criterion holds; it may run a test file that the work will create. \`(preserves: NAME)\` names one that passes today and must go on passing. Declare new checks in the front matter. Leave out a section that would be empty.`;
+A check is a real command of this project. \`(check: NAME)\` names one that fails today and passes when the criterion holds; it may run a test file that the work will create. \`(preserves: NAME)\` names one that passes today and must go on passing. Declare new checks in the front matter. ${renderedCheckHint} Leave out a section that would be empty.`;
 
 function projectChecks(commands: PlanContract["commands"]): string {
   const checks = commands.flatMap(({ id, command }) => (id ? `- ${id}: ${command}` : []));

@@ -1,4 +1,5 @@
 import type { Criterion } from "../../contract/contract.ts";
+import { renderedCheckHint } from "../../planning/prompts.ts";
 import { clipMiddle } from "../../platform/text.ts";
 import { type CheckpointFinding, describeFinding } from "../../protocol/checkpoint.ts";
 import type { Packet } from "../packet/packet.ts";
@@ -10,7 +11,7 @@ export interface Assignment {
 
 const maxFindingsShown = 40;
 
-const packetFormat = `The test of a packet: could a fresh agent, given only the repository, AGENTS.md and this file, do the task correctly? It never sees the plan or the other packets, so spell out names, values and interfaces. Keep each task small, with a check that fails before it and passes after it.
+const packetFormat = `The test of a packet: could a fresh agent, given only the repository, AGENTS.md and this file, do the task correctly? It never sees the plan or the other packets, so spell out names, values and interfaces. Keep each task small, with a check that fails before it and passes after it. ${renderedCheckHint}
 
 Reply with one fenced YAML block for each packet:
 
