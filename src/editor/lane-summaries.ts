@@ -1,8 +1,10 @@
-import type { Lane } from "../protocol/engine.ts";
-import { AssayError } from "../protocol/errors.ts";
+import type { Lane, Project } from "../protocol/engine.ts";
 import { isTaskLane, milestoneState } from "../protocol/milestone.ts";
 import type { LaneSummary } from "../protocol/webview.ts";
 import type { Workspace } from "./workspace.ts";
+
+/** A lane warns of damage once each time it is opened, and these are read again and again. */
+const opened = new WeakMap<Project, Map<string, Lane>>();
 
 /** `main`, the shown lane, every other that holds a run, and the milestone. */
 export function laneSummaries({ project, laneName, milestone, showsMilestone }: Workspace): LaneSummary[] {
@@ -12,7 +14,7 @@ export function laneSummaries({ project, laneName, milestone, showsMilestone }: 
     .filter((lane) => !isTaskLane(lane))
     .map((lane) => ({
       lane,
-      ...standingOf(project.lane(lane)),
+      ...standingOf(laneOf(project, lane)),
       isShown: !showsMilestone && lane === laneName,
     }))
     .filter(
@@ -26,13 +28,20 @@ export function laneSummaries({ project, laneName, milestone, showsMilestone }: 
   ];
 }
 
+function laneOf(project: Project, name: string): Lane {
+  const lanes = opened.get(project) ?? new Map<string, Lane>();
+  const lane = lanes.get(name) ?? project.lane(name);
+  opened.set(project, lanes.set(name, lane));
+  return lane;
+}
+
 function standingOf(lane: Lane): Pick<LaneSummary, "name" | "state" | "proven"> {
   try {
     const run = lane.status();
     const proven = run?.status === "complete" && run.verdict?.proven === true;
     return { name: run?.name ?? "", state: run?.state ?? "empty", proven };
-  } catch (error) {
-    if (!(error instanceof AssayError)) throw error;
+  } catch {
+    // Showing the lane says why.
     return { name: "", state: "unreadable", proven: false };
   }
 }

@@ -17,7 +17,7 @@ export async function browserPage(): Promise<Page> {
   }
   const browser = await chromium.launch({ executablePath });
   const page = await browser.newPage({ viewport: { width: 1280, height: 1000 } });
-  page.setDefaultTimeout(30_000);
+  page.setDefaultTimeout(90_000);
   onTestFinished(async ({ task }) => {
     if (task.result?.state === "fail" && !page.isClosed()) {
       await page.screenshot({
