@@ -11,7 +11,9 @@ const absences = {
 function Screenshots({ check, pairs }: ScreenshotsSnapshot) {
   return (
     <>
-      <h1>Screenshots of the check {check}</h1>
+      <h1>
+        Before and after <span class="quiet">· check {check}</span>
+      </h1>
       {pairs.map(({ page, viewport, before, after }) => (
         <section key={`${page} ${viewport}`}>
           <h2>

@@ -12,7 +12,7 @@ const looks: Record<Activity["kind"], Look> = {
   prose: { icon: "comment", tone: "quiet", label: "The Executor says" },
   thinking: { icon: "lightbulb", tone: "quiet", label: "The Executor thinks" },
   tool: { icon: "tools", tone: "quiet", label: "Tool call" },
-  verdict: { icon: "pass", tone: "good", label: "Verdict" },
+  verdict: { icon: "pass", tone: "quiet", label: "Verdict" },
 };
 
 const textStyles: Partial<Record<Activity["kind"], string>> = { step: "quiet", prose: "claim" };

@@ -12,7 +12,7 @@ export const criterionLooks: Record<CriterionView["state"], Look & { meaning?: s
     label: "Self-tested",
     meaning: "only by tests that came with the change",
   },
-  judged: { icon: "law", tone: "attention", label: "Judged", meaning: "by the evaluator, with no witness" },
+  judged: { icon: "law", tone: "attention", label: "Judged", meaning: "the evaluator's word only" },
   unproven: { icon: "circle-large-outline", tone: "quiet", label: "Unproven" },
   failed: { icon: "error", tone: "bad", label: "Failed" },
   human: { icon: "person", tone: "attention", label: "For you to check" },
@@ -22,8 +22,7 @@ export const criterionLooks: Record<CriterionView["state"], Look & { meaning?: s
 export function Criteria({ run }: { run: RunView }) {
   const count = (wanted: CriterionView["state"]) =>
     run.criteria.filter(({ state }) => state === wanted).length;
-  const human = count("human");
-  const summary = `${count("proven")} of ${run.criteria.length - human} proven${human ? `, ${human} for you` : ""}`;
+  const summary = `${count("proven")} of ${run.criteria.length - count("human")} proven`;
   return (
     <Section title="Criteria" summary={summary}>
       <ul>
@@ -42,7 +41,10 @@ function Criterion({ run, criterion }: { run: RunView; criterion: CriterionView 
       <p class="prose">
         <Words text={criterion.text} />
       </p>
-      <p class="quiet small">{meaning ? `${label}: ${meaning}` : label}</p>
+      <p class="quiet small">
+        {run.criteria.length > 1 && `${criterion.id} · `}
+        {meaning ? `${label}: ${meaning}` : label}
+      </p>
     </>
   );
   const mark = <Icon icon={icon} tone={tone} />;
@@ -105,7 +107,7 @@ function judgementsOf({ history, evaluation }: RunView): EvaluationEntry[] {
 }
 
 function Judgement({ requirement, met, failureMode, evidence }: EvaluationEntry) {
-  const cites = evidence.map(({ label }) => label).join("; ") || "nothing";
+  const cites = evidence.map(({ label }) => `“${label}”`).join(", ") || "nothing";
   return (
     <Row icon={<Icon icon="law" tone={met ? "quiet" : "attention"} />}>
       <p>

@@ -1,6 +1,6 @@
 import type { CheckResult, Verdict, Witness } from "../../src/protocol/verdict.ts";
 import { send } from "../host.ts";
-import { Action, Block, Icon, type Look, Row, Section, Words } from "../parts.tsx";
+import { Action, Block, FoldedRow, Icon, type Look, plural, Row, Section, Words } from "../parts.tsx";
 
 const looks: Record<CheckResult["outcome"], Look> = {
   pass: { icon: "check", tone: "good", label: "Passed" },
@@ -41,14 +41,23 @@ export function VerdictRows({ verdict, stale }: { verdict: Verdict; stale: boole
           <Words text={message} />
         </Row>
       ))}
-      {verdict.gaps.map((gap) => (
-        <Row key={gap} icon={<Icon icon="info" tone="quiet" label="Gap" />}>
-          <p class="quiet small">
-            <Words text={gap} />
-          </p>
-        </Row>
-      ))}
+      {verdict.gaps.length > 0 && <Gaps gaps={verdict.gaps} />}
     </ul>
+  );
+}
+
+function Gaps({ gaps }: { gaps: string[] }) {
+  return (
+    <FoldedRow
+      icon={<Icon icon="info" tone="quiet" />}
+      head={`${plural(gaps.length, "gap")} in the evidence`}
+    >
+      {gaps.map((gap) => (
+        <p key={gap} class="gap quiet small">
+          <Words text={gap} />
+        </p>
+      ))}
+    </FoldedRow>
   );
 }
 

@@ -4,9 +4,8 @@ import { IconButton } from "../parts.tsx";
 import { useDraft } from "./drafts.ts";
 
 function promptFor({ status, question }: RunView): string {
-  if (question)
-    return question.category === "approval" ? "Reply without approving" : "Answer in your own words";
-  return status === "complete" ? "What else should be true?" : "Message the Executor";
+  if (question) return question.category === "approval" ? "Reply instead" : "Type an answer";
+  return status === "complete" ? "Add a follow-up" : "Message the Executor";
 }
 
 export function MessageBox({ run }: { run: RunView }) {

@@ -22,9 +22,9 @@ export function RunSections({ run, activity }: { run: RunView; activity: Activit
         </Section>
       )}
       <Todos run={run} />
+      <Usage run={run} />
       <ActivityLog activity={activity} />
       {run.history.length > 0 && <Verdicts history={run.history} />}
-      <Usage run={run} />
     </>
   );
 }
