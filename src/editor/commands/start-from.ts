@@ -113,7 +113,7 @@ async function pickProblems(): Promise<Problem[] | undefined> {
     return undefined;
   }
   const chosen = await vscode.window.showQuickPick(items, {
-    title: "Start from Problems",
+    title: "Fix Problems",
     placeHolder: "Which problems should the run fix?",
     canPickMany: true,
     matchOnDescription: true,
