@@ -59,7 +59,7 @@ function checkNode(check: CheckResult, { witnesses }: Verdict): TestNode {
     // Two tests can have one name.
     children: [...failures, ...proofs].map((test, index) => ({
       ...test,
-      id: `${index}:${test.label}`,
+      id: `test:${index}:${test.label}`,
       check,
       children: [],
     })),
