@@ -9,7 +9,7 @@ import { type LaneStore, openLaneStore } from "./store/lane-store.ts";
 import { momentsOf } from "./store/run-store.ts";
 import { viewOf } from "./view.ts";
 
-const watchIntervalMs = 50;
+const watchIntervalMs = 25;
 
 export function storeOf({ repository, host }: Surroundings, lane: string): LaneStore {
   return openLaneStore(repository, lane, (message) => host.onWarning?.(message));

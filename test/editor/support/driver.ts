@@ -177,11 +177,15 @@ export class EditorWindow {
     await this.sidebar.getByRole("button", { name, exact: true }).first().click();
   }
 
-  /** Shows another view in the sidebar's place, which destroys the page, and comes back. */
+  /**
+   * Shows another view in the sidebar's place, which destroys the page, and comes back.
+   * Returns the new page, whose frame the editor no longer marks as a view's.
+   */
   async hideAndShow() {
     await this.page.locator('.activitybar a[aria-label^="Search"]').click();
     await this.page.locator('iframe.webview[src*="purpose=webviewView"]').waitFor({ state: "detached" });
     await this.page.locator('.activitybar a[aria-label^="Assay"]').click();
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   }
 
   /** What axe-core objects to in a webview, in each theme. */
