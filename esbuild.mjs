@@ -1,5 +1,5 @@
-import { cp, readFile, rm } from "node:fs/promises";
-import { resolve } from "node:path";
+import { cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -18,6 +18,56 @@ const rawImports = {
     );
   },
 };
+
+/** A plugin that puts `contents` in place of the modules whose paths match. */
+const replacing = (name, filter, contents) => ({
+  name,
+  setup: (bundler) => bundler.onLoad({ filter }, () => ({ contents })),
+});
+
+const unusedParts = [
+  // Assay's messages are in English, which zod imports by itself.
+  replacing("no-zod-locales", /zod[\\/]v4[\\/]locales[\\/]index\.js$/, "export {}"),
+  // Only for sandbox-runtime's forged certificates. Assay's proxy never opens a TLS connection.
+  replacing("no-forge", /node-forge[\\/]lib[\\/]index\.js$/, "export default { pki: {}, asn1: {} }"),
+];
+
+/** The tokenizer's thread is built once, beside the chunks of both hosts. */
+const sharedTokenizer = replacing(
+  "shared-tokenizer",
+  /tokenizer-thread\.mjs$/,
+  'export const address = new URL("tokenizer-thread.js", import.meta.url).href',
+);
+
+/** Modules that take long to load, and that synchronous code needs only now and then, with their functions. */
+const slowModules = [
+  [/^string-width$/, ["default"]],
+  [/\/user-config\.ts$/, ["readUserConfig", "ownAgentNamed"]],
+];
+
+/** Loads each of them on the first call of one of its functions. */
+const loadOnFirstCall = {
+  name: "load-on-first-call",
+  setup(bundler) {
+    for (const [filter, names] of slowModules) {
+      bundler.onResolve({ filter, namespace: "file" }, ({ path, resolveDir }) => ({
+        path,
+        namespace: "first-call",
+        pluginData: { names, resolveDir },
+      }));
+    }
+    bundler.onLoad(
+      { filter: /./, namespace: "first-call" },
+      ({ path, pluginData: { names, resolveDir } }) => {
+        const standIn = (name) =>
+          `const _${name} = (...values) => require("${path}").${name}(...values); export { _${name} as ${name} };`;
+        return { contents: names.map(standIn).join("\n"), resolveDir };
+      },
+    );
+  },
+};
+
+const hostPlugins = [rawImports, ...unusedParts, sharedTokenizer];
 
 /** Split ES modules: a library behind `import()` costs nothing until it is used. */
 export const nodeBundle = {
@@ -61,15 +111,59 @@ async function copyVendored(outdir) {
   }
 }
 
-export function buildCli(outdir) {
-  const entryPoints = { cli: "src/cli/main.ts" };
-  return Promise.all([build({ ...nodeBundle, entryPoints, outdir }), copyVendored(outdir)]);
+/** One script, so that `src/launcher.ts` can cache its code. A module behind `import()` still runs on first use. */
+async function buildCliScript(outdir) {
+  const { outputFiles } = await build({
+    ...nodeBundle,
+    entryPoints: { cli: "src/cli/main.ts" },
+    entryNames: nodeBundle.chunkNames,
+    format: "cjs",
+    splitting: false,
+    // Without templates, only regular expressions are left with characters beyond ASCII.
+    supported: { "dynamic-import": false, "template-literal": false },
+    define: { "import.meta.url": "scriptUrl" },
+    banner: {
+      js: '(function (require, scriptFile) { "use strict"; const scriptUrl = require("node:url").pathToFileURL(scriptFile).href;',
+    },
+    footer: { js: "})" },
+    plugins: [loadOnFirstCall, ...hostPlugins],
+    write: false,
+    outdir,
+  });
+  const [{ path, text }] = outputFiles;
+  // ASCII needs no decoding, and takes half the memory.
+  const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, text.replace(/[\u0080-\uffff]/g, escaped));
+  return `chunks/${basename(path)}`;
 }
 
-/** One build for both hosts, so that they share the engine's chunks. */
-function buildHosts(outdir) {
-  const entryPoints = { cli: "src/cli/main.ts", extension: "src/editor/extension.ts" };
-  return build({ ...nodeBundle, entryPoints, external: ["vscode"], outdir });
+async function buildLauncher(outdir) {
+  const script = await buildCliScript(outdir);
+  await build({
+    ...nodeBundle,
+    entryPoints: { cli: "src/launcher.ts" },
+    // An ES module all the same: `require` spares it the lazy parts of Node's modules, which `import` loads.
+    format: "cjs",
+    splitting: false,
+    define: { SCRIPT: JSON.stringify(script), "import.meta.url": "launcherUrl" },
+    banner: { js: `#!/usr/bin/env node\n${nodeBundle.banner.js} const launcherUrl = import.meta.url;` },
+    outdir,
+  });
+}
+
+export function buildCli(outdir) {
+  const entryPoints = { "chunks/tokenizer-thread": "src/model/tokenizer-thread.mjs" };
+  return Promise.all([
+    buildLauncher(outdir),
+    build({ ...nodeBundle, entryPoints, outdir }),
+    copyVendored(outdir),
+  ]);
+}
+
+function buildExtension(outdir) {
+  const entryPoints = { extension: "src/editor/extension.ts" };
+  return build({ ...nodeBundle, entryPoints, plugins: hostPlugins, external: ["vscode"], outdir });
 }
 
 function buildWebviews(outdir) {
@@ -92,5 +186,5 @@ function buildWebviews(outdir) {
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const dist = resolve(root, "dist");
   await rm(dist, { recursive: true, force: true });
-  await Promise.all([buildHosts(dist), copyVendored(dist), buildWebviews(resolve(dist, "webview"))]);
+  await Promise.all([buildCli(dist), buildExtension(dist), buildWebviews(resolve(dist, "webview"))]);
 }

@@ -3,6 +3,7 @@
 import { unlimitedAccount } from "../src/model/meter.ts";
 import { startProxy } from "../src/model/proxy/proxy.ts";
 import { modelServer } from "../test/support/model-server.ts";
+import { median, report } from "./support/figures.ts";
 
 const warmUps = 30;
 const rounds = 200;
@@ -21,8 +22,7 @@ async function firstByteMs(baseUrl: string, body: string): Promise<number> {
   return elapsedMs;
 }
 
-const percentile = (times: number[], share: number) =>
-  [...times].sort((a, b) => a - b)[Math.floor(times.length * share)]?.toFixed(1);
+const p95 = (times: number[]) => times.toSorted((a, b) => a - b)[Math.floor(times.length * 0.95)];
 const message = (n: number) => ({ role: "user", content: `const value${n} = compute(${n});\n`.repeat(32) });
 
 for (const [length, contextCeiling] of [
@@ -48,9 +48,16 @@ for (const [length, contextCeiling] of [
   }
   await proxy.shut();
   const name = `${Math.round(body.length / 1000)} kB${contextCeiling ? ", counted against a ceiling" : ""}`;
-  console.log(
-    `${name}: direct ${percentile(direct, 0.5)} ms; the proxy adds ${percentile(added, 0.5)} ms (p95 ${percentile(added, 0.95)})`,
-  );
+  report({
+    name: `The proxy adds to ${name}`,
+    value: median(added),
+    unit: "ms",
+    beside: [
+      { name: "p95", value: p95(added) },
+      { name: "a direct request", value: median(direct) },
+    ],
+    goals: [5],
+  });
 }
 await proxy.close();
 server.close();

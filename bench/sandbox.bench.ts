@@ -1,17 +1,16 @@
 // What the sandbox adds to a command, beside the host's shell.
 import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
-import { loadavg } from "node:os";
 import { join } from "node:path";
 import { commandEnvironment } from "../src/platform/environment.ts";
 import { openRepository } from "../src/platform/repository.ts";
 import { openSandbox } from "../src/platform/sandbox/open.ts";
 import { hostShell, type Shell } from "../src/platform/shell.ts";
 import { withTempFolder } from "../src/platform/temp-folder.ts";
+import { median, report } from "./support/figures.ts";
 
 const rounds = 40;
 const limitMs = 100;
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 await withTempFolder(async (folder) => {
   process.env.ASSAY_HOME = join(folder, "home");
@@ -44,10 +43,11 @@ await withTempFolder(async (folder) => {
   }
   await sandbox.close();
 
-  const addedMs = Math.round(median(confined) - median(onHost));
-  console.log(
-    `Median of ${rounds}: host ${median(onHost).toFixed(0)} ms, sandbox ${median(confined).toFixed(0)} ms`,
-  );
-  console.log(`Added: ${addedMs} ms (limit ${limitMs} ms), at a load of ${loadavg()[0]?.toFixed(1)}`);
-  if (addedMs > limitMs) process.exitCode = 1;
+  report({
+    name: "The sandbox adds to a command",
+    value: median(confined) - median(onHost),
+    unit: "ms",
+    beside: [{ name: "the host's shell", value: median(onHost) }],
+    goals: [limitMs],
+  });
 });

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { failureResult } from "./failure.ts";
 import { deliver } from "./output.ts";
 import { runProgram } from "./program.ts";
@@ -8,5 +7,6 @@ const words = process.argv.slice(2);
 const json = words.find((word) => word === "--json" || word === "--") === "--json";
 
 const crashed = new Promise<never>((_, reject) => process.on("uncaughtException", reject));
-const result = await Promise.race([runProgram(words), crashed]).catch(failureResult);
-process.exit(await deliver(result, json));
+Promise.race([runProgram(words), crashed])
+  .catch(failureResult)
+  .then(async (result) => process.exit(await deliver(result, json)));

@@ -2,6 +2,7 @@ import { type CheckpointFinding, describeFinding } from "../protocol/checkpoint.
 import { spentLimit } from "../protocol/commands.ts";
 import type { MilestoneView, TaskState, TaskView } from "../protocol/milestone.ts";
 import { progressOf, standingText } from "../protocol/milestone-text.ts";
+import { grouped } from "../protocol/numbers.ts";
 import type { Line, Tone } from "../protocol/receipt.ts";
 import { summaryOf } from "../protocol/receipt-summary.ts";
 import { paragraphs, questionLines, statusTones } from "./run-text.ts";
@@ -23,7 +24,7 @@ export function milestoneLines(milestone: MilestoneView): Line[] {
   const facts = [
     ...(plan ? [`Plan: ${plan}`] : []),
     `Branch: ${branch}`,
-    `Used: ${usage.tokens.toLocaleString("en")} tokens · requests ${usage.requests}`,
+    `Used: ${grouped(usage.tokens)} tokens · requests ${usage.requests}`,
   ];
   return paragraphs([
     [headline(milestone), ...(reason ? [{ text: reason.message, depth: 1 }] : [])],

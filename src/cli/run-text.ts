@@ -1,4 +1,5 @@
 import { spentLimit } from "../protocol/commands.ts";
+import { grouped } from "../protocol/numbers.ts";
 import { criterionLine, evidenceLines, type Line, type Tone } from "../protocol/receipt.ts";
 import type { CommandName, Question, RunStatus, RunView, Todo } from "../protocol/run.ts";
 import { quoted } from "./activity-text.ts";
@@ -68,7 +69,7 @@ export function stateLines(run: RunView): Line[] {
 
 function budgetLine(run: RunView): Line {
   const limit = spentLimit(run);
-  const spent = run.usage[limit].toLocaleString("en");
+  const spent = grouped(run.usage[limit]);
   return { text: `To go on, resume with a higher --${limit}: the new total, with ${spent} spent.`, depth: 1 };
 }
 
@@ -96,9 +97,9 @@ export function duration(ms: number): string {
 }
 
 export function tokenText({ usage, budget }: RunView): string {
-  const limit = budget.tokens === null ? "" : ` of ${budget.tokens.toLocaleString("en")}`;
+  const limit = budget.tokens === null ? "" : ` of ${grouped(budget.tokens)}`;
   const source = usage.selfReported ? ", self-reported" : "";
-  return `${usage.estimated ? "about " : ""}${usage.tokens.toLocaleString("en")}${limit} tokens${source}`;
+  return `${usage.estimated ? "about " : ""}${grouped(usage.tokens)}${limit} tokens${source}`;
 }
 
 /** The last verdict, unless the evidence above it says the same. */
@@ -139,7 +140,7 @@ function factLines(run: RunView): Line[] {
   const { usage } = run;
   const isShown = run.objective === run.name || run.criteria.some(({ text }) => text === run.objective);
   const application = run.applied ? ", applied" : run.status === "complete" ? ", not applied yet" : "";
-  const shares = [usage.executorTokens, usage.evaluatorTokens].map((tokens) => tokens.toLocaleString("en"));
+  const shares = [usage.executorTokens, usage.evaluatorTokens].map(grouped);
   const facts = [
     ...(isShown ? [] : [`${run.isPlan ? "Plan" : "Objective"}: ${run.objective}`]),
     `Branch: ${run.branch}${application}`,

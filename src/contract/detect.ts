@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { listFiles, readBlob } from "../platform/commits.ts";
+import { objectCache } from "../platform/object-cache.ts";
 import type { Repository } from "../platform/repository.ts";
 import { declaredCheck, freeId } from "./checks.ts";
 import type { Check, Contract } from "./contract.ts";
@@ -102,19 +103,12 @@ function thisMachine(): Machine {
 }
 
 /** Enough for a base, a candidate and the trees made from the two. */
-const commitsKept = 4;
-const openCommits = new Map<string, Folder>();
+const openCommits = objectCache<Folder>(4);
 
-async function openCommit(repository: Repository, commit: string): Promise<Folder> {
-  const key = `${commit} ${repository.root}`;
-  const root =
-    openCommits.get(key) ??
+function openCommit(repository: Repository, commit: string): Promise<Folder> {
+  return openCommits(repository, commit, async () =>
     rootFolder(await listFiles(repository, commit), async (path) =>
       new TextDecoder().decode((await readBlob(repository, commit, path)) ?? undefined),
-    );
-  openCommits.delete(key);
-  // A name such as HEAD can move.
-  if (/^[0-9a-f]{40,}$/.test(commit)) openCommits.set(key, root);
-  for (const old of [...openCommits.keys()].slice(0, -commitsKept)) openCommits.delete(old);
-  return root;
+    ),
+  );
 }

@@ -16,15 +16,20 @@ export function runName(text: string): string {
     .replace(/[\p{Cc}\p{Bidi_Control}]/gu, " ")
     .trim()
     .split(/\s+/, maxWords);
-  while (words.length > 2 && stringWidth(words.join(" ")) > maxColumns) words.pop();
+  while (words.length > 2 && columns(words.join(" ")) > maxColumns) words.pop();
   return fit(words.join(" ").replace(/[\s,:;.]+$/, "")) || "Untitled";
 }
 
+/** string-width takes long to load, and the CLI's build leaves that to its first call. */
+function columns(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+}
+
 function fit(text: string): string {
-  if (stringWidth(text) <= maxColumns) return text;
+  if (columns(text) <= maxColumns) return text;
   let kept = "";
   for (const { segment } of new Intl.Segmenter().segment(text)) {
-    if (stringWidth(`${kept}${segment}…`) > maxColumns) break;
+    if (columns(`${kept}${segment}…`) > maxColumns) break;
     kept += segment;
   }
   return `${kept.trimEnd()}…`;

@@ -1,4 +1,5 @@
 import { git, gitBytes, gitList } from "../platform/git.ts";
+import { objectCache } from "../platform/object-cache.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Role } from "../protocol/usage.ts";
@@ -44,7 +45,7 @@ async function readCommitted(repository: Repository, base: string, path: string)
   let found: GitObject | null = { id: base, type: "tree", bytes: 0 };
   for (const part of path.split("/")) {
     if (found?.type !== "tree") return null;
-    const name = nameInAnyCase(await gitList(repository, ["ls-tree", "-z", "--name-only", found.id]), part);
+    const name = nameInAnyCase(await namesIn(repository, found.id), part);
     if (!name) return "";
     spelled.push(name);
     found = await followLinks(repository, `${base}:${spelled.join("/")}`);
@@ -58,6 +59,12 @@ async function readCommitted(repository: Repository, base: string, path: string)
     );
   }
   return decodeText(await gitBytes(repository, ["cat-file", "blob", found.id]), spelled.join("/")).trim();
+}
+
+const listings = objectCache<string[]>(8);
+
+function namesIn(repository: Repository, tree: string): Promise<string[]> {
+  return listings(repository, tree, () => gitList(repository, ["ls-tree", "-z", "--name-only", tree]));
 }
 
 /** Null for a link that dangles, loops or leaves the commit. */

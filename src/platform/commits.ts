@@ -1,6 +1,7 @@
 import type { ChangedFile } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { type GitPlace, git, gitList, tryGit } from "./git.ts";
+import { objectCache } from "./object-cache.ts";
 
 const assayIdentity = {
   GIT_AUTHOR_NAME: "Assay",
@@ -31,8 +32,10 @@ export async function headCommit(place: GitPlace): Promise<string> {
   );
 }
 
+const trees = objectCache<string>(16);
+
 export function treeOf(place: GitPlace, commit: string): Promise<string> {
-  return git(place, ["rev-parse", `${commit}^{tree}`]);
+  return trees(place, commit, () => git(place, ["rev-parse", `${commit}^{tree}`]));
 }
 
 /** Makes a commit in Assay's name, and moves no ref. */

@@ -1,5 +1,5 @@
+import { type ChildProcess, type ExecFileException, execFile } from "node:child_process";
 import { devNull } from "node:os";
-import { execa } from "execa";
 import { AssayError } from "../protocol/errors.ts";
 import { markPrefix, treeVariable } from "./process-tree.ts";
 
@@ -21,6 +21,13 @@ export interface GitResult {
   stdout: Buffer;
   stderr: string;
 }
+
+const maxOutputBytes = 2 ** 29;
+
+const running = new Set<ChildProcess>();
+process.on("exit", () => {
+  for (const child of running) child.kill();
+});
 
 const quietSettings = [
   `core.hooksPath=${devNull}`,
@@ -52,31 +59,48 @@ function gitEnvironment({ root, gitDir, indexFile }: GitPlace): NodeJS.ProcessEn
 
 /** Runs git with no hooks, for callers that read the exit code. */
 export async function tryGit(place: GitPlace, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const result = await execa("git", [...quietSettings, ...args], {
-    cwd: place.root,
-    env: { ...gitEnvironment(place), ...options.env },
-    extendEnv: false,
-    input: options.input ?? "",
-    cancelSignal: options.signal,
-    encoding: "buffer",
-    stripFinalNewline: false,
-    maxBuffer: 2 ** 29,
-    reject: false,
-  });
   options.signal?.throwIfAborted();
-  if (result.exitCode === undefined) {
+  const result = await spawnGit(place, args, options).catch((error: ExecFileException) => {
+    options.signal?.throwIfAborted();
+    const cause = error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER" ? "too much output" : error.code;
     throw new AssayError(
       "git_unavailable",
-      `git could not run in ${place.root} (${result.code ?? result.signal ?? "too much output"}).`,
+      `git could not run in ${place.root} (${cause ?? error.signal}).`,
       "Check that the folder exists and that git 2.38 or later is on PATH.",
     );
-  }
-  const { buffer, byteOffset, byteLength } = result.stdout;
-  return {
-    exitCode: result.exitCode,
-    stdout: Buffer.from(buffer, byteOffset, byteLength),
-    stderr: Buffer.from(result.stderr).toString().trim(),
-  };
+  });
+  options.signal?.throwIfAborted();
+  return result;
+}
+
+/** Rejects when git gave no exit code. It goes without execa, which takes longer than a short git command does. */
+function spawnGit(place: GitPlace, args: string[], { env, input, signal }: GitOptions): Promise<GitResult> {
+  return new Promise((resolve, reject) => {
+    const child = execFile(
+      "git",
+      [...quietSettings, ...args],
+      {
+        cwd: place.root,
+        env: { ...gitEnvironment(place), ...env },
+        encoding: "buffer",
+        maxBuffer: maxOutputBytes,
+        windowsHide: true,
+      },
+      (error, stdout, stderr) => {
+        running.delete(child);
+        signal?.removeEventListener("abort", end);
+        const exitCode = error ? error.code : 0;
+        if (typeof exitCode === "number") resolve({ exitCode, stdout, stderr: stderr.toString().trim() });
+        else reject(error);
+      },
+    );
+    // Unlike execFile's own `signal`, this waits until git has ended.
+    const end = () => child.kill();
+    signal?.addEventListener("abort", end);
+    running.add(child);
+    // git may end without reading it all.
+    child.stdin?.on("error", () => {}).end(input);
+  });
 }
 
 /** Runs git and returns its output untouched. */

@@ -1,5 +1,7 @@
-import { readdir, readFile } from "node:fs/promises";
-import { execa } from "execa";
+import { readdirSync, readFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+
+const processesAtOnce = 200;
 
 /** Marks a command's descendants, so that one which left the process group can still be found. */
 export const treeVariable = "ASSAY_PROCESS_TREE";
@@ -13,6 +15,7 @@ export const lifelineScript = '{ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&
 /** Ends the process group that `pid` leads and, on Linux, every process whose mark starts with `mark`. */
 export async function endProcessTree(pid: number, mark: string): Promise<void> {
   if (process.platform === "win32") {
+    const { execa } = await import("execa");
     await execa("taskkill", ["/pid", String(pid), "/T", "/F"], { reject: false });
     return;
   }
@@ -27,13 +30,21 @@ export function markPrefix(pid: number): string {
 
 export async function endMarkedProcesses(mark: string): Promise<void> {
   if (process.platform !== "linux") return;
-  const pids = (await readdir("/proc")).filter((name) => /^\d+$/.test(name));
-  await Promise.all(
-    pids.map(async (pid) => {
-      const environment = await readFile(`/proc/${pid}/environ`, "latin1").catch(() => "");
-      if (`\0${environment}`.includes(`\0${treeVariable}=${mark}`)) kill(Number(pid));
-    }),
-  );
+  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+  for (const [index, pid] of pids.entries()) {
+    if (`\0${environmentOf(pid)}`.includes(`\0${treeVariable}=${mark}`)) kill(Number(pid));
+    if ((index + 1) % processesAtOnce === 0) await setImmediate();
+  }
+}
+
+/** Synchronous, because it follows every command, and the thread pool takes several times as long. */
+function environmentOf(pid: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/environ`, "utf8");
+  } catch {
+    // It has ended, or is another user's.
+    return "";
+  }
 }
 
 function kill(pid: number): void {

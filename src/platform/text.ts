@@ -1,3 +1,5 @@
+import { grouped } from "../protocol/numbers.ts";
+
 /** At most `limit` characters, ending in an ellipsis when cut. */
 export function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
@@ -29,5 +31,5 @@ export function oneLine(text: string): string {
 
 /** `1 test`, `2 tests`. */
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -34,7 +34,11 @@ export async function ensureWorktree(
 ): Promise<void> {
   const { repository, root, branch } = worktree;
   const place = placeOf(worktree);
-  if (!(await findCommit(repository, head))) {
+  const [found, tip] = await Promise.all([
+    findCommit(repository, head),
+    findCommit(repository, `refs/heads/${branch}`),
+  ]);
+  if (!found) {
     throw new AssayError(
       "lost_commit",
       `The run's commit ${head} is gone from the repository.`,
@@ -43,8 +47,7 @@ export async function ensureWorktree(
   }
   const anew = !populated || !existsSync(root);
   await link(worktree);
-  if (!(await findCommit(repository, `refs/heads/${branch}`)))
-    await git(repository, ["update-ref", `refs/heads/${branch}`, head]);
+  if (!tip) await git(repository, ["update-ref", `refs/heads/${branch}`, head]);
   if (anew) {
     await rm(join(place.gitDir, "index"), { force: true });
     await git(place, ["read-tree", ...(worktree.sparse ? [] : ["--reset", "-u"]), head]);

@@ -1,4 +1,5 @@
 import type { Evaluation } from "./evaluation.ts";
+import { grouped } from "./numbers.ts";
 import type { CheckResult, Outcome, Verdict } from "./verdict.ts";
 
 /** A name on one line, between more backticks than it holds in a row, as in Markdown. */
@@ -38,7 +39,7 @@ function witnessClause({ witnesses, witnessCount = witnesses.length }: Verdict):
   if (!first) return "Nothing is shown to fail before and pass now";
   const what =
     witnessCount > 1
-      ? `${code(first.test)} and ${(witnessCount - 1).toLocaleString("en")} more failed before and pass now`
+      ? `${code(first.test)} and ${grouped(witnessCount - 1)} more failed before and pass now`
       : `${code(first.test)} failed before and passes now`;
   if (witnesses.some(({ origin }) => origin !== "change")) return what;
   return `${what} (${witnessCount > 1 ? "they" : "it"} came with the change)`;
@@ -73,6 +74,6 @@ function checksWith(outcome: Outcome, checks: CheckResult[]): CheckResult[] {
 
 /** `1 test passes`, `2 tests pass`. */
 function subject(count: number, noun: string, verb: string): string {
-  if (count !== 1) return `${count.toLocaleString("en")} ${noun}s ${verb}`;
+  if (count !== 1) return `${grouped(count)} ${noun}s ${verb}`;
   return `1 ${noun} ${verb}${verb.endsWith("s") ? "es" : "s"}`;
 }

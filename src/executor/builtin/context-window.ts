@@ -4,6 +4,7 @@ import type { Failure, Model, Reply } from "../../model/model.ts";
 import { PromptGauge } from "../../model/prompt-gauge.ts";
 import { countPrompt, mostTokens, type Prompt } from "../../model/tokens.ts";
 import { counted } from "../../platform/text.ts";
+import { grouped } from "../../protocol/numbers.ts";
 import type { Turn } from "../executor.ts";
 import { compacted } from "./compaction.ts";
 import { messagesOf, type Transcript } from "./transcript.ts";
@@ -70,7 +71,7 @@ export class ContextWindow {
     const after = await countPrompt({ ...prompt, messages: messagesOf(history) });
     if (before - after < leastGain) return false;
     transcript.replace(history);
-    const sizes = `from ${before.toLocaleString("en")} to ${counted(after, "token")}`;
+    const sizes = `from ${grouped(before)} to ${counted(after, "token")}`;
     turn.show({ kind: "step", text: `Compacted the Executor's history ${sizes}.` });
     const lost = (history.digest?.ownerMessagesLeftOut ?? 0) - (old.digest?.ownerMessagesLeftOut ?? 0);
     if (lost > 0) {

@@ -2,6 +2,7 @@ import { countText } from "../../model/tokens.ts";
 import { readBlob } from "../../platform/commits.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { type ContextEstimate, peakOf } from "../../protocol/checkpoint.ts";
+import { grouped } from "../../protocol/numbers.ts";
 import { blobReader } from "../../verifier/change/blobs.ts";
 import { instructionsPath } from "../packet/contract.ts";
 import { type Packet, splitRange } from "../packet/packet.ts";
@@ -86,14 +87,13 @@ export function estimator(
 export function aboveCeiling(packet: Packet, estimate: ContextEstimate, contextCeiling: number): Flaw[] {
   const peak = peakOf(estimate);
   if (peak <= contextCeiling) return [];
-  const shown = (tokens: number) => tokens.toLocaleString("en");
-  const parts = Object.entries(estimate).map(([part, tokens]) => `${part} ${shown(tokens)}`);
+  const parts = Object.entries(estimate).map(([part, tokens]) => `${part} ${grouped(tokens)}`);
   const reading = packet.read.length > 0 ? "read" : "inputs";
   return [
     {
       kind: "context_ceiling",
       at: [packet.outputCap && estimate.growth > estimate.inputs ? "output_cap" : reading],
-      message: `The estimated peak context, ${shown(peak)} tokens (${parts.join(", ")}), is above the ceiling of ${shown(contextCeiling)}. Narrow \`read\`, lower \`output_cap\`, or split the task.`,
+      message: `The estimated peak context, ${grouped(peak)} tokens (${parts.join(", ")}), is above the ceiling of ${grouped(contextCeiling)}. Narrow \`read\`, lower \`output_cap\`, or split the task.`,
     },
   ];
 }

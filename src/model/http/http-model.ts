@@ -4,26 +4,55 @@ import { Exchange } from "./exchange.ts";
 import { toFailure } from "./failure.ts";
 import { toSdkCall } from "./prompt.ts";
 import { readReply } from "./reply.ts";
+import type { SdkCall, SdkStream, Wire } from "./sdk.ts";
 import { rootCause, Trouble, troubleInStream } from "./trouble.ts";
 import { loadWire } from "./wires.ts";
 
+/** One for all of a model's requests, because the SDK builds and compiles its schemas for each. */
+interface Client {
+  wire: Wire;
+  stream(call: SdkCall, exchange: Exchange): PromiseLike<{ stream: SdkStream }>;
+}
+
 export function httpModel(endpoint: Endpoint, contextWindow: number): Model {
+  let client: Promise<Client> | undefined;
   return {
     provider: endpoint.provider.id,
     name: endpoint.name,
     contextWindow,
-    send: (request) => send(endpoint, request),
+    async send(request) {
+      client ??= connect(endpoint);
+      return send(endpoint, await client, request);
+    },
   };
 }
 
-async function send(endpoint: Endpoint, request: ModelRequest): Promise<Reply | Failure> {
+async function connect(endpoint: Endpoint): Promise<Client> {
   const wire = await loadWire(endpoint);
+  const exchanges = new WeakMap<AbortSignal, Exchange>();
+  const model = wire.connect((url, init) => {
+    const exchange = init?.signal && exchanges.get(init.signal);
+    if (!exchange) throw new Error("The SDK made a request of its own.");
+    return exchange.fetch(url, init);
+  });
+  return {
+    wire,
+    stream(call, exchange) {
+      // It never aborts: the signal only tells which exchange a fetch is for.
+      const abortSignal = new AbortController().signal;
+      exchanges.set(abortSignal, exchange);
+      return model.doStream({ ...call, abortSignal });
+    },
+  };
+}
+
+async function send(endpoint: Endpoint, client: Client, request: ModelRequest): Promise<Reply | Failure> {
   if (request.signal.aborted) return cancelled;
   const author = `${endpoint.provider.id}/${endpoint.name}`;
-  const call = toSdkCall(request, wire, author);
+  const call = toSdkCall(request, client.wire, author);
   const exchange = new Exchange(request.signal, endpoint.idleTimeoutMs);
   try {
-    const { stream } = await wire.connect(exchange.fetch).doStream(call);
+    const { stream } = await client.stream(call, exchange);
     return await readReply(stream, request.messages, author);
   } catch (error) {
     if (request.signal.aborted) return { ...cancelled, httpStatus: exchange.status };

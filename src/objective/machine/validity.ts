@@ -1,4 +1,5 @@
 import { validCommands } from "../../protocol/commands.ts";
+import { grouped } from "../../protocol/numbers.ts";
 import type { CommandName } from "../../protocol/run.ts";
 import type { Command } from "./inputs.ts";
 import type { Rebuff, Run, RunOptions } from "./state.ts";
@@ -63,7 +64,7 @@ export function resumeRebuff(run: Run, options: RunOptions): Rebuff | null {
   if (before === null || (options[limit] ?? Number.POSITIVE_INFINITY) > before) return null;
   return {
     code: "budget_spent",
-    message: `The budget of ${before.toLocaleString("en")} ${limit} is spent.`,
+    message: `The budget of ${grouped(before)} ${limit} is spent.`,
     nextStep: `Resume with a higher --${limit}; it is the new total.`,
   };
 }

@@ -20,6 +20,7 @@ import { viewOf } from "../view.ts";
 import { Controller } from "./controller.ts";
 import { drive } from "./driver.ts";
 import { equip } from "./equipment.ts";
+import { whileTryingSandbox } from "./shells.ts";
 import { currentRun, lanePollMs, rebuffError, steer, waitForLease } from "./steer.ts";
 import { takeOver } from "./takeover.ts";
 
@@ -38,7 +39,7 @@ export async function startRun(
   admission?: Admission,
 ): Promise<RunView> {
   const { repository, host } = surroundings;
-  const base = await snapshot(repository);
+  const base = await whileTryingSandbox(surroundings, request.sandbox, snapshot(repository));
   const { name, contract, planPath, tokens, warnings } = await draftContract(
     repository,
     base.commit,

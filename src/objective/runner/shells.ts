@@ -4,7 +4,7 @@ import { openSandbox, sandboxProblem } from "../../platform/sandbox/open.ts";
 import { guardStash } from "../../platform/sandbox/stash-guard.ts";
 import { hostShell, type Shell } from "../../platform/shell.ts";
 import type { RunChoices } from "../../protocol/engine.ts";
-import { preferences, type Surroundings } from "../host.ts";
+import { type Host, preferences, type Surroundings } from "../host.ts";
 
 /** They hold nothing until their first command. */
 export interface Shells {
@@ -22,13 +22,28 @@ export async function openShells(repository: Repository, sandbox: boolean): Prom
   };
 }
 
+/** Has the sandbox's trial run beside `work`, since both mostly wait. A failure shows when the shells are opened. */
+export async function whileTryingSandbox<T>(
+  { host }: Surroundings,
+  sandbox: RunChoices["sandbox"],
+  work: Promise<T>,
+): Promise<T> {
+  const trial = async () => isWanted(host, sandbox) && sandboxProblem();
+  await Promise.allSettled([work, trial()]);
+  return work;
+}
+
+function isWanted(host: Host, sandbox: RunChoices["sandbox"]): boolean {
+  return (sandbox ?? preferences({ ...host, onWarning: undefined }).sandbox) !== "off";
+}
+
 /** For checks outside a run. Where no sandbox can start they go on without one, unless the Owner insists. */
 export async function verifierShell(
   { repository, host }: Surroundings,
   sandbox: RunChoices["sandbox"],
   reach: string[],
 ): Promise<Shell> {
-  if ((sandbox ?? preferences({ ...host, onWarning: undefined }).sandbox) === "off") return hostShell;
+  if (!isWanted(host, sandbox)) return hostShell;
   const problem = sandbox === "on" ? null : await sandboxProblem();
   if (!problem) return openSandbox(repository, { reach, user: "verifier" });
   host.onWarning?.(`The checks run without a sandbox. ${problem.message} ${problem.nextStep}`);

@@ -9,6 +9,8 @@ const entrySchema = z.discriminatedUnion("type", [
   z.object({ version: z.literal(version), type: z.literal("put"), run: runSchema }),
   z.object({ version: z.literal(version), type: z.literal("clear"), id: z.string(), revision: z.number() }),
 ]);
+/** zod would first compile each schema, which takes far longer than reading the one entry that is needed. */
+const onlyOnce = { jitless: true };
 const newerSchema = z.object({ version: z.number().gt(version) });
 
 /** A lane's history: whole snapshots, and tombstones. Entries are only ever appended. */
@@ -53,7 +55,7 @@ function replay(file: JournalFile): ReturnType<Journal["replay"]> {
   let damaged = 0;
   for (const { value } of file.linesFromEnd()) {
     refuseNewer(file.path, value);
-    const entry = entrySchema.safeParse(value).data;
+    const entry = entrySchema.safeParse(value, onlyOnce).data;
     if (!entry) damaged += 1;
     else if (entry.type === "clear") tombstones.push(entry);
     else {

@@ -9,8 +9,8 @@ import type { SandboxUser } from "./sandbox.ts";
 
 const trialTimeoutMs = 60_000;
 
-/** The PATH with which a trial has passed in this process. */
-let provenPath: string | undefined;
+/** This process's trial that has passed or is under way, and the PATH that it had. */
+let trial: { path: string | undefined; passed: Promise<void> } | undefined;
 
 /** A shell that confines whatever it runs. Throws `sandbox_unavailable`, with the cause and the fix. */
 export async function openSandbox(
@@ -26,10 +26,12 @@ export async function openSandbox(
 /** Why no sandbox can start here, found by trying one. Null when one can. */
 export async function sandboxProblem(): Promise<AssayError | null> {
   try {
-    if (provenPath !== process.env.PATH) await withTempFolder(runTrial);
-    provenPath = process.env.PATH;
+    const path = process.env.PATH;
+    if (!trial || trial.path !== path) trial = { path, passed: withTempFolder(runTrial) };
+    await trial.passed;
     return null;
   } catch (error) {
+    trial = undefined;
     return error instanceof AssayError ? error : trialFailure(String(error));
   }
 }
@@ -41,14 +43,14 @@ async function runTrial(root: string): Promise<void> {
   const standIn = { root, commonDir: root, stateDir: none, worktreesDir: none, cacheDir: root };
   const shell = sandboxShell(standIn, "verifier", programs);
   try {
-    const trial = {
+    const command = {
       line: "exit 0",
       cwd: root,
       env: commandEnvironment(),
       writable: [],
       timeoutMs: trialTimeoutMs,
     };
-    const { exitCode, output } = await shell.run(trial);
+    const { exitCode, output } = await shell.run(command);
     if (exitCode !== 0) throw trialFailure(output);
   } finally {
     await shell.close();

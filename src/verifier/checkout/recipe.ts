@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { detectSetup } from "../../contract/detect.ts";
 import { filesToCopy } from "../../contract/needs.ts";
@@ -29,21 +29,25 @@ export async function planCheckout(
     detectSetup(repository, commit, contract),
     filesToCopy(repository.root, contract.copy),
   ]);
-  const manifestIds = await git(repository, ["cat-file", "--batch-check=%(objectname)"], {
-    input: manifests.map((path) => `${tree}:${path}\n`).join(""),
-  });
+  const input = manifests.map((path) => `${tree}:${path}\n`).join("");
+  const manifestIds =
+    input && (await git(repository, ["cat-file", "--batch-check=%(objectname)"], { input }));
+  const copiedHashes: string[][] = [];
+  for (const path of copied) copiedHashes.push([path, await hashOf(join(repository.root, path))]);
   const setupKey = digest([
     commands,
     manifests,
     manifestIds,
     shell.sandboxed,
-    copied.map((path) => [
-      path,
-      createHash("sha256")
-        .update(readFileSync(join(repository.root, path)))
-        .digest("hex"),
-    ]),
+    copiedHashes,
     [...contract.env, "VIRTUAL_ENV"].map((name) => [name, process.env[name]]),
   ]);
   return { commit, tree, setup: commands, manifests, copied, setupKey };
+}
+
+/** Piece by piece, since a file to copy may be a database. */
+async function hashOf(file: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const bytes of createReadStream(file)) hash.update(bytes);
+  return hash.digest("hex");
 }
