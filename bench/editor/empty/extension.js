@@ -1,0 +1,3 @@
+import "vscode";
+
+export function activate() {}
