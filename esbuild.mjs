@@ -162,7 +162,7 @@ export function buildCli(outdir) {
 }
 
 function buildExtension(outdir) {
-  const entryPoints = { extension: "src/editor/extension.ts" };
+  const entryPoints = { extension: "src/editor/extension.ts", engine: "src/editor/engine-process/main.ts" };
   return build({ ...nodeBundle, entryPoints, plugins: hostPlugins, external: ["vscode"], outdir });
 }
 

@@ -12,6 +12,7 @@ import type { DoctorReport } from "./protocol/doctor.ts";
 import type { DoctorRequest, Project } from "./protocol/engine.ts";
 
 export type { Failure, Message, Model, ModelRequest, Reply } from "./model/model.ts";
+export { cancelled } from "./model/model.ts";
 export { providers } from "./model/providers.ts";
 export type { Demo, Host };
 

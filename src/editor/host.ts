@@ -5,7 +5,7 @@ import { notify } from "./notifications.ts";
 import { explicitSettings } from "./settings.ts";
 
 /** What the engine gets from the editor. */
-export function editorHost(context: vscode.ExtensionContext): Host {
+export function editorHost(context: vscode.ExtensionContext): Required<Host> {
   return {
     key: (variable) => findKey(context, variable),
     hostedModel: (name) => openLanguageModel(name, context),

@@ -173,7 +173,13 @@ export class Workspace implements vscode.Disposable {
   async #openChosenFolder(): Promise<Opened> {
     const folder = this.folder();
     const { openProject } = await import("../assay.ts");
-    const project = await openProject(folder, editorHost(this.context));
+    const { withOwnProcesses } = await import("./engine-process/client.ts");
+    const host = editorHost(this.context);
+    const project = withOwnProcesses(await openProject(folder, host), {
+      script: this.context.asAbsolutePath("dist/engine.js"),
+      host,
+      onOutput: (text) => log.error(text),
+    });
     return { project, lane: project.lane(this.laneName) };
   }
 

@@ -26,7 +26,7 @@ export interface Driving {
   /** The reason that an abort pauses with. The editor resumes `window_closed` by itself when it opens again. */
   abortCode?: "interrupted" | "window_closed";
   /** For a resume that nobody asked for: refuses it unless this holds once the lane is ours. */
-  onlyIf?(run: RunView): boolean;
+  onlyIf?(run: RunView): boolean | Promise<boolean>;
   onActivity?(activity: Activity): void;
   onChange?(run: RunView): void;
 }

@@ -104,7 +104,7 @@ export function resumeRun(
 ): Promise<RunView> {
   return carryOn(surroundings, store, driving, async ({ run }) => {
     if (run.task) throw rebuffError(dispatcherOnly(run, "resumed"));
-    if (driving.onlyIf?.(viewOf(run, store.name, false)) === false) {
+    if ((await driving.onlyIf?.(viewOf(run, store.name, false))) === false) {
       throw new AssayError("stale_run", "The run has changed meanwhile.", "See `assay status`.");
     }
     const options = chooseOptions(surroundings.host, choices, run.options);
