@@ -20,6 +20,8 @@ export interface BundleTask extends TaskView {
   packet: Packet;
   /** What its last verdict on the branch covers. Null: none of its work is on the branch. */
   landed: ChangedFile[] | null;
+  /** The checks of its last launch, of which a verdict keeps only the ids and commands. */
+  checks: Check[];
 }
 
 /** Everything that the bundle tells, as of one tip. */
@@ -50,7 +52,8 @@ export async function gatherFacts(surroundings: Surroundings, ledger: Ledger): P
     const view = milestone.tasks.find(({ id }) => id === standing.packet.id);
     const verdict = standing.history.acceptance?.verdict;
     const landed = verdict ? await changedFiles(repository, verdict.base, verdict.commit) : null;
-    if (view) tasks.push({ ...view, packet: standing.packet, landed });
+    const run = situation.runs.find(({ id }) => id === standing.history.launch?.runId);
+    if (view) tasks.push({ ...view, packet: standing.packet, landed, checks: run?.contract.checks ?? [] });
   }
   return {
     milestone,

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Check } from "../../contract/contract.ts";
 import { code } from "../../protocol/receipt-summary.ts";
 import type { CriterionState } from "../../protocol/verdict.ts";
 import type { BundleFacts, BundleTask } from "./facts.ts";
@@ -31,11 +33,21 @@ function uncoveredCriteria({ plan, tasks }: BundleFacts, verified: BundleTask[])
 }
 
 function checksNotRun({ projectChecks }: BundleFacts, verified: BundleTask[]): string[] {
-  const results = verified.flatMap(({ verdict }) => verdict?.checks ?? []);
-  const ran = results.filter(({ outcome }) => outcome !== "skipped").map(({ command }) => command);
   return projectChecks
-    .filter(({ run }) => !ran.includes(run))
+    .filter((check) => !verified.some((task) => ranCheck(task, check)))
     .map(({ id, run, origin }) => `No task ran the project's ${origin} check ${code(id)}: ${code(run)}`);
+}
+
+/** One command makes different checks in other folders, with hidden tests, or with other pages to measure. */
+function ranCheck({ verdict, checks }: BundleTask, wanted: Check): boolean {
+  const workOf = ({ run, cwd, hidden, render }: Check) => [run, cwd, hidden, render];
+  return (verdict?.checks ?? []).some(({ id, command, outcome }) => {
+    if (outcome === "skipped") return false;
+    const declared = checks.find((check) => check.id === id);
+    // A task that declares none gets the detected ones, under the project's own ids.
+    if (!declared) return id === wanted.id && command === wanted.run;
+    return isDeepStrictEqual(workOf(declared), workOf(wanted));
+  });
 }
 
 /** A rejected task's work stays on the branch, and the Owner can commit to it. */

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { stringify } from "yaml";
 import { goalOf } from "../../../src/milestone/bundle/goal.ts";
 import { markdownSections } from "../../../src/protocol/markdown.ts";
 import { finish, milestoneScene, packet } from "../scene.ts";
@@ -12,6 +13,26 @@ test("its commands merge the branch, also when the packets were never committed"
 
   expect(owner.read("a.txt")).toBe("done\n");
   expect(await milestones.bundle()).not.toContain("git stash");
+});
+
+test("a project's check that only shares its command with a task's is a known gap", async () => {
+  const command = "grep -q done a.txt";
+  const page = (path: string) => ({
+    render: { start: command, url: "http://localhost:5173", pages: [path] },
+  });
+  const checks = {
+    same: command,
+    elsewhere: { run: command, cwd: "lib" },
+    home: page("/"),
+    shop: page("/shop"),
+  };
+  const { owner, milestones, run } = await milestoneScene([packet("a")], { a: finish("a") });
+  owner.commit({ ".assay/config.yaml": stringify({ checks }) });
+  await run();
+
+  const notRun = (await milestones.bundle()).matchAll(/No task ran the project.*? check `(\w+)`/g);
+
+  expect([...notRun].map(([, id]) => id)).toEqual(["elsewhere", "home", "shop"]);
 });
 
 test("a huge section is cut to fit a pull request, and the sections after it stay whole", () => {
