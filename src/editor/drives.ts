@@ -4,7 +4,7 @@ import type { RunView } from "../protocol/run.ts";
 
 export type Driven = RunView | MilestoneView;
 
-/** The runs and the milestone that this window's process is driving. */
+/** The runs and the milestone that this window is driving. */
 export class Drives {
   readonly #closing = new AbortController();
   readonly #inFlight = new Set<Promise<Driven>>();
@@ -23,6 +23,8 @@ export class Drives {
     this.#inFlight.add(stopped);
     try {
       const run = await stopped;
+      // What is shown decides which buttons the announcement gets.
+      this.#onChange();
       if (!signal.aborted) this.#onStop(run);
     } finally {
       this.#inFlight.delete(stopped);

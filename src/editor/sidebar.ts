@@ -9,6 +9,7 @@ import { showFailure, showLog } from "./logs.ts";
 import { reportingErrors } from "./notifications.ts";
 import { showPage } from "./page.ts";
 import { namedCheck, namedRun } from "./page-references.ts";
+import { reworded } from "./reworded-snapshot.ts";
 import { showScreenshots } from "./screenshots.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -60,7 +61,11 @@ class Sidebar {
     if (!this.#view.visible) return;
     const marked = this.#lanes.find(({ isShown }) => isShown);
     if (marked?.lane !== (showsMilestone ? null : laneName)) this.#readLanes();
-    const page: SidebarSnapshot = { shown: snapshot, lanes: this.#lanes, takenDrafts: this.#takenDrafts };
+    const page: SidebarSnapshot = {
+      shown: reworded(snapshot),
+      lanes: this.#lanes,
+      takenDrafts: this.#takenDrafts,
+    };
     void this.#view.webview.postMessage(page);
   }
 

@@ -31,7 +31,7 @@ export class Workspace implements vscode.Disposable {
     (stopped) =>
       "tasks" in stopped
         ? announceMilestoneStop(stopped, this.showsMilestone)
-        : announceStop(stopped, stopped.lane === this.laneName && !this.showsMilestone),
+        : announceStop(stopped, stopped.id === this.run?.id),
   );
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
