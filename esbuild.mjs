@@ -1,7 +1,7 @@
 import { cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { build, writeNotices } from "./.scripts/notices.mjs";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
 
@@ -163,7 +163,16 @@ export function buildCli(outdir) {
 
 function buildExtension(outdir) {
   const entryPoints = { extension: "src/editor/extension.ts", engine: "src/editor/engine-process/main.ts" };
-  return build({ ...nodeBundle, entryPoints, plugins: hostPlugins, external: ["vscode"], outdir });
+  // By this name, .npmignore keeps them out of the CLI's tarball.
+  const chunkNames = "chunks/editor-[name]-[hash]";
+  return build({
+    ...nodeBundle,
+    entryPoints,
+    chunkNames,
+    plugins: hostPlugins,
+    external: ["vscode"],
+    outdir,
+  });
 }
 
 function buildWebviews(outdir) {
@@ -187,4 +196,5 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const dist = resolve(root, "dist");
   await rm(dist, { recursive: true, force: true });
   await Promise.all([buildCli(dist), buildExtension(dist), buildWebviews(resolve(dist, "webview"))]);
+  await writeNotices(dist, Object.keys(vendored));
 }

@@ -11,7 +11,7 @@ export default defineConfig({
           ...shared,
           name: "engine",
           include: ["test/**/*.test.ts"],
-          exclude: [...endToEnd, "test/agents/**", "test/editor/**", "test/fixtures/**"],
+          exclude: [...endToEnd, "test/agents/**", "test/editor/**", "test/fixtures/**", "test/install/**"],
         },
       },
       { test: { ...shared, name: "cli", include: endToEnd, globalSetup: ["test/support/build-cli.ts"] } },

@@ -7,13 +7,21 @@ import { fileURLToPath } from "node:url";
 export const root = resolve(fileURLToPath(import.meta.url), "../..");
 export const cli = join(root, "dist", "cli.js");
 
-const buildInputs = ["src", "webview", "media", "esbuild.mjs", "package.json", "package-lock.json"];
+const buildInputs = [
+  "src",
+  "webview",
+  "media",
+  ".scripts",
+  "esbuild.mjs",
+  "package.json",
+  "package-lock.json",
+];
 
-/** Runs npm with fixed words. Only a failure shows its output, and ends this process. */
+/** Runs npm with fixed words, and returns its output. A failure shows that, and ends this process. */
 export function npm(...words) {
   const options = { cwd: root, encoding: "utf8", maxBuffer: 2 ** 28, shell: process.platform === "win32" };
   const { status, error, stdout, stderr } = spawnSync("npm", words, options);
-  if (status === 0) return;
+  if (status === 0) return stdout;
   console.error(error?.message ?? stdout + stderr);
   console.error(`\`npm ${words.join(" ")}\` failed in ${root}. Put right what it reports, then try again.`);
   process.exit(2);
@@ -26,7 +34,9 @@ export function installIfNeeded() {
   }
   if (isInstalled()) return;
   console.error("Installing dependencies…");
-  npm("install", "--no-save", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error");
+  // The npm that started this script hands its own flags down.
+  const here = ["--global=false", "--location=project", "--dry-run=false"];
+  npm("install", ...here, "--no-save", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error");
 }
 
 export function buildIfNeeded() {
