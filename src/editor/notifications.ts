@@ -83,6 +83,7 @@ export async function askText(options: vscode.InputBoxOptions & { whenEmpty: str
     ignoreFocusOut: true,
     validateInput: (typed) => (typed.trim() ? null : options.whenEmpty),
     ...options,
+    prompt: options.prompt && withoutLinks(options.prompt),
   });
   return text?.trim();
 }

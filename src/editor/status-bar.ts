@@ -3,7 +3,7 @@ import { milestoneCommands, milestoneState, progressOf } from "../protocol/miles
 import type { CommandName, RunState, RunView } from "../protocol/run.ts";
 import type { MilestoneSnapshot } from "../protocol/webview.ts";
 import { inEditorWords } from "./remedies.ts";
-import { withoutIcons } from "./text.ts";
+import { withoutIcons, withoutMarkdown } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 const looks: Record<RunState, { icon: string; needsOwner?: true }> = {
@@ -95,10 +95,9 @@ function spent({
 
 function tooltip({ lines, commands }: Summary): vscode.MarkdownString {
   const valid = actions.filter(({ when }) => commands.includes(when));
-  const markdown = new vscode.MarkdownString();
+  const links = valid.map(({ label, command }) => `[${label}](command:${command})`).join(" · ");
+  const paragraphs = lines.map((line) => withoutMarkdown(inEditorWords(line)));
+  const markdown = new vscode.MarkdownString([...paragraphs, links].join("\n\n"));
   markdown.isTrusted = { enabledCommands: valid.map(({ command }) => command) };
-  for (const line of lines) markdown.appendText(inEditorWords(line)).appendMarkdown("\n\n");
-  return markdown.appendMarkdown(
-    valid.map(({ label, command }) => `[${label}](command:${command})`).join(" · "),
-  );
+  return markdown;
 }

@@ -9,3 +9,11 @@ export function withoutLinks(text: string): string {
 export function withoutIcons(text: string): string {
   return text.replaceAll("$(", `$${zeroWidthSpace}(`);
 }
+
+/** For a `MarkdownString`, whose own `appendText` leaves addresses and `<command:…>` to become links. */
+export function withoutMarkdown(text: string): string {
+  return text
+    .replace(/\s+/g, " ")
+    .trim()
+    .replace(/[!-/:-@[-`{-~]/g, "\\$&");
+}

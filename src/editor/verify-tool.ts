@@ -3,6 +3,7 @@ import { AssayError, describeError } from "../protocol/errors.ts";
 import type { ToolAnswer, ToolInput } from "../protocol/verify-tool.ts";
 import { unsavedGaps } from "./documents.ts";
 import { cancellable } from "./progress.ts";
+import { withoutMarkdown } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 export function registerVerifyTool(workspace: Workspace): vscode.Disposable {
@@ -10,7 +11,7 @@ export function registerVerifyTool(workspace: Workspace): vscode.Disposable {
     prepareInvocation: ({ input }) =>
       withNextStep(async () => {
         const folder = workspace.folder();
-        const message = new vscode.MarkdownString().appendText(confirmation(folder, await parse(input)));
+        const message = new vscode.MarkdownString(withoutMarkdown(confirmation(folder, await parse(input))));
         return {
           invocationMessage: "Verifying with Assay",
           confirmationMessages: { title: "Run the project's checks?", message },

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import type { RunView } from "../../protocol/run.ts";
 import { askText, confirm } from "../notifications.ts";
-import { withoutLinks } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { settleFolder } from "./folders.ts";
 import { launch } from "./launch.ts";
@@ -28,7 +27,7 @@ export async function startWith(workspace: Workspace, { files, places, suggestio
   const about = places.length > 1 ? `${files.length} ${files.length > 1 ? "files" : "file"}` : places[0];
   const typed = await askText({
     title,
-    prompt: withoutLinks(`What should be true when the work is done?${about ? ` About ${about}.` : ""}`),
+    prompt: `What should be true when the work is done?${about ? ` About ${about}.` : ""}`,
     placeHolder: "Make the failing date tests pass",
     value: suggestion ?? workspaceState.get(unstartedKey),
     whenEmpty: "Describe the objective.",
