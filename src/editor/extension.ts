@@ -28,7 +28,7 @@ export function activate(context: vscode.ExtensionContext): AssayApi {
   const reviews = new Reviews(workspace, readings);
   const testing = new TestingView(
     workspace,
-    async (project, token) => (await verifyAsking(workspace, project, {}, token))?.verdict,
+    async (project, token) => (await verifyAsking(project, {}, token))?.verdict,
   );
   drives = workspace.drives;
   context.subscriptions.push(

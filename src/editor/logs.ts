@@ -4,7 +4,6 @@ import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import type { Project } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
-import type { RunView } from "../protocol/run.ts";
 import type { CheckResult, TestFailure, Verdict } from "../protocol/verdict.ts";
 import { commitFileUri } from "./commit-files.ts";
 import { showReadOnly } from "./reports.ts";
@@ -21,14 +20,14 @@ async function logOf({ command, summary, log, output }: CheckResult): Promise<st
   return stripVTControlCharacters(`$ ${command}\n${summary}\n\n${text}`);
 }
 
-/** Opens a failing test at its line. It is of the shown run, unless its verdict is given. */
+/** Opens a failing test at its line. */
 export async function showFailure(
   workspace: Workspace,
   failure: TestFailure,
-  verdict = shownRun(workspace)?.verdict,
+  verdict: Verdict,
 ): Promise<void> {
   const { project } = await workspace.open();
-  const location = verdict && (await locate(project, verdict, failure));
+  const location = await locate(project, verdict, failure);
   if (!location) {
     throw new AssayError(
       "no_location",
@@ -37,11 +36,6 @@ export async function showFailure(
     );
   }
   await vscode.window.showTextDocument(location.uri, { selection: location.range });
-}
-
-/** The lane's run, or that of the milestone's task at work. */
-export function shownRun({ snapshot, run }: Workspace): RunView | null {
-  return snapshot.kind === "milestone" ? (snapshot.atWork?.run ?? null) : run;
 }
 
 /**

@@ -3,15 +3,10 @@ import { AssayError, describeError } from "../protocol/errors.ts";
 import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import { log } from "./log.ts";
-import { inEditorWords, nextStepFor, type Remedy, remedyFor } from "./remedies.ts";
+import { commandButtons, inEditorWords, nextStepFor, type Remedy, remedyFor } from "./remedies.ts";
 import { withoutLinks } from "./text.ts";
 
-const showStatus = { label: "Show Status", command: "assay.showStatus" };
-const showChanges = { label: "Show Changes", command: "assay.showChanges" };
-const applyChanges = { label: "Apply Changes", command: "assay.applyChanges" };
-const resume = { label: "Resume", command: "assay.resume" };
-const showBundle = { label: "Show Review Bundle", command: "assay.showBundle" };
-const switchLane = { label: "Switch Lane", command: "assay.switchLane" };
+const { showStatus, showChanges, applyChanges, resume, showBundle, switchLane } = commandButtons;
 
 /** Stops that the Owner asked for, and so already knows about. */
 const ownersStops = ["paused", "stopped", "interrupted", "cleared", "replaced", "edited"];

@@ -10,7 +10,6 @@ const inFlight = new Map<AbortController, Promise<unknown>>();
 
 /** Does `work` under a notification. Undefined when the Owner or `token` cancelled it, or the window closed. */
 export async function cancellable<T>(
-  { subscriptions }: vscode.ExtensionContext,
   title: string,
   work: (progress: Progress) => Promise<T>,
   token?: vscode.CancellationToken,
@@ -23,7 +22,6 @@ export async function cancellable<T>(
     const onProgress = (text: string) => progress.report({ message: withoutLinks(text) });
     const working = work({ signal, onProgress });
     inFlight.set(controller, working);
-    subscriptions.push({ dispose: () => controller.abort() });
     try {
       return await working;
     } catch (error) {

@@ -9,10 +9,19 @@ export interface Remedy {
 /** `nextStep` takes the place of one that speaks of the CLI. */
 type Advice = Remedy & { nextStep?: string };
 
-const selectModel = { label: "Select Model", command: "assay.selectModel" };
-const showStatus = { label: "Show Status", command: "assay.showStatus" };
-const switchLane = { label: "Switch Lane", command: "assay.switchLane" };
-const resume = { label: "Resume", command: "assay.resume" };
+export const commandButtons = {
+  selectModel: { label: "Select Model", command: "assay.selectModel" },
+  showStatus: { label: "Show Status", command: "assay.showStatus" },
+  switchLane: { label: "Switch Lane", command: "assay.switchLane" },
+  pause: { label: "Pause", command: "assay.pause" },
+  stop: { label: "Stop", command: "assay.stop" },
+  resume: { label: "Resume", command: "assay.resume" },
+  showChanges: { label: "Show Changes", command: "assay.showChanges" },
+  applyChanges: { label: "Apply Changes", command: "assay.applyChanges" },
+  showBundle: { label: "Show Review Bundle", command: "assay.showBundle" },
+} satisfies Record<string, Remedy>;
+
+const { selectModel, showStatus, switchLane, resume, applyChanges } = commandButtons;
 
 const adviceByCode: Record<string, Advice> = {
   untrusted: { label: "Manage Workspace Trust", command: "workbench.trust.manage" },
@@ -32,11 +41,7 @@ const adviceByCode: Record<string, Advice> = {
   no_run: { label: "Start Objective", command: "assay.start", nextStep: "Start an objective first." },
   budget_spent: { ...resume, nextStep: "Resume with a higher total." },
   unfinished_run: { ...switchLane, nextStep: "Start again to replace it, or switch to another lane." },
-  unfinished_work: {
-    label: "Apply Changes",
-    command: "assay.applyChanges",
-    nextStep: "Apply again to confirm.",
-  },
+  unfinished_work: { ...applyChanges, nextStep: "Apply again to confirm." },
   newer_journal: { ...switchLane, nextStep: "Update Assay, or switch to another lane." },
   already_running: { ...showStatus, nextStep: "Follow it in the sidebar, or pause it." },
   stale_run: { ...showStatus, nextStep: "See where it stands now." },

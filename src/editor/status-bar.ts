@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { milestoneCommands, milestoneState, progressOf } from "../protocol/milestone.ts";
 import type { CommandName, RunState, RunView } from "../protocol/run.ts";
 import type { MilestoneSnapshot } from "../protocol/webview.ts";
-import { inEditorWords } from "./remedies.ts";
+import { commandButtons, inEditorWords, type Remedy } from "./remedies.ts";
 import { withoutIcons, withoutMarkdown } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -16,12 +16,12 @@ const looks: Record<RunState, { icon: string; needsOwner?: true }> = {
   complete: { icon: "pass" },
 };
 
-const actions: { when: CommandName; label: string; command: string }[] = [
-  { when: "pause", label: "Pause", command: "assay.pause" },
-  { when: "stop", label: "Stop", command: "assay.stop" },
-  { when: "resume", label: "Resume", command: "assay.resume" },
-  { when: "diff", label: "Show Changes", command: "assay.showChanges" },
-  { when: "apply", label: "Apply Changes", command: "assay.applyChanges" },
+const actions: (Remedy & { when: CommandName })[] = [
+  { when: "pause", ...commandButtons.pause },
+  { when: "stop", ...commandButtons.stop },
+  { when: "resume", ...commandButtons.resume },
+  { when: "diff", ...commandButtons.showChanges },
+  { when: "apply", ...commandButtons.applyChanges },
 ];
 
 interface Summary {

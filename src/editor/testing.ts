@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import type { Project } from "../protocol/engine.ts";
 import type { CheckResult, Verdict } from "../protocol/verdict.ts";
-import { locate, shownRun } from "./logs.ts";
+import { locate } from "./logs.ts";
 import { reportingErrors } from "./notifications.ts";
 import { inEditorWords } from "./remedies.ts";
 import { type TestNode, testTree } from "./test-tree.ts";
@@ -58,7 +58,7 @@ export class TestingView implements vscode.Disposable {
       this.#root = root;
       this.#controller?.items.replace([this.#emptyWorkingTree(this.#controller)]);
     }
-    const run = shownRun(this.#workspace);
+    const run = this.#workspace.shownRun;
     const key = JSON.stringify([run?.id, run?.verdictStale, run?.verdict?.timing, run?.verdict?.outcome]);
     if (key === this.#shownKey) return;
     this.#shownKey = key;

@@ -37,7 +37,7 @@ export async function verifyForAgent(
   const { project } = await workspace.open();
   const chosen = await parse(input);
   const unsaved = chosen.commit ? [] : unsavedGaps();
-  const answer = await cancellable(workspace.context, "Verifying", ({ signal, onProgress }) =>
+  const answer = await cancellable("Verifying", ({ signal, onProgress }) =>
     project.verifyForAgent(chosen, { signal: AbortSignal.any([signal, callerSignal]), onProgress }),
   ).catch((error: unknown) => {
     if (!callerSignal.aborted) throw error;

@@ -66,6 +66,11 @@ export class Workspace implements vscode.Disposable {
     return this.#snapshot.kind === "run" ? this.#snapshot.run : null;
   }
 
+  /** The lane's run, or that of the milestone's task at work. */
+  get shownRun(): RunView | null {
+    return this.#snapshot.kind === "milestone" ? (this.#snapshot.atWork?.run ?? null) : this.run;
+  }
+
   /** Also when a lane is shown. */
   get milestone(): MilestoneView | null {
     return this.#watched?.milestone.latest ?? null;

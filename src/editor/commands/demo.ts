@@ -7,14 +7,13 @@ import type { Workspace } from "../workspace.ts";
 
 /** It has a repository of its own, so the window's project and lane stay as they are. */
 export async function demo(workspace: Workspace): Promise<void> {
-  const { context } = workspace;
   // It needs no folder, but asking for one is what refuses an untrusted window.
   if (!vscode.workspace.isTrusted) workspace.folder();
   const { openProject, startDemo } = await import("../../assay.ts");
   const { folder, request, notice, close } = await startDemo();
   try {
     const lane = (await openProject(folder, { key: async () => undefined })).lane();
-    const run = await cancellable(context, notice, ({ signal, onProgress }) =>
+    const run = await cancellable(notice, ({ signal, onProgress }) =>
       lane.start(request, { signal, onChange: ({ doing }) => onProgress(doing ?? "") }),
     );
     if (run && run.reason?.code !== "interrupted") await showReport("Demo", `${notice}\n\n${story(run)}`);

@@ -8,11 +8,10 @@ import { selectedModel } from "../settings.ts";
 import type { Workspace } from "../workspace.ts";
 
 export async function doctor(workspace: Workspace): Promise<void> {
-  const { context } = workspace;
   const folder = workspace.folder();
   const engine = await import("../../assay.ts");
-  const report = await cancellable(context, "Doctor", (progress) =>
-    engine.doctor(folder, editorHost(context), { ...selectedModel(), ...progress }),
+  const report = await cancellable("Doctor", (progress) =>
+    engine.doctor(folder, editorHost(workspace.context), { ...selectedModel(), ...progress }),
   );
   if (report) await showReport("Doctor", inEditorWords(plainText(doctorLines(report))));
 }

@@ -1,15 +1,15 @@
 import * as vscode from "vscode";
-import { spentLimit } from "../../protocol/commands.ts";
 import type { RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneAnswer, MilestoneView } from "../../protocol/milestone.ts";
 import type { PlanReview } from "../../protocol/planning.ts";
-import { askText, confirm } from "../notifications.ts";
+import { confirm } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
 import { showReport } from "../reports.ts";
 import { selectedModel } from "../settings.ts";
 import { withoutLinks } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
+import { askForBudget } from "./budget.ts";
 import { launch } from "./launch.ts";
 import { ensureModel } from "./models.ts";
 
@@ -39,17 +39,7 @@ export async function runMilestone(workspace: Workspace): Promise<void> {
 }
 
 async function choicesFor(workspace: Workspace, current: MilestoneView | null): Promise<RunChoices | null> {
-  if (current?.status === "budget_limited") {
-    const unit = spentLimit(current);
-    const total = await askText({
-      title: "Resume",
-      prompt: `The milestone's new total of ${unit}; ${current.usage[unit].toLocaleString()} are spent`,
-      value: String(2 * current.usage[unit]),
-      whenEmpty: "Type a number.",
-    });
-    if (!total) return null;
-    return unit === "tokens" ? { tokens: total } : { requests: Number(total) };
-  }
+  if (current?.status === "budget_limited") return askForBudget(current);
   const hasOwnModel = current && current.status !== "complete" && current.tasks.length > 0;
   if (hasOwnModel) return {};
   return (await ensureModel(workspace)) ? selectedModel() : null;
@@ -64,7 +54,7 @@ export async function answerTask(workspace: Workspace, answer: MilestoneAnswer):
 /** The new packets open for the Owner to read. Running the milestone takes them on. */
 export async function splitTask(workspace: Workspace, task: string): Promise<void> {
   const { project } = await workspace.open();
-  const files = await cancellable(workspace.context, "Splitting the task", ({ signal }) =>
+  const files = await cancellable("Splitting the task", ({ signal }) =>
     project.milestones.split(task, {}, { signal }),
   );
   for (const file of files ?? []) {

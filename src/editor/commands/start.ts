@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { Lane, StartRequest } from "../../protocol/engine.ts";
 import type { RunView } from "../../protocol/run.ts";
 import { askText, confirm } from "../notifications.ts";
 import type { Workspace } from "../workspace.ts";
@@ -37,17 +38,20 @@ export async function startWith(workspace: Workspace, { files, places, suggestio
   const objective = [typed, ...places.map((place) => `See ${place}`)].join("\n");
   const request = await reviewRequest(workspace, project, objective, files);
   if (!request) return;
+  const started = workspace.onDidStart(() => workspaceState.update(unstartedKey, undefined));
+  await startRun(workspace, lane, request).finally(() => started.dispose());
+}
+
+/** Asks before it replaces an unfinished run. Resolves when the new one stops. */
+export async function startRun(workspace: Workspace, lane: Lane, request: StartRequest): Promise<void> {
   const current = lane.status();
   const replace = current !== null && current.status !== "complete";
   if (replace && !(await mayReplace(current))) return;
   await vscode.commands.executeCommand("assay.showStatus");
-  const started = workspace.onDidStart(() => workspaceState.update(unstartedKey, undefined));
-  await launch(workspace, (sandbox, driving) =>
-    lane.start({ ...request, ...sandbox, replace }, driving),
-  ).finally(() => started.dispose());
+  await launch(workspace, (sandbox, driving) => lane.start({ ...request, ...sandbox, replace }, driving));
 }
 
-export function mayReplace({ name, state, branch }: RunView): Promise<boolean> {
+function mayReplace({ name, state, branch }: RunView): Promise<boolean> {
   return confirm(
     "Replace the unfinished run?",
     `"${name}" is ${state}. Its work stays on the branch ${branch}.`,

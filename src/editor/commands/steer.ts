@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
-import { spentLimit } from "../../protocol/commands.ts";
-import type { Lane, RunChoices } from "../../protocol/engine.ts";
+import type { Lane } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { isTaskLane, type MilestoneAnswer } from "../../protocol/milestone.ts";
 import type { RunView, Todo } from "../../protocol/run.ts";
@@ -9,6 +8,7 @@ import { askText, confirm } from "../notifications.ts";
 import { type ModelChoice, selectedModel } from "../settings.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
+import { askForBudget } from "./budget.ts";
 import { launch } from "./launch.ts";
 import { answerTask, runMilestone } from "./milestone.ts";
 
@@ -147,19 +147,6 @@ async function steeringFor(questionId: string, answer: Answer): Promise<Mileston
       return text ? { type: "say", text } : null;
     }
   }
-}
-
-async function askForBudget(run: RunView): Promise<RunChoices | null> {
-  const { usage, budget } = run;
-  const unit = spentLimit(run);
-  const total = await askText({
-    title: "Resume",
-    prompt: `The new total of ${unit}; ${usage[unit].toLocaleString()} are spent`,
-    value: String(2 * (budget[unit] ?? usage[unit])),
-    whenEmpty: "Type a number.",
-  });
-  if (!total) return null;
-  return unit === "tokens" ? { tokens: total } : { requests: Number(total) };
 }
 
 /**

@@ -19,7 +19,7 @@ export async function verify(workspace: Workspace, testing: TestingView): Promis
   if (!(await settleFolder(workspace))) return;
   const { project } = await workspace.open();
   const verifyAndShow = async (request: VerifyRequest | null): Promise<void> => {
-    const verified = request && (await verifyAsking(workspace, project, request));
+    const verified = request && (await verifyAsking(project, request));
     if (!verified) return;
     await testing.showWorkingTree(project, verified.verdict);
     await showReport("Receipt", inEditorWords(plainText(receipt(verified.verdict))));
@@ -31,7 +31,6 @@ export async function verify(workspace: Workspace, testing: TestingView): Promis
 
 /** Asks for whatever the Verifier lacks, and gives the request as it then was. Null when the Owner backs out. */
 export async function verifyAsking(
-  workspace: Workspace,
   project: Project,
   request: VerifyRequest,
   token?: vscode.CancellationToken,
@@ -39,7 +38,6 @@ export async function verifyAsking(
   const unsaved = unsavedGaps();
   try {
     const verdict = await cancellable(
-      workspace.context,
       "Verifying",
       (progress) => project.verify({ ...request, ...progress }),
       token,
@@ -47,7 +45,7 @@ export async function verifyAsking(
     return verdict ? { request, verdict: { ...verdict, gaps: [...verdict.gaps, ...unsaved] } } : null;
   } catch (error) {
     const supplied = await supplyFor(error, project);
-    return supplied && verifyAsking(workspace, project, { ...request, ...supplied }, token);
+    return supplied && verifyAsking(project, { ...request, ...supplied }, token);
   }
 }
 

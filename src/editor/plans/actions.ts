@@ -1,11 +1,11 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import type { Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { PlanRequest, PlanReview } from "../../protocol/planning.ts";
-import { launch, preferringSandbox } from "../commands/launch.ts";
+import { preferringSandbox } from "../commands/launch.ts";
 import { startMilestone } from "../commands/milestone.ts";
 import { ensureModel } from "../commands/models.ts";
-import { mayReplace } from "../commands/start.ts";
+import { startRun } from "../commands/start.ts";
 import { confirm } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
 import { selectedModel } from "../settings.ts";
@@ -45,12 +45,7 @@ export async function execute(workspace: Workspace, review: PlanReview, as: "run
   if (!(await ensureModel(workspace))) return;
   if (as === "milestone") return startMilestone(workspace, review);
   const { lane } = await workspace.open();
-  const current = lane.status();
-  const replace = current !== null && current.status !== "complete";
-  if (replace && !(await mayReplace(current))) return;
-  await vscode.commands.executeCommand("assay.showStatus");
-  const request = { plan: review.path, reviewId: review.id, replace, ...selectedModel() };
-  await launch(workspace, (sandbox, driving) => lane.start({ ...request, ...sandbox }, driving));
+  await startRun(workspace, lane, { plan: review.path, reviewId: review.id, ...selectedModel() });
 }
 
 export async function checkOnBase(workspace: Workspace, { path, findings }: PlanReview) {
@@ -82,7 +77,7 @@ async function planning(
 ): Promise<PlanReview | undefined> {
   const { project, lane } = await workspace.open();
   return preferringSandbox(workspace, (sandbox) =>
-    cancellable(workspace.context, title, ({ signal, onProgress }) =>
+    cancellable(title, ({ signal, onProgress }) =>
       work(project, {
         ...selectedModel(),
         ...sandbox,
