@@ -1,9 +1,9 @@
 import type * as vscode from "vscode";
 import type { AssayApi, Subscription } from "../../protocol/extension-api.ts";
 import type { Reviews } from "../plans/reviews.ts";
-import { verifyForAgent } from "../verify-tool.ts";
 import type { Workspace } from "../workspace.ts";
 import { followRunEvents } from "./run-events.ts";
+import { verifyForAgent } from "./verify-tool.ts";
 
 type Arguments = typeof import("./arguments.ts");
 

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { AssayError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
-import { commitFileUri } from "../commit-files.ts";
 import { confirm, notify } from "../notifications.ts";
+import { commitFileUri } from "../views/commit-files.ts";
 import type { Workspace } from "../workspace.ts";
 import { assertStillCurrent, currentRun } from "./steer.ts";
 

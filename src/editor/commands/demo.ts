@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { plainText, receipt } from "../../protocol/receipt.ts";
 import type { RunView } from "../../protocol/run.ts";
 import { cancellable } from "../progress.ts";
-import { showReport } from "../reports.ts";
+import { showReport } from "../views/reports.ts";
 import type { Workspace } from "../workspace.ts";
 
 /** It has a repository of its own, so the window's project and lane stay as they are. */

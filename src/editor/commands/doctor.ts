@@ -3,8 +3,8 @@ import { plainText } from "../../protocol/receipt.ts";
 import { editorHost } from "../host.ts";
 import { cancellable } from "../progress.ts";
 import { inEditorWords } from "../remedies.ts";
-import { showReport } from "../reports.ts";
 import { selectedModel } from "../settings.ts";
+import { showReport } from "../views/reports.ts";
 import type { Workspace } from "../workspace.ts";
 
 export async function doctor(workspace: Workspace): Promise<void> {

@@ -5,9 +5,9 @@ import type { MilestoneAnswer, MilestoneView } from "../../protocol/milestone.ts
 import type { PlanReview } from "../../protocol/planning.ts";
 import { confirm } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
-import { showReport } from "../reports.ts";
 import { selectedModel } from "../settings.ts";
 import { withoutLinks } from "../text.ts";
+import { showReport } from "../views/reports.ts";
 import type { Workspace } from "../workspace.ts";
 import { askForBudget } from "./budget.ts";
 import { launch } from "./launch.ts";

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { showLog } from "../logs.ts";
 import { reportingErrors } from "../notifications.ts";
 import type { Reviews } from "../plans/reviews.ts";
-import { sidebarId } from "../sidebar.ts";
-import type { TestingView } from "../testing.ts";
+import { sidebarId } from "../sidebar/sidebar.ts";
+import { showLog } from "../views/evidence.ts";
+import type { TestingView } from "../views/testing.ts";
 import type { Workspace } from "../workspace.ts";
 import { applyChanges, openWorktree, showChanges } from "./changes.ts";
 import { demo } from "./demo.ts";

@@ -7,9 +7,9 @@ import { unsavedGaps } from "../documents.ts";
 import { askText, confirm, reportingErrors } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
 import { inEditorWords } from "../remedies.ts";
-import { showReport } from "../reports.ts";
-import type { TestingView } from "../testing.ts";
 import { withoutIcons } from "../text.ts";
+import { showReport } from "../views/reports.ts";
+import type { TestingView } from "../views/testing.ts";
 import type { Workspace } from "../workspace.ts";
 import { settleFolder } from "./folders.ts";
 

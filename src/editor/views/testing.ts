@@ -1,13 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
-import type { Project } from "../protocol/engine.ts";
-import type { CheckResult, Verdict } from "../protocol/verdict.ts";
-import { locate } from "./logs.ts";
-import { reportingErrors } from "./notifications.ts";
-import { inEditorWords } from "./remedies.ts";
+import type { Project } from "../../protocol/engine.ts";
+import type { CheckResult, Verdict } from "../../protocol/verdict.ts";
+import { reportingErrors } from "../notifications.ts";
+import { inEditorWords } from "../remedies.ts";
+import { withoutIcons } from "../text.ts";
+import type { Workspace } from "../workspace.ts";
+import { locate } from "./evidence.ts";
 import { type TestNode, testTree } from "./test-tree.ts";
-import { withoutIcons } from "./text.ts";
-import type { Workspace } from "./workspace.ts";
 
 type Verifier = (project: Project, token: vscode.CancellationToken) => Promise<Verdict | undefined>;
 type Locations = Map<TestNode, vscode.Location | null>;

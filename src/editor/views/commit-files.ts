@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Workspace } from "./workspace.ts";
+import type { Workspace } from "../workspace.ts";
 
 const scheme = "assay";
 

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
-import { AssayError, describeError } from "../protocol/errors.ts";
-import type { ToolAnswer, ToolInput } from "../protocol/verify-tool.ts";
-import { unsavedGaps } from "./documents.ts";
-import { cancellable } from "./progress.ts";
-import { withoutMarkdown } from "./text.ts";
-import type { Workspace } from "./workspace.ts";
+import { AssayError, describeError } from "../../protocol/errors.ts";
+import type { ToolAnswer, ToolInput } from "../../protocol/verify-tool.ts";
+import { unsavedGaps } from "../documents.ts";
+import { cancellable } from "../progress.ts";
+import { withoutMarkdown } from "../text.ts";
+import type { Workspace } from "../workspace.ts";
 
 export function registerVerifyTool(workspace: Workspace): vscode.Disposable {
   return vscode.lm.registerTool<unknown>("assay_verify", {
@@ -48,7 +48,7 @@ export async function verifyForAgent(
 }
 
 async function parse(input: unknown): Promise<ToolInput> {
-  return (await import("../protocol/verify-tool.ts")).parseToolInput(input);
+  return (await import("../../protocol/verify-tool.ts")).parseToolInput(input);
 }
 
 function confirmation(folder: string, { base, commit, plan }: ToolInput): string {

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
-import { milestoneCommands, milestoneState, progressOf } from "../protocol/milestone.ts";
-import type { CommandName, RunState, RunView } from "../protocol/run.ts";
-import type { MilestoneSnapshot } from "../protocol/webview.ts";
-import { commandButtons, inEditorWords, type Remedy } from "./remedies.ts";
-import { withoutIcons, withoutMarkdown } from "./text.ts";
-import type { Workspace } from "./workspace.ts";
+import { milestoneCommands, milestoneState, progressOf } from "../../protocol/milestone.ts";
+import type { CommandName, RunState, RunView } from "../../protocol/run.ts";
+import type { MilestoneSnapshot } from "../../protocol/webview.ts";
+import { commandButtons, inEditorWords, type Remedy } from "../remedies.ts";
+import { withoutIcons, withoutMarkdown } from "../text.ts";
+import type { Workspace } from "../workspace.ts";
 
 const looks: Record<RunState, { icon: string; needsOwner?: true }> = {
   running: { icon: "loading~spin" },

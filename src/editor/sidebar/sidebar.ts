@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { LaneSummary, PageMessage, SidebarSnapshot } from "../protocol/webview.ts";
-import { splitTask } from "./commands/milestone.ts";
-import { answerQuestion, editTodos, sayTo } from "./commands/steer.ts";
+import type { LaneSummary, PageMessage, SidebarSnapshot } from "../../protocol/webview.ts";
+import { splitTask } from "../commands/milestone.ts";
+import { answerQuestion, editTodos, sayTo } from "../commands/steer.ts";
+import { log } from "../log.ts";
+import { reportingErrors } from "../notifications.ts";
+import { showPage } from "../page.ts";
+import { showFailure, showLog } from "../views/evidence.ts";
+import type { Workspace } from "../workspace.ts";
 import { laneSummaries } from "./lane-summaries.ts";
-import { log } from "./log.ts";
-import { showFailure, showLog } from "./logs.ts";
-import { reportingErrors } from "./notifications.ts";
-import { showPage } from "./page.ts";
 import { namedCheck, namedRun } from "./page-references.ts";
 import { reworded } from "./reworded-snapshot.ts";
 import { showScreenshots } from "./screenshots.ts";
-import type { Workspace } from "./workspace.ts";
 
 export const sidebarId = "assay.sidebar";
 
@@ -70,7 +70,7 @@ class Sidebar {
   }
 
   async #receive(data: unknown): Promise<unknown> {
-    const { pageMessageSchema } = await import("../protocol/webview.ts");
+    const { pageMessageSchema } = await import("../../protocol/webview.ts");
     const { data: message, error } = pageMessageSchema.safeParse(data);
     return message ? this.#act(message) : log.warn(`Ignored a message from the sidebar: ${error.message}`);
   }

@@ -2,12 +2,12 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
-import type { Project } from "../protocol/engine.ts";
-import { AssayError } from "../protocol/errors.ts";
-import type { CheckResult, TestFailure, Verdict } from "../protocol/verdict.ts";
+import type { Project } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { CheckResult, TestFailure, Verdict } from "../../protocol/verdict.ts";
+import type { Workspace } from "../workspace.ts";
 import { commitFileUri } from "./commit-files.ts";
 import { showReadOnly } from "./reports.ts";
-import type { Workspace } from "./workspace.ts";
 
 /** A check's stored output, as a read-only document. */
 export async function showLog(check: CheckResult): Promise<void> {

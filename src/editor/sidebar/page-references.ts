@@ -1,8 +1,8 @@
-import { AssayError } from "../protocol/errors.ts";
-import type { RunView } from "../protocol/run.ts";
-import type { CheckResult, Verdict } from "../protocol/verdict.ts";
-import type { CheckReference } from "../protocol/webview.ts";
-import type { Workspace } from "./workspace.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { RunView } from "../../protocol/run.ts";
+import type { CheckResult, Verdict } from "../../protocol/verdict.ts";
+import type { CheckReference } from "../../protocol/webview.ts";
+import type { Workspace } from "../workspace.ts";
 
 /** The run that the page names, if the host still shows it. */
 export function namedRun(workspace: Workspace, runId: string): RunView {

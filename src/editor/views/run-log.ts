@@ -1,6 +1,6 @@
 import type * as vscode from "vscode";
-import { log } from "./log.ts";
-import type { Workspace } from "./workspace.ts";
+import { log } from "../log.ts";
+import type { Workspace } from "../workspace.ts";
 
 /** Writes a line to the log channel whenever the shown run moves on. */
 export function logProgress(workspace: Workspace): vscode.Disposable {

@@ -1,6 +1,6 @@
-import { failureWords } from "../protocol/receipt.ts";
-import { summaryOf } from "../protocol/receipt-summary.ts";
-import type { CheckResult, TestFailure, Verdict } from "../protocol/verdict.ts";
+import { failureWords } from "../../protocol/receipt.ts";
+import { summaryOf } from "../../protocol/receipt-summary.ts";
+import type { CheckResult, TestFailure, Verdict } from "../../protocol/verdict.ts";
 
 /** One row of the Testing view. */
 export interface TestNode {

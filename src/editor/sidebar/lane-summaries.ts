@@ -1,7 +1,7 @@
-import type { Lane, Project } from "../protocol/engine.ts";
-import { isTaskLane, milestoneState } from "../protocol/milestone.ts";
-import type { LaneSummary } from "../protocol/webview.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Lane, Project } from "../../protocol/engine.ts";
+import { isTaskLane, milestoneState } from "../../protocol/milestone.ts";
+import type { LaneSummary } from "../../protocol/webview.ts";
+import type { Workspace } from "../workspace.ts";
 
 /** A lane warns of damage once each time it is opened, and these are read again and again. */
 const opened = new WeakMap<Project, Map<string, Lane>>();

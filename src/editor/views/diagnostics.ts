@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
-import { type CheckpointFinding, describeFinding, isAboutConfig } from "../protocol/checkpoint.ts";
-import { describeError } from "../protocol/errors.ts";
-import { followDocuments, rangeOfLine } from "./documents.ts";
-import { log } from "./log.ts";
-import type { PlanReadings } from "./plans/readings.ts";
-import { inEditorWords } from "./remedies.ts";
-import type { Workspace } from "./workspace.ts";
+import { type CheckpointFinding, describeFinding, isAboutConfig } from "../../protocol/checkpoint.ts";
+import { describeError } from "../../protocol/errors.ts";
+import { followDocuments, rangeOfLine } from "../documents.ts";
+import { log } from "../log.ts";
+import type { PlanReadings } from "../plans/readings.ts";
+import { inEditorWords } from "../remedies.ts";
+import type { Workspace } from "../workspace.ts";
 
 type Remark = Pick<CheckpointFinding, "layer" | "line" | "message">;
 

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import type { Project } from "../protocol/engine.ts";
-import type { CheckResult } from "../protocol/verdict.ts";
-import type { Picture, ScreenshotsSnapshot } from "../protocol/webview.ts";
-import { showPage } from "./page.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Project } from "../../protocol/engine.ts";
+import type { CheckResult } from "../../protocol/verdict.ts";
+import type { Picture, ScreenshotsSnapshot } from "../../protocol/webview.ts";
+import { showPage } from "../page.ts";
+import type { Workspace } from "../workspace.ts";
 
 /** Opens a rendered check's screenshots, before beside after. The page gets pixels, and never a path. */
 export async function showScreenshots(workspace: Workspace, check: CheckResult): Promise<void> {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { type MilestoneView, milestoneCommands } from "../protocol/milestone.ts";
-import type { CommandName, RunView } from "../protocol/run.ts";
-import type { Workspace } from "./workspace.ts";
+import { type MilestoneView, milestoneCommands } from "../../protocol/milestone.ts";
+import type { CommandName, RunView } from "../../protocol/run.ts";
+import type { Workspace } from "../workspace.ts";
 
 type Offer =
   | CommandName
