@@ -7,10 +7,11 @@ import { askText } from "../notifications.ts";
 export async function askForBudget(limited: Driven): Promise<RunChoices | null> {
   const unit = spentLimit(limited);
   const spent = limited.usage[unit];
+  const limit = "budget" in limited ? limited.budget[unit] : null;
   const total = await askText({
     title: "Resume",
     prompt: `The new total of ${unit}; ${spent.toLocaleString()} are spent`,
-    value: String(2 * Math.max(limited.budget[unit] ?? 0, spent)),
+    value: String(2 * Math.max(limit ?? 0, spent)),
     whenEmpty: "Type a number.",
   });
   if (!total) return null;
