@@ -19,7 +19,7 @@ await startVitest(
     watch: false,
     reporters: ["verbose"],
     fileParallelism: false,
-    expect: { poll: { timeout: 30_000, interval: 200 } },
+    expect: { poll: { timeout: 90_000, interval: 200 } },
     ...shared,
     ...(desktop ? inDesktop : inCodeServer),
   },

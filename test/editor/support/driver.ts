@@ -24,6 +24,8 @@ export async function browserPage(): Promise<Page> {
         path: join(".cache", "editor-failures", `${task.name.replace(/\W+/g, "-")}.png`),
       });
     }
+    // The server keeps the extension host of a window that vanishes for hours, and ends that of one that is left.
+    if (!page.isClosed()) await page.goto("about:blank");
     await browser.close();
   });
   return page;
