@@ -48,7 +48,14 @@ browserTest("each required element is told what is wrong with it, and sound ones
     ...Object.keys(faults),
     { selector: "#small", min_size: "44x44" },
     { selector: "h1", text: "Basket" },
-    ...["#far", "#listed", "#inert", { selector: "h1", text: "Orders" }],
+    { selector: "#total", text: "24.00" },
+    ...[
+      "#far",
+      "#listed",
+      "#inert",
+      { selector: "h1", text: "Orders" },
+      { selector: "#total", text: "Total" },
+    ],
   ];
   const { verify } = await site({}, await freePort(), { require });
 
@@ -60,6 +67,8 @@ browserTest("each required element is told what is wrong with it, and sound ones
       <div style="position: relative"><p id="veiled">d</p>
         <div class="veil" style="position: absolute; inset: 0; background: white; pointer-events: none"></div></div>
       <div id="small" style="width: 30px; height: 20px">e</div>
+      <div id="total"><span style="display: contents">Total</span> <b style="opacity: 0">24.00</b>
+        <div style="height: 0; overflow: hidden"><p>24.00</p></div></div>
       <p id="inert" style="pointer-events: none">f</p>
       <div tabindex="0" style="height: 80px; overflow: auto"><p id="listed" style="margin-top: 500px">g</p></div>
       <p id="far" style="margin-top: 3000px">h</p>
@@ -67,9 +76,12 @@ browserTest("each required element is told what is wrong with it, and sound ones
   );
 
   expect(checks[0]?.failures.map(({ message }) => message)).toEqual(
-    [...Object.values(faults), "is 30x20 px, less than 44x44", 'contains "Basket". Found: "ORDERS"'].map(
-      (text) => expect.stringContaining(text),
-    ),
+    [
+      ...Object.values(faults),
+      "is 30x20 px, less than 44x44",
+      'contains "Basket". Found: "ORDERS"',
+      'contains "24.00". Found: "Total".',
+    ].map((text) => expect.stringContaining(text)),
   );
 });
 

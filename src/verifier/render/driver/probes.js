@@ -1,6 +1,7 @@
 // Evaluated in an isolated world of the page. A fault is a `kind`, which stays while the numbers move, and a `text`.
 (() => {
   const slackPx = 1;
+  const leastOpacity = 0.05;
   const wcagTags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
   const samplePoints = [
     [0.5, 0.5],
@@ -42,7 +43,8 @@
   function whyInvisible(element) {
     for (const each of [element, ...ancestorsOf(element)]) {
       const { display, opacity } = getComputedStyle(each);
-      const rule = display === "none" ? "display: none" : Number(opacity) < 0.05 && `opacity: ${opacity}`;
+      const rule =
+        display === "none" ? "display: none" : Number(opacity) < leastOpacity && `opacity: ${opacity}`;
       if (rule) return `${each === element ? "it" : describe(each)} has ${rule}`;
     }
     const { visibility } = getComputedStyle(element);
@@ -160,9 +162,24 @@
     );
   }
 
+  /** The outermost parts that are laid out and cannot be seen: faded out, or folded to nothing. */
+  function unseenIn(parent) {
+    return [...parent.children].flatMap((child) => {
+      if (!child.checkVisibility()) return unseenIn(child);
+      const { opacity, overflow } = getComputedStyle(child);
+      const { width, height } = child.getBoundingClientRect();
+      const isFolded = Math.min(width, height) <= slackPx && overflow !== "visible";
+      return isFolded || Number(opacity) < leastOpacity ? child : unseenIn(child);
+    });
+  }
+
+  function legibleTextOf(element) {
+    return squeeze(unseenIn(element).reduce((text, part) => text.replace(textOf(part), ""), textOf(element)));
+  }
+
   /** `text-transform` may draw it in another case. */
   function shows(element, text) {
-    const drawn = textOf(element);
+    const drawn = legibleTextOf(element);
     const isRecased =
       squeeze(element.textContent).includes(text) && drawn.toUpperCase().includes(text.toUpperCase());
     return drawn.includes(text) || isRecased;
@@ -183,7 +200,7 @@
       return fault("hidden", `${describe(matches[0])} is not visible: ${whyInvisible(matches[0])}.`);
     const element = visible.find((each) => text === null || shows(each, squeeze(text)));
     if (element) return faultsOfVisible(element, minSize);
-    const found = visible.slice(0, 3).map((each) => quote(textOf(each), 100));
+    const found = visible.slice(0, 3).map((each) => quote(legibleTextOf(each), 100));
     return fault("text", `No visible ${selector} contains ${quote(text, 100)}. Found: ${found.join(", ")}.`);
   }
 
