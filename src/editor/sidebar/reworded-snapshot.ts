@@ -1,7 +1,7 @@
-import type { TaskView } from "../protocol/milestone.ts";
-import type { RunView, StopReason } from "../protocol/run.ts";
-import type { Snapshot } from "../protocol/webview.ts";
-import { inEditorWords } from "./remedies.ts";
+import type { TaskView } from "../../protocol/milestone.ts";
+import type { RunView, StopReason } from "../../protocol/run.ts";
+import type { Snapshot } from "../../protocol/webview.ts";
+import { inEditorWords } from "../remedies.ts";
 
 /** Rewords only Assay's own advice. A run's choices stay, because they go back to the Executor as they are. */
 export function reworded(snapshot: Snapshot): Snapshot {
