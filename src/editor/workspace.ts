@@ -27,7 +27,7 @@ interface Opened {
 export class Workspace implements vscode.Disposable {
   readonly context: vscode.ExtensionContext;
   readonly drives = new Drives(
-    () => this.#refresh(),
+    () => this.refresh(),
     (stopped) =>
       "tasks" in stopped
         ? announceMilestoneStop(stopped, this.showsMilestone)
@@ -133,12 +133,12 @@ export class Workspace implements vscode.Disposable {
 
   chooseMilestone(): void {
     this.#moveTo({ ...this.#subject, shown: "milestone" });
-    this.#refresh();
+    this.refresh();
   }
 
   showActivity(page: Parameters<ActivityPager["turn"]>[0]): void {
     this.#pager.turn(page);
-    this.#refresh();
+    this.refresh();
   }
 
   /** Runs the editor command that puts the shown problem right. */
@@ -146,6 +146,25 @@ export class Workspace implements vscode.Disposable {
     const remedy = remedyFor(this.#problem);
     if (remedy) await vscode.commands.executeCommand(remedy.command);
     await this.reopen();
+  }
+
+  /** Shows the journal as it is now, without waiting for the watcher. */
+  refresh(): void {
+    if (!this.#watched) return;
+    const { lane, milestone } = this.#watched;
+    if (milestone.latest === undefined) return;
+    try {
+      const run = lane.status();
+      this.#problem = null;
+      this.#moveTo(nextSubject(this.#subject, run, milestone.latest));
+      if (milestone.latest && this.#subject.shown === "milestone") {
+        this.#show(milestone.snapshotOf(milestone.latest, this.#pager));
+      } else {
+        this.#show(run ? { kind: "run", run, activity: this.#pager.read(lane, run.id) } : { kind: "empty" });
+      }
+    } catch (error) {
+      this.#showProblem(error);
+    }
   }
 
   dispose(): void {
@@ -190,7 +209,7 @@ export class Workspace implements vscode.Disposable {
 
   /** The milestone's first reading brings the first refresh. */
   #watch({ project, lane }: Opened): void {
-    const refresh = () => this.#refresh();
+    const refresh = () => this.refresh();
     this.#watched = {
       project,
       lane,
@@ -204,24 +223,6 @@ export class Workspace implements vscode.Disposable {
     this.#watched?.milestone.stop();
     this.#watched = null;
     this.#opening = null;
-  }
-
-  #refresh(): void {
-    if (!this.#watched) return;
-    const { lane, milestone } = this.#watched;
-    if (milestone.latest === undefined) return;
-    try {
-      const run = lane.status();
-      this.#problem = null;
-      this.#moveTo(nextSubject(this.#subject, run, milestone.latest));
-      if (milestone.latest && this.#subject.shown === "milestone") {
-        this.#show(milestone.snapshotOf(milestone.latest, this.#pager));
-      } else {
-        this.#show(run ? { kind: "run", run, activity: this.#pager.read(lane, run.id) } : { kind: "empty" });
-      }
-    } catch (error) {
-      this.#showProblem(error);
-    }
   }
 
   #moveTo(subject: Subject): void {

@@ -58,7 +58,8 @@ async function inOwnProcess(
   });
   child.stderr?.setEncoding("utf8").on("data", onOutput);
   const engine = createBirpc<EngineCalls, WindowCalls>(windowCalls(host, callbacks), {
-    post: (message) => child.send(message),
+    // A send fails only to a process that is ending, and its exit is what counts.
+    post: (message) => child.send(message, () => {}),
     on: (receive) => child.on("message", receive),
     timeout: noTimeout,
     eventNames: ["abort"],

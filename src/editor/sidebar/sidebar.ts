@@ -120,7 +120,8 @@ class Sidebar {
     try {
       await deliver(() => {
         this.#takenDrafts = [...this.#takenDrafts, id].slice(-rememberedDrafts);
-        this.#update();
+        // The snapshot that empties the field must also hold what was in it.
+        this.#workspace.refresh();
       });
     } finally {
       this.#draftsInFlight.delete(id);
