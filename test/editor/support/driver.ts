@@ -41,8 +41,7 @@ export async function openWindow(folder: string | null): Promise<EditorWindow> {
   const page = await browserPage();
   await page.goto(editorUrl(folder ? { folder } : { ew: "true" }));
   const window = new EditorWindow(page);
-  await page.locator('.activitybar a[aria-label^="Assay"]').click();
-  await window.sidebar.locator("main > *").first().waitFor();
+  await window.showAssay();
   return window;
 }
 
@@ -111,9 +110,19 @@ export class EditorWindow {
     return view.innerText();
   }
 
-  async command(title: string) {
-    await this.#searchPalette(`Assay: ${title}`);
-    await this.#accept(`Assay: ${title}`);
+  async showAssay() {
+    await this.page.locator('.activitybar a[aria-label^="Assay"]').click();
+    await this.sidebar.locator("main > *").first().waitFor();
+  }
+
+  /** Any command of the palette, by its whole title. */
+  async run(title: string) {
+    await this.#searchPalette(title);
+    await this.#accept(title);
+  }
+
+  command(title: string) {
+    return this.run(`Assay: ${title}`);
   }
 
   /** The titles of Assay's commands that the palette offers now. */

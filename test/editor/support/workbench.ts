@@ -3,27 +3,6 @@ import { EditorWindow } from "./driver.ts";
 
 /** Steps in the editor's own parts, beside those in Assay's. */
 export class Workbench extends EditorWindow {
-  async showAssay() {
-    await this.page.locator('.activitybar a[aria-label^="Assay"]').click();
-    await this.sidebar.locator("main > *").first().waitFor();
-  }
-
-  /** Any command of the palette, by its whole title. */
-  async run(title: string) {
-    await this.page.locator(".part.statusbar").focus();
-    await this.page.keyboard.press("F1");
-    const field = this.page.locator(".quick-input-box input");
-    const first = this.page.locator(".quick-input-widget .monaco-list-row.focused", { hasText: title });
-    const search = async () => {
-      await field.fill(">");
-      await field.fill(`>${title}`);
-      await first.waitFor({ timeout: 3000 });
-      return true;
-    };
-    await expect.poll(search).toBe(true);
-    await this.page.keyboard.press("Enter");
-  }
-
   /** Opens the context menu of what `selector` finds, until it has the item, and chooses that. */
   async chooseFromMenu(selector: string, item: string) {
     const entry = this.page.getByRole("menuitem", { name: item });
