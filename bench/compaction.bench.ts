@@ -1,12 +1,13 @@
 // Heap and time per request over 2,000 requests of the built-in Executor to a scripted model.
 // Usage: npm run bench -- compaction [never], where `never` is the baseline without compaction.
+
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { builtinExecutor } from "../src/executor/builtin/agent.ts";
-import { unlimitedAccount } from "../src/model/meter.ts";
+import { unlimitedAccount } from "../src/model/account.ts";
 import { openModel } from "../src/model/open.ts";
 import { hostShell } from "../src/platform/shell.ts";
 import { call, modelServer } from "../test/support/model-server.ts";

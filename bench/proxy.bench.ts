@@ -1,6 +1,6 @@
 // Time to the first byte of a scripted model's reply, directly and through the proxy, in alternation.
 // The client, the proxy and the server share one process. The account is in memory, so no journal is written.
-import { unlimitedAccount } from "../src/model/meter.ts";
+import { unlimitedAccount } from "../src/model/account.ts";
 import { startProxy } from "../src/model/proxy/proxy.ts";
 import { modelServer } from "../test/support/model-server.ts";
 import { median, report } from "./support/figures.ts";

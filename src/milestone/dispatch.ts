@@ -1,5 +1,6 @@
 import { readUserConfig } from "../contract/user-config.ts";
 import type { Account } from "../model/account.ts";
+import { budgetAccount } from "../model/account.ts";
 import type { Surroundings } from "../objective/host.ts";
 import { tokensSpent } from "../objective/machine/budget.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
@@ -7,7 +8,6 @@ import { baseUrlFor, chooseOptions } from "../objective/options.ts";
 import { callsOutsideRuns } from "../objective/store/run-store.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import type { MilestoneDriving } from "../protocol/milestone.ts";
-import { budgetedTokens } from "../protocol/usage.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Packet } from "./packet/packet.ts";
 import { contextCeilingFor, type Situation } from "./situation.ts";
@@ -84,23 +84,16 @@ export function taskOptions(
 /** Pays for calls outside the tasks' runs, out of the milestone's budget. */
 export function milestoneAccount(
   { surroundings, ledger, signal }: Dispatch,
-  { tokens, requests }: RunOptions,
-  before: Situation["spent"],
+  limits: RunOptions,
+  spent: Situation["spent"],
 ): Account {
-  const spent = { ...before };
-  return {
-    headroom: () => ({
-      tokens: tokens === null ? null : tokens - spent.tokens,
-      requests: requests === null ? null : requests - spent.requests,
-      outputTokens: null,
-      contextCeiling: null,
-    }),
-    admit: () => !signal.aborted,
-    charge(call) {
-      spent.tokens += budgetedTokens(call.tokens);
-      spent.requests += 1;
+  return budgetAccount({
+    limits,
+    spent,
+    signal,
+    onCall(call) {
       ledger.append({ type: "charged", call });
       callsOutsideRuns(surroundings.repository).append(call);
     },
-  };
+  });
 }

@@ -1,4 +1,4 @@
-import type { ModelCall } from "../protocol/usage.ts";
+import { budgetedTokens, type ModelCall } from "../protocol/usage.ts";
 import type { Failure, Model, ModelRequest, Reply } from "./model.ts";
 
 /** What may still be spent. Null is no limit. */
@@ -30,4 +30,44 @@ export interface Refusal {
 /** The only way in which a role reaches a model. */
 export interface MeteredModel extends Omit<Model, "send"> {
   send(request: ModelRequest): Promise<Reply | Failure | Refusal>;
+}
+
+export const held: Refusal = {
+  kind: "refusal",
+  limit: "held",
+  message: "The work was paused or superseded.",
+};
+
+export const noLimits: Headroom = { tokens: null, requests: null, outputTokens: null, contextCeiling: null };
+
+/** For work that no budget covers. */
+export function unlimitedAccount(onCall?: (call: ModelCall) => void): Account {
+  return { headroom: () => noLimits, admit: () => true, charge: (call) => onCall?.(call) };
+}
+
+interface Budget {
+  limits: Pick<Headroom, "tokens" | "requests">;
+  /** By earlier work under the same limits. */
+  spent?: { tokens: number; requests: number };
+  /** Once it aborts, nothing is admitted. */
+  signal?: AbortSignal;
+  onCall(call: ModelCall): void;
+}
+
+/** For work that has a budget and no run to keep its count. */
+export function budgetAccount({ limits, spent: before, signal, onCall }: Budget): Account {
+  const spent = { tokens: 0, requests: 0, ...before };
+  const left = (what: keyof typeof spent) => (limits[what] === null ? null : limits[what] - spent[what]);
+  return {
+    headroom: () => ({ ...noLimits, tokens: left("tokens"), requests: left("requests") }),
+    admit() {
+      if (signal?.aborted) return false;
+      spent.requests += 1;
+      return true;
+    },
+    charge(call) {
+      spent.tokens += budgetedTokens(call.tokens);
+      onCall(call);
+    },
+  };
 }

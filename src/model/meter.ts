@@ -1,4 +1,4 @@
-import type { ModelCall, Role } from "../protocol/usage.ts";
+import type { Role } from "../protocol/usage.ts";
 import type { Account, MeteredModel, Refusal } from "./account.ts";
 import { beganToAnswer, type Spending, sendMetered } from "./metered-request.ts";
 import type { Failure, Model, ModelRequest, Reply } from "./model.ts";
@@ -46,15 +46,6 @@ export function meter(model: Model, role: Role, account: Account): MeteredModel 
   }
 
   return { provider: model.provider, name: model.name, contextWindow: model.contextWindow, send };
-}
-
-/** For work that no budget covers. */
-export function unlimitedAccount(onCall?: (call: ModelCall) => void): Account {
-  return {
-    headroom: () => ({ tokens: null, requests: null, outputTokens: null, contextCeiling: null }),
-    admit: () => true,
-    charge: (call) => onCall?.(call),
-  };
 }
 
 function spendingOf(result: Reply | Failure): Spending {

@@ -1,5 +1,6 @@
 import { type ModelCall, noTokens, type Role, type TokenBuckets } from "../protocol/usage.ts";
 import type { Account, Refusal } from "./account.ts";
+import { held } from "./account.ts";
 import { type Allowance, decideAllowance } from "./allowance.ts";
 import { cancelled, type Failure, type ModelRequest } from "./model.ts";
 import type { PromptGauge } from "./prompt-gauge.ts";
@@ -34,9 +35,7 @@ export async function sendMetered<Result>(
   const decision = await decide(request, gauge, account);
   if (request.signal.aborted) return cancelled;
   if (decision.kind === "refusal") return decision;
-  if (!account.admit()) {
-    return { kind: "refusal", limit: "held", message: "The work was paused or superseded." };
-  }
+  if (!account.admit()) return held;
   const startedAt = performance.now();
   let outcome = internalError;
   try {

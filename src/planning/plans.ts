@@ -3,6 +3,7 @@ import { decodeText, readText } from "../contract/read-text.ts";
 import { approveRequests } from "../contract/requests.ts";
 import { cleanText } from "../contract/revise.ts";
 import type { Account } from "../model/account.ts";
+import { budgetAccount } from "../model/account.ts";
 import { assertOwner, preferences, type Surroundings } from "../objective/host.ts";
 import { openLane } from "../objective/lane.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
@@ -12,7 +13,6 @@ import { replaceFile } from "../platform/replace-file.ts";
 import { snapshot } from "../platform/snapshot.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
 import type { PlanContract, PlanDecision, PlanRequest, PlanReview } from "../protocol/planning.ts";
-import { budgetedTokens } from "../protocol/usage.ts";
 import { type Desk, judgePlan, openJudge, rejections, tell, tryChecks } from "./checkpoint.ts";
 import { saveNewPlan } from "./plan-files.ts";
 import { type Ask, maxMends, openPlanner } from "./planner.ts";
@@ -180,22 +180,5 @@ async function openDesk(surroundings: Surroundings, request: PlanRequest): Promi
 
 /** One budget for the Planner and the judgement together. */
 function accountFor({ repository }: Surroundings, limits: RunOptions): Account {
-  const spent = { tokens: 0, requests: 0 };
-  const left = (what: keyof typeof spent) => (limits[what] === null ? null : limits[what] - spent[what]);
-  return {
-    headroom: () => ({
-      tokens: left("tokens"),
-      requests: left("requests"),
-      outputTokens: null,
-      contextCeiling: null,
-    }),
-    admit() {
-      spent.requests++;
-      return true;
-    },
-    charge(call) {
-      spent.tokens += budgetedTokens(call.tokens);
-      callsOutsideRuns(repository).append(call);
-    },
-  };
+  return budgetAccount({ limits, onCall: callsOutsideRuns(repository).append });
 }

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import type { Headroom } from "../../src/model/account.ts";
-import { meter, unlimitedAccount } from "../../src/model/meter.ts";
+import { unlimitedAccount } from "../../src/model/account.ts";
+import { meter } from "../../src/model/meter.ts";
 import type { ModelRequest } from "../../src/model/model.ts";
 import { openModel } from "../../src/model/open.ts";
 import { countPrompt } from "../../src/model/tokens.ts";

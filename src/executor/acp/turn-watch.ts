@@ -1,5 +1,6 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Account, Refusal } from "../../model/account.ts";
+import { held } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
 import { digest } from "../../platform/digest.ts";
 import type { Turn, TurnEnd } from "../executor.ts";
@@ -77,8 +78,7 @@ export class TurnWatch implements Listener {
   noteWork(): void {
     if (this.#setting.proxied || this.requests > 0) return;
     this.requests = 1;
-    if (this.#turn.account.admit()) return;
-    this.stop = { kind: "refusal", limit: "held", message: "The work was paused or superseded." };
+    if (!this.#turn.account.admit()) this.stop = held;
   }
 
   onUpdate(update: SessionUpdate): void {

@@ -1,4 +1,5 @@
-import { meter, unlimitedAccount } from "../../model/meter.ts";
+import { unlimitedAccount } from "../../model/account.ts";
+import { meter } from "../../model/meter.ts";
 import { type Host, modelFor } from "../../objective/host.ts";
 import type { RunOptions } from "../../objective/machine/state.ts";
 import { baseUrlFor } from "../../objective/options.ts";

@@ -6,6 +6,7 @@ import { version as assayVersion } from "../../../package.json";
 import { instructionsFor } from "../../contract/profiles.ts";
 import type { FoundAgent } from "../../executor/acp/agent.ts";
 import type { Turn, TurnEnd } from "../../executor/executor.ts";
+import { noLimits } from "../../model/account.ts";
 import { modelFor, type Surroundings } from "../../objective/host.ts";
 import type { RunOptions } from "../../objective/machine/state.ts";
 import { baseUrlFor } from "../../objective/options.ts";
@@ -94,7 +95,7 @@ function emptyTurn(signal: AbortSignal): Turn {
     mode: "work",
     signal,
     account: {
-      headroom: () => ({ tokens: 0, requests: null, outputTokens: null, contextCeiling: null }),
+      headroom: () => ({ ...noLimits, tokens: 0 }),
       admit: () => false,
       charge() {},
     },

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { systemPrompt } from "../../../src/executor/builtin/prompt.ts";
 import { toolDefinitions } from "../../../src/executor/builtin/tools.ts";
-import { unlimitedAccount } from "../../../src/model/meter.ts";
+import { unlimitedAccount } from "../../../src/model/account.ts";
 import { countPrompt } from "../../../src/model/tokens.ts";
 import { call, say, write } from "../../support/model-server.ts";
 import { agentPlaying } from "./scenario.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { builtinExecutor } from "../../../src/executor/builtin/agent.ts";
 import type { ToolRecord, Turn } from "../../../src/executor/executor.ts";
-import { unlimitedAccount } from "../../../src/model/meter.ts";
+import { unlimitedAccount } from "../../../src/model/account.ts";
 import { openModel } from "../../../src/model/open.ts";
 import { commandEnvironment } from "../../../src/platform/environment.ts";
 import { hostShell } from "../../../src/platform/shell.ts";

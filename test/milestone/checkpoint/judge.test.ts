@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { judgePacket } from "../../../src/milestone/checkpoint/judge.ts";
-import { meter, unlimitedAccount } from "../../../src/model/meter.ts";
+import { unlimitedAccount } from "../../../src/model/account.ts";
+import { meter } from "../../../src/model/meter.ts";
 import { openModel } from "../../../src/model/open.ts";
 import { modelServer, say } from "../../support/model-server.ts";
 import { scratchFolder } from "../../support/scratch.ts";

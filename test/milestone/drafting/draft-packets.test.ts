@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { loadBacklog, type Sources } from "../../../src/milestone/backlog.ts";
 import { draftPackets } from "../../../src/milestone/drafting/draft-packets.ts";
-import { unlimitedAccount } from "../../../src/model/meter.ts";
+import { unlimitedAccount } from "../../../src/model/account.ts";
 import { chooseOptions } from "../../../src/objective/options.ts";
 import { openPlanner } from "../../../src/planning/planner.ts";
 import { openRepository } from "../../../src/platform/repository.ts";

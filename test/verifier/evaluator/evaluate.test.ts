@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { meter, unlimitedAccount } from "../../../src/model/meter.ts";
+import { unlimitedAccount } from "../../../src/model/account.ts";
+import { meter } from "../../../src/model/meter.ts";
 import { openModel } from "../../../src/model/open.ts";
 import { countText } from "../../../src/model/tokens.ts";
 import { type EvaluationInput, evaluate } from "../../../src/verifier/evaluator/evaluate.ts";
