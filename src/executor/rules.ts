@@ -1,7 +1,19 @@
+import { digest } from "../platform/digest.ts";
+
 /** A turn ends after this many model requests. */
 export const maxRequests = 200;
 /** A turn ends when the same call has given the same result this many times running. */
-export const maxRepeats = 5;
+const maxRepeats = 5;
+
+/** Follows one turn's calls, each given with its result. True for the one that must end the turn. */
+export function loopDetector(): (callAndResult: unknown) => boolean {
+  let streak = { key: "", count: 0 };
+  return (callAndResult) => {
+    const key = digest(callAndResult);
+    streak = { key, count: key === streak.key ? streak.count + 1 : 1 };
+    return streak.count === maxRepeats;
+  };
+}
 
 /** What differs between Executors: where the run's context is found, and a sentence on their tools. */
 interface Setting {

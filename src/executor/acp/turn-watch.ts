@@ -2,10 +2,9 @@ import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Account, Refusal } from "../../model/account.ts";
 import { held } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
-import { digest } from "../../platform/digest.ts";
 import type { Turn, TurnEnd } from "../executor.ts";
 import { claimsCompletion, objectiveTools } from "../objective-tools.ts";
-import { maxRepeats, maxRequests } from "../rules.ts";
+import { loopDetector, maxRequests } from "../rules.ts";
 import { failed, type ToolResult } from "../tool.ts";
 import type { Listener } from "./connection.ts";
 import { Narration } from "./narration.ts";
@@ -37,9 +36,9 @@ export class TurnWatch implements Listener {
   readonly #setting: Setting;
   readonly #narration: Narration;
   readonly #openCalls = new Map<string, ReportedCall>();
+  readonly #isLooping = loopDetector();
   #requestsInFlight = 0;
   #endedCalls = 0;
-  #streak = { key: "", count: 0 };
   #proseIsClaim = false;
   /** A request has followed the open calls. It can arrive before the report that they have finished. */
   #askedAgain = false;
@@ -173,9 +172,7 @@ export class TurnWatch implements Listener {
   }
 
   #countRepeat(callAndResult: unknown): void {
-    const key = digest(callAndResult);
-    this.#streak = { key, count: key === this.#streak.key ? this.#streak.count + 1 : 1 };
-    if (this.#streak.count === maxRepeats) this.end ??= { kind: "looped" };
+    if (this.#isLooping(callAndResult)) this.end ??= { kind: "looped" };
   }
 
   #showProse(): void {

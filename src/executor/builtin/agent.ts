@@ -8,13 +8,12 @@ import {
   type Reply,
   type ToolCall,
 } from "../../model/model.ts";
-import { digest } from "../../platform/digest.ts";
 import { withRetries } from "../../platform/retry.ts";
 import type { Shell } from "../../platform/shell.ts";
 import { counted } from "../../platform/text.ts";
 import type { Role } from "../../protocol/usage.ts";
 import type { Executor, Turn, TurnEnd } from "../executor.ts";
-import { maxRepeats, maxRequests } from "../rules.ts";
+import { loopDetector, maxRequests } from "../rules.ts";
 import { mayClose, withoutClosingProse } from "./closing-prose.ts";
 import { ContextWindow } from "./context-window.ts";
 import { notices, systemPrompt } from "./prompt.ts";
@@ -48,8 +47,7 @@ interface Work extends BuiltinOptions {
   signal: AbortSignal;
   transcript: Transcript;
   window: ContextWindow;
-  /** The latest call and result, and how many times running they came. */
-  streak: { key: string; count: number };
+  isLooping: ReturnType<typeof loopDetector>;
 }
 
 export function builtinExecutor(options: BuiltinOptions): Executor {
@@ -61,7 +59,7 @@ export function builtinExecutor(options: BuiltinOptions): Executor {
     async runTurn(turn) {
       transcript ??= loadTranscript(options.sessionDir, turn);
       const signal = AbortSignal.any([turn.signal, closed.signal]);
-      const end = runTurn({ ...options, turn, signal, transcript, window, streak: { key: "", count: 0 } });
+      const end = runTurn({ ...options, turn, signal, transcript, window, isLooping: loopDetector() });
       // After an exception a call may lack its result, which loading again mends.
       running = end.catch(() => {
         transcript = undefined;
@@ -191,9 +189,8 @@ async function runCalls(work: Work, calls: ToolCall[]): Promise<TurnEnd | undefi
     }
     const result = await runTool(call, work, turn, work.profile?.tools);
     transcript.append(resultMessage(call, result.text), { ok: result.ok });
-    const key = digest([call.name, call.input, result.text]);
-    work.streak = { key, count: key === work.streak.key ? work.streak.count + 1 : 1 };
-    end = result.end ?? (work.streak.count === maxRepeats ? { kind: "looped" } : undefined);
+    const looped = work.isLooping([call.name, call.input, result.text]);
+    end = result.end ?? (looped ? { kind: "looped" } : undefined);
   }
   return end ?? (signal.aborted ? { kind: "aborted" } : undefined);
 }
