@@ -1,9 +1,10 @@
 import type { Contract } from "../contract/contract.ts";
 import { parseTokens } from "../contract/quantities.ts";
 import { ownAgentNamed, type UserConfig } from "../contract/user-config.ts";
+import type { Model } from "../model/model.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
-import { assertOwner, type Host, preferences } from "./host.ts";
+import { assertOwner, type Host, modelFor, preferences } from "./host.ts";
 import type { RunOptions } from "./machine/state.ts";
 
 const ownServer = "openai-compatible";
@@ -76,6 +77,11 @@ export function baseUrlFor({ model, judgeModel, baseUrl, addresses }: RunOptions
   if (addresses?.[id] !== undefined) return addresses[id];
   const served = providerOf(judgeModel ?? model) === ownServer ? ownServer : providerOf(model);
   return providerOf(id) === served ? baseUrl : null;
+}
+
+/** One of a run's models, at the address that is meant for it. */
+export function modelUnder(host: Host, options: RunOptions, id = options.model): Promise<Model> {
+  return modelFor(host, id, baseUrlFor(options, id));
 }
 
 export function assertRequirementReachable({ require }: RunOptions, { checks }: Contract): void {

@@ -2,9 +2,9 @@ import type { Contract } from "../contract/contract.ts";
 import { pendingRequests } from "../contract/requests.ts";
 import type { Account } from "../model/account.ts";
 import { meter } from "../model/meter.ts";
-import { modelFor, type Surroundings } from "../objective/host.ts";
+import type { Surroundings } from "../objective/host.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
-import { baseUrlFor } from "../objective/options.ts";
+import { modelUnder } from "../objective/options.ts";
 import { verifierShell } from "../objective/runner/shells.ts";
 import type { BaseResult, PlanRequest, PlanReview } from "../protocol/planning.ts";
 import type { Judge } from "../verifier/evaluator/evaluate.ts";
@@ -61,7 +61,7 @@ export async function openJudge(
 ): Promise<Judge> {
   const id = options.judgeModel ?? options.model;
   return {
-    model: meter(await modelFor(desk.host, id, baseUrlFor(options, id)), "evaluator", account),
+    model: meter(await modelUnder(desk.host, options, id), "evaluator", account),
     sessionDir: desk.repository.stateDir,
     timeoutMs: options.settings.evaluationTimeoutMs,
     redact: options.settings.redact,

@@ -4,9 +4,9 @@ import { instructionsFor } from "../contract/profiles.ts";
 import { builtinExecutor } from "../executor/builtin/agent.ts";
 import type { Turn, TurnEnd } from "../executor/executor.ts";
 import type { Account } from "../model/account.ts";
-import { modelFor, type Surroundings } from "../objective/host.ts";
+import type { Surroundings } from "../objective/host.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
-import { baseUrlFor } from "../objective/options.ts";
+import { modelUnder } from "../objective/options.ts";
 import { withRoute } from "../objective/routes.ts";
 import { readBlob } from "../platform/commits.ts";
 import { git } from "../platform/git.ts";
@@ -41,7 +41,7 @@ export async function openPlanner(
   options: RunOptions,
   calling: Calling,
 ): Promise<Planner> {
-  const model = await modelFor(host, options.model, baseUrlFor(options, options.model));
+  const model = await modelUnder(host, options);
   const { signal } = calling;
   return {
     converse: (commit, work) =>

@@ -1,8 +1,8 @@
 import { unlimitedAccount } from "../../model/account.ts";
 import { meter } from "../../model/meter.ts";
-import { type Host, modelFor } from "../../objective/host.ts";
+import type { Host } from "../../objective/host.ts";
 import type { RunOptions } from "../../objective/machine/state.ts";
-import { baseUrlFor } from "../../objective/options.ts";
+import { modelUnder } from "../../objective/options.ts";
 import { callsOutsideRuns } from "../../objective/store/run-store.ts";
 import type { Repository } from "../../platform/repository.ts";
 import type { Diagnosis } from "../../protocol/doctor.ts";
@@ -32,7 +32,7 @@ export async function testModels(asker: Asker): Promise<Diagnosis[]> {
 
 async function ask(asker: Asker, name: string, id: string, role: Role): Promise<Diagnosis> {
   const { host, repository, options, signal } = asker;
-  const model = await attempt(() => modelFor(host, id, baseUrlFor(options, id)));
+  const model = await attempt(() => modelUnder(host, options, id));
   if (model instanceof AssayError) return failed(name, model);
   const account = unlimitedAccount(repository ? callsOutsideRuns(repository).append : undefined);
   const deadline = AbortSignal.timeout(timeoutMs);

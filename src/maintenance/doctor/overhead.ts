@@ -7,9 +7,9 @@ import { instructionsFor } from "../../contract/profiles.ts";
 import type { FoundAgent } from "../../executor/acp/agent.ts";
 import type { Turn, TurnEnd } from "../../executor/executor.ts";
 import { noLimits } from "../../model/account.ts";
-import { modelFor, type Surroundings } from "../../objective/host.ts";
+import type { Surroundings } from "../../objective/host.ts";
 import type { RunOptions } from "../../objective/machine/state.ts";
-import { baseUrlFor } from "../../objective/options.ts";
+import { modelUnder } from "../../objective/options.ts";
 import { type AgentEquipment, agentFor, assertMetered, openExecutor } from "../../objective/runner/agent.ts";
 import { openShells } from "../../objective/runner/shells.ts";
 import { openLog } from "../../objective/store/logs.ts";
@@ -68,7 +68,7 @@ async function takeEmptyTurn(
     signal,
   }: { agent: AgentEquipment | null; instructions: string; signal: AbortSignal },
 ): Promise<TurnEnd> {
-  const model = await modelFor(host, options.model, baseUrlFor(options, options.model));
+  const model = await modelUnder(host, options);
   // Without a reply the built-in Executor runs no command, so it needs no sandbox.
   const { shell } = await openShells(repository, options.sandbox && agent !== null);
   if (agent && !shell.sandboxed) {

@@ -1,7 +1,7 @@
 import type { Model } from "../../model/model.ts";
-import { modelFor, type Surroundings } from "../host.ts";
+import type { Surroundings } from "../host.ts";
 import type { RunOptions } from "../machine/state.ts";
-import { baseUrlFor } from "../options.ts";
+import { modelUnder } from "../options.ts";
 import { type AgentEquipment, agentFor } from "./agent.ts";
 import { openShells, type Shells } from "./shells.ts";
 
@@ -15,8 +15,8 @@ export interface Equipment extends Shells {
 
 export async function equip({ repository, host }: Surroundings, options: RunOptions): Promise<Equipment> {
   const agent = await agentFor(host, options);
-  const model = await modelFor(host, options.model, baseUrlFor(options, options.model));
+  const model = await modelUnder(host, options);
   const { judgeModel } = options;
-  const judge = judgeModel ? await modelFor(host, judgeModel, baseUrlFor(options, judgeModel)) : model;
+  const judge = judgeModel ? await modelUnder(host, options, judgeModel) : model;
   return { agent, model, judge, ...(await openShells(repository, options.sandbox)) };
 }
