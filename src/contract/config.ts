@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readBlob } from "../platform/commits.ts";
-import { tryGit } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
+import { isIgnored } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { type Config, configSchema, misplacedInRepository } from "./config-schema.ts";
 import { problemsError } from "./problems.ts";
@@ -39,8 +39,7 @@ export async function readConfig(
     };
   }
   if (existsSync(file)) {
-    const isIgnored = (await tryGit(repository, ["check-ignore", "-q", configPath])).exitCode === 0;
-    return isIgnored
+    return (await isIgnored(repository, configPath))
       ? { config: parseConfig(readText(file) ?? ""), warnings: [] }
       : { config: {}, warnings: [newWarning] };
   }

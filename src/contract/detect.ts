@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { listFiles, readBlob } from "../platform/commits.ts";
+import { listFiles, readBlobText } from "../platform/commits.ts";
 import { objectCache } from "../platform/object-cache.ts";
 import type { Repository } from "../platform/repository.ts";
 import { declaredCheck, freeId } from "./checks.ts";
@@ -107,8 +107,6 @@ const openCommits = objectCache<Folder>(4);
 
 function openCommit(repository: Repository, commit: string): Promise<Folder> {
   return openCommits(repository, commit, async () =>
-    rootFolder(await listFiles(repository, commit), async (path) =>
-      new TextDecoder().decode((await readBlob(repository, commit, path)) ?? undefined),
-    ),
+    rootFolder(await listFiles(repository, commit), (path) => readBlobText(repository, commit, path)),
   );
 }

@@ -1,5 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import * as z from "zod";
+import { lineNumberAt } from "../platform/text.ts";
 import { describeError } from "../protocol/errors.ts";
 import { likelyName, type Problem } from "./problems.ts";
 
@@ -60,7 +61,7 @@ export function readYaml<T>(text: string, schema: z.ZodType<T>, options: YamlOpt
 
 /** The line of the deepest part of `path` that exists. */
 export function lineAt(text: string, path: Path): number {
-  return text.slice(0, offsetOf(parseDocument(text), path)).split("\n").length;
+  return lineNumberAt(text, offsetOf(parseDocument(text), path));
 }
 
 function keepSpelling(document: Document): void {

@@ -1,5 +1,5 @@
 import { copyFileSync, mkdirSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join } from "node:path";
 import { parsePlan } from "../contract/plan.ts";
 import type { Surroundings } from "../objective/host.ts";
 import { assertMetered } from "../objective/runner/agent.ts";
@@ -7,6 +7,7 @@ import { equip } from "../objective/runner/equipment.ts";
 import { openPlanner, type Planner } from "../planning/planner.ts";
 import { decideByRunning } from "../planning/reviews.ts";
 import { digest } from "../platform/digest.ts";
+import { gitPath } from "../platform/paths.ts";
 import { replaceFile } from "../platform/replace-file.ts";
 import type { Driving, RunChoices } from "../protocol/engine.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
@@ -37,7 +38,7 @@ export async function startMilestone(
     const { agent } = await equip(surroundings, planningOptions({ surroundings, choices: given }));
     assertMetered(agent);
     const { text, name } = decideByRunning(repository, planPath, "milestone", given.reviewId);
-    const path = relative(repository.root, planPath).replaceAll(sep, "/");
+    const path = gitPath(repository.root, planPath);
     const plan = { path, text, criteria: parsePlan(text, path).criteria };
 
     const previous = currentLedger(repository);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { redact } from "../model/redaction/redact.ts";
 import type { Run } from "../objective/machine/state.ts";
-import { readBlob } from "../platform/commits.ts";
+import { readBlobText } from "../platform/commits.ts";
 import { gitList } from "../platform/git.ts";
 import { parseJson } from "../platform/jsonl.ts";
 import type { Repository } from "../platform/repository.ts";
@@ -62,7 +62,7 @@ export async function verifiedAt(
   ]);
   const hashes: string[] = [];
   for (const { id, hash } of packets.filter(({ id }) => verdicts.includes(verdictPath(id)))) {
-    const text = new TextDecoder().decode((await readBlob(repository, commit, verdictPath(id))) ?? undefined);
+    const text = await readBlobText(repository, commit, verdictPath(id));
     if (boundSchema.safeParse(parseJson(text)).data?.packet === hash) hashes.push(hash);
   }
   return hashes;

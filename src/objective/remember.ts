@@ -1,6 +1,6 @@
 import { openOwnerFile } from "../contract/owner-file.ts";
 import { profilePath } from "../contract/profiles.ts";
-import { tryGit } from "../platform/git.ts";
+import { isIgnored } from "../platform/repository.ts";
 import type { Remembered } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Surroundings } from "./host.ts";
@@ -25,7 +25,7 @@ export async function remember({ repository, host }: Surroundings, run: Run): Pr
 
   const endsInLessons = lines.findLast((line) => line.startsWith("#")) === heading;
   append([...(endsInLessons ? [] : [...(text ? [""] : []), heading, ""]), ...added.map(listItem)]);
-  if ((await tryGit(repository, ["check-ignore", "-q", path])).exitCode === 0) {
+  if (await isIgnored(repository, path)) {
     host.onWarning?.(`git ignores ${path}, so no run reads it. Track it with \`git add --force ${path}\`.`);
   }
   return { path, added };

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import type { Check, Contract } from "../contract/contract.ts";
-import { clip, counted, oneLine } from "../platform/text.ts";
+import { clip, counted, lastLine, oneLine } from "../platform/text.ts";
 import type { BaseResult, PlanContract } from "../protocol/planning.ts";
 import type { CheckRun } from "../verifier/running/check-run.ts";
 import { runChecks } from "../verifier/running/run-checks.ts";
@@ -20,7 +20,7 @@ export async function runOnBase(bench: Workbench, base: string, checks: Check[])
 
 function standingOf({ cwd }: Check, run: CheckRun, { objective }: Contract): Omit<BaseResult, "check"> {
   const command = `\`${clip(oneLine(run.command), 120)}\``;
-  const lastWords = clip(oneLine(run.output.trim().split("\n").at(-1) ?? ""), 200);
+  const lastWords = clip(oneLine(lastLine(run.output.trim())), 200);
   const red = (summary: string) => ({ state: "red" as const, summary });
   const cannotRun = (why: string) => ({
     state: "cannot_run" as const,

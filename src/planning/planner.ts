@@ -8,7 +8,7 @@ import type { Surroundings } from "../objective/host.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
 import { modelUnder } from "../objective/options.ts";
 import { withRoute } from "../objective/routes.ts";
-import { readBlob } from "../platform/commits.ts";
+import { readBlobText } from "../platform/commits.ts";
 import { git } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { hostShell } from "../platform/shell.ts";
@@ -76,8 +76,7 @@ export async function openPlanner(
 
 /** The record as it is written, or "". */
 export async function recordText(repository: Repository, commit: string): Promise<string> {
-  const bytes = await readBlob(repository, commit, ".assay/record.yaml");
-  return bytes ? new TextDecoder().decode(bytes).trim() : "";
+  return (await readBlobText(repository, commit, ".assay/record.yaml")).trim();
 }
 
 /** A copy of the commit holds no ignored file and no `.git`, so no path can lead the Planner to them. */

@@ -1,13 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { realpathSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
+import { join, resolve } from "node:path";
 import * as z from "zod";
 import { runName } from "../contract/name.ts";
 import { parsePlan } from "../contract/plan.ts";
 import { readPlanText, readText } from "../contract/read-text.ts";
 import { openLog } from "../objective/store/logs.ts";
 import { digest } from "../platform/digest.ts";
-import { unlessMissing } from "../platform/errno.ts";
+import { gitPath, realPath } from "../platform/paths.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { PlanDecision } from "../protocol/planning.ts";
@@ -40,8 +39,7 @@ export function savedPlan(path: string): PlanText {
 
 /** From the repository's root, with forward slashes. */
 export function planFile({ root }: Repository, path: string): string {
-  const real = unlessMissing(() => realpathSync.native(path)) ?? path;
-  return relative(root, real).split(sep).join("/");
+  return gitPath(root, realPath(path));
 }
 
 /** The id holds the path, so that reading a plan on every edit stores nothing. */

@@ -56,6 +56,11 @@ export async function readBlob(place: GitPlace, commit: string, path: string): P
   return exitCode === 0 ? stdout : null;
 }
 
+/** "" when the commit has no such file. */
+export async function readBlobText(place: GitPlace, commit: string, path: string): Promise<string> {
+  return new TextDecoder().decode((await readBlob(place, commit, path)) ?? undefined);
+}
+
 /** A rename is a deletion and an addition. */
 export async function changedFiles(place: GitPlace, from: string, to: string): Promise<ChangedFile[]> {
   const fields = await gitList(place, [

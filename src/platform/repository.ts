@@ -53,3 +53,7 @@ export async function openRepository(folder: string): Promise<Repository> {
     cacheDir: join(cache, key),
   };
 }
+
+export async function isIgnored(repository: Repository, path: string): Promise<boolean> {
+  return (await tryGit(repository, ["check-ignore", "-q", path])).exitCode === 0;
+}

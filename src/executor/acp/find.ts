@@ -1,11 +1,10 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute } from "node:path";
 import { execa } from "execa";
 import which from "which";
 import { type Wire, wiresOf } from "../../model/proxy/wires.ts";
 import { commandEnvironment } from "../../platform/environment.ts";
-import { clip, isSameName, oneLine } from "../../platform/text.ts";
+import { withTempFolder } from "../../platform/temp-folder.ts";
+import { clip, isSameName, isVersionAtLeast, oneLine } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { Agent, FoundAgent, Hookup, Login } from "./agent.ts";
 import { homeEnvironment } from "./home.ts";
@@ -112,9 +111,8 @@ function fromConfig(name: string, { command, args, env, wire, timeoutMs }: OwnAg
 }
 
 /** Agents make their folders even to print a version, so it gets a home to throw away. */
-async function versionOf(agent: Agent, file: string): Promise<string | undefined> {
-  const home = await mkdtemp(join(tmpdir(), "assay-agent-"));
-  try {
+function versionOf(agent: Agent, file: string): Promise<string | undefined> {
+  return withTempFolder(async (home) => {
     const { failed, stdout, stderr } = await execa(file, ["--version"], {
       cwd: home,
       env: { ...commandEnvironment(), ...homeEnvironment(home) },
@@ -127,14 +125,12 @@ async function versionOf(agent: Agent, file: string): Promise<string | undefined
     if (!failed) return /\d+\.\d+\.\d+/.exec(stdout)?.[0];
     const complaint = clip(oneLine(stderr ?? ""), 300) || "it gave no reason";
     throw new AssayError("agent_broken", `\`${file} --version\` failed: ${complaint}.`, installAdvice(agent));
-  } finally {
-    await rm(home, { recursive: true, force: true });
-  }
+  });
 }
 
 /** A development build states no version, and is left to the protocol's handshake. */
 function assertRecent(agent: Agent, version: string | undefined, oldest: string): void {
-  if (!version || version.localeCompare(oldest, "en", { numeric: true }) >= 0) return;
+  if (!version || isVersionAtLeast(version, oldest)) return;
   const message = `${agent.name} ${version} is too old: Assay needs ${oldest} or later.`;
   throw new AssayError("agent_too_old", message, installAdvice(agent));
 }

@@ -1,9 +1,8 @@
-import { clip } from "../../platform/text.ts";
+import { clip, lineNumberAt } from "../../platform/text.ts";
 
 export type Replacement = { ok: true; text: string; line: number } | { ok: false; why: string };
 
 const toLf = (text: string) => text.replaceAll("\r\n", "\n");
-const lineAt = (text: string, index: number) => text.slice(0, index).split("\n").length;
 
 /** Replaces the only occurrence of `old`. CRLF matches LF, and new lines end as those around them do. */
 export function replaceOnce(text: string, old: string, replacement: string): Replacement {
@@ -15,7 +14,7 @@ export function replaceOnce(text: string, old: string, replacement: string): Rep
   const [index] = matches;
   if (index === undefined) return { ok: false, why: `\`old\` was not found.${nearestLines(plain, wanted)}` };
   if (matches.length > 1) {
-    const numbers = [...new Set(matches.slice(0, 10).map((match) => lineAt(plain, match)))];
+    const numbers = [...new Set(matches.slice(0, 10).map((match) => lineNumberAt(plain, match)))];
     const lines = plain.split("\n");
     const shown = numbers.map((number) => clip(lines[number - 1] ?? "", 200)).join("\n");
     const why = `\`old\` matches ${matches.length} times (lines ${numbers.join(", ")}). Include more of the text around it. Those lines read:\n${shown}`;
@@ -24,7 +23,11 @@ export function replaceOnce(text: string, old: string, replacement: string): Rep
   const start = advance(text, 0, index);
   const end = advance(text, start, wanted.length);
   const inserted = toLf(replacement).replaceAll("\n", lineEndingAt(text, start));
-  return { ok: true, text: text.slice(0, start) + inserted + text.slice(end), line: lineAt(plain, index) };
+  return {
+    ok: true,
+    text: text.slice(0, start) + inserted + text.slice(end),
+    line: lineNumberAt(plain, index),
+  };
 }
 
 function occurrences(text: string, part: string): number[] {

@@ -2,6 +2,7 @@ import { tmpdir } from "node:os";
 import { execa } from "execa";
 import { browserAdvice, findBrowser } from "../../platform/browser.ts";
 import { commandEnvironment } from "../../platform/environment.ts";
+import { isVersionAtLeast } from "../../platform/text.ts";
 import type { Diagnosis } from "../../protocol/doctor.ts";
 import { broken, note, ok } from "./diagnosis.ts";
 
@@ -11,12 +12,14 @@ export async function testGit(): Promise<Diagnosis> {
   const version = await versionOf("git");
   const fix = "Install git 2.38 or later, and put it on PATH.";
   if (!version) return broken("git", "It is not on PATH, or does not start.", fix);
-  return isAtLeast(version, "2.38") ? ok("git", version) : broken("git", `${version} is too old.`, fix);
+  return isVersionAtLeast(version, "2.38")
+    ? ok("git", version)
+    : broken("git", `${version} is too old.`, fix);
 }
 
 export function testNode(): Diagnosis {
   const version = process.versions.node;
-  return isAtLeast(version, "20")
+  return isVersionAtLeast(version, "20")
     ? ok("node", version)
     : broken("node", `${version} is too old.`, "Install Node 20 or later.");
 }
@@ -53,8 +56,4 @@ async function versionOf(program: string): Promise<string | undefined> {
     reject: false,
   });
   return failed ? undefined : /\d+(\.\d+)+/.exec(stdout)?.[0];
-}
-
-function isAtLeast(version: string, least: string): boolean {
-  return version.localeCompare(least, "en", { numeric: true }) >= 0;
 }

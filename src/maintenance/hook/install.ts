@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errnoOf, unlessMissing } from "../../platform/errno.ts";
-import { git, tryGit } from "../../platform/git.ts";
-import { openRepository, type Repository } from "../../platform/repository.ts";
+import { git } from "../../platform/git.ts";
+import { isIgnored, openRepository, type Repository } from "../../platform/repository.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { type Agent, agentNamed } from "./agents.ts";
 import { unreadable, withHook, withoutHook } from "./settings.ts";
@@ -26,8 +26,7 @@ export async function installHook(folder: string, agentName: string, launcher: L
   const repository = await openRepository(folder);
   const command = hookCommand(launcher, agent, repository);
   const edit = await editSettings(repository, agent, (text) => withHook(text, agent, command));
-  const isIgnored = (await tryGit(repository, ["check-ignore", "-q", agent.settingsFile])).exitCode === 0;
-  if (!edit.tracked && !isIgnored) {
+  if (!edit.tracked && !(await isIgnored(repository, agent.settingsFile))) {
     editExcludes(repository, (text) => `${text}${/[^\n]$/.test(text) ? "\n" : ""}${exclusion(agent)}`);
   }
   return edit;

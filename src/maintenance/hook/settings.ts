@@ -6,6 +6,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
+import { lineNumberAt } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { Agent } from "./agents.ts";
 import { withoutNode, withValue } from "./json-edits.ts";
@@ -61,7 +62,7 @@ function hookGroups(text: string, agent: Agent): Node | undefined {
   const root = parseTree(text, errors, { allowTrailingComma: true });
   const [first] = errors;
   if (first) {
-    const line = text.slice(0, first.offset).split("\n").length;
+    const line = lineNumberAt(text, first.offset);
     throw unreadable(agent, `line ${line} is not valid JSON (${printParseErrorCode(first.error)})`);
   }
   if (root?.type !== "object") throw unreadable(agent, "it holds no JSON object");

@@ -1,11 +1,10 @@
-import { realpathSync } from "node:fs";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Check, Contract } from "../../contract/contract.ts";
 import { draftContract } from "../../contract/draft.ts";
 import { decodeText, maxFileBytes } from "../../contract/read-text.ts";
 import { readBlob } from "../../platform/commits.ts";
-import { unlessMissing } from "../../platform/errno.ts";
+import { gitPath, realPath } from "../../platform/paths.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { snapshot } from "../../platform/snapshot.ts";
 import type { ContractFlags } from "../../protocol/engine.ts";
@@ -65,8 +64,7 @@ function addedChecks(owners: Contract, planned: Contract): Check[] {
  */
 async function readShownPlan(repository: Repository, named: string) {
   const { root } = repository;
-  const path = isAbsolute(named) ? (unlessMissing(() => realpathSync.native(named)) ?? named) : named;
-  const file = relative(root, resolve(root, path)).split(sep).join("/");
+  const file = gitPath(root, isAbsolute(named) ? realPath(named) : resolve(root, named));
   const bytes = await readBlob(repository, (await snapshot(repository)).commit, file);
   if (!bytes) {
     throw new AssayError(

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Check } from "../../contract/contract.ts";
-import { clip, oneLine } from "../../platform/text.ts";
+import { clip, lastLine, oneLine } from "../../platform/text.ts";
 import type { CheckRun } from "../../verifier/running/check-run.ts";
 
 /** A check that did not pass on a task's inputs alone, and its run on the whole repository. */
@@ -35,7 +35,7 @@ export function diagnose(trial: Trial): Diagnosis {
   if (blamed.length > 0) return needs(blamed.filter(({ depth }) => depth === best).map(({ path }) => path));
 
   if (alone.trouble === "no_browser" || alone.trouble === "port_taken")
-    return { kind: "untried", why: alone.output.split("\n").at(-1)?.replace(/\.$/, "") ?? "" };
+    return { kind: "untried", why: lastLine(alone.output).replace(/\.$/, "") };
   if (alone.trouble && alone.trouble !== "tool_missing") {
     return { kind: "untried", why: `it ended with ${alone.trouble.replace("_", " ")}` };
   }
@@ -134,8 +134,6 @@ function blockerOf(run: CheckRun): string | undefined {
 
 function lastWords(run: CheckRun): string {
   const line =
-    complaints(run).split("\n")[0] ||
-    blockerOf(run) ||
-    stripVTControlCharacters(run.output).trim().split("\n").at(-1);
+    complaints(run).split("\n")[0] || blockerOf(run) || lastLine(stripVTControlCharacters(run.output).trim());
   return JSON.stringify(clip(oneLine(line || `exit code ${run.exitCode}`), 300));
 }

@@ -3,9 +3,10 @@ import { homedir, tmpdir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { unlessMissing } from "../errno.ts";
 import { userFolders } from "../folders.ts";
+import { realPath } from "../paths.ts";
 import type { Repository } from "../repository.ts";
 import type { Launch } from "../shell.ts";
-import { isWithin, isWithinAny, type Link, linksOnWayTo, real, realPath } from "./paths.ts";
+import { isWithin, isWithinAny, type Link, linksOnWayTo, real } from "./paths.ts";
 import { readConfig } from "./registries.ts";
 import { credentialStores } from "./secrets.ts";
 

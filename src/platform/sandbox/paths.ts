@@ -1,6 +1,6 @@
-import { existsSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, readlinkSync } from "node:fs";
 import { isAbsolute, join, sep } from "node:path";
-import { unlessMissing } from "../errno.ts";
+import { realPath } from "../paths.ts";
 
 export interface Link {
   link: string;
@@ -18,10 +18,6 @@ export function isWithinAny(path: string, folders: string[]): boolean {
 /** The real paths of those that exist. */
 export function real(paths: string[]): string[] {
   return [...new Set([...new Set(paths)].filter((path) => existsSync(path)).map(realPath))];
-}
-
-export function realPath(path: string): string {
-  return unlessMissing(() => realpathSync.native(path)) ?? path;
 }
 
 /** Each symbolic link that is followed on the way to `path`, at its real place. None if the way leads nowhere. */

@@ -1,4 +1,5 @@
 import { scanForSecrets } from "../../platform/secret-scanner.ts";
+import { lineNumberAt } from "../../platform/text.ts";
 import type { Edit } from "./blobs.ts";
 
 export interface Secret {
@@ -24,7 +25,7 @@ export async function addedSecrets(edits: Edit[]): Promise<Secret[]> {
     for (const [index, edit] of edits.entries()) {
       const text = texts[index] ?? "";
       if (offset < text.length) {
-        return [{ edit, line: text.slice(0, offset).split("\n").length, kind }];
+        return [{ edit, line: lineNumberAt(text, offset), kind }];
       }
       offset -= text.length + 1;
     }

@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../platform/text.ts";
+import { clip, lastLine, oneLine } from "../../platform/text.ts";
 import type { Comparison } from "./comparison.ts";
 
 export interface Obstacle {
@@ -23,13 +23,13 @@ export function obstacleOf({ check, base, candidate }: Comparison): Obstacle | n
       return inconclusive(`${command} could not reach the network; try again when the registry answers.`);
     case "no_browser":
     case "port_taken":
-      return inconclusive(clip(output.split("\n").at(-1) ?? "", 400));
+      return inconclusive(clip(lastLine(output), 400));
     case "outside_code":
       return inconclusive(
         `${clip(output, 300)} from outside the checkout; leave the virtualenv, or declare a \`setup\` that makes a .venv.`,
       );
     case "tool_missing": {
-      const missing = `${command} needs a program that was not found (${clip(output.split("\n").at(-1) ?? "", 160)})`;
+      const missing = `${command} needs a program that was not found (${clip(lastLine(output), 160)})`;
       if (!base) return fail(`${missing}; the change brought this check, so it must bring what it needs.`);
       // A base that got no further says nothing of whether the program was there.
       return onBaseToo || base.stage !== "check"

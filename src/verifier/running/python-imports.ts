@@ -2,6 +2,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { Check } from "../../contract/contract.ts";
 import { parseJson } from "../../platform/jsonl.ts";
+import { lastLine } from "../../platform/text.ts";
 import { isPythonProject } from "../environment.ts";
 import type { Workbench } from "../workbench.ts";
 import probe from "./import-probe.py?raw";
@@ -32,5 +33,5 @@ export async function probeImports(
     readable: [repository.root],
     signal,
   });
-  return answerSchema.safeParse(parseJson(output.trim().split("\n").at(-1) ?? "")).data ?? none;
+  return answerSchema.safeParse(parseJson(lastLine(output.trim()))).data ?? none;
 }
