@@ -6,6 +6,7 @@ import type { Role } from "../protocol/usage.ts";
 import { nameInAnyCase } from "./owner-file.ts";
 import { decodeText, maxFileBytes } from "./read-text.ts";
 
+/** It is in every worktree, however few its inputs. */
 export const agentsPath = "AGENTS.md";
 
 export const profilePath = (role: Role): string => `.assay/profiles/${role}.md`;

@@ -1,12 +1,12 @@
 import { instructionsFor } from "../contract/profiles.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
-import { openJudge } from "../planning/checkpoint.ts";
+import { defectsIn, openJudge } from "../planning/checkpoint.ts";
 import type { CheckpointFinding, ContextEstimate } from "../protocol/checkpoint.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { judgePacket } from "./checkpoint/judge.ts";
 import { announce, type Dispatch, milestoneAccount, routeOptions } from "./dispatch.ts";
 import { escalations } from "./escalations.ts";
-import { defectsIn, examine } from "./examine.ts";
+import { examine } from "./examine.ts";
 import type { Situation } from "./situation.ts";
 import type { Standing } from "./standing.ts";
 

@@ -6,6 +6,7 @@ import { tokensSpent } from "../objective/machine/budget.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
 import { baseUrlFor, chooseOptions } from "../objective/options.ts";
 import { callsOutsideRuns } from "../objective/store/run-store.ts";
+import { tell } from "../planning/checkpoint.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import type { MilestoneDriving } from "../protocol/milestone.ts";
 import type { Ledger } from "./ledger.ts";
@@ -24,7 +25,7 @@ export interface Dispatch {
 }
 
 export function announce({ driving }: Pick<Dispatch, "driving">, text: string): void {
-  driving.onActivity?.({ at: Date.now(), turn: 0, kind: "step", text });
+  tell(driving, text);
 }
 
 /** The options for a route: its model from the user's `routes`, else the chosen one. */

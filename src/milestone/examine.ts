@@ -2,6 +2,7 @@ import { overheadOf } from "../maintenance/doctor/overhead.ts";
 import type { Surroundings } from "../objective/host.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
 import { verifierShell } from "../objective/runner/shells.ts";
+import { defectsIn } from "../planning/checkpoint.ts";
 import { type CheckpointFinding, describeFinding } from "../protocol/checkpoint.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
@@ -41,10 +42,6 @@ export async function examine(
     overheadTokens: overhead?.tokens ?? assumedOverheadTokens,
     contextCeiling: contextCeilingFor(surroundings),
   }).finally(shell.close);
-}
-
-export function defectsIn(findings: CheckpointFinding[]): CheckpointFinding[] {
-  return findings.filter(({ layer }) => layer === "code");
 }
 
 export function refuseDefects(findings: CheckpointFinding[]): void {

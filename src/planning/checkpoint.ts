@@ -6,6 +6,7 @@ import type { Surroundings } from "../objective/host.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
 import { modelUnder } from "../objective/options.ts";
 import { verifierShell } from "../objective/runner/shells.ts";
+import type { CheckpointFinding } from "../protocol/checkpoint.ts";
 import type { BaseResult, PlanRequest, PlanReview } from "../protocol/planning.ts";
 import type { Judge } from "../verifier/evaluator/evaluate.ts";
 import { askJudgement } from "../verifier/evaluator/judgement.ts";
@@ -24,7 +25,8 @@ export function tell({ onActivity }: Pick<Desk, "onActivity">, text: string): vo
   onActivity?.({ kind: "step", text, at: Date.now(), turn: 0 });
 }
 
-export function rejections({ findings }: PlanReview) {
+/** The findings that reject, at either checkpoint. */
+export function defectsIn(findings: CheckpointFinding[]): CheckpointFinding[] {
   return findings.filter(({ layer }) => layer === "code");
 }
 
@@ -71,7 +73,7 @@ export async function openJudge(
 
 /** Adds the judgement layer. A plan that code rejects is not worth the call. */
 export async function judgePlan(desk: Desk, judge: Judge, review: PlanReview): Promise<PlanReview> {
-  if (!review.contract || rejections(review).length > 0) return review;
+  if (!review.contract || defectsIn(review.findings).length > 0) return review;
   const { criteria } = review.contract;
   tell(desk, "Asking the evaluator");
   const record = await recordText(desk.repository, desk.base);

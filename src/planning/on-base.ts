@@ -2,6 +2,7 @@ import { isAbsolute } from "node:path";
 import type { Check, Contract } from "../contract/contract.ts";
 import { clip, counted, lastLine, oneLine } from "../platform/text.ts";
 import type { BaseResult, PlanContract } from "../protocol/planning.ts";
+import { testsOf } from "../verifier/compare/comparison.ts";
 import type { CheckRun } from "../verifier/running/check-run.ts";
 import { runChecks } from "../verifier/running/run-checks.ts";
 import type { Workbench } from "../verifier/workbench.ts";
@@ -56,8 +57,8 @@ function standingOf({ cwd }: Check, run: CheckRun, { objective }: Contract): Omi
   }
 }
 
-function failedTests({ report }: CheckRun): string {
-  const failed = report.state === "none" ? [] : report.tests.filter(({ status }) => status === "failed");
+function failedTests(run: CheckRun): string {
+  const failed = testsOf(run).filter(({ status }) => status === "failed");
   return failed.length > 0 ? ` in ${counted(failed.length, "test")}` : "";
 }
 

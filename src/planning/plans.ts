@@ -13,7 +13,7 @@ import { replaceFile } from "../platform/replace-file.ts";
 import { snapshot } from "../platform/snapshot.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
 import type { PlanContract, PlanDecision, PlanRequest, PlanReview } from "../protocol/planning.ts";
-import { type Desk, judgePlan, openJudge, rejections, tell, tryChecks } from "./checkpoint.ts";
+import { type Desk, defectsIn, judgePlan, openJudge, tell, tryChecks } from "./checkpoint.ts";
 import { saveNewPlan } from "./plan-files.ts";
 import { type Ask, maxMends, openPlanner } from "./planner.ts";
 import { prompts } from "./prompts.ts";
@@ -130,9 +130,9 @@ async function commission(
 /** The draft is on disk throughout, so a failure or an interruption loses nothing. */
 async function mend(desk: Desk, ask: Ask, plan: PlanText, mends = 0): Promise<PlanReview> {
   const checked = await tryChecks(desk, await readPlan(desk.repository, desk.base, plan));
-  if (rejections(checked).length === 0 || mends === maxMends) return checked;
+  if (defectsIn(checked.findings).length === 0 || mends === maxMends) return checked;
   tell(desk, `The Planner is mending the plan (try ${mends + 1} of ${maxMends})`);
-  const text = await askForPlan(ask, prompts.mend(rejections(checked))).catch((error) => {
+  const text = await askForPlan(ask, prompts.mend(defectsIn(checked.findings))).catch((error) => {
     if (!(error instanceof AssayError)) throw error;
     desk.host.onWarning?.(`The plan was not mended. ${describeError(error)}`);
     return null;

@@ -67,7 +67,7 @@ function failedChecks({ checks }: Verdict): CheckResult[] {
   return checks.filter(({ outcome }) => outcome === "fail");
 }
 
-function openFindings({ findings }: Verdict): Finding[] {
+export function openFindings({ findings }: Verdict): Finding[] {
   return findings.filter(({ severity }) => severity === "review");
 }
 

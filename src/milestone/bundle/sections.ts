@@ -2,6 +2,7 @@ import { counted } from "../../platform/text.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 import type { MarkdownLine } from "../../protocol/markdown.ts";
 import { progressOf, standingText } from "../../protocol/milestone-text.ts";
+import { grouped } from "../../protocol/numbers.ts";
 import { criterionLine, evidenceLines } from "../../protocol/receipt.ts";
 import { code, summaryOf } from "../../protocol/receipt-summary.ts";
 import type { RecordEntry } from "../record/record.ts";
@@ -19,7 +20,6 @@ const legend =
   "show that and the evaluator did not cite them, and judged when only a model read it. Such a test is a witness.";
 
 const item = (text: string, depth = 1): MarkdownLine => ({ text, depth });
-const figure = (count: number): string => count.toLocaleString("en");
 const short = (commit: string): string => commit.slice(0, 10);
 
 /** The bundle, a heading and its lines at a time. Pure. `site` is null outside a pull request. */
@@ -85,7 +85,7 @@ function changes({ plan, tasks }: BundleFacts): Lines {
 
 function fileList(files: ChangedFile[]): string {
   const names = files.slice(0, filesShown).map(({ path, change }) => `${code(path)} (${change})`);
-  if (files.length > filesShown) names.push(`and ${figure(files.length - filesShown)} more`);
+  if (files.length > filesShown) names.push(`and ${grouped(files.length - filesShown)} more`);
   return names.join(", ") || "No file changed.";
 }
 
@@ -157,14 +157,14 @@ function humanChecks({ plan, tasks }: BundleFacts): Lines {
 function usage({ milestone, tasks, tokensOutsideTasks }: BundleFacts): Lines {
   const perTask = tasks.map(({ id, attempts, usage, estimatedPeakContext }) => {
     if (attempts === 0) return item(`${code(id)}: not launched`);
-    const estimate = estimatedPeakContext === null ? "" : `, ${figure(estimatedPeakContext)} estimated`;
+    const estimate = estimatedPeakContext === null ? "" : `, ${grouped(estimatedPeakContext)} estimated`;
     const cost = usage.costUsd === null ? "not reported" : `USD ${usage.costUsd.toFixed(4)}`;
-    const peak = `${figure(usage.peakContext)} measured${estimate}`;
+    const peak = `${grouped(usage.peakContext)} measured${estimate}`;
     return item(`${code(id)}: ${counted(usage.tokens, "token")}; peak context ${peak}; cost ${cost}`);
   });
   const total = `${counted(milestone.usage.tokens, "token")} in ${counted(milestone.usage.requests, "request")}`;
   return [
-    { text: `${total}, of which the Planner and the checkpoints used ${figure(tokensOutsideTasks)}.` },
+    { text: `${total}, of which the Planner and the checkpoints used ${grouped(tokensOutsideTasks)}.` },
     { text: "Peak context is the largest prompt together with the reply that it allowed." },
     ...perTask,
   ];

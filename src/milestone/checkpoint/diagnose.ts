@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Check } from "../../contract/contract.ts";
 import { clip, lastLine, oneLine } from "../../platform/text.ts";
+import { testsOf } from "../../verifier/compare/comparison.ts";
 import type { CheckRun } from "../../verifier/running/check-run.ts";
 
 /** A check that did not pass on a task's inputs alone, and its run on the whole repository. */
@@ -120,10 +121,6 @@ function namedIn(text: string, paths: string[]): { path: string; depth: number }
 
 function isManifestOf({ cwd }: Check, path: string): boolean {
   return manifest.test(path) && [".", cwd].includes(posix.dirname(path));
-}
-
-function testsOf({ report }: CheckRun) {
-  return report.state === "none" ? [] : report.tests;
 }
 
 /** An app that did not start, or a page that did not load. */

@@ -1,10 +1,10 @@
+import { agentsPath } from "../../contract/profiles.ts";
 import { countText } from "../../model/tokens.ts";
 import { readBlob } from "../../platform/commits.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { type ContextEstimate, peakOf } from "../../protocol/checkpoint.ts";
 import { grouped } from "../../protocol/numbers.ts";
 import { blobReader } from "../../verifier/change/blobs.ts";
-import { instructionsPath } from "../packet/contract.ts";
 import { type Packet, splitRange } from "../packet/packet.ts";
 import type { Flaw } from "./finding.ts";
 import type { Tree, TreeFile } from "./tree.ts";
@@ -102,7 +102,7 @@ async function partsToRead({ read, inputs }: Packet, tree: Tree): Promise<Part[]
   const wanted =
     read.length > 0 ? [...new Set(read)].map(splitRange) : inputs.map((path) => ({ path, lines: null }));
   const whole = await tree.matching([
-    instructionsPath,
+    agentsPath,
     ...wanted.flatMap(({ path, lines }) => (lines ? [] : path)),
   ]);
   const parts: Part[] = whole.map((file) => ({ ...file, lines: null }));

@@ -1,5 +1,5 @@
+import { agentsPath } from "../../contract/profiles.ts";
 import { pathMatcher } from "../../platform/globs.ts";
-import { instructionsPath } from "../packet/contract.ts";
 import { type Packet, splitRange } from "../packet/packet.ts";
 import type { Flaw } from "./finding.ts";
 import type { Tree } from "./tree.ts";
@@ -20,7 +20,7 @@ export async function missingInputs(packet: Packet, tree: Tree, promised: string
 }
 
 export async function badReads(packet: Packet, tree: Tree, promised: string[]): Promise<Flaw[]> {
-  const inWorktree = [...packet.inputs, ...packet.creates, instructionsPath];
+  const inWorktree = [...packet.inputs, ...packet.creates, agentsPath];
   const flaws: Flaw[] = [];
   for (const [index, entry] of packet.read.entries()) {
     const { path, lines } = splitRange(entry);

@@ -1,4 +1,5 @@
 import type { Check, Contract } from "../../contract/contract.ts";
+import { agentsPath } from "../../contract/profiles.ts";
 import { pendingRequests } from "../../contract/requests.ts";
 import { digest } from "../../platform/digest.ts";
 import { pathMatcher } from "../../platform/globs.ts";
@@ -6,7 +7,6 @@ import { AssayError } from "../../protocol/errors.ts";
 import type { CheckRun } from "../../verifier/running/check-run.ts";
 import { runChecks } from "../../verifier/running/run-checks.ts";
 import type { Workbench } from "../../verifier/workbench.ts";
-import { instructionsPath } from "../packet/contract.ts";
 import type { Packet } from "../packet/packet.ts";
 import { type Diagnosis, diagnose } from "./diagnose.ts";
 import type { Flaw } from "./finding.ts";
@@ -46,7 +46,7 @@ export function starter(bench: Omit<Workbench, "contract">, tree: Tree): (task: 
 
   const tryCheck = async (task: Task, check: Check): Promise<Diagnosis> => {
     const { contract, promised } = task;
-    const files = await tree.matching([...contract.inputs, instructionsPath, ...setupOnly]);
+    const files = await tree.matching([...contract.inputs, agentsPath, ...setupOnly]);
     if (check.cwd !== "." && !files.some(({ path }) => path.startsWith(`${check.cwd}/`))) {
       if (await overlaps(check.cwd, promised)) return null;
       return { kind: "cannot_start", why: `no input is in its folder, ${check.cwd}` };

@@ -1,5 +1,5 @@
 import type { CheckpointFinding } from "../../protocol/checkpoint.ts";
-import { loadBacklog, type Sources } from "../backlog.ts";
+import { loadBacklog, type Sources, tasksFolder } from "../backlog.ts";
 import { editYaml } from "../edit-yaml.ts";
 import { findById, idKey } from "../names.ts";
 import { type Packet, parsePacket } from "../packet/packet.ts";
@@ -44,7 +44,7 @@ function safeId(text: string): string | null {
 
 function freeFile(id: string | null, taken: string[]): string {
   for (let number = 1; ; number++) {
-    const file = `.assay/tasks/${id ?? "unnamed"}${number === 1 ? "" : `-${number}`}.yaml`;
+    const file = `${tasksFolder}/${id ?? "unnamed"}${number === 1 ? "" : `-${number}`}.yaml`;
     if (!taken.some((other) => idKey(other) === idKey(file))) return file;
   }
 }

@@ -3,6 +3,7 @@ import { readConfig } from "../../contract/config.ts";
 import type { Config } from "../../contract/config-schema.ts";
 import type { Check, Contract } from "../../contract/contract.ts";
 import { detectChecks } from "../../contract/detect.ts";
+import { agentsPath } from "../../contract/profiles.ts";
 import { tieSoleCriterion } from "../../contract/revise.ts";
 import { digest } from "../../platform/digest.ts";
 import type { Repository } from "../../platform/repository.ts";
@@ -10,9 +11,6 @@ import { findById } from "../names.ts";
 import type { RecordEntry } from "../record/record.ts";
 import { taskBrief } from "./brief.ts";
 import type { Packet } from "./packet.ts";
-
-/** It is in every task's worktree. */
-export const instructionsPath = "AGENTS.md";
 
 /** What the repository gives every task. `checks` are those that a criterion may name without declaring them. */
 export interface Shared {
@@ -62,7 +60,7 @@ export function contractOf(shared: Shared, { packet, record, earlier }: Task): C
     reach: config.reach ?? [],
     protect: config.protect ?? [],
     // No inputs at all would ask for the whole repository.
-    inputs: inputs.length > 0 ? inputs : [instructionsPath],
+    inputs: inputs.length > 0 ? inputs : [agentsPath],
     mayChange: packet.mayChange,
     changes: "any",
   };

@@ -1,5 +1,11 @@
 import type { Finding, Verdict } from "../../protocol/verdict.ts";
-import { failureKeys, failureReport, lacksWitness, verdictReason } from "../../verifier/feedback.ts";
+import {
+  failureKeys,
+  failureReport,
+  lacksWitness,
+  openFindings,
+  verdictReason,
+} from "../../verifier/feedback.ts";
 import { sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
@@ -97,10 +103,6 @@ function firstTime(run: Run, key: string): boolean {
   if (run.prompted.includes(key)) return false;
   run.prompted.push(key);
   return true;
-}
-
-function openFindings({ findings }: Verdict): Finding[] {
-  return findings.filter(({ severity }) => severity === "review");
 }
 
 function idsOf(findings: Finding[]): string[] {
