@@ -35,7 +35,7 @@ const renderSchema = z.object({
 });
 export type Render = z.infer<typeof renderSchema>;
 
-export const checkSchema = z.object({
+const checkSchema = z.object({
   id: z.string(),
   /** A shell command. */
   run: z.string(),

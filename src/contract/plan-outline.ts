@@ -6,7 +6,7 @@ import { oneLine } from "../platform/text.ts";
 type Section = "criteria" | "human" | "other";
 
 /** One paragraph's Markdown source. */
-export interface Passage {
+interface Passage {
   text: string;
   line: number;
 }

@@ -22,7 +22,7 @@ export const choicesSchema = z
     requests: z.number(),
   })
   .partial();
-export type StoredChoices = z.infer<typeof choicesSchema>;
+type StoredChoices = z.infer<typeof choicesSchema>;
 
 const estimateSchema = z.object({
   overhead: z.number(),
@@ -36,7 +36,7 @@ const launchSchema = z.object({
   runId: z.string(),
   estimate: estimateSchema,
 });
-export type Launch = z.infer<typeof launchSchema>;
+type Launch = z.infer<typeof launchSchema>;
 
 /** What a retry starts from: the earlier candidate, and why it was turned down. */
 const setbackSchema = z.object({
@@ -53,7 +53,7 @@ const escalationSchema = z.object({
   /** What an approval grants. Null: there is nothing to approve, and the next dispatch simply tries again. */
   grants: z.string().nullable(),
 });
-export type Escalation = z.infer<typeof escalationSchema>;
+type Escalation = z.infer<typeof escalationSchema>;
 
 const acceptanceSchema = z.object({ packet: z.string(), verdict: verdictSchema });
 

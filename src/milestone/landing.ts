@@ -97,7 +97,7 @@ function needsOwner({ checks, criteria }: Packet): boolean {
 }
 
 /** A pinned entry is verified by a proven criterion that names it, and a requirement also by a proven verdict. */
-export function recordEvidence(
+function recordEvidence(
   packet: Packet,
   record: RecordEntry[],
   { proven, criteria }: Verdict,

@@ -8,7 +8,7 @@ import { openModel } from "../../src/model/open.ts";
 export const key = "made-up-key-1234";
 export const access = { key: async () => key };
 
-export const readTool = {
+const readTool = {
   name: "read",
   description: "Read a file",
   inputSchema: { type: "object", properties: { path: { type: "string" } }, required: ["path"] },

@@ -5,7 +5,7 @@ import { viewOf } from "../../src/objective/view.ts";
 import { readSettings } from "../../src/protocol/settings.ts";
 import { testContract } from "../support/contract.ts";
 
-export const testOptions = (fields = {}) => ({
+const testOptions = (fields = {}) => ({
   model: "openai-compatible/scripted",
   judgeModel: null,
   baseUrl: null,

@@ -12,7 +12,7 @@ export const fixOneCent = replace(
   "return [total // people + (i == 0 and total % people > 0) for i in range(people)]",
 );
 
-export const header = "import pytest\n\nfrom ledger.money import dollars, split\n";
+const header = "import pytest\n\nfrom ledger.money import dollars, split\n";
 export const dollarsTest = `
 
 def test_dollars():

@@ -9,7 +9,7 @@ export const fix = replace(source, bug, fixed);
 export const breakTouching = replace(source, "start <= last.1", "start < last.1");
 
 export const header = "use spans::*;\n";
-export const greenTests = `
+const greenTests = `
 #[test]
 fn joins_overlapping() {
     assert_eq!(merge(&[(3, 6), (1, 4)]), [(1, 6)]);

@@ -13,7 +13,7 @@ export interface Machine {
   hasVirtualEnv: boolean;
 }
 
-export type Commands = Partial<Record<Check["kind"], string>>;
+type Commands = Partial<Record<Check["kind"], string>>;
 
 /** Recognises one kind of project. Commands and paths are relative to the folder. */
 export interface Ecosystem {

@@ -20,7 +20,7 @@ export function spentBudget(headroom: Headroom): Refusal | null {
 }
 
 /** The usage that came with the end of a turn, or null when it is missing or makes no sense. */
-export function reportedTokens(usage: unknown): TokenBuckets | null {
+function reportedTokens(usage: unknown): TokenBuckets | null {
   const report = reportSchema.safeParse(usage).data;
   if (!report) return null;
   const { inputTokens: input, cachedReadTokens: cacheRead, cachedWriteTokens: cacheWrite } = report;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parseJson, rootCause, Trouble, troubleInResponse, troubleInStream } from "./trouble.ts";
+import { parseBody, rootCause, Trouble, troubleInResponse, troubleInStream } from "./trouble.ts";
 
 export const errorBodySchema = z.object({ error: z.union([z.string(), z.looseObject({})]) });
 const checkUrl = "Check that the base URL is that of an API which can stream; it usually ends in /v1.";
@@ -61,7 +61,7 @@ async function troubleWith(response: Response): Promise<Trouble> {
   if (!response.ok) {
     return new Trouble("bad_request", `It redirects to ${headers.get("location")}`, { nextStep: checkUrl });
   }
-  const error = errorBodySchema.safeParse(parseJson(body)).data;
+  const error = errorBodySchema.safeParse(parseBody(body)).data;
   if (error) return troubleInStream(error);
   const detail = `It answered with ${headers.get("content-type") ?? "nothing"} instead of a stream`;
   return new Trouble("bad_request", detail, { nextStep: checkUrl });

@@ -89,7 +89,7 @@ const codesByWording: [RegExp, TroubleCode][] = [
 ];
 
 export function troubleInResponse(status: number, headers: Headers, body: string, nowMs: number): Trouble {
-  const error = parseError(parseJson(body));
+  const error = parseError(parseBody(body));
   const retryAfterMs = readRetryAfterMs(headers, error, nowMs);
   return new Trouble(classify(status, error), error.message ?? error.detail, { retryAfterMs });
 }
@@ -102,7 +102,7 @@ export function troubleInStream(thrown: unknown): Trouble {
     .object({ statusCode: z.number().min(400), responseBody: z.string() })
     .safeParse(thrown).data;
   if (early) {
-    const error = parseError(parseJson(early.responseBody));
+    const error = parseError(parseBody(early.responseBody));
     return new Trouble(classify(early.statusCode, error), error.message);
   }
   if (thrown instanceof Error) return new Trouble("stream_cut", rootCause(thrown));
@@ -118,7 +118,8 @@ export function rootCause(error: unknown): string {
   return error.cause ? rootCause(error.cause) : error.message;
 }
 
-export function parseJson(body: string): unknown {
+/** JSON if it is that, else the text itself. */
+export function parseBody(body: string): unknown {
   try {
     return JSON.parse(body);
   } catch {

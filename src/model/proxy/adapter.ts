@@ -35,7 +35,7 @@ export interface AgentRequest {
   outgoing(endpoint: Endpoint, outputTokens: number): { path: string; body: Json };
 }
 
-export interface Reading {
+interface Reading {
   /** In the wire's own fields. Counts are cumulative. */
   usage?: Json;
   /** What the model wrote, in any structure. */

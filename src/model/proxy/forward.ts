@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { createParser } from "eventsource-parser";
 import { Exchange } from "../http/exchange.ts";
 import { toFailure } from "../http/failure.ts";
-import { parseJson, Trouble, troubleInStream } from "../http/trouble.ts";
+import { parseBody, Trouble, troubleInStream } from "../http/trouble.ts";
 import { beganToAnswer, type Spending } from "../metered-request.ts";
 import { cancelled, type Failure } from "../model.ts";
 import type { Endpoint } from "../providers.ts";
@@ -68,7 +68,7 @@ export async function forward(
 async function relay(response: Response, reader: ReplyReader, { answer, endpoint }: Passage): Promise<void> {
   const parser = createParser({
     onEvent({ event, data }) {
-      reader.take(parseJson(data));
+      reader.take(parseBody(data));
       answer.event({ event, data: keyless(data, endpoint) });
     },
     onComment: () => answer.keepAlive(),
@@ -80,7 +80,7 @@ async function relay(response: Response, reader: ReplyReader, { answer, endpoint
 
 async function readDocument(response: Response, reader: ReplyReader): Promise<string> {
   const document = await response.text();
-  const reply = jsonSchema.safeParse(parseJson(document)).data;
+  const reply = jsonSchema.safeParse(parseBody(document)).data;
   if (!reply) throw new Trouble("server_error", "Its reply is not a JSON object");
   reader.take(reply);
   return document;

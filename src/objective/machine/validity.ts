@@ -77,7 +77,7 @@ export function dispatcherOnly({ task }: Run, verb: string): Rebuff {
   };
 }
 
-export function wrongState(run: Run, what: string): Rebuff {
+function wrongState(run: Run, what: string): Rebuff {
   return {
     code: "wrong_state",
     message: `${what}: the run is ${run.status.replace("_", " ")}.`,

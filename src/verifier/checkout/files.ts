@@ -70,7 +70,7 @@ export function ensureParents(root: string, path: string): void {
 }
 
 /** `a/b/c` gives `a` and `a/b`. */
-export function parentsOf(path: string): string[] {
+function parentsOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
