@@ -15,8 +15,6 @@ import { forgetRun } from "./running/result-cache.ts";
 import { rerunRegressions, runBothSides, runNewTests, runOldTests } from "./trials.ts";
 import type { Workbench } from "./workbench.ts";
 
-export type { Workbench };
-
 export interface VerifyInput extends Workbench {
   base: string;
   commit: string;

@@ -18,7 +18,7 @@ import { PromptReader } from "./prompt-reader.ts";
 import { type Launch, serve } from "./routes.ts";
 import { type Wire, wiresOf } from "./wires.ts";
 
-export type { Gate, Wire };
+export type { Gate };
 
 /** A model on loopback, for an agent that must not hold the real key. */
 export interface ModelProxy {

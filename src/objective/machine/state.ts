@@ -17,7 +17,6 @@ const phaseSchema = z.enum(["work", "check", "evaluate", "diagnose", "answer"]);
 
 /** Something that the Executor has yet to be told. Assay's own prompts lapse with their revision. */
 const promptSchema = z.object({ from: z.enum(["owner", "assay"]), text: z.string() });
-type Prompt = z.infer<typeof promptSchema>;
 
 /** The one piece of work in flight. It is in the journal before it starts. */
 const operationSchema = z.object({
