@@ -1,4 +1,4 @@
-import type { Demo } from "./maintenance/demo.ts";
+import type { Demo } from "./maintenance/demo/demo.ts";
 import { openMilestones } from "./milestone/milestones.ts";
 import { watchEvents } from "./objective/events.ts";
 import { type Host, preferences } from "./objective/host.ts";
@@ -28,7 +28,7 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     laneNames: () => laneNames(repository),
     usage: (lane) => usageReport(surroundings, lane),
     settings: () => preferences(host).settings,
-    gc: async () => (await import("./maintenance/gc.ts")).collectGarbage(surroundings),
+    gc: async () => (await import("./maintenance/gc/gc.ts")).collectGarbage(surroundings),
     init: async (request) => (await import("./maintenance/init.ts")).init(repository, request),
     setupLog: async () =>
       (await import("./objective/store/setup-log.ts")).setupLog(repository).latest(Number.POSITIVE_INFINITY),
@@ -36,7 +36,11 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     verify: async (request) =>
       (await import("./objective/verify-alone.ts")).verifyAlone(surroundings, request),
     verifyForAgent: async (input, request) =>
-      (await import("./maintenance/tool/verify-for-agent.ts")).verifyForAgent(surroundings, input, request),
+      (await import("./maintenance/verify-tool/verify-for-agent.ts")).verifyForAgent(
+        surroundings,
+        input,
+        request,
+      ),
     watchEvents: (since, onEvent) => watchEvents(surroundings, since, onEvent),
     problemsIn: async (path, text) =>
       (await import("./milestone/problems-in.ts")).problemsIn(repository, path, text),
@@ -52,7 +56,7 @@ export async function doctor(folder: string, host: Host, request: DoctorRequest)
 }
 
 export async function startDemo(): Promise<Demo> {
-  return (await import("./maintenance/demo.ts")).startDemo();
+  return (await import("./maintenance/demo/demo.ts")).startDemo();
 }
 
 /** The stop hook for other agents. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { execa, execaNode } from "execa";
-import type { Entry } from "../../src/milestone/history.ts";
+import type { Entry } from "../../src/milestone/state/history.ts";
 import type { MilestoneView } from "../../src/protocol/milestone.ts";
 import { testRepository } from "../../test/support/repository.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";

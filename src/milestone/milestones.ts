@@ -1,34 +1,34 @@
 import type { Surroundings } from "../objective/host.ts";
 import type { Milestones } from "../protocol/milestone.ts";
-import { currentLedger, requireLedger } from "./ledger.ts";
-import { watchMilestone } from "./watch.ts";
+import { currentLedger, requireLedger } from "./state/ledger.ts";
+import { watchMilestone } from "./state/watch.ts";
 
 /** Each part loads on first use, so that a repository without a milestone pays for none. */
 export function openMilestones(surroundings: Surroundings): Milestones {
   const { repository } = surroundings;
   const ledger = () => requireLedger(repository);
-  const view = async () => (await import("./situation.ts")).milestoneView(surroundings, ledger());
+  const view = async () => (await import("./state/view.ts")).milestoneView(surroundings, ledger());
   return {
     status: async () => (currentLedger(repository) ? view() : null),
     watch: (onChange) => watchMilestone(surroundings, onChange),
     check: async ({ signal, ...choices }) =>
-      (await import("./running.ts")).checkPackets(surroundings, choices, signal),
+      (await import("./commands/running.ts")).checkPackets(surroundings, choices, signal),
     start: async (plan, choices, driving = {}) =>
-      (await import("./planning.ts")).startMilestone(surroundings, plan, choices, driving),
+      (await import("./commands/planning.ts")).startMilestone(surroundings, plan, choices, driving),
     run: async (choices, driving = {}) =>
-      (await import("./running.ts")).runMilestone(surroundings, choices, driving),
+      (await import("./commands/running.ts")).runMilestone(surroundings, choices, driving),
     async answer(reply) {
-      await (await import("./steering.ts")).answer(surroundings, ledger(), reply);
+      await (await import("./commands/steering.ts")).answer(surroundings, ledger(), reply);
       return view();
     },
     async halt(how) {
-      await (await import("./steering.ts")).halt(surroundings, ledger(), how);
+      await (await import("./commands/steering.ts")).halt(surroundings, ledger(), how);
       return view();
     },
     reject: async (task, why, choices) =>
-      (await import("./planning.ts")).rejectTask(surroundings, task, why, choices),
+      (await import("./commands/planning.ts")).rejectTask(surroundings, task, why, choices),
     split: async (task, choices, driving = {}) =>
-      (await import("./planning.ts")).splitTask(surroundings, task, choices, driving),
+      (await import("./commands/planning.ts")).splitTask(surroundings, task, choices, driving),
     bundle: async () => (await import("./bundle/bundle.ts")).makeBundle(surroundings, ledger()),
     publish: async (options) =>
       (await import("./bundle/publish.ts")).publish(surroundings, ledger(), options),

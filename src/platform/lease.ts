@@ -60,6 +60,16 @@ export async function withLease<T>(file: string, work: () => Promise<T>, signal?
   }
 }
 
+/** Holds the lease during `work`. Null when a live process has it. */
+export async function unlessLeased<T>(file: string, work: () => T | Promise<T>): Promise<T | null> {
+  const lease = await tryLease(file);
+  try {
+    return lease && (await work());
+  } finally {
+    lease?.release();
+  }
+}
+
 /** Writes this process in as the holder, unless another was quicker. */
 async function claim(file: string): Promise<boolean> {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });

@@ -1,7 +1,7 @@
 import { redactTogether } from "../../model/redaction/redact.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { type MarkdownLine, markdownSections } from "../../protocol/markdown.ts";
-import type { Ledger } from "../ledger.ts";
+import type { Ledger } from "../state/ledger.ts";
 import { type BundleFacts, gatherFacts } from "./facts.ts";
 import { bundleSections } from "./sections.ts";
 

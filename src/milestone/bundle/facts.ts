@@ -10,11 +10,12 @@ import type { Repository } from "../../platform/repository.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 import type { MilestoneView, TaskView } from "../../protocol/milestone.ts";
 import { loadBacklog, readSources, tasksFolder } from "../backlog.ts";
-import type { FrozenPlan } from "../history.ts";
-import { dispatcherLease, type Ledger } from "../ledger.ts";
 import type { Packet } from "../packet/packet.ts";
 import { type RecordEntry, recordPath } from "../record/record.ts";
-import { readSituation, viewOf } from "../situation.ts";
+import type { FrozenPlan } from "../state/history.ts";
+import { dispatcherLease, type Ledger } from "../state/ledger.ts";
+import { readSituation } from "../state/situation.ts";
+import { viewOf } from "../state/view.ts";
 
 export interface BundleTask extends TaskView {
   packet: Packet;

@@ -4,7 +4,7 @@ import { git } from "../../platform/git.ts";
 import { clip, counted, oneLine } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { printable } from "../../protocol/printable.ts";
-import type { Ledger } from "../ledger.ts";
+import type { Ledger } from "../state/ledger.ts";
 import { writeBundle } from "./bundle.ts";
 import { gatherFacts } from "./facts.ts";
 import { createPullRequest, findPullRequest, updatePullRequest } from "./github.ts";

@@ -6,7 +6,7 @@ import { grouped } from "../../protocol/numbers.ts";
 import { criterionLine, evidenceLines } from "../../protocol/receipt.ts";
 import { code, summaryOf } from "../../protocol/receipt-summary.ts";
 import type { RecordEntry } from "../record/record.ts";
-import { verdictPath } from "../verdict-file.ts";
+import { verdictPath } from "../state/verdict-file.ts";
 import type { BundleFacts, BundleTask } from "./facts.ts";
 import { knownGaps } from "./gaps.ts";
 import { goalOf } from "./goal.ts";

@@ -1,9 +1,9 @@
-import type { Run } from "../objective/machine/state.ts";
-import { digest } from "../platform/digest.ts";
-import { type CheckpointFinding, describeFinding } from "../protocol/checkpoint.ts";
-import type { Question, QuestionCategory, StopReason } from "../protocol/run.ts";
+import type { Run } from "../../objective/machine/state.ts";
+import { digest } from "../../platform/digest.ts";
+import { type CheckpointFinding, describeFinding } from "../../protocol/checkpoint.ts";
+import type { Question, QuestionCategory, StopReason } from "../../protocol/run.ts";
+import type { Packet } from "../packet/packet.ts";
 import type { TaskHistory } from "./history.ts";
-import type { Packet } from "./packet/packet.ts";
 
 function question(
   packet: Packet,

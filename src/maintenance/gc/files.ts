@@ -1,8 +1,7 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { errnoOf } from "../platform/errno.ts";
-import { tryLease } from "../platform/lease.ts";
-import { remove } from "../verifier/checkout/files.ts";
+import { errnoOf } from "../../platform/errno.ts";
+import { remove } from "../../verifier/checkout/files.ts";
 
 export function isRealFolder(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
@@ -32,15 +31,5 @@ function bytesIn(path: string): number {
     // A check can leave a folder unreadable. It is still removed, but goes uncounted.
     if (errnoOf(error) === "EACCES") return 0;
     throw error;
-  }
-}
-
-/** Holds the lease during `work`. Null when a live process has it. */
-export async function unlessLeased<T>(file: string, work: () => T | Promise<T>): Promise<T | null> {
-  const lease = await tryLease(file);
-  try {
-    return lease && (await work());
-  } finally {
-    lease?.release();
   }
 }

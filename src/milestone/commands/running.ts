@@ -1,22 +1,22 @@
 import { rmSync } from "node:fs";
-import { assertOwner, type Surroundings } from "../objective/host.ts";
-import { equip } from "../objective/runner/equipment.ts";
-import { newRunId } from "../objective/store/run-store.ts";
-import { tryLease } from "../platform/lease.ts";
-import type { Repository } from "../platform/repository.ts";
-import { clip } from "../platform/text.ts";
-import type { CheckpointFinding } from "../protocol/checkpoint.ts";
-import type { RunChoices } from "../protocol/engine.ts";
-import { AssayError } from "../protocol/errors.ts";
-import type { MilestoneDriving, MilestoneView } from "../protocol/milestone.ts";
-import { badPins } from "./checkpoint/rules.ts";
-import { type Dispatch, routeOptions } from "./dispatch.ts";
-import { dispatchTasks } from "./dispatcher.ts";
-import { examine, refuseDefects } from "./examine.ts";
-import { choicesSchema, type FrozenPlan } from "./history.ts";
+import { assertOwner, type Surroundings } from "../../objective/host.ts";
+import { equip } from "../../objective/runner/equipment.ts";
+import { newRunId } from "../../objective/store/run-store.ts";
+import { tryLease } from "../../platform/lease.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { clip } from "../../platform/text.ts";
+import type { CheckpointFinding } from "../../protocol/checkpoint.ts";
+import type { RunChoices } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { MilestoneDriving, MilestoneView } from "../../protocol/milestone.ts";
+import { examine, refuseDefects } from "../checkpoint/examine.ts";
+import { badPins } from "../checkpoint/rules.ts";
+import { type Dispatch, routeOptions } from "../dispatch/dispatch.ts";
+import { dispatchTasks } from "../dispatch/dispatcher.ts";
+import { choicesSchema, type FrozenPlan } from "../state/history.ts";
+import { currentLedger, dispatcherLease, haltFile, type Ledger, newLedger } from "../state/ledger.ts";
+import { milestoneView } from "../state/view.ts";
 import { type Intake, ongoing, readIntake, take } from "./intake.ts";
-import { currentLedger, dispatcherLease, haltFile, type Ledger, newLedger } from "./ledger.ts";
-import { milestoneView } from "./situation.ts";
 
 /** Holds the dispatcher's lease during `work`. A dead holder's claim is taken at once. */
 export async function asDispatcher<T>(repository: Repository, work: () => Promise<T>): Promise<T> {

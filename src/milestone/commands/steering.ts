@@ -1,14 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { assertOwner, type Surroundings } from "../objective/host.ts";
-import { storeOf } from "../objective/lane.ts";
-import { lanePollMs, steer } from "../objective/runner/steer.ts";
-import { isLeased } from "../platform/lease.ts";
-import { AssayError } from "../protocol/errors.ts";
-import type { MilestoneAnswer } from "../protocol/milestone.ts";
-import { dispatcherLease, haltFile, type Ledger } from "./ledger.ts";
-import { laneOf, readSituation } from "./situation.ts";
-import type { Standing } from "./standing.ts";
+import { assertOwner, type Surroundings } from "../../objective/host.ts";
+import { storeOf } from "../../objective/lane.ts";
+import { lanePollMs, steer } from "../../objective/runner/steer.ts";
+import { isLeased } from "../../platform/lease.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { MilestoneAnswer } from "../../protocol/milestone.ts";
+import { dispatcherLease, haltFile, type Ledger } from "../state/ledger.ts";
+import { laneOf, readSituation } from "../state/situation.ts";
+import type { Standing } from "../state/standing.ts";
 
 const haltPatienceMs = 3000;
 

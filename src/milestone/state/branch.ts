@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { findCommit } from "../platform/commits.ts";
-import { git, tryGit } from "../platform/git.ts";
-import type { Repository } from "../platform/repository.ts";
-import { AssayError } from "../protocol/errors.ts";
+import { findCommit } from "../../platform/commits.ts";
+import { git, tryGit } from "../../platform/git.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { AssayError } from "../../protocol/errors.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** The commit that counts: the branch's, if the Owner has added to it, else the ledger's. */

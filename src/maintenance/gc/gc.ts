@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
-import { assertOwner, type Surroundings } from "../objective/host.ts";
-import { storeOf } from "../objective/lane.ts";
-import { everyRun } from "../objective/usage.ts";
-import { isLeased, withLease } from "../platform/lease.ts";
-import type { Repository } from "../platform/repository.ts";
-import type { GcReport } from "../protocol/engine.ts";
-import { discard, isRealFolder, pathsIn, unlessLeased } from "./gc-files.ts";
-import { collectWorktrees } from "./gc-worktrees.ts";
+import { assertOwner, type Surroundings } from "../../objective/host.ts";
+import { storeOf } from "../../objective/lane.ts";
+import { everyRun } from "../../objective/usage.ts";
+import { isLeased, unlessLeased, withLease } from "../../platform/lease.ts";
+import type { Repository } from "../../platform/repository.ts";
+import type { GcReport } from "../../protocol/engine.ts";
+import { discard, isRealFolder, pathsIn } from "./files.ts";
+import { collectWorktrees } from "./worktrees.ts";
 
 /** Removes what can be made again, and nothing that a live process uses. */
 export function collectGarbage(surroundings: Surroundings): Promise<GcReport> {

@@ -1,14 +1,14 @@
-import type { Surroundings } from "../objective/host.ts";
-import { commitFiles } from "../platform/commit-files.ts";
-import { headCommit } from "../platform/commits.ts";
-import type { Repository } from "../platform/repository.ts";
-import { type Backlog, loadBacklog, readSources, readWorkingSources, type Sources } from "./backlog.ts";
-import { syncBranch } from "./branch.ts";
-import type { FrozenPlan } from "./history.ts";
-import type { Ledger } from "./ledger.ts";
+import type { Surroundings } from "../../objective/host.ts";
+import { commitFiles } from "../../platform/commit-files.ts";
+import { headCommit } from "../../platform/commits.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { type Backlog, loadBacklog, readSources, readWorkingSources, type Sources } from "../backlog.ts";
+import { syncBranch } from "../state/branch.ts";
+import type { FrozenPlan } from "../state/history.ts";
+import type { Ledger } from "../state/ledger.ts";
+import { isComplete, ownBacklog, readSituation, type Situation } from "../state/situation.ts";
+import { verifiedAt } from "../state/verdict-file.ts";
 import { differences, digestsOf, withOwnerEdits } from "./owner-edits.ts";
-import { isComplete, ownBacklog, readSituation, type Situation } from "./situation.ts";
-import { verifiedAt } from "./verdict-file.ts";
 
 /** The packets and record as they would stand with the Owner's edits taken. Nothing has changed yet. */
 export interface Intake {

@@ -1,4 +1,4 @@
-import type { Todo } from "../protocol/run.ts";
+import type { Todo } from "../../protocol/run.ts";
 
 export interface RecordedReply {
   text?: string;

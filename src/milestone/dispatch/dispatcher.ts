@@ -1,16 +1,17 @@
 import { existsSync } from "node:fs";
-import { storeOf } from "../objective/lane.ts";
-import { standInOrWait } from "../objective/runner/steer.ts";
-import { AssayError, describeError } from "../protocol/errors.ts";
-import type { RunStatus, RunView, StopReason } from "../protocol/run.ts";
+import { storeOf } from "../../objective/lane.ts";
+import { standInOrWait } from "../../objective/runner/steer.ts";
+import { AssayError, describeError } from "../../protocol/errors.ts";
+import type { RunStatus, RunView, StopReason } from "../../protocol/run.ts";
+import { escalations } from "../state/escalations.ts";
+import { haltFile } from "../state/ledger.ts";
+import { laneOf, readSituation, type Situation } from "../state/situation.ts";
+import { nextTask, type Standing } from "../state/standing.ts";
+import { viewOf } from "../state/view.ts";
 import { clear } from "./clearance.ts";
 import { announce, type Dispatch } from "./dispatch.ts";
-import { escalations } from "./escalations.ts";
 import { closeAttempt, land } from "./landing.ts";
 import { launchTask, resumeTask } from "./launch-gate.ts";
-import { haltFile } from "./ledger.ts";
-import { laneOf, readSituation, type Situation, viewOf } from "./situation.ts";
-import { nextTask, type Standing } from "./standing.ts";
 
 type Stop = { status: RunStatus; reason: StopReason };
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { agree, call, modelServer, say, write } from "../support/model-server.ts";
-import { writeFiles } from "../support/scratch.ts";
-import { botch, finish, milestoneScene, packet, states } from "./scene.ts";
+import { agree, call, modelServer, say, write } from "../../support/model-server.ts";
+import { writeFiles } from "../../support/scratch.ts";
+import { botch, finish, milestoneScene, packet, states } from "../scene.ts";
 
 const contradiction = call("update_objective", {
   status: "blocked",

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { criterionSchema } from "../contract/contract.ts";
-import { questionSchema, runStatusSchema, stopReasonSchema } from "../protocol/run.ts";
-import { budgetedTokens, modelCallSchema } from "../protocol/usage.ts";
-import { requirementSchema, verdictSchema } from "../protocol/verdict.ts";
-import { idKey } from "./names.ts";
+import { criterionSchema } from "../../contract/contract.ts";
+import { questionSchema, runStatusSchema, stopReasonSchema } from "../../protocol/run.ts";
+import { budgetedTokens, modelCallSchema } from "../../protocol/usage.ts";
+import { requirementSchema, verdictSchema } from "../../protocol/verdict.ts";
+import { idKey } from "../names.ts";
 
 const planSchema = z.object({ path: z.string(), text: z.string(), criteria: z.array(criterionSchema) });
 export type FrozenPlan = z.infer<typeof planSchema>;

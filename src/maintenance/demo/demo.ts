@@ -1,14 +1,14 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import manifest from "../../media/demo/package.json?raw";
-import source from "../../media/demo/split.js?raw";
-import tests from "../../media/demo/test/split.test.js?raw";
-import { git } from "../platform/git.ts";
-import { openRepository, type Repository } from "../platform/repository.ts";
-import { sandboxProblem } from "../platform/sandbox/open.ts";
-import type { StartRequest } from "../protocol/engine.ts";
-import { demoModels, serveReplies } from "./demo-server.ts";
+import manifest from "../../../media/demo/package.json?raw";
+import source from "../../../media/demo/split.js?raw";
+import tests from "../../../media/demo/test/split.test.js?raw";
+import { git } from "../../platform/git.ts";
+import { openRepository, type Repository } from "../../platform/repository.ts";
+import { sandboxProblem } from "../../platform/sandbox/open.ts";
+import type { StartRequest } from "../../protocol/engine.ts";
+import { demoModels, serveReplies } from "./server.ts";
 
 export interface Demo {
   /** A new repository that holds the bundled project. */

@@ -1,16 +1,17 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Surroundings } from "../objective/host.ts";
-import { storeOf } from "../objective/lane.ts";
-import { branchOf, type Run } from "../objective/machine/state.ts";
-import { commitLeftovers } from "../objective/runner/takeover.ts";
-import { everyRun } from "../objective/usage.ts";
-import { findCommit } from "../platform/commits.ts";
-import { unlessMissing } from "../platform/errno.ts";
-import type { Repository } from "../platform/repository.ts";
-import type { GcReport } from "../protocol/engine.ts";
-import { AssayError } from "../protocol/errors.ts";
-import { discard, isRealFolder, pathsIn, unlessLeased } from "./gc-files.ts";
+import type { Surroundings } from "../../objective/host.ts";
+import { storeOf } from "../../objective/lane.ts";
+import { branchOf, type Run } from "../../objective/machine/state.ts";
+import { commitLeftovers } from "../../objective/runner/takeover.ts";
+import { everyRun } from "../../objective/usage.ts";
+import { findCommit } from "../../platform/commits.ts";
+import { unlessMissing } from "../../platform/errno.ts";
+import { unlessLeased } from "../../platform/lease.ts";
+import type { Repository } from "../../platform/repository.ts";
+import type { GcReport } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import { discard, isRealFolder, pathsIn } from "./files.ts";
 
 type Collected = Pick<GcReport, "freedBytes" | "removed" | "left">;
 type Fate = { bytes: number } | { why: string };

@@ -1,13 +1,13 @@
 import * as z from "zod";
-import { redact } from "../model/redaction/redact.ts";
-import type { Run } from "../objective/machine/state.ts";
-import { readBlobText } from "../platform/commits.ts";
-import { gitList } from "../platform/git.ts";
-import { parseJson } from "../platform/jsonl.ts";
-import type { Repository } from "../platform/repository.ts";
-import { clipMiddle } from "../platform/text.ts";
-import type { Verdict } from "../protocol/verdict.ts";
-import type { Packet } from "./packet/packet.ts";
+import { redact } from "../../model/redaction/redact.ts";
+import type { Run } from "../../objective/machine/state.ts";
+import { readBlobText } from "../../platform/commits.ts";
+import { gitList } from "../../platform/git.ts";
+import { parseJson } from "../../platform/jsonl.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { clipMiddle } from "../../platform/text.ts";
+import type { Verdict } from "../../protocol/verdict.ts";
+import type { Packet } from "../packet/packet.ts";
 
 const evidenceLength = 2000;
 /** Hashes and ids are Assay's own, and a scanner could take them for secrets. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { loadBacklog } from "../../src/milestone/backlog.ts";
-import { digestsOf, withOwnerEdits } from "../../src/milestone/owner-edits.ts";
-import { packet } from "./scene.ts";
+import { loadBacklog } from "../../../src/milestone/backlog.ts";
+import { digestsOf, withOwnerEdits } from "../../../src/milestone/commands/owner-edits.ts";
+import { packet } from "../scene.ts";
 
 const file = ".assay/tasks/a.yaml";
 const record = (text: string) => ({

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import * as z from "zod";
-import { evaluatorReply, executorReplies, finalReply, type RecordedReply } from "./demo-replies.ts";
+import { evaluatorReply, executorReplies, finalReply, type RecordedReply } from "./replies.ts";
 
 export const demoModels = { executor: "recorded", evaluator: "recorded-judge" };
 

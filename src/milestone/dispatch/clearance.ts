@@ -1,14 +1,14 @@
-import { instructionsFor } from "../contract/profiles.ts";
-import type { RunOptions } from "../objective/machine/state.ts";
-import { defectsIn, openJudge } from "../planning/checkpoint.ts";
-import type { CheckpointFinding, ContextEstimate } from "../protocol/checkpoint.ts";
-import { AssayError } from "../protocol/errors.ts";
-import { judgePacket } from "./checkpoint/judge.ts";
+import { instructionsFor } from "../../contract/profiles.ts";
+import type { RunOptions } from "../../objective/machine/state.ts";
+import { defectsIn, openJudge } from "../../planning/checkpoint.ts";
+import type { CheckpointFinding, ContextEstimate } from "../../protocol/checkpoint.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import { examine } from "../checkpoint/examine.ts";
+import { judgePacket } from "../checkpoint/judge.ts";
+import { escalations } from "../state/escalations.ts";
+import type { Situation } from "../state/situation.ts";
+import type { Standing } from "../state/standing.ts";
 import { announce, type Dispatch, milestoneAccount, routeOptions } from "./dispatch.ts";
-import { escalations } from "./escalations.ts";
-import { examine } from "./examine.ts";
-import type { Situation } from "./situation.ts";
-import type { Standing } from "./standing.ts";
 
 /** The second checkpoint, once more, on the branch as it is now. Null when the task was escalated instead. */
 export async function clear(

@@ -1,24 +1,24 @@
-import type { Run } from "../objective/machine/state.ts";
-import { commitLeftovers, worktreeOf } from "../objective/runner/takeover.ts";
-import { commitFiles } from "../platform/commit-files.ts";
-import { patch } from "../platform/commits.ts";
-import { digest } from "../platform/digest.ts";
-import type { Repository } from "../platform/repository.ts";
-import { removeWorktree } from "../platform/worktree.ts";
-import type { Verdict } from "../protocol/verdict.ts";
-import { readSources } from "./backlog.ts";
-import { syncBranch } from "./branch.ts";
+import type { Run } from "../../objective/machine/state.ts";
+import { commitLeftovers, worktreeOf } from "../../objective/runner/takeover.ts";
+import { commitFiles } from "../../platform/commit-files.ts";
+import { patch } from "../../platform/commits.ts";
+import { digest } from "../../platform/digest.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { removeWorktree } from "../../platform/worktree.ts";
+import type { Verdict } from "../../protocol/verdict.ts";
+import { readSources } from "../backlog.ts";
+import { differences } from "../commands/owner-edits.ts";
+import { type Packet, stampPacket } from "../packet/packet.ts";
+import { markVerified, unverify } from "../record/edits.ts";
+import { type RecordEntry, recordPath } from "../record/record.ts";
+import { syncBranch } from "../state/branch.ts";
+import { escalations } from "../state/escalations.ts";
+import type { Setback } from "../state/history.ts";
+import type { Ledger } from "../state/ledger.ts";
+import type { Situation } from "../state/situation.ts";
+import type { Standing } from "../state/standing.ts";
+import { verdictFile, verdictPath } from "../state/verdict-file.ts";
 import { announce, type Dispatch } from "./dispatch.ts";
-import { escalations } from "./escalations.ts";
-import type { Setback } from "./history.ts";
-import type { Ledger } from "./ledger.ts";
-import { differences } from "./owner-edits.ts";
-import { type Packet, stampPacket } from "./packet/packet.ts";
-import { markVerified, unverify } from "./record/edits.ts";
-import { type RecordEntry, recordPath } from "./record/record.ts";
-import type { Situation } from "./situation.ts";
-import type { Standing } from "./standing.ts";
-import { verdictFile, verdictPath } from "./verdict-file.ts";
 
 /** Puts the verified commit on the milestone's branch, followed by its packet, record changes and verdict. */
 export async function land(

@@ -1,25 +1,25 @@
-import type { Contract } from "../contract/contract.ts";
-import { runName } from "../contract/name.ts";
-import { approveRequests } from "../contract/requests.ts";
-import { storeOf } from "../objective/lane.ts";
-import { prompts } from "../objective/machine/prompts.ts";
-import { branchOf, type Task } from "../objective/machine/state.ts";
-import { withRoute } from "../objective/routes.ts";
-import type { Controller } from "../objective/runner/controller.ts";
-import { carryOn, launch } from "../objective/runner/launch.ts";
-import { commitLeftovers, worktreeOf } from "../objective/runner/takeover.ts";
-import { commitTree } from "../platform/commits.ts";
-import { git } from "../platform/git.ts";
-import { mergeTrees } from "../platform/merge.ts";
-import type { Repository } from "../platform/repository.ts";
-import { removeWorktree } from "../platform/worktree.ts";
-import type { ContextEstimate } from "../protocol/checkpoint.ts";
-import type { RunView } from "../protocol/run.ts";
+import type { Contract } from "../../contract/contract.ts";
+import { runName } from "../../contract/name.ts";
+import { approveRequests } from "../../contract/requests.ts";
+import { storeOf } from "../../objective/lane.ts";
+import { prompts } from "../../objective/machine/prompts.ts";
+import { branchOf, type Task } from "../../objective/machine/state.ts";
+import { withRoute } from "../../objective/routes.ts";
+import type { Controller } from "../../objective/runner/controller.ts";
+import { carryOn, launch } from "../../objective/runner/launch.ts";
+import { commitLeftovers, worktreeOf } from "../../objective/runner/takeover.ts";
+import { commitTree } from "../../platform/commits.ts";
+import { git } from "../../platform/git.ts";
+import { mergeTrees } from "../../platform/merge.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { removeWorktree } from "../../platform/worktree.ts";
+import type { ContextEstimate } from "../../protocol/checkpoint.ts";
+import type { RunView } from "../../protocol/run.ts";
+import { taskContract } from "../packet/contract.ts";
+import { historyOfTask } from "../state/history.ts";
+import { laneOf, type Situation } from "../state/situation.ts";
+import { maxLaunches, type Standing } from "../state/standing.ts";
 import { announce, type Dispatch, taskOptions } from "./dispatch.ts";
-import { historyOfTask } from "./history.ts";
-import { taskContract } from "./packet/contract.ts";
-import { laneOf, type Situation } from "./situation.ts";
-import { maxLaunches, type Standing } from "./standing.ts";
 
 /** The only way to start an Executor for a task. The ledger is written first, so a crash cannot win a launch. */
 export async function launchTask(

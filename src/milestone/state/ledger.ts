@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { unlessMissing } from "../platform/errno.ts";
-import { appendLine, linesFromEnd } from "../platform/jsonl.ts";
-import { replaceFile } from "../platform/replace-file.ts";
-import type { Repository } from "../platform/repository.ts";
-import { AssayError } from "../protocol/errors.ts";
+import { unlessMissing } from "../../platform/errno.ts";
+import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
+import { replaceFile } from "../../platform/replace-file.ts";
+import type { Repository } from "../../platform/repository.ts";
+import { AssayError } from "../../protocol/errors.ts";
 import { addUp, type Entry, entrySchema, type History } from "./history.ts";
 
 const version = 1;

@@ -1,18 +1,18 @@
-import { readUserConfig } from "../contract/user-config.ts";
-import type { Account } from "../model/account.ts";
-import { budgetAccount } from "../model/account.ts";
-import type { Surroundings } from "../objective/host.ts";
-import { tokensSpent } from "../objective/machine/budget.ts";
-import type { RunOptions } from "../objective/machine/state.ts";
-import { baseUrlFor, chooseOptions } from "../objective/options.ts";
-import { callsOutsideRuns } from "../objective/store/run-store.ts";
-import { tell } from "../planning/checkpoint.ts";
-import type { RunChoices } from "../protocol/engine.ts";
-import type { MilestoneDriving } from "../protocol/milestone.ts";
-import type { Ledger } from "./ledger.ts";
-import type { Packet } from "./packet/packet.ts";
-import { contextCeilingFor, type Situation } from "./situation.ts";
-import type { Standing } from "./standing.ts";
+import { readUserConfig } from "../../contract/user-config.ts";
+import type { Account } from "../../model/account.ts";
+import { budgetAccount } from "../../model/account.ts";
+import type { Surroundings } from "../../objective/host.ts";
+import { tokensSpent } from "../../objective/machine/budget.ts";
+import type { RunOptions } from "../../objective/machine/state.ts";
+import { baseUrlFor, chooseOptions } from "../../objective/options.ts";
+import { callsOutsideRuns } from "../../objective/store/run-store.ts";
+import { tell } from "../../planning/checkpoint.ts";
+import type { RunChoices } from "../../protocol/engine.ts";
+import type { MilestoneDriving } from "../../protocol/milestone.ts";
+import type { Packet } from "../packet/packet.ts";
+import type { Ledger } from "../state/ledger.ts";
+import { contextCeilingFor, type Situation } from "../state/situation.ts";
+import type { Standing } from "../state/standing.ts";
 
 /** What the process that holds the dispatcher's lease works with. */
 export interface Dispatch {

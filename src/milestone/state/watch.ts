@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
-import type { Surroundings } from "../objective/host.ts";
-import { storeOf } from "../objective/lane.ts";
-import { laneNames } from "../objective/store/lane-store.ts";
-import { isLeased } from "../platform/lease.ts";
-import { isTaskLane } from "../protocol/milestone.ts";
+import type { Surroundings } from "../../objective/host.ts";
+import { storeOf } from "../../objective/lane.ts";
+import { laneNames } from "../../objective/store/lane-store.ts";
+import { isLeased } from "../../platform/lease.ts";
+import { isTaskLane } from "../../protocol/milestone.ts";
 import { currentLedger, dispatcherLease } from "./ledger.ts";
 
 const watchIntervalMs = 250;

@@ -1,15 +1,15 @@
-import { overheadOf } from "../maintenance/doctor/overhead.ts";
-import type { Surroundings } from "../objective/host.ts";
-import type { RunOptions } from "../objective/machine/state.ts";
-import { verifierShell } from "../objective/runner/shells.ts";
-import { defectsIn } from "../planning/checkpoint.ts";
-import { type CheckpointFinding, describeFinding } from "../protocol/checkpoint.ts";
-import type { RunChoices } from "../protocol/engine.ts";
-import { AssayError } from "../protocol/errors.ts";
-import type { Backlog } from "./backlog.ts";
-import { checkBacklog } from "./checkpoint/check.ts";
-import type { FrozenPlan } from "./history.ts";
-import { contextCeilingFor } from "./situation.ts";
+import { overheadOf } from "../../maintenance/doctor/overhead.ts";
+import type { Surroundings } from "../../objective/host.ts";
+import type { RunOptions } from "../../objective/machine/state.ts";
+import { verifierShell } from "../../objective/runner/shells.ts";
+import { defectsIn } from "../../planning/checkpoint.ts";
+import { type CheckpointFinding, describeFinding } from "../../protocol/checkpoint.ts";
+import type { RunChoices } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { Backlog } from "../backlog.ts";
+import type { FrozenPlan } from "../state/history.ts";
+import { contextCeilingFor } from "../state/situation.ts";
+import { checkBacklog } from "./check.ts";
 
 /** Without a model nothing can be measured, so this stands in: the built-in Executor's overhead, rounded up. */
 const assumedOverheadTokens = 1500;

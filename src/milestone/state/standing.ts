@@ -1,11 +1,11 @@
-import type { Run } from "../objective/machine/state.ts";
-import { digest } from "../platform/digest.ts";
-import type { TaskState } from "../protocol/milestone.ts";
-import type { Question } from "../protocol/run.ts";
+import type { Run } from "../../objective/machine/state.ts";
+import { digest } from "../../platform/digest.ts";
+import type { TaskState } from "../../protocol/milestone.ts";
+import type { Question } from "../../protocol/run.ts";
+import type { Packet } from "../packet/packet.ts";
+import type { RecordEntry } from "../record/record.ts";
 import { escalations } from "./escalations.ts";
 import type { TaskHistory } from "./history.ts";
-import type { Packet } from "./packet/packet.ts";
-import type { RecordEntry } from "./record/record.ts";
 
 export const maxLaunches = 2;
 

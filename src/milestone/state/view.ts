@@ -1,0 +1,77 @@
+import type { Surroundings } from "../../objective/host.ts";
+import { tokensSpent } from "../../objective/machine/budget.ts";
+import type { Run } from "../../objective/machine/state.ts";
+import { isLeased } from "../../platform/lease.ts";
+import { peakOf } from "../../protocol/checkpoint.ts";
+import type { MilestoneView, TaskView } from "../../protocol/milestone.ts";
+import { dispatcherLease, type Ledger } from "./ledger.ts";
+import { isComplete, laneOf, readSituation, type Situation } from "./situation.ts";
+import type { Standing } from "./standing.ts";
+
+export async function milestoneView(surroundings: Surroundings, ledger: Ledger): Promise<MilestoneView> {
+  return viewOf(
+    ledger,
+    await readSituation(surroundings, ledger),
+    isLeased(dispatcherLease(surroundings.repository)),
+  );
+}
+
+export function viewOf(ledger: Ledger, situation: Situation, driven: boolean): MilestoneView {
+  const { history, tip, tasks, runs, spent } = situation;
+  return {
+    version: 1,
+    id: ledger.id,
+    name: history.name,
+    ...statusOf(situation, driven),
+    driven,
+    branch: ledger.branch,
+    base: history.base,
+    tip,
+    plan: history.plan?.path ?? null,
+    tasks: tasks.map((task) => taskView(task, runs)),
+    usage: spent,
+  };
+}
+
+function statusOf(situation: Situation, driven: boolean): Pick<MilestoneView, "status" | "reason"> {
+  const { history, tasks } = situation;
+  if (isComplete(situation)) return { status: "complete", reason: null };
+  if (history.stop) return { status: history.stop.status, reason: history.stop.reason };
+  // A pause shows at once, while the task's last step is still settling.
+  const settling = tasks.find(({ driven, run }) => driven && run?.status === "paused" && run.operation)?.run;
+  if (settling) return { status: "paused", reason: settling.reason };
+  if (driven) return { status: "active", reason: null };
+  if (tasks.length === 0 || tasks.some(({ next }) => next)) {
+    return {
+      status: "paused",
+      reason: { code: "idle", message: "Nothing is dispatching. Go on with `assay milestone run`." },
+    };
+  }
+  const asking = tasks.filter(({ question }) => question).map(({ packet }) => packet.id);
+  return {
+    status: "blocked",
+    reason: { code: "escalated", message: `These tasks need you: ${asking.join(", ")}.` },
+  };
+}
+
+function taskView({ packet, history, run, state, question }: Standing, runs: Run[]): TaskView {
+  const own = runs.filter(({ task }) => task?.id === packet.id);
+  const costs = own.flatMap(({ usage }) => usage.costUsd ?? []);
+  return {
+    id: packet.id,
+    objective: packet.objective,
+    state,
+    attempts: history.attempts,
+    verdict: history.acceptance?.verdict ?? run?.verdict ?? history.setback?.verdict ?? null,
+    dependsOn: packet.dependsOn,
+    parent: packet.parent,
+    lane: laneOf(packet.id),
+    question,
+    usage: {
+      tokens: own.reduce((sum, attempt) => sum + tokensSpent(attempt), 0),
+      peakContext: Math.max(0, ...own.map(({ usage }) => usage.peakContext)),
+      costUsd: costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null,
+    },
+    estimatedPeakContext: history.launch ? peakOf(history.launch.estimate) : null,
+  };
+}
