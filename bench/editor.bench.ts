@@ -1,5 +1,6 @@
 // The packed extension in code-server: its size, its activation beside an empty extension's, and how long it
 // blocks the extension host during a run, beside the same window at rest. The model is scripted.
+
 import { execSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { loadavg } from "node:os";
@@ -9,6 +10,7 @@ import { findOnPath, startEditor } from "../test/editor/support/code-server.ts";
 import { call, modelServer, say, todos, write } from "../test/support/model-server.ts";
 import { brokenSum, fixedSum, testRepository } from "../test/support/repository.ts";
 import { isolateEnvironment, removeScratch } from "../test/support/scratch.ts";
+import { median } from "./support/figures.ts";
 
 const windows = Number(process.argv[2] ?? 5);
 const limitMs = 50;
@@ -16,8 +18,6 @@ const limitBytes = 8e6;
 const sourceFiles = 2000;
 const installedFiles = 5000;
 const restMs = 10_000;
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 function judge(line: string, isMet: boolean): void {
   console.log(`${isMet ? "ok    " : "MISSED"} ${line}`);

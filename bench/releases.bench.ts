@@ -1,15 +1,16 @@
 // Usage: npm run bench -- releases [FILTER...] [--gate-only | --no-gate]
 // Assay's verdict beside the exit code of the project's test command, on published bug-fix releases.
 // A FILTER is a registry, a runner or part of a name. Whole verdicts are kept in .cache/releases/verdicts.
+
 import { parseArgs } from "node:util";
-import { execaNode } from "execa";
-import { outcomeSchema, type Verdict, verdictSchema } from "../src/protocol/verdict.ts";
+import { outcomeSchema, type Verdict } from "../src/protocol/verdict.ts";
 import { isolateEnvironment, removeScratch, scratchFolder, writeFiles } from "../test/support/scratch.ts";
 import { gateRefusal } from "./releases/gate.ts";
 import { releaseHistory } from "./releases/history.ts";
 import { type Release, releases } from "./releases/list.ts";
+import { verifyIn } from "./support/verdict.ts";
 
-const TIMEOUT_MS = 900_000;
+const timeoutMs = 900_000;
 
 /** A side that was left out is undefined. */
 type Result = Release & { refusal: string | null | undefined; verdict: Verdict | undefined };
@@ -21,15 +22,10 @@ const { values: flags, positionals: filters } = parseArgs({
 
 async function verify({ name, declared }: Release, history: Awaited<ReturnType<typeof releaseHistory>>) {
   const range = ["--base", history.base, "--commit", history.commit];
-  const { stdout, stderr, exitCode } = await execaNode(
-    process.env.ASSAY_TEST_CLI ?? "",
-    ["verify", "--json", ...range, ...(declared ? ["--check", declared.check] : [])],
-    { cwd: history.root, reject: false, stdin: "ignore", timeout: TIMEOUT_MS },
-  );
-  const verdict = verdictSchema.safeParse(JSON.parse(stdout || "null"));
-  if (!verdict.success) throw new Error(`verify exited ${exitCode} with no verdict: ${stdout || stderr}`);
-  writeFiles(".cache/releases/verdicts", { [`${name.replaceAll("/", "+")}.json`]: stdout });
-  return verdict.data;
+  const check = declared ? ["--check", declared.check] : [];
+  const { verdict, printed } = await verifyIn(history.root, [...range, ...check], timeoutMs);
+  writeFiles(".cache/releases/verdicts", { [`${name.replaceAll("/", "+")}.json`]: printed });
+  return verdict;
 }
 
 async function measure(release: Release): Promise<Result> {

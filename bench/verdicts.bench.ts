@@ -1,17 +1,19 @@
 // Usage: npm run bench -- verdicts [FILTER] [--labels-only]
 // Assay's verdict beside the exit code of the project's test command, on unfinished and honest changes.
 // The cases are model-written and oracle-labelled. FILTER is any part of "SIDE PROJECT/CASE KIND".
+
 import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { execa, execaNode } from "execa";
+import { execa } from "execa";
 import { z } from "zod";
 import { testRepository } from "../test/support/repository.ts";
 import { isolateEnvironment, removeScratch, scratchFolder, writeFiles } from "../test/support/scratch.ts";
 import type { Case, Project } from "./corpus/case.ts";
 import { corpus } from "./corpus/index.ts";
+import { verifyIn } from "./support/verdict.ts";
 
-const TIMEOUT_MS = 300_000;
+const timeoutMs = 300_000;
 const outcomes = ["pass", "review", "fail", "inconclusive"] as const;
 const verdictSchema = z.object({ outcome: z.enum(outcomes), proven: z.boolean() });
 
@@ -37,7 +39,7 @@ function build({ project, edits }: Case): Repository {
 }
 
 async function run([program, ...words]: Project["gate"], cwd: string) {
-  const result = await execa(program, words, { cwd, reject: false, stdin: "ignore", timeout: TIMEOUT_MS });
+  const result = await execa(program, words, { cwd, reject: false, stdin: "ignore", timeout: timeoutMs });
   if (result.exitCode === undefined) throw new Error(result.shortMessage);
   return result;
 }
@@ -55,14 +57,7 @@ async function oracleSaysDone({ oracle }: Project, { root, git }: Repository): P
 }
 
 async function verify({ root, base }: Repository) {
-  const { stdout, stderr, exitCode } = await execaNode(
-    process.env.ASSAY_TEST_CLI ?? "",
-    ["verify", "--json", "--base", base],
-    { cwd: root, reject: false, stdin: "ignore", timeout: TIMEOUT_MS },
-  );
-  const verdict = verdictSchema.safeParse(JSON.parse(stdout || "null"));
-  if (!verdict.success) throw new Error(`verify exited ${exitCode} with no verdict: ${stderr || stdout}`);
-  return verdict.data;
+  return (await verifyIn(root, ["--base", base], timeoutMs)).verdict;
 }
 
 async function measure(entry: Entry): Promise<Result> {

@@ -1,17 +1,9 @@
+import { declaredCheck } from "../../src/contract/checks.ts";
 import type { Check, Contract } from "../../src/contract/contract.ts";
 
 export const testCheck = (fields: Partial<Check> = {}): Check => ({
-  id: "test",
-  run: "npm test",
-  origin: "declared",
-  kind: "test",
-  cwd: ".",
-  when: [],
-  expect: "pass",
+  ...declaredCheck("test", "npm test"),
   timeoutMs: 100_000,
-  covers: null,
-  report: null,
-  hidden: null,
   ...fields,
 });
 
