@@ -1,7 +1,8 @@
 import { defineConfig } from "vitest/config";
 
 const shared = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ["test/support/setup.ts"] };
-const endToEnd = ["test/cli/**/*.test.ts"];
+/** These start the built CLI. */
+const endToEnd = ["test/cli/**/*.test.ts", "test/planning/reviews.test.ts"];
 
 export default defineConfig({
   test: {
