@@ -33,6 +33,7 @@ async function runBench(outdir, [name, ...rest]) {
     ...nodeBundle,
     entryPoints: { bench: `bench/${name}.bench.ts` },
     packages: "external",
+    minify: false,
     outdir,
   });
   const { exitCode } = await execaNode(join(outdir, "bench.js"), rest, {

@@ -100,7 +100,7 @@ async function withTasks(count: number): Promise<Figures> {
 const dimensions = [
   { name: "files", usual: 2000, measureAt: withFiles },
   { name: "tests", usual: 500, measureAt: withTests },
-  { name: "turns", usual: 10, measureAt: withTurns },
+  { name: "turns", usual: 4, measureAt: withTurns },
   { name: "tasks", usual: 5, measureAt: withTasks },
 ];
 

@@ -4,6 +4,9 @@ import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Check } from "./contract.ts";
 
+/** They are held in memory while their check runs. */
+const maxMegabytes = 64;
+
 export interface HiddenFolder {
   path: string;
   /** Relative to it, with forward slashes. */
@@ -15,6 +18,14 @@ export function hiddenFolder({ stateDir }: Repository, { id, hidden }: Check): H
   if (hidden === null) return null;
   const path = join(stateDir, "hidden", hidden);
   const files = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? filesBelow(path) : [];
+  const bytes = files.reduce((sum, file) => sum + statSync(join(path, file)).size, 0);
+  if (bytes > maxMegabytes * 2 ** 20) {
+    throw new AssayError(
+      "hidden_too_large",
+      `The hidden tests of the check ${id}, in ${path}, are larger than ${maxMegabytes} MB.`,
+      "Keep only the tests there, without installed packages or large data.",
+    );
+  }
   if (files.length > 0) return { path, files };
   throw new AssayError(
     "hidden_missing",

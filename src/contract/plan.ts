@@ -1,7 +1,7 @@
 import { type FrontMatter, frontMatterSchema, misplacedInRepository } from "./config-schema.ts";
 import type { Criterion } from "./contract.ts";
 import { type Item, outline } from "./plan-outline.ts";
-import { problemsError } from "./problems.ts";
+import { type Problem, problemsError } from "./problems.ts";
 import { readYaml } from "./read-yaml.ts";
 import { cleanText } from "./revise.ts";
 import { idsOf, type Mention, mentionsIn, withoutTies } from "./ties.ts";
@@ -22,15 +22,16 @@ export interface Plan {
 const frontMatterBlock = /^(\s*)---[ \t]*\n(?:([\s\S]*?)^(?:---|\.\.\.)[ \t]*$)?/my;
 /** Far past any real plan, and far short of what overflows the parser's stack. */
 const tooDeep = /^(?:\s*(?:>|[-*+]\s|\d+[.)]\s)){100}/;
+/** In one paragraph or list item. The parser's time grows with their square, or faster. */
+const maxMarks = 2000;
+const startsBlock = /^\s*(?:$|[-*+]\s|1[.)]\s)/;
 
 /** `file` is only for messages. Line ends are `\n`. */
 export function parsePlan(markdown: string, file: string): Plan {
   const { frontMatter, body } = splitFrontMatter(markdown, file);
   const text = cleanText(body, `plan ${file}`);
-  const deepLine = body.split("\n").findIndex((line) => tooDeep.test(line));
-  if (deepLine >= 0) {
-    throw problemsError("bad_plan", file, [{ line: deepLine + 1, message: "This is nested too deeply." }]);
-  }
+  const problem = beyondParser(body);
+  if (problem) throw problemsError("bad_plan", file, [problem]);
   const { title, items, passages } = outline(body);
   const listed = items.filter(({ section }) => section === "criteria");
   const chosen =
@@ -98,4 +99,19 @@ function fromItem({ section, passages }: Item): {
     line: passages[0]?.line ?? 1,
     mentions: passages.flatMap(mentionsIn),
   };
+}
+
+function beyondParser(body: string): Problem | null {
+  let marks = 0;
+  for (const [index, text] of body.split("\n").entries()) {
+    const line = index + 1;
+    if (tooDeep.test(text)) return { line, message: "This is nested too deeply." };
+    marks = (startsBlock.test(text) ? 0 : marks) + (text.match(/[*_[]/g)?.length ?? 0);
+    if (marks > maxMarks)
+      return {
+        line,
+        message: `This paragraph has more than ${maxMarks} of \`*\`, \`_\` and \`[\`. Split it.`,
+      };
+  }
+  return null;
 }

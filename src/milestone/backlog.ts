@@ -1,12 +1,15 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Problem } from "../contract/problems.ts";
 import { lineAt, type YamlResult } from "../contract/read-yaml.ts";
 import { unlessMissing } from "../platform/errno.ts";
 import { gitList } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
+import { counted } from "../platform/text.ts";
 import type { CheckpointFinding } from "../protocol/checkpoint.ts";
-import { blobReader } from "../verifier/change/blobs.ts";
+import { AssayError } from "../protocol/errors.ts";
+import { grouped } from "../protocol/numbers.ts";
+import { blobReader, maxBlobBytes } from "../verifier/change/blobs.ts";
 import { plainText } from "./edit-yaml.ts";
 import { idKey } from "./names.ts";
 import { type Packet, parsePacket } from "./packet/packet.ts";
@@ -28,11 +31,25 @@ const isPacketPath = (path: string) => /^\.assay\/tasks\/[^/.][^/]*\.ya?ml$/i.te
 /** Stands for a file that is binary or far too large. */
 const unreadable = "\0";
 
+/** Each packet is checked against all those that it waits for. */
+const maxPackets = 2000;
+
+function refuseTooMany(paths: string[]): void {
+  const count = paths.filter(isPacketPath).length;
+  if (count <= maxPackets) return;
+  throw new AssayError(
+    "too_many_packets",
+    `${tasksFolder} holds ${counted(count, "packet")}, and the limit is ${grouped(maxPackets)}.`,
+    "Remove those of finished milestones, or split the work into several.",
+  );
+}
+
 export async function readSources(repository: Repository, commit: string): Promise<Sources> {
   const listing = ["ls-tree", "-z", "--name-only", "--full-tree", commit, recordPath, `${tasksFolder}/`];
   const paths = (await gitList(repository, listing)).filter(
     (path) => path === recordPath || isPacketPath(path),
   );
+  refuseTooMany(paths);
   const read = blobReader(repository);
   const blobs = await Promise.all(paths.map((path) => read(commit, path)));
   return Object.fromEntries(
@@ -44,10 +61,16 @@ export async function readSources(repository: Repository, commit: string): Promi
 export function readWorkingSources({ root }: Repository): Sources {
   const entries = unlessMissing(() => readdirSync(join(root, tasksFolder), { withFileTypes: true })) ?? [];
   const paths = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => `${tasksFolder}/${name}`);
+  refuseTooMany(paths);
   const sources: Sources = {};
   for (const path of [recordPath, ...paths.filter(isPacketPath)]) {
-    const bytes = unlessMissing(() => readFileSync(join(root, path)));
-    if (bytes) sources[path] = new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+    const file = join(root, path);
+    const size = unlessMissing(() => statSync(file).size);
+    if (size === null) continue;
+    sources[path] =
+      size > maxBlobBytes
+        ? unreadable
+        : new TextDecoder().decode(readFileSync(file)).replaceAll("\r\n", "\n");
   }
   return sources;
 }

@@ -1,3 +1,4 @@
+import { untilAppended } from "../platform/jsonl.ts";
 import {
   addTokens,
   noTokens,
@@ -35,14 +36,20 @@ export function usageReport(surroundings: Surroundings, onlyLane?: string): Usag
   };
 }
 
+// A milestone asks for every run several times in each task.
+const currentRuns = untilAppended<Run | null>();
+const pastRuns = untilAppended<{ lane: string; run: Run }[]>();
+
 /** Current and past runs, each once, oldest first. */
 export function everyRun(surroundings: Surroundings): { lane: string; run: Run; current: boolean }[] {
   const current = laneNames(surroundings.repository).flatMap((lane) => {
-    const run = storeOf(surroundings, lane).read();
+    const store = storeOf(surroundings, lane);
+    const run = currentRuns(store.journalFile, store.read);
     return run ? [{ lane, run, current: true }] : [];
   });
   // Read second, because a run is archived before it leaves its lane.
-  const past = [...archiveOf(surroundings.repository).newestFirst()].map((entry) => ({
+  const archive = archiveOf(surroundings.repository);
+  const past = pastRuns(archive.file, () => [...archive.newestFirst()]).map((entry) => ({
     ...entry,
     current: false,
   }));

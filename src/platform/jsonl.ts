@@ -1,4 +1,13 @@
-import { appendFileSync, closeSync, fdatasyncSync, fstatSync, mkdirSync, openSync, readSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  fdatasyncSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  statSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { unlessMissing } from "./errno.ts";
 
@@ -64,6 +73,19 @@ export function firstLine(file: string): unknown {
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Remembers what was read from each append-only file, for as long as the file stays as it is. */
+export function untilAppended<T>(): (file: string, read: () => T) => T {
+  const known = new Map<string, { stamp: string; value: T }>();
+  return (file, read) => {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    const stamp = `${stats?.size} ${stats?.ctimeMs}`;
+    const last = known.get(file);
+    const value = last?.stamp === stamp ? last.value : read();
+    known.set(file, { stamp, value });
+    return value;
+  };
 }
 
 /** Undefined for text that is no JSON. */

@@ -26,7 +26,7 @@ export interface Edit extends ChangedFile {
   key: string;
 }
 
-const maxFileBytes = 4 * 2 ** 20;
+export const maxBlobBytes = 4 * 2 ** 20;
 const maxBatchBytes = 64 * 2 ** 20;
 
 /** Reads each file once. Files that are asked for in the same tick share their git processes. */
@@ -76,7 +76,7 @@ async function readBatch(place: GitPlace, names: string[]): Promise<(Blob | null
   let totalBytes = 0;
   for (const { id, size } of found.filter((blob) => blob !== null).sort((a, b) => a.size - b.size)) {
     totalBytes += size;
-    if (size <= maxFileBytes && totalBytes <= maxBatchBytes) wanted.set(id, size);
+    if (size <= maxBlobBytes && totalBytes <= maxBatchBytes) wanted.set(id, size);
   }
   const texts = await readTexts(place, wanted);
   return found.map(
