@@ -1,5 +1,4 @@
 import { type ChildProcess, type ExecFileException, execFile } from "node:child_process";
-import { devNull } from "node:os";
 import { AssayError } from "../protocol/errors.ts";
 import { markPrefix, treeVariable } from "./process-tree.ts";
 
@@ -29,9 +28,13 @@ process.on("exit", () => {
   for (const child of running) child.kill();
 });
 
+/** Git for Windows knows this name too, and refuses `os.devNull`. */
+export const gitNullFile = "/dev/null";
+
 const quietSettings = [
-  `core.hooksPath=${devNull}`,
+  `core.hooksPath=${gitNullFile}`,
   "core.fsmonitor=false",
+  "core.longpaths=true",
   "core.quotePath=false",
   "core.safecrlf=false",
   "core.splitIndex=false",

@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 
@@ -12,9 +13,15 @@ export const treeVariable = "ASSAY_PROCESS_TREE";
  */
 export const lifelineScript = '{ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 <&- & exec "$@" 3<&-';
 
-/** Ends the process group that `pid` leads and, on Linux, every process whose mark starts with `mark`. */
-export async function endProcessTree(pid: number, mark: string): Promise<void> {
+/** Ends the process group that the child leads and, on Linux, every process whose mark starts with `mark`. */
+export async function endProcessTree(
+  { pid, exitCode, signalCode }: Pick<ChildProcess, "pid" | "exitCode" | "signalCode">,
+  mark: string,
+): Promise<void> {
+  if (pid === undefined) return;
   if (process.platform === "win32") {
+    // Windows soon gives the id of a process that has ended to another.
+    if (exitCode !== null || signalCode !== null) return;
     const { execa } = await import("execa");
     await execa("taskkill", ["/pid", String(pid), "/T", "/F"], { reject: false });
     return;

@@ -146,7 +146,7 @@ async function start(program: Program): Promise<Running> {
   const exited = (async () => {
     if (pid === undefined) return 127;
     await once(ending.signal, "abort");
-    await endProcessTree(pid, mark);
+    await endProcessTree(child, mark);
     await Promise.race([child, delay(drainMs, null, { ref: false })]);
     return child.exitCode;
   })();
@@ -199,7 +199,7 @@ async function run(command: Command): Promise<CommandResult> {
   const { exitCode } = child;
   const durationMs = Math.round(performance.now() - startedAt);
 
-  await endProcessTree(pid, mark);
+  await endProcessTree(child, mark);
   // A process that could not be found may still hold the pipes open.
   await Promise.race([child, delay(drainMs, null, { ref: false })]);
   for (const stream of child.stdio) stream?.destroy();

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
-import { basename, join, relative } from "node:path";
+import { basename, join, relative, sep } from "node:path";
 import { AssayError } from "../protocol/errors.ts";
 import { changedFiles, commitTree, findCommit, treeOf } from "./commits.ts";
 import { type GitPlace, git } from "./git.ts";
@@ -85,11 +85,13 @@ async function link(worktree: Worktree): Promise<void> {
   const dotGit = join(root, ".git");
   await Promise.all([mkdir(root, { recursive: true }), mkdir(gitDir, { recursive: true })]);
   await Promise.all([rm(dotGit, { recursive: true, force: true }), removeStaleLocks(worktree)]);
+  // git looks for `/.git` at the end of a path, on Windows too.
+  const line = (path: string) => `${path.replaceAll(sep, "/")}\n`;
   // Half of one of these would break the Owner's git commands. git ignores the folder until it has `gitdir`.
-  replaceFile(dotGit, `gitdir: ${gitDir}\n`);
-  replaceFile(join(gitDir, "commondir"), `${relative(gitDir, repository.commonDir)}\n`);
+  replaceFile(dotGit, `gitdir: ${line(gitDir)}`);
+  replaceFile(join(gitDir, "commondir"), line(relative(gitDir, repository.commonDir)));
   replaceFile(join(gitDir, "HEAD"), `ref: refs/heads/${branch}\n`);
-  replaceFile(join(gitDir, "gitdir"), `${dotGit}\n`);
+  replaceFile(join(gitDir, "gitdir"), line(dotGit));
 }
 
 /** Only the lane's driver works here, so any lock was left by a process that has been ended. */

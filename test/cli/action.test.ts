@@ -45,8 +45,8 @@ function pullRequest(change: Record<string, string>) {
   return { repository, range: { base, commit: repository.commit(change) } };
 }
 
-testWith("actionlint", "-version")("the workflow that uses the Action is valid", async () => {
-  expect(await execa("actionlint", [".github/workflows/verify.yml"], { reject: false })).toMatchObject({
+testWith("actionlint", "-version")("the workflows are valid", async () => {
+  expect(await execa("actionlint", { reject: false })).toMatchObject({
     stdout: "",
     exitCode: 0,
   });

@@ -23,7 +23,11 @@ async function freshClone() {
   writeFiles(root, {
     "package.json": JSON.stringify({
       type: "module",
-      scripts: { start: "node .scripts/start.mjs", build: "node esbuild.mjs" },
+      scripts: {
+        start: "node .scripts/start.mjs",
+        build: "node esbuild.mjs",
+        prepare: "node .scripts/pack.mjs",
+      },
       devDependencies: { tool: "file:tool" },
     }),
     "esbuild.mjs":

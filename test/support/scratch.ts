@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
-const root = realpathSync(mkdtempSync(join(tmpdir(), "assay-test-")));
+// Only the native call expands the short names in Windows' temp folder, as git does.
+const root = realpathSync.native(mkdtempSync(join(tmpdir(), "assay-test-")));
 
 /** A new empty folder. Its name has a space and an accent, so every test also covers such paths. */
 export function scratchFolder(name = "my café") {

@@ -1,15 +1,14 @@
 import { copyFileSync, statSync, utimesSync } from "node:fs";
-import { devNull } from "node:os";
 import { join } from "node:path";
 import { digest } from "../../platform/digest.ts";
-import { git, gitList, tryGit } from "../../platform/git.ts";
+import { git, gitList, gitNullFile, tryGit } from "../../platform/git.ts";
 import { ensureFolder, pacer, remove, removeTree, strayPaths } from "./files.ts";
 import { writeGitFolder } from "./git-folder.ts";
 import type { Slot } from "./slot.ts";
 import { findSubmodule, type Origin } from "./submodules.ts";
 
 /** The Owner's own git settings could name filters, which the commit's attributes could then call. */
-const noOwnerSettings = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+const noOwnerSettings = { GIT_CONFIG_GLOBAL: gitNullFile, GIT_CONFIG_NOSYSTEM: "1" };
 
 /** A commit's files, and those of its submodules. */
 export interface Layout {
