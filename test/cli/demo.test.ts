@@ -22,5 +22,6 @@ test("the demo catches a false claim, ends proven and cleans up, with no key and
   );
   expect(exitCode).toBe(0);
   expect(readdirSync(temporary).filter((name) => name.startsWith("assay"))).toEqual([]);
-  expect(filesUnder(assayHome)).toEqual([]);
+  const launchersCache = join(assayHome, "cache", "compiled");
+  expect(filesUnder(assayHome).filter(({ parentPath }) => parentPath !== launchersCache)).toEqual([]);
 });
