@@ -64,7 +64,7 @@ function AtWork({ task, run, activity }: NonNullable<MilestoneSnapshot["atWork"]
   return (
     <section aria-label="Task at work">
       <h2 class="card">
-        <span class="task-id">{task}</span>
+        Task <span class="task-id">{task}</span>
         <span class="quiet"> · {run.doing ?? run.state}</span>
       </h2>
       <RunSections run={run} activity={activity} />
