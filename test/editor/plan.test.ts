@@ -70,7 +70,7 @@ test("a review runs nothing unasked, keeps its feedback over a reload, and refus
   await press(window, "Rework…");
   await window.review.getByRole("textbox").fill("Cover negative numbers");
   await window.photographWindow("rework");
-  await window.page.reload();
+  await window.reload();
   await expect.poll(() => window.review.getByRole("textbox").inputValue()).toBe("Cover negative numbers");
   await press(window, "Cancel");
 

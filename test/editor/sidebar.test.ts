@@ -54,7 +54,7 @@ test("Todos and the message box work by keyboard, and a draft survives hiding an
   const box = window.sidebar.getByRole("textbox", { name: "Message the Executor" });
   await box.fill("Mind negative");
   expect(await (await window.hideAndShow()).getByRole("textbox").inputValue()).toBe("Mind negative");
-  await window.page.reload();
+  await window.reload();
   await box.waitFor();
   await expect.poll(() => box.inputValue()).toBe("Mind negative");
   await box.press("Control+End");

@@ -61,7 +61,11 @@ test("a run starts from the Problems view, and the Explorer's menu offers its fi
   await expect.poll(() => window.problems()).toContain("Expected comma");
   const problem = '.markers-panel .monaco-list-row:has-text("Expected comma")';
   await window.page.locator(problem).click();
-  await window.chooseFromMenu(problem, "Fix with Assay");
+  // The view asks for a problem's fixes once, when it is selected, and keeps the answer until it is reported anew.
+  await window.chooseFromMenu(problem, "Fix with Assay", async () => {
+    project.write({ "prices.json": `${project.read("prices.json")}\n` });
+    await window.page.keyboard.press("ArrowUp");
+  });
   await window.type("About prices.json:3", "Make prices.json valid");
   await window.pick("Start");
   await acceptMissingSandbox(window);

@@ -125,6 +125,11 @@ export class EditorWindow {
     return this.run(`Assay: ${title}`);
   }
 
+  /** By the editor's own command, which first stores the window's state. The browser's reload may lose the last seconds. */
+  async reload() {
+    await Promise.all([this.page.waitForEvent("load"), this.run("Developer: Reload Window")]);
+  }
+
   /** The titles of Assay's commands that the palette offers now. */
   async offeredCommands() {
     await this.#searchPalette("Assay: ");

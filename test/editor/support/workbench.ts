@@ -4,12 +4,13 @@ import { EditorWindow } from "./driver.ts";
 /** Steps in the editor's own parts, beside those in Assay's. */
 export class Workbench extends EditorWindow {
   /** Opens the context menu of what `selector` finds, until it has the item, and chooses that. */
-  async chooseFromMenu(selector: string, item: string) {
+  async chooseFromMenu(selector: string, item: string, afterMiss = async () => {}) {
     const entry = this.page.getByRole("menuitem", { name: item });
     const open = async () => {
       await this.page.locator(selector).first().click({ button: "right" });
       await entry.hover({ timeout: 3000 }).catch(async (error) => {
         await this.page.keyboard.press("Escape");
+        await afterMiss();
         throw error;
       });
       return true;
