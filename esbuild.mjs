@@ -25,6 +25,13 @@ const replacing = (name, filter, contents) => ({
   setup: (bundler) => bundler.onLoad({ filter }, () => ({ contents })),
 });
 
+/** secretlint's profiler keeps every mark, and searches them all for each new one. A long process would grind to a halt. */
+const noProfiler = replacing(
+  "no-profiler",
+  /@secretlint[\\/]profiler[\\/]module[\\/]node\.js$/,
+  "export const secretLintProfiler = { mark() {} }",
+);
+
 const unusedParts = [
   // Assay's messages are in English, which zod imports by itself.
   replacing("no-zod-locales", /zod[\\/]v4[\\/]locales[\\/]index\.js$/, "export {}"),
@@ -67,7 +74,7 @@ const loadOnFirstCall = {
   },
 };
 
-const hostPlugins = [rawImports, ...unusedParts, sharedTokenizer];
+const hostPlugins = [rawImports, noProfiler, ...unusedParts, sharedTokenizer];
 
 /** Split ES modules: a library behind `import()` costs nothing until it is used. */
 export const nodeBundle = {
@@ -80,7 +87,7 @@ export const nodeBundle = {
   splitting: true,
   minify: true,
   chunkNames: "chunks/[name]-[hash]",
-  plugins: [rawImports],
+  plugins: [rawImports, noProfiler],
   banner: {
     js: 'import { createRequire as bundledRequire } from "node:module"; const require = bundledRequire(import.meta.url);',
   },

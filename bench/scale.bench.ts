@@ -101,16 +101,18 @@ const dimensions = [
   { name: "files", usual: 2000, measureAt: withFiles },
   { name: "tests", usual: 500, measureAt: withTests },
   { name: "turns", usual: 4, measureAt: withTurns },
-  { name: "tasks", usual: 5, measureAt: withTasks },
+  // A task must pass the checks of all before it too.
+  { name: "tasks", usual: 5, measureAt: withTasks, workAt: (count: number) => count * (count + 1) },
 ];
 
 await isolated(async () => {
   console.log("The model is scripted. Each ratio is of one run at each size.");
   // So that no size pays for filling the code cache.
   await withTests(1);
-  for (const { name, usual, measureAt } of dimensions) {
+  for (const { name, usual, measureAt, workAt = (count: number) => count } of dimensions) {
     if (name !== (process.argv[2] ?? name)) continue;
     const small: Record<string, number> = await measureAt(usual);
+    const growth = workAt(usual * factor) / workAt(usual);
     console.log(`${usual * factor} ${name}, beside ${usual}:`);
     for (const [label, value] of Object.entries(await measureAt(usual * factor))) {
       const unit = label.slice(-2);
@@ -119,7 +121,7 @@ await isolated(async () => {
         value,
         unit,
         beside: [{ name: `at ${usual}`, value: small[label] }],
-        goals: [{ name: `${factor} times`, value: factor * small[label] }],
+        goals: [{ name: `${growth} times, as the work`, value: growth * small[label] }],
       });
     }
   }

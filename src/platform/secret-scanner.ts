@@ -5,7 +5,6 @@ export interface Span {
   kind: string;
 }
 
-/** Scan many texts as one where you can: the scanner's profiler keeps a record of every call. */
 export async function scanForSecrets(content: string): Promise<Span[]> {
   const [{ lintSource }, { rules }] = await Promise.all([
     import("@secretlint/core"),

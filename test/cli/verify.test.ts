@@ -107,3 +107,15 @@ test("an id that matches no finding gets a warning, and --markdown changes only 
   );
   expect(stderr).toContain("--accept old-1234 matches no finding");
 });
+
+test("a scan for secrets leaves no record in the process, where a long run would pile them up", async () => {
+  const { repository } = await scenario();
+  repository.write({ ...fixedSum, "key.js": `export const key = "ghp_${"a1B2".repeat(9)}";\n` });
+  const report = 'process.on("exit",()=>console.error("Marks:",performance.getEntries().length))';
+  const NODE_OPTIONS = `--import=data:text/javascript,${encodeURIComponent(report)}`;
+
+  const { json, stderr } = await launch(repository.root, [...verify, "--json"], { NODE_OPTIONS }).ended;
+
+  expect(json.findings).toMatchObject([{ kind: "secret-added" }]);
+  expect(stderr).toContain("Marks: 0\n");
+});
