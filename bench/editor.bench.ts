@@ -124,7 +124,7 @@ const browser = await chromium.launch({
 try {
   const openWindow = async () => {
     const page = await browser.newPage({ viewport: { width: 1280, height: 1600 } });
-    page.setDefaultTimeout(180_000);
+    page.setDefaultTimeout(60_000);
     await page.goto(`${editor.url}/?folder=${encodeURIComponent(project.root)}`);
     // The branch shows once extensions have started.
     await statusBar(page, "main");
@@ -147,6 +147,12 @@ try {
 
   const page = await openWindow();
   await page.locator('.activitybar a[aria-label^="Assay"]').click();
+  // The view takes the focus as it loads, which would close the palette.
+  await page
+    .frameLocator("iframe.webview")
+    .frameLocator("#active-frame")
+    .getByText("Start Objective")
+    .waitFor();
   await command(page, "Assay: Select Model");
   await choose(page, "OpenAI-compatible server");
   await type(page, "base URL", server.baseUrl);
