@@ -2,7 +2,7 @@ import { standingInstructions } from "../rules.ts";
 
 /** The same for every request of a conversation, so that provider caches hit. */
 export function systemPrompt(shellName: string, instructions: string): string {
-  const tools = `Commands run in ${shellName}, from the worktree's root, with no stdin.`;
+  const tools = `Paths are relative to the worktree's root. Read a file before you edit it. Commands run in ${shellName}, from that root, with no stdin.`;
   return standingInstructions({ context: "The last message of each request gives", tools }, instructions);
 }
 
