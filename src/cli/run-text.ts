@@ -106,7 +106,7 @@ export function tokenText({ usage, budget }: RunView): string {
 function lastVerdictLines({ history, status }: RunView, isStale: boolean): Line[] {
   const last = history.at(-1);
   if (!last || status === "complete" || (last.source === "checks" && !isStale)) return [];
-  const label = last.source === "checks" ? "Last checks" : "Evaluator";
+  const label = last.source === "checks" ? "Last checks" : isStale ? "Last evaluation" : "Evaluator";
   return [{ text: `${label}: ${last.result}. ${last.reason}`, depth: 1 }];
 }
 

@@ -33,6 +33,22 @@ test("a follow-up carries on from a complete run, and only the new part is appli
   expect(repository.git("status", "--porcelain")).toBe("?? NOTES.md");
 });
 
+test("committing a change that is applied already announces no list of files", async () => {
+  const { run, assay } = await scenario();
+  await run(objective);
+  await assay("apply");
+
+  expect((await assay("apply", "--commit")).stdout).toMatch(/^Committed as \w{7}\.\n$/);
+});
+
+test("after an edit, the old objective's evaluation is not shown as current", async () => {
+  const { run, assay } = await scenario();
+  await run(objective);
+  await assay("edit", "Make sum multiply");
+
+  expect((await assay("status")).stdout).toMatch(/C1 stale.*\n {2}Last evaluation: met/);
+});
+
 test("a budget stop names the flag that lifts it, and resume refuses the same total", async () => {
   const { run, assay } = await scenario();
 

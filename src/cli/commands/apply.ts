@@ -14,6 +14,7 @@ export async function apply(flags: Flags & { commit?: boolean }): Promise<Result
 }
 
 function headline({ files, commit }: Applied): string {
-  if (commit) return `Applied and committed as ${commit.slice(0, 7)}:`;
+  const id = commit?.slice(0, 7);
+  if (id) return files.length > 0 ? `Applied and committed as ${id}:` : `Committed as ${id}.`;
   return files.length > 0 ? "Applied to the working tree:" : "Nothing is left to apply.";
 }
