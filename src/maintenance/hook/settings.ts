@@ -15,12 +15,12 @@ const byteOrderMark = "\ufeff";
 
 /** The agent's settings with exactly this command as Assay's hook, and all else as it was. */
 export function withHook(settings: string, agent: Agent, command: string): string {
-  return keepingMark(settings, (given) => {
-    const text = isBlank(given) ? "{\n}\n" : given;
+  return keepingMark(settings, (text) => {
+    const group = { hooks: [{ type: "command", command, timeout: agent.timeout }] };
+    if (isBlank(text)) return `${JSON.stringify({ hooks: { [agent.event]: [group] } }, null, 2)}\n`;
     const [installed] = ownCommands(text, agent);
     if (installed)
       return installed.value === command ? text : withValue(text, getNodePath(installed), command);
-    const group = { hooks: [{ type: "command", command, timeout: agent.timeout }] };
     return withValue(text, ["hooks", agent.event, -1], group);
   });
 }

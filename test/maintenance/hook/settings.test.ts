@@ -31,6 +31,13 @@ test("the new lines follow the file's indentation and line ends", () => {
   );
 });
 
+test("a new file is laid out as plain JSON, and holds nothing after removal", () => {
+  const installed = withHook("", claude, command);
+
+  expect(installed).toBe(`${JSON.stringify(JSON.parse(installed), null, 2)}\n`);
+  expect(JSON.parse(withoutHook(installed, claude))).toEqual({});
+});
+
 test("installing from a new place replaces the old command", () => {
   const moved = "other hook run claude -C /new";
 
