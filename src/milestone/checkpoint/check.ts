@@ -35,7 +35,7 @@ interface BacklogResult {
   estimates: Record<string, ContextEstimate>;
 }
 
-/** The code layer of CP2. It asks no model. */
+/** The code layer of the second checkpoint. It asks no model. */
 export async function checkBacklog(
   bench: Omit<Workbench, "contract">,
   input: BacklogInput,

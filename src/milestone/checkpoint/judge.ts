@@ -12,7 +12,7 @@ const question = `The material is one task's packet, the project's record, and i
 - Does the packet stand alone? A fresh agent gets only the repository, the instructions, this packet and the entries that it pins. It can read the inputs, which you cannot.
 The verdict is "impossible" for a contradiction, and "continue" when the agent would have to guess at something that matters. Style and brevity are no faults.`;
 
-/** The judgement layer of CP2. `instructions` is the text of AGENTS.md. */
+/** The judgement layer of the second checkpoint. `instructions` is the text of AGENTS.md. */
 export async function judgePacket(
   judge: Judge,
   { packet, record, instructions }: { packet: Packet; record: RecordEntry[]; instructions: string },
