@@ -28,6 +28,14 @@ test("run shows each task as it goes, status prints the same document, and a rej
   expect(stdout).toMatch(/Rejected double[\s\S]*│ Check a negative number[\s\S]*double: ready, 1 attempt/);
 });
 
+test("the progress does not call a task ready between its checks and its landing", async () => {
+  const { milestone } = await twoTasks();
+
+  const { stderr } = await milestone("run");
+
+  expect(stderr.match(/(?<=^ {2}sum: ).*/gm)).toEqual(["ready", "verified, 1 attempt"]);
+});
+
 test("a task's question is shown whole, and the plain say and resume carry the milestone on", async () => {
   const { milestone, assay } = await twoTasks([...doSum, ask, ...doDouble]);
 

@@ -123,7 +123,8 @@ function followTasks(progress: Progress): MilestoneDriving {
   return {
     ...follow(progress),
     onMilestone({ tasks }) {
-      const lines = tasks.map(taskLine);
+      // A task is also ready between the steps of an attempt, which would read as a step back.
+      const lines = tasks.filter(({ state, attempts }) => state !== "ready" || attempts === 0).map(taskLine);
       progress.print(lines.filter(({ text }) => !shownTasks.has(text)));
       shownTasks = new Set(lines.map(({ text }) => text));
     },
