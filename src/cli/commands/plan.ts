@@ -75,7 +75,10 @@ function reviewLines({ contract, baseline, findings, judged }: PlanReview): Line
     })),
   ];
   const found = (layer: CheckpointFinding["layer"], tone?: Line["tone"]): Line[] =>
-    findings.filter((each) => each.layer === layer).map((each) => ({ text: describeFinding(each), tone }));
+    findings
+      .filter((each) => each.layer === layer)
+      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0))
+      .map((each) => ({ text: describeFinding(each), tone }));
   const criteria = (contract?.criteria ?? []).map(({ id, text }) => ({ text: `${id} ${text}` }));
   const commands = (contract?.commands ?? []).map(({ stage, id, command }) => {
     const result = baseline.find(({ check }) => check === id);
