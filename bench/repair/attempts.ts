@@ -61,7 +61,7 @@ export async function untilDone(root: string, objective: string, choices: Choice
   await executor.close();
   return {
     folder: root,
-    complete: end.kind === "replied" || end.kind === "claimed",
+    complete: (end.kind === "replied" && end.text !== "") || end.kind === "claimed",
     ending: end.kind === "failure" ? end.code : end.kind === "refusal" ? end.limit : end.kind,
     tokens: budgetedTokens(tokens),
     requests,

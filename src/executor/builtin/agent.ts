@@ -16,11 +16,11 @@ import type { Executor, Turn, TurnEnd } from "../executor.ts";
 import { loopDetector, maxRequests } from "../rules.ts";
 import { mayClose, withoutClosingProse } from "./closing-prose.ts";
 import { ContextWindow } from "./context-window.ts";
+import { missedCallNotice } from "./missed-call.ts";
 import { notices, systemPrompt } from "./prompt.ts";
 import { offeredTools, runTool } from "./tools.ts";
 import { openTranscript, resultMessage, type Transcript } from "./transcript.ts";
 import type { Workspace } from "./workspace.ts";
-import { writtenCall } from "./written-call.ts";
 
 export interface BuiltinOptions extends Pick<Workspace, "isApproved"> {
   model: Model;
@@ -37,7 +37,7 @@ export interface BuiltinOptions extends Pick<Workspace, "isApproved"> {
 
 const maxCutReplies = 3;
 const maxBlockedReplies = 2;
-const maxWrittenCalls = 2;
+const maxMissedCalls = 2;
 const maxOverflows = 4;
 
 /** One turn in progress. */
@@ -78,7 +78,7 @@ async function runTurn(work: Work): Promise<TurnEnd> {
   addPrompt(work);
   let cutReplies = 0;
   let blockedReplies = 0;
-  let writtenCalls = 0;
+  let missedCalls = 0;
 
   for (let requests = 0; requests < maxRequests; requests++) {
     if (signal.aborted) return { kind: "aborted" };
@@ -91,9 +91,9 @@ async function runTurn(work: Work): Promise<TurnEnd> {
       decline(work, toolCalls, notices.cut);
       if (cutReplies === maxCutReplies) return outputCut(work.model);
     } else if (toolCalls.length === 0) {
-      const tool = turn.mode === "work" ? writtenCall(text) : null;
-      if (!tool || ++writtenCalls > maxWrittenCalls) return { kind: "replied", text };
-      decline(work, toolCalls, notices.writtenCall(tool));
+      const notice = turn.mode === "work" ? missedCallNotice(reply) : null;
+      if (!notice || ++missedCalls > maxMissedCalls) return { kind: "replied", text };
+      decline(work, toolCalls, notice);
     } else if (turn.mode === "answer") {
       decline(work, toolCalls, notices.toolsBlocked);
       if (++blockedReplies === maxBlockedReplies) return { kind: "replied", text };

@@ -13,6 +13,8 @@ export const notices = {
   toolsBlocked: "Not run: tools are blocked now. Reply with the final answer as text.",
   writtenCall: (tool: string): string =>
     `Nothing was run: you wrote a call of ${tool} as text. Send it as a real tool call.`,
+  droppedCall:
+    "Nothing was run: your reply arrived empty. If it was a tool call, send it again with a listed tool's name and valid JSON.",
   resultCut: "[Cut to fit the context. Ask for less at a time.]",
   turnEnded: "Not run: the turn ended before this call.",
 };

@@ -1,9 +1,23 @@
 import * as z from "zod";
+import type { Reply } from "../../model/model.ts";
 import { parseJson } from "../../platform/jsonl.ts";
+import { notices } from "./prompt.ts";
 import { toolDefinitions } from "./tools.ts";
 
 const fields = z.record(z.string(), z.unknown());
 const shapeSchema = z.object({ properties: fields, required: z.array(z.string()).min(1) });
+
+/** More than a model spends on ending its turn without a word. */
+const silentReplyTokens = 16;
+
+/** What to tell a model whose reply holds no tool call but was meant as one. */
+export function missedCallNotice({ message, thinking, usage }: Reply): string | null {
+  const text = message.text.trim();
+  // Ollama drops a call that it cannot parse, and only the token count shows that there was one.
+  if (!text && !thinking.trim() && (usage?.output ?? 0) > silentReplyTokens) return notices.droppedCall;
+  const tool = writtenCall(text);
+  return tool && notices.writtenCall(tool);
+}
 
 /** The tool whose call a reply ends with as JSON text, as small models write them. Prose about a call is none. */
 export function writtenCall(reply: string): string | null {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { writtenCall } from "../../../src/executor/builtin/written-call.ts";
+import { writtenCall } from "../../../src/executor/builtin/missed-call.ts";
 import { say } from "../../support/model-server.ts";
 import { agentPlaying } from "./scenario.ts";
 
@@ -22,4 +22,16 @@ test("a call written as text gets two nudges, and then ends the turn", async () 
   const agent = await agentPlaying([say(named)]);
   expect(await agent.turn()).toMatchObject({ kind: "replied" });
   expect(agent.requests.at(-1)?.text.match(/call of read as text/g)).toHaveLength(2);
+});
+
+test("an empty reply that cost many tokens was a dropped call, and gets two nudges", async () => {
+  const agent = await agentPlaying([{ text: "", usage: { input: 1115, output: 83 } }]);
+  expect(await agent.turn()).toEqual({ kind: "replied", text: "" });
+  expect(agent.requests.at(-1)?.text.match(/your reply arrived empty/g)).toHaveLength(2);
+});
+
+test("an empty reply that cost next to nothing ends the turn", async () => {
+  const agent = await agentPlaying([{ text: "", usage: { input: 1115, output: 3 } }]);
+  expect(await agent.turn()).toEqual({ kind: "replied", text: "" });
+  expect(agent.requests).toHaveLength(1);
 });
