@@ -3,6 +3,7 @@ import { isAbsolute, relative, sep } from "node:path";
 import * as vscode from "vscode";
 import { AssayError } from "../../protocol/errors.ts";
 import { confirm, notify } from "../notifications.ts";
+import { save } from "../save.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { enterFolderOf } from "./folders.ts";
@@ -162,6 +163,5 @@ async function areSaved(uris: vscode.Uri[]): Promise<boolean> {
   if (unsaved.length === 0) return true;
   const names = unsaved.map(({ uri }) => vscode.workspace.asRelativePath(uri)).join(", ");
   if (!(await confirm("Save first?", `A run sees only saved files. Unsaved: ${names}`, "Save"))) return false;
-  await Promise.all(unsaved.map((document) => document.save()));
-  return unsaved.every(({ isDirty }) => !isDirty);
+  return (await Promise.all(unsaved.map(save))).every(Boolean);
 }

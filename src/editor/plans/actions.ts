@@ -9,6 +9,7 @@ import { startRun } from "../commands/start.ts";
 import { confirm } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
 import { selectedModel } from "../settings.ts";
+import { save } from "../save.ts";
 import type { Workspace } from "../workspace.ts";
 
 /** Saves the document, and refuses unless the file then holds the text that the Owner was shown. */
@@ -18,8 +19,7 @@ export async function savedReview(
   reviewId: string,
 ): Promise<PlanReview> {
   const { project } = await workspace.open();
-  // Auto-save may get there first, and then `save` reports that it did nothing.
-  if (document.isDirty && !(await document.save()) && document.isDirty) {
+  if (!(await save(document))) {
     throw new AssayError("unsaved", "The plan could not be saved.", "Save it, then try again.");
   }
   const review = await project.plans.read(document.uri.fsPath);
