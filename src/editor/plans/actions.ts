@@ -8,8 +8,8 @@ import { ensureModel } from "../commands/models.ts";
 import { startRun } from "../commands/start.ts";
 import { confirm } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
-import { selectedModel } from "../settings.ts";
 import { save } from "../save.ts";
+import { selectedModel } from "../settings.ts";
 import type { Workspace } from "../workspace.ts";
 
 /** Saves the document, and refuses unless the file then holds the text that the Owner was shown. */

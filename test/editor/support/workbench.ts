@@ -19,6 +19,18 @@ export class Workbench extends EditorWindow {
     await this.page.keyboard.press("Enter");
   }
 
+  /** Selects a row of the Problems view, and gives its fixes time to arrive. A menu shows only those that have. */
+  async selectProblem(selector: string) {
+    const row = this.page.locator(selector);
+    await row.waitFor();
+    await this.page.waitForTimeout(1000);
+    await row.click();
+    await row
+      .locator(".quickFix")
+      .waitFor({ timeout: 5000 })
+      .catch(() => {});
+  }
+
   async pressInNotification(button: string) {
     await this.page.locator(".notification-list-item").getByRole("button", { name: button }).click();
   }
