@@ -34,3 +34,9 @@ export function unsavedGaps(): string[] {
   const hasUnsaved = vscode.workspace.textDocuments.some(({ isDirty, isUntitled }) => isDirty && !isUntitled);
   return hasUnsaved ? ["Unsaved edits in the editor were not verified."] : [];
 }
+
+/** Whether the document's text is on disk afterwards. */
+export async function save(document: vscode.TextDocument): Promise<boolean> {
+  // A save that collides with auto-save reports failure, and `isDirty` lags behind it.
+  return !document.isDirty || (await document.save()) || (await document.save()) || !document.isDirty;
+}

@@ -6,9 +6,9 @@ import { preferringSandbox } from "../commands/launch.ts";
 import { startMilestone } from "../commands/milestone.ts";
 import { ensureModel } from "../commands/models.ts";
 import { startRun } from "../commands/start.ts";
+import { save } from "../documents.ts";
 import { confirm } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
-import { save } from "../save.ts";
 import { selectedModel } from "../settings.ts";
 import type { Workspace } from "../workspace.ts";
 
