@@ -90,8 +90,3 @@ test("libraries are found where the user says, and never in the working folder",
   vi.stubEnv("LD_LIBRARY_PATH", ":/opt/python/lib:lib");
   expect((await run('printf %s "$LD_LIBRARY_PATH"')).output).toBe("/opt/python/lib");
 });
-
-sandboxTestWith("chromium --version")("Chromium starts with its default profile", async () => {
-  const { run } = await sandboxScene({ "page.html": "<script>document.write(6 * 7)</script>" });
-  expect((await run("chromium --headless --no-sandbox --dump-dom page.html")).output).toContain("42</body>");
-});

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { testWith } from "../../support/installed.ts";
-import { observed } from "../../support/observed.ts";
+import { testWith } from "../support/installed.ts";
+import { observed } from "../support/observed.ts";
 
 const test = testWith("cargo", "--version");
 const manifest = (name: string, edition = 2021) =>

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { testWith } from "../../support/installed.ts";
-import { observed } from "../../support/observed.ts";
+import { testWith } from "../support/installed.ts";
+import { observed } from "../support/observed.ts";
 
 const test = testWith("go", "version");
 const source = (body: string) =>

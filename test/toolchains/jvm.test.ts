@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
-import { testWith } from "../../support/installed.ts";
-import { observed } from "../../support/observed.ts";
+import { testWith } from "../support/installed.ts";
+import { observed } from "../support/observed.ts";
 
 const imports = { 4: "org.junit.*", 5: "org.junit.jupiter.api.*" };
 const testClass = (module: string, name: string, junit: 4 | 5, body: string) => ({

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, vi } from "vitest";
-import { sandboxScene, sandboxTestWith } from "../../support/sandbox.ts";
+import { sandboxScene, sandboxTestWith } from "../support/sandbox.ts";
 
 const projects = {
   npm: {
@@ -61,7 +61,7 @@ const projects = {
   },
 };
 
-describe.runIf(process.env.ASSAY_TEST_REGISTRIES === "1")("with the package registries", () => {
+describe("with the package registries", () => {
   for (const [name, { probe, line, files, shows }] of Object.entries(projects)) {
     sandboxTestWith(probe)(`${name}: a project installs a dependency and passes its test`, async () => {
       const { run } = await sandboxScene(files, "verifier");
@@ -113,3 +113,8 @@ async function startPostgres(): Promise<number> {
   );
   return port;
 }
+
+sandboxTestWith("chromium --version")("Chromium starts with its default profile", async () => {
+  const { run } = await sandboxScene({ "page.html": "<script>document.write(6 * 7)</script>" });
+  expect((await run("chromium --headless --no-sandbox --dump-dom page.html")).output).toContain("42</body>");
+});

@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+/** Tests whose time is that of a compiler, a package manager, a registry or a browser. */
+export default defineConfig({
+  test: {
+    name: "toolchains",
+    include: ["test/toolchains/**/*.test.ts"],
+    globalSetup: ["test/support/build-cli.ts"],
+    setupFiles: ["test/support/setup.ts"],
+    testTimeout: 240_000,
+  },
+});
