@@ -1,6 +1,8 @@
 import { defineConfig } from "vitest/config";
 
-const shared = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ["test/support/setup.ts"] };
+/** Node parses these certificates at every start, which can treble its cost. Only a registry needs them. */
+const env = process.env.ASSAY_TEST_REGISTRIES === "1" ? {} : { NODE_EXTRA_CA_CERTS: "" };
+const shared = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ["test/support/setup.ts"], env };
 /** These start the built CLI. */
 const endToEnd = ["test/cli/**/*.test.ts", "test/planning/reviews.test.ts"];
 

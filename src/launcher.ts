@@ -1,7 +1,7 @@
 // Starts the CLI's script with the code that V8 compiled for it last time. Compiling is most of a short
 // command, and Node 20 has no compile cache of its own.
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
@@ -13,6 +13,8 @@ declare const SCRIPT: string;
 
 /** A command that lasts this long may have compiled more than the cache holds, and can spare the time to store it. */
 const longCommandSeconds = 1;
+/** Storing costs as much as the cache saves, so commands that follow each other closely do not all do it. */
+const renewAfterMs = 60_000;
 const sealBytes = 20;
 
 const scriptFile = fileURLToPath(new URL(SCRIPT, import.meta.url));
@@ -45,10 +47,15 @@ function storeCode(code: Buffer): void {
   }
 }
 
+function isWorthRenewing(): boolean {
+  if (process.uptime() <= longCommandSeconds) return false;
+  const storedAt = statSync(cacheFile, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Math.abs(Date.now() - storedAt) > renewAfterMs;
+}
+
 const cachedData = loadCode();
 const script = new Script(readFileSync(scriptFile, "latin1"), { filename: scriptFile, cachedData });
 process.on("exit", () => {
-  if (!cachedData || script.cachedDataRejected || process.uptime() > longCommandSeconds)
-    storeCode(script.createCachedData());
+  if (!cachedData || script.cachedDataRejected || isWorthRenewing()) storeCode(script.createCachedData());
 });
 script.runInThisContext()(require, scriptFile);

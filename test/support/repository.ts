@@ -1,9 +1,18 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchFolder, writeFiles } from "./scratch.ts";
 
 type Files = Parameters<typeof writeFiles>[1];
+
+const settings = `[user]
+\tname = Test
+\temail = test@example.com
+[commit]
+\tgpgsign = false
+[maintenance]
+\tauto = false
+`;
 
 /** A real git repository with `files` as its first commit. */
 export function testRepository(files: Files, root = scratchFolder()) {
@@ -17,9 +26,7 @@ export function testRepository(files: Files, root = scratchFolder()) {
     return git("rev-parse", "HEAD");
   };
   git("init", "-q", "-b", "main");
-  git("config", "user.name", "Test");
-  git("config", "user.email", "test@example.com");
-  git("config", "commit.gpgsign", "false");
+  appendFileSync(join(root, ".git/config"), settings);
   const base = commit(files, "Start");
   return { root, base, git, write, commit, read: (path: string) => readFileSync(join(root, path), "utf8") };
 }

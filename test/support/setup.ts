@@ -1,3 +1,5 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { configureGlobal } from "fast-check";
 import { afterAll } from "vitest";
 import { isolateEnvironment, removeScratch } from "./scratch.ts";
@@ -5,3 +7,11 @@ import { isolateEnvironment, removeScratch } from "./scratch.ts";
 configureGlobal({ seed: 20_260_101 });
 isolateEnvironment();
 afterAll(removeScratch);
+
+// Every test file has a new home, and would else start by compiling the CLI again.
+const { ASSAY_TEST_CLI, ASSAY_HOME = "" } = process.env;
+if (ASSAY_TEST_CLI) {
+  const [shared, cache] = [join(dirname(ASSAY_TEST_CLI), "compiled"), join(ASSAY_HOME, "cache")];
+  for (const folder of [shared, cache]) mkdirSync(folder, { recursive: true });
+  symlinkSync(shared, join(cache, "compiled"), "junction");
+}
