@@ -10,6 +10,7 @@ import type { Packet } from "../packet/packet.ts";
 import type { Ledger } from "../state/ledger.ts";
 import { contextCeilingFor, type Situation } from "../state/situation.ts";
 import type { Standing } from "../state/standing.ts";
+import { shareOf } from "./schedule.ts";
 
 /** What the process that holds the dispatcher's lease works with. */
 export interface Dispatch {
@@ -69,17 +70,7 @@ export function taskOptions(
           addresses: { ...routed.addresses, [worker.model]: worker.baseUrl },
         }
       : {};
-  const share = (limit: keyof Situation["spent"]): number | null => {
-    const total = routed[limit];
-    return total === null ? null : total - spent[limit] + (run?.usage[limit] ?? 0);
-  };
-  return {
-    ...routed,
-    ...fixed,
-    tokens: share("tokens"),
-    requests: share("requests"),
-    costUsd: share("costUsd"),
-  };
+  return { ...routed, ...fixed, ...shareOf(routed, spent, run) };
 }
 
 /** Pays for calls outside the tasks' runs, out of the milestone's budget. */

@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
-import type { Outcome } from "../../objective/attempts.ts";
 import { isOverBudget } from "../../protocol/codes.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { RunStatus, StopReason } from "../../protocol/run.ts";
-import { escalations } from "../state/escalations.ts";
+import type { Entry } from "../state/history.ts";
 import { haltFile } from "../state/ledger.ts";
-import { isComplete, readSituation, type Situation, tasksAreDone } from "../state/situation.ts";
-import { nextTask, type Standing } from "../state/standing.ts";
+import { readSituation, type Situation } from "../state/situation.ts";
 import { viewOf } from "../state/view.ts";
 import { announce, type Dispatch } from "./dispatch.ts";
 import { closeAttempt, conclude, land } from "./landing.ts";
 import { clear, launchTask, resumeTask } from "./launch-gate.ts";
+import { entryAfter, type Move, schedule } from "./schedule.ts";
 
 type Stop = { status: RunStatus; reason: StopReason };
+const stopped = (stop: Stop): Entry => ({ type: "stopped", ...stop });
 
 /** One task at a time, until none can go on, then the final check. It is code throughout: no model chooses what comes next. */
 export async function dispatchTasks(dispatch: Dispatch): Promise<void> {
@@ -21,13 +21,14 @@ export async function dispatchTasks(dispatch: Dispatch): Promise<void> {
   for (;;) {
     const situation = await readSituation(surroundings, ledger);
     driving.onMilestone?.(viewOf(ledger, situation, true));
-    const task = nextTask(situation.tasks);
-    if (!task && (!tasksAreDone(situation) || isComplete(situation))) return;
-    const step = () =>
-      task ? advance(dispatch, situation, task) : conclude(dispatch, situation).then(() => null);
-    const stop = ownersStop(dispatch) ?? (await step().catch((error) => stopFor(dispatch, error)));
-    if (stop) ledger.append({ type: "stopped", ...stop });
-    if (stop || !task) return;
+    const [move] = schedule(situation);
+    if (!move) return;
+    const stop = ownersStop(dispatch);
+    const entry = stop
+      ? stopped(stop)
+      : await make(dispatch, situation, move).catch((error) => stopped(stopFor(dispatch, error)));
+    if (entry) ledger.append(entry);
+    if (entry?.type === "stopped" || move.kind === "conclude") return;
   }
 }
 
@@ -37,39 +38,26 @@ async function reclaim({ surroundings, ledger }: Dispatch): Promise<void> {
   for (const { run } of tasks) if (run?.inFlight) await run.reclaim();
 }
 
-async function advance(dispatch: Dispatch, situation: Situation, task: Standing): Promise<Stop | null> {
-  const { next, run } = task;
-  if (next === "turn_down") await closeAttempt(dispatch, task);
-  else if (next === "land" && run?.base === situation.tip) await land(dispatch, situation, task, run);
+/** Returns what is left for the ledger to note. */
+async function make(dispatch: Dispatch, situation: Situation, move: Move): Promise<Entry | null> {
+  if (move.kind === "conclude") await conclude(dispatch, situation);
+  else if (move.kind === "turn_down") await closeAttempt(dispatch, move.task);
+  else if (move.kind === "land") await land(dispatch, situation, move.task, move.run);
   else {
+    const { kind, task } = move;
     const estimate = await clear(dispatch, situation, task);
     const stop = ownersStop(dispatch);
-    if (!estimate || stop) return stop;
+    if (!estimate || stop) return stop && stopped(stop);
     // The judgement has spent some of the budget.
     const cleared = await readSituation(dispatch.surroundings, dispatch.ledger);
-    const outcome = run
-      ? await resumeTask(dispatch, cleared, task)
-      : await launchTask(dispatch, cleared, task, estimate);
-    return afterAttempt(dispatch, task, outcome);
+    const outcome =
+      kind === "resume"
+        ? await resumeTask(dispatch, cleared, task)
+        : await launchTask(dispatch, cleared, task, estimate);
+    if (outcome.kind === "needs_owner") announce(dispatch, `Task ${task.packet.id} needs you.`);
+    return entryAfter(task, outcome);
   }
   return null;
-}
-
-function afterAttempt(dispatch: Dispatch, { packet, binding }: Standing, outcome: Outcome): Stop | null {
-  switch (outcome.kind) {
-    case "ended":
-      return null;
-    case "needs_owner":
-      announce(dispatch, `Task ${packet.id} needs you.`);
-      return null;
-    case "unchecked": {
-      const escalation = { question: escalations.environment(packet, outcome.reason), binding, grants: null };
-      dispatch.ledger.append({ type: "escalated", task: packet.id, escalation });
-      return null;
-    }
-    case "stopped":
-      return { status: outcome.status, reason: outcome.reason };
-  }
 }
 
 function ownersStop({ surroundings, signal, driving }: Dispatch): Stop | null {

@@ -19,6 +19,7 @@ import { historyOfTask } from "../state/history.ts";
 import type { Situation } from "../state/situation.ts";
 import { maxLaunches, type Standing } from "../state/standing.ts";
 import { announce, type Dispatch, milestoneAccount, routeOptions, taskOptions } from "./dispatch.ts";
+import { nextLaunch } from "./schedule.ts";
 import { taskContract } from "./verification.ts";
 
 /** The only way to start an Executor for a task. The ledger is written first, so a crash cannot win a launch. */
@@ -30,11 +31,9 @@ export async function launchTask(
 ): Promise<Outcome> {
   const { ledger } = dispatch;
   const { packet } = standing;
-  const { attempts: recorded, setback } = historyOfTask(ledger.read(), packet.id);
-  const attempts = Math.max(recorded, standing.history.attempts);
-  if (attempts >= maxLaunches) throw new Error(`${packet.id} has no launch left.`);
-
-  const attempt = attempts + 1;
+  const history = ledger.read();
+  const attempt = nextLaunch(history, standing);
+  const { setback } = historyOfTask(history, packet.id);
   const terms = await termsOf(dispatch, situation, standing, attempt);
   const name = runName(packet.objective);
   return launchAttempt(driverOf(dispatch), { ...terms, name, handOff: setback }, (runId) => {

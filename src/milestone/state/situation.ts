@@ -49,6 +49,12 @@ export async function readSituation(surroundings: Surroundings, ledger: Ledger):
   const history = ledger.read(surroundings.host.onWarning);
   const backlog = ownBacklog(sources, history.inherited);
   const attempts = attemptsOf(surroundings, ledger.id);
+  return situationOf({ history, tip, sources, backlog, attempts }, contextCeilingFor(surroundings));
+}
+
+/** What follows from that which was read. */
+export function situationOf(read: Omit<Situation, "tasks" | "spent">, contextCeiling: number): Situation {
+  const { history, backlog, attempts } = read;
   const facts = backlog.packets.map((packet) => {
     const recorded = historyOfTask(history, packet.id);
     // Each attempt knows its number too, so even a line that has vanished from the ledger wins no launch.
@@ -65,15 +71,7 @@ export async function readSituation(surroundings: Surroundings, ledger: Ledger):
     }),
     history.spent,
   );
-  return {
-    history,
-    tip,
-    sources,
-    backlog,
-    attempts,
-    spent,
-    tasks: standings(facts, backlog.record, contextCeilingFor(surroundings)),
-  };
+  return { ...read, spent, tasks: standings(facts, backlog.record, contextCeiling) };
 }
 
 export function isComplete(situation: Situation): boolean {

@@ -86,8 +86,3 @@ function ruleOnRun({ packet, driven }: TaskFacts, run: Attempt, binding: string)
 const idle = (state: TaskState): Ruling => ({ state, question: null, next: null });
 const due = (next: Standing["next"]): Ruling => ({ state: "ready", question: null, next });
 const blocked = (question: Question): Ruling => ({ state: "blocked", question, next: null });
-
-/** The task to work on: one that is under way, else the first that can start. */
-export function nextTask(tasks: Standing[]): Standing | undefined {
-  return tasks.find(({ next, history }) => next && history.attempts > 0) ?? tasks.find(({ next }) => next);
-}
