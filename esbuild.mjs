@@ -94,7 +94,9 @@ export const nodeBundle = {
   logLevel: "warning",
 };
 
-/** Rendered checks load these in a process of their own. playwright-core finds its files by path, so it is copied. */
+const grammars = ["javascript", "typescript", "tsx", "python", "go", "rust", "java", "bash"];
+
+/** Copied, not bundled: they find their files by path, or a rendered check loads them in a process of its own. */
 const vendored = {
   "playwright-core": [
     "package.json",
@@ -109,6 +111,13 @@ const vendored = {
     "ThirdPartyNotices.txt",
   ],
   "axe-core": ["axe.min.js", "LICENSE", "LICENSE-3RD-PARTY.txt"],
+  "@vscode/tree-sitter-wasm": [
+    "package.json",
+    "LICENSE",
+    "wasm/tree-sitter.js",
+    "wasm/tree-sitter.wasm",
+    ...grammars.map((name) => `wasm/tree-sitter-${name}.wasm`),
+  ],
 };
 
 async function copyVendored(outdir) {

@@ -8,6 +8,17 @@ const licenceFile = /^(licen[cs]e|copying|notice|third-?party-?notices)/i;
 const heading = `Assay includes the packages below, whole or in part. Those in dist/vendor are unchanged, and the others are
 bundled and minified. The source of each is in the npm package of that name and version.`;
 
+/** What a package has compiled into it, and does not name in its own licence file. */
+const compiledIn = {
+  "@vscode/tree-sitter-wasm": `Its WebAssembly files are built from these projects, each under the MIT licence above:
+tree-sitter, Copyright (c) 2018 Max Brunsfeld
+tree-sitter-bash and tree-sitter-typescript, Copyright (c) 2017 Max Brunsfeld
+tree-sitter-go and tree-sitter-javascript, Copyright (c) 2014 Max Brunsfeld
+tree-sitter-java, Copyright (c) 2017 Ayman Nadeem
+tree-sitter-python, Copyright (c) 2016 Max Brunsfeld
+tree-sitter-rust, Copyright (c) 2017 Maxim Sokolov`,
+};
+
 const bundledFolders = new Set();
 
 /** esbuild's `build`, which also notes each package that it takes code from. */
@@ -42,5 +53,5 @@ async function noticeOf(folder) {
     author?.name ?? author,
     repository?.url ?? repository,
   ];
-  return [facts.filter(Boolean).join("\n"), ...texts].join("\n\n");
+  return [facts.filter(Boolean).join("\n"), ...texts, compiledIn[name]].filter(Boolean).join("\n\n");
 }
