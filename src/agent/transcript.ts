@@ -116,7 +116,7 @@ function readHistory(file: string): History & { damagedLines: number } {
       `A newer Assay wrote ${file}.`,
       "Update Assay to go on with this run.",
     );
-  for (const { entry: line } of entriesIn(linesFromEnd(file), lineSchema, newer)) {
+  for (const { entry: line } of entriesIn(linesFromEnd(file), lineSchema, { version: 1, newer })) {
     if (line?.type === "compaction") {
       return { digest: line.digest, entries: [...line.entries, ...newestFirst.reverse()], damagedLines };
     }

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isApplied } from "../objective/apply/presence.ts";
 import { assertOwner, type Surroundings } from "../objective/host.ts";
 import { storeOf } from "../objective/lane.ts";
-import { branchOf, type Run } from "../objective/machine/state.ts";
+import { branchOf, changeOf, type Run } from "../objective/machine/state.ts";
 import { commitLeftovers } from "../objective/runner/takeover.ts";
 import { everyRun } from "../objective/usage.ts";
 import { findCommit } from "../platform/commits.ts";
@@ -76,7 +76,7 @@ function collectResults(surroundings: Surroundings): { results: number; logs: nu
   if (isBusy) return { results: 0, logs: 0 };
   // By name, because the repository may have moved since the verdict.
   const named = current
-    .flatMap(({ run }) => run.verdict?.checks ?? [])
+    .flatMap(({ run }) => run.evidence.verdict?.checks ?? [])
     .flatMap(({ log, screenshots = [] }) => [
       log,
       ...screenshots.flatMap(({ base, candidate }) => [base, candidate]),
@@ -104,7 +104,7 @@ async function collectWorktrees(surroundings: Surroundings): Promise<Collected> 
   const collected: Collected = { freedBytes: 0, removed: [], left };
 
   for (const { lane, run, current } of runs) {
-    const path = run.worktree;
+    const path = run.worktree.path;
     const existed = existsSync(path);
     const fate = await (current ? collectInLane(surroundings, lane, run) : collect(repository, run, false));
     if ("bytes" in fate) collected.freedBytes += fate.bytes;
@@ -117,7 +117,7 @@ async function collectWorktrees(surroundings: Surroundings): Promise<Collected> 
 
 async function collectInLane(surroundings: Surroundings, lane: string, seen: Run): Promise<Fate> {
   if (seen.status !== "complete") return { why: `The run in lane ${lane} is unfinished.` };
-  if (!(await isApplied(surroundings.repository.root, seen).catch(() => false)))
+  if (!(await isApplied(surroundings.repository.root, changeOf(seen)).catch(() => false)))
     return { why: `The run in lane ${lane} is not applied yet.` };
   const store = storeOf(surroundings, lane);
   const fate = await unlessLeased(store.leaseFile, () => {
@@ -140,17 +140,21 @@ async function collect(repository: Repository, run: Run, inLane: boolean): Promi
     if (!(error instanceof AssayError)) throw error;
     return { why: `Its files could not be committed. ${error.message}` };
   }
-  const isOurs = pointerIn(join(registration, "gitdir")) === join(run.worktree, ".git");
-  return { bytes: discard([run.worktree, ...(isOurs ? [registration] : [])]) };
+  const isOurs = pointerIn(join(registration, "gitdir")) === join(run.worktree.path, ".git");
+  return { bytes: discard([run.worktree.path, ...(isOurs ? [registration] : [])]) };
 }
 
 /** Commits on the branch's tip and not the run's head, because the Owner may have committed there since. */
 async function saveLeftovers(repository: Repository, run: Run): Promise<string> {
   const tip = await findCommit(repository, `refs/heads/${branchOf(run)}`);
-  return commitLeftovers(repository, { ...run, head: tip ?? run.head, setupPaths: run.setupPaths ?? [] });
+  return commitLeftovers(repository, {
+    ...run,
+    head: tip ?? run.head,
+    worktree: { ...run.worktree, setupPaths: run.worktree.setupPaths ?? [] },
+  });
 }
 
-function objection({ id, worktree }: Run, registration: string): string | null {
+function objection({ id, worktree: { path: worktree } }: Run, registration: string): string | null {
   if (basename(worktree) !== id) return "Assay did not make it.";
   if (existsSync(join(registration, "locked"))) return "It is locked with `git worktree lock`.";
   if (!existsSync(worktree)) return null;

@@ -15,7 +15,14 @@ import { storeOf } from "./lane.ts";
 import { tokensSpent } from "./machine/budget.ts";
 import { noWords, withWord } from "./machine/owner-words.ts";
 import { prompts } from "./machine/prompts.ts";
-import { branchOf, type Run, type RunOptions, type RunSeed, type Task } from "./machine/state.ts";
+import {
+  attemptPolicy,
+  branchOf,
+  type Run,
+  type RunOptions,
+  type RunSeed,
+  type Task,
+} from "./machine/state.ts";
 import { baseUrlFor, withRoute } from "./options.ts";
 import type { Controller } from "./runner/controller.ts";
 import { standInOrWait, steer } from "./runner/steer.ts";
@@ -33,6 +40,8 @@ interface Work {
 export interface Attempt extends Work {
   runId: string;
   task: Task;
+  /** Why it is over. */
+  failure: string | null;
   /** False once it has been cleared or replaced. */
   current: boolean;
   status: RunStatus;
@@ -57,7 +66,7 @@ export interface Attempt extends Work {
 
 /** What an attempt works under. */
 export interface Terms {
-  task: Omit<Task, "failure">;
+  task: Task & { outputCap: number | null };
   contract: Contract;
   options: RunOptions;
   /** The tip of the milestone's branch. */
@@ -93,18 +102,22 @@ export type Outcome =
 export function attemptsOf(surroundings: Surroundings, milestone: string): Attempt[] {
   const { repository } = surroundings;
   return everyRun(surroundings).flatMap(({ lane, run, current }): Attempt | [] => {
-    const { task, status, reason, question, base, head, verdict, evaluation, options, usage } = run;
+    const { task } = run.policy;
     if (task?.milestone !== milestone) return [];
+    const { failure, status, reason, base, head, options } = run;
+    const { verdict, evaluation } = run.evidence;
+    const { usage } = run.spending;
     const { requests, costUsd, peakContext } = usage;
     const { model } = options;
     const store = () => storeOf(surroundings, lane);
     return {
       runId: run.id,
       task,
+      failure,
       current,
       status,
       reason,
-      question,
+      question: run.owner.question,
       inFlight: run.operation !== null,
       base,
       head,
@@ -152,7 +165,7 @@ export async function launchAttempt(
     name,
     planPath: null,
     head: handOff?.candidate ? await carriedOver(driver, handOff.candidate, terms.base) : terms.base,
-    task: { ...task, failure: null },
+    policy: attemptPolicy(task),
   };
   const start = () =>
     launch(surroundings, store, seed, driving, {
@@ -179,7 +192,7 @@ export async function resumeAttempt(driver: Driver, terms: Terms): Promise<Outco
       const { run } = controller;
       // With the Owner's requests approved, more of the plan's checks may turn out to pass.
       const lacksChecks = contract.checks.length > run.contract.checks.length;
-      if (lacksChecks || run.base !== base || run.task?.binding !== task.binding)
+      if (lacksChecks || run.base !== base || run.policy.task?.binding !== task.binding)
         await reframe(driver, controller, terms);
       return options;
     });
@@ -209,7 +222,7 @@ function handedOver(
   milestone: string,
   handOff: HandOff | null,
 ): Pick<RunSeed, "queue" | "ownerWords"> {
-  const heard = earlier?.task?.milestone === milestone ? earlier.ownerWords : noWords;
+  const heard = earlier?.policy.task?.milestone === milestone ? earlier.conversation.ownerWords : noWords;
   const texts = [
     ...(heard.latest.length > 0 ? [prompts.saidBefore(heard.latest)] : []),
     ...(handOff ? [prompts.handOff(handOff.failure)] : []),
@@ -236,7 +249,13 @@ async function reframe(
   await git(repository, ["update-ref", `refs/heads/${branchOf(run)}`, head]);
   controller.dispatch({
     type: "reframed",
-    frame: { contract, base, head, task: { ...task, failure: null } },
+    frame: {
+      contract,
+      base,
+      head,
+      policy: attemptPolicy(task),
+      revised: task.binding !== run.policy.task?.binding,
+    },
   });
 }
 

@@ -4,7 +4,7 @@ import type { Lane } from "../protocol/engine.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
 import type { RunView } from "../protocol/run.ts";
 import { assertOwner, type Surroundings } from "./host.ts";
-import { branchOf } from "./machine/state.ts";
+import { branchOf, changeOf } from "./machine/state.ts";
 import { currentRun, steer } from "./runner/steer.ts";
 import { type LaneStore, openLaneStore } from "./store/lane-store.ts";
 import { momentsOf } from "./store/run-store.ts";
@@ -32,10 +32,13 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
       const run = store.read();
       if (!run) return null;
       const view = viewOf(run, name, store.isDriven());
-      if (run.status !== "complete" && run.applied === null) return view;
+      if (run.status !== "complete" && run.delivery.applied === null) return view;
       const { isApplied } = await import("./apply/presence.ts");
       // Where git cannot look, as on a full disk, the run must still be shown.
-      return { ...view, applied: await isApplied(repository.root, run).catch(() => view.applied) };
+      return {
+        ...view,
+        applied: await isApplied(repository.root, changeOf(run)).catch(() => view.applied),
+      };
     },
     activity(limit) {
       const run = store.read();
@@ -64,8 +67,8 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
         turn,
         at,
         commit: head,
-        todos: todos.length,
-        todosCompleted: todos.filter(({ status }) => status === "completed").length,
+        todos: todos.items.length,
+        todosCompleted: todos.items.filter(({ status }) => status === "completed").length,
       })),
     async rewind(turn) {
       assertOwner();
@@ -100,7 +103,7 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
       const sawMasks = run.contract.env.length + run.contract.copy.length > 0;
       const applied = await applyChange(
         repository,
-        { ...run, branch: branchOf(run), message, sawMasks },
+        { ...changeOf(run), branch: branchOf(run), message, sawMasks },
         options,
         store.warn,
       );

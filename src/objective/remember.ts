@@ -20,7 +20,7 @@ export async function remember({ repository, host }: Surroundings, run: Run): Pr
   }
   const { path, text, append } = openOwnerFile(repository.root, profilePath("executor"));
   const lines = (text ?? "").split("\n").map((line) => line.trim());
-  const added = lessonLines(run).filter((lesson) => !lines.includes(listItem(lesson)));
+  const added = lessonLines(run.todos.lessons).filter((lesson) => !lines.includes(listItem(lesson)));
   if (added.length === 0) return { path, added };
 
   const endsInLessons = lines.findLast((line) => line.startsWith("#")) === heading;

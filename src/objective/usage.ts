@@ -22,7 +22,7 @@ export function usageReport(surroundings: Surroundings, onlyLane?: string): Usag
       id: run.id,
       lane,
       name: run.name,
-      own: combine(run.usage, run.inherited, -1),
+      own: combine(run.spending.usage, run.spending.inherited, -1),
     }));
   const total = runs.reduce((sum, { own }) => combine(sum, own, 1), noUsage());
   for (const call of onlyLane === undefined ? callsOutsideRuns(surroundings.repository).newestFirst() : []) {

@@ -17,7 +17,8 @@ const doings: Record<Operation["kind"], [RunState, string]> = {
 };
 
 export function viewOf(run: Run, lane: string, driven: boolean): RunView {
-  const { contract, options, usage } = run;
+  const { contract, options } = run;
+  const { usage, context } = run.spending;
   return {
     version: 1,
     id: run.id,
@@ -31,22 +32,22 @@ export function viewOf(run: Run, lane: string, driven: boolean): RunView {
     driven,
     reason: run.reason,
     branch: branchOf(run),
-    worktree: run.worktree,
+    worktree: run.worktree.path,
     base: run.base,
     head: run.head,
     turn: run.turn,
     criteria: criteriaOf(run),
     checks: contract.checks.map(({ id, run: command }) => ({ id, command })),
-    todos: run.ownerTodos ?? run.todos,
-    lessons: lessonLines(run),
-    answer: run.answer,
-    answerTo: run.answer === null ? null : run.answerTo,
-    verdict: run.verdict,
+    todos: run.todos.held ?? run.todos.items,
+    lessons: lessonLines(run.todos.lessons),
+    answer: run.answer?.text ?? null,
+    answerTo: run.answer?.to ?? null,
+    verdict: run.evidence.verdict,
     verdictStale: isStale(run),
-    evaluation: run.evaluation,
-    evaluations: run.evaluations,
-    history: run.history,
-    question: run.question,
+    evaluation: run.evidence.evaluation,
+    evaluations: run.spending.evaluations,
+    history: run.evidence.history,
+    question: run.owner.question,
     usage: {
       tokens: tokensSpent(run),
       requests: usage.requests,
@@ -58,12 +59,12 @@ export function viewOf(run: Run, lane: string, driven: boolean): RunView {
       selfReported: usage.selfReported,
       unpriced: usage.unpriced,
     },
-    context: { requests: run.context.requests, limit: contextLimit(run) },
+    context: { requests: context.sizes, limit: contextLimit(run) },
     budget: { tokens: options.tokens, requests: options.requests, costUsd: options.costUsd },
     model: options.model,
     sandbox: options.sandbox,
-    applied: run.applied === run.head,
-    activeMs: run.activeMs,
+    applied: run.delivery.applied === run.head,
+    activeMs: run.spending.activeMs,
     startedAt: run.startedAt,
     updatedAt: run.updatedAt,
     commands: commandsFor(run, driven),
@@ -90,18 +91,19 @@ function situation(run: Run, driven: boolean): Pick<RunView, "state" | "doing"> 
   return { state, doing };
 }
 
-function contextLimit({ options, context }: Run): ContextView["limit"] {
+function contextLimit({ options, spending }: Run): ContextView["limit"] {
   if (options.contextCeiling !== null) return { kind: "ceiling", tokens: options.contextCeiling };
-  const tokens = context.window ?? options.settings.contextWindow;
+  const tokens = spending.context.window ?? options.settings.contextWindow;
   return tokens === null ? null : { kind: "window", tokens };
 }
 
-function isStale({ contract, verdict, head }: Run): boolean {
+function isStale({ contract, evidence: { verdict }, head }: Run): boolean {
   return verdict !== null && (verdict.commit !== head || verdict.contract !== contractHash(contract));
 }
 
 function criteriaOf(run: Run): RunView["criteria"] {
-  const { contract, verdict } = run;
+  const { contract } = run;
+  const { verdict } = run.evidence;
   const stale = isStale(run);
   const criteria = tiedCriteria(contract, verdict?.checks ?? []);
   return criteria.map(({ id, text, human, checks, preserves }) => {

@@ -95,24 +95,31 @@ export interface Line {
 /** Only `lost` hides something that happened. The reader of a file that holds limits must then assume the worst. */
 export type Damage = "torn" | "mended" | "lost";
 
-/** What each line comes to. With `newer`, that is thrown for a line of a later version. */
+/** The version in which a kind of file is written. */
+export interface Format {
+  version: number;
+  /** Brings what `version` or an earlier one stored to today's shape. What it gives is parsed afterwards. */
+  migrate?(stored: Record<string, unknown>, version: number): unknown;
+  /** Thrown for a line of a later version. Without it, such a line counts as lost. */
+  newer?(): Error;
+}
+
+/** What each line comes to. */
 export function* entriesIn<Entry>(
   lines: Iterable<Line>,
   schema: z.ZodType<Entry>,
-  newer?: () => Error,
+  format: Format,
 ): Generator<{ entry?: Entry; damage?: Damage; offset: number }> {
-  for (const line of lines) {
-    if (newer && isNewer(line)) throw newer();
-    const { value, offset, mended, unfinished } = line;
+  for (const { value, offset, mended, unfinished, version: named = 0 } of lines) {
+    if (format.newer && named > format.version) throw format.newer();
     // zod would first compile the schema, which takes far longer than reading the few entries that are needed.
-    const entry = line.version === 1 ? schema.safeParse(value, { jitless: true }).data : undefined;
+    const stored = versionedSchema.safeParse(value, { jitless: true }).data;
+    const isKnown = stored && stored.version >= 1 && stored.version <= format.version;
+    const entry =
+      isKnown && schema.safeParse(format.migrate?.(stored, stored.version) ?? value, { jitless: true }).data;
     if (entry) yield { entry, offset, ...(mended && { damage: "mended" }) };
     else yield { damage: unfinished ? "torn" : "lost", offset };
   }
-}
-
-export function isNewer({ version = 0 }: Pick<Line, "version">): boolean {
-  return version > 1;
 }
 
 /** The lines before the offset `end`, last first. It reads only as far as the caller goes. A missing file has none. */
@@ -132,7 +139,7 @@ export function* linesFromEnd(file: string, end = Number.POSITIVE_INFINITY): Gen
         value: whole,
         offset: copy.offset,
         mended: true,
-        version: isNewer({ version }) ? version : versionOf(whole),
+        version: Math.max(version ?? 0, versionOf(whole) ?? 0),
       };
       // Damage may have joined or split lines, so the copy says where the one before ends.
       return yield* linesFromEnd(file, copy.offset);
@@ -144,7 +151,7 @@ export function* linesFromEnd(file: string, end = Number.POSITIVE_INFINITY): Gen
   }
 }
 
-const versionedSchema = z.object({ version: z.number() });
+const versionedSchema = z.looseObject({ version: z.number() });
 
 function versionOf(value: unknown): number | undefined {
   return versionedSchema.safeParse(value, { jitless: true }).data?.version;

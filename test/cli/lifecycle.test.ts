@@ -83,7 +83,7 @@ test("a damaged journal is read past with a warning, a newer one is refused, and
   expect((await assay("resume")).exitCode).toBe(0);
   expect(readFileSync(journal, "utf8").startsWith(damaged)).toBe(true);
 
-  appendFileSync(journal, '{"version":2}\n');
+  appendFileSync(journal, '{"version":3}\n');
   const newer = readFileSync(journal, "utf8");
   for (const command of ["status", "resume", "clear", "gc"]) {
     expect((await assay(command, "--json")).json.error.code).toBe("newer_journal");

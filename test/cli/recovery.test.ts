@@ -132,7 +132,7 @@ describe("a journal that cannot be read", () => {
   test("is refused untouched when a newer version began it, whatever follows", async () => {
     const site = await siteWithJournal("");
     await site.pursue("run");
-    const text = `{"version":2,"type":"header"}\n${site.journal()}`;
+    const text = `{"version":3,"type":"header"}\n${site.journal()}`;
     writeFileSync(site.journalFile, text);
 
     for (const { exitCode, stdout } of await Promise.all([site.pursue("run"), site.assay("clear")])) {

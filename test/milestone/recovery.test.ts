@@ -51,7 +51,7 @@ test("damage to a ledger or a journal changes nothing that they say, and wins no
         writeFileSync(file, damaged);
         const warnings: string[] = [];
         const after = () => read((warning: string) => warnings.push(warning));
-        if (/^\{"version":[2-9],/m.test(damaged.toString())) expect(after).toThrow(/newer Assay/);
+        if (/^\{"version":[3-9],/m.test(damaged.toString())) expect(after).toThrow(/newer Assay/);
         else expect([after(), warnings]).toEqual([before, [expect.stringContaining("damaged line")]]);
         expect(readFileSync(file).equals(damaged)).toBe(true);
       }),

@@ -6,12 +6,14 @@ import { modelCall, testRun, todo } from "./story.ts";
 
 /** A run in mid-turn whose list holds two pending Todos. */
 function atWork(options = {}) {
-  const todos = [todo("1", "pending"), todo("2", "pending")];
-  let run: Run = step({ ...testRun(options), prepared: true, todos }, { type: "advance" }, 0).run;
+  const ready = testRun(options);
+  ready.worktree.prepared = true;
+  ready.todos.items = [todo("1", "pending"), todo("2", "pending")];
+  let run: Run = step(ready, { type: "advance" }, 0).run;
   const fence = { runId: run.id, revision: 1, operationId: 1 };
   const warnings: string[] = [];
   const send = (input) => {
-    const next = step(run, { fence, id: String(run.receipts.length), ...input }, 0);
+    const next = step(run, { fence, id: String(run.owner.acknowledgements.length), ...input }, 0);
     run = next.run;
     for (const effect of next.effects) if (effect.type === "show") warnings.push(effect.activity.text);
   };

@@ -106,13 +106,13 @@ export async function crashSite({ root = scratchFolder(), home = scratchFolder("
 
   function losses(run: Run | null): string[] {
     if (!run) return before ? ["The run is gone"] : [];
-    const tokens = ({ usage }: Run) =>
+    const tokens = ({ spending: { usage } }: Run) =>
       budgetedTokens(usage.byRole.executor) + budgetedTokens(usage.byRole.evaluator);
     const lostFiles = steps.filter(
       ({ proof, file }) =>
         file &&
         proven.has(proof) &&
-        unlessMissing(() => readFileSync(join(run.worktree, file[0]), "utf8")) !== `${file[1]}\n`,
+        unlessMissing(() => readFileSync(join(run.worktree.path, file[0]), "utf8")) !== `${file[1]}\n`,
     );
     const sent = model.requests.agent.length + model.requests.judge.length;
     return [
@@ -150,7 +150,7 @@ export async function crashSite({ root = scratchFolder(), home = scratchFolder("
       switch (run.operation?.kind ?? run.phase) {
         case "prepare": {
           const index = join(root, ".git/worktrees", run.id, "index");
-          return run.setupPaths === null && existsSync(index) ? "setup" : "worktree";
+          return run.worktree.setupPaths === null && existsSync(index) ? "setup" : "worktree";
         }
         case "work":
           return closingAt === run.operations ? "commit" : "turn";

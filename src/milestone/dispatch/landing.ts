@@ -118,7 +118,7 @@ export async function withdraw(
 
 /** Closes an attempt that is over, and keeps what the retry needs. Its work stays on the task's branch. */
 export async function closeAttempt({ ledger }: Dispatch, { packet, run }: Standing): Promise<void> {
-  const failure = run?.task.failure ?? "Its run was lost or cleared before it could be checked.";
+  const failure = run?.failure ?? "Its run was lost or cleared before it could be checked.";
   const candidate = run && (await run.saveWork());
   await run?.removeWorktree();
   ledger.append({

@@ -96,7 +96,7 @@ function read(file: string): { history: History; damaged: number } {
       `${file} was written by a newer Assay, and has been left as it is.`,
       "Update Assay.",
     );
-  const lines = [...entriesIn(linesFromEnd(file), entrySchema, newer)].reverse();
+  const lines = [...entriesIn(linesFromEnd(file), entrySchema, { version, newer })].reverse();
   const history = addUp(lines.flatMap(({ entry }) => entry ?? []));
   if (history && lines.every(({ damage }) => damage !== "lost"))
     return { history, damaged: lines.filter(({ damage }) => damage).length };

@@ -65,7 +65,7 @@ function ruleOn(task: TaskFacts, now: { binding: string; unblocked: boolean; pin
   if (history.acceptance?.packet === packet.hash) {
     return now.pinsHold ? idle("verified") : { ...idle("stale"), question: escalations.stale(packet) };
   }
-  if (history.open && (!run || run.task.failure)) return due("turn_down");
+  if (history.open && (!run || run.failure)) return due("turn_down");
   if (history.escalation?.binding === now.binding) return blocked(history.escalation.question);
   if (!history.open && history.attempts >= maxLaunches) return blocked(escalations.attempts(packet, history));
   if (!now.unblocked) return idle("pending");

@@ -3,18 +3,20 @@ import { unmistakable } from "../../platform/text.ts";
 import { grantText, subjectsOf } from "../../protocol/grants.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
-import { askApproval, putToWork, type Transition } from "./transition.ts";
+import { askApproval, move, type Transition, tell } from "./transition.ts";
 
 export const hostsCode = "host_denied";
 
 /** The addresses that the Owner has opened to the run's commands. */
-export function grantedReach({ contract, approvals }: Run): string[] {
-  return [...new Set([...contract.reach, ...subjectsOf(approvals, "reach")])];
+export function grantedReach({ contract, owner }: Run): string[] {
+  return [...new Set([...contract.reach, ...subjectsOf(owner.approvals, "reach")])];
 }
 
-/** Those of the denied hosts that the Owner has not yet refused. */
-export function worthAsking({ refusedHosts }: Run, hosts: string[]): string[] {
-  return hosts.filter((host) => !refusedHosts.includes(host));
+/** Cuts the turn short, for the Owner to decide about the hosts that they have not yet refused. */
+export function onHostsDenied({ run: { operation, owner }, effects }: Transition, hosts: string[]): void {
+  if (!operation || operation.deniedHosts.length > 0) return;
+  operation.deniedHosts = hosts.filter((host) => !owner.refusedHosts.includes(host));
+  if (operation.deniedHosts.length > 0) effects.push({ type: "abort" });
 }
 
 export function askAboutHosts(transition: Transition, hosts: string[]): void {
@@ -24,27 +26,28 @@ export function askAboutHosts(transition: Transition, hosts: string[]): void {
 }
 
 export function onHostsApproved(transition: Transition): void {
-  putToWork(transition, prompts.hostsOpened(subjectsOf(transition.run.awaiting, "reach")));
+  tell(transition, prompts.hostsOpened(subjectsOf(transition.run.owner.awaiting, "reach")));
+  move(transition.run, "more_to_do");
 }
 
 export function onHostsRefused({ run }: Transition): void {
-  run.refusedHosts.push(...subjectsOf(run.awaiting, "reach"));
+  run.owner.refusedHosts.push(...subjectsOf(run.owner.awaiting, "reach"));
 }
 
-export function isApproved({ options, approvals }: Run, command: string): boolean {
-  return !options.approveCommands || approvals.includes(grantText({ kind: "run", subject: command }));
+export function isApproved({ options, owner }: Run, command: string): boolean {
+  return !options.approveCommands || owner.approvals.includes(grantText({ kind: "run", subject: command }));
 }
 
 export function askAboutCommand(transition: Transition, command: string): void {
   const rights = transition.run.options.sandbox ? "in the sandbox" : "with your own rights";
   const message = `The Executor asks to run this command ${rights}. Approve to allow exactly it, for the rest of this run:\n\n${unmistakable(command)}`;
-  putToWork(transition, prompts.permissionAsked);
+  tell(transition, prompts.permissionAsked);
   askApproval(transition, "command_approval", { message }, [grantText({ kind: "run", subject: command })]);
 }
 
 export function askPermission(transition: Transition, grants: string[], call: string): void {
   const message = `The agent asks to go beyond its worktree, for the rest of this run: ${grants.join(", ")}.`;
-  putToWork(transition, prompts.permissionAsked);
+  tell(transition, prompts.permissionAsked);
   askApproval(transition, "agent_permission", { message, unverified: call || null }, grants);
 }
 
@@ -54,9 +57,9 @@ export function askAboutRequests(transition: Transition, requests: string[]): vo
 }
 
 /** The run goes on without what the Owner would not grant. */
-export function withdrawRequests({ run: { contract, awaiting } }: Transition): void {
+export function withdrawRequests({ run: { contract, owner } }: Transition): void {
   for (const kind of requestKinds) {
-    const refused = subjectsOf(awaiting, kind);
+    const refused = subjectsOf(owner.awaiting, kind);
     const asked = contract[kind];
     if (asked) contract[kind] = asked.filter((value) => !refused.includes(value));
   }

@@ -2,13 +2,12 @@ import type { Headroom, Refusal } from "../../model/account.ts";
 import { isFree } from "../../model/providers.ts";
 import { addTokens, budgetedTokens, type ModelCall } from "../../protocol/usage.ts";
 import type { Run, Usage } from "./state.ts";
-import { outputLeft } from "./task.ts";
 import { emit, halt, type Transition } from "./transition.ts";
 
 const chartedRequests = 40;
 
-export function tokensSpent({ usage }: Run): number {
-  return Object.values(usage.byRole).reduce((sum, tokens) => sum + budgetedTokens(tokens), 0);
+export function tokensSpent({ spending }: Run): number {
+  return Object.values(spending.usage.byRole).reduce((sum, tokens) => sum + budgetedTokens(tokens), 0);
 }
 
 /** What the operation in flight may still spend. Only the final answer is exempt. */
@@ -16,11 +15,13 @@ export function headroom(run: Run): Headroom {
   const exempt = run.operation?.kind === "answer";
   const working = run.operation?.kind === "work";
   const { tokens, requests, costUsd, contextCeiling } = run.options;
+  const { outputCap } = run.policy;
+  const { usage } = run.spending;
   return {
     tokens: tokens === null || exempt ? null : tokens - tokensSpent(run),
-    requests: requests === null || exempt ? null : requests - run.usage.requests,
-    costUsd: costUsd === null || exempt ? null : costUsd - (run.usage.costUsd ?? 0),
-    outputTokens: working ? outputLeft(run) : null,
+    requests: requests === null || exempt ? null : requests - usage.requests,
+    costUsd: costUsd === null || exempt ? null : costUsd - (usage.costUsd ?? 0),
+    outputTokens: outputCap === null || !working ? null : outputCap - usage.byRole.executor.output,
     // The evaluator trims its own input, so these two bind only the Executor.
     contextCeiling: working || exempt ? contextCeiling : null,
   };
@@ -33,11 +34,11 @@ export function maySend({ status, operation }: Run): boolean {
 
 export function onCharged(transition: Transition, call: ModelCall): void {
   const { run } = transition;
-  charge(run.usage, call);
+  charge(run.spending.usage, call);
   // A self-reported call is a whole turn, and says nothing of any one request.
   if (call.role === "executor" && call.context > 0 && !call.selfReported) {
-    const requests = [...run.context.requests, call.context].slice(-chartedRequests);
-    run.context = { requests, window: call.contextWindow ?? null };
+    const sizes = [...run.spending.context.sizes, call.context].slice(-chartedRequests);
+    run.spending.context = { sizes, window: call.contextWindow ?? null };
   }
   emit(transition, { type: "model_call", ...call });
 }

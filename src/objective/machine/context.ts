@@ -24,11 +24,13 @@ export function contextOf(run: Run): RunContext {
       "Budget",
       [
         ...(options.tokens === null ? [] : [`${tokensSpent(run)} of ${options.tokens} tokens used`]),
-        ...(options.requests === null ? [] : [`${run.usage.requests} of ${options.requests} requests used`]),
-        ...(options.costUsd === null ? [] : [`${costText(run.usage, options.costUsd)} used`]),
+        ...(options.requests === null
+          ? []
+          : [`${run.spending.usage.requests} of ${options.requests} requests used`]),
+        ...(options.costUsd === null ? [] : [`${costText(run.spending.usage, options.costUsd)} used`]),
       ],
     ],
-    ["Todos", run.todos.length > 0 ? todoLines(run) : ["None yet."]],
+    ["Todos", run.todos.items.length > 0 ? todoLines(run) : ["None yet."]],
     ["Lessons", lessonsBeyondTodos(run)],
   ];
   return Object.fromEntries(
@@ -41,7 +43,7 @@ function criterionLine({ id, text, human }: Criterion, objective: string): strin
 }
 
 function todoLines({ todos }: Run): string[] {
-  return todos.map(
+  return todos.items.map(
     ({ id, status, content, note }) => `${id} (${status}) ${content}${note ? ` | ${note}` : ""}`,
   );
 }

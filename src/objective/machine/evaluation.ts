@@ -4,10 +4,10 @@ import type { Evaluation } from "../../protocol/evaluation.ts";
 import { belowRequirement, judgeVerdict, unavailable } from "../../verifier/evaluator/judge.ts";
 import { onRefusal } from "./budget.ts";
 import { onFailure, waitOut } from "./guards.ts";
+import { endsAtSetback, turnDown } from "./policy.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
-import { endAttempt, turnDown } from "./task.ts";
-import { ask, complete, emit, halt, remember, type Transition } from "./transition.ts";
+import { ask, complete, emit, halt, move, remember, type Transition } from "./transition.ts";
 
 export function onEvaluation(transition: Transition, answer: Evaluation | Refusal | Failure): void {
   const { run } = transition;
@@ -22,28 +22,29 @@ export function onEvaluation(transition: Transition, answer: Evaluation | Refusa
       return onEvaluation(transition, unavailable(code, message));
     return emit(transition, { type: "evaluated", result: "unavailable", failure: code });
   }
-  run.evaluations += 1;
-  run.guards.outageSince = null;
+  run.spending.evaluations += 1;
+  run.guards.outage = null;
   if (run.phase === "diagnose" && answer.verdict !== "impossible") {
     emit(transition, { type: "evaluated", result: answer.verdict, failure: answer.failure });
     return pauseStalled(transition);
   }
 
-  if (run.verdict && run.phase === "evaluate") run.verdict = judgeVerdict(run.verdict, run.contract, answer);
+  if (run.evidence.verdict && run.phase === "evaluate")
+    run.evidence.verdict = judgeVerdict(run.evidence.verdict, run.contract, answer);
   const evaluation = heldToRequirement(run, answer);
-  run.evaluation = evaluation;
-  run.vetoed = answer.verdict === "continue" ? run.head : null;
+  run.evidence.evaluation = evaluation;
+  run.evidence.vetoed = answer.verdict === "continue" ? run.head : null;
   emit(transition, { type: "evaluated", result: evaluation.verdict, failure: evaluation.failure });
   remember(transition, { source: "evaluator", result: evaluation.verdict, reason: evaluation.reason });
   switch (evaluation.verdict) {
     case "met":
-      run.phase = "answer";
-      if (run.task) complete(transition);
+      move(run, "accepted");
+      if (!run.policy.writesAnswer) complete(transition);
       return;
     case "continue":
       return turnDown(transition, prompts.unmet(evaluation), evaluation.unmet);
     case "impossible":
-      run.phase = "work";
+      move(run, "more_to_do");
       return ask(transition, "impossible", {
         category: "contradiction",
         message: `The evaluator finds the objective impossible: ${evaluation.reason}`,
@@ -60,7 +61,7 @@ export function onEvaluation(transition: Transition, answer: Evaluation | Refusa
 }
 
 /** A `met` on weaker proof than the Owner required counts as `continue`. */
-function heldToRequirement({ verdict, options }: Run, evaluation: Evaluation): Evaluation {
+function heldToRequirement({ evidence: { verdict }, options }: Run, evaluation: Evaluation): Evaluation {
   const unmet = verdict ? belowRequirement(verdict, evaluation, options.require) : [];
   if (unmet.length === 0) return evaluation;
   return { ...evaluation, verdict: "continue", reason: prompts.belowRequirement, unmet };
@@ -68,9 +69,9 @@ function heldToRequirement({ verdict, options }: Run, evaluation: Evaluation): E
 
 function pauseStalled(transition: Transition): void {
   const { run } = transition;
-  run.phase = "work";
-  if (run.task) return endAttempt(transition, `It made no progress in ${run.guards.stalls} tries.`);
-  const obstacle = run.history.at(-1)?.reason;
+  move(run, "more_to_do");
+  if (endsAtSetback(transition, `It made no progress in ${run.guards.stalls} tries.`)) return;
+  const obstacle = run.evidence.history.at(-1)?.reason;
   const message = `No progress in ${run.guards.stalls} tries. ${obstacle ? `${obstacle} ` : ""}Give a hint with \`say\` or edit the objective, then resume.`;
   halt(transition, "paused", { code: "stalled", message });
 }

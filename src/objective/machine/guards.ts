@@ -4,8 +4,8 @@ import { planWait, waitNote } from "../../model/patience.ts";
 import { digest } from "../../platform/digest.ts";
 import type { FailureCode } from "../../protocol/codes.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
-import type { ProgressMark, Run } from "./state.ts";
-import { emit, halt, putToWork, show, type Transition } from "./transition.ts";
+import type { Progress, Run } from "./state.ts";
+import { emit, halt, move, show, type Transition, tell } from "./transition.ts";
 
 const errorBackoffMs = 500;
 
@@ -15,13 +15,13 @@ const errorBackoffMs = 500;
  */
 export function sendBack(transition: Transition, prompt: string, obstacles: string[] | null): void {
   const { run } = transition;
-  const before = run.checkpoint;
+  const before = run.progress;
   const after = markOf(run, obstacles);
   const sameObstacles = obstacles !== null && digest(after.obstacles) === digest(before.obstacles);
-  const stalled = !progressed(run, before, after) && (!run.worked || sameObstacles);
-  run.checkpoint = after;
-  run.worked = false;
-  putToWork(transition, prompt);
+  const stalled = !progressed(run, before, after) && (!before.worked || sameObstacles);
+  run.progress = after;
+  tell(transition, prompt);
+  move(run, "more_to_do");
   if (stalled) countStall(transition);
   else run.guards.stalls = 0;
 }
@@ -30,25 +30,26 @@ export function countStall(transition: Transition): void {
   const { run } = transition;
   run.guards.stalls += 1;
   emit(transition, { type: "stalled", stalls: run.guards.stalls });
-  if (run.guards.stalls >= run.options.settings.maxUnchangedContinuations) run.phase = "diagnose";
+  if (run.guards.stalls >= run.options.settings.maxUnchangedContinuations) move(run, "stalled");
 }
 
-function markOf(run: Run, obstacles: string[] | null): ProgressMark {
+function markOf(run: Run, obstacles: string[] | null): Progress {
   return {
-    todos: run.todos.map(({ id, status, content, note }) => ({
+    todos: run.todos.items.map(({ id, status, content, note }) => ({
       id,
       digest: digest([status, content, note], 8),
     })),
-    lessons: run.lessons.map(({ text }) => digest(text, 8)),
-    obstacles: obstacles?.map((obstacle) => digest(obstacle, 8)).sort() ?? run.checkpoint.obstacles,
+    lessons: run.todos.lessons.map(({ text }) => digest(text, 8)),
+    obstacles: obstacles?.map((obstacle) => digest(obstacle, 8)).sort() ?? run.progress.obstacles,
+    worked: false,
   };
 }
 
 /** Adding pending Todos and reordering them are not progress. */
-function progressed({ todos }: Run, before: ProgressMark, after: ProgressMark): boolean {
+function progressed({ todos }: Run, before: Progress, after: Progress): boolean {
   const earlier = new Map(before.todos.map((todo) => [todo.id, todo.digest]));
   const todoMoved = after.todos.some((todo, index) =>
-    earlier.has(todo.id) ? earlier.get(todo.id) !== todo.digest : todos[index]?.status !== "pending",
+    earlier.has(todo.id) ? earlier.get(todo.id) !== todo.digest : todos.items[index]?.status !== "pending",
   );
   const learned = after.lessons.some((lesson) => !before.lessons.includes(lesson));
   return todoMoved || learned || after.obstacles.length < before.obstacles.length;
@@ -57,7 +58,7 @@ function progressed({ todos }: Run, before: ProgressMark, after: ProgressMark): 
 /** A reply that arrives ends an outage and a row of errors, however its turn goes on. */
 export function noteReply(run: Run, { role, failure, selfReported }: ModelCall): void {
   if (failure !== null || selfReported) return;
-  run.guards = { ...run.guards, errors: 0, outageSince: null, replies: run.guards.replies + 1 };
+  run.guards = { ...run.guards, errors: 0, outage: null, replies: run.guards.replies + 1 };
   if (!run.answered.includes(role)) run.answered.push(role);
 }
 
@@ -86,8 +87,7 @@ function mayPassByItself(code: FailureCode): boolean {
 /** Sets the time to try again, or pauses once patience has run out. False for a failure that no wait mends. */
 export function waitOut(transition: Transition, failure: Failure, role: ModelCall["role"]): boolean {
   const { run, now } = transition;
-  const { outageSince: since, rateLimits: waits } = run.guards;
-  const outage = since === null ? null : { since, waits };
+  const { outage } = run.guards;
   const plan = planWait(failure, { outage, answered: run.answered.includes(role), now });
   if (!plan) return false;
   if (plan.kind === "failure") {
@@ -96,8 +96,7 @@ export function waitOut(transition: Transition, failure: Failure, role: ModelCal
   }
   // Waits split a turn, which must still count once it is as long as a turn may be.
   if (run.guards.replies >= maxRequests) countTurn(run);
-  run.guards.outageSince = plan.outage.since;
-  run.guards.rateLimits = plan.outage.waits;
+  run.guards.outage = plan.outage;
   run.retry = { at: now + plan.ms, cause: plan.cause };
   show(transition, waitNote(plan, failure));
   return true;

@@ -10,7 +10,7 @@ import type { StopReason, Todo } from "../../protocol/run.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
 import type { Moment } from "./moments.ts";
-import type { RunOptions, Task } from "./state.ts";
+import type { Policy, RunOptions } from "./state.ts";
 
 /** The saved file and the contract of an edit to a plan's run. */
 const editedPlanSchema = z.object({ path: z.string(), name: z.string(), contract: contractSchema });
@@ -37,8 +37,7 @@ export type Result =
   | { kind: "prepared"; setupPaths: string[]; head: string }
   /** The config asks for something on this machine that the Owner has not approved. */
   | { kind: "unapproved"; requests: string[] }
-  /** `deniedHosts`: the turn was cut short, because a command failed after it was kept from these. */
-  | { kind: "turn"; end: TurnEnd; head: string; worked: boolean; deniedHosts?: string[] }
+  | { kind: "turn"; end: TurnEnd; head: string; worked: boolean }
   | { kind: "verdict"; verdict: Verdict }
   | { kind: "evaluation"; answer: Evaluation | Refusal | Failure }
   | { kind: "aborted" }
@@ -50,7 +49,9 @@ export interface Frame {
   contract: Contract;
   base: string;
   head: string;
-  task: Task;
+  policy: Policy;
+  /** What is asked for has changed, and not only where the work starts from. */
+  revised: boolean;
 }
 
 /** Everything that can happen to a run. */
@@ -69,6 +70,8 @@ export type Input =
   /** The worktree has been removed, and is laid anew from the frame. */
   | { type: "reframed"; frame: Frame }
   | { type: "files_restored" }
+  /** A command of the Executor failed after it was kept from these. */
+  | { type: "hosts_denied"; hosts: string[] }
   /** Stored before the worktree is laid anew, so that a half-made one is never taken for work. */
   | { type: "worktree_lost"; fence: Fence }
   | { type: "request_sent"; fence: Fence }

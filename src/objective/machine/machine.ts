@@ -1,17 +1,17 @@
 import { counted } from "../../platform/text.ts";
-import { askAboutHosts, askAboutRequests } from "./approvals.ts";
+import { askAboutHosts, askAboutRequests, onHostsDenied } from "./approvals.ts";
 import { onCharged } from "./budget.ts";
 import { onEvaluation } from "./evaluation.ts";
 import { promoteFollowUp } from "./follow-up.ts";
 import { noteReply } from "./guards.ts";
 import type { Fence, Input, Result } from "./inputs.ts";
 import { asOf, type Moment } from "./moments.ts";
+import { endsAtSetback } from "./policy.ts";
 import { prompts } from "./prompts.ts";
 import type { Operation, Run } from "./state.ts";
 import { onCommand, onReframed, onResume, stop } from "./steering.ts";
-import { endAttempt } from "./task.ts";
 import { adoptOwnerTodos, onTodosWritten } from "./todos.ts";
-import { type Effect, emit, halt, show, type Transition } from "./transition.ts";
+import { type Effect, emit, halt, outdateVerdict, show, type Transition } from "./transition.ts";
 import { onAnswerEnd, onTurnEnd } from "./turn.ts";
 import { onVerdict } from "./verdict.ts";
 
@@ -27,7 +27,8 @@ export function step(before: Run, input: Input, now: number): Step {
 
   const transition: Transition = { run: structuredClone(before), now, effects: [] };
   const { run } = transition;
-  if (isTurn(run.operation) && input.type !== "recovered") run.activeMs += Math.max(0, now - run.updatedAt);
+  if (isTurn(run.operation) && input.type !== "recovered")
+    run.spending.activeMs += Math.max(0, now - run.updatedAt);
   run.updatedAt = now;
   handle(transition, input);
   const turnEnded = before.operation?.kind === "work" && !run.operation;
@@ -51,7 +52,7 @@ function isTurn(operation: Operation | null): boolean {
 function handle(transition: Transition, input: Input): void {
   switch (input.type) {
     case "started":
-      transition.run.queue.unshift({ from: "assay", text: prompts.begin(transition.run) });
+      transition.run.conversation.queue.unshift({ from: "assay", text: prompts.begin(transition.run) });
       return emit(transition, { type: "started" });
     case "advance":
       return begin(transition);
@@ -68,10 +69,13 @@ function handle(transition: Transition, input: Input): void {
     case "reframed":
       return onReframed(transition, input.frame);
     case "files_restored":
-      transition.run.filesStale = false;
+      transition.run.worktree.stale = false;
       return;
     case "worktree_lost":
-      transition.run.setupPaths = null;
+      transition.run.worktree.setupPaths = null;
+      return;
+    case "hosts_denied":
+      if (isTurn(transition.run.operation)) onHostsDenied(transition, input.hosts);
       return;
     case "request_sent":
       return onRequestSent(transition);
@@ -89,18 +93,25 @@ function handle(transition: Transition, input: Input): void {
 
 function begin(transition: Transition): void {
   const { run } = transition;
-  const kind = run.prepared ? run.phase : "prepare";
+  const kind = run.worktree.prepared ? run.phase : "prepare";
   if (kind === "work" && run.guards.turns >= run.options.settings.maxTurns) {
-    if (run.task)
-      return endAttempt(transition, `It was still unfinished after ${counted(run.guards.turns, "turn")}.`);
+    if (endsAtSetback(transition, `It was still unfinished after ${counted(run.guards.turns, "turn")}.`))
+      return;
     const message = `Still unfinished after ${counted(run.guards.turns, "turn")}. Read the log, then resume or edit the objective.`;
     return halt(transition, "paused", { code: "turn_limit", message });
   }
   if (kind === "work") run.turn += 1;
   run.retry = null;
   run.operations += 1;
-  const undelivered = kind === "work" ? run.queue.splice(0) : [];
-  run.operation = { id: run.operations, revision: run.revision, kind, undelivered, superseded: false };
+  const undelivered = kind === "work" ? run.conversation.queue.splice(0) : [];
+  run.operation = {
+    id: run.operations,
+    revision: run.revision,
+    kind,
+    undelivered,
+    superseded: false,
+    deniedHosts: [],
+  };
   transition.effects.push({
     type: "perform",
     fence: { runId: run.id, revision: run.revision, operationId: run.operations },
@@ -108,7 +119,7 @@ function begin(transition: Transition): void {
 }
 
 function onRequestSent({ run }: Transition): void {
-  run.usage.requests += 1;
+  run.spending.usage.requests += 1;
   if (run.operation) run.operation.undelivered = [];
 }
 
@@ -117,7 +128,7 @@ function onRecovered(transition: Transition, head: string): void {
   const diedAtWork = run.status === "active" && run.operation?.kind === "work";
   run.head = head;
   finishOperation(transition);
-  if (diedAtWork) endAttempt(transition, "Its process died in mid-turn, and its work was never checked.");
+  if (diedAtWork) endsAtSetback(transition, "Its process died in mid-turn, and its work was never checked.");
 }
 
 /** Takes the operation out of flight, and returns it if its result may still decide something. */
@@ -127,7 +138,7 @@ function finishOperation(transition: Transition): Operation | null {
   if (!operation) return null;
   const current = operation.revision === run.revision;
   run.operation = null;
-  run.queue.unshift(...operation.undelivered.filter(({ from }) => current || from === "owner"));
+  run.conversation.queue.unshift(...operation.undelivered.filter(({ from }) => current || from === "owner"));
   adoptOwnerTodos(transition);
   promoteFollowUp(transition);
   return current && !operation.superseded ? operation : null;
@@ -148,7 +159,7 @@ function onSettled(transition: Transition, result: Result): void {
     case "unapproved":
       return askAboutRequests(transition, result.requests);
     case "turn":
-      if (result.deniedHosts?.length) return askAboutHosts(transition, result.deniedHosts);
+      if (operation.deniedHosts.length > 0) return askAboutHosts(transition, operation.deniedHosts);
       return operation.kind === "answer"
         ? onAnswerEnd(transition, result.end)
         : onTurnEnd(transition, result.end);
@@ -171,16 +182,15 @@ function onSettled(transition: Transition, result: Result): void {
 /** What happened to the worktree is true whether or not the result still counts. */
 function keepFacts(run: Run, result: Result): void {
   if (result.kind === "prepared") {
-    run.prepared = true;
-    run.setupPaths = result.setupPaths;
-    // Someone edited the worktree while the run stood still, so an earlier verdict no longer holds.
-    const verified = run.phase === "evaluate" || run.phase === "answer";
-    if (verified && result.head !== run.head) run.phase = "check";
+    run.worktree.prepared = true;
+    run.worktree.setupPaths = result.setupPaths;
+    // Someone edited the worktree while the run stood still.
+    if (result.head !== run.head) outdateVerdict(run);
     run.head = result.head;
   } else if (result.kind === "turn") {
     run.head = result.head;
-    run.worked ||= result.worked;
-    if (result.worked) run.vetoed = null;
+    run.progress.worked ||= result.worked;
+    if (result.worked) run.evidence.vetoed = null;
     if (run.operation) run.operation.undelivered = [];
   }
 }
@@ -188,7 +198,9 @@ function keepFacts(run: Run, result: Result): void {
 function onRewound(transition: Transition, moment: Moment, session: number): void {
   const { run } = transition;
   if (run.operation) return;
-  Object.assign(run, asOf(moment, `The run is back at turn ${moment.turn}.`), { session, filesStale: true });
+  Object.assign(run, asOf(run, moment, `The run is back at turn ${moment.turn}.`));
+  run.conversation.session = session;
+  run.worktree.stale = true;
   show(transition, { kind: "owner", text: `Rewound to turn ${moment.turn}.` });
   emit(transition, { type: "rewound" });
 }

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { freshGuards, type Run, runSchema } from "./state.ts";
+import { freshGuards, type Run, runSchema, unlaidWorktree } from "./state.ts";
 
 /** The part of a run that goes back in time. What was spent, granted or applied stays as it is. */
 export const momentSchema = runSchema.pick({
@@ -9,57 +9,46 @@ export const momentSchema = runSchema.pick({
   contract: true,
   phase: true,
   head: true,
-  session: true,
   turn: true,
-  queue: true,
+  conversation: true,
   todos: true,
-  todosRevision: true,
-  lessons: true,
-  confidence: true,
-  prompted: true,
-  justifying: true,
-  justification: true,
-  verdict: true,
-  evaluation: true,
-  vetoed: true,
-  history: true,
-  reopenedAt: true,
-  followUp: true,
-  ownerWords: true,
-  checkpoint: true,
-  worked: true,
+  evidence: true,
+  reopened: true,
+  progress: true,
 });
 export type Moment = z.infer<typeof momentSchema>;
 
-/** What to lay over a run to put it at `moment`, paused. */
-export function asOf(moment: Moment, news: string): Partial<Run> {
+/** The run at `moment`, paused. */
+export function asOf(run: Run, moment: Moment, news: string): Run {
   return {
+    ...run,
     ...structuredClone(moment),
     status: "paused",
     reason: { code: "rewound", message: `${news} Resume to go on.` },
-    question: null,
+    owner: { ...run.owner, question: null },
     answer: null,
-    ownerTodos: null,
     retry: null,
     guards: freshGuards(),
   };
 }
 
 /** A new run that goes on from `moment`. Its budget starts with what the original has spent. */
-export function forkOf(run: Run, moment: Moment, place: Pick<Run, "id" | "worktree">, now: number): Run {
+export function forkOf(
+  original: Run,
+  moment: Moment,
+  place: { id: string; worktree: string },
+  now: number,
+): Run {
+  const run = asOf(original, moment, `Forked from run ${original.id} at turn ${moment.turn}.`);
   return {
     ...run,
-    ...asOf(moment, `Forked from run ${run.id} at turn ${moment.turn}.`),
-    ...place,
-    inherited: run.usage,
+    id: place.id,
     operation: null,
     ending: null,
-    prepared: false,
-    filesStale: false,
-    setupPaths: null,
-    applied: null,
-    committed: null,
-    receipts: [],
+    worktree: unlaidWorktree(place.worktree),
+    delivery: { ...run.delivery, applied: null, committed: null },
+    owner: { ...run.owner, acknowledgements: [] },
+    spending: { ...run.spending, inherited: run.spending.usage },
     startedAt: now,
     updatedAt: now,
   };

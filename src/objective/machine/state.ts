@@ -19,6 +19,7 @@ import { noWords } from "./owner-words.ts";
 
 /** What comes next. `diagnose` asks the evaluator whether a stalled objective is impossible. */
 const phaseSchema = z.enum(["work", "check", "evaluate", "diagnose", "answer"]);
+export type Phase = z.infer<typeof phaseSchema>;
 
 /** Something that the Executor has yet to be told. Assay's own prompts lapse with their revision. */
 const promptSchema = z.object({ from: z.enum(["owner", "assay"]), text: z.string() });
@@ -32,6 +33,8 @@ const operationSchema = z.object({
   undelivered: z.array(promptSchema),
   /** The Owner has stepped in: no further request starts, and the result decides nothing. */
   superseded: z.boolean(),
+  /** The turn is being cut short, because a command failed after it was kept from these hosts. */
+  deniedHosts: z.array(z.string()),
 });
 export type Operation = z.infer<typeof operationSchema>;
 
@@ -44,44 +47,45 @@ const lessonSchema = z.object({
 export type Lesson = z.infer<typeof lessonSchema>;
 
 /** How things stood when the Executor was last sent back to work. */
-const progressMarkSchema = z.object({
+const progressSchema = z.object({
   todos: z.array(z.object({ id: z.string(), digest: z.string() })),
   lessons: z.array(z.string()),
   /** Failing tests, findings and unmet requirements. */
   obstacles: z.array(z.string()),
+  /** A tool has run since. */
+  worked: z.boolean(),
 });
-export type ProgressMark = z.infer<typeof progressMarkSchema>;
+export type Progress = z.infer<typeof progressSchema>;
 
 /** The Owner's choices, made at the start and changed by a resume. */
 const optionsSchema = z.object({
   model: z.string(),
   judgeModel: z.string().nullable(),
   /** For `model`, in every role that it has. */
-  effort: effortSchema.nullable().default(null),
+  effort: effortSchema.nullable(),
   baseUrl: z.string().nullable(),
   /** By model, for a task whose route and judge are on different servers. These beat `baseUrl`. */
   addresses: z.record(z.string(), z.string().nullable()).optional(),
   executor: z.string(),
   sandbox: z.boolean(),
-  approveCommands: z.boolean().default(false),
+  approveCommands: z.boolean(),
   require: requirementSchema.nullable(),
   requireTodos: z.boolean(),
   tokens: z.number().nullable(),
   requests: z.number().nullable(),
-  costUsd: z.number().nullable().default(null),
-  contextCeiling: z.number().nullable().default(null),
+  costUsd: z.number().nullable(),
+  contextCeiling: z.number().nullable(),
   settings: settingsSchema,
 });
 export type RunOptions = z.infer<typeof optionsSchema>;
 
 const usageSchema = z.object({
-  /** A run that was stored before a role existed has spent nothing on it. */
-  byRole: z.record(roleSchema, tokenBucketsSchema.default(noTokens)),
+  byRole: z.record(roleSchema, tokenBucketsSchema),
   requests: z.number(),
   peakContext: z.number(),
   costUsd: z.number().nullable(),
   estimated: z.boolean(),
-  selfReported: z.boolean().default(false),
+  selfReported: z.boolean(),
   /** Tokens were spent at a price that is not known, so `costUsd` leaves them out. */
   unpriced: z.boolean().optional(),
 });
@@ -92,18 +96,50 @@ export function noUsage(): Usage {
   return { byRole, requests: 0, peakContext: 0, costUsd: null, estimated: false, selfReported: false };
 }
 
-/** What makes a run one attempt at a milestone's task. */
-const taskSchema = z.object({
+export const taskSchema = z.object({
   milestone: z.string(),
   id: z.string(),
   attempt: z.number(),
   /** Names the packet, its pins and its limits, as the dispatcher last gave them. */
   binding: z.string(),
-  outputCap: z.number().nullable(),
-  /** Why the attempt is over. */
-  failure: z.string().nullable(),
 });
 export type Task = z.infer<typeof taskSchema>;
+
+/** All that differs between the Owner's own run and an attempt at a milestone's task. It is given at launch. */
+const policySchema = z.object({
+  task: taskSchema.nullable(),
+  /** Null for a branch that is named after the run. */
+  branch: z.string().nullable(),
+  /** The run is over once its work is turned down, stalls, uses up its turns or dies in mid-turn. */
+  endsAtSetback: z.boolean(),
+  /** The run is over once the Owner rejects a finding. */
+  endsAtRejection: z.boolean(),
+  writesAnswer: z.boolean(),
+  outputCap: z.number().nullable(),
+});
+export type Policy = z.infer<typeof policySchema>;
+
+export const ownRunPolicy: Policy = {
+  task: null,
+  branch: null,
+  endsAtSetback: false,
+  endsAtRejection: false,
+  writesAnswer: true,
+  outputCap: null,
+};
+
+/** A rejection ends only the last attempt. In the first, the Executor gets to put it right. */
+export function attemptPolicy({ outputCap, ...task }: Task & Pick<Policy, "outputCap">): Policy {
+  const branch = `wt/${task.milestone}/${task.id}`;
+  return {
+    task,
+    branch,
+    endsAtSetback: true,
+    endsAtRejection: task.attempt > 1,
+    writesAnswer: false,
+    outputCap,
+  };
+}
 
 /** Why a command was not carried out. */
 const rebuffSchema = z.object({ code: storedCode<ErrorCode>(), message: z.string(), nextStep: z.string() });
@@ -117,11 +153,14 @@ export const runSchema = z.object({
   planPath: z.string().nullable(),
   contract: contractSchema,
   options: optionsSchema,
-  task: taskSchema.nullable().default(null),
+  policy: policySchema,
 
   status: runStatusSchema,
   reason: stopReasonSchema.nullable(),
+  /** Why the run is over, under a policy that ends it. */
+  failure: z.string().nullable(),
   phase: phaseSchema,
+  turn: z.number(),
   operation: operationSchema.nullable(),
   operations: z.number(),
   retry: z.object({ at: z.number(), cause: z.enum([...waitCauses, "error"]) }).nullable(),
@@ -130,158 +169,172 @@ export const runSchema = z.object({
 
   base: z.string(),
   head: z.string(),
-  /** The last commit that was brought into the Owner's working tree. */
-  applied: z.string().nullable(),
-  /** The last one that was also committed there. */
-  committed: z.string().nullable(),
-  worktree: z.string(),
-  /** The Owner's checkout that it began in, since linked worktrees share their lanes. */
-  checkout: z.string().optional(),
-  /** The worktree has been checked since this driver took over. */
-  prepared: z.boolean(),
-  /** The run has gone back in time, and the worktree has yet to follow. */
-  filesStale: z.boolean(),
-  /** What setup laid in the worktree, which is never committed. Null before setup. */
-  setupPaths: z.array(z.string()).nullable(),
+  worktree: z.object({
+    path: z.string(),
+    /** It has been checked since this driver took over. */
+    prepared: z.boolean(),
+    /** The run has gone back in time, and the files have yet to follow. */
+    stale: z.boolean(),
+    /** What setup laid there, which is never committed. Null before setup. */
+    setupPaths: z.array(z.string()).nullable(),
+  }),
+  /** What has reached the Owner's working tree. */
+  delivery: z.object({
+    /** The Owner's checkout that the run began in, since linked worktrees share their lanes. */
+    checkout: z.string().optional(),
+    /** The last commit that was brought there, and the last one that was also committed. */
+    applied: z.string().nullable(),
+    committed: z.string().nullable(),
+  }),
 
-  /** Numbers the Executor's conversations: going back in time starts another. */
-  session: z.number(),
-  turn: z.number(),
-  queue: z.array(promptSchema),
-  todos: z.array(todoSchema),
-  todosRevision: z.number(),
-  /** The Owner's list, waiting for the turn to settle. */
-  ownerTodos: z.array(todoSchema).nullable(),
-  lessons: z.array(lessonSchema),
-  confidence: z.number().nullable(),
+  /** What the Executor has been told, and has yet to be. */
+  conversation: z.object({
+    /** Going back in time starts another. */
+    session: z.number(),
+    queue: z.array(promptSchema),
+    ownerWords: ownerWordsSchema,
+    /** Keys of the prompts that are sent only once in a revision. */
+    prompted: z.array(z.string()),
+    /** The Executor has been told of a finding, and its next closing prose answers that. */
+    justifying: z.boolean(),
+    /** That answer. It is the only closing prose that is ever stored. */
+    justification: z.string().nullable(),
+    confidence: z.number().nullable(),
+  }),
+  todos: z.object({
+    items: z.array(todoSchema),
+    /** The run's revision when they were written. */
+    revision: z.number(),
+    /** The Owner's list, waiting for the turn to settle. */
+    held: z.array(todoSchema).nullable(),
+    lessons: z.array(lessonSchema),
+  }),
+  evidence: z.object({
+    verdict: verdictSchema.nullable(),
+    evaluation: evaluationSchema.nullable(),
+    /** The commit that `evaluation` turned down, until a tool runs or the Owner steps in. */
+    vetoed: z.string().nullable(),
+    history: z.array(verdictSummarySchema),
+  }),
+  /** `to` is the follow-up that it replies to, or null for the final answer of verified work. */
+  answer: z.object({ text: z.string(), to: z.string().nullable() }).nullable(),
+  reopened: z.object({
+    /** The commit that was complete when the Owner last reopened the run. */
+    commit: z.string().nullable(),
+    /** A message to the complete run. It becomes a criterion once a file changes. */
+    followUp: z.string().nullable(),
+  }),
 
-  question: questionSchema.nullable(),
-  /** What approving the question would grant. Empty when it comes from the Executor or the evaluator. */
-  awaiting: z.array(z.string()),
-  /** What the Owner has granted: findings by their ids, and the config's requests. */
-  approvals: z.array(z.string()),
-  /** Addresses that the Owner would not open, and is not asked about again. */
-  refusedHosts: z.array(z.string()).default([]),
-  /** Keys of the prompts that are sent only once in a revision. */
-  prompted: z.array(z.string()),
-  /** The Executor has been told of a finding, and its next closing prose answers that. */
-  justifying: z.boolean(),
-  /** The Executor's reply to a finding. The only closing prose that is ever stored. */
-  justification: z.string().nullable(),
-  verdict: verdictSchema.nullable(),
-  evaluation: evaluationSchema.nullable(),
-  /** The commit that `evaluation` turned down, until a tool runs or the Owner steps in. */
-  vetoed: z.string().nullable().default(null),
-  evaluations: z.number(),
-  history: z.array(verdictSummarySchema),
-  answer: z.string().nullable(),
-  /** The follow-up that `answer` replies to. Null for the final answer of verified work. */
-  answerTo: z.string().nullable().default(null),
-  /** The commit that was complete when the Owner last reopened the run. */
-  reopenedAt: z.string().nullable().default(null),
-  /** A message to the complete run. It becomes a criterion once a file changes. */
-  followUp: z.string().nullable().default(null),
-  ownerWords: ownerWordsSchema.default(noWords),
+  /** What the Owner is asked, and has decided. */
+  owner: z.object({
+    question: questionSchema.nullable(),
+    /** What approving the question would grant. Empty when it comes from the Executor or the evaluator. */
+    awaiting: z.array(z.string()),
+    /** Findings by their ids, and other grants by their text. */
+    approvals: z.array(z.string()),
+    /** Addresses that the Owner would not open, and is not asked about again. */
+    refusedHosts: z.array(z.string()),
+    /** The latest commands from the inbox, so that each is carried out once and its sender learns how it went. */
+    acknowledgements: z.array(z.object({ id: z.string(), rebuff: rebuffSchema.nullable() })),
+  }),
 
+  progress: progressSchema,
   /** Each counts in a row; a resume or an edit resets them. */
   guards: z.object({
     errors: z.number(),
     /** Turns that ended at the output limit. Their replies did arrive, so they are counted apart from errors. */
-    cuts: z.number().default(0),
+    cuts: z.number(),
     stalls: z.number(),
     turns: z.number(),
     /** Replies since the last turn that was counted. */
-    replies: z.number().default(0),
-    /** Waits for the model's server, of any cause, and when the first began. Both hold only during an outage. */
-    rateLimits: z.number(),
-    outageSince: z.number().nullable().default(null),
+    replies: z.number(),
+    /** Waits for the model's server, of any cause, and when the first began. */
+    outage: z.object({ since: z.number(), waits: z.number() }).nullable(),
   }),
   /** The roles whose model has replied at its present address, which is therefore a right one. */
-  answered: z.array(roleSchema).default([]),
-  /** No kin of the checkpoints that plans and packets pass. */
-  checkpoint: progressMarkSchema,
-  /** A tool has run since that mark. */
-  worked: z.boolean(),
+  answered: z.array(roleSchema),
 
-  usage: usageSchema,
-  /** The sizes of the Executor's latest requests, and its model's window at the last of them. */
-  context: z
-    .object({ requests: z.array(z.number()), window: z.number().nullable() })
-    .default({ requests: [], window: null }),
-  /** The part of `usage` that the run this one was forked from spent. */
-  inherited: usageSchema,
-  /** The latest commands from the inbox, so that each is carried out once and its sender learns how it went. */
-  receipts: z.array(z.object({ id: z.string(), rebuff: rebuffSchema.nullable() })),
-  activeMs: z.number(),
+  spending: z.object({
+    usage: usageSchema,
+    /** The part of `usage` that the run this one was forked from spent. */
+    inherited: usageSchema,
+    /** The sizes of the Executor's latest requests, and its model's window at the last of them. */
+    context: z.object({ sizes: z.array(z.number()), window: z.number().nullable() }),
+    evaluations: z.number(),
+    activeMs: z.number(),
+  }),
   startedAt: z.number(),
   updatedAt: z.number(),
 });
-export type Run = z.infer<typeof runSchema>;
+/** Only `move` changes the phase. */
+export type Run = Omit<z.infer<typeof runSchema>, "phase"> & { readonly phase: Phase };
 
-export type RunSeed = Pick<Run, "id" | "name" | "planPath" | "contract" | "options" | "base" | "worktree"> &
-  Partial<Pick<Run, "task" | "head" | "checkout" | "queue" | "ownerWords">>;
+export type RunSeed = Pick<Run, "id" | "name" | "planPath" | "contract" | "options" | "base"> &
+  Partial<Pick<Run, "policy" | "head"> & Pick<Run["conversation"], "queue" | "ownerWords">> & {
+    worktree: string;
+    checkout?: string;
+  };
 
 export function freshGuards(): Run["guards"] {
-  return { errors: 0, cuts: 0, stalls: 0, turns: 0, replies: 0, rateLimits: 0, outageSince: null };
+  return { errors: 0, cuts: 0, stalls: 0, turns: 0, replies: 0, outage: null };
 }
 
-export function newRun(seed: RunSeed, now: number): Run {
+export function unlaidWorktree(path: string): Run["worktree"] {
+  return { path, prepared: false, stale: false, setupPaths: null };
+}
+
+export function newRun(given: RunSeed, now: number): Run {
+  const { policy = ownRunPolicy, worktree, checkout, queue = [], ownerWords = noWords, ...seed } = given;
   return {
     ...seed,
+    policy,
     revision: 1,
     status: "active",
     reason: null,
+    failure: null,
     phase: "work",
+    turn: 0,
     operation: null,
     operations: 0,
     retry: null,
     ending: null,
-    task: seed.task ?? null,
     head: seed.head ?? seed.base,
-    applied: null,
-    committed: null,
-    prepared: false,
-    filesStale: false,
-    setupPaths: null,
-    session: 1,
-    turn: 0,
-    queue: seed.queue ?? [],
-    todos: [],
-    todosRevision: 1,
-    ownerTodos: null,
-    lessons: [],
-    confidence: null,
-    question: null,
-    awaiting: [],
-    approvals: [],
-    refusedHosts: [],
-    prompted: [],
-    justifying: false,
-    justification: null,
-    verdict: null,
-    evaluation: null,
-    vetoed: null,
-    evaluations: 0,
-    history: [],
+    worktree: unlaidWorktree(worktree),
+    delivery: { ...(checkout !== undefined && { checkout }), applied: null, committed: null },
+    conversation: {
+      session: 1,
+      queue,
+      ownerWords,
+      prompted: [],
+      justifying: false,
+      justification: null,
+      confidence: null,
+    },
+    todos: { items: [], revision: 1, held: null, lessons: [] },
+    evidence: { verdict: null, evaluation: null, vetoed: null, history: [] },
     answer: null,
-    answerTo: null,
-    reopenedAt: null,
-    followUp: null,
-    ownerWords: seed.ownerWords ?? noWords,
+    reopened: { commit: null, followUp: null },
+    owner: { question: null, awaiting: [], approvals: [], refusedHosts: [], acknowledgements: [] },
+    progress: { todos: [], lessons: [], obstacles: [], worked: false },
     guards: freshGuards(),
     answered: [],
-    checkpoint: { todos: [], lessons: [], obstacles: [] },
-    worked: false,
-    usage: noUsage(),
-    context: { requests: [], window: null },
-    inherited: noUsage(),
-    receipts: [],
-    activeMs: 0,
+    spending: {
+      usage: noUsage(),
+      inherited: noUsage(),
+      context: { sizes: [], window: null },
+      evaluations: 0,
+      activeMs: 0,
+    },
     startedAt: now,
     updatedAt: now,
   };
 }
 
-export function branchOf({ id, task }: Run): string {
-  return task ? `wt/${task.milestone}/${task.id}` : `assay/run/${id}`;
+export function branchOf({ id, policy }: Run): string {
+  return policy.branch ?? `assay/run/${id}`;
+}
+
+/** The run's work, as `apply` sees it. */
+export function changeOf({ base, head, delivery }: Run): Pick<Run, "base" | "head"> & Run["delivery"] {
+  return { base, head, ...delivery };
 }

@@ -7,21 +7,21 @@ import { hostsCode, onHostsApproved, onHostsRefused, withdrawRequests } from "./
 import { beginRevision, takeFollowUp } from "./follow-up.ts";
 import type { Command, EditedPlan, Frame } from "./inputs.ts";
 import { withWord } from "./owner-words.ts";
+import { endsAtSetback } from "./policy.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards, type Operation, type RunOptions } from "./state.ts";
-import { endAttempt } from "./task.ts";
 import { takeOwnerTodos } from "./todos.ts";
-import { emit, halt, putToWork, show, type Transition } from "./transition.ts";
+import { emit, halt, move, outdateVerdict, show, type Transition, tell } from "./transition.ts";
 import { rebuffOf, resumeRebuff } from "./validity.ts";
 import { withdrawForgiveness } from "./verdict.ts";
 
-const receiptLimit = 16;
+const acknowledgementLimit = 16;
 
 export function onCommand(transition: Transition, id: string, command: Command): void {
   const { run } = transition;
-  if (run.receipts.some((receipt) => receipt.id === id)) return;
+  if (run.owner.acknowledgements.some((known) => known.id === id)) return;
   const rebuff = rebuffOf(run, command);
-  run.receipts = [...run.receipts, { id, rebuff }].slice(-receiptLimit);
+  run.owner.acknowledgements = [...run.owner.acknowledgements, { id, rebuff }].slice(-acknowledgementLimit);
   if (rebuff) return;
 
   switch (command.type) {
@@ -44,8 +44,8 @@ export function onCommand(transition: Transition, id: string, command: Command):
     case "reject":
       return reject(transition, command.why.trim());
     case "applied":
-      run.applied = command.commit;
-      if (command.committed) run.committed = command.commit;
+      run.delivery.applied = command.commit;
+      if (command.committed) run.delivery.committed = command.commit;
       return;
     default:
       command satisfies never;
@@ -58,43 +58,43 @@ export function onResume(transition: Transition, options: RunOptions): void {
   // An active run lost its driver. Nobody has looked at it, so its guards keep counting.
   if (run.status !== "active") {
     run.guards = freshGuards();
-    if (run.phase === "diagnose") run.phase = "work";
+    if (run.phase === "diagnose") move(run, "more_to_do");
   }
-  if (run.question && run.awaiting.length === 0) putToWork(transition, prompts.unanswered);
+  if (run.owner.question && run.owner.awaiting.length === 0) {
+    tell(transition, prompts.unanswered);
+    move(run, "more_to_do");
+  }
   if ((["model", "judgeModel", "baseUrl"] as const).some((key) => options[key] !== run.options[key])) {
     run.retry = null;
-    run.guards.outageSince = null;
+    run.guards.outage = null;
     run.answered = [];
-    run.vetoed = null;
+    run.evidence.vetoed = null;
   }
   const belowRequirement =
-    options.require && run.verdict && shortfall(run.verdict, options.require).length > 0;
-  if (run.phase === "answer" && belowRequirement) putToWork(transition, prompts.belowRequirement);
-  Object.assign(run, { options, status: "active", reason: null, question: null, prepared: false });
+    options.require && run.evidence.verdict && shortfall(run.evidence.verdict, options.require).length > 0;
+  if (run.phase === "answer" && belowRequirement) {
+    tell(transition, prompts.belowRequirement);
+    move(run, "more_to_do");
+  }
+  Object.assign(run, { options, status: "active", reason: null });
+  run.owner.question = null;
+  run.worktree.prepared = false;
   emit(transition, { type: "resumed" });
 }
 
 /** A verdict holds for one commit and one contract, so whatever was accepted is checked again. */
-export function onReframed(transition: Transition, { contract, base, head, task }: Frame): void {
+export function onReframed(transition: Transition, { revised, ...frame }: Frame): void {
   const { run } = transition;
   if (run.operation) return;
-  if (task.binding !== run.task?.binding) {
-    revise(transition, contract);
-    putToWork(transition, prompts.edited(contract.objective));
-  } else if (run.phase === "evaluate" || run.phase === "answer") {
-    run.phase = "check";
+  if (revised) {
+    revise(transition, frame.contract);
+    tell(transition, prompts.edited(frame.contract.objective));
   }
+  outdateVerdict(run);
   const reason = { code: "reframed", message: "The task goes on from the milestone's latest state." };
-  Object.assign(run, {
-    contract,
-    base,
-    head,
-    task,
-    setupPaths: null,
-    status: "paused",
-    reason,
-    question: null,
-  });
+  Object.assign(run, frame, { status: "paused", reason, failure: null });
+  run.worktree.setupPaths = null;
+  run.owner.question = null;
 }
 
 function pause(transition: Transition, reason: StopReason): void {
@@ -112,7 +112,7 @@ function end(transition: Transition, newRunId: string | null): void {
   const { run } = transition;
   const code = newRunId ? "replaced" : "cleared";
   run.ending = { newRunId };
-  run.question = null;
+  run.owner.question = null;
   run.status = "paused";
   run.reason = { code, message: `The run was ${code}. Its branch stays.` };
   if (run.operation && (newRunId || run.operation.kind !== "work"))
@@ -121,15 +121,15 @@ function end(transition: Transition, newRunId: string | null): void {
 
 function edit(transition: Transition, objective: string, plan: EditedPlan | null): void {
   const { run } = transition;
-  if (run.status === "complete") run.reopenedAt = run.head;
+  if (run.status === "complete") run.reopened.commit = run.head;
   const edited = plan?.contract ?? withObjective(run.contract, objective);
-  const hasWorked = run.head !== (run.reopenedAt ?? run.base) || run.operation?.kind === "work";
-  const limits = { since: run.reopenedAt ?? undefined, reworded: hasWorked || undefined };
+  const hasWorked = run.head !== (run.reopened.commit ?? run.base) || run.operation?.kind === "work";
+  const limits = { since: run.reopened.commit ?? undefined, reworded: hasWorked || undefined };
   revise(transition, askedAnew(edited, run.contract, limits));
   run.name = plan?.name ?? runName(objective);
   run.planPath = plan?.path ?? null;
-  run.evaluation = null;
-  putToWork(transition, prompts.edited(objective));
+  run.evidence.evaluation = null;
+  tell(transition, prompts.edited(objective));
   show(transition, { kind: "owner", text: `New objective: ${objective}` });
 }
 
@@ -137,35 +137,39 @@ function say(transition: Transition, text: string): void {
   const { run } = transition;
   show(transition, { kind: "owner", text });
   keepWord(transition, "say", text);
-  const followsUp = run.status === "complete" || (run.followUp !== null && !run.question);
+  const followsUp = run.status === "complete" || (run.reopened.followUp !== null && !run.owner.question);
   if (followsUp) takeFollowUp(transition, text);
   interject(transition, followsUp ? prompts.followUp(text) : prompts.said(text));
 }
 
 function keepWord({ run }: Transition, kind: OwnerWord["kind"], text: string): void {
-  run.ownerWords = withWord(run.ownerWords, { kind, question: run.question?.message ?? null, text });
+  run.conversation.ownerWords = withWord(run.conversation.ownerWords, {
+    kind,
+    question: run.owner.question?.message ?? null,
+    text,
+  });
 }
 
 function changeTodos(transition: Transition, todos: Todo[], seen: Todo[] | undefined): void {
   takeOwnerTodos(transition, todos, seen);
   // The evaluation that a mere reply would leave standing has not seen this list.
-  if (transition.run.followUp !== null) transition.run.evaluation = null;
+  if (transition.run.reopened.followUp !== null) transition.run.evidence.evaluation = null;
   interject(transition, prompts.todosChanged);
 }
 
 function approve(transition: Transition): void {
   const { run } = transition;
   show(transition, { kind: "owner", text: "Approved." });
-  if (run.awaiting.length === 0) {
+  if (run.owner.awaiting.length === 0) {
     keepWord(transition, "approve", "");
-    return interject(transition, prompts.approved(run.question?.message ?? ""));
+    return interject(transition, prompts.approved(run.owner.question?.message ?? ""));
   }
-  run.approvals.push(...run.awaiting);
+  run.owner.approvals.push(...run.owner.awaiting);
   if (run.reason?.code === hostsCode) onHostsApproved(transition);
   // An approved finding changes the verdict, so the same commit is checked again before any more work.
-  if (run.verdict?.findings.some(({ id }) => run.awaiting.includes(id))) {
-    run.phase = "check";
-    run.queue = run.queue.filter(({ from }) => from === "owner");
+  if (run.evidence.verdict?.findings.some(({ id }) => run.owner.awaiting.includes(id))) {
+    move(run, "verdict_outdated");
+    run.conversation.queue = run.conversation.queue.filter(({ from }) => from === "owner");
   }
   closeQuestion(transition);
 }
@@ -178,23 +182,23 @@ function reject(transition: Transition, why: string): void {
     return closeQuestion(transition);
   }
   if (transition.run.reason?.code === hostsCode) onHostsRefused(transition);
-  const { task, reason } = transition.run;
-  if (task && task.attempt > 1 && reason?.code === "review")
-    endAttempt(transition, `The Owner rejected it: ${why}`);
-  interject(transition, prompts.rejected(transition.run.question?.message ?? "", why));
+  const { policy, reason } = transition.run;
+  if (policy.endsAtRejection && reason?.code === "review")
+    endsAtSetback(transition, `The Owner rejected it: ${why}`);
+  interject(transition, prompts.rejected(transition.run.owner.question?.message ?? "", why));
 }
 
 /** The Owner's words reach the Executor next, and answer any pending question. */
 function interject(transition: Transition, text: string): void {
-  transition.run.queue.push({ from: "owner", text });
+  transition.run.conversation.queue.push({ from: "owner", text });
   // A request in flight may finish, so that its usage counts.
   supersede(transition, ["check"]);
   closeQuestion(transition);
 }
 
 function closeQuestion({ run }: Transition): void {
-  if (!run.question) return;
-  run.question = null;
+  if (!run.owner.question) return;
+  run.owner.question = null;
   run.status = "paused";
   run.reason = { code: "answered", message: "Your answer is recorded. Resume to go on." };
 }
@@ -203,10 +207,10 @@ function revise(transition: Transition, contract: Contract): void {
   const { run } = transition;
   beginRevision(transition, contract);
   withdrawForgiveness(run);
-  run.queue = run.queue.filter(({ from }) => from === "owner");
+  run.conversation.queue = run.conversation.queue.filter(({ from }) => from === "owner");
   run.guards = freshGuards();
-  run.question = null;
-  if (run.ownerWords.latest.length > 0) keepWord(transition, "edit", "");
+  run.owner.question = null;
+  if (run.conversation.ownerWords.latest.length > 0) keepWord(transition, "edit", "");
   supersede(transition, ["check", "evaluate", "diagnose"]);
   if (run.status === "complete") run.status = "paused";
   if (run.status === "paused" || run.status === "blocked") {
@@ -217,9 +221,9 @@ function revise(transition: Transition, contract: Contract): void {
 
 /** Drops any verdict that is on its way or accepted, and aborts an operation of the kinds named. */
 function supersede({ run, effects }: Transition, aborted: Operation["kind"][]): void {
-  run.phase = "work";
-  run.justifying = false;
-  run.vetoed = null;
+  move(run, "owner_stepped_in");
+  run.conversation.justifying = false;
+  run.evidence.vetoed = null;
   if (!run.operation || run.operation.kind === "prepare") return;
   run.operation.superseded = true;
   if (aborted.includes(run.operation.kind)) effects.push({ type: "abort" });

@@ -13,25 +13,25 @@ export function todosProblem(todos: Todo[]): string | null {
 }
 
 /** The Todo gate: why the work cannot be a candidate yet, or null. */
-export function objectionToCompletion({ todos, todosRevision, revision, options }: Run): string | null {
-  if (todos.length === 0) {
+export function objectionToCompletion({ todos, revision, options }: Run): string | null {
+  if (todos.items.length === 0) {
     return options.requireTodos
       ? "There is no Todo list. Write one with todo_write and settle every item."
       : null;
   }
-  if (todosRevision !== revision) {
+  if (todos.revision !== revision) {
     return "The Todo list was written for an earlier objective. Bring it up to date with todo_write.";
   }
-  const open = todos.filter(({ status }) => status !== "completed");
+  const open = todos.items.filter(({ status }) => status !== "completed");
   if (open.length === 0) return null;
   return `These Todos are still open: ${open.map(({ id, content }) => `${id} (${content})`).join("; ")}.`;
 }
 
 /** Blocks the run when every open Todo is blocked, and says whether it did. */
 export function askIfStuck(transition: Transition): boolean {
-  const { todos, todosRevision, revision } = transition.run;
-  const open = todos.filter(({ status }) => status !== "completed");
-  if (todosRevision !== revision || open.length === 0 || open.some(({ status }) => status !== "blocked"))
+  const { todos, revision } = transition.run;
+  const open = todos.items.filter(({ status }) => status !== "completed");
+  if (todos.revision !== revision || open.length === 0 || open.some(({ status }) => status !== "blocked"))
     return false;
   const items = open.map(({ content, note }) => `- ${content}${note ? `: ${note}` : ""}`);
   const message = ["All the work that remains is blocked. How should it go on?", ...items].join("\n");
@@ -42,15 +42,15 @@ export function askIfStuck(transition: Transition): boolean {
 export function onTodosWritten(transition: Transition, todos: Todo[], lastToolCall: number | null): void {
   const { run } = transition;
   if (run.operation?.revision !== run.revision) return;
-  const before = run.todos;
+  const before = run.todos.items;
   replaceTodos(run, todos, lastToolCall);
-  if (run.ownerTodos) holdOwnerTodos(transition, mergeTodos(before, run.ownerTodos, run.todos));
+  if (run.todos.held) holdOwnerTodos(transition, mergeTodos(before, run.todos.held, run.todos.items));
   if (!run.operation.superseded) askIfStuck(transition);
 }
 
 /** The list after the Owner's edit of the items `seen`, by default all of them. */
 export function editedTodos(run: Run, todos: Todo[], seen: Todo[] | undefined): MergedTodos {
-  return seen ? mergeTodos(seen, todos, run.ownerTodos ?? run.todos) : { todos, overruled: [] };
+  return seen ? mergeTodos(seen, todos, run.todos.held ?? run.todos.items) : { todos, overruled: [] };
 }
 
 export function takeOwnerTodos(transition: Transition, todos: Todo[], seen: Todo[] | undefined): void {
@@ -59,7 +59,7 @@ export function takeOwnerTodos(transition: Transition, todos: Todo[], seen: Todo
 }
 
 function holdOwnerTodos(transition: Transition, { todos, overruled }: MergedTodos): void {
-  transition.run.ownerTodos = todos;
+  transition.run.todos.held = todos;
   for (const { content, status, note } of overruled) {
     const theirs = `"${content}" (${status.replace("_", " ")}${note ? `; ${note}` : ""})`;
     const text = `You and the Executor changed the same Todo. Your edit stands; its version was ${theirs}.`;
@@ -68,23 +68,25 @@ function holdOwnerTodos(transition: Transition, { todos, overruled }: MergedTodo
 }
 
 export function adoptOwnerTodos({ run }: Transition): void {
-  if (run.ownerTodos) replaceTodos(run, run.ownerTodos, null);
-  run.ownerTodos = null;
+  if (run.todos.held) replaceTodos(run, run.todos.held, null);
+  run.todos.held = null;
 }
 
 function replaceTodos(run: Run, written: Todo[], lastToolCall: number | null): void {
-  const todos = written.map((todo) => bounded(todo, run.todos));
+  const todos = written.map((todo) => bounded(todo, run.todos.items));
   const newlySettled = todos.filter(
     (todo) =>
-      !run.todos.some(
+      !run.todos.items.some(
         ({ id, status, note }) => id === todo.id && status === todo.status && note === todo.note,
       ),
   );
   for (const lesson of newlySettled.flatMap((todo) => lessonsOf(todo, lastToolCall))) {
-    run.lessons = [...run.lessons.filter(({ text }) => text !== lesson.text), lesson].slice(-limits.lessons);
+    run.todos.lessons = [...run.todos.lessons.filter(({ text }) => text !== lesson.text), lesson].slice(
+      -limits.lessons,
+    );
   }
-  run.todos = todos;
-  run.todosRevision = run.revision;
+  run.todos.items = todos;
+  run.todos.revision = run.revision;
 }
 
 /** An item that is written again without its note keeps it. */
@@ -115,13 +117,13 @@ function kindOf(prefix: string | undefined, status: "completed" | "blocked"): Le
 }
 
 /** For a reader who has the Todos and their notes already. */
-export function lessonsBeyondTodos({ lessons, todos }: Run): string[] {
-  const notes = todos.map(({ note }) => oneLine(note ?? ""));
+export function lessonsBeyondTodos({ todos: { items, lessons } }: Run): string[] {
+  const notes = items.map(({ note }) => oneLine(note ?? ""));
   const isNoted = ({ text }: Lesson) => notes.some((note) => note.includes(text.replace(/…$/, "")));
-  return lessonLines({ lessons: lessons.filter((lesson) => !isNoted(lesson)) });
+  return lessonLines(lessons.filter((lesson) => !isNoted(lesson)));
 }
 
-export function lessonLines({ lessons }: Pick<Run, "lessons">): string[] {
+export function lessonLines(lessons: Lesson[]): string[] {
   return lessons.map(({ kind, text }) => `${kind}: ${text}`);
 }
 

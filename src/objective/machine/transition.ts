@@ -5,7 +5,7 @@ import type { QuestionCode } from "../../protocol/codes.ts";
 import type { EventDetail, RunEvent } from "../../protocol/events.ts";
 import type { Question, StopReason, VerdictSummary } from "../../protocol/run.ts";
 import type { Fence } from "./inputs.ts";
-import type { Run } from "./state.ts";
+import type { Phase, Run } from "./state.ts";
 
 /** Performed in order, after the new state is in the journal. */
 export type Effect =
@@ -36,10 +36,30 @@ export function emit({ run, now, effects }: Transition, detail: EventDetail): vo
   effects.push({ type: "emit", event: { ...event, ...detail } });
 }
 
-/** Makes work the next phase, with `text` in the Executor's prompt. */
-export function putToWork({ run }: Transition, text: string): void {
-  run.queue.push({ from: "assay", text });
-  run.phase = "work";
+/** Everything that moves a run's phase, and where to. Going back in time restores the phase of that moment. */
+const phaseAfter = {
+  more_to_do: "work",
+  owner_stepped_in: "work",
+  executor_finished: "check",
+  verdict_outdated: "check",
+  checks_passed: "evaluate",
+  stalled: "diagnose",
+  accepted: "answer",
+  reply_owed: "answer",
+} satisfies Record<string, Phase>;
+
+export function move(run: { phase: Phase }, cause: keyof typeof phaseAfter): void {
+  run.phase = phaseAfter[cause];
+}
+
+/** The commit or its base has changed, so checks that had passed are run again. */
+export function outdateVerdict(run: Run): void {
+  if (run.phase === "evaluate" || run.phase === "answer") move(run, "verdict_outdated");
+}
+
+/** Puts `text` in the Executor's next prompt. */
+export function tell({ run }: Transition, text: string): void {
+  run.conversation.queue.push({ from: "assay", text });
 }
 
 /** Stops an active run. One that has stopped already keeps its first reason. */
@@ -70,8 +90,8 @@ export function ask(
   if (run.ending) return;
   const id = `q-${digest([run.id, run.operations, question.message], 6)}`;
   const message = clip(question.message, 4000);
-  run.question = { id, choices: [], evidence: [], unverified: null, ...question, message };
-  run.awaiting = awaiting;
+  run.owner.question = { id, choices: [], evidence: [], unverified: null, ...question, message };
+  run.owner.awaiting = awaiting;
   run.status = "blocked";
   run.reason = { code, message: "The run needs your answer. Give it, then resume." };
   show(transition, { kind: "question", text: message });
@@ -94,7 +114,9 @@ export function remember(
 ): void {
   const { run, now } = transition;
   const entry = { at: now, turn: run.turn, revision: run.revision, commit: run.head, source, result };
-  run.history = [...run.history, { ...entry, reason: clip(reason, 300) }].slice(-historyLimit);
+  run.evidence.history = [...run.evidence.history, { ...entry, reason: clip(reason, 300) }].slice(
+    -historyLimit,
+  );
   const label = source === "checks" ? "Checks" : "Evaluator";
   show(transition, {
     kind: "verdict",

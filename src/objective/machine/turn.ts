@@ -7,7 +7,7 @@ import { countStall, onFailure, sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards } from "./state.ts";
 import { askIfStuck, objectionToCompletion } from "./todos.ts";
-import { ask, complete, halt, putToWork, show, type Transition } from "./transition.ts";
+import { ask, complete, halt, move, show, type Transition, tell } from "./transition.ts";
 
 const answerLength = 20_000;
 const justificationLength = 2000;
@@ -24,7 +24,7 @@ export function onTurnEnd(transition: Transition, end: TurnEnd): void {
     case "replied":
       return onClosing(transition, end.text);
     case "claimed":
-      run.confidence = end.confidence;
+      run.conversation.confidence = end.confidence;
       return onClosing(transition, end.text);
     case "asked":
       return ask(transition, "executor_asked", {
@@ -37,7 +37,7 @@ export function onTurnEnd(transition: Transition, end: TurnEnd): void {
     case "needs_approval":
       return askAboutCommand(transition, end.command);
     case "looped":
-      putToWork(transition, prompts.looped);
+      tell(transition, prompts.looped);
       return countStall(transition);
     case "exhausted":
       return sendBack(transition, prompts.exhausted, null);
@@ -50,15 +50,16 @@ export function onTurnEnd(transition: Transition, end: TurnEnd): void {
 function onClosing(transition: Transition, prose: string): void {
   const { run } = transition;
   const objection = objectionToCompletion(run);
-  if (objection === null && run.followUp !== null) {
-    if (prose.trim()) return answerFollowUp(transition, run.followUp, clip(prose.trim(), answerLength));
-    run.phase = "answer";
-    return;
+  if (objection === null && run.reopened.followUp !== null) {
+    if (prose.trim())
+      return answerFollowUp(transition, run.reopened.followUp, clip(prose.trim(), answerLength));
+    return move(run, "reply_owed");
   }
   if (objection === null) {
-    if (run.justifying) run.justification = clip(prose.trim(), justificationLength) || null;
-    run.justifying = false;
-    run.phase = "check";
+    if (run.conversation.justifying)
+      run.conversation.justification = clip(prose.trim(), justificationLength) || null;
+    run.conversation.justifying = false;
+    move(run, "executor_finished");
     return show(transition, { kind: "step", text: "The Executor says it has finished. Checking." });
   }
   if (prose.trim()) show(transition, { kind: "prose", text: prose.trim() });
@@ -78,9 +79,9 @@ export function onAnswerEnd(transition: Transition, end: TurnEnd): void {
     const message = "The work is accepted, but the model gave no final answer. Resume to ask again.";
     return halt(transition, "paused", { code: "no_answer", message });
   }
-  if (run.followUp !== null) return answerFollowUp(transition, run.followUp, clip(answer, answerLength));
-  run.answer = clip(answer, answerLength);
-  run.answerTo = null;
+  if (run.reopened.followUp !== null)
+    return answerFollowUp(transition, run.reopened.followUp, clip(answer, answerLength));
+  run.answer = { text: clip(answer, answerLength), to: null };
   complete(transition);
 }
 

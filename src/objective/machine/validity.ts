@@ -2,8 +2,8 @@ import { spentLimit, validCommands } from "../../protocol/commands.ts";
 import { dollars, grouped } from "../../protocol/numbers.ts";
 import type { CommandName } from "../../protocol/run.ts";
 import type { Command } from "./inputs.ts";
+import { dispatcherOnly, isOffered } from "./policy.ts";
 import type { Rebuff, Run, RunOptions } from "./state.ts";
-import { dispatcherOnly, isOffered } from "./task.ts";
 import { editedTodos, todosProblem } from "./todos.ts";
 
 /** Room for a long specification, and small enough to go with every request. */
@@ -15,7 +15,7 @@ export function commandsFor(run: Run, driven: boolean): CommandName[] {
     status: run.status,
     driven,
     settling,
-    hasQuestion: run.question !== null,
+    hasQuestion: run.owner.question !== null,
   });
   return commands.filter((command) => isOffered(run, command));
 }
@@ -55,7 +55,7 @@ export function rebuffOf(run: Run, command: Command): Rebuff | null {
 
 export function resumeRebuff(run: Run, options: RunOptions): Rebuff | null {
   if (run.status === "complete") return wrongState(run, "There is nothing to resume");
-  if (run.task?.failure) return dispatcherOnly(run, "resumed");
+  if (run.failure) return dispatcherOnly(run, "resumed");
   // The ceiling is a setting, which the next request is measured against anew.
   if (run.status !== "budget_limited" || run.reason?.code === "context_ceiling") return null;
   const limit = spentLimit(run);
@@ -84,11 +84,11 @@ function wrongState(run: Run, what: string): Rebuff {
 }
 
 function questionProblem(run: Run, questionId: string | undefined): Rebuff | null {
-  if (!run.question) return wrongState(run, "No question is pending");
-  if (questionId === undefined || questionId === run.question.id) return null;
+  if (!run.owner.question) return wrongState(run, "No question is pending");
+  if (questionId === undefined || questionId === run.owner.question.id) return null;
   return {
     code: "stale_question",
-    message: `${questionId} is not the pending question, which is ${run.question.id}.`,
+    message: `${questionId} is not the pending question, which is ${run.owner.question.id}.`,
     nextStep: "Read that one with `assay status` first.",
   };
 }

@@ -9,17 +9,17 @@ import {
   verdictReason,
 } from "../../verifier/feedback.ts";
 import { sendBack } from "./guards.ts";
+import { turnDown } from "./policy.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
-import { turnDown } from "./task.ts";
-import { askApproval, halt, putToWork, remember, show, type Transition } from "./transition.ts";
+import { askApproval, halt, move, remember, show, type Transition, tell } from "./transition.ts";
 
 const stillFailing = "still-failing";
 
 export function onVerdict(transition: Transition, verdict: Verdict): void {
   const { run } = transition;
-  const previous = run.verdict;
-  run.verdict = verdict;
+  const previous = run.evidence.verdict;
+  run.evidence.verdict = verdict;
   if (previous && verdict.outcome !== "inconclusive") endForgiveness(run, previous, verdict);
   remember(transition, { source: "checks", result: verdict.outcome, reason: verdictReason(verdict) });
   switch (verdict.outcome) {
@@ -46,7 +46,7 @@ function onFail(transition: Transition, verdict: Verdict, previous: Verdict | nu
   const metBefore =
     previous?.contract === verdict.contract && idsOf(onlyOldFailures(run, previous)).join() === ids;
   turnDown(transition, prompts.failed(failureReport(verdict)), failureKeys(verdict));
-  if (run.task || old.length === 0 || !metBefore || !firstTime(run, `old failures ${ids}`)) return;
+  if (run.failure || old.length === 0 || !metBefore || !firstTime(run, `old failures ${ids}`)) return;
 
   const question =
     "These tests failed before the run and still do. Approve to let them fail; reject if the work must fix them.";
@@ -71,12 +71,12 @@ function onlyOldFailures({ contract }: Run, verdict: Verdict): Finding[] {
 function endForgiveness(run: Run, previous: Verdict, verdict: Verdict): void {
   const forgiven = idsOf(previous.findings.filter(({ kind }) => kind === stillFailing));
   const remaining = idsOf(verdict.findings);
-  run.approvals = run.approvals.filter((id) => !forgiven.includes(id) || remaining.includes(id));
+  run.owner.approvals = run.owner.approvals.filter((id) => !forgiven.includes(id) || remaining.includes(id));
 }
 
 /** A new objective may be about the very tests that the Owner let fail. */
 export function withdrawForgiveness(run: Run): void {
-  run.approvals = run.approvals.filter((id) => !isOfKind(id, stillFailing));
+  run.owner.approvals = run.owner.approvals.filter((id) => !isOfKind(id, stillFailing));
 }
 
 /** The Executor hears of each finding once. One that stays goes to the Owner. */
@@ -85,13 +85,13 @@ function onReview(transition: Transition, verdict: Verdict): void {
   const findings = openFindings(verdict);
   const news = findings.filter(({ kind, file }) => firstTime(run, `finding ${kind} ${file ?? ""}`));
   if (news.length > 0) {
-    run.justifying = true;
+    run.conversation.justifying = true;
     return sendBack(transition, prompts.review(findings), failureKeys(verdict));
   }
   const question = {
     message: listed("The checks pass, but this needs your decision:", findings),
     evidence: findings.flatMap(({ detail }) => detail ?? []),
-    unverified: run.justification,
+    unverified: run.conversation.justification,
   };
   askApproval(transition, "review", question, idsOf(findings));
 }
@@ -100,15 +100,13 @@ function onPass(transition: Transition, verdict: Verdict): void {
   const { run } = transition;
   if (lacksWitness(verdict) && firstTime(run, "witness")) {
     show(transition, { kind: "step", text: "No test shows the change. Asking the Executor for one." });
-    return putToWork(transition, prompts.witness);
+    tell(transition, prompts.witness);
+    return move(run, "more_to_do");
   }
-  const { evaluation } = run;
-  if (!evaluation || run.vetoed !== run.head) {
-    run.phase = "evaluate";
-    return;
-  }
+  const { evaluation } = run.evidence;
+  if (!evaluation || run.evidence.vetoed !== run.head) return move(run, "checks_passed");
   // Asked the same thing often enough, a model will say yes.
-  run.verdict = judgeVerdict(verdict, run.contract, evaluation);
+  run.evidence.verdict = judgeVerdict(verdict, run.contract, evaluation);
   remember(transition, { source: "evaluator", result: evaluation.verdict, reason: evaluation.reason });
   show(transition, {
     kind: "step",
@@ -119,8 +117,8 @@ function onPass(transition: Transition, verdict: Verdict): void {
 
 /** True once for each key in a revision. */
 function firstTime(run: Run, key: string): boolean {
-  if (run.prompted.includes(key)) return false;
-  run.prompted.push(key);
+  if (run.conversation.prompted.includes(key)) return false;
+  run.conversation.prompted.push(key);
   return true;
 }
 

@@ -81,6 +81,6 @@ export async function openExecutor(
 }
 
 /** In the cache, because the agent must be able to write there, and the run can go on without it. */
-export function agentHome({ cacheDir }: Repository, { id, session, options }: Run): string {
+export function agentHome({ cacheDir }: Repository, { id, conversation: { session }, options }: Run): string {
   return join(cacheDir, "agents", id, `${session}-${options.executor.toLowerCase().replace(/\W/g, "_")}`);
 }

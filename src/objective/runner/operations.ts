@@ -12,7 +12,7 @@ import { laySubmodules, provisionWorktree } from "../../verifier/provision.ts";
 import { runBaseline } from "../../verifier/verify.ts";
 import type { Workbench } from "../../verifier/workbench.ts";
 import { projectEnvironment } from "../../verifier/workbench.ts";
-import { grantedReach, isApproved, worthAsking } from "../machine/approvals.ts";
+import { grantedReach, isApproved } from "../machine/approvals.ts";
 import type { Fence, Result } from "../machine/inputs.ts";
 import { lessonsBeyondTodos } from "../machine/todos.ts";
 import { openLines, reportingDenials } from "../shells.ts";
@@ -33,16 +33,14 @@ export class Operations {
   readonly #closing = new AbortController();
   #executor: Executor | null = null;
   #baseline: Promise<void> | null = null;
-  /** The candidate's closing prose. It lives here and nowhere else, so a restart forgets it. */
+  /** The candidate's closing prose. It is no evidence and must stay out of the journal, so a restart forgets it. */
   #claim: string | null = null;
-  /** Ends the turn in flight, for the Owner to decide about these hosts. */
-  #onDenied: (hosts: string[]) => void = () => {};
 
   constructor(repository: Repository, controller: Controller, equipment: Equipment) {
     this.#repository = repository;
     this.#controller = controller;
     this.#equipment = equipment;
-    this.#sessionDir = sessionFolder(repository, controller.run);
+    this.#sessionDir = sessionFolder(repository, controller.run.id, controller.run);
     this.#tools = new ToolLog(this.#sessionDir);
   }
 
@@ -74,36 +72,29 @@ export class Operations {
   async #prepare(fence: Fence, signal: AbortSignal): Promise<Result> {
     const { run } = this.#controller;
     const requests = pendingRequests(this.#repository, run.contract);
-    if (!requests.every((request) => run.approvals.includes(request)))
+    if (!requests.every((request) => run.owner.approvals.includes(request)))
       return { kind: "unapproved", requests };
     approveRequests(this.#repository, run.contract);
 
-    if (run.setupPaths && existsSync(run.worktree)) {
+    if (run.worktree.setupPaths && existsSync(run.worktree.path)) {
       return {
         kind: "prepared",
-        setupPaths: run.setupPaths,
+        setupPaths: run.worktree.setupPaths,
         head: await commitLeftovers(this.#repository, run),
       };
     }
-    if (run.setupPaths) this.#controller.dispatch({ type: "worktree_lost", fence });
+    if (run.worktree.setupPaths) this.#controller.dispatch({ type: "worktree_lost", fence });
     const worktree = worktreeOf(this.#repository, run);
     const head = await latestCommit(worktree, run.head);
     await ensureWorktree(worktree, head, { populated: false });
-    await laySubmodules(this.#repository, head, run.worktree);
-    const setup = await provisionWorktree(this.#workbench(signal), run.base, run.worktree);
+    await laySubmodules(this.#repository, head, run.worktree.path);
+    const setup = await provisionWorktree(this.#workbench(signal), run.base, run.worktree.path);
     if (setup.ok) return { kind: "prepared", setupPaths: setup.paths, head };
     return { kind: "trouble", reason: { code: "setup_failed", message: setup.message } };
   }
 
   async #takeTurn(fence: Fence, signal: AbortSignal): Promise<Result> {
-    const denial = new AbortController();
-    let deniedHosts: string[] = [];
-    this.#onDenied = (hosts) => {
-      if (denial.signal.aborted) return;
-      deniedHosts = worthAsking(this.#controller.run, hosts);
-      if (deniedHosts.length > 0) denial.abort();
-    };
-    const turn = turnFor(this.#controller, fence, this.#tools, AbortSignal.any([signal, denial.signal]));
+    const turn = turnFor(this.#controller, fence, this.#tools, signal);
     const toolsBefore = this.#tools.lastNumber;
     if (turn.mode === "work") this.#startBaseline();
     this.#executor ??= await this.#openExecutor();
@@ -113,12 +104,12 @@ export class Operations {
     this.#controller.assertInCharge();
     // The final answer speaks of the verified commit, whatever has happened to the worktree since.
     const head = turn.mode === "work" ? await commitTurn(this.#repository, run) : run.head;
-    return { kind: "turn", end, head, worked: this.#tools.lastNumber !== toolsBefore, deniedHosts };
+    return { kind: "turn", end, head, worked: this.#tools.lastNumber !== toolsBefore };
   }
 
   #evaluate(purpose: Hearing["purpose"], fence: Fence, signal: AbortSignal): Promise<Result> {
-    const { verdict, head } = this.#controller.run;
-    const soFar = verdict?.commit === head ? verdict : null;
+    const { evidence, head } = this.#controller.run;
+    const soFar = evidence.verdict?.commit === head ? evidence.verdict : null;
     return performStages("evaluate", this.#candidate(purpose, fence, signal), soFar);
   }
 
@@ -127,10 +118,10 @@ export class Operations {
     const hearing = async (): Promise<Hearing> => ({
       purpose,
       profile: await readProfile(this.#repository, run.base, "evaluator"),
-      ownerWords: run.ownerWords,
-      todos: run.todos,
+      ownerWords: run.conversation.ownerWords,
+      todos: run.todos.items,
       lessons: lessonsBeyondTodos(run),
-      previouslyUnmet: run.evaluation?.unmet ?? [],
+      previouslyUnmet: run.evidence.evaluation?.unmet ?? [],
       tools: await this.#tools.evidence(this.#repository, run),
       claim: this.#claim,
       judge: {
@@ -141,8 +132,15 @@ export class Operations {
         signal,
       },
     });
-    const { base, head, approvals } = run;
-    return { ...this.#workbench(signal), base, commit: head, accepted: approvals, inRun: true, hearing };
+    const { base, head, owner } = run;
+    return {
+      ...this.#workbench(signal),
+      base,
+      commit: head,
+      accepted: owner.approvals,
+      inRun: true,
+      hearing,
+    };
   }
 
   /** Runs the base while the Executor works. Any trouble comes up again in the check, which reports it. */
@@ -153,7 +151,8 @@ export class Operations {
 
   async #openExecutor(): Promise<Executor> {
     const { run } = this.#controller;
-    const { base, contract, worktree } = run;
+    const { base, contract } = run;
+    const worktree = run.worktree.path;
     const instructions = await instructionsFor(this.#repository, base, "executor");
     return openExecutor(this.#equipment, {
       shell: this.#executorShell(),
@@ -162,7 +161,7 @@ export class Operations {
       sessionDir: this.#sessionDir,
       instructions,
       home: agentHome(this.#repository, run),
-      approvals: run.approvals,
+      approvals: run.owner.approvals,
       isApproved: (command) => isApproved(this.#controller.run, command),
       onDenied: (hosts) => this.#onDenied(hosts),
     });
@@ -172,6 +171,10 @@ export class Operations {
     const { run } = this.#controller;
     const shell = withOwnerLines(withRead(this.#equipment.shell, run.contract.read), openLines(run.contract));
     return reportingDenials(withReach(shell, grantedReach(run)), (hosts) => this.#onDenied(hosts));
+  }
+
+  #onDenied(hosts: string[]): void {
+    if (hosts.length > 0) this.#controller.dispatch({ type: "hosts_denied", hosts });
   }
 
   #workbench(signal: AbortSignal): Workbench {

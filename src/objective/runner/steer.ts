@@ -3,8 +3,8 @@ import type { Lease } from "../../platform/lease.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { Command } from "../machine/inputs.ts";
+import { dispatcherOnly } from "../machine/policy.ts";
 import type { Rebuff, Run } from "../machine/state.ts";
-import { dispatcherOnly } from "../machine/task.ts";
 import { rebuffOf } from "../machine/validity.ts";
 import type { LaneStore } from "../store/lane-store.ts";
 import { takeOver } from "./takeover.ts";
@@ -43,7 +43,7 @@ export async function steer(
   const answersQuestion = command.type === "approve" || command.type === "reject";
   const id = store.inbox.post(
     run.id,
-    answersQuestion ? { ...command, questionId: run.question?.id } : command,
+    answersQuestion ? { ...command, questionId: run.owner.question?.id } : command,
   );
 
   const deadline = Date.now() + patienceMs;
@@ -70,7 +70,7 @@ export async function steer(
   if (after?.id !== run.id) {
     throw new AssayError("stale_run", "The run was cleared or replaced meanwhile.", "See `assay status`.");
   }
-  const lateRebuff = after.receipts.find((receipt) => receipt.id === id)?.rebuff;
+  const lateRebuff = after.owner.acknowledgements.find((known) => known.id === id)?.rebuff;
   if (lateRebuff) throw rebuffError(lateRebuff);
 }
 

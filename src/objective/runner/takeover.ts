@@ -18,7 +18,7 @@ import { Controller } from "./controller.ts";
 export function worktreeOf(repository: Repository, run: Run): Worktree {
   const { inputs } = run.contract;
   const sparse = inputs.length > 0 ? { inputs: [...inputs, agentsPath], base: run.base } : undefined;
-  return { repository, root: run.worktree, branch: branchOf(run), sparse };
+  return { repository, root: run.worktree.path, branch: branchOf(run), sparse };
 }
 
 export function commitTurn(repository: Repository, run: Run): Promise<string> {
@@ -26,7 +26,7 @@ export function commitTurn(repository: Repository, run: Run): Promise<string> {
     worktreeOf(repository, run),
     run.head,
     `${run.name} (turn ${run.turn})`,
-    run.setupPaths ?? [],
+    run.worktree.setupPaths ?? [],
   );
 }
 
@@ -52,14 +52,14 @@ export async function takeOver(repository: Repository, store: LaneStore): Promis
 /** Makes the worktree follow a rewind. One that is gone is laid anew when the run resumes. */
 export async function restoreFiles(repository: Repository, controller: Controller): Promise<void> {
   const { run } = controller;
-  if (!run.filesStale) return;
+  if (!run.worktree.stale) return;
   await resetWorktree(worktreeOf(repository, run), run.head);
   controller.dispatch({ type: "files_restored" });
 }
 
 /** Commits the worktree as it is found between drivers. Without one, only the branch can hold anything new. */
 export async function commitLeftovers(repository: Repository, run: Run): Promise<string> {
-  if (run.setupPaths === null || !existsSync(run.worktree))
+  if (run.worktree.setupPaths === null || !existsSync(run.worktree.path))
     return latestCommit(worktreeOf(repository, run), run.head);
   await ensureWorktree(worktreeOf(repository, run), run.head, { populated: true });
   return commitTurn(repository, run);

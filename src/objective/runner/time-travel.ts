@@ -31,11 +31,15 @@ export async function rewind(repository: Repository, store: LaneStore, turn: num
     const { run } = controller;
     const { moment, sizes } = momentAt(repository, run, turn);
     const leftBehind = await commitLeftovers(repository, run);
-    await git(repository, ["update-ref", `refs/assay/rewound/${run.id}/${run.session}`, leftBehind]);
-    const session = run.session + 1;
+    await git(repository, [
+      "update-ref",
+      `refs/assay/rewound/${run.id}/${run.conversation.session}`,
+      leftBehind,
+    ]);
+    const session = run.conversation.session + 1;
     await copySession(
-      sessionFolder(repository, { id: run.id, session: moment.session }),
-      sessionFolder(repository, { id: run.id, session }),
+      sessionFolder(repository, run.id, moment),
+      sessionFolder(repository, run.id, { conversation: { session } }),
       sizes,
     );
     controller.dispatch({ type: "rewound", moment, session });
@@ -69,14 +73,15 @@ export async function fork(
     const id = newRunId();
     const run = forkOf(original, moment, { id, worktree: join(repository.worktreesDir, id) }, Date.now());
     await copySession(
-      sessionFolder(repository, { id: original.id, session: moment.session }),
-      sessionFolder(repository, run),
+      sessionFolder(repository, original.id, moment),
+      sessionFolder(repository, id, run),
       sizes,
     );
     await ensureWorktree(worktreeOf(repository, run), run.head, { populated: false });
     // The copied session begins with every earlier one of this history, so their sizes hold for it too.
     for (const kept of momentsOf(repository, original).filter((kept) => kept.moment.turn <= moment.turn)) {
-      momentLog(repository, id).append({ ...kept, moment: { ...kept.moment, session: run.session } });
+      kept.moment.conversation.session = run.conversation.session;
+      momentLog(repository, id).append(kept);
     }
     target.journal.put(run);
     target.events.append({

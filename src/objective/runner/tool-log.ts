@@ -54,7 +54,7 @@ export class ToolLog {
 
   /** The recent calls and those that an `Evidence:` note keeps, oldest first. */
   async evidence(repository: Repository, run: Run): Promise<ToolEvidence[]> {
-    const pinned = run.lessons.flatMap(({ toolCall }) => toolCall ?? []);
+    const pinned = run.todos.lessons.flatMap(({ toolCall }) => toolCall ?? []);
     const { changedAt, sparse } = await worktreeState(repository, run);
     const evidence: ToolEvidence[] = [];
     let edited = false;
@@ -75,7 +75,7 @@ async function worktreeState(repository: Repository, { base, head, worktree }: R
     listFiles(repository, head),
     changedFiles(repository, base, head),
   ]);
-  const changeTime = (path: string) => unlessMissing(() => lstatSync(join(worktree, path)).ctimeMs) ?? 0;
+  const changeTime = (path: string) => unlessMissing(() => lstatSync(join(worktree.path, path)).ctimeMs) ?? 0;
   const times = files.map(changeTime);
   const emptied = changes.filter(({ change }) => change === "deleted").map(({ path }) => dirname(path));
   return {

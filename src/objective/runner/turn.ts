@@ -31,7 +31,7 @@ export function accountFor(controller: Controller, fence: Fence): Account {
 export function turnFor(controller: Controller, fence: Fence, tools: ToolLog, signal: AbortSignal): Turn {
   const { operation } = controller.run;
   const answering = operation?.kind === "answer";
-  const answerPrompt = controller.run.followUp === null ? prompts.answer : prompts.reply;
+  const answerPrompt = controller.run.reopened.followUp === null ? prompts.answer : prompts.reply;
   const account = accountFor(controller, fence);
   const isCurrent = (): boolean => {
     controller.readInbox();
@@ -71,7 +71,7 @@ export function turnFor(controller: Controller, fence: Fence, tools: ToolLog, si
         detail: clipMiddle(result, 2000),
         ok,
       });
-      const fullFolder = !ok && findFullFolder([dirname(controller.run.worktree)], result);
+      const fullFolder = !ok && findFullFolder([dirname(controller.run.worktree.path)], result);
       if (fullFolder) controller.dispatch({ type: "interrupted", reason: diskFull(fullFolder) });
       toolStartedAt = Date.now();
     },

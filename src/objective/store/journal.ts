@@ -1,21 +1,12 @@
 import * as z from "zod";
-import {
-  appendLine,
-  entriesIn,
-  firstVersion,
-  isNewer,
-  type Line,
-  linesFromEnd,
-} from "../../platform/jsonl.ts";
-import { AssayError } from "../../protocol/errors.ts";
+import { appendLine, entriesIn, firstVersion, type Line, linesFromEnd } from "../../platform/jsonl.ts";
 import { tokensSpent } from "../machine/budget.ts";
 import { type Run, runSchema } from "../machine/state.ts";
-
-const version = 1;
+import { newerJournal, runFormat, version } from "./format.ts";
 
 const entrySchema = z.discriminatedUnion("type", [
-  z.object({ version: z.literal(version), type: z.literal("put"), run: runSchema }),
-  z.object({ version: z.literal(version), type: z.literal("clear"), id: z.string(), revision: z.number() }),
+  z.object({ type: z.literal("put"), run: runSchema }),
+  z.object({ type: z.literal("clear"), id: z.string(), revision: z.number() }),
 ]);
 
 /** A lane's history: whole snapshots, and tombstones. Entries are only ever appended. */
@@ -30,7 +21,7 @@ export interface Journal {
 export interface JournalFile {
   readonly path: string;
   /** When it returns, the entry is durable. */
-  append(entry: z.infer<typeof entrySchema>): void;
+  append(entry: { version: number } & z.infer<typeof entrySchema>): void;
   linesFromEnd(): Iterable<Line>;
 }
 
@@ -40,7 +31,7 @@ export function openJournal(path: string): Journal {
     append: (entry) => appendLine(path, entry, { durable: true }),
     linesFromEnd() {
       // Replay seldom reads as far back as the entry that began the file.
-      if (isNewer({ version: firstVersion(path) })) throw newerJournal(path);
+      if ((firstVersion(path) ?? 0) > version) throw newerJournal(path);
       return linesFromEnd(path);
     },
   });
@@ -59,9 +50,7 @@ function replay(file: JournalFile): ReturnType<Journal["replay"]> {
   const tombstones: { id: string; revision: number }[] = [];
   let damaged = 0;
   let lost = false;
-  for (const { entry, damage } of entriesIn(file.linesFromEnd(), entrySchema, () =>
-    newerJournal(file.path),
-  )) {
+  for (const { entry, damage } of entriesIn(file.linesFromEnd(), entrySchema, runFormat(file.path))) {
     if (damage) damaged += 1;
     // What is lost just before a tombstone is the snapshot that it was for.
     if (damage === "lost" && tombstones.length > 0) break;
@@ -77,15 +66,17 @@ function replay(file: JournalFile): ReturnType<Journal["replay"]> {
 
 /** Later snapshots are lost. They may have spent the budgets, stopped the run, or taken an approval back. */
 function atWorst(run: Run): Run {
-  const { options, usage, task } = run;
+  const { options, policy } = run;
+  const { usage } = run.spending;
   const message =
     "The run's latest state was lost to damage in its journal. Its approvals have lapsed, and any budget must be given again.";
   const spent = (limit: number | null, used: number) => (limit === null ? null : Math.min(limit, used));
   return {
     ...run,
     ...(run.status === "active" && { status: "paused", reason: { code: "damaged_journal", message } }),
-    approvals: [],
-    task: task && { ...task, failure: task.failure ?? "Its latest state was lost to damage in its journal." },
+    owner: { ...run.owner, approvals: [] },
+    failure:
+      run.failure ?? (policy.endsAtSetback ? "Its latest state was lost to damage in its journal." : null),
     options: {
       ...options,
       approveCommands: false,
@@ -94,12 +85,4 @@ function atWorst(run: Run): Run {
       costUsd: spent(options.costUsd, usage.costUsd ?? 0),
     },
   };
-}
-
-function newerJournal(path: string): AssayError {
-  return new AssayError(
-    "newer_journal",
-    `${path} was written by a newer Assay, and has been left as it is.`,
-    "Update Assay, or use another lane with --lane.",
-  );
 }

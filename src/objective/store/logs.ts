@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { appendLine, entriesIn, linesFromEnd } from "../../platform/jsonl.ts";
+import { appendLine, entriesIn, type Format, linesFromEnd } from "../../platform/jsonl.ts";
 
 /** An append-only file of versioned records. */
 export interface Log<Entry> {
@@ -17,15 +17,19 @@ interface LogOptions {
   /** For a log that a limit or a decision rests on. */
   durable?: boolean;
   warn?: (message: string) => void;
+  /** For a log that is past its first version. */
+  format?: (file: string) => Format;
 }
 
 export function openLog<Entry extends object>(
   file: string,
   schema: z.ZodType<Entry>,
-  { durable, warn }: LogOptions = {},
+  options: LogOptions = {},
 ): Log<Entry> {
+  const { durable, warn } = options;
+  const format = options.format?.(file) ?? { version: 1 };
   function* read(before?: number): Generator<{ entry: Entry; offset: number }> {
-    for (const { entry, damage, offset } of entriesIn(linesFromEnd(file, before), schema)) {
+    for (const { entry, damage, offset } of entriesIn(linesFromEnd(file, before), schema, format)) {
       // A line that looks torn may still be on its way.
       if (damage === "mended") warn?.(`${file} has a damaged line, which was read from its copy.`);
       if (damage === "lost") warn?.(`${file} has a damaged line, which was skipped.`);
@@ -37,7 +41,7 @@ export function openLog<Entry extends object>(
   }
   return {
     file,
-    append: (entry) => appendLine(file, { version: 1, ...entry }, { durable }),
+    append: (entry) => appendLine(file, { version: format.version, ...entry }, { durable }),
     newestFirst,
     latest(limit) {
       const entries: Entry[] = [];

@@ -8,6 +8,7 @@ import { makeFolder, type Repository } from "../../platform/repository.ts";
 import { type ModelCall, modelCallSchema } from "../../protocol/usage.ts";
 import { momentSchema } from "../machine/moments.ts";
 import { type Run, runSchema } from "../machine/state.ts";
+import { runFormat } from "./format.ts";
 import { type Log, openLog } from "./logs.ts";
 
 /** A session's files only grow, so their sizes say how the conversation stood. */
@@ -28,8 +29,12 @@ export function runFolder({ stateDir }: Repository, runId: string): string {
   return join(stateDir, "runs", runId);
 }
 
-export function sessionFolder(repository: Repository, { id, session }: Pick<Run, "id" | "session">): string {
-  return join(runFolder(repository, id), "sessions", String(session));
+export function sessionFolder(
+  repository: Repository,
+  runId: string,
+  { conversation }: { conversation: { session: number } },
+): string {
+  return join(runFolder(repository, runId), "sessions", String(conversation.session));
 }
 
 /** The last state of each run that was cleared or replaced. A crash can leave one there twice. */
@@ -37,7 +42,7 @@ export function archiveOf(
   { stateDir }: Repository,
   warn?: (message: string) => void,
 ): Log<z.infer<typeof archivedSchema>> {
-  return openLog(join(stateDir, "archive.jsonl"), archivedSchema, { durable: true, warn });
+  return openLog(join(stateDir, "archive.jsonl"), archivedSchema, { durable: true, warn, format: runFormat });
 }
 
 export function callsOutsideRuns({ stateDir }: Repository): Log<ModelCall> {
@@ -45,11 +50,11 @@ export function callsOutsideRuns({ stateDir }: Repository): Log<ModelCall> {
 }
 
 export function momentLog(repository: Repository, runId: string): Log<KeptMoment> {
-  return openLog(join(runFolder(repository, runId), "turns.jsonl"), keptMomentSchema);
+  return openLog(join(runFolder(repository, runId), "turns.jsonl"), keptMomentSchema, { format: runFormat });
 }
 
 export function keepMoment(repository: Repository, run: Run): void {
-  const folder = sessionFolder(repository, run);
+  const folder = sessionFolder(repository, run.id, run);
   const logs = (unlessMissing(() => readdirSync(folder)) ?? []).filter((name) => name.endsWith(".jsonl"));
   const sizes = Object.fromEntries(logs.map((name) => [name, statSync(join(folder, name)).size]));
   momentLog(repository, run.id).append({ at: run.updatedAt, moment: momentSchema.parse(run), sizes });

@@ -48,7 +48,7 @@ test("the verdict does not stand over the Owner's new Todos or a higher requirem
   expect(listed.reply("Because.", idle).doing).toBe("check");
 
   const strict = story().finish().command("say", { text: "Why?" });
-  strict.run.verdict.criteria[0].state = "judged";
+  strict.run.evidence.verdict.criteria[0].state = "judged";
   expect(strict.resume({ require: "proven" }).reply("Because.", idle).doing).toBe("check");
 });
 
@@ -65,7 +65,10 @@ test("a rewind takes the follow-up and the Owner's words back with it", () => {
   const moment = momentSchema.parse(it.run);
   it.checks("pass").evaluator("met").reply("Done.", idle).command("say", { text: "Also zero" });
   it.send({ type: "rewound", moment, session: 2 });
-  expect(it.run).toMatchObject({ followUp: null, reopenedAt: null, ownerWords: { latest: [] } });
+  expect(it.run).toMatchObject({
+    reopened: { followUp: null, commit: null },
+    conversation: { ownerWords: { latest: [] } },
+  });
 });
 
 test("an edit in mid-run marks what it words anew, and a later edit keeps the mark", () => {

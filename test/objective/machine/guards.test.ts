@@ -114,7 +114,7 @@ describe("stalls", () => {
     expect(it.evaluator("met").run).toMatchObject({
       status: "paused",
       reason: { code: "stalled" },
-      evaluation: null,
+      evidence: { evaluation: null },
     });
     expect(it.resume().doing).toBe("work");
   });
@@ -167,7 +167,7 @@ describe("the budget", () => {
 
   test("active time grows only while a turn runs", () => {
     const it = story().wait(1000).reply().wait(60_000).checks("fail").wait(500).reply();
-    expect(it.run.activeMs).toBe(1500);
+    expect(it.run.spending.activeMs).toBe(1500);
   });
 });
 

@@ -50,7 +50,7 @@ describe("edit", () => {
   test("a late verdict changes nothing", () => {
     const it = edit(story().reply());
     expect(aborts(it)).toBe(1);
-    expect(it.checks("pass").run).toMatchObject({ verdict: null, phase: "work" });
+    expect(it.checks("pass").run).toMatchObject({ evidence: { verdict: null }, phase: "work" });
   });
 
   test("the Todo list must be written again for the new revision", () => {
@@ -62,29 +62,31 @@ describe("edit", () => {
 
   test("a complete run reopens paused, and a blocked one stays blocked", () => {
     expect(edit(story().finish()).run).toMatchObject({ status: "paused", answer: null });
-    expect(edit(asked()).run).toMatchObject({ status: "blocked", question: null });
+    expect(edit(asked()).run).toMatchObject({ status: "blocked", owner: { question: null } });
   });
 });
 
 describe("say", () => {
   test("discards an evaluation in flight", () => {
     const it = story().reply().checks("pass").command("say", { text: "Also zero" }).evaluator("met");
-    expect([it.doing, it.run.evaluation]).toEqual(["work", null]);
+    expect([it.doing, it.run.evidence.evaluation]).toEqual(["work", null]);
     expect(it.prompt).toContain("Also zero");
   });
 
   test("is kept for the evaluator with its question, which the log shows too", () => {
     const it = asked();
-    const { message } = it.run.question;
+    const { message } = it.run.owner.question;
     it.command("say", { text: "Take b" });
-    expect(it.run.ownerWords.latest).toEqual([{ kind: "say", question: message, text: "Take b" }]);
+    expect(it.run.conversation.ownerWords.latest).toEqual([
+      { kind: "say", question: message, text: "Take b" },
+    ]);
     expect(it.effects.flatMap(({ activity }) => activity?.text ?? []).slice(-2)).toEqual([message, "Take b"]);
   });
 
   test("keeps the latest words within bounds, and counts the others", () => {
     const it = story();
     for (let n = 0; n < 30; n++) it.command("say", { text: `${n} ${"x".repeat(9000)}` });
-    const { latest, dropped } = it.run.ownerWords;
+    const { latest, dropped } = it.run.conversation.ownerWords;
     expect([latest.length + dropped, latest.at(-1).text.slice(0, 2)]).toEqual([30, "29"]);
     expect(JSON.stringify(latest).length).toBeLessThan(17_000);
   });
@@ -105,13 +107,17 @@ test("the Owner's Todos apply when the turn settles, and drop a queued final ans
     .checks("pass")
     .evaluator("met")
     .command("todos", { todos: [todo("9", "pending")] });
-  expect(it.run.todos).toEqual([]);
-  expect(it.reply("Done").run).toMatchObject({ status: "active", answer: null, todos: [{ id: "9" }] });
+  expect(it.run.todos.items).toEqual([]);
+  expect(it.reply("Done").run).toMatchObject({
+    status: "active",
+    answer: null,
+    todos: { items: [{ id: "9" }] },
+  });
 });
 
 test("a stale question id is refused", () => {
   const { run } = asked().command("approve", { questionId: "q-old" });
-  expect([run.status, run.receipts.at(-1).rebuff.code]).toEqual(["blocked", "stale_question"]);
+  expect([run.status, run.owner.acknowledgements.at(-1).rebuff.code]).toEqual(["blocked", "stale_question"]);
 });
 
 test("a command that is delivered twice is carried out once", () => {
@@ -160,7 +166,7 @@ test("an edit aborts the evaluator", () => {
 
 test("an edit too large in bytes is rebuffed", () => {
   const { run } = story().command("edit", { objective: "語".repeat(90_000) });
-  expect([run.revision, run.receipts.at(-1).rebuff.code]).toEqual([1, "too_long"]);
+  expect([run.revision, run.owner.acknowledgements.at(-1).rebuff.code]).toEqual([1, "too_long"]);
 });
 
 test("closing prose of a new revision is no reply to an old finding", () => {

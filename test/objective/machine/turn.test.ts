@@ -21,7 +21,7 @@ describe("the Todo gate", () => {
   test("a list whose only open items are blocked asks the Owner at once", () => {
     const { run } = story().writeTodos(todo("1", "completed"), todo("2", "blocked", "No credentials"));
     expect(run.status).toBe("blocked");
-    expect(run.question.message).toContain("No credentials");
+    expect(run.owner.question.message).toContain("No credentials");
   });
 });
 
@@ -46,7 +46,7 @@ describe("lessons", () => {
     );
     expect(contextOf(it.run).Lessons).toBeUndefined();
     it.writeTodos();
-    expect(it.run.lessons).toEqual([
+    expect(it.run.todos.lessons).toEqual([
       { kind: "Decision", text: "Used a map.", toolCall: null },
       { kind: "Evidence", text: "the suite is green", toolCall: 7 },
       { kind: "Dead-end", text: "The API has no such call", toolCall: null },
@@ -56,7 +56,7 @@ describe("lessons", () => {
 
   test("are the latest five, each bounded", () => {
     const todos = [1, 2, 3, 4, 5, 6, 7].map((n) => todo(`${n}`, "completed", `${n}`.repeat(900)));
-    const { lessons } = story().writeTodos(...todos).run;
+    const { lessons } = story().writeTodos(...todos).run.todos;
     expect(lessons.map(({ text }) => [text[0], text.length])).toEqual([..."34567"].map((n) => [n, 300]));
   });
 });
@@ -65,7 +65,10 @@ describe("the final answer", () => {
   const accepted = () => story().reply().checks("pass").evaluator("met");
 
   test("completes the run, trimmed", () => {
-    expect(accepted().reply("  Fixed.\n").run).toMatchObject({ status: "complete", answer: "Fixed." });
+    expect(accepted().reply("  Fixed.\n").run).toMatchObject({
+      status: "complete",
+      answer: { text: "Fixed." },
+    });
   });
 
   test.each([
@@ -75,5 +78,28 @@ describe("the final answer", () => {
     const it = accepted().endTurn(end, { worked: false });
     expect(it.run.status).toBe("paused");
     expect(it.resume().doing).toBe("answer");
+  });
+});
+
+describe("a command that was kept from a host", () => {
+  const deny = (it, ...hosts) => it.send({ type: "hosts_denied", hosts });
+  const aborts = (it) => it.effects.filter(({ type }) => type === "abort").length;
+
+  test("cuts the turn short once, and the Owner is asked when it has settled", () => {
+    const it = deny(deny(story(), "a.test:443"), "b.test:443");
+    expect([aborts(it), it.run.status]).toEqual([1, "active"]);
+    expect(it.endTurn({ kind: "aborted" }).run).toMatchObject({
+      reason: { code: "host_denied" },
+      owner: { awaiting: ["reach a.test:443"] },
+    });
+  });
+
+  test("cuts nothing short if the Owner has refused it, or no turn is in flight", () => {
+    const it = deny(story(), "a.test:443")
+      .endTurn({ kind: "aborted" })
+      .command("reject", { why: "No" })
+      .resume();
+    expect(aborts(deny(it, "a.test:443"))).toBe(1);
+    expect(aborts(deny(story().reply(), "a.test:443"))).toBe(0);
   });
 });

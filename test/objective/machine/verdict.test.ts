@@ -22,12 +22,15 @@ test("inconclusive checks pause, and resume runs them again", () => {
 });
 
 test("a finding that stays blocks the run, with the justification marked unverified", () => {
-  expect(reviewed().run.question).toMatchObject({ category: "approval", unverified: "It was obsolete." });
+  expect(reviewed().run.owner.question).toMatchObject({
+    category: "approval",
+    unverified: "It was obsolete.",
+  });
 });
 
 test("an approval covers exactly the findings that were shown", () => {
   const it = reviewed().command("approve").resume();
-  expect([it.doing, it.run.approvals]).toEqual(["check", ["f1"]]);
+  expect([it.doing, it.run.owner.approvals]).toEqual(["check", ["f1"]]);
   expect(it.checks("review", finding("f2")).run.status).toBe("blocked");
 });
 
@@ -36,7 +39,7 @@ test("a rejection reaches the Executor", () => {
 });
 
 test("resuming without an answer approves nothing", () => {
-  expect(reviewed().resume().run.approvals).toEqual([]);
+  expect(reviewed().resume().run.owner.approvals).toEqual([]);
 });
 
 test("continue sends the unmet requirements back", () => {
@@ -46,7 +49,9 @@ test("continue sends the unmet requirements back", () => {
 });
 
 test("impossible blocks as a contradiction", () => {
-  expect(story().reply().checks("pass").evaluator("impossible").run.question.category).toBe("contradiction");
+  expect(story().reply().checks("pass").evaluator("impossible").run.owner.question.category).toBe(
+    "contradiction",
+  );
 });
 
 test("an unavailable evaluator pauses, and resume retries only the evaluation", () => {
@@ -78,7 +83,7 @@ describe("a change that no test shows", () => {
 
   test("is not met when the Owner requires proof", () => {
     const it = askedOnce({ require: "proven" }).reply().checks("pass", unwitnessed).evaluator("met");
-    expect([it.doing, it.run.evaluation.verdict]).toEqual(["work", "continue"]);
+    expect([it.doing, it.run.evidence.evaluation.verdict]).toEqual(["work", "continue"]);
   });
 });
 
@@ -98,20 +103,20 @@ describe("tests that were red on the base", () => {
     failOnOld(failOnOld(story({}, { contract: testContract({ checks: [testCheck({ origin })] }) })));
 
   test("go to the Owner the second time, in a detected check only", () => {
-    expect(metTwice("detected").run.question.message).toContain("legacy");
-    expect(metTwice("declared").run.question).toBeNull();
+    expect(metTwice("detected").run.owner.question.message).toContain("legacy");
+    expect(metTwice("declared").run.owner.question).toBeNull();
   });
 
   test("are forgiven until they next pass", () => {
     const it = metTwice("detected").command("approve").resume();
-    expect([it.doing, it.run.approvals]).toEqual(["check", [old.id]]);
-    expect(it.checks("pass").run.approvals).toEqual([]);
+    expect([it.doing, it.run.owner.approvals]).toEqual(["check", [old.id]]);
+    expect(it.checks("pass").run.owner.approvals).toEqual([]);
   });
 
   test("are no longer forgiven under an edited objective", () => {
     const it = metTwice("detected").command("approve");
-    it.run.approvals.push("env TOKEN");
-    expect(it.command("edit", { objective: "Make legacy pass" }).run.approvals).toEqual(["env TOKEN"]);
+    it.run.owner.approvals.push("env TOKEN");
+    expect(it.command("edit", { objective: "Make legacy pass" }).run.owner.approvals).toEqual(["env TOKEN"]);
   });
 
   test("are not asked about again once the Owner wants them fixed", () => {
@@ -126,7 +131,7 @@ describe("a commit that the evaluator turned down", () => {
 
   test("is not judged afresh while nothing is new, and the run stalls", () => {
     const it = claimAgain(vetoed());
-    expect([it.doing, it.run.evaluations]).toEqual(["work", 1]);
+    expect([it.doing, it.run.spending.evaluations]).toEqual(["work", 1]);
     expect(it.prompt).toContain("Zero is wrong");
     while (it.doing === "work") claimAgain(it);
     expect(it.evaluator("continue").run.reason.code).toBe("stalled");

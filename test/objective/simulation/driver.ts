@@ -85,7 +85,7 @@ export function takeOver(world: World): Driver | null {
 }
 
 export function restoreFiles(world: World, driver: Driver): void {
-  if (!driver.run.filesStale) return;
+  if (!driver.run.worktree.stale) return;
   world.files = driver.run.head;
   driver.dispatch({ type: "files_restored" });
 }

@@ -31,23 +31,25 @@ type Books = ReturnType<typeof newBooks>;
 
 /** What must be true of every state that reaches the journal. `line` is its text there. */
 export function checkState(books: Books, before: Run | null, run: Run, line: string): void {
-  const { byRole, requests } = run.usage;
+  const { byRole, requests } = run.spending.usage;
   hold("counted tokens are those billed", byRole.executor.input + byRole.evaluator.input === books.tokens);
   hold("counted requests are those admitted", requests === books.requests);
 
-  const waiting = [...run.queue, ...(run.operation?.undelivered ?? [])];
+  const waiting = [...run.conversation.queue, ...(run.operation?.undelivered ?? [])];
   const isKept = (words: string) =>
     books.conversation.includes(words) || waiting.some(({ text }) => text.includes(words));
   hold("no message of the Owner is lost", books.unheard.every(isKept));
 
-  const excused = [run.justification, run.question?.unverified].filter((text) => text === closingProse);
-  const justifies = run.justification !== null && before.justification === null;
+  const excused = [run.conversation.justification, run.owner.question?.unverified].filter(
+    (text) => text === closingProse,
+  );
+  const justifies = run.conversation.justification !== null && before.conversation.justification === null;
   hold("closing prose stays out of the journal", line.split(closingProse).length - 1 === excused.length);
   hold("only the reply to a finding is kept as a justification", !justifies || books.mayJustify);
 
   const stopped = run.status !== "active" && run.status !== "complete";
   hold("a run has a reason exactly when it has stopped", stopped === Boolean(run.reason?.message));
-  hold("a question blocks the run", !run.question || run.status === "blocked");
+  hold("a question blocks the run", !run.owner.question || run.status === "blocked");
   if (run.status === "complete") checkCompletion(books, run);
 }
 
@@ -59,6 +61,6 @@ function checkCompletion({ passed, accepted, unheard }: Books, run: Run): void {
   hold("only a task is complete without a final answer", run.answer || run.task);
   hold(
     "complete means that no Todo is open",
-    run.todos.every(({ status }) => status === "completed"),
+    run.todos.items.every(({ status }) => status === "completed"),
   );
 }

@@ -36,7 +36,7 @@ export function attend(world: World): Driver | null {
   if (!driver) return start(world);
   if (world.strikes("owner")) rewind(world, driver);
   if (world.strikes("owner")) world.files = world.unique("commit by hand");
-  if (driver.run.question && dice.chance(60)) {
+  if (driver.run.owner.question && dice.chance(60)) {
     world.disk.inbox.post(driver.run.id, { type: "approve" });
     driver.readInbox();
   }
@@ -72,6 +72,10 @@ function start(world: World): Driver {
 function rewind(world: World, driver: Driver): void {
   const kept = world.disk.moments.filter(({ runId }) => runId === driver.run.id);
   if (kept.length === 0) return;
-  driver.dispatch({ type: "rewound", moment: world.dice.pick(kept).moment, session: driver.run.session + 1 });
+  driver.dispatch({
+    type: "rewound",
+    moment: world.dice.pick(kept).moment,
+    session: driver.run.conversation.session + 1,
+  });
   restoreFiles(world, driver);
 }

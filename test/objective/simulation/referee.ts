@@ -5,17 +5,16 @@ import type { Letter } from "../../../src/objective/store/inbox.ts";
 import { checkState, hold, newBooks, subjectOf } from "./invariants.ts";
 
 /** What a result decides when it counts. */
-const decisions = [
-  "status",
-  "reason",
-  "phase",
-  "question",
-  "verdict",
-  "evaluation",
-  "answer",
-  "guards",
-  "retry",
-];
+const decided = ({
+  status,
+  reason,
+  phase,
+  owner,
+  evidence: { verdict, evaluation },
+  answer,
+  guards,
+  retry,
+}: Run) => [status, reason, phase, owner.question, verdict, evaluation, answer, guards, retry];
 
 /** Watches the disk, the provider and the Owner, and throws as soon as an invariant is broken. */
 export class Referee {
@@ -72,7 +71,8 @@ export class Referee {
 
   onRequest(mostTokens: number): void {
     const books = this.#books;
-    const { status, options, usage } = this.stored;
+    const { status, options } = this.stored;
+    const { usage } = this.stored.spending;
     hold("no request starts unless the run is active", status === "active");
     hold(
       "no request starts once the Owner has stepped in",
@@ -126,11 +126,11 @@ export class Referee {
     this.seen.add(run.status);
     if (run.reason) this.seen.add(run.status === "blocked" ? `asked: ${run.reason.code}` : run.reason.code);
     this.#follow(this.#input, before, run);
-    if (before?.followUp && run.status === "complete") this.seen.add("reply");
-    if (this.#input.type !== "rewound" && before?.followUp && run.head !== before.head) {
+    if (before?.reopened.followUp && run.status === "complete") this.seen.add("reply");
+    if (this.#input.type !== "rewound" && before?.reopened.followUp && run.head !== before.head) {
       this.seen.add("follow-up criterion");
       const { since } = run.contract.criteria.at(-1);
-      hold("a follow-up is a criterion once a file changes", since === before.head && !run.followUp);
+      hold("a follow-up is a criterion once a file changes", since === before.head && !run.reopened.followUp);
       this.#books.mayJustify = false;
     }
     this.#books.tokens += this.#bill;
@@ -152,7 +152,7 @@ export class Referee {
       case "todos_written":
         hold(
           "Todos for an old revision are refused",
-          !books.flight.edited || isDeepStrictEqual(before.todos, run.todos),
+          !books.flight.edited || isDeepStrictEqual(before.todos.items, run.todos.items),
         );
         break;
       case "settled":
@@ -163,9 +163,10 @@ export class Referee {
         books.flight = null;
         break;
       case "rewound": {
-        const mayJustify = input.moment.justifying || input.moment.justification !== null;
+        const mayJustify =
+          input.moment.conversation.justifying || input.moment.conversation.justification !== null;
         this.#books = { ...newBooks(), tokens: books.tokens, requests: books.requests, mayJustify };
-        if (input.moment.followUp) this.#books.passed = this.#books.accepted = subjectOf(run);
+        if (input.moment.reopened.followUp) this.#books.passed = this.#books.accepted = subjectOf(run);
         break;
       }
     }
@@ -176,8 +177,13 @@ export class Referee {
     const letter = this.#letters.get(id);
     const repeated = letter.carriedOut;
     letter.carriedOut = true;
-    if (repeated || run.receipts.at(-1).rebuff) {
-      const essence = (state: Run) => ({ ...state, receipts: null, updatedAt: null, activeMs: null });
+    if (repeated || run.owner.acknowledgements.at(-1).rebuff) {
+      const essence = (state: Run) => ({
+        ...state,
+        owner: { ...state.owner, acknowledgements: null },
+        spending: { ...state.spending, activeMs: null },
+        updatedAt: null,
+      });
       hold("a repeated or refused command changes nothing", isDeepStrictEqual(essence(before), essence(run)));
       return;
     }
@@ -188,7 +194,7 @@ export class Referee {
 
     const edited = command.type === "edit";
     hold("only a new contract makes a new revision", run.revision === before.revision + Number(edited));
-    const verdictStands = !edited && (before.status === "complete" || before.followUp !== null);
+    const verdictStands = !edited && (before.status === "complete" || before.reopened.followUp !== null);
     if (!verdictStands) books.passed = books.accepted = null;
     books.mayJustify &&= !edited;
     if (command.text ?? command.why) books.unheard.push(command.text ?? command.why);
@@ -201,10 +207,7 @@ export class Referee {
     const books = this.#books;
     if (books.flight.overtaken) {
       this.seen.add(`late ${result.kind}`);
-      hold(
-        "a late result decides nothing",
-        decisions.every((key) => isDeepStrictEqual(before[key], run[key])),
-      );
+      hold("a late result decides nothing", isDeepStrictEqual(decided(before), decided(run)));
     } else if (result.kind === "verdict") {
       books.passed = result.verdict.outcome === "pass" ? subjectOf(before) : null;
       books.mayJustify ||= result.verdict.outcome === "review";

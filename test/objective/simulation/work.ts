@@ -47,10 +47,10 @@ export function* perform(
     }
     default: {
       const turn = turnFor(controller, fence, { lastNumber: null }, signal);
-      const end = yield* takeTurn(world, turn, run.followUp !== null && world.dice.chance(50));
+      const end = yield* takeTurn(world, turn, run.reopened.followUp !== null && world.dice.chance(50));
       const worked = world.files !== run.head;
       // A reply to a follow-up closes no work, and is kept.
-      const replies = run.followUp !== null && !worked && "text" in end;
+      const replies = run.reopened.followUp !== null && !worked && "text" in end;
       return {
         kind: "turn",
         end: replies ? { ...end, text: "It does already." } : end,
@@ -61,7 +61,7 @@ export function* perform(
   }
 }
 
-function prepare(world: World, { approvals, contract }: Run): Result {
+function prepare(world: World, { owner: { approvals }, contract }: Run): Result {
   const requests = contract.env
     .map((name) => `env ${name}`)
     .filter((request) => !approvals.includes(request));

@@ -5,21 +5,59 @@ import { describe, expect, test } from "vitest";
 import { openTranscript } from "../../../src/agent/transcript.ts";
 import { openProject } from "../../../src/assay.ts";
 import { pendingRequests } from "../../../src/contract/requests.ts";
-import { runSchema } from "../../../src/objective/machine/state.ts";
 import { ToolLog } from "../../../src/objective/runner/tool-log.ts";
+import { version } from "../../../src/objective/store/format.ts";
 import { journalIn } from "../../../src/objective/store/journal.ts";
 import { openLaneStore } from "../../../src/objective/store/lane-store.ts";
 import { archiveOf, momentLog } from "../../../src/objective/store/run-store.ts";
-import { linesFromEnd } from "../../../src/platform/jsonl.ts";
+import { appendLine, linesFromEnd } from "../../../src/platform/jsonl.ts";
 import { openRepository } from "../../../src/platform/repository.ts";
+import { noTokens } from "../../../src/protocol/usage.ts";
 import { testContract } from "../../support/contract.ts";
-import { testRepository } from "../../support/repository.ts";
+import { say, write } from "../../support/model-server.ts";
+import { brokenSum, fixedSum, testRepository } from "../../support/repository.ts";
+import { writeFiles } from "../../support/scratch.ts";
+import { scene } from "../scene.ts";
 
 /** One folder for each version of the formats, recorded by `npm run bench -- formats VERSION`. */
 const fixtures = join(import.meta.dirname, "../../fixtures/formats");
 const recorded = readdirSync(fixtures);
 
 const linesOf = (file) => [...linesFromEnd(file)].map(({ value }) => value);
+
+const replayed = (value) =>
+  journalIn({ path: "journal", append: expect.fail, linesFromEnd: () => [{ value, offset: 0 }] }).replay();
+
+/** A run or a moment with its fields where that version kept them. */
+function asStored(run, version) {
+  if (version > 1) return run;
+  const { policy, worktree, todos, answer, reopened, owner, progress, guards, spending } = run;
+  return {
+    ...run,
+    ...run.delivery,
+    ...run.conversation,
+    ...run.evidence,
+    ...worktree,
+    ...owner,
+    ...spending,
+    task: policy?.task && { ...policy.task, outputCap: policy.outputCap, failure: run.failure },
+    worktree: worktree?.path,
+    filesStale: worktree?.stale,
+    todos: todos.items,
+    todosRevision: todos.revision,
+    ownerTodos: todos.held,
+    lessons: todos.lessons,
+    answer: answer?.text ?? null,
+    answerTo: answer?.to ?? null,
+    reopenedAt: reopened.commit,
+    followUp: reopened.followUp,
+    receipts: owner?.acknowledgements,
+    checkpoint: progress,
+    worked: progress.worked,
+    guards: { ...guards, rateLimits: guards?.outage?.waits ?? 0, outageSince: guards?.outage?.since },
+    context: { requests: spending?.context.sizes, window: spending?.context.window },
+  };
+}
 
 /** A repository whose private state is the fixture. */
 async function restored(fixture) {
@@ -51,28 +89,22 @@ describe.each(recorded)("private state of %s", (fixture) => {
     expect(project.usage()).toMatchObject({ requests: 7, inputTokens: 700, outputTokens: 70 });
   });
 
-  test("can be replayed from every entry of its journals", async () => {
+  test("can be replayed from every entry of its journals, and loses no value", async () => {
     const { files } = await restored(fixture);
     for (const path of files("lanes/*/journal.jsonl")) {
-      for (const line of linesFromEnd(path)) {
-        const { run, damaged } = journalIn({
-          path,
-          append: expect.fail,
-          linesFromEnd: () => [line],
-        }).replay();
+      for (const { value } of linesFromEnd(path)) {
+        const { run, damaged } = replayed(value);
         expect(damaged).toBe(0);
-        if (line.value.type === "put") expect(run).toMatchObject(line.value.run);
+        if (value.type === "put") expect(asStored(run, value.version)).toMatchObject(value.run);
       }
     }
   });
 
   test("opens without a role that is added later", async () => {
     const { store } = await restored(fixture);
-    const run = store.read();
-    const { planner, ...byRole } = run.usage.byRole;
-    expect(runSchema.parse({ ...run, usage: { ...run.usage, byRole } }).usage.byRole.planner).toEqual(
-      planner,
-    );
+    const [entry] = linesOf(store.journalFile);
+    delete (entry.run.spending ?? entry.run).usage.byRole.evaluator;
+    expect(replayed(entry).run.spending.usage.byRole.evaluator).toEqual(noTokens);
   });
 
   test("loses no event, activity, turn or archived run", async () => {
@@ -83,9 +115,18 @@ describe.each(recorded)("private state of %s", (fixture) => {
       momentLog(repository, runId),
       archiveOf(repository),
     ]) {
-      const written = linesOf(log.file).map(({ version: _, checksum: __, ...entry }) => entry);
+      const written = linesOf(log.file);
+      const read = [...log.newestFirst()].map((entry, index) => {
+        const { version } = written[index];
+        return {
+          ...entry,
+          version,
+          run: entry.run && asStored(entry.run, version),
+          moment: entry.moment && asStored(entry.moment, version),
+        };
+      });
       expect(written).not.toEqual([]);
-      expect([...log.newestFirst()]).toMatchObject(written);
+      expect(read).toMatchObject(written.map(({ checksum: _, ...entry }) => entry));
     }
   });
 
@@ -108,11 +149,70 @@ describe.each(recorded)("private state of %s", (fixture) => {
       "env OTHER",
     ]);
   });
+});
 
-  test("has a version in every record", async () => {
-    const { files } = await restored(fixture);
-    const documents = files("**/*.json").map((file) => JSON.parse(readFileSync(file, "utf8")));
-    for (const record of [...documents, ...files("**/*.jsonl").flatMap(linesOf)])
-      expect(record.version).toBeTypeOf("number");
-  });
+test("the fields that version 1 gained after its release keep their values", async () => {
+  const [entry] = linesOf(join(fixtures, "version-1/lanes/main/journal.jsonl"));
+  const { options, guards, usage } = entry.run;
+  const run = {
+    ...entry.run,
+    task: { milestone: "m", id: "a", attempt: 2, binding: "b", outputCap: 500, failure: "It failed." },
+    options: { ...options, effort: "high", costUsd: 2 },
+    guards: { ...guards, cuts: 1, replies: 2, rateLimits: 3, outageSince: 4 },
+    usage: { ...usage, unpriced: true },
+    checkout: "linked",
+    vetoed: "c1",
+    reopenedAt: "c2",
+    followUp: "Also zero",
+    answerTo: "Why?",
+    ownerWords: { latest: [{ kind: "say", question: null, text: "Why?" }], dropped: 1 },
+    answered: ["executor"],
+    refusedHosts: ["a.test:443"],
+  };
+  const read = replayed({ ...entry, run }).run;
+  expect(asStored(read, 1)).toMatchObject(run);
+  expect(read.policy).toMatchObject({ branch: "wt/m/a", endsAtSetback: true, endsAtRejection: true });
+});
+
+test("a run of version 1 takes its waiting command, goes on, and rewinds and forks into its old turns", async () => {
+  const agent = [write("sum.js", fixedSum["sum.js"]), say("Done."), say("It adds.")];
+  const { owner, lane, request } = await scene({ agent }, brokenSum);
+  const repository = await openRepository(owner.root);
+  const source = join(fixtures, "version-1");
+  const [{ run }] = linesOf(join(source, "lanes/main/journal.jsonl"));
+  // The fixture has no commits or folders of its own, so this project's stand in for them.
+  for (const path of globSync("**", { cwd: source })) {
+    const text = readFileSync(join(source, path), "utf8")
+      .replace(/\b[0-9a-f]{40}\b/g, owner.git("rev-parse", "HEAD"))
+      .replaceAll(dirname(run.worktree), repository.worktreesDir);
+    writeFiles(repository.stateDir, { [path]: text });
+  }
+  const { journalFile, inbox } = openLaneStore(repository, "main", expect.fail);
+  const old = readFileSync(journalFile, "utf8");
+
+  const resumed = await lane.resume({ baseUrl: request.baseUrl });
+  expect(resumed).toMatchObject({ id: run.id, status: "complete", answer: "It adds.", turn: 3 });
+  expect(resumed.criteria.map(({ text }) => text)).toEqual(["Make sum add", "Subtract too."]);
+  expect(inbox.pending()).toEqual([]);
+  expect(readFileSync(journalFile, "utf8").startsWith(old)).toBe(true);
+  expect(linesOf(journalFile)[0].version).toBe(version);
+
+  expect(await lane.fork("new", 3)).toMatchObject({ turn: 3, head: resumed.head });
+  expect(await lane.fork("old", 2)).toMatchObject({ turn: 2, lessons: ["Decision: no rounding"] });
+  expect(await lane.rewind(1)).toMatchObject({ turn: 1, revision: 1, lessons: [], head: resumed.base });
+  expect(lane.turns().map(({ turn }) => turn)).toEqual([0, 1, 2, 3]);
+
+  const files = globSync("**/*.{json,jsonl}", { cwd: repository.stateDir, absolute: true });
+  for (const file of files) {
+    const records = file.endsWith(".json") ? [JSON.parse(readFileSync(file, "utf8"))] : linesOf(file);
+    for (const record of records) expect(record.version, file).toBeTypeOf("number");
+  }
+});
+
+test("the turns and the archive of a newer version are refused", async () => {
+  const { repository, runId } = await restored("version-1");
+  for (const log of [momentLog(repository, runId), archiveOf(repository)]) {
+    appendLine(log.file, { version: version + 1 });
+    expect(() => log.latest(1)).toThrow(/newer Assay/);
+  }
 });

@@ -42,11 +42,15 @@ test("a torn entry is skipped and counted, stays in the file, and spoils no late
 
 test("a journal from a newer version is refused", () => {
   const { file, journal } = journalWith(run);
-  appendFileSync(file, '{"version":2,"type":"patch"}\n');
+  appendFileSync(file, '{"version":3,"type":"patch"}\n');
   expect(() => journal.replay()).toThrow(/newer Assay/);
 });
 
-const limited = { ...run, approvals: ["a finding"], options: { ...run.options, requests: 9 } };
+const limited = {
+  ...run,
+  owner: { ...run.owner, approvals: ["a finding"] },
+  options: { ...run.options, requests: 9 },
+};
 
 test("a write that never finished costs nothing, wherever it was cut and whatever it left", () => {
   const { file, journal } = journalWith(limited);
@@ -65,7 +69,7 @@ test("a snapshot that is lost with its copy pauses the run, ends its approvals a
   rmSync(`${file}.copy`);
   writeFileSync(file, readFileSync(file, "utf8").replace('"turn":7', '"turn":1'));
   expect(journal.replay()).toMatchObject({
-    run: { status: "paused", approvals: [], options: { requests: 0 } },
+    run: { status: "paused", owner: { approvals: [] }, options: { requests: 0 } },
     damaged: 1,
   });
 });

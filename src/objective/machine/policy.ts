@@ -8,31 +8,29 @@ const failureLength = 8000;
 /** The rest would go round the dispatcher. */
 const taskCommands: CommandName[] = ["pause", "stop", "say", "approve", "reject", "diff"];
 
-/** The candidate is not accepted. A run goes back to work; a task's attempt is over. */
+/** The candidate is not accepted. */
 export function turnDown(transition: Transition, prompt: string, obstacles: string[]): void {
-  if (transition.run.task) return endAttempt(transition, prompt);
-  sendBack(transition, prompt, obstacles);
+  if (!endsAtSetback(transition, prompt)) sendBack(transition, prompt, obstacles);
 }
 
-/** Only the launch gate can start another, which gets `failure` in its hand-off. */
-export function endAttempt(transition: Transition, failure: string): void {
+/** Ends a run whose policy gives it one try, and says whether it did. The next attempt gets `failure` in its hand-off. */
+export function endsAtSetback(transition: Transition, failure: string): boolean {
   const { run } = transition;
-  if (!run.task) return;
-  run.task.failure = clipMiddle(failure, failureLength);
-  halt(transition, "paused", { code: "attempt_failed", message: `Attempt ${run.task.attempt} is over.` });
+  if (!run.policy.endsAtSetback) return false;
+  run.failure = clipMiddle(failure, failureLength);
+  halt(transition, "paused", {
+    code: "attempt_failed",
+    message: `Attempt ${run.policy.task?.attempt} is over.`,
+  });
+  return true;
 }
 
-/** The output that a task's session may still generate. */
-export function outputLeft({ task, usage }: Run): number | null {
-  return task?.outputCap == null ? null : task.outputCap - usage.byRole.executor.output;
-}
-
-export function isOffered({ task }: Run, command: CommandName): boolean {
+export function isOffered({ policy: { task } }: Run, command: CommandName): boolean {
   return !task || taskCommands.includes(command);
 }
 
 /** Why an attempt at a task cannot be treated so. Null for any other run. */
-export function dispatcherOnly({ task }: Run, verb: string): Rebuff | null {
+export function dispatcherOnly({ policy: { task } }: Run, verb: string): Rebuff | null {
   if (!task) return null;
   return {
     code: "task_run",
