@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { rmSync } from "node:fs";
 import { assertCanAttempt } from "../../objective/attempts.ts";
 import { assertOwner, type Surroundings } from "../../objective/host.ts";
 import { tryLease } from "../../platform/lease.ts";
@@ -15,7 +14,7 @@ import { badPins } from "../checkpoint/rules.ts";
 import { type Dispatch, routeOptions } from "../dispatch/dispatch.ts";
 import { dispatchTasks } from "../dispatch/dispatcher.ts";
 import { choicesSchema, type FrozenPlan } from "../state/history.ts";
-import { currentLedger, dispatcherLease, haltFile, type Ledger, newLedger } from "../state/ledger.ts";
+import { currentLedger, dispatcherLease, type Ledger, liftPause, newLedger } from "../state/ledger.ts";
 import { readSituation, type Situation } from "../state/situation.ts";
 import { milestoneView } from "../state/view.ts";
 import { type Intake, ongoing, readIntake, take } from "./intake.ts";
@@ -32,7 +31,7 @@ export async function asDispatcher<T>(repository: Repository, work: () => Promis
     );
   }
   try {
-    rmSync(haltFile(repository), { force: true });
+    liftPause(repository);
     return await work();
   } catch (error) {
     throw repositoryGone(repository.root) ?? error;

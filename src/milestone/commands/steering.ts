@@ -1,10 +1,9 @@
-import { writeFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { assertOwner, type Surroundings } from "../../objective/host.ts";
 import { isLeased } from "../../platform/lease.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneAnswer } from "../../protocol/milestone.ts";
-import { dispatcherLease, haltFile, type Ledger } from "../state/ledger.ts";
+import { dispatcherLease, type Ledger } from "../state/ledger.ts";
 import { readSituation } from "../state/situation.ts";
 import type { Standing } from "../state/standing.ts";
 
@@ -60,7 +59,7 @@ function addressee(tasks: Standing[], { type, questionId }: MilestoneAnswer): St
   throw new AssayError("several_questions", "Several questions are pending.", nextStep);
 }
 
-/** The file stops the dispatcher between tasks, and the command stops the task that it may be driving. */
+/** The entry stops the dispatcher between tasks, and the command stops the task that it may be driving. */
 export async function halt(surroundings: Surroundings, ledger: Ledger, how: "pause" | "stop"): Promise<void> {
   assertOwner();
   const { repository } = surroundings;
@@ -71,7 +70,7 @@ export async function halt(surroundings: Surroundings, ledger: Ledger, how: "pau
       "See `assay milestone status`.",
     );
   }
-  writeFileSync(haltFile(repository), "");
+  if (!ledger.read().pauseAsked) ledger.append({ type: "pause", asked: true });
   const deadline = Date.now() + haltPatienceMs;
   while (isLeased(dispatcherLease(repository)) && Date.now() < deadline) {
     const { tasks } = await readSituation(surroundings, ledger);

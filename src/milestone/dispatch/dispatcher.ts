@@ -1,9 +1,8 @@
-import { existsSync } from "node:fs";
 import { isOverBudget } from "../../protocol/codes.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { RunStatus, StopReason } from "../../protocol/run.ts";
 import type { Entry } from "../state/history.ts";
-import { haltFile } from "../state/ledger.ts";
+import { isPauseAsked } from "../state/ledger.ts";
 import { readSituation, type Situation } from "../state/situation.ts";
 import { viewOf } from "../state/view.ts";
 import { announce, type Dispatch } from "./dispatch.ts";
@@ -63,7 +62,7 @@ async function make(dispatch: Dispatch, situation: Situation, move: Move): Promi
 function ownersStop({ surroundings, signal, driving }: Dispatch): Stop | null {
   const code = signal.aborted
     ? (driving.abortCode ?? "interrupted")
-    : existsSync(haltFile(surroundings.repository)) && "paused";
+    : isPauseAsked(surroundings.repository) && "paused";
   return code
     ? { status: "paused", reason: { code, message: "The milestone is paused. Run it again to go on." } }
     : null;

@@ -85,8 +85,10 @@ export const entrySchema = z.discriminatedUnion("type", [
     /** Hashes of the packets that earlier milestones verified. */
     inherited: z.array(z.string()),
   }),
-  /** `checksFinal` is absent from the entries of releases that did not check the final commit. */
-  z.object({ type: z.literal("dispatching"), choices: choicesSchema, checksFinal: z.boolean().optional() }),
+  /** `checksFinal` is false for a dispatcher that did not check the final commit. */
+  z.object({ type: z.literal("dispatching"), choices: choicesSchema, checksFinal: z.boolean() }),
+  /** The Owner tells the dispatcher to start nothing more. The next dispatcher takes that back. */
+  z.object({ type: z.literal("pause"), asked: z.boolean() }),
   /** `seen`: digests of the Owner's files, to tell their next edits from the branch's own. */
   z.object({ type: z.literal("taken"), tip: z.string(), seen: z.record(z.string(), z.string()) }),
   z.object({ type: z.literal("charged"), call: modelCallSchema }),
@@ -129,6 +131,7 @@ export interface History {
   /** Spent outside the tasks' runs, by the Planner and the checkpoints. */
   spent: Spent;
   stop: Extract<Entry, { type: "stopped" }> | null;
+  pauseAsked: boolean;
   tasks: Map<string, TaskHistory>;
   /** The branch's tip before and after each task landed, oldest first. */
   landings: { task: string; from: string; to: string }[];
@@ -170,6 +173,7 @@ export function addUp(entries: Entry[]): History | null {
     seen: null,
     spent,
     stop: null,
+    pauseAsked: false,
     tasks: new Map(),
     landings: [],
     final: null,
@@ -189,6 +193,7 @@ export function addUp(entries: Entry[]): History | null {
       history.final = entry.final;
       history.finalTip = entry.tip ?? entry.final.commit;
     } else if (entry.type === "stopped") history.stop = entry;
+    else if (entry.type === "pause") history.pauseAsked = entry.asked;
     else if (entry.type === "charged") {
       spent.tokens += budgetedTokens(entry.call.tokens);
       spent.requests += 1;
@@ -196,7 +201,7 @@ export function addUp(entries: Entry[]): History | null {
     } else if (entry.type === "dispatching") {
       history.choices = entry.choices;
       history.stop = null;
-      checksFinal ||= entry.checksFinal === true;
+      checksFinal ||= entry.checksFinal;
       for (const task of history.tasks.values()) if (task.escalation?.grants === null) task.escalation = null;
     }
   }

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { findCommit, isAncestor } from "../../platform/commits.ts";
@@ -11,7 +11,10 @@ import { counted } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { addUp, type Entry, entrySchema, type History } from "./history.ts";
 
-const version = 1;
+const version = 2;
+
+/** What a stored entry gets for a field that it lacks. */
+const addedFields = { checksFinal: false };
 
 /** A milestone's launches and decisions. Each is written before what it allows, and none is ever taken back. */
 export interface Ledger {
@@ -32,9 +35,26 @@ export function dispatcherLease(repository: Repository): string {
   return join(folderOf(repository), "dispatcher.json");
 }
 
-/** While this file exists, the dispatcher starts nothing. */
-export function haltFile(repository: Repository): string {
+/** Version 1 kept a pause in this file. */
+function haltFile(repository: Repository): string {
   return join(folderOf(repository), "halt");
+}
+
+/** While the Owner's pause holds, the dispatcher starts nothing. */
+export function isPauseAsked(repository: Repository): boolean {
+  try {
+    return existsSync(haltFile(repository)) || (currentLedger(repository)?.read().pauseAsked ?? false);
+  } catch (error) {
+    // A ledger that cannot be read is refused wherever it is needed, and can still be replaced.
+    if (error instanceof AssayError) return false;
+    throw error;
+  }
+}
+
+/** A pause is meant for the dispatcher that was at work, so each new one calls this first. */
+export function liftPause(repository: Repository): void {
+  rmSync(haltFile(repository), { force: true });
+  if (isPauseAsked(repository)) currentLedger(repository)?.append({ type: "pause", asked: false });
 }
 
 export function currentLedger(repository: Repository): Ledger | null {
@@ -59,6 +79,7 @@ export function newLedger(
 ): Ledger {
   const ledger = openLedger(repository, id);
   ledger.append(started);
+  if (isPauseAsked(repository)) ledger.append({ type: "pause", asked: true });
   makeCurrent(repository, ledger);
   return ledger;
 }
@@ -96,7 +117,8 @@ function read(file: string): { history: History; damaged: number } {
       `${file} was written by a newer Assay, and has been left as it is.`,
       "Update Assay.",
     );
-  const lines = [...entriesIn(linesFromEnd(file), entrySchema, { version, newer })].reverse();
+  const migrate = (entry: object) => ({ ...addedFields, ...entry });
+  const lines = [...entriesIn(linesFromEnd(file), entrySchema, { version, migrate, newer })].reverse();
   const history = addUp(lines.flatMap(({ entry }) => entry ?? []));
   if (history && lines.every(({ damage }) => damage !== "lost"))
     return { history, damaged: lines.filter(({ damage }) => damage).length };

@@ -1,0 +1,52 @@
+import { appendFileSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { asDispatcher } from "../../src/milestone/commands/running.ts";
+import { isPauseAsked, newLedger } from "../../src/milestone/state/ledger.ts";
+import { openRepository } from "../../src/platform/repository.ts";
+import { testRepository } from "../support/repository.ts";
+import { writeFiles } from "../support/scratch.ts";
+import { finish, milestoneScene, packet, states } from "./scene.ts";
+
+const started = { type: "started", name: "m", base: "base", plan: null, inherited: [] } as const;
+
+async function begun() {
+  const repository = await openRepository(testRepository({}).root);
+  const ledger = newLedger(repository, "first", started);
+  return {
+    repository,
+    ledger,
+    isPausedForNext: () => asDispatcher(repository, async () => isPauseAsked(repository)),
+  };
+}
+
+test("a pause between tasks starts no other, and the next run goes on", async () => {
+  const { milestones, run } = await milestoneScene([packet("a")], { a: finish("a") });
+  let pausing: Promise<unknown>;
+  const paused = await run({}, { onMilestone: () => (pausing ??= milestones.halt("pause")) });
+  await pausing;
+  expect([paused.status, paused.reason.code, paused.tasks[0].attempts]).toEqual(["paused", "paused", 0]);
+  expect(states(await run())).toEqual({ a: "verified 1" });
+});
+
+test("a pause also holds for a milestone that the same dispatcher then begins", async () => {
+  const { repository, ledger, isPausedForNext } = await begun();
+  ledger.append({ type: "pause", asked: true });
+  expect(newLedger(repository, "second", started).read().pauseAsked).toBe(true);
+  expect(await isPausedForNext()).toBe(false);
+});
+
+test("a pause file of version 1 holds until the next dispatcher starts", async () => {
+  const { repository, isPausedForNext } = await begun();
+  writeFiles(repository.stateDir, { "milestones/halt": "" });
+  expect([isPauseAsked(repository), await isPausedForNext()]).toEqual([true, false]);
+});
+
+test("a newer ledger is refused, and no pause is lifted in it", async () => {
+  const { ledger, isPausedForNext } = await begun();
+  ledger.append({ type: "pause", asked: true });
+  appendFileSync(ledger.file, '{"version":3}\n');
+  const newer = readFileSync(ledger.file, "utf8");
+  await isPausedForNext();
+  expect(() => ledger.read()).toThrow(/newer Assay/);
+  expect(readFileSync(ledger.file, "utf8")).toBe(newer);
+});
