@@ -37,6 +37,12 @@ const unusedParts = [
   replacing("no-zod-locales", /zod[\\/]v4[\\/]locales[\\/]index\.js$/, "export {}"),
   // Only for sandbox-runtime's forged certificates. Assay's proxy never opens a TLS connection.
   replacing("no-forge", /node-forge[\\/]lib[\\/]index\.js$/, "export default { pki: {}, asn1: {} }"),
+  // It would start `which` before every command, to find a shell whose whole path Assay has given it.
+  replacing(
+    "no-which",
+    /sandbox-runtime[\\/]dist[\\/]utils[\\/]which\.js$/,
+    "export const whichSync = (path) => path",
+  ),
 ];
 
 /** The tokenizer's thread is built once, beside the chunks of both hosts. */

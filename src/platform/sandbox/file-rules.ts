@@ -138,10 +138,7 @@ function findTools(
     ),
   ]);
   const installed = (paths: string[]) =>
-    paths
-      .flatMap(placesOf)
-      .filter(isPersonal)
-      .flatMap((path) => installationOf(path, isBroad));
+    [...new Set(paths.flatMap(placesOf))].filter(isPersonal).flatMap((path) => installationOf(path, isBroad));
   const installations = installed(pointedAt);
   // A virtualenv's Python is a link to another installation.
   const pythons = installations.flatMap((path) =>

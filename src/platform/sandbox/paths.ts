@@ -9,16 +9,41 @@ export interface Link {
 }
 
 export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(`${folder}${sep}`);
+  return path === folder || (path[folder.length] === sep && path.startsWith(folder));
 }
 
 export function isWithinAny(path: string, folders: string[]): boolean {
   return folders.some((folder) => isWithin(path, folder));
 }
 
+/** What each kind of look has found at each path, while `inOneLook` lasts. */
+let seen: Map<string, unknown> | null = null;
+
+/** Runs synchronous `work`, which asks about the same folders hundreds of times. Nothing is remembered after it. */
+export function inOneLook<T>(work: () => T): T {
+  seen = new Map();
+  try {
+    return work();
+  } finally {
+    seen = null;
+  }
+}
+
+function remembered<T>(kind: string, look: (path: string) => T): (path: string) => T {
+  return (path) => {
+    if (!seen) return look(path);
+    const key = `${kind} ${path}`;
+    if (!seen.has(key)) seen.set(key, look(path));
+    return seen.get(key) as T;
+  };
+}
+
+export const exists = remembered("exists", existsSync);
+const resolved = remembered("real", realPath);
+
 /** The real paths of those that exist. */
 export function real(paths: string[]): string[] {
-  return [...new Set([...new Set(paths)].filter((path) => existsSync(path)).map(realPath))];
+  return [...new Set([...new Set(paths)].filter(exists).map(resolved))];
 }
 
 /** None if the folder cannot be listed, since a command could not list it either. */
@@ -60,12 +85,12 @@ export function nameInHome(path: string): string | null {
 
 /** Each symbolic link that is followed on the way to `path`, at its real place. None if the way leads nowhere. */
 export function linksOnWayTo(path: string): Link[] {
-  if (!existsSync(path)) return [];
+  if (!exists(path) || resolved(path) === path) return [];
   const links: Link[] = [];
   let folder: string = sep;
   for (const name of path.split(sep)) {
     const step = join(folder, name);
-    const reached = realPath(step);
+    const reached = resolved(step);
     const target = reached === step ? null : targetOf(step);
     if (target !== null) {
       links.push(
@@ -84,18 +109,16 @@ export function placesOf(path: string): string[] {
   return [...links.filter(isFile), ...real([path])];
 }
 
-export function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
-}
+export const isFile = remembered("file", (path) => exists(path) && statSync(path).isFile());
 
 /** A name in another letter case also differs from its real path, and is no link. */
-function targetOf(path: string): string | null {
+const targetOf = remembered("target", (path) => {
   try {
     return readlinkSync(path);
   } catch {
     return null;
   }
-}
+});
 
 /** The absolute paths in a command line, or in what a command printed. */
 export function pathsNamedIn(text: string): string[] {

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { decodeUtf8 } from "../text.ts";
@@ -71,7 +71,8 @@ export function registries(): Address[] {
 /** What Assay cannot read, the tool cannot read either. */
 export function readConfig(file: string): string {
   try {
-    return decodeUtf8(readFileSync(file));
+    // Most are missing, and an error costs many times what a look does.
+    return existsSync(file) ? decodeUtf8(readFileSync(file)) : "";
   } catch {
     return "";
   }

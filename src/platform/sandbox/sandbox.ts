@@ -16,7 +16,7 @@ import { addressesOf } from "./addresses.ts";
 import { explainFailure } from "./explain.ts";
 import { type FileRules, fileRules, homeFolders, type Named } from "./file-rules.ts";
 import { openNetwork } from "./network.ts";
-import { isWithin, isWithinAny, pathsNamedIn, real } from "./paths.ts";
+import { inOneLook, isWithin, isWithinAny, pathsNamedIn, real } from "./paths.ts";
 import { findProgram, type SandboxPrograms } from "./programs.ts";
 import { registries } from "./registries.ts";
 import { redactedConfigs } from "./secrets.ts";
@@ -61,7 +61,9 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
       const writable = [...launch.writable, caches, own, ...(isWithin(temp, own) ? [] : [temp])];
       const readable = [...(launch.readable ?? []), folder, ...network.bridges.map(({ socket }) => socket)];
       const paths = [...named.paths, ...(launch.ownerLines ?? []).flatMap(pathsNamedIn)];
-      const rules = fileRules(repository, { ...launch, writable, readable }, { ...named, paths });
+      const rules = inOneLook(() =>
+        fileRules(repository, { ...launch, writable, readable }, { ...named, paths }),
+      );
       const line = await confinedLine({
         argv,
         rules,

@@ -35,9 +35,20 @@ export function redactedConfigs(
   const files = [...configsBelow(commonDir), ...settingsFiles(), ...shown.flatMap(settingsIn)];
   return [...new Set(files)].flatMap((path) => {
     const original = readConfig(path);
-    const text = withoutSecrets(/mise\b.*\.toml$/.test(path) ? withoutVariables(original) : original);
+    const text = original && redacted(path, original);
     return text === original ? [] : { path, text };
   });
+}
+
+/** Every command asks about the same files, which seldom change. */
+const lastRedacted = new Map<string, { original: string; text: string }>();
+
+function redacted(path: string, original: string): string {
+  const last = lastRedacted.get(path);
+  if (last?.original === original) return last.text;
+  const text = withoutSecrets(/mise\b.*\.toml$/.test(path) ? withoutVariables(original) : original);
+  lastRedacted.set(path, { original, text });
+  return text;
 }
 
 /** mise's shims would hand these to every program, and people keep keys there. */

@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { expandHome } from "../paths.ts";
-import { entriesOf, inHome, isFile, placesOf, real } from "./paths.ts";
+import { entriesOf, exists, inHome, isFile, placesOf, real } from "./paths.ts";
 import { isExecutable } from "./programs.ts";
 import { cargoHome, readConfig, toolConfigFiles } from "./registries.ts";
 
@@ -51,7 +50,7 @@ const scriptName = /\.(sh|bash|[cm]?[jt]s|py|rb|pl|php|jar)$/;
 export function toolchainVariables(): Record<string, string> {
   return Object.fromEntries(
     Object.entries(roots).flatMap(([name, places]) => {
-      const found = process.env[name] || places.map(inHome).find((path) => existsSync(path));
+      const found = process.env[name] || places.map(inHome).find((path) => exists(path));
       return found ? [[name, found]] : [];
     }),
   );
@@ -60,13 +59,13 @@ export function toolchainVariables(): Record<string, string> {
 /** The well-known toolchains that the user has installed. */
 export function toolchainFolders(): string[] {
   const { PYTHONUSERBASE } = process.env;
-  const goVersions = entriesOf(inHome("sdk")).filter((path) => existsSync(join(path, "pkg/tool")));
+  const goVersions = entriesOf(inHome("sdk")).filter((path) => exists(join(path, "pkg/tool")));
   return [
     ...[...Object.values(roots).flat(), ...otherParts].map(inHome),
     ...["bin", "env"].map((name) => join(cargoHome(), name)),
     ...(PYTHONUSERBASE ? [join(PYTHONUSERBASE, "lib")] : []),
     ...goVersions,
-  ].filter((path) => existsSync(path));
+  ].filter((path) => exists(path));
 }
 
 /** The user's settings of git and of toolchains, and the files that those name. Any of them may hold a token. */
@@ -98,7 +97,7 @@ function filesNamedBy(file: string): string[] {
 /** Whether a path that a command names is something to run, as opposed to data. */
 export function isProgram(path: string): boolean {
   if (isFile(path)) return isExecutable(path) || placesOf(path).some((place) => scriptName.test(place));
-  return basename(path) === "bin" || isInstallation(path) || existsSync(join(path, "pyvenv.cfg"));
+  return basename(path) === "bin" || isInstallation(path) || exists(join(path, "pyvenv.cfg"));
 }
 
 /** The programs that links in `folder` lead to, such as those that pipx and npm put in `~/.local/bin`. */
@@ -119,9 +118,9 @@ export function installationOf(path: string, isBroad: (folder: string) => boolea
   const prefix = ["bin", "sbin", "shims", "condabin"].includes(basename(folder)) ? dirname(folder) : folder;
   if (isBroad(prefix)) return [path];
   if (isInstallation(prefix)) return [prefix];
-  const isVirtualenv = existsSync(join(prefix, "pyvenv.cfg"));
+  const isVirtualenv = exists(join(prefix, "pyvenv.cfg"));
   if (prefix === folder && !isVirtualenv) return [path];
-  const parts = prefixParts.map((name) => join(prefix, name)).filter((part) => existsSync(part));
+  const parts = prefixParts.map((name) => join(prefix, name)).filter((part) => exists(part));
   return path === prefix ? parts : [path, ...parts];
 }
 
@@ -132,7 +131,7 @@ export function packageOf(program: string, isBroad: (folder: string) => boolean)
   const folders: string[] = [];
   for (let folder = dirname(file); !isBroad(folder); folder = dirname(folder)) folders.push(folder);
   const own = folders.find((folder) =>
-    ["package.json", "pyproject.toml"].some((name) => existsSync(join(folder, name))),
+    ["package.json", "pyproject.toml"].some((name) => exists(join(folder, name))),
   );
   const code = own ? entriesOf(own, ({ name }) => !name.startsWith(".")) : [];
   return [...code, ...folders.map((folder) => join(folder, "node_modules"))];
@@ -150,5 +149,5 @@ export function pathsIn(env: Record<string, string>): string[] {
 }
 
 function isInstallation(folder: string): boolean {
-  return installationMarks.some((mark) => existsSync(join(folder, mark)));
+  return installationMarks.some((mark) => exists(join(folder, mark)));
 }

@@ -58,8 +58,8 @@ export async function confinedLine(confinement: Confinement): Promise<string> {
       bwrapPath: programs.bwrap,
       // Its seccomp filter would also stop a test's own sockets. The file rules hide those of the host.
       allowAllUnixSockets: true,
-      // Its search is of Assay's working folder, which is never the command's.
-      ripgrepConfig: { command: "true" },
+      // Its search is of Assay's working folder, which is never the command's. With no program it finds nothing.
+      ripgrepConfig: { command: "" },
     });
   // The library gives `which` one second to find the shell, which a busy machine can miss.
   const line = await awayFrom(rules.writable, wrap).catch(() => awayFrom(rules.writable, wrap));
