@@ -5,6 +5,7 @@ import type { Repository } from "../platform/repository.ts";
 import { isIgnored } from "../platform/repository.ts";
 import { decodeUtf8 } from "../platform/text.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep, type Words } from "../protocol/next-steps.ts";
 import { type Config, configSchema, misplacedInRepository, proseKeys } from "./config-schema.ts";
 import { problemsError } from "./problems.ts";
 import { decodeText, readText } from "./read-text.ts";
@@ -15,9 +16,10 @@ export const misnamedPath = ".assay/config.yml";
 const newWarning =
   `${configPath} is not used: it is not in the base, and a change cannot choose its own checks. ` +
   "Commit it on the base branch first, or keep it private by listing it in .git/info/exclude.";
-const editedWarning =
-  `${configPath} differs from the base's, which is the one used: a change cannot choose its own checks. ` +
-  "Commit the edit on the base branch first, or name checks with --check.";
+const editedWarning = [
+  `${configPath} differs from the base's, which is the one used: a change cannot choose its own checks. `,
+  nextStep("commit_config"),
+];
 
 export function parseConfig(text: string): Config {
   const read = readYaml(text, configSchema, { misplaced: misplacedInRepository, proseKeys });
@@ -29,7 +31,7 @@ export function parseConfig(text: string): Config {
 export async function readConfig(
   repository: Repository,
   base: string,
-): Promise<{ config: Config; warnings: string[] }> {
+): Promise<{ config: Config; warnings: Words[] }> {
   const committed = await readBlob(repository, base, configPath);
   const file = join(repository.root, configPath);
   if (committed) {

@@ -2,6 +2,7 @@ import { gitPath, realPath } from "../platform/paths.ts";
 import type { Repository } from "../platform/repository.ts";
 import { clip, counted, oneLine } from "../platform/text.ts";
 import type { ContractFlags, ObjectiveSource } from "../protocol/engine.ts";
+import type { Words } from "../protocol/next-steps.ts";
 import { chooseChecks } from "./choose-checks.ts";
 import { readConfig } from "./config.ts";
 import { type Config, rootGlob, staysInside } from "./config-schema.ts";
@@ -24,7 +25,9 @@ export interface Draft {
   /** The plan's budget. */
   tokens: number | null;
   /** What the Owner wrote that will not have the effect they may expect, and what to do. */
-  warnings: string[];
+  warnings: Words[];
+  /** Without those about work that no criterion counts, which a review shows line by line. */
+  otherWarnings: Words[];
 }
 
 /** A plan adds to the config, which beats detection; flags beat all three. No source means `verify` without a plan. */
@@ -79,13 +82,19 @@ export async function draftContract(
   };
   for (const { id, line } of plan.strays)
     warnings.push(`${planPath}:${line}: The tie to ${id} has no effect, because that line is no criterion.`);
-  warnings.push(...uncountedWarnings(plan, planPath), ...mended.warnings);
-  warnings.push(...(await unmetNeeds(repository.root, contract)));
-  return { name: runName(plan.title), contract, planPath, tokens: frontMatter.tokens ?? null, warnings };
+  const later = [...mended.warnings, ...(await unmetNeeds(repository.root, contract))];
+  return {
+    name: runName(plan.title),
+    contract,
+    planPath,
+    tokens: frontMatter.tokens ?? null,
+    warnings: [...warnings, ...uncountedWarnings(plan, planPath), ...later],
+    otherWarnings: [...warnings, ...later],
+  };
 }
 
 /** One warning for them all. A plan's review lists each. */
-export function uncountedWarnings({ uncounted }: Pick<Plan, "uncounted">, file: string | null): string[] {
+function uncountedWarnings({ uncounted }: Pick<Plan, "uncounted">, file: string | null): string[] {
   const [first] = uncounted;
   if (!first) return [];
   const named = uncounted.slice(0, 3).map(({ text }) => `"${clip(oneLine(text), 60)}"`);

@@ -2,6 +2,7 @@ import type * as vscode from "vscode";
 import type { Host } from "../assay.ts";
 import { openLanguageModel } from "./language-model.ts";
 import { notify } from "./notifications.ts";
+import { inEditorWords } from "./remedies.ts";
 import { explicitSettings } from "./settings.ts";
 
 /** What the engine gets from the editor. */
@@ -11,7 +12,7 @@ export function editorHost(context: vscode.ExtensionContext): Required<Host> {
     hostedModel: (name) => openLanguageModel(name, context),
     settings: explicitSettings,
     requireTodos: true,
-    onWarning: (message) => notify("Warning", message),
+    onWarning: (message, wording) => notify("Warning", inEditorWords(wording ?? message)),
   };
 }
 

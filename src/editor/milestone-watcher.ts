@@ -1,9 +1,10 @@
 import type { Project } from "../protocol/engine.ts";
-import { describeError } from "../protocol/errors.ts";
+import { errorWords } from "../protocol/errors.ts";
 import type { MilestoneView, TaskView } from "../protocol/milestone.ts";
 import type { MilestoneSnapshot } from "../protocol/webview.ts";
 import type { ActivityPager } from "./activity-pager.ts";
 import { notify } from "./notifications.ts";
+import { inEditorWords } from "./remedies.ts";
 
 /** Keeps the latest view of the project's milestone, whichever process dispatches it. */
 export class MilestoneWatcher {
@@ -71,7 +72,7 @@ export class MilestoneWatcher {
 
   /** A milestone that cannot be read must not hide the lanes. */
   #failed(error: unknown): null {
-    const failure = describeError(error);
+    const failure = inEditorWords(errorWords(error));
     if (failure !== this.#lastFailure) notify("Error", `The milestone cannot be shown. ${failure}`);
     this.#lastFailure = failure;
     return null;

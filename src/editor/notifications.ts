@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
 import type { StopCode } from "../protocol/codes.ts";
-import { AssayError, describeError } from "../protocol/errors.ts";
+import { AssayError, describeError, errorWords } from "../protocol/errors.ts";
 import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import { log } from "./log.ts";
-import { commandButtons, inEditorWords, nextStepFor, type Remedy, remedyFor } from "./remedies.ts";
+import { commandButtons, inEditorWords, messageOf, type Remedy, remedyFor } from "./remedies.ts";
 import { withoutLinks } from "./text.ts";
 
 const { showStatus, showChanges, applyChanges, resume, showBundle, switchLane } = commandButtons;
@@ -25,9 +25,8 @@ const logLevels = { Information: "info", Warning: "warn", Error: "error" } as co
 /** Returns at once: a notification may stay unanswered for ever. */
 export function notify(level: "Information" | "Warning" | "Error", text: string, ...buttons: Remedy[]): void {
   const items = buttons.map(({ label, command }) => ({ title: label, command }));
-  const said = inEditorWords(text);
-  log[logLevels[level]](said);
-  void vscode.window[`show${level}Message`](withoutLinks(said), ...items).then(
+  log[logLevels[level]](text);
+  void vscode.window[`show${level}Message`](withoutLinks(text), ...items).then(
     (chosen) => chosen && vscode.commands.executeCommand(chosen.command),
   );
 }
@@ -39,7 +38,7 @@ export async function reportingErrors(action: () => unknown): Promise<void> {
   } catch (error) {
     if (error instanceof AssayError) {
       const remedy = remedyFor(error);
-      return notify("Error", `${error.message} ${nextStepFor(error)}`, ...(remedy ? [remedy] : []));
+      return notify("Error", inEditorWords(errorWords(error)), ...(remedy ? [remedy] : []));
     }
     log.error(error instanceof Error ? error : describeError(error));
     log.show(true);
@@ -56,9 +55,13 @@ export function announceStop(run: RunView, isShown: boolean): void {
   } else if (run.question) {
     notify("Warning", `"${run.name}" needs you: ${run.question.message}`, ...buttons(showStatus));
   } else if (run.status === "budget_limited") {
-    notify("Warning", `"${run.name}" is ${run.state}. ${run.reason?.message ?? ""}`, ...buttons(resume));
+    notify(
+      "Warning",
+      `"${run.name}" is ${run.state}. ${run.reason ? messageOf(run.reason) : ""}`,
+      ...buttons(resume),
+    );
   } else if (run.reason && !ownersStops.includes(run.reason.code)) {
-    notify("Warning", `"${run.name}" is ${run.state}. ${run.reason.message}`, ...buttons(showStatus));
+    notify("Warning", `"${run.name}" is ${run.state}. ${messageOf(run.reason)}`, ...buttons(showStatus));
   }
 }
 
@@ -68,17 +71,14 @@ export function announceMilestoneStop({ name, status, reason }: MilestoneView, i
   } else if (reason && !ownersStops.includes(reason.code)) {
     notify(
       "Warning",
-      `The milestone "${name}" stopped. ${reason.message}`,
+      `The milestone "${name}" stopped. ${messageOf(reason)}`,
       isShown ? showStatus : switchLane,
     );
   }
 }
 
 export async function confirm(message: string, detail: string, yes: string): Promise<boolean> {
-  return (
-    (await vscode.window.showWarningMessage(message, { modal: true, detail: inEditorWords(detail) }, yes)) ===
-    yes
-  );
+  return (await vscode.window.showWarningMessage(message, { modal: true, detail }, yes)) === yes;
 }
 
 /** Undefined when the Owner backs out. */

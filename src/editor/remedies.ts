@@ -1,14 +1,12 @@
 import type { ErrorCode } from "../protocol/codes.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { type StepWords, textOf, type Worded, type Words, wordsOf } from "../protocol/next-steps.ts";
 
 /** A button, and the editor command behind it. */
 export interface Remedy {
   label: string;
   command: string;
 }
-
-/** `nextStep` takes the place of one that speaks of the CLI. */
-type Advice = Remedy & { nextStep?: string };
 
 export const commandButtons = {
   selectModel: { label: "Select Model", command: "assay.selectModel" },
@@ -24,77 +22,83 @@ export const commandButtons = {
 
 const { selectModel, showStatus, switchLane, resume, applyChanges } = commandButtons;
 
-const adviceByCode: Partial<Record<ErrorCode, Advice>> = {
+const remedies: Partial<Record<ErrorCode, Remedy>> = {
   untrusted: { label: "Manage Workspace Trust", command: "workbench.trust.manage" },
   no_workspace: { label: "Open Folder", command: "workbench.action.files.openFolder" },
-  no_repository: {
-    label: "Initialize Repository",
-    command: "git.init",
-    nextStep: "Initialize one and make a first commit, or open your project's folder.",
-  },
+  no_repository: { label: "Initialize Repository", command: "git.init" },
   no_commit: { label: "Open Source Control", command: "workbench.view.scm" },
   git_busy: { label: "Open Source Control", command: "workbench.view.scm" },
   no_key: { label: "Set API Key", command: "assay.setApiKey" },
-  no_model: { ...selectModel, nextStep: "Select one." },
-  no_base_url: { ...selectModel, nextStep: "Select the model again, and give its address." },
-  bad_base_url: { ...selectModel, nextStep: "Select the model again, and give its address." },
+  no_model: selectModel,
+  no_base_url: selectModel,
+  bad_base_url: selectModel,
   no_permission: selectModel,
   unknown_model: selectModel,
-  no_run: { label: "Start Objective", command: "assay.start", nextStep: "Start an objective first." },
-  budget_spent: { ...resume, nextStep: "Resume with a higher total." },
-  unfinished_run: { ...switchLane, nextStep: "Start again to replace it, or switch to another lane." },
-  unfinished_work: { ...applyChanges, nextStep: "Apply again to confirm." },
-  newer_journal: { ...switchLane, nextStep: "Update Assay, or switch to another lane." },
-  already_running: { ...showStatus, nextStep: "Follow it in the sidebar, or pause it." },
-  stale_run: { ...showStatus, nextStep: "See where it stands now." },
-  no_packets: {
-    label: "Plan",
-    command: "assay.plan",
-    nextStep: "Write some, or execute a plan as a milestone.",
-  },
-  stale_question: { ...showStatus, nextStep: "See where the run stands now." },
+  no_run: { label: "Start Objective", command: "assay.start" },
+  budget_spent: resume,
+  unfinished_run: switchLane,
+  unfinished_work: applyChanges,
+  newer_journal: switchLane,
+  already_running: showStatus,
+  stale_run: showStatus,
+  no_packets: { label: "Plan", command: "assay.plan" },
+  stale_question: showStatus,
 };
 
 export function remedyFor(error: unknown): Remedy | undefined {
-  return error instanceof AssayError ? adviceByCode[error.code] : undefined;
+  return error instanceof AssayError ? remedies[error.code] : undefined;
 }
 
-export function nextStepFor({ code, nextStep }: AssayError): string {
-  return adviceByCode[code]?.nextStep ?? inEditorWords(nextStep);
+export const editorWords: StepWords = {
+  init_repository: () => "Initialize one and make a first commit, or open your project's folder.",
+  choose_model: () => "Select one.",
+  choose_judge_model: () => "Select one, or set assay.judgeModel.",
+  give_base_url: () => "Select the model again, and give its address.",
+  mend_base_url: () => "Select the model again, and give its address.",
+  set_key: (variable) => `Set ${variable}, or store the key in the editor.`,
+  drop_cost_budget: () => "start again with assay.defaultCostBudget cleared",
+  use_builtin_executor: () => "take `executor` out of your user config",
+  choose_executor: () => "choose another in your user config",
+  turn_sandbox_on: () => "Turn it on in your user config.",
+  // The editor asks when a run starts.
+  turn_sandbox_off: () => "",
+  name_check: () => "in .assay/config.yaml",
+  commit_config: () => "Commit the edit on the base branch first.",
+  name_setup: () => "name the right command as `setup` in .assay/config.yaml",
+  name_base: () => "Verify Working Tree asks you for its base.",
+  name_base_later: () => "",
+  accept_finding: () => "choose Accept Findings in the notification",
+  approve_requests: () => "Verify Working Tree asks you to approve that for this repository.",
+  approve_plan_requests: () => "approve it",
+  review_plan_requests: () => "approve that with Check on the Base in its review",
+  start_run: () => "Start an objective first.",
+  see_run: () => "See where it stands now.",
+  follow_run: () => "Follow it in the sidebar, or pause it.",
+  read_question: () => "See where the run stands now.",
+  stop_run: () => "Stop ends it now.",
+  resume_run: () => "Resume",
+  raise_budget: () => "Resume with a higher total.",
+  replace_run: () => "Start again to replace it, or switch to another lane.",
+  switch_lane: () => "switch to another lane",
+  apply_unfinished: () => "Apply again to confirm.",
+  apply_again: () => "Apply Changes once more to bring it back.",
+  start_milestone: () => "Start one with Execute as Milestone, in a plan's review.",
+  draft_packets: () => "Write some, or execute a plan as a milestone.",
+  check_packets: () => "Run Milestone tests the packets again.",
+  run_milestone: () => "Run Milestone",
+  approve_final_requests: () => "To approve it, run `assay milestone run --allow-requests` in a terminal.",
+  see_milestone: () => "the sidebar",
+  replace_milestone: () => "execute a plan as a new milestone",
+  name_question: () => "See where the run stands now.",
+  split_task: () => "Split it",
+  redo_task: (task) => `have ${task} done again with \`assay milestone reject ${task} WHY\``,
+  show_bundle: () => "the review bundle",
+};
+
+export function inEditorWords(words: Words): string {
+  return textOf(words, editorWords);
 }
 
-/**
- * For text that has no code to go by, such as a gap or a stop's reason. Each is a whole phrase of Assay's,
- * since the same text may quote a project's commands, whose flags must stay.
- */
-const rewordings: [string | RegExp, string][] = [
-  [" To run commands with your own rights instead, pass --sandbox off.", ""],
-  ["Bring it back with --again.", "Apply Changes once more to bring it back."],
-  ["with --check or in .assay", "in .assay"],
-  [", or name checks with --check.", "."],
-  ["with --setup or `setup` in", "as `setup` in"],
-  ["approve it with --allow-requests", "approve it"],
-  ["Pass --allow-requests to approve that", "Verify Working Tree asks you to approve that"],
-  ["with `assay plan --review FILE --allow-requests`", "with Check on the Base in its review"],
-  [/verify again with --accept \S+/g, "choose Accept Findings in the notification"],
-  ["; once it does, name one with --base", ""],
-  ["start a new milestone with --replace", "execute a plan as a new milestone"],
-  ["Pass --judge-model PROVIDER/NAME, or set `judge_model` in your user config", "Set assay.judgeModel"],
-  ["pass --cost none and limit the run with --tokens", "start again with assay.defaultCostBudget cleared"],
-  [", or use --executor builtin.", ", or take `executor` out of your user config."],
-  ["with --executor.", "in your user config."],
-  ["Use --sandbox on.", "Turn it on in your user config."],
-  [/Split it: assay milestone split \S+/g, "Split it"],
-  ["`assay milestone check` tests the packets", "Run Milestone tests the packets again"],
-  ["`assay milestone start PLAN`", "Execute as Milestone, in a plan's review"],
-  ["`assay milestone run`", "Run Milestone"],
-  ["`assay milestone publish`", "Publish Milestone"],
-  ["`assay milestone bundle`", "the review bundle"],
-  [/`assay (milestone )?status`/g, "the sidebar"],
-  ["`assay stop`", "Stop"],
-];
-
-/** The engine speaks of the CLI's flags and commands. This names what the editor has in their place. */
-export function inEditorWords(text: string): string {
-  return rewordings.reduce((said, [cli, editor]) => said.replaceAll(cli, editor), text);
+export function messageOf(worded: Worded): string {
+  return inEditorWords(wordsOf(worded));
 }

@@ -11,7 +11,7 @@ import { editorHost } from "./host.ts";
 import { log } from "./log.ts";
 import { MilestoneWatcher } from "./milestone-watcher.ts";
 import { announceMilestoneStop, announceStop } from "./notifications.ts";
-import { nextStepFor, remedyFor } from "./remedies.ts";
+import { inEditorWords, remedyFor } from "./remedies.ts";
 import { explicitSettings } from "./settings.ts";
 import { firstSubject, nextSubject, type Subject } from "./subject.ts";
 
@@ -281,8 +281,10 @@ export class Workspace implements vscode.Disposable {
     if (!known) log.error(error instanceof Error ? error : describeError(error));
     this.#show({
       kind: "unavailable",
-      message: known ? error.message : describeError(error),
-      nextStep: known ? nextStepFor(error) : "This is a bug in Assay. The log has the details.",
+      message: known ? inEditorWords(error.words.message) : describeError(error),
+      nextStep: known
+        ? inEditorWords(error.words.nextStep)
+        : "This is a bug in Assay. The log has the details.",
       remedy: remedyFor(error)?.label ?? null,
     });
   }

@@ -14,6 +14,8 @@ import type { ErrorCode } from "../protocol/codes.ts";
 import type { ContractFlags, VerifyRequest } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Evaluation } from "../protocol/evaluation.ts";
+import { gapFields, gapsOf, noteGap } from "../protocol/gaps.ts";
+import { textOf } from "../protocol/next-steps.ts";
 import { plainText, receipt } from "../protocol/receipt.ts";
 import type { Outcome, Verdict } from "../protocol/verdict.ts";
 import type { ToolAnswer, ToolInput } from "../protocol/verify-tool.ts";
@@ -37,7 +39,7 @@ export async function verifyForAgent(
     return await verifyWithin(surroundings, input, request);
   } catch (error) {
     if (!(error instanceof AssayError)) throw error;
-    throw new AssayError(error.code, error.message, nextStepByCode[error.code] ?? error.nextStep);
+    throw new AssayError(error.code, error.words.message, nextStepByCode[error.code] ?? error.words.nextStep);
   }
 }
 
@@ -66,12 +68,14 @@ async function verifyWithin(
     { ...(!input.commit && owners), ...range, contract, agentsPlan: input.plan },
     request,
   );
-  const gaps = [...verdict.gaps, ...draft.warnings];
+  const notes = draft.warnings.map((warning) => textOf(warning));
   if (range.base !== owners.base) {
-    gaps.push(`The caller chose the range. By default the work is compared with ${owners.base.slice(0, 7)}.`);
+    notes.push(
+      `The caller chose the range. By default the work is compared with ${owners.base.slice(0, 7)}.`,
+    );
   }
-  if (input.plan) gaps.push(`The caller chose the criteria, from ${input.plan}.`);
-  return answerFor({ ...verdict, gaps }, contract);
+  if (input.plan) notes.push(`The caller chose the criteria, from ${input.plan}.`);
+  return answerFor({ ...verdict, ...gapFields([...gapsOf(verdict), ...notes.map(noteGap)]) }, contract);
 }
 
 function refuseOverrides(input: ToolInput, request: VerifyRequest): void {
@@ -178,12 +182,13 @@ function answerFor(judged: Verdict & { evaluation: Evaluation | null }, contract
   const { evaluation, outcome } = judged;
   const verdict = withoutHidden(judged, contract);
   const lines = receipt({ ...verdict, evaluation }, { forOwner: false });
+  const { typedGaps: _, ...told } = verdict;
   const nextStep = nextSteps[outcome];
   return {
     text: `${clipMiddle(plainText(lines), receiptChars)}\n\n${nextStep}`,
     // The evaluator's entries cite witnesses by name.
     verdict: {
-      ...verdict,
+      ...told,
       evaluation: evaluation && { verdict: evaluation.verdict, reason: evaluation.reason },
       nextStep,
     },

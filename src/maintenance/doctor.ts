@@ -22,6 +22,7 @@ import { counted, isVersionAtLeast } from "../platform/text.ts";
 import type { Diagnosis, DoctorReport } from "../protocol/doctor.ts";
 import type { DoctorRequest } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep, piecesOf, textOf, type Words, worded } from "../protocol/next-steps.ts";
 import type { Role } from "../protocol/usage.ts";
 import { projectEnvironment } from "../verifier/workbench.ts";
 import { overheadOf } from "./overhead.ts";
@@ -65,22 +66,29 @@ function report(diagnoses: Diagnosis[], overhead: DoctorReport["overhead"]): Doc
   return { version: 1, ok: diagnoses.every(({ state }) => state !== "broken"), diagnoses, overhead };
 }
 
-function noRepository({ code, message, nextStep }: AssayError): Diagnosis {
-  return (code === "no_repository" ? note : broken)("repository", message, nextStep);
+function noRepository(error: AssayError): Diagnosis {
+  return failed("repository", error, error.code === "no_repository" ? note : broken);
 }
 
 function noOptions(error: AssayError): Diagnosis {
   if (error.code !== "no_model") return failed("user config", error);
-  return note("model", `${error.message} \`verify\` needs none.`, error.nextStep);
+  return {
+    ...note("model", `${error.message} \`verify\` needs none.`, error.words.nextStep),
+    code: error.code,
+  };
 }
 
 async function testSandbox(host: Host, { sandbox }: DoctorRequest): Promise<Diagnosis> {
   const user = await attempt(() => preferences({ ...host, onWarning: undefined }));
   const isOff = (sandbox ?? (user instanceof AssayError ? "on" : user.sandbox)) === "off";
   const problem = await sandboxProblem();
-  if (problem) return (isOff ? note : broken)("sandbox", problem.message, problem.nextStep);
+  if (problem) return failed("sandbox", problem, isOff ? note : broken);
   return isOff
-    ? note("sandbox", "It starts, but is turned off: commands run with your own rights.", "Use --sandbox on.")
+    ? note(
+        "sandbox",
+        "It starts, but is turned off: commands run with your own rights.",
+        nextStep("turn_sandbox_on"),
+      )
     : ok("sandbox", "It starts.");
 }
 
@@ -99,7 +107,7 @@ async function testAgent(
   if (overhead instanceof AssayError) {
     if (overhead.code === "agent_on_subscription")
       return { diagnoses: [note("agent", overhead.message)], overhead: null };
-    const cause = others.find(({ message }) => message === overhead.message);
+    const cause = others.find(({ code }) => code === overhead.code);
     const diagnosis = cause ? note("agent", `Not tested: see ${cause.name}.`) : failed("agent", overhead);
     return { diagnoses: [diagnosis], overhead: null };
   }
@@ -230,7 +238,9 @@ async function testProject(repository: Repository): Promise<{ diagnoses: Diagnos
   const requests = pendingRequests(repository, contract).map((request) => `\`${request}\``);
   if (requests.length > 0) warnings.push(`A run will ask you to approve ${requests.join(", ")}.`);
   const config =
-    warnings.length > 0 ? note("config", warnings.join("\n")) : ok("config", "No mistake found.");
+    warnings.length > 0
+      ? note("config", warnings.flatMap((warning) => piecesOf("\n", warning)).slice(1))
+      : ok("config", "No mistake found.");
   const start = { base, contract };
   return { diagnoses: [found, config, ...(await testChecks(repository, start))], start };
 }
@@ -239,7 +249,7 @@ async function testProject(repository: Repository): Promise<{ diagnoses: Diagnos
 async function testChecks(repository: Repository, { base, contract }: Start): Promise<Diagnosis[]> {
   if (contract.checks.length === 0) {
     const cause = "None is declared or detected, so nothing could be proven.";
-    return [note("checks", cause, "Name one with --check or in .assay/config.yaml.")];
+    return [note("checks", cause, ["Name one ", nextStep("name_check"), "."])];
   }
   const { commands } = await detectSetup(repository, base, contract);
   const hasSetup = commands.length + contract.build.length > 0;
@@ -275,12 +285,19 @@ function ok(name: string, message: string): Diagnosis {
   return { name, state: "ok", message, fix: null };
 }
 
-function note(name: string, message: string, fix: string | null = null): Diagnosis {
-  return { name, state: "note", message, fix };
+function note(name: string, message: Words, fix: Words | null = null): Diagnosis {
+  const hasStep = worded(message, fix ?? []).wording !== undefined;
+  return {
+    name,
+    state: "note",
+    message: textOf(message),
+    fix: fix && textOf(fix),
+    ...(hasStep && { words: { message, fix } }),
+  };
 }
 
-function broken(name: string, message: string, fix: string | null = null): Diagnosis {
-  return { name, state: "broken", message, fix };
+function broken(name: string, message: Words, fix: Words | null = null): Diagnosis {
+  return { ...note(name, message, fix), state: "broken" };
 }
 
 /** What the Owner can put right becomes a value, so that the other tests go on. */
@@ -293,6 +310,6 @@ async function attempt<T>(work: () => T | Promise<T>): Promise<T | AssayError> {
   }
 }
 
-function failed(name: string, { message, nextStep }: AssayError): Diagnosis {
-  return broken(name, message, nextStep);
+function failed(name: string, { code, words }: AssayError, as = broken): Diagnosis {
+  return { ...as(name, words.message, words.nextStep), code };
 }

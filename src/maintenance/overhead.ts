@@ -19,6 +19,7 @@ import { commandEnvironment } from "../platform/environment.ts";
 import { withTempFolder } from "../platform/temp-folder.ts";
 import type { Overhead } from "../protocol/doctor.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep } from "../protocol/next-steps.ts";
 
 const measurementSchema = z.object({ configuration: z.string(), tokens: z.number(), measuredAt: z.number() });
 
@@ -119,6 +120,6 @@ function unmeasured(executor: string, end: TurnEnd): AssayError {
   return new AssayError(
     "overhead_unmeasured",
     `${executor} made no request that Assay could count. ${cause}`,
-    "Check that the agent works on its own, or choose another with --executor.",
+    ["Check that the agent works on its own, or ", nextStep("choose_executor"), "."],
   );
 }

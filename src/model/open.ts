@@ -1,5 +1,6 @@
 import type { Effort } from "../protocol/effort.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep } from "../protocol/next-steps.ts";
 import { factsOf } from "./catalogue.ts";
 import type { Model } from "./model.ts";
 import { type Endpoint, type Provider, providers, splitModelId } from "./providers.ts";
@@ -66,9 +67,8 @@ function openHosted(name: string, access: ModelAccess): Promise<Model> {
 
 function resolveBaseUrl(provider: Provider, given: string | null | undefined): string {
   const text = given?.trim() || provider.defaultBaseUrl;
-  const example = "such as --base-url http://127.0.0.1:8080/v1.";
   if (!text) {
-    throw new AssayError("no_base_url", `${provider.id} needs a base URL.`, `Give the server's, ${example}`);
+    throw new AssayError("no_base_url", `${provider.id} needs a base URL.`, nextStep("give_base_url"));
   }
   const url = URL.canParse(text) ? new URL(text) : null;
   // The text is not repeated: a password or a query may hold a key.
@@ -76,7 +76,7 @@ function resolveBaseUrl(provider: Provider, given: string | null | undefined): s
     throw new AssayError(
       "bad_base_url",
       "The base URL must start with http:// or https://, and hold no password or query.",
-      `Give one ${example} A key belongs in ${provider.keyVariable}.`,
+      nextStep("mend_base_url", provider.keyVariable),
     );
   }
   const path = url.pathname.replace(/(\/(chat\/completions|messages|responses))?\/*$/, "");
@@ -99,6 +99,6 @@ async function findKey(provider: Provider, access: ModelAccess) {
   throw new AssayError(
     "no_key",
     `There is no key for ${provider.label}.`,
-    `Set ${provider.keyVariable}, or store the key in the editor.`,
+    nextStep("set_key", provider.keyVariable),
   );
 }

@@ -5,6 +5,7 @@ import type { ModelProxy } from "../model/proxy/proxy.ts";
 import { insideExecutorVariable } from "../platform/environment.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
+import type { Warn } from "../protocol/next-steps.ts";
 import { readSettings, type Settings } from "../protocol/settings.ts";
 
 /** What the editor or the CLI lends the engine. */
@@ -17,7 +18,7 @@ export interface Host {
   settings?(): Record<string, unknown>;
   /** Whether a run must keep a Todo list to finish. */
   requireTodos?: boolean;
-  onWarning?(message: string): void;
+  onWarning?: Warn;
 }
 
 export interface Surroundings {

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { applicablePatch, changedFiles } from "../platform/commits.ts";
 import type { Lane } from "../protocol/engine.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
+import { nextStep } from "../protocol/next-steps.ts";
 import type { RunView } from "../protocol/run.ts";
 import { assertOwner, type Surroundings } from "./host.ts";
 import { branchOf, changeOf } from "./machine/state.ts";
@@ -13,7 +14,7 @@ import { viewOf } from "./view.ts";
 const watchIntervalMs = 25;
 
 export function storeOf({ repository, host }: Surroundings, lane: string): LaneStore {
-  return openLaneStore(repository, lane, (message) => host.onWarning?.(message));
+  return openLaneStore(repository, lane, (...warning) => host.onWarning?.(...warning));
 }
 
 /** Driving loads on first use, so that reading a lane stays instant. */
@@ -95,7 +96,7 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
         throw new AssayError(
           "unfinished_work",
           `The run is ${run.status.replace("_", " ")}, so its change has not been accepted.`,
-          "Let it finish, or take the change as it is with --force.",
+          nextStep("apply_unfinished"),
         );
       }
       const { applyChange } = await import("./apply/apply.ts");

@@ -9,6 +9,7 @@ import { userFolders } from "../platform/paths.ts";
 import { parseEffort } from "../protocol/effort.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep } from "../protocol/next-steps.ts";
 import { assertOwner, type Chosen, type Host, modelFor, preferences } from "./host.ts";
 import type { RunOptions } from "./machine/state.ts";
 
@@ -24,11 +25,7 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
   const model =
     choices.model ?? earlier.model ?? user.model ?? evaluatorAlone(executor, choices.judgeModel, user);
   if (!model) {
-    throw new AssayError(
-      "no_model",
-      "No model is chosen.",
-      "Pass --model PROVIDER/NAME, or --model openai-compatible/NAME --base-url URL for your own server.",
-    );
+    throw new AssayError("no_model", "No model is chosen.", nextStep("choose_model"));
   }
   const { requests } = choices;
   if (requests !== undefined && !(Number.isSafeInteger(requests) && requests > 0)) {
@@ -83,7 +80,7 @@ function evaluatorAlone(
   throw new AssayError(
     "no_model",
     `${executor} runs on its own login, but the evaluator that judges its work needs a model too.`,
-    "Pass --judge-model PROVIDER/NAME, or set `judge_model` in your user config.",
+    nextStep("choose_judge_model"),
   );
 }
 
@@ -103,11 +100,11 @@ export function chosenUnder(options: RunOptions, id = options.model): Chosen {
 export async function modelUnder(host: Host, options: RunOptions, id = options.model): Promise<Model> {
   const model = await modelFor(host, chosenUnder(options, id));
   if (options.costUsd === null || model.price || isFree(model.provider)) return model;
-  throw new AssayError(
-    "no_price",
-    `Assay knows no price for ${id}, so it cannot keep to a cost budget.`,
-    "Choose a model with a known price, or pass --cost none and limit the run with --tokens.",
-  );
+  throw new AssayError("no_price", `Assay knows no price for ${id}, so it cannot keep to a cost budget.`, [
+    "Choose a model with a known price, or ",
+    nextStep("drop_cost_budget"),
+    ".",
+  ]);
 }
 
 export function assertRequirementReachable({ require }: RunOptions, { checks }: Contract): void {

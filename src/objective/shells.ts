@@ -4,7 +4,8 @@ import { openSandbox, sandboxProblem } from "../platform/sandbox/open.ts";
 import { guardStash } from "../platform/sandbox/stash-guard.ts";
 import { hostShell, type Shell, withRead } from "../platform/shell.ts";
 import type { RunChoices } from "../protocol/engine.ts";
-import type { AssayError } from "../protocol/errors.ts";
+import { type AssayError, errorWords } from "../protocol/errors.ts";
+import { warnWith } from "../protocol/next-steps.ts";
 import { type Host, preferences, type Surroundings } from "./host.ts";
 
 /** They hold nothing until their first command. */
@@ -64,7 +65,7 @@ export async function trialShell(
 ): Promise<Shell | null> {
   const problem = await undecidedSandbox(surroundings.host, sandbox);
   if (!problem) return verifierShell(surroundings, sandbox, grants);
-  surroundings.host.onWarning?.(`The checks were not tried. ${problem.message} ${problem.nextStep}`);
+  warnWith(surroundings.host.onWarning, "The checks were not tried. ", errorWords(problem));
   return null;
 }
 

@@ -8,7 +8,8 @@ import { gitPath, realPath } from "../platform/paths.ts";
 import { hostShell, type Shell } from "../platform/shell.ts";
 import { parseEffort } from "../protocol/effort.ts";
 import type { VerifyRequest } from "../protocol/engine.ts";
-import { AssayError } from "../protocol/errors.ts";
+import { AssayError, errorWords } from "../protocol/errors.ts";
+import { nextStep, warnWith } from "../protocol/next-steps.ts";
 import { type Hearing, type JudgedVerdict, verifyThrough } from "../verifier/pipeline.ts";
 import { type Range, resolveRange } from "../verifier/range.ts";
 import { assertOwner, modelFor, preferences, type Surroundings } from "./host.ts";
@@ -30,7 +31,7 @@ export async function verifyAlone(
     request.plan ? { plan: request.plan } : null,
     request,
   );
-  for (const warning of warnings) host.onWarning?.(warning);
+  for (const warning of warnings) warnWith(host.onWarning, warning);
   return verifyContract(surroundings, { ...range, contract }, request);
 }
 
@@ -108,10 +109,10 @@ async function shellFor(
     const owners = commandsIn((await draftContract(repository, base, null, request)).contract);
     if (commandsIn(contract).some((line) => !owners.includes(line))) {
       const message = `The plan has commands of its own, which a model may have drafted. ${problem.message}`;
-      throw new AssayError(problem.code, message, problem.nextStep);
+      throw new AssayError(problem.code, message, problem.words.nextStep);
     }
   }
-  host.onWarning?.(`The checks run without a sandbox. ${problem.message} ${problem.nextStep}`);
+  warnWith(host.onWarning, "The checks run without a sandbox. ", errorWords(problem));
   return hostShell;
 }
 
@@ -124,6 +125,6 @@ function refuseUnapproved(requests: string[]): void {
   throw new AssayError(
     "requests_pending",
     `The project's checks ask for this from your machine: ${requests.join(", ")}.`,
-    "Pass --allow-requests to approve that for this repository.",
+    nextStep("approve_requests"),
   );
 }

@@ -10,6 +10,7 @@ import { startRun } from "../objective/runner/launch.ts";
 import { currentRun, rebuffError, steer } from "../objective/runner/steer.ts";
 import type { Driving, PlanSource, StartRequest } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep } from "../protocol/next-steps.ts";
 import type { RunView } from "../protocol/run.ts";
 import { baselineOf, type Desk } from "./checkpoint.ts";
 import { saveNewPlan } from "./plan-files.ts";
@@ -57,7 +58,7 @@ export async function editPlanRun(
     throw new AssayError(
       "requests_pending",
       `The new plan asks for this from your machine: ${added.join(", ")}.`,
-      "Save it, approve that with `assay plan --review FILE --allow-requests`, and edit again.",
+      ["Save it, ", nextStep("review_plan_requests"), ", and edit again."],
     );
   }
   const plan = saveNewPlan(repository, name, text);

@@ -11,7 +11,8 @@ import { chooseOptions } from "../objective/options.ts";
 import { callsOutsideRuns } from "../objective/store/run-store.ts";
 import { replaceFile } from "../platform/files.ts";
 import { leftOutNotices, snapshot } from "../platform/snapshot.ts";
-import { AssayError, describeError } from "../protocol/errors.ts";
+import { AssayError, errorWords } from "../protocol/errors.ts";
+import { warnWith } from "../protocol/next-steps.ts";
 import type { PlanContract, PlanDecision, PlanRequest, PlanReview } from "../protocol/planning.ts";
 import { type Desk, defectsIn, judgePlan, openJudge, tell, tryChecks } from "./checkpoint.ts";
 import { saveNewPlan } from "./plan-files.ts";
@@ -134,7 +135,7 @@ async function mend(desk: Desk, ask: Ask, plan: PlanText, mends = 0): Promise<Pl
   tell(desk, `The Planner is mending the plan (try ${mends + 1} of ${maxMends})`);
   const text = await askForPlan(ask, prompts.mend(defectsIn(checked.findings))).catch((error) => {
     if (!(error instanceof AssayError)) throw error;
-    desk.host.onWarning?.(`The plan was not mended. ${describeError(error)}`);
+    warnWith(desk.host.onWarning, "The plan was not mended. ", errorWords(error));
     return null;
   });
   if (text === null) return checked;

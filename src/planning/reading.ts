@@ -1,13 +1,14 @@
 import type { Contract } from "../contract/contract.ts";
 import { detectSetup } from "../contract/detect.ts";
-import { draftContract, uncountedWarnings } from "../contract/draft.ts";
+import { draftContract } from "../contract/draft.ts";
 import { type Plan, parsePlan } from "../contract/plan.ts";
 import { ProblemsError } from "../contract/problems.ts";
 import { pendingRequests } from "../contract/requests.ts";
 import type { Repository } from "../platform/repository.ts";
 import { clip, oneLine } from "../platform/text.ts";
 import type { CheckpointFinding } from "../protocol/checkpoint.ts";
-import { AssayError, describeError } from "../protocol/errors.ts";
+import { AssayError, errorWords } from "../protocol/errors.ts";
+import { nextStep, worded } from "../protocol/next-steps.ts";
 import type { PlanContract, PlanReview } from "../protocol/planning.ts";
 import { decisionOn, type PlanText, planFile, reviewId } from "./reviews.ts";
 
@@ -34,7 +35,7 @@ export async function readPlan(repository: Repository, base: string, source: Pla
   };
   try {
     const plan = parsePlan(source.text, source.path);
-    const { name, contract, warnings } = await draftContract(
+    const { name, contract, otherWarnings } = await draftContract(
       repository,
       base,
       { plan: source.path, text: source.text },
@@ -45,16 +46,15 @@ export async function readPlan(repository: Repository, base: string, source: Pla
       criteria: contract.criteria.map((criterion, index) => ({ ...criterion, line: plan.lines[index] ?? 1 })),
       commands: await commandsOf(repository, base, contract),
     };
-    const summaries = uncountedWarnings(plan, source.path);
     const remarks = [
       ...missingCriteria(plan, contract),
       ...forTheOwner(shown, contract),
       ...plan.uncounted.map(uncountedRemark),
       ...openQuestions(source.text),
       ...requestRemarks(pendingRequests(repository, contract)),
-      ...warnings
-        .filter((message) => !summaries.includes(message))
-        .map((message): Remark => ({ layer: "human", kind: "warning", message, line: null })),
+      ...otherWarnings.map(
+        (warning): Remark => ({ layer: "human", kind: "warning", ...worded(warning), line: null }),
+      ),
     ];
     return { contract, review: withRemarks(repository, { ...blank, contract: shown }, remarks) };
   } catch (error) {
@@ -86,7 +86,7 @@ export async function commandsOf(
 
 function refusalRemarks(error: AssayError, path: string): Remark[] {
   const remark = { layer: "code", kind: error.code } as const;
-  if (!(error instanceof ProblemsError)) return [{ ...remark, message: describeError(error), line: 1 }];
+  if (!(error instanceof ProblemsError)) return [{ ...remark, ...worded(errorWords(error)), line: 1 }];
   const elsewhere = error.file === path ? {} : { file: error.file };
   return error.problems.map((problem) => ({ ...remark, ...problem, ...elsewhere }));
 }
@@ -133,6 +133,10 @@ function openQuestions(text: string): Remark[] {
 
 function requestRemarks(requests: string[]): Remark[] {
   if (requests.length === 0) return [];
-  const message = `The checks ask for this from your machine, and do not run until you approve it with --allow-requests: ${requests.join(", ")}.`;
-  return [{ layer: "human", kind: "requests", message, line: null }];
+  const asked = worded(
+    "The checks ask for this from your machine, and do not run until you ",
+    nextStep("approve_plan_requests"),
+    `: ${requests.join(", ")}.`,
+  );
+  return [{ layer: "human", kind: "requests", ...asked, line: null }];
 }

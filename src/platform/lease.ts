@@ -18,6 +18,7 @@ import { dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep } from "../protocol/next-steps.ts";
 import { explainWriteError } from "./disk.ts";
 import { errnoOf, unlessMissing } from "./files.ts";
 import { parseJson } from "./jsonl.ts";
@@ -62,7 +63,7 @@ export function assertNotLost(file: string): void {
     new AssayError(
       "lease_lost",
       `This process has stopped, because ${file} no longer names it: another has taken over, or the file was deleted.`,
-      "See `assay status`.",
+      nextStep("see_run"),
     )
   );
 }

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep } from "../protocol/next-steps.ts";
 import { digest } from "./digest.ts";
 import { errnoOf } from "./files.ts";
 import { tryGit } from "./git.ts";
@@ -47,7 +48,7 @@ export async function openRepository(folder: string): Promise<Repository> {
     throw new AssayError(
       "no_repository",
       `${start} is not in a git repository.`,
-      "Run `git init` there and make a first commit, or go to your project's folder.",
+      nextStep("init_repository"),
     );
   }
   ownersFolders.add(resolve(root)).add(resolve(commonDir));
@@ -72,7 +73,13 @@ export function repositoryGone(path: string): AssayError | null {
   return new AssayError(
     "repository_gone",
     `The repository is no longer at ${folder}: it was moved, renamed or deleted.`,
-    "Go on from its new place with `assay resume`, or `assay milestone run`. A run's files are kept in its worktree.",
+    [
+      "Go on from its new place with ",
+      nextStep("resume_run"),
+      ", or ",
+      nextStep("run_milestone"),
+      ". A run's files are kept in its worktree.",
+    ],
   );
 }
 

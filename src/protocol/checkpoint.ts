@@ -1,4 +1,5 @@
 import type { ErrorCode } from "./codes.ts";
+import type { Worded } from "./next-steps.ts";
 
 export type CheckpointKind =
   // Of a plan. One that cannot be read is refused under the error's own code.
@@ -42,10 +43,9 @@ export type CheckpointKind =
  * What a checkpoint found in a plan or a packet. The layers are shown apart: `code` rejects, `judgement` is
  * the evaluator's opinion, and `human` states what only the Owner can decide.
  */
-export interface CheckpointFinding {
+export interface CheckpointFinding extends Worded {
   layer: "code" | "judgement" | "human";
   kind: CheckpointKind;
-  message: string;
   /** The task's id, for a packet. */
   task: string | null;
   /** Relative to the repository's root, with forward slashes. */

@@ -1,4 +1,5 @@
 import type { FinalCheck, MilestoneView, TaskView } from "./milestone.ts";
+import { nextStep, type Wording } from "./next-steps.ts";
 import { code } from "./receipt-summary.ts";
 
 /** `1 of 2 tasks verified`. A task that was split is counted through its parts. */
@@ -25,12 +26,13 @@ export function finalCheckText({ commit, outcome, checks }: FinalCheck): string 
 }
 
 /** Why a final check that did not pass holds the milestone back, and the way forward. */
-export function finalObstacleText({ outcome, checks, failures }: FinalCheck, branch: string): string {
+export function finalObstacle({ outcome, checks, failures }: FinalCheck, branch: string): Wording {
+  const goOn = [" go on with ", nextStep("run_milestone"), "."];
   if (outcome === "inconclusive") {
     const undecided = checks
       .filter((check) => check.outcome === "inconclusive")
       .map(({ id, summary }) => `Check ${code(id)} could not decide on the final commit. ${summary}`);
-    return [...undecided, "Put that right, then go on with `assay milestone run`."].join(" ");
+    return [[...undecided, "Put that right, then"].join(" "), ...goOn];
   }
   const causes = failures.map(({ check, cause, task }) => {
     const why = {
@@ -40,9 +42,10 @@ export function finalObstacleText({ outcome, checks, failures }: FinalCheck, bra
     }[cause];
     return `Check ${code(check)} fails on the final commit: ${why}.`;
   });
-  const retries = [...new Set(failures.flatMap(({ task }) => task ?? []))].map(
-    (task) => `have ${task} done again with ${code(`assay milestone reject ${task} WHY`)}`,
-  );
-  const ways = ["add a packet that mends it to .assay/tasks/", ...retries, `commit a fix on ${branch}`];
-  return [...causes, `You can ${ways.join(", or ")}. Then go on with \`assay milestone run\`.`].join(" ");
+  const retries = [...new Set(failures.flatMap(({ task }) => task ?? []))].flatMap((task) => [
+    ", or ",
+    nextStep("redo_task", task),
+  ]);
+  const first = [...causes, "You can add a packet that mends it to .assay/tasks/"].join(" ");
+  return [first, ...retries, `, or commit a fix on ${branch}. Then`, ...goOn];
 }

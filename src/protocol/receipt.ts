@@ -1,4 +1,6 @@
 import type { Evaluation } from "./evaluation.ts";
+import { gapsOf, gapText } from "./gaps.ts";
+import { nextStep, type StepWords, textOf } from "./next-steps.ts";
 import { checkName, code, summaryOf } from "./receipt-summary.ts";
 import type { CriterionView } from "./run.ts";
 import type {
@@ -63,7 +65,7 @@ const witnessNotes: Record<Witness["origin"], string> = {
 /** A whole verdict: the outcome and why, the evidence, what is left to decide, and what stays unknown. */
 export function receipt(
   verdict: Verdict & { evaluation?: Evaluation | null },
-  { forOwner = true } = {},
+  { forOwner = true, host }: { forOwner?: boolean; host?: StepWords } = {},
 ): Line[] {
   const { outcome, proven, base, commit, witnesses, evaluation } = verdict;
   const result = outcome === "pass" ? `pass, ${proven ? "proven" : "not proven"}` : outcome;
@@ -74,8 +76,11 @@ export function receipt(
     ...verdict.criteria.map(criterionLine),
     ...resultLines(verdict.checks, summaryNamesAll ? [] : witnesses),
     ...(evaluation ? [{ text: `Evaluator: ${evaluation.verdict}. ${evaluation.reason}`, depth: 1 }] : []),
-    ...verdict.findings.flatMap((finding) => [findingLine(finding), ...decisionLines(finding, forOwner)]),
-    ...verdict.gaps.map(gapLine),
+    ...verdict.findings.flatMap((finding) => [
+      findingLine(finding),
+      ...decisionLines(finding, forOwner, host),
+    ]),
+    ...gapLines(verdict, host),
   ];
 }
 
@@ -98,7 +103,7 @@ export function evidenceLines(verdict: Verdict): Line[] {
   return [
     ...resultLines(verdict.checks, verdict.witnesses),
     ...verdict.findings.map(findingLine),
-    ...verdict.gaps.map(gapLine),
+    ...gapLines(verdict),
   ];
 }
 
@@ -164,14 +169,14 @@ function findingLine({ id, severity, message }: Finding): Line {
   return { text: `${severity === "accepted" ? "Accepted" : "Note"}: ${message}`, tone: "muted", depth: 1 };
 }
 
-function decisionLines({ id, severity, detail }: Finding, forOwner: boolean): Line[] {
+function decisionLines({ id, severity, detail }: Finding, forOwner: boolean, host?: StepWords): Line[] {
   if (severity !== "review") return [];
   const advice = forOwner
-    ? [{ text: `If that is intended, verify again with --accept ${id}`, depth: 2 }]
+    ? [{ text: `If that is intended, ${textOf(nextStep("accept_finding", id), host)}`, depth: 2 }]
     : [];
   return detail?.trim() ? [{ text: detail.trimEnd(), depth: 2, block: "diff" }, ...advice] : advice;
 }
 
-function gapLine(gap: string): Line {
-  return { text: `Gap: ${gap}`, tone: "muted", depth: 1 };
+function gapLines(verdict: Verdict, host?: StepWords): Line[] {
+  return gapsOf(verdict).map((gap) => ({ text: `Gap: ${gapText(gap, host)}`, tone: "muted", depth: 1 }));
 }

@@ -1,14 +1,25 @@
 import * as z from "zod";
 import { type StopCode, storedCode } from "./codes.ts";
 import type { Evaluation } from "./evaluation.ts";
+import type { StepKind } from "./next-steps.ts";
 import type { ContextView, UsageView } from "./usage.ts";
 import type { CriterionState, Verdict } from "./verdict.ts";
 
 export const runStatusSchema = z.enum(["active", "paused", "blocked", "budget_limited", "complete"]);
 export type RunStatus = z.infer<typeof runStatusSchema>;
 
+/** Plain text, or a next step that each host words. */
+export const pieceSchema = z.union([
+  z.string(),
+  z.object({ step: storedCode<StepKind>(), subject: z.string().optional() }),
+]);
+
 /** Why a run stopped. The message names the cause and the next step. */
-export const stopReasonSchema = z.object({ code: storedCode<StopCode>(), message: z.string() });
+export const stopReasonSchema = z.object({
+  code: storedCode<StopCode>(),
+  message: z.string(),
+  wording: z.array(pieceSchema).optional(),
+});
 export type StopReason = z.infer<typeof stopReasonSchema>;
 
 export const todoSchema = z.object({
@@ -35,6 +46,8 @@ export const questionSchema = z.object({
   message: z.string(),
   /** For `approval`: "approve" and "reject". Otherwise answers to send with `say`. */
   choices: z.array(z.string()),
+  /** The choices again, when one of them is a next step that each host words. */
+  steps: z.array(pieceSchema).optional(),
   /** What Assay observed. */
   evidence: z.array(z.string()),
   /** The Executor's own account, which nothing has verified. */

@@ -114,6 +114,27 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
+const check = z.string();
+const strings = z.array(z.string());
+
+/** Something that a verdict leaves unknown. Each holds no more than its sentence does. */
+const gapSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["exit-code-only", "base-unfinished", "own-witnesses"]), check }),
+  z.object({ kind: z.enum(["forgiven", "unloaded", "idle-tests"]), check, tests: z.string() }),
+  z.object({ kind: z.literal("skipped-check"), check, summary: z.string() }),
+  z.object({ kind: z.literal("replaced-check"), check, command: z.string() }),
+  z.object({ kind: z.literal("late-checks"), commands: strings }),
+  z.object({ kind: z.enum(["no-witness", "self-tested"]), criterion: z.string() }),
+  z.object({ kind: z.literal("idle-checks"), criterion: z.string(), checks: strings }),
+  z.object({ kind: z.literal("unrun-tests"), paths: strings, others: z.number(), isCertain: z.boolean() }),
+  z.object({ kind: z.literal("unseen-interface"), path: z.string(), others: z.number() }),
+  z.object({ kind: z.literal("dirty-submodule"), path: z.string() }),
+  z.object({ kind: z.enum(["no-checks", "no-sandbox"]) }),
+  // Only for people: nothing depends on what it says.
+  z.object({ kind: z.literal("note"), text: z.string() }),
+]);
+export type Gap = z.infer<typeof gapSchema>;
+
 /** Holds for one commit and one contract. Its lists are bounded, because the journal stores it. */
 export const verdictSchema = z.object({
   version: z.literal(1),
@@ -133,7 +154,10 @@ export const verdictSchema = z.object({
   /** The project has test files, and a check that runs tests counts by its exit code. */
   unreportedTests: z.boolean().optional(),
   findings: z.array(findingSchema),
+  /** The sentences of `typedGaps`. */
   gaps: z.array(z.string()),
+  /** Read them with `gapsOf`: they are dropped if another version stored a kind that this one lacks. */
+  typedGaps: z.array(gapSchema).optional().catch(undefined),
   sandboxed: z.boolean(),
   timing: z.object({ totalMs: z.number(), commandMs: z.number() }),
 });

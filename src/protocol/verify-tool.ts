@@ -22,7 +22,7 @@ export const toolInputSchema = z.strictObject({
 export type ToolInput = z.infer<typeof toolInputSchema>;
 
 /** A verdict as another agent may see it. */
-export const toolVerdictSchema = verdictSchema.extend({
+export const toolVerdictSchema = verdictSchema.omit({ typedGaps: true }).extend({
   evaluation: evaluationSchema.pick({ verdict: true, reason: true }).nullable(),
   nextStep: z.string(),
 });

@@ -1,4 +1,5 @@
 import { clip, counted, oneLine } from "../platform/text.ts";
+import { nextStep, textOf, type Words } from "../protocol/next-steps.ts";
 import type { CheckResult, Finding, TestFailure, Verdict } from "../protocol/verdict.ts";
 
 const changeWords: Record<TestFailure["change"], string> = {
@@ -24,6 +25,10 @@ export function failureReport(verdict: Verdict): string {
 
 /** One sentence on why the outcome is what it is. */
 export function verdictReason(verdict: Verdict): string {
+  return textOf(verdictWords(verdict));
+}
+
+export function verdictWords(verdict: Verdict): Words {
   const { outcome, checks, witnesses } = verdict;
   if (outcome === "review") return openFindings(verdict)[0]?.message ?? "The change needs review.";
   if (outcome === "pass" && witnesses[0]) {
@@ -31,10 +36,9 @@ export function verdictReason(verdict: Verdict): string {
   }
   const deciding = checks.filter((check) => check.outcome === outcome);
   if (!deciding[0]) {
-    const why = checks[0]
-      ? `${checks[0].id}: ${checks[0].summary}`
-      : "name a check with --check or in .assay/config.yaml.";
-    return `Nothing was checked; ${why}`;
+    return checks[0]
+      ? `Nothing was checked; ${checks[0].id}: ${checks[0].summary}`
+      : ["Nothing was checked; name a check ", nextStep("name_check"), "."];
   }
   if (outcome === "pass")
     return `${counted(deciding.length, "check")} passed, with no witness for the change.`;

@@ -1,5 +1,6 @@
 import { type Contract, tiedCriteria } from "../contract/contract.ts";
 import { git } from "../platform/git.ts";
+import { gapFields } from "../protocol/gaps.ts";
 import type { CheckResult, CriterionState, Finding, Verdict, Witness } from "../protocol/verdict.ts";
 import { isOpen, mayHaveLost } from "./compare/findings.ts";
 import { gapsWith } from "./compare/gaps.ts";
@@ -75,7 +76,7 @@ export function byPeriod(whole: Verdict, contract: Contract, periods: Period[]):
     proven: isProven(verdict.outcome, criteria),
     witnesses,
     witnessCount: witnesses.length === 0 ? 0 : Math.max(shared.length, verdict.witnessCount ?? 0),
-    gaps: gapsWith(verdict, criteria),
+    ...gapFields(gapsWith(verdict, criteria)),
   };
 }
 

@@ -2,8 +2,8 @@ import type { Refusal } from "../model/account.ts";
 import type { Failure } from "../model/model.ts";
 import { withheldNotices } from "../platform/snapshot.ts";
 import type { Evaluation } from "../protocol/evaluation.ts";
-import type { Outcome, Requirement, Verdict } from "../protocol/verdict.ts";
-import { gapText } from "./compare/gaps.ts";
+import { gapFields, gapsOf, noteGap } from "../protocol/gaps.ts";
+import type { Gap, Outcome, Requirement, Verdict } from "../protocol/verdict.ts";
 import type { Judge } from "./evaluator/call.ts";
 import { evaluate } from "./evaluator/evaluate.ts";
 import type { EvaluationInput } from "./evaluator/input.ts";
@@ -46,13 +46,16 @@ const stages: Stage[] = [
 
 async function compareChecks(candidate: Candidate): Promise<StageResult> {
   const verdict = await verifyWithFollowUps(candidate);
-  return { kind: "verdict", verdict: { ...verdict, gaps: [...snapshotGaps(candidate), ...verdict.gaps] } };
+  return {
+    kind: "verdict",
+    verdict: { ...verdict, ...gapFields([...snapshotGaps(candidate), ...gapsOf(verdict)]) },
+  };
 }
 
 /** What the commit lacks of the working tree that it was made from. */
-function snapshotGaps({ withheld = [], dirtySubmodules = [] }: Candidate): string[] {
-  const submodules = dirtySubmodules.toReversed().map((path) => gapText({ kind: "dirty-submodule", path }));
-  return [...withheldNotices(withheld), ...submodules];
+function snapshotGaps({ withheld = [], dirtySubmodules = [] }: Candidate): Gap[] {
+  const submodules = dirtySubmodules.toReversed().map((path): Gap => ({ kind: "dirty-submodule", path }));
+  return [...withheldNotices(withheld).map(noteGap), ...submodules];
 }
 
 async function askEvaluator(candidate: Candidate, verdict: Verdict | null): Promise<StageResult | null> {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Repository } from "../platform/repository.ts";
 import { withTempFolder } from "../platform/temp-folder.ts";
 import { clipMiddle } from "../platform/text.ts";
+import { nextStep, type Worded, worded } from "../protocol/next-steps.ts";
 import { mirror } from "./checkout/mirror.ts";
 import { prepareCheckout } from "./checkout/prepare.ts";
 import { planCheckout } from "./checkout/recipe.ts";
@@ -11,7 +12,7 @@ import { readLayout, writeTracked } from "./checkout/tree.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** `paths` are the top untracked paths that were laid in the worktree. They must never be committed. */
-export type Provision = { ok: true; paths: string[] } | { ok: false; message: string };
+export type Provision = { ok: true; paths: string[] } | ({ ok: false } & Worded);
 
 /** Fills the worktree's submodules as a checkout's are filled. A sparse one has only some of their folders. */
 export async function laySubmodules(
@@ -39,10 +40,13 @@ export async function provisionWorktree(
     const prepared = await prepareCheckout(bench, slot, recipe);
     if (!prepared.ok) {
       const { command, output } = prepared.failure;
-      const next = "Put that right, or name the right command with --setup or `setup` in .assay/config.yaml.";
       return {
         ok: false,
-        message: `\`${command}\` failed on the base. ${next}\n${clipMiddle(output.trim(), 2000)}`,
+        ...worded(
+          `\`${command}\` failed on the base. Put that right, or `,
+          nextStep("name_setup"),
+          `.\n${clipMiddle(output.trim(), 2000)}`,
+        ),
       };
     }
     await mirror({ from: slot.root, origin: slot.root, paths: prepared.paths }, worktree, new Map());

@@ -3,6 +3,7 @@ import { git, tryGit } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { dirtySubmodules, snapshot, type Uncommitted, type Withheld } from "../platform/snapshot.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep, type Wording } from "../protocol/next-steps.ts";
 import { languageOf } from "./change/paths.ts";
 
 const defaultBranches = ["origin/HEAD", "main", "master", "origin/main", "origin/master", "trunk"];
@@ -57,10 +58,7 @@ async function forkPoint(repository: Repository, commit: string): Promise<string
   const found = tip && (await tryGit(repository, ["merge-base", tip, commit])).stdout.toString().trim();
   // A clone of one commit takes whichever branch it was made from for the default one.
   if (found === commit && !(await findCommit(repository, `${commit}^`))) {
-    await refuseIfShallow(
-      repository,
-      "holds no earlier commit to compare with; once it does, name one with --base",
-    );
+    await refuseIfShallow(repository, "holds no earlier commit to compare with", nextStep("name_base_later"));
   }
   if (found) return found;
   await refuseIfShallow(repository, "does not reach the commit where this work left the default branch");
@@ -68,15 +66,15 @@ async function forkPoint(repository: Repository, commit: string): Promise<string
   throw new AssayError(
     "no_base",
     "This work shares no history with the default branch.",
-    "Name its base with --base REV.",
+    nextStep("name_base"),
   );
 }
 
-async function refuseIfShallow(repository: Repository, lack: string): Promise<void> {
+async function refuseIfShallow(repository: Repository, ...lack: Wording): Promise<void> {
   if ((await git(repository, ["rev-parse", "--is-shallow-repository"])) !== "true") return;
   throw new AssayError(
     "shallow_clone",
-    `This clone is shallow and ${lack}.`,
+    ["This clone is shallow and ", ...lack, "."],
     'Run `git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"`, or check out with `fetch-depth: 0`.',
   );
 }

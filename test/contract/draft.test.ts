@@ -6,7 +6,8 @@ import { draftContract } from "../../src/contract/draft.ts";
 import { pathMatcher } from "../../src/platform/paths.ts";
 import { openRepository } from "../../src/platform/repository.ts";
 import type { ContractFlags } from "../../src/protocol/engine.ts";
-import { choiceGaps, gapText } from "../../src/verifier/compare/gaps.ts";
+import { gapText } from "../../src/protocol/gaps.ts";
+import { choiceGaps } from "../../src/verifier/compare/gaps.ts";
 import { brokenSum, testRepository } from "../support/repository.ts";
 
 const configPath = ".assay/config.yaml";

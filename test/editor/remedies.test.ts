@@ -1,23 +1,61 @@
 import { expect, test } from "vitest";
 import { openProject } from "../../src/assay.ts";
-import { inEditorWords, nextStepFor } from "../../src/editor/remedies.ts";
+import { settle, unwrap } from "../../src/editor/engine-process/calls.ts";
+import { editorWords, inEditorWords, messageOf } from "../../src/editor/remedies.ts";
+import { reworded } from "../../src/editor/sidebar/reworded-snapshot.ts";
+import { escalations } from "../../src/milestone/state/escalations.ts";
+import { AssayError, errorWords } from "../../src/protocol/errors.ts";
+import { nextStep, worded } from "../../src/protocol/next-steps.ts";
 import { plainText, receipt } from "../../src/protocol/receipt.ts";
+import { questionSchema, stopReasonSchema } from "../../src/protocol/run.ts";
 import { testRepository } from "../support/repository.ts";
 
-test("the engine's advice names the editor's ways, and a project's own flags stay", async () => {
+test("the engine's advice names the editor's ways", async () => {
   const repository = testRepository({ "notes.txt": "one\n" });
   repository.write({ "notes.txt": "two\n" });
   const project = await openProject(repository.root);
 
-  const unchecked = plainText(receipt(await project.verify({ sandbox: "off" })));
-  expect(unchecked).toContain("--check");
-  expect(inEditorWords(unchecked)).not.toContain("--check");
-  expect(inEditorWords(unchecked)).toContain("in .assay/config.yaml");
+  const verdict = await project.verify({ sandbox: "off" });
+  expect(plainText(receipt(verdict))).toContain("--check");
+  const inEditor = plainText(receipt(verdict, { host: editorWords }));
+  expect(inEditor).not.toContain("--check");
+  expect(inEditor).toContain("in .assay/config.yaml");
 
   const noMilestone = await project.milestones.bundle().catch((error) => error);
   expect(noMilestone.nextStep).toContain("`assay milestone");
-  expect(nextStepFor(noMilestone)).toContain("Execute as Milestone");
+  expect(inEditorWords(errorWords(noMilestone))).toContain("Execute as Milestone");
+});
 
-  const output = "Run prettier with --check --base main";
-  expect(inEditorWords(output)).toBe(output);
+test("quoted text stays as it is, even where it reads like Assay's own advice", () => {
+  const output = "Bring it back with --again. See `assay status`. ";
+  expect(messageOf(worded(output, nextStep("start_run")))).toBe(`${output}Start an objective first.`);
+});
+
+test("the editor names the CLI only for what it cannot do itself", () => {
+  const steps = Object.entries(editorWords).filter(([, words]) => /--\w|`assay /.test(words("x")));
+  expect(steps.map(([step]) => step)).toEqual(["approve_final_requests", "redo_task"]);
+});
+
+test("a stored stop keeps its step, and shows its sentence when it has none that this version knows", () => {
+  const shown = (reason: object) => messageOf(stopReasonSchema.parse({ code: "idle", ...reason }));
+  const message = "Go on with `assay milestone run`.";
+  const stop = worded("Go on with ", nextStep("run_milestone"), ".");
+  expect(stop.message).toBe(message);
+  expect(shown(stop)).toBe("Go on with Run Milestone.");
+  expect(shown({ message })).toBe(message);
+  expect(shown({ message, wording: [{ step: "from_a_later_version" }] })).toBe(message);
+});
+
+test("an error keeps its step on the way from the engine's process", async () => {
+  const error = new AssayError("no_key", "There is no key.", nextStep("set_key", "SOME_KEY"));
+  const sent = JSON.parse(JSON.stringify(await settle(() => Promise.reject(error))));
+  expect(() => unwrap(sent)).toThrow(error);
+  expect(sent.refusal.words.nextStep).toEqual({ step: "set_key", subject: "SOME_KEY" });
+});
+
+test("the sidebar words the choices of a stored escalation", () => {
+  const question = questionSchema.parse(escalations.attempts({ id: "slugs", hash: "1" }, {}));
+  expect(question.choices).toEqual(["Split it: assay milestone split slugs"]);
+  const { milestone } = reworded({ kind: "milestone", milestone: { tasks: [{ question }] } });
+  expect(milestone.tasks[0].question.choices).toEqual(["Split it"]);
 });

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import type { Driving, RunChoices } from "../../protocol/engine.ts";
-import { AssayError } from "../../protocol/errors.ts";
+import { AssayError, errorWords } from "../../protocol/errors.ts";
 import type { Driven } from "../drives.ts";
-import { nextStepFor } from "../remedies.ts";
+import { inEditorWords } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
 
 const approveEach = "Approve Each Command";
@@ -42,7 +42,7 @@ async function chooseWithoutSandbox(
   const { project } = await workspace.open();
   const { globalState } = workspace.context;
   const key = `withoutSandbox:${project.root}`;
-  const detail = `${problem.message} ${nextStepFor(problem)}\n\nWithout it the Executor works in its own worktree, but its commands can read, change and reach whatever you can. You can approve each command of the built-in Executor first; checks still run its code unasked. Assay remembers this choice for ${project.root}.`;
+  const detail = `${inEditorWords(errorWords(problem))}\n\nWithout it the Executor works in its own worktree, but its commands can read, change and reach whatever you can. You can approve each command of the built-in Executor first; checks still run its code unasked. Assay remembers this choice for ${project.root}.`;
   const answer =
     globalState.get(key) ??
     (await vscode.window.showWarningMessage(

@@ -1,12 +1,13 @@
 import * as vscode from "vscode";
 import type { Project, VerifyRequest } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { gapFields, gapsOf, noteGap } from "../../protocol/gaps.ts";
 import { plainText, receipt } from "../../protocol/receipt.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
 import { unsavedGaps } from "../documents.ts";
 import { askText, confirm, reportingErrors } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
-import { inEditorWords } from "../remedies.ts";
+import { editorWords } from "../remedies.ts";
 import { withoutIcons } from "../text.ts";
 import { showReport } from "../views/reports.ts";
 import type { TestingView } from "../views/testing.ts";
@@ -22,7 +23,7 @@ export async function verify(workspace: Workspace, testing: TestingView): Promis
     const verified = request && (await verifyAsking(project, request));
     if (!verified) return;
     await testing.showWorkingTree(project, verified.verdict);
-    await showReport("Receipt", inEditorWords(plainText(receipt(verified.verdict))));
+    await showReport("Receipt", plainText(receipt(verified.verdict, { host: editorWords })));
     // The command does not wait: a notification may stay unanswered for ever.
     void reportingErrors(() => withAccepted(verified.request, verified.verdict).then(verifyAndShow));
   };
@@ -42,7 +43,9 @@ export async function verifyAsking(
       (progress) => project.verify({ ...request, ...progress }),
       token,
     );
-    return verdict ? { request, verdict: { ...verdict, gaps: [...verdict.gaps, ...unsaved] } } : null;
+    return verdict
+      ? { request, verdict: { ...verdict, ...gapFields([...gapsOf(verdict), ...unsaved.map(noteGap)]) } }
+      : null;
   } catch (error) {
     const supplied = await supplyFor(error, project);
     return supplied && verifyAsking(project, { ...request, ...supplied }, token);

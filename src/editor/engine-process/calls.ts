@@ -1,6 +1,7 @@
 import type { Failure, Model, ModelRequest, Reply } from "../../assay.ts";
 import type { RunChoices, StartRequest } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import type { Wording } from "../../protocol/next-steps.ts";
 
 /** Work that lasts. Each takes options as its last argument, which travel apart. */
 export type Job =
@@ -30,7 +31,7 @@ export interface EngineCalls {
 /** What the engine's process calls in the window. */
 export interface WindowCalls {
   callback(name: string, argument: unknown): unknown;
-  warn(message: string): void;
+  warn(message: string, wording?: Wording): void;
   key(variable: string): Promise<string | undefined>;
   openModel(name: string): Promise<Settled<Omit<Model, "send">>>;
   send(model: string, requestId: string, request: Omit<ModelRequest, "signal">): Promise<Reply | Failure>;
@@ -38,21 +39,21 @@ export interface WindowCalls {
 }
 
 /** A copy of an error loses its class, so an `AssayError` travels as its fields. */
-type Settled<T> = { value: T } | { refusal: Pick<AssayError, "code" | "message" | "nextStep"> };
+type Settled<T> = { value: T } | { refusal: Pick<AssayError, "code" | "words"> };
 
 export async function settle<T>(work: () => Promise<T>): Promise<Settled<T>> {
   try {
     return { value: await work() };
   } catch (error) {
     if (!(error instanceof AssayError)) throw error;
-    return { refusal: { code: error.code, message: error.message, nextStep: error.nextStep } };
+    return { refusal: { code: error.code, words: error.words } };
   }
 }
 
 export function unwrap<T>(settled: Settled<T>): T {
   if ("value" in settled) return settled.value;
-  const { code, message, nextStep } = settled.refusal;
-  throw new AssayError(code, message, nextStep);
+  const { code, words } = settled.refusal;
+  throw new AssayError(code, words.message, words.nextStep);
 }
 
 /** A call may last as long as a run does. */

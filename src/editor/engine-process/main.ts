@@ -41,7 +41,7 @@ async function perform({ job, root, settings, requireTodos, values, callbacks }:
     hostedModel,
     settings: () => settings,
     requireTodos,
-    onWarning: (message) => void window.warn(message).catch(ignoreClosed),
+    onWarning: (message, wording) => void window.warn(message, wording).catch(ignoreClosed),
   });
   const relays = callbacks.map((name) => [
     name,

@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
-import { describeError } from "../../protocol/errors.ts";
+import { errorWords } from "../../protocol/errors.ts";
 import type { PlanReview } from "../../protocol/planning.ts";
 import { followDocuments } from "../documents.ts";
+import { inEditorWords } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
 
 export interface Reading {
@@ -47,7 +48,7 @@ export class PlanReadings implements vscode.Disposable {
     this.#newestRead.set(document, ticket);
     const reading = await this.reviewOf(document).then(
       (review) => ({ document, review, failure: null }),
-      (error: unknown) => ({ document, review: null, failure: describeError(error) }),
+      (error: unknown) => ({ document, review: null, failure: inEditorWords(errorWords(error)) }),
     );
     const isWanted = this.#newestRead.get(document) === ticket && this.#isPlan(document.uri);
     if (isWanted && !document.isClosed) this.#read.fire(reading);

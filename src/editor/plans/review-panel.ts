@@ -1,13 +1,13 @@
 import * as vscode from "vscode";
 import { isAboutConfig } from "../../protocol/checkpoint.ts";
-import { AssayError } from "../../protocol/errors.ts";
+import { AssayError, errorWords } from "../../protocol/errors.ts";
 import type { PlanReview } from "../../protocol/planning.ts";
 import type { ReviewMessage, ReviewSnapshot } from "../../protocol/webview.ts";
 import { rangeOfLine } from "../documents.ts";
 import { log } from "../log.ts";
 import { reportingErrors } from "../notifications.ts";
 import { showPage } from "../page.ts";
-import { nextStepFor } from "../remedies.ts";
+import { inEditorWords } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
 import { assertUndecided, checkOnBase, execute, rework, savedReview } from "./actions.ts";
 import { asFirstDecision } from "./decisions.ts";
@@ -97,7 +97,7 @@ export class ReviewPanel {
       const perform = () => this.#perform(action);
       await (action.type === "check" ? perform() : asFirstDecision(action.reviewId, perform));
     } catch (error) {
-      if (error instanceof AssayError) this.#show({ refusal: `${error.message} ${nextStepFor(error)}` });
+      if (error instanceof AssayError) this.#show({ refusal: inEditorWords(errorWords(error)) });
       throw error;
     } finally {
       await this.refresh();

@@ -4,7 +4,7 @@ import { describeError } from "../../protocol/errors.ts";
 import { followDocuments, rangeOfLine } from "../documents.ts";
 import { log } from "../log.ts";
 import type { PlanReadings } from "../plans/readings.ts";
-import { inEditorWords } from "../remedies.ts";
+import { messageOf } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
 
 type Remark = Pick<CheckpointFinding, "layer" | "line" | "message">;
@@ -47,11 +47,12 @@ export function registerDiagnostics(workspace: Workspace, readings: PlanReadings
 }
 
 function inPlan(finding: CheckpointFinding): Remark {
-  return isAboutConfig(finding) ? { ...finding, line: 1, message: describeFinding(finding) } : finding;
+  const said = { ...finding, message: messageOf(finding) };
+  return isAboutConfig(finding) ? { ...said, line: 1, message: describeFinding(said) } : said;
 }
 
 function diagnostic(document: vscode.TextDocument, { layer, line, message }: Remark): vscode.Diagnostic {
-  const made = new vscode.Diagnostic(rangeOfLine(document, line), inEditorWords(message), severities[layer]);
+  const made = new vscode.Diagnostic(rangeOfLine(document, line), message, severities[layer]);
   made.source = "Assay";
   return made;
 }

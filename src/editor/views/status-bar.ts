@@ -4,7 +4,7 @@ import { costText } from "../../protocol/numbers.ts";
 import type { CommandName, RunState, RunView } from "../../protocol/run.ts";
 import type { UsageView } from "../../protocol/usage.ts";
 import type { MilestoneSnapshot } from "../../protocol/webview.ts";
-import { commandButtons, inEditorWords, type Remedy } from "../remedies.ts";
+import { commandButtons, messageOf, type Remedy } from "../remedies.ts";
 import { withoutIcons, withoutMarkdown } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -57,7 +57,7 @@ export function statusBarItem(workspace: Workspace): vscode.Disposable {
 function ofRun(run: RunView): Summary {
   const proven = run.criteria.filter(({ state }) => state === "proven").length;
   const lines = [
-    run.reason?.message ?? run.doing ?? run.name,
+    run.reason ? messageOf(run.reason) : (run.doing ?? run.name),
     `${proven} of ${run.criteria.length} proven · turn ${run.turn} · ${spent(run.usage)}`,
   ];
   return {
@@ -76,7 +76,7 @@ function ofMilestone({ milestone, atWork }: MilestoneSnapshot): Summary {
     state: milestoneState(milestone, atWork?.run),
     name,
     lines: [
-      reason?.message ?? (atWork ? `Task ${atWork.task}` : name),
+      reason ? messageOf(reason) : atWork ? `Task ${atWork.task}` : name,
       `${progressOf(milestone)} · ${spent(usage)}`,
     ],
     commands: milestoneCommands(milestone),
@@ -91,7 +91,7 @@ function spent(usage: Pick<UsageView, "tokens" | "requests" | "costUsd"> & Parti
 function tooltip({ lines, commands }: Summary): vscode.MarkdownString {
   const valid = actions.filter(({ when }) => commands.includes(when));
   const links = valid.map(({ label, command }) => `[${label}](command:${command})`).join(" · ");
-  const paragraphs = lines.map((line) => withoutMarkdown(inEditorWords(line)));
+  const paragraphs = lines.map((line) => withoutMarkdown(line));
   const markdown = new vscode.MarkdownString([...paragraphs, links].join("\n\n"));
   markdown.isTrusted = { enabledCommands: valid.map(({ command }) => command) };
   return markdown;

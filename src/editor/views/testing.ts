@@ -3,7 +3,6 @@ import * as vscode from "vscode";
 import type { Project } from "../../protocol/engine.ts";
 import type { CheckResult, Verdict } from "../../protocol/verdict.ts";
 import { reportingErrors } from "../notifications.ts";
-import { inEditorWords } from "../remedies.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { locate } from "./evidence.ts";
@@ -138,7 +137,7 @@ function report(
   if (state === "passed" || state === "skipped") run[state](item);
   if (state === "failed" || state === "errored") {
     // A string is shown as it is, never as Markdown.
-    const message = new vscode.TestMessage(node.failure ? node.message : inEditorWords(node.message));
+    const message = new vscode.TestMessage(node.message);
     message.location = location ?? undefined;
     run[state](item, message);
   }

@@ -6,8 +6,9 @@ import { failed } from "../../agent/tool.ts";
 import type { ModelProxy } from "../../model/proxy/proxy.ts";
 import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
 import type { Running, Shell } from "../../platform/shell.ts";
-import { AssayError, describeError } from "../../protocol/errors.ts";
+import { AssayError, errorWords } from "../../protocol/errors.ts";
 import { subjectsOf } from "../../protocol/grants.ts";
+import { worded } from "../../protocol/next-steps.ts";
 import { type Executor, standingInstructions, type Turn, type TurnEnd } from "../executor.ts";
 import type { FoundAgent } from "./agent.ts";
 import { Connection } from "./connection.ts";
@@ -82,7 +83,7 @@ export class AcpExecutor implements Executor {
       if (turn.signal.aborted) return { kind: "aborted" };
       // Thrown, the prompt goes back in the queue. Returned, the turn's work is committed.
       if (watch.requests === 0 || !(error instanceof AssayError)) throw error;
-      return { kind: "broke", reason: { code: error.code, message: describeError(error) } };
+      return { kind: "broke", reason: { code: error.code, ...worded(errorWords(error)) } };
     }
   }
 

@@ -6,6 +6,7 @@ import { commandEnvironment } from "../../platform/environment.ts";
 import { withTempFolder } from "../../platform/temp-folder.ts";
 import { clip, isSameName, isVersionAtLeast, oneLine } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import type { Agent, FoundAgent, Hookup, Login } from "./agent.ts";
 import { homeEnvironment } from "./home.ts";
 import { onSubscription } from "./login.ts";
@@ -61,11 +62,11 @@ function wireTo(modelId: string, { name, wires }: Agent): Wire {
   const wire = wires.find((spoken) => wiresOf(modelId).includes(spoken));
   if (wire) return wire;
   const providers = wires.filter((spoken) => spoken !== "responses" || wires.length === 1);
-  throw new AssayError(
-    "wrong_wire",
-    `${name} cannot speak to ${modelId}.`,
-    `Choose a model from ${providers.map((spoken) => wireProviders[spoken]).join(", or from ")}, or use --executor builtin.`,
-  );
+  throw new AssayError("wrong_wire", `${name} cannot speak to ${modelId}.`, [
+    `Choose a model from ${providers.map((spoken) => wireProviders[spoken]).join(", or from ")}, or `,
+    nextStep("use_builtin_executor"),
+    ".",
+  ]);
 }
 
 function agentNamed(name: string, ownAgents: Record<string, OwnAgent>): Agent {

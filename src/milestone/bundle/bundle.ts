@@ -4,6 +4,7 @@ import { redactTogether } from "../../model/redaction/redact.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { counted } from "../../platform/text.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
+import { gapFields } from "../../protocol/gaps.ts";
 import { type MarkdownLine, markdownSections } from "../../protocol/markdown.ts";
 import { finalCheckText, progressOf, standingText } from "../../protocol/milestone-text.ts";
 import { grouped } from "../../protocol/numbers.ts";
@@ -132,7 +133,7 @@ function verdict(task: BundleTask, tip: string, site: string | null): Lines {
     // Gaps and accepted findings have sections of their own.
     ...evidenceLines({
       ...verdict,
-      gaps: [],
+      ...gapFields([]),
       // The bundle is published, and screenshots stay on this machine.
       checks: verdict.checks.map((check) => ({ ...check, screenshots: undefined })),
       findings: verdict.findings.filter(({ severity }) => severity !== "accepted"),

@@ -1,7 +1,8 @@
 import { runsAlike } from "../../contract/checks.ts";
 import type { Check } from "../../contract/contract.ts";
+import { gapsOf, gapText } from "../../protocol/gaps.ts";
 import { code } from "../../protocol/receipt-summary.ts";
-import type { CriterionState } from "../../protocol/verdict.ts";
+import type { CriterionState, Gap } from "../../protocol/verdict.ts";
 import type { BundleFacts, BundleTask } from "./facts.ts";
 
 const weakStates: Partial<Record<CriterionState, string>> = {
@@ -91,12 +92,12 @@ function weakCriteria({ id, verdict }: BundleTask): string[] {
 /** A gap that several tasks share is told once. A check that a task left out is none, once the final commit passed it. */
 function verdictGaps({ milestone }: BundleFacts, verified: BundleTask[]): string[] {
   const passed = milestone.finalCheck?.checks.filter(({ outcome }) => outcome === "pass") ?? [];
-  const isClosed = (gap: string) => passed.some(({ id }) => gap.startsWith(`Check ${id} was left out.`));
-  const gaps = new Set(
-    verified.flatMap(({ verdict }) => verdict?.gaps ?? []).filter((gap) => !isClosed(gap)),
-  );
-  return [...gaps].map((gap) => {
-    const sharing = verified.filter(({ verdict }) => verdict?.gaps.includes(gap));
-    return `${gap} (${sharing.map(({ id }) => code(id)).join(", ")})`;
-  });
+  const isClosed = (gap: Gap) => gap.kind === "skipped-check" && passed.some(({ id }) => id === gap.check);
+  const sharing = new Map<string, Set<string>>();
+  for (const { id, verdict } of verified) {
+    const open = verdict ? gapsOf(verdict).filter((gap) => !isClosed(gap)) : [];
+    for (const text of open.map((gap) => gapText(gap)))
+      sharing.set(text, (sharing.get(text) ?? new Set<string>()).add(code(id)));
+  }
+  return [...sharing].map(([text, tasks]) => `${text} (${[...tasks].join(", ")})`);
 }

@@ -2,6 +2,7 @@ import { execa } from "execa";
 import * as z from "zod";
 import { parseJson } from "../../platform/jsonl.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 
 const timeoutMs = 120_000;
 const notLoggedInExit = 4;
@@ -86,11 +87,11 @@ async function gh({ root }: GitHub, args: string[], input: string): Promise<stri
   if (exitCode === notLoggedInExit)
     throw new AssayError("gh_logged_out", "gh is not logged in.", "Run `gh auth login`, then publish again.");
   if (exitCode === undefined && !timedOut) {
-    throw new AssayError(
-      "no_gh",
-      "Publishing needs the GitHub CLI, and gh is not on PATH.",
-      "Install it from https://cli.github.com, or paste `assay milestone bundle` into a pull request yourself.",
-    );
+    throw new AssayError("no_gh", "Publishing needs the GitHub CLI, and gh is not on PATH.", [
+      "Install it from https://cli.github.com, or paste ",
+      nextStep("show_bundle"),
+      " into a pull request yourself.",
+    ]);
   }
   throw new AssayError(
     "gh_failed",

@@ -8,6 +8,7 @@ import type { Repository } from "../../platform/repository.ts";
 import { secretsAdded } from "../../platform/secret-scanner.ts";
 import { clip, counted, oneLine, unmistakable } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import { printable } from "../../protocol/printable.ts";
 import { blobReader, readEdit } from "../../verifier/change/blobs.ts";
 import { addedSecrets } from "../../verifier/change/secrets.ts";
@@ -31,11 +32,13 @@ export async function publish(
   const facts = await gatherFacts(surroundings, ledger);
   const { name, status, branch, base, tip, tasks } = facts.milestone;
   if (!tasks.some(({ state }) => state === "verified")) {
-    throw new AssayError(
-      "nothing_verified",
-      "No task is verified, so there is nothing to publish.",
-      "See `assay milestone status`, and go on with `assay milestone run`.",
-    );
+    throw new AssayError("nothing_verified", "No task is verified, so there is nothing to publish.", [
+      "See ",
+      nextStep("see_milestone"),
+      ", and go on with ",
+      nextStep("run_milestone"),
+      ".",
+    ]);
   }
   const remote = await chooseRemote(repository, options.remote);
   const github = { root: repository.root, repo: remote.repo };

@@ -7,6 +7,7 @@ import { defectsIn } from "../../planning/checkpoint.ts";
 import { type CheckpointFinding, type ContextEstimate, describeFinding } from "../../protocol/checkpoint.ts";
 import type { RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import type { Backlog } from "../backlog.ts";
 import { checksOf, contractOf, readShared } from "../packet/contract.ts";
 import type { FrozenPlan } from "../state/history.ts";
@@ -145,9 +146,8 @@ export function refuseDefects(findings: CheckpointFinding[]): void {
   const defects = defectsIn(findings);
   if (defects.length === 0) return;
   const lines = defects.slice(0, findingsShown).map(describeFinding);
-  throw new AssayError(
-    "bad_packets",
-    lines.join("\n"),
-    "Nothing was launched. Mend these; `assay milestone check` tests the packets.",
-  );
+  throw new AssayError("bad_packets", lines.join("\n"), [
+    "Nothing was launched. Mend these; ",
+    nextStep("check_packets"),
+  ]);
 }

@@ -13,6 +13,7 @@ import { makeFolder } from "../../platform/repository.ts";
 import type { Driving, RunChoices } from "../../protocol/engine.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { MilestoneDriving, MilestoneView } from "../../protocol/milestone.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import { readWorkingSources, type Sources } from "../backlog.ts";
 import { examine } from "../checkpoint/check.ts";
 import { announce, type Dispatch, milestoneAccount, planningOptions } from "../dispatch/dispatch.ts";
@@ -96,11 +97,11 @@ export async function rejectTask(
     const situation = await readSituation(surroundings, ledger);
     const { packet, history, state } = taskNamed(situation, id);
     if (!history.acceptance)
-      throw new AssayError(
-        "wrong_state",
-        `${id} is ${state}, not verified.`,
-        "See `assay milestone status`.",
-      );
+      throw new AssayError("wrong_state", `${id} is ${state}, not verified.`, [
+        "See ",
+        nextStep("see_milestone"),
+        ".",
+      ]);
     if (!why.trim())
       throw new AssayError("empty_reason", "The reason is empty.", "Say what is wrong in a few words.");
     const setback = {

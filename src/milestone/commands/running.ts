@@ -8,6 +8,7 @@ import type { CheckpointFinding } from "../../protocol/checkpoint.ts";
 import type { RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneDriving, MilestoneView } from "../../protocol/milestone.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import { shortfall } from "../../verifier/evaluator/judge.ts";
 import { examine, refuseDefects } from "../checkpoint/check.ts";
 import { badPins } from "../checkpoint/rules.ts";
@@ -24,11 +25,11 @@ export async function asDispatcher<T>(repository: Repository, work: () => Promis
   assertOwner();
   const lease = await tryLease(dispatcherLease(repository));
   if (!lease) {
-    throw new AssayError(
-      "already_running",
-      "A milestone is running in another window or terminal.",
-      "Follow it with `assay milestone status`, or pause it.",
-    );
+    throw new AssayError("already_running", "A milestone is running in another window or terminal.", [
+      "Follow it with ",
+      nextStep("see_milestone"),
+      ", or pause it.",
+    ]);
   }
   try {
     liftPause(repository);
@@ -163,9 +164,5 @@ export async function checkPackets(
 }
 
 function noPackets(): AssayError {
-  return new AssayError(
-    "no_packets",
-    "There are no packets in .assay/tasks/.",
-    "Write some, or have the Planner do it with `assay milestone start PLAN`.",
-  );
+  return new AssayError("no_packets", "There are no packets in .assay/tasks/.", nextStep("draft_packets"));
 }

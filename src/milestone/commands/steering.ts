@@ -3,6 +3,7 @@ import { assertOwner, type Surroundings } from "../../objective/host.ts";
 import { isLeased } from "../../platform/lease.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneAnswer } from "../../protocol/milestone.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import { dispatcherLease, type Ledger } from "../state/ledger.ts";
 import { readSituation } from "../state/situation.ts";
 import type { Standing } from "../state/standing.ts";
@@ -52,11 +53,11 @@ function addressee(tasks: Standing[], { type, questionId }: MilestoneAnswer): St
   const task = atWork ?? (named.length === 1 ? named[0] : undefined);
   if (task) return task;
   if (asking.length === 0)
-    throw new AssayError("wrong_state", "No question is pending.", "See `assay milestone status`.");
+    throw new AssayError("wrong_state", "No question is pending.", ["See ", nextStep("see_milestone"), "."]);
   const pending = asking.map(({ packet, question }) => `${question?.id} (${packet.id})`).join(", ");
-  const nextStep = `Name one with --id: ${pending}.`;
-  if (questionId) throw new AssayError("stale_question", `${questionId} is no pending question.`, nextStep);
-  throw new AssayError("several_questions", "Several questions are pending.", nextStep);
+  const next = nextStep("name_question", pending);
+  if (questionId) throw new AssayError("stale_question", `${questionId} is no pending question.`, next);
+  throw new AssayError("several_questions", "Several questions are pending.", next);
 }
 
 /** The entry stops the dispatcher between tasks, and the command stops the task that it may be driving. */
@@ -64,11 +65,11 @@ export async function halt(surroundings: Surroundings, ledger: Ledger, how: "pau
   assertOwner();
   const { repository } = surroundings;
   if (!isLeased(dispatcherLease(repository))) {
-    throw new AssayError(
-      "wrong_state",
-      `There is nothing to ${how}: the milestone is not running.`,
-      "See `assay milestone status`.",
-    );
+    throw new AssayError("wrong_state", `There is nothing to ${how}: the milestone is not running.`, [
+      "See ",
+      nextStep("see_milestone"),
+      ".",
+    ]);
   }
   if (!ledger.read().pauseAsked) ledger.append({ type: "pause", asked: true });
   const deadline = Date.now() + haltPatienceMs;

@@ -1,5 +1,6 @@
 import { isOverBudget } from "../../protocol/codes.ts";
-import { AssayError, describeError } from "../../protocol/errors.ts";
+import { AssayError, errorWords } from "../../protocol/errors.ts";
+import { worded } from "../../protocol/next-steps.ts";
 import type { RunStatus, StopReason } from "../../protocol/run.ts";
 import type { Entry } from "../state/history.ts";
 import { isPauseAsked } from "../state/ledger.ts";
@@ -73,5 +74,5 @@ function stopFor(dispatch: Dispatch, error: unknown): Stop {
   if (stop) return stop;
   if (!(error instanceof AssayError)) throw error;
   const status = isOverBudget(error.code) ? "budget_limited" : "paused";
-  return { status, reason: { code: error.code, message: describeError(error) } };
+  return { status, reason: { code: error.code, ...worded(errorWords(error)) } };
 }

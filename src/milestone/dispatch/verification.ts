@@ -4,6 +4,7 @@ import { approveRequests, pendingRequests } from "../../contract/requests.ts";
 import { verifierShell } from "../../objective/shells.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { FinalCheck } from "../../protocol/milestone.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import type { CheckResult, Finding, TestFailure } from "../../protocol/verdict.ts";
 import { compareRuns, isGreen, isRed, isWhole, testsOf } from "../../verifier/compare/comparison.ts";
 import type { CheckRun } from "../../verifier/running/check-run.ts";
@@ -113,7 +114,7 @@ function refuseUnapproved(requests: string[]): void {
   throw new AssayError(
     "unapproved_request",
     `The checks on the final commit ask for what you have yet to approve: ${requests.join(", ")}.`,
-    "To approve it, run `assay milestone run --allow-requests`.",
+    nextStep("approve_final_requests"),
   );
 }
 

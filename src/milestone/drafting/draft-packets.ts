@@ -4,6 +4,7 @@ import { renderedCheckHint } from "../../planning/prompts.ts";
 import { clipMiddle } from "../../platform/text.ts";
 import { type CheckpointFinding, describeFinding } from "../../protocol/checkpoint.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import { loadBacklog, type Sources } from "../backlog.ts";
 import type { Packet } from "../packet/packet.ts";
 import { type Draft, filesOf, readReply } from "./reply.ts";
@@ -40,11 +41,11 @@ export function draftPackets(planner: Planner, input: Drafting): Promise<Draft> 
 }
 
 function noPackets(): never {
-  throw new AssayError(
-    "no_packets",
-    `The Planner wrote no packet in ${maxMends + 1} tries.`,
-    "Choose another model, or write the packets in .assay/tasks/ and use `assay milestone run`.",
-  );
+  throw new AssayError("no_packets", `The Planner wrote no packet in ${maxMends + 1} tries.`, [
+    "Choose another model, or write the packets in .assay/tasks/ and use ",
+    nextStep("run_milestone"),
+    ".",
+  ]);
 }
 
 /** The check that would have caught what the Owner rejected, in the Planner's words. */

@@ -1,6 +1,7 @@
 import type { Attempt } from "../../objective/attempts.ts";
 import { digest } from "../../platform/digest.ts";
 import { type CheckpointFinding, describeFinding } from "../../protocol/checkpoint.ts";
+import { nextStep, textOf, type Wording } from "../../protocol/next-steps.ts";
 import type { Question, QuestionCategory, StopReason } from "../../protocol/run.ts";
 import type { Packet } from "../packet/packet.ts";
 import type { TaskHistory } from "./history.ts";
@@ -10,14 +11,15 @@ function question(
   category: QuestionCategory,
   message: string,
   evidence: string[],
-  choices: string[],
+  steps: Wording,
 ): Question {
   const id = `q-${digest([packet.id, packet.hash, message, evidence], 6)}`;
-  return { id, category, message, evidence, choices, unverified: null };
+  const choices = steps.map((step) => textOf(step));
+  const isPlain = steps.every((step) => typeof step === "string");
+  return { id, category, message, evidence, choices, ...(!isPlain && { steps }), unverified: null };
 }
 
 const editPacket = ({ file }: Packet): string => `Edit ${file}, then run the milestone again`;
-const split = ({ id }: Packet): string => `Split it: assay milestone split ${id}`;
 
 /** What the dispatcher asks the Owner. Code picks the category, never a model. */
 export const escalations = {
@@ -27,7 +29,7 @@ export const escalations = {
       "attempts",
       `${packet.id} has had both its launches, and is not verified.`,
       setback ? [setback.failure] : [],
-      [split(packet)],
+      [nextStep("split_task", packet.id)],
     ),
 
   limit: (packet: Packet, { reason }: Attempt): Question =>
@@ -35,7 +37,7 @@ export const escalations = {
       reason?.code === "output_cap"
         ? `Raise output_cap in ${packet.file}`
         : "Raise the setting contextCeiling",
-      split(packet),
+      nextStep("split_task", packet.id),
     ]),
 
   stale: (packet: Packet): Question =>

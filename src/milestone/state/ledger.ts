@@ -9,6 +9,7 @@ import { assertNotLost } from "../../platform/lease.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { counted } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import { addUp, type Entry, entrySchema, type History } from "./history.ts";
 
 const version = 2;
@@ -65,11 +66,7 @@ export function currentLedger(repository: Repository): Ledger | null {
 export function requireLedger(repository: Repository): Ledger {
   const ledger = currentLedger(repository);
   if (ledger) return ledger;
-  throw new AssayError(
-    "no_milestone",
-    "This repository has no milestone.",
-    "Start one with `assay milestone start PLAN`.",
-  );
+  throw new AssayError("no_milestone", "This repository has no milestone.", nextStep("start_milestone"));
 }
 
 export function newLedger(
@@ -125,7 +122,7 @@ function read(file: string): { history: History; damaged: number } {
   throw new AssayError(
     "damaged_ledger",
     `${file} is missing or damaged, so Assay cannot tell how often each task has been launched.`,
-    "Restore it, or start a new milestone with --replace.",
+    ["Restore it, or ", nextStep("replace_milestone"), "."],
   );
 }
 
@@ -138,7 +135,7 @@ export async function tipOf(repository: Repository, ledger: Ledger): Promise<str
   throw new AssayError(
     "branch_rewritten",
     `${ledger.branch} no longer holds the commits that were verified.`,
-    `Put it back with \`git branch -f ${ledger.branch} ${tip}\`, or start a new milestone with --replace.`,
+    [`Put it back with \`git branch -f ${ledger.branch} ${tip}\`, or `, nextStep("replace_milestone"), "."],
   );
 }
 

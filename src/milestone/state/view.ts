@@ -3,7 +3,8 @@ import type { Surroundings } from "../../objective/host.ts";
 import { isLeased } from "../../platform/lease.ts";
 import { peakOf } from "../../protocol/checkpoint.ts";
 import { laneOf, type MilestoneView, type TaskView } from "../../protocol/milestone.ts";
-import { finalObstacleText } from "../../protocol/milestone-text.ts";
+import { finalObstacle } from "../../protocol/milestone-text.ts";
+import { nextStep, worded } from "../../protocol/next-steps.ts";
 import { dispatcherLease, type Ledger } from "./ledger.ts";
 import { finalCheckOf, isComplete, readSituation, type Situation, tasksAreDone } from "./situation.ts";
 import type { Standing } from "./standing.ts";
@@ -48,15 +49,18 @@ function statusOf(
   if (driven) return { status: "active", reason: null };
   const final = finalCheckOf(situation);
   if (final && tasksAreDone(situation)) {
-    const message = finalObstacleText(final, branch);
+    const why = worded(finalObstacle(final, branch));
     return final.outcome === "fail"
-      ? { status: "blocked", reason: { code: "final_check_failed", message } }
-      : { status: "paused", reason: { code: "inconclusive", message } };
+      ? { status: "blocked", reason: { code: "final_check_failed", ...why } }
+      : { status: "paused", reason: { code: "inconclusive", ...why } };
   }
   if (tasks.length === 0 || tasksAreDone(situation) || tasks.some(({ next }) => next)) {
     return {
       status: "paused",
-      reason: { code: "idle", message: "Nothing is dispatching. Go on with `assay milestone run`." },
+      reason: {
+        code: "idle",
+        ...worded("Nothing is dispatching. Go on with ", nextStep("run_milestone"), "."),
+      },
     };
   }
   const asking = tasks.filter(({ question }) => question).map(({ packet }) => packet.id);

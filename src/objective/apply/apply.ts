@@ -9,6 +9,7 @@ import { checkoutName, type Repository } from "../../platform/repository.ts";
 import type { ErrorCode } from "../../protocol/codes.ts";
 import type { Applied, ApplyOptions } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep, type Warn, type Words, warnWith } from "../../protocol/next-steps.ts";
 import { planCommit } from "./commit.ts";
 import { diskAt } from "./files.ts";
 import { type Obstacle, planChanges } from "./plan.ts";
@@ -30,7 +31,7 @@ export function applyChange(
   repository: Repository,
   change: Delivery,
   { commit = false, force = false, anyBranch = force, again = false }: ApplyOptions,
-  warn: (message: string) => void,
+  warn: Warn,
 ): Promise<Applied> {
   return exclusively(repository, warn, async () => {
     const place = checkoutOf(repository);
@@ -63,7 +64,7 @@ export function applyChange(
 
     const made = await transact(repository, plan, { before, after: merged.tree }, commitPlan);
     if (leftOut.length > 0)
-      warn(`What you took out of ${listed(leftOut)} stays out. Bring it back with --again.`);
+      warnWith(warn, `What you took out of ${listed(leftOut)} stays out. `, nextStep("apply_again"));
     return { files: changes.map(({ path }) => path), commit: made };
   });
 }
@@ -122,7 +123,7 @@ function refusal(
   { branch }: Delivery,
 ) {
   const byHand = `merge the branch ${branch} yourself`;
-  const words: Record<typeof why, [code: ErrorCode, cause: string, nextStep: string]> = {
+  const words: Record<typeof why, [code: ErrorCode, cause: string, next: Words]> = {
     conflict: [
       "apply_conflict",
       "the change conflicts with yours in",
@@ -132,7 +133,7 @@ function refusal(
     taken_out: [
       "taken_out",
       "the change was applied before, and a part was since taken out of",
-      "Bring it back with --again.",
+      nextStep("apply_again"),
     ],
     masked: [
       "apply_conflict",
@@ -148,8 +149,8 @@ function refusal(
     submodule: ["apply_unsupported", "the change adds, moves or removes a submodule", `Instead, ${byHand}.`],
     odd_name: ["apply_unsupported", "a file's name is not UTF-8", `Instead, ${byHand}.`],
   };
-  const [code, cause, nextStep] = words[why];
-  return new AssayError(code, `Nothing was changed, because ${cause}: ${listed(paths)}.`, nextStep);
+  const [code, cause, next] = words[why];
+  return new AssayError(code, `Nothing was changed, because ${cause}: ${listed(paths)}.`, next);
 }
 
 function listed(paths: string[]): string {

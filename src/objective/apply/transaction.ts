@@ -11,6 +11,7 @@ import { parseJson } from "../../platform/jsonl.ts";
 import { unlessLeased, withLease } from "../../platform/lease.ts";
 import { applyRecordOf, type Repository } from "../../platform/repository.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
+import type { Warn } from "../../protocol/next-steps.ts";
 import { type Checkout, type CommitPlan, catchUpIndex, commitPlanSchema, makeCommit } from "./commit.ts";
 import { isEditedSinceSwap, isSwappedIn, type Site, stage, swapBack, swapIn, swapSchema } from "./files.ts";
 import type { Plan } from "./plan.ts";
@@ -23,8 +24,6 @@ const recordSchema = z.object({
   commit: commitPlanSchema.nullable(),
 });
 type Pending = z.infer<typeof recordSchema>;
-
-type Warn = (message: string) => void;
 
 const beforeRef = "refs/assay/before-apply";
 const leaseOf = ({ stateDir }: Repository) => join(stateDir, "apply-lease.json");

@@ -1,4 +1,5 @@
 import { clipMiddle } from "../../platform/text.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import type { CommandName } from "../../protocol/run.ts";
 import { sendBack } from "./guards.ts";
 import type { Rebuff, Run } from "./state.ts";
@@ -35,6 +36,6 @@ export function dispatcherOnly({ policy: { task } }: Run, verb: string): Rebuff 
   return {
     code: "task_run",
     message: `This run is an attempt at the task ${task.id}, and cannot be ${verb} on its own.`,
-    nextStep: "Edit its packet if need be, then go on with `assay milestone run`.",
+    nextStep: ["Edit its packet if need be, then go on with ", nextStep("run_milestone"), "."],
   };
 }

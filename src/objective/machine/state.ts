@@ -6,6 +6,7 @@ import { effortSchema } from "../../protocol/effort.ts";
 import { evaluationSchema } from "../../protocol/evaluation.ts";
 import {
   ownerWordsSchema,
+  pieceSchema,
   questionSchema,
   runStatusSchema,
   stopReasonSchema,
@@ -142,7 +143,11 @@ export function attemptPolicy({ outputCap, ...task }: Task & Pick<Policy, "outpu
 }
 
 /** Why a command was not carried out. */
-const rebuffSchema = z.object({ code: storedCode<ErrorCode>(), message: z.string(), nextStep: z.string() });
+const rebuffSchema = z.object({
+  code: storedCode<ErrorCode>(),
+  message: z.string(),
+  nextStep: z.union([pieceSchema, z.array(pieceSchema)]),
+});
 export type Rebuff = z.infer<typeof rebuffSchema>;
 
 /** Everything that decides a run's next step. The journal stores it whole. */

@@ -1,4 +1,5 @@
 import { spentLimit, validCommands } from "../../protocol/commands.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import { dollars, grouped } from "../../protocol/numbers.ts";
 import type { CommandName } from "../../protocol/run.ts";
 import type { Command } from "./inputs.ts";
@@ -71,7 +72,7 @@ export function resumeRebuff(run: Run, options: RunOptions): Rebuff | null {
   return {
     code: "budget_spent",
     message: `The budget of ${limit === "cost" ? dollars(before) : `${grouped(before)} ${limit}`} is spent.`,
-    nextStep: `Resume with a higher --${limit}; it is the new total.`,
+    nextStep: nextStep("raise_budget", limit),
   };
 }
 
@@ -89,7 +90,7 @@ function questionProblem(run: Run, questionId: string | undefined): Rebuff | nul
   return {
     code: "stale_question",
     message: `${questionId} is not the pending question, which is ${run.owner.question.id}.`,
-    nextStep: "Read that one with `assay status` first.",
+    nextStep: nextStep("read_question"),
   };
 }
 

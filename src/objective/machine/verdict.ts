@@ -1,3 +1,4 @@
+import { worded } from "../../protocol/next-steps.ts";
 import type { Finding, Verdict } from "../../protocol/verdict.ts";
 import { isOfKind } from "../../verifier/compare/findings.ts";
 import { judgeVerdict } from "../../verifier/evaluator/judge.ts";
@@ -7,6 +8,7 @@ import {
   lacksWitness,
   openFindings,
   verdictReason,
+  verdictWords,
 } from "../../verifier/feedback.ts";
 import { sendBack } from "./guards.ts";
 import { turnDown } from "./policy.ts";
@@ -30,7 +32,7 @@ export function onVerdict(transition: Transition, verdict: Verdict): void {
     case "inconclusive":
       return halt(transition, "paused", {
         code: "inconclusive",
-        message: `${verdictReason(verdict)} Resume to run the checks again.`,
+        ...worded(verdictWords(verdict), " Resume to run the checks again."),
       });
     case "pass":
       return onPass(transition, verdict);

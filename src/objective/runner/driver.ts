@@ -1,5 +1,6 @@
 import type { Repository } from "../../platform/repository.ts";
 import type { Driving } from "../../protocol/engine.ts";
+import { worded, wordsOf } from "../../protocol/next-steps.ts";
 import type { RunView, StopReason } from "../../protocol/run.ts";
 import type { Fence, Result } from "../machine/inputs.ts";
 import type { Run } from "../machine/state.ts";
@@ -106,8 +107,8 @@ function pauseAfter(controller: Controller, reason: StopReason): Run {
     return controller.run;
   } catch {
     if (controller.run.status !== "active") return controller.run;
-    const message = isCutOff(reason) ? reason.message : `${reason.message} This pause could not be recorded.`;
-    return { ...controller.run, status: "paused", reason: { ...reason, message } };
+    const why = worded(wordsOf(reason), isCutOff(reason) ? "" : " This pause could not be recorded.");
+    return { ...controller.run, status: "paused", reason: { code: reason.code, ...why } };
   }
 }
 

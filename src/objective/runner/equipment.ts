@@ -6,6 +6,7 @@ import type { Executor } from "../../executor/executor.ts";
 import type { Model } from "../../model/model.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import { type Host, proxyFor, type Surroundings } from "../host.ts";
 import type { Run, RunOptions } from "../machine/state.ts";
 import { chosenUnder, modelUnder } from "../options.ts";
@@ -52,7 +53,7 @@ export async function agentFor(host: Host, options: RunOptions): Promise<AgentEq
     throw new AssayError(
       "no_price",
       `${agent.name} runs on its own login, so Assay cannot keep it to a cost budget.`,
-      "Choose another Executor, or pass --cost none and limit the run with --tokens.",
+      ["Choose another Executor, or ", nextStep("drop_cost_budget"), "."],
     );
   }
   return { agent, openProxy: () => proxyFor(host, chosenUnder(options)) };

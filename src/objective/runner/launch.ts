@@ -9,6 +9,7 @@ import { checkoutName } from "../../platform/repository.ts";
 import { leftOutNotices, snapshot } from "../../platform/snapshot.ts";
 import type { Driving, RunChoices, StartRequest } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep, warnWith } from "../../protocol/next-steps.ts";
 import type { RunView } from "../../protocol/run.ts";
 import type { Surroundings } from "../host.ts";
 import { newRun, type Run, type RunOptions, type RunSeed } from "../machine/state.ts";
@@ -53,7 +54,7 @@ export async function startRun(
     ...(await checkInstructions(repository, base.commit)),
     ...(await leftOutNotices(repository, base.withheld)),
   );
-  for (const warning of warnings) host.onWarning?.(warning);
+  for (const warning of warnings) warnWith(host.onWarning, warning);
   await admission?.examine(base.commit, contract);
   const seed = { name, planPath, contract, options, base: base.commit, checkout: checkoutName(repository) };
   return launch(surroundings, store, seed, driving, {
@@ -109,7 +110,7 @@ export function resumeRun(
   return carryOn(surroundings, store, driving, async ({ run }) => {
     refuseAttempt(run, "resumed");
     if ((await driving.onlyIf?.(viewOf(run, store.name, false))) === false) {
-      throw new AssayError("stale_run", "The run has changed meanwhile.", "See `assay status`.");
+      throw new AssayError("stale_run", "The run has changed meanwhile.", nextStep("see_run"));
     }
     const options = chooseOptions(surroundings.host, choices, run.options);
     if (choices.allowRequests) approveRequests(surroundings.repository, run.contract);
@@ -168,7 +169,7 @@ function unfinished({ name, status }: Run, lane: string): AssayError {
   return new AssayError(
     "unfinished_run",
     `The lane ${lane} holds an unfinished run: "${name}" (${status.replace("_", " ")}).`,
-    "Resume it, replace it with --replace, or use another --lane.",
+    nextStep("replace_run"),
   );
 }
 

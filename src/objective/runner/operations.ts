@@ -7,6 +7,7 @@ import { meter } from "../../model/meter.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { type Shell, withOwnerLines, withReach, withRead } from "../../platform/shell.ts";
 import { ensureWorktree, latestCommit } from "../../platform/worktree.ts";
+import { worded, wordsOf } from "../../protocol/next-steps.ts";
 import { type Candidate, type Hearing, performStages } from "../../verifier/pipeline.ts";
 import { laySubmodules, provisionWorktree } from "../../verifier/provision.ts";
 import { runBaseline } from "../../verifier/verify.ts";
@@ -90,7 +91,7 @@ export class Operations {
     await laySubmodules(this.#repository, head, run.worktree.path);
     const setup = await provisionWorktree(this.#workbench(signal), run.base, run.worktree.path);
     if (setup.ok) return { kind: "prepared", setupPaths: setup.paths, head };
-    return { kind: "trouble", reason: { code: "setup_failed", message: setup.message } };
+    return { kind: "trouble", reason: { code: "setup_failed", ...worded(wordsOf(setup)) } };
   }
 
   async #takeTurn(fence: Fence, signal: AbortSignal): Promise<Result> {

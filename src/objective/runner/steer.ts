@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Lease } from "../../platform/lease.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep, warnWith } from "../../protocol/next-steps.ts";
 import type { Command } from "../machine/inputs.ts";
 import { dispatcherOnly } from "../machine/policy.ts";
 import type { Rebuff, Run } from "../machine/state.ts";
@@ -12,8 +13,8 @@ import { takeOver } from "./takeover.ts";
 export const lanePollMs = 20;
 const patienceMs = 15_000;
 
-export function rebuffError({ code, message, nextStep }: Rebuff): AssayError {
-  return new AssayError(code, message, nextStep);
+export function rebuffError(rebuff: Rebuff): AssayError {
+  return new AssayError(rebuff.code, rebuff.message, rebuff.nextStep);
 }
 
 export function refuseAttempt(run: Run, verb: string): void {
@@ -24,11 +25,7 @@ export function refuseAttempt(run: Run, verb: string): void {
 export function currentRun(store: LaneStore): Run {
   const run = store.read();
   if (run) return run;
-  throw new AssayError(
-    "no_run",
-    `The lane ${store.name} has no run.`,
-    'Start one with `assay run "OBJECTIVE"`.',
-  );
+  throw new AssayError("no_run", `The lane ${store.name} has no run.`, nextStep("start_run"));
 }
 
 /** Gets a command into the journal: through the driver or, when there is none, by standing in for it. */
@@ -68,7 +65,7 @@ export async function steer(
   }
   const after = store.read();
   if (after?.id !== run.id) {
-    throw new AssayError("stale_run", "The run was cleared or replaced meanwhile.", "See `assay status`.");
+    throw new AssayError("stale_run", "The run was cleared or replaced meanwhile.", nextStep("see_run"));
   }
   const lateRebuff = after.owner.acknowledgements.find((known) => known.id === id)?.rebuff;
   if (lateRebuff) throw rebuffError(lateRebuff);
@@ -97,7 +94,7 @@ export async function waitForLease(store: LaneStore, signal?: AbortSignal): Prom
       throw new AssayError(
         "already_running",
         "The run is going on in another window or terminal.",
-        "Follow it with `assay status`, or pause it.",
+        nextStep("follow_run"),
       );
     }
     reminder();
@@ -111,6 +108,6 @@ function remindOfSettling(store: LaneStore): () => void {
   return () => {
     if (Date.now() < dueAt) return;
     dueAt = Number.POSITIVE_INFINITY;
-    store.warn("Waiting for the step in flight to finish. `assay stop` ends it now.");
+    warnWith(store.warn, "Waiting for the step in flight to finish. ", nextStep("stop_run"));
   };
 }

@@ -3,7 +3,8 @@ import { findFullFolder, fullDiskMessage, isDiskFull } from "../../platform/disk
 import { errnoOf } from "../../platform/files.ts";
 import { type Repository, repositoryGone } from "../../platform/repository.ts";
 import type { StopCode } from "../../protocol/codes.ts";
-import { AssayError, describeError } from "../../protocol/errors.ts";
+import { AssayError, errorWords } from "../../protocol/errors.ts";
+import { worded } from "../../protocol/next-steps.ts";
 import type { StopReason } from "../../protocol/run.ts";
 import type { Result } from "../machine/inputs.ts";
 
@@ -23,12 +24,13 @@ export function isCutOff({ code }: { code: StopCode }): boolean {
 export function troubleOf(thrown: unknown, repository: Repository): StopReason {
   // Without the repository, anything fails, and in its own words.
   const error = repositoryGone(repository.root) ?? repositoryGone(repository.commonDir) ?? thrown;
-  const message = describeError(error);
+  const why = worded(errorWords(error));
+  const { message } = why;
   // Looking for a full disk writes to it, perhaps in a repository that is being deleted.
-  if (error instanceof AssayError && isCutOff(error)) return { code: error.code, message };
+  if (error instanceof AssayError && isCutOff(error)) return { code: error.code, ...why };
   const folder = findFullFolder(foldersOf(repository), message);
   if (folder || isDiskFull(error)) return diskFull(folder ?? repository.stateDir);
-  if (error instanceof AssayError) return { code: error.code, message };
+  if (error instanceof AssayError) return { code: error.code, ...why };
   if (errnoOf(error)) return { code: "system_error", message: `${message}. Put that right, then resume.` };
   return {
     code: "internal_error",

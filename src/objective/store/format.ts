@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Format } from "../../platform/jsonl.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 import { noWords } from "../machine/owner-words.ts";
 import { attemptPolicy, noUsage, ownRunPolicy, taskSchema } from "../machine/state.ts";
 
@@ -105,6 +106,6 @@ export function newerJournal(path: string): AssayError {
   return new AssayError(
     "newer_journal",
     `${path} was written by a newer Assay, and has been left as it is.`,
-    "Update Assay, or use another lane with --lane.",
+    ["Update Assay, or ", nextStep("switch_lane"), "."],
   );
 }

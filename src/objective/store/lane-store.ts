@@ -10,6 +10,7 @@ import { counted } from "../../platform/text.ts";
 import { type Activity, activitySchema } from "../../protocol/activity.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { type RunEvent, runEventSchema } from "../../protocol/events.ts";
+import type { Warn } from "../../protocol/next-steps.ts";
 import type { Run } from "../machine/state.ts";
 import { type Inbox, openInbox } from "./inbox.ts";
 import { type Journal, journalIn, openJournal } from "./journal.ts";
@@ -33,7 +34,7 @@ export interface LaneStore {
   archive(run: Run): void;
   /** The current run. Warns once about damage that it met. */
   read(): Run | null;
-  warn(message: string): void;
+  warn: Warn;
   isDriven(): boolean;
   tryLease(): Promise<Lease | null>;
   /** Throws if this process has lost the lease that it took. */
@@ -52,11 +53,7 @@ function isLaneName(name: string): boolean {
   return /^[\p{L}\p{N}][\p{L}\p{N}._-]{0,63}$/u.test(name);
 }
 
-export function openLaneStore(
-  repository: Repository,
-  name: string,
-  warn: (message: string) => void,
-): LaneStore {
+export function openLaneStore(repository: Repository, name: string, warn: Warn): LaneStore {
   if (!isLaneName(name)) {
     throw new AssayError(
       "bad_lane",

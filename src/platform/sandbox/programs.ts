@@ -1,6 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 
 export interface SandboxPrograms {
   bash: string;
@@ -46,11 +47,10 @@ export function trialFailure(output: string): AssayError {
 }
 
 function unavailable(cause: string, fix: string): AssayError {
-  return new AssayError(
-    "sandbox_unavailable",
-    `The sandbox cannot start: ${cause}.`,
-    `${fix}. To run commands with your own rights instead, pass --sandbox off.`,
-  );
+  return new AssayError("sandbox_unavailable", `The sandbox cannot start: ${cause}.`, [
+    `${fix}.`,
+    nextStep("turn_sandbox_off"),
+  ]);
 }
 
 export function findProgram(name: string, searchPath = process.env.PATH): string | undefined {

@@ -7,19 +7,12 @@ import {
 } from "../../contract/contract.ts";
 import type { LeftOut } from "../../contract/left-out.ts";
 import { clip } from "../../platform/text.ts";
+import { gapFields, noteGap, verdictGaps } from "../../protocol/gaps.ts";
 import type { CheckResult, Finding, Outcome, Verdict, Witness } from "../../protocol/verdict.ts";
 import { isSourcePath } from "../change/paths.ts";
 import type { Change, Comparison } from "./comparison.ts";
 import { changeFindings, isOpen, withAccepted } from "./findings.ts";
-import {
-  choiceGaps,
-  gapText,
-  idleCheckGaps,
-  interfaceGaps,
-  unrunTestGaps,
-  verdictGaps,
-  witnessGaps,
-} from "./gaps.ts";
+import { choiceGaps, idleCheckGaps, interfaceGaps, unrunTestGaps, witnessGaps } from "./gaps.ts";
 import { judgesStyle } from "./guards.ts";
 import { criterionState, isProven, sharedChecks, sharersOf, witnessesOf } from "./proof.ts";
 import { notRunResult, weighCheck } from "./weigh.ts";
@@ -98,6 +91,7 @@ export function decide(evidence: Evidence): Decision {
   if (!inRun && evidence.leftOut?.untested) outcomes.add("inconclusive");
   const outcome = worstOf([...outcomes]);
   const gaps = [
+    ...(evidence.leftOut?.gaps ?? []).map(noteGap),
     ...ruled.flatMap(({ gaps }) => gaps),
     ...witnessGaps(witnesses),
     ...idleCheckGaps(tied, witnesses),
@@ -117,7 +111,7 @@ export function decide(evidence: Evidence): Decision {
     witnessCount: groups.flat().length,
     change: sizeOf(change),
     findings,
-    gaps: [...(evidence.leftOut?.gaps ?? []), ...gaps.map(gapText)],
+    ...gapFields(gaps),
   };
 }
 

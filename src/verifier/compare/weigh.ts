@@ -1,6 +1,6 @@
 import type { Check, Render } from "../../contract/contract.ts";
 import { clip, clipMiddle, counted } from "../../platform/text.ts";
-import type { CheckResult, Finding, ScreenshotPair, TestFailure } from "../../protocol/verdict.ts";
+import type { CheckResult, Finding, Gap, ScreenshotPair, TestFailure } from "../../protocol/verdict.ts";
 import { viewsOf } from "../render/views.ts";
 import type { TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
@@ -26,7 +26,7 @@ import {
   unreadBaseFindings,
   withAccepted,
 } from "./findings.ts";
-import { checkGaps, type Gap } from "./gaps.ts";
+import { checkGaps } from "./gaps.ts";
 import { guardEffect, hidesOldFailure } from "./guards.ts";
 import { type Circumstances, hindranceOf, nothingPassed, type Ruling, ruleOn } from "./outcome.ts";
 

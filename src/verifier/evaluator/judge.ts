@@ -1,6 +1,7 @@
 import { type Contract, type Criterion, tiedCriteria } from "../../contract/contract.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import type { Evaluation } from "../../protocol/evaluation.ts";
+import { gapFields } from "../../protocol/gaps.ts";
 import type { CriterionState, Requirement, Verdict } from "../../protocol/verdict.ts";
 import { gapsWith } from "../compare/gaps.ts";
 import { isProven } from "../compare/proof.ts";
@@ -15,7 +16,12 @@ export function judgeVerdict(verdict: Verdict, contract: Contract, evaluation: E
   });
   // A criterion that is now proven no longer lacks a witness. One that is only judged still does.
   const open = verdict.criteria.filter((_, index) => criteria[index]?.state !== "proven");
-  return { ...verdict, criteria, proven: isProven(verdict.outcome, criteria), gaps: gapsWith(verdict, open) };
+  return {
+    ...verdict,
+    criteria,
+    proven: isProven(verdict.outcome, criteria),
+    ...gapFields(gapsWith(verdict, open)),
+  };
 }
 
 function judgedState(

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { CitedEvidence } from "../../../src/protocol/evaluation.ts";
+import { gapFields, verdictGaps } from "../../../src/protocol/gaps.ts";
 import type { CheckResult, CriterionState } from "../../../src/protocol/verdict.ts";
-import { gapText, verdictGaps } from "../../../src/verifier/compare/gaps.ts";
 import { judgeVerdict, shortfall } from "../../../src/verifier/evaluator/judge.ts";
 import { testContract } from "../../support/contract.ts";
 import { checkResult, passingVerdict } from "./fixtures.ts";
@@ -26,9 +26,9 @@ function judge(
     { id: "C2", text: "Reads well", state: "human" as const },
   ];
   const results = [checkResult({ outcome }), checkResult({ id: "other" })];
-  const gaps = verdictGaps({ criteria, checks: results }, { sandboxed: false }).map(gapText);
+  const gaps = gapFields(verdictGaps({ criteria, checks: results }, { sandboxed: false }));
   return judgeVerdict(
-    passingVerdict({ criteria, checks: results, gaps, sandboxed: false }),
+    passingVerdict({ criteria, checks: results, ...gaps, sandboxed: false }),
     testContract({ criteria: [{ id: "C1", text: "Adds", human: false, checks, preserves: [], implicit }] }),
     {
       verdict: met ? "met" : "continue",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gapText, verdictGaps } from "../../../src/verifier/compare/gaps.ts";
+import { gapText, verdictGaps } from "../../../src/protocol/gaps.ts";
 import type { EvaluationInput, ToolEvidence } from "../../../src/verifier/evaluator/evaluate.ts";
 import { buildPrompt } from "../../../src/verifier/evaluator/prompt.ts";
 import { testCheck, testContract } from "../../support/contract.ts";
