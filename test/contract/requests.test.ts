@@ -4,6 +4,7 @@ import { draftContract } from "../../src/contract/draft.ts";
 import { approveRequests, pendingRequests } from "../../src/contract/requests.ts";
 import { providers } from "../../src/model/providers.ts";
 import { openRepository } from "../../src/platform/repository.ts";
+import { textOf } from "../../src/protocol/next-steps.ts";
 import { testContract } from "../support/contract.ts";
 import { testRepository } from "../support/repository.ts";
 
@@ -62,7 +63,8 @@ test("a file or variable that checks need and would not get is a warning", async
 test("a config that is new or edited since the base is a warning, unless git ignores it", async () => {
   const config = { [configPath]: "checks:\n  test: make\n" };
   expect((await draft({}, config)).warnings).toEqual([expect.stringContaining("is not used")]);
-  expect((await draft(config, { [configPath]: "" })).warnings).toEqual([expect.stringContaining("differs")]);
+  const edited = await draft(config, { [configPath]: "" });
+  expect(edited.warnings.map((warning) => textOf(warning))).toEqual([expect.stringContaining("differs")]);
   expect((await draft(config, { [configPath]: "checks:\r\n  test: make\r\n" })).warnings).toEqual([]);
   expect((await draft({ ".gitignore": ".assay" }, config)).warnings).toEqual([]);
 });
