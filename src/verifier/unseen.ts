@@ -1,12 +1,8 @@
 import { posix } from "node:path";
-import * as z from "zod";
 import { listFiles } from "../platform/commits.ts";
 import { commandEnvironment } from "../platform/environment.ts";
-import { parseJson } from "../platform/jsonl.ts";
 import { blobReader } from "./change/blobs.ts";
-import { withoutComments } from "./change/code.ts";
-import type { ReadText } from "./change/follow.ts";
-import { recipesOf, usesOf } from "./change/follow.ts";
+import { commandsOf, type ReadText, recipesOf, scriptsOf, usesOf } from "./change/follow.ts";
 import { isSourcePath } from "./change/paths.ts";
 import { reachedFrom } from "./change/reach.ts";
 import { type Change, type Comparison, isRed, skippedAll, testsOf } from "./compare/comparison.ts";
@@ -72,11 +68,9 @@ function variablesIn(code: string): string[] {
 }
 
 const maxDepth = 5;
-const oneStep = /(?:"[^"]*"|'[^']*'|[<>]&|[^;&|\n"'])+(?:\|(?!\|)[^;&|\n]*)*/g;
 const checksNothing = /^([\w$]+=\S*$|[(){}]+$|(set|export|cd|echo|exit|true|rm|mkdir|kill|fi|done)\b)/;
 const runsTests =
   /(^|[\s/])(--test|test|jest|vitest|mocha|tape|ava|pytest|unittest|nextest|mvnw?|gradlew?)(\s|$)/;
-const packageSchema = z.object({ scripts: z.record(z.string(), z.string()) });
 
 /** What a command does after it first runs tests. An earlier step that fails leaves no report, which is seen. */
 export async function stepsAfterTests(command: string, folder: string, read: ReadText): Promise<string[]> {
@@ -87,8 +81,10 @@ export async function stepsAfterTests(command: string, folder: string, read: Rea
 
 /** With the package scripts, shell scripts and make recipes that it calls written out. */
 async function stepsOf(command: string, folder: string, read: ReadText, depth: number): Promise<string[]> {
-  const written = withoutComments(command, "shell").replaceAll("\\\n", " ").match(oneStep) ?? [];
-  const steps = written.map((step) => step.trim()).filter((step) => step !== "" && !checksNothing.test(step));
+  const pipelines: string[] = [];
+  for (const { text, piped } of await commandsOf(command))
+    pipelines.push(piped ? `${pipelines.pop()} | ${text}` : text);
+  const steps = pipelines.filter((step) => !checksNothing.test(step));
   const expanded = steps.map(async (step) => {
     const called = depth < maxDepth ? await calledBy(step, folder, read) : "";
     return called.trim() === "" ? [step] : stepsOf(called, folder, read, depth + 1);
@@ -97,13 +93,13 @@ async function stepsOf(command: string, folder: string, read: ReadText, depth: n
 }
 
 async function calledBy(step: string, folder: string, read: ReadText): Promise<string> {
-  const texts = usesOf(step, folder).map(async (use) => {
+  const texts = (await usesOf(step, folder)).map(async (use) => {
     if (use.kind === "file") return /^[^.].*\.(ba)?sh$/.test(use.path) ? [await read(use.path)] : [];
     if (use.folder.startsWith("..")) return [];
     if (use.kind === "make")
       return recipesOf(await read(posix.join(use.folder, use.file ?? "Makefile")), use.targets);
-    const manifest = packageSchema.safeParse(parseJson(await read(posix.join(use.folder, "package.json"))));
-    return ["pre", "", "post"].map((when) => manifest.data?.scripts[when + use.name] ?? "");
+    const scripts = scriptsOf(await read(posix.join(use.folder, "package.json")));
+    return ["pre", "", "post"].map((when) => scripts[when + use.name] ?? "");
   });
   return (await Promise.all(texts)).flat().join("\n");
 }

@@ -1,8 +1,12 @@
 import { posix } from "node:path";
+import * as z from "zod";
 import type { Ecosystem } from "./ecosystem.ts";
-import { ancestors, type Folder } from "./folder.ts";
+import { ancestors, type Folder, readToml } from "./folder.ts";
 
-const cargoWorkspace = /^\s*\[workspace[\].]/m;
+const cargoSchema = z.object({ workspace: z.object({ exclude: z.array(z.string()).catch([]) }).optional() });
+const cargoLockSchema = z.object({ package: z.array(z.object({ source: z.string().optional() })).catch([]) });
+const workspaceOf = async (folder: Folder) =>
+  (await readToml(await folder.read("Cargo.toml"), cargoSchema)).workspace;
 
 export const go: Ecosystem = {
   name: "go",
@@ -25,22 +29,21 @@ export const cargo: Ecosystem = {
   name: "cargo",
   async checks(folder) {
     if (!folder.has("Cargo.toml")) return {};
-    const isWorkspace = cargoWorkspace.test(await folder.read("Cargo.toml"));
-    return { test: isWorkspace ? "cargo test --workspace" : "cargo test" };
+    return { test: (await workspaceOf(folder)) ? "cargo test --workspace" : "cargo test" };
   },
   async reaches(folder, inner) {
-    const [outer, own] = await Promise.all([folder.read("Cargo.toml"), inner.read("Cargo.toml")]);
+    const [outer, own] = await Promise.all([workspaceOf(folder), workspaceOf(inner)]);
     const path = `${posix.relative(folder.path, inner.path)}/`;
-    const excluded = /^\s*exclude\s*=\s*\[([^\]]*)/m.exec(outer)?.[1]?.match(/[\w.-][\w./-]*/g) ?? [];
-    const isExcluded = excluded.some((each) => path.startsWith(posix.join(each, "/")));
-    return cargoWorkspace.test(outer) && !cargoWorkspace.test(own) && !isExcluded;
+    return (
+      outer !== undefined && !own && !outer.exclude.some((each) => path.startsWith(posix.join(each, "/")))
+    );
   },
   async setup(folder) {
     if (!folder.has("Cargo.toml")) return null;
     // Without a lockfile, fetching would write one.
-    const downloads = /^source = /m.test(await folder.read("Cargo.lock"));
+    const locked = await readToml(await folder.read("Cargo.lock"), cargoLockSchema);
     return {
-      commands: downloads ? ["cargo fetch"] : [],
+      commands: locked.package.some(({ source }) => source) ? ["cargo fetch"] : [],
       manifests: folder.files.filter((path) => /(^|\/)Cargo\.(toml|lock)$/.test(path)),
     };
   },

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type * as z from "zod";
 
 /** One folder of a commit. Paths are relative to it, with forward slashes. */
 export interface Folder {
@@ -47,4 +48,14 @@ export function isAuxiliary(path: string): boolean {
   return /(^|\/)(\.[^/]+|node_modules|vendor|third[-_]party|venv|examples?|docs?|_*fixtures?_*|testdata)\//.test(
     path,
   );
+}
+
+/** A missing or broken file declares nothing, so `schema` must accept an empty table. */
+export async function readToml<T>(text: string, schema: z.ZodType<T>): Promise<T> {
+  const { parse } = await import("smol-toml");
+  try {
+    return schema.parse(parse(text));
+  } catch {
+    return schema.parse({});
+  }
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Folder } from "./folder.ts";
+import { type Folder, readToml } from "./folder.ts";
 
 const requirements = z.array(z.string()).catch([]);
 const table = z.record(z.string(), z.unknown()).catch({});
@@ -41,7 +41,11 @@ const requirementFile =
   /^(requirements([-_.](dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|common|dev|tests?|testing)|tests?\/requirements)\.txt$/;
 
 export async function readPythonProject(folder: Folder): Promise<PythonProject> {
-  const { project, tool, "dependency-groups": allGroups } = await readPyproject(folder);
+  const {
+    project,
+    tool,
+    "dependency-groups": allGroups,
+  } = await readToml(await folder.read("pyproject.toml"), pyprojectSchema);
   const setuptools = `${await folder.read("setup.py")}\n${await folder.read("setup.cfg")}`;
   const legacyExtras =
     setuptools.split("extras_require")[1]?.match(/\b(tests?|testing|dev)(?=["']?\s*[:=])/g) ?? [];
@@ -65,15 +69,14 @@ export async function readPythonProject(folder: Folder): Promise<PythonProject> 
   };
 }
 
-/** A missing or broken file declares nothing. */
-async function readPyproject(folder: Folder): Promise<z.infer<typeof pyprojectSchema>> {
-  const text = await folder.read("pyproject.toml");
-  const { parse } = await import("smol-toml");
-  try {
-    return pyprojectSchema.parse(parse(text));
-  } catch {
-    return pyprojectSchema.parse({});
-  }
+/** What a `pyproject.toml` requires to run, to test and to develop. */
+export async function requirementsIn(pyproject: string): Promise<string[]> {
+  const { project, tool, "dependency-groups": groups } = await readToml(pyproject, pyprojectSchema);
+  const sets = [...Object.entries(project?.["optional-dependencies"] ?? {}), ...Object.entries(groups)];
+  const forWork = sets.flatMap(([name, entries]) => (forTests.test(name) ? entries : []));
+  return [...(project?.dependencies ?? []), ...forWork, ...(tool.uv?.["dev-dependencies"] ?? [])].filter(
+    (entry) => typeof entry === "string",
+  );
 }
 
 /** The sets named for tests. Without one, the development sets, which tend to hold much else. */

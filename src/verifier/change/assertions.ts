@@ -1,5 +1,6 @@
+import { nodesOf, readTree } from "../syntax.ts";
 import type { Edit } from "./blobs.ts";
-import { closeOf, normalise, rustTestFunctions, rustTestItems, skeletonOf } from "./code.ts";
+import { normalisedParts, rustTestFunctions, rustTestItems, skeletonOf } from "./code.ts";
 import { type Language, languageOf } from "./paths.ts";
 
 const patterns: Record<Language, RegExp> = {
@@ -14,8 +15,13 @@ const patterns: Record<Language, RegExp> = {
 };
 
 /** Comments and strings hold none. */
-export function countAssertions(text: string, language: Language): number {
-  return skeletonOf(text, language).match(patterns[language])?.length ?? 0;
+export function countAssertions(text: string, path: string): number {
+  const language = languageOf(path);
+  return language ? assertionsIn(skeletonOf(text, path), language) : 0;
+}
+
+export function assertionsIn(masked: string, language: Language): number {
+  return masked.match(patterns[language])?.length ?? 0;
 }
 
 /** A test or a suite as its file declares it. It is read for when no runner says what ran. */
@@ -45,10 +51,8 @@ const innerMarker =
 const focusMarker =
   /\b(?:it|test|describe|context|suite)(?:\.\w+)*\.only\b|(?<![.\w])f(?:it|describe|context)\s*\(?\s*"|\b(?:only|focus)\s*:\s*true/g;
 
-const masked = (path: string, text: string) => skeletonOf(text, languageOf(path) ?? "shell");
-
 export function testCases(path: string, text: string): TestCase[] {
-  const code = masked(path, text);
+  const code = skeletonOf(text, path);
   const found = [...code.matchAll(declaration)];
   return found.map(({ index, 0: head, groups = {} }, at) => {
     const end = index + head.length;
@@ -63,7 +67,7 @@ export function testCases(path: string, text: string): TestCase[] {
 
 /** For each mark that keeps a test from counting, that test's name. A mark on the whole file gives its path. */
 export function switchedOff(path: string, text: string): string[] {
-  const code = masked(path, text);
+  const code = skeletonOf(text, path);
   const cases = testCases(path, text);
   const around = (index: number) => cases.findLast(({ start }) => start <= index);
   const after = (index: number) => {
@@ -80,7 +84,7 @@ export function switchedOff(path: string, text: string): string[] {
 
 /** Marks that leave every other test out. */
 export function countFocused(path: string, text: string): number {
-  return masked(path, text).match(focusMarker)?.length ?? 0;
+  return skeletonOf(text, path).match(focusMarker)?.length ?? 0;
 }
 
 /** A test inside a source file. */
@@ -97,10 +101,10 @@ export function inlineTests(path: string, text: string): InlineTest[] {
     case "rust":
       return [
         ...rustTestFunctions(text).map((code) => ({
-          name: /\bfn\s+(\w+)/.exec(skeletonOf(code, "rust"))?.[1] ?? "test",
-          steps: stepsOf(code.replace(/\bfn\s+\w+/g, "fn"), "rust"),
+          name: /\bfn\s+(\w+)/.exec(skeletonOf(code, path))?.[1] ?? "test",
+          steps: stepsOf(code.replace(/\bfn\s+\w+/g, "fn f"), path),
         })),
-        ...rustDoctests(text).map((code) => ({ name: "doctest", steps: stepsOf(code, "rust") })),
+        ...rustDoctests(text).map((code) => ({ name: "doctest", steps: stepsOf(code, path) })),
       ];
     case "python":
       return pythonExamples(text).map((example) => ({
@@ -113,9 +117,9 @@ export function inlineTests(path: string, text: string): InlineTest[] {
         ],
       }));
     case "javascript":
-      return vitestCases(text).map((code) => ({
+      return vitestCases(path, text).map((code) => ({
         name: /["'`](.*?)["'`]/.exec(code)?.[1] ?? "test",
-        steps: stepsOf(code.replace(/(["'`]).*?\1/, ""), "javascript"),
+        steps: stepsOf(code.replace(/(["'`]).*?\1/, '""'), path),
       }));
     default:
       return [];
@@ -126,11 +130,11 @@ export function inlineTests(path: string, text: string): InlineTest[] {
 export function countInlineAssertions(path: string, text: string): number {
   switch (languageOf(path)) {
     case "rust":
-      return countAssertions([...rustTestItems(text), ...rustDoctests(text)].join("\n"), "rust");
+      return countAssertions([...rustTestItems(text), ...rustDoctests(text)].join("\n"), path);
     case "python":
       return pythonExamples(text).filter((example) => example.includes("\n")).length;
     case "javascript":
-      return countAssertions(vitestCases(text).join("\n"), "javascript");
+      return countAssertions(vitestCases(path, text).join(";\n"), path);
     default:
       return 0;
   }
@@ -146,13 +150,8 @@ export function keeps(test: InlineTest, old: InlineTest): boolean {
   return kept === old.steps.length;
 }
 
-function stepsOf(code: string, language: Language): string[] {
-  const ends = [...skeletonOf(code, language).matchAll(/[;{}]|(?=\b(?:assert|expect)\w*[!(.])/g)].map(
-    ({ index }) => index,
-  );
-  return [0, ...ends]
-    .map((start, index) => normalise(code.slice(start, ends[index]).replace(/^[;{}]/, ""), language))
-    .filter((step) => step !== "");
+function stepsOf(code: string, path: string): string[] {
+  return normalisedParts(code, path, /[;{}]|(?=\b(?:assert|expect)\w*[!(.])/g).filter((step) => step !== "");
 }
 
 function pythonExamples(text: string): string[] {
@@ -167,18 +166,21 @@ function rustDoctests(text: string): string[] {
     .map(([, info = "", code]) => `${info.replace(/rust,?/, "")};${code}`);
 }
 
-function vitestCases(text: string): string[] {
-  if (!text.includes("import.meta.vitest")) return [];
-  const masked = skeletonOf(text, "javascript");
-  return [...masked.matchAll(/if\s*\(\s*import\.meta\.vitest\s*\)\s*\{/g)].flatMap(
-    ({ index, 0: opening }) => {
-      const block = masked.slice(index, closeOf(masked, index + opening.length - 1));
-      return [...block.matchAll(/(?<![.\w])(?:it|test)(?:\.\w+)*\s*\(/g)].map((call) => {
-        const end = closeOf(block, call.index + call[0].length - 1);
-        return text.slice(index + call.index, index + (block[end] === "(" ? closeOf(block, end) : end));
-      });
-    },
-  );
+/** In a file that does not parse, all that follows the first mention is one test. */
+function vitestCases(path: string, text: string): string[] {
+  const mention = text.indexOf("import.meta.vitest");
+  if (mention < 0) return [];
+  const cases = readTree(path, text, (root) => {
+    if (root.hasError) return [text.slice(mention)];
+    return nodesOf(root, "if_statement")
+      .filter((node) => /^if\s*\(\s*import\.meta\.vitest\s*\)/.test(node.text))
+      .flatMap((block) => nodesOf(block, "call_expression"))
+      .filter(
+        (call) => /^(it|test)(\.\w+)*\s*[(`]/.test(call.text) && call.parent?.type !== "call_expression",
+      )
+      .map((call) => call.text);
+  });
+  return cases ?? [];
 }
 
 const declarations: Partial<Record<Language, RegExp>> = {
@@ -201,19 +203,19 @@ export function assertionsInNewRows(tests: Edit[], testsGained: number): number 
     if (!language) continue;
     const pattern = declarations[language];
     if (!pattern) return 0;
-    const countDeclared = (text: string) => skeletonOf(text, language).match(pattern)?.length ?? 0;
-    const added = addedCode(before, after, language);
+    const countDeclared = (text: string) => skeletonOf(text, path).match(pattern)?.length ?? 0;
+    const added = addedCode(before, after, path);
     rows -= countDeclared(after) - countDeclared(before);
-    assertions += countAssertions(added, language);
-    declared += countDeclared(added);
+    assertions += assertionsIn(added, language);
+    declared += added.match(pattern)?.length ?? 0;
   }
   return testsGained < 0 ? 0 : rows * Math.ceil(assertions / Math.max(declared, 1));
 }
 
 /** The new lines, masked. The whole text is masked first, since a line may lie inside a comment. */
-function addedCode(before: string, after: string, language: Language): string {
+function addedCode(before: string, after: string, path: string): string {
   const old = new Set(before.split("\n").map((line) => line.trim()));
-  const masked = skeletonOf(after, language);
+  const masked = skeletonOf(after, path);
   return [...after.matchAll(/.+/g)]
     .filter(([line]) => !old.has(line.trim()))
     .map(({ 0: line, index }) => masked.slice(index, index + line.length))

@@ -1,76 +1,127 @@
-import type { Language } from "./paths.ts";
+import { LRUCache } from "lru-cache";
+import { grammarOf, nodesOf, readTree, type SyntaxNode } from "../syntax.ts";
+import { languageOf } from "./paths.ts";
 
-const slashComment = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$(?![\s\S]))/;
-const doubleQuoted = /"(?:[^"\\\n]|\\[\s\S])*"/;
-const singleQuoted = /'(?:[^'\\\n]|\\[\s\S])*'/;
-const longQuoted = /"(?:[^"\\]|\\[\s\S])*"/;
-const tripleQuoted = /"""(?:[^\\]|\\[\s\S])*?"""|'''(?:[^\\]|\\[\s\S])*?'''/;
-const template = /`(?:[^`\\]|\\[\s\S])*`/;
-const regexLiteral =
-  /\/(?<=(?:[(,=:[!&|?>]|return)\s{0,20}\/)(?:[^/\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\]){1,500}\//;
-const rustRaw = /\b[bc]?r(?<hashes>#*)"[\s\S]*?"\k<hashes>/;
-const rustChar = /'(?:[^'\\]|\\(?:u\{\w+\}|x\w\w|.))'/;
-/** Rust's block comments nest; two levels are read. */
-const rustComment = /\/\/.*|\/\*(?:(?!\/\*|\*\/)[\s\S]|\/\*(?:(?!\*\/)[\s\S])*\*\/)*\*\//;
-
-const lexer = (comment: RegExp, ...literals: RegExp[]) =>
-  new RegExp(`(${comment.source})|${literals.map(({ source }) => source).join("|")}`, "gu");
-
-const lexers: Record<Language, RegExp> = {
-  javascript: lexer(slashComment, doubleQuoted, singleQuoted, template, regexLiteral),
-  python: lexer(/#.*/, tripleQuoted, doubleQuoted, singleQuoted),
-  go: lexer(slashComment, doubleQuoted, singleQuoted, /`[^`]*`/),
-  rust: lexer(rustComment, rustRaw, longQuoted, rustChar),
-  java: lexer(slashComment, tripleQuoted, doubleQuoted, singleQuoted),
-  shell: lexer(/(?<!\S)#.*/, longQuoted, /'[^']*'/),
-};
+// What takes a path here needs `loadGrammars` to have been given one of that kind.
 
 export interface Span {
   start: number;
   end: number;
 }
 
+/** A comment or a literal. */
+interface Token extends Span {
+  isComment: boolean;
+}
+
+const tokenTypes =
+  `comment line_comment block_comment string template_string regex jsx_text raw_string ansi_c_string
+  string_literal raw_string_literal interpreted_string_literal char_literal character_literal rune_literal`.split(
+    /\s+/,
+  );
+const quoted = /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:[^"\\\n]|\\[\s\S])*"|'(?:[^'\\\n]|\\[\s\S])*'/.source;
+const slashTokens = new RegExp(`(//.*|/\\*[\\s\\S]*?\\*/)|${quoted}`, "g");
+const hashTokens = new RegExp(`((?<!\\S)#.*)|${quoted}`, "g");
+/** Parsing takes a second a megabyte, and a longer file is generated. */
+const maxParsedChars = 2 ** 19;
+const knownTokens = new LRUCache<string, Token[]>({
+  maxSize: 2 ** 24,
+  sizeCalculation: (_, key) => key.length,
+});
+
+/** Where there is no grammar, or it could not read everything, the usual quotes and comment marks count too. */
+function tokensOf(text: string, path: string): Token[] {
+  const language = languageOf(path) ?? "shell";
+  const key = `${grammarOf(path)} ${language} ${text}`;
+  const known = knownTokens.get(key);
+  if (known) return known;
+  const tree =
+    text.length > maxParsedChars
+      ? undefined
+      : readTree(path, text, (root) => ({
+          found: outermost(tokensIn(root, text)),
+          isWhole: !root.hasError,
+        }));
+  const { found = [], isWhole = false } = tree ?? {};
+  const rest = isWhole ? "" : filled(text, found, () => " ");
+  const guessed = [
+    ...rest.matchAll(language === "shell" || language === "python" ? hashTokens : slashTokens),
+  ].map(({ index, 0: all, 1: comment }) => ({ start: index, end: index + all.length, isComment: !!comment }));
+  const tokens = outermost([...found, ...guessed].sort((a, b) => a.start - b.start));
+  knownTokens.set(key, tokens);
+  return tokens;
+}
+
+/** A literal starts at its quote, after any prefix. A comment ends before its line does. */
+function tokensIn(root: SyntaxNode, text: string): Token[] {
+  return nodesOf(root, ...tokenTypes).flatMap(({ type, startIndex, endIndex, hasError }) => {
+    const token = text.slice(startIndex, endIndex);
+    const start = startIndex + (/^[a-z]{1,2}(?=["'])/i.exec(token)?.[0].length ?? 0);
+    const end = startIndex + token.trimEnd().length;
+    return start < end && !hasError
+      ? [{ start, end, isComment: type.endsWith("comment") || type === "jsx_text" }]
+      : [];
+  });
+}
+
+function outermost(tokens: Token[]): Token[] {
+  const kept: Token[] = [];
+  for (const token of tokens) if (token.start >= (kept.at(-1)?.end ?? 0)) kept.push(token);
+  return kept;
+}
+
+function filled(text: string, tokens: Token[], filler: (token: Token) => string): string {
+  return replaceSpans(
+    text,
+    tokens.map((token) => ({ ...token, text: filler(token).repeat(token.end - token.start) })),
+  );
+}
+
 /** The text with comments turned into spaces and literals into quotes, so that every offset still holds. */
-export function skeletonOf(text: string, language: Language): string {
-  return text.replace(lexers[language], (token, comment) => (comment ? " " : '"').repeat(token.length));
+export function skeletonOf(text: string, path: string): string {
+  return filled(text, tokensOf(text, path), ({ isComment }) => (isComment ? " " : '"'));
 }
 
-export function withoutComments(text: string, language: Language): string {
-  return text.replace(lexers[language], (token, comment) => (comment ? " ".repeat(token.length) : token));
+export function withoutComments(text: string, path: string): string {
+  const comments = tokensOf(text, path).filter(({ isComment }) => isComment);
+  return filled(text, comments, () => " ");
 }
 
-export function literalsOf(text: string, language: Language): string[] {
-  return [...text.matchAll(lexers[language])].filter(([, comment]) => !comment).map(([token]) => token);
+/** Each literal without its quotes, and where it starts. */
+export function literalsOf(text: string, path: string): { start: number; value: string }[] {
+  return tokensOf(text, path)
+    .filter(({ isComment }) => !isComment)
+    .map(({ start, end }) => ({ start, value: text.slice(start + 1, end - 1) }));
 }
 
-/** Equal for two texts that differ only in comments, spacing, trailing commas or the style of quotes. */
-export function normalise(text: string, language: Language): string {
-  const code = skeletonOf(text, language)
-    .replace(/"+/g, '"')
-    .replace(/\s+/g, "")
-    .replace(/,(?=[)\]}])/g, "");
-  const literals = literalsOf(text, language).map((literal) => literal.replace(/^'|'$/g, '"'));
-  return code + literals.join("");
+/** The parts between `cuts`. They are equal where only comments, spacing, trailing commas or quotes differ. */
+export function normalisedParts(text: string, path: string, cuts?: RegExp): string[] {
+  const masked = skeletonOf(text, path);
+  const literals = literalsOf(text, path);
+  const ends = cuts ? [...masked.matchAll(cuts)].map(({ index }) => index) : [];
+  return [0, ...ends].map((from, index) => {
+    const to = ends[index] ?? text.length;
+    const code = masked
+      .slice(from, to)
+      .replace(/"+/g, '"')
+      .replace(/^[;{}]|\s+/g, "");
+    const values = literals
+      .filter(({ start }) => start >= from && start < to)
+      .map(({ value }) => `"${value}"`);
+    return code.replace(/,(?=[)\]}])/g, "") + values.join("");
+  });
 }
 
-/** The offset after the bracket that closes the one at `open`, in masked text. */
-export function closeOf(masked: string, open: number): number {
+/** In masked text, the offset of the first of `stops` outside brackets, or of the bracket that ends the block. */
+export function nextOutsideBrackets(masked: string, from: number, stops = ""): number {
   let depth = 0;
-  for (let index = open; index < masked.length; index++) {
+  for (let index = from; index < masked.length; index++) {
     const character = masked.charAt(index);
     if ("([{".includes(character)) depth++;
-    else if (")]}".includes(character) && --depth === 0) return index + 1;
+    else if (")]}".includes(character) ? depth-- === 0 : depth === 0 && stops.includes(character))
+      return index;
   }
   return masked.length;
-}
-
-/** The offset of the first of `stops` that is outside brackets, or of the bracket that ends the block. */
-export function nextOutsideBrackets(masked: string, from: number, stops: string): number {
-  let index = from;
-  while (index < masked.length && !`${stops})]}`.includes(masked.charAt(index))) {
-    index = "([{".includes(masked.charAt(index)) ? closeOf(masked, index) : index + 1;
-  }
-  return index;
 }
 
 /** The spans must not overlap. */
@@ -84,33 +135,23 @@ export function replaceSpans(text: string, replacements: (Span & { text: string 
   return result + text.slice(offset);
 }
 
-interface Item extends Span {
-  /** The headers of the `mod` and `impl` blocks around it. */
-  scope: string;
-}
-
+export const rustPath = "lib.rs";
 const testAttribute = /#\s*\[\s*(?:(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b)/;
 const testCondition = /#\s*\[\s*cfg\s*\(\s*(?:all\s*\((?:[^()]*,)?\s*)?test\s*[,)]/;
+const marksTest = (code: string) => testAttribute.test(code) || testCondition.test(code);
 
 /** The items that exist only under test: `#[cfg(test)]` ones and `#[test]` functions outside those. */
 export function rustTestItems(text: string): string[] {
-  if (!text.includes("test")) return [];
-  return outline(text).tests.map(({ start, end }) => text.slice(start, end).trim());
+  return marksTest(text) ? outline(text).tests.map(({ start, end }) => text.slice(start, end).trim()) : [];
 }
 
 /** Every `#[test]` function at any depth, with its attributes. */
 export function rustTestFunctions(text: string): string[] {
-  const found: string[] = [];
-  walk(skeletonOf(text, "rust"), (item, header) => {
-    if (!testAttribute.test(header)) return true;
-    found.push(text.slice(item.start, item.end));
-    return false;
-  });
-  return found;
+  return marksTest(text) ? outline(text).functions : [];
 }
 
 export function rustTestsDiffer(before: string, after: string): boolean {
-  const read = (text: string) => normalise(rustTestItems(text).join("\n"), "rust");
+  const read = (text: string) => normalisedParts(rustTestItems(text).join("\n"), rustPath).join();
   return read(before) !== read(after);
 }
 
@@ -119,60 +160,41 @@ export function spliceRustTests(code: string, donor: string): string {
   const { tests, scopeEnds } = outline(code);
   const added = outline(donor).tests.flatMap(({ scope, start, end }) => {
     const at = scopeEnds.get(scope);
-    return at === undefined
-      ? []
-      : [{ start: at, end: at, text: `\n${withoutInnerDocs(donor.slice(start, end))}\n` }];
+    // A file's `//!` lines lie above its first item, and are an error anywhere else.
+    const item = donor.slice(start, end).replace(/^(\s*\/\/.*\n)+/, "");
+    return at === undefined ? [] : [{ start: at, end: at, text: `\n${item}\n` }];
   });
   return replaceSpans(code, [...tests.map((item) => ({ ...item, text: "" })), ...added]);
 }
 
-function outline(text: string): { tests: Item[]; scopeEnds: Map<string, number> } {
-  const tests: Item[] = [];
-  const scopeEnds = new Map([["", text.length]]);
-  walk(skeletonOf(text, "rust"), (item, header) => {
-    if (testAttribute.test(header) || testCondition.test(header)) {
-      tests.push(item);
-      return false;
+/** An item starts with the comments above it. Its scope is the headers of the `mod` and `impl` blocks around it. */
+function outline(text: string) {
+  const masked = skeletonOf(text, rustPath);
+  const tests: (Span & { scope: string })[] = [];
+  const functions: string[] = [];
+  const scopeEnds = new Map<string, number>();
+  function walk(block: SyntaxNode, { start, end: blockEnd }: Span, scope: string, inTest: boolean): void {
+    if (!inTest) scopeEnds.set(scope, blockEnd);
+    for (const node of block.namedChildren) {
+      if (!node || node.endIndex <= start || /^attribute_item$|comment$/.test(node.type)) continue;
+      const body = /^(mod|impl)_item$/.test(node.type) ? node.childForFieldName("body") : null;
+      const header = masked.slice(start, (body ?? node).startIndex);
+      // Nothing tells where a test ends that does not parse, so it takes the rest of its block.
+      const hasEnd =
+        body || (node.type === "function_item" && marksTest(header)) || !(node.hasError || block.isError);
+      const isBroken = !hasEnd && marksTest(masked.slice(start, node.endIndex));
+      const end = isBroken ? blockEnd : node.endIndex + Number(masked[node.endIndex] === ";");
+      const isTest = isBroken || marksTest(header);
+      if (isTest && !inTest) tests.push({ start, end, scope });
+      if (isBroken || testAttribute.test(header)) functions.push(text.slice(start, end));
+      else if (body) {
+        const inner = `${scope}/${header.replace(/#\s*\[[^\]]*\]|\bpub\b(\([^)]*\))?|\s/g, "")}`;
+        const bodyEnd = body.endIndex - Number(!body.lastChild?.isMissing);
+        walk(body, { start: body.startIndex + 1, end: bodyEnd }, inner, inTest || isTest);
+      }
+      start = end;
     }
-    scopeEnds.set(scopeWithin(item.scope, header), item.end - 1);
-    return true;
-  });
-  return { tests, scopeEnds };
-}
-
-function scopeWithin(scope: string, header: string): string {
-  return `${scope}/${header.replace(/#\s*\[[^\]]*\]|\bpub\b(\([^)]*\))?|\s/g, "")}`;
-}
-
-/** Visits each item with the comments above it, and the items of a block when `visit` returns true. */
-function walk(
-  masked: string,
-  visit: (item: Item, header: string) => boolean,
-  block: Item = { start: 0, end: masked.length, scope: "" },
-): void {
-  let start = afterInnerAttributes(masked, block.start);
-  while (start < block.end) {
-    const stop = nextOutsideBrackets(masked, start, "{;");
-    if (stop >= block.end) return;
-    const hasBody = masked[stop] === "{";
-    const header = masked.slice(start, stop);
-    const bodyEnd = hasBody ? closeOf(masked, stop) : stop + 1;
-    const end = hasBody && masked[bodyEnd] === ";" ? bodyEnd + 1 : bodyEnd;
-    const isBlock = hasBody && /\b(mod|impl)\b/.test(header) && !/\bfn\s/.test(header);
-    if (visit({ start, end, scope: block.scope }, header) && isBlock) {
-      walk(masked, visit, { start: stop + 1, end: bodyEnd - 1, scope: scopeWithin(block.scope, header) });
-    }
-    start = end;
   }
-}
-
-function afterInnerAttributes(masked: string, from: number): number {
-  const inner = /\s*#!\s*\[/y;
-  inner.lastIndex = from;
-  return inner.test(masked) ? afterInnerAttributes(masked, closeOf(masked, inner.lastIndex - 1)) : from;
-}
-
-/** A file's `//!` lines lie above its first item, and are an error anywhere else. */
-function withoutInnerDocs(item: string): string {
-  return item.replace(/^(\s*\/\/.*\n)+/, "");
+  readTree(rustPath, text, (root) => walk(root, { start: 0, end: text.length }, "", false));
+  return { tests, functions, scopeEnds };
 }

@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import type { Check } from "../../contract/contract.ts";
+import { parseJson } from "../../platform/jsonl.ts";
+import { loadGrammars, nodesOf, readTree } from "../syntax.ts";
 import { literalsOf, withoutComments } from "./code.ts";
 import { languageOf, nameOf } from "./paths.ts";
 
@@ -28,14 +30,15 @@ export async function followChecks(
   const followed: Followed = { files: new Map(), scripts: new Map() };
   const seen = new Set<string>();
   const isNew = (key: string) => !seen.has(key) && seen.add(key);
-  let uses = checks.flatMap(({ run, cwd }) => usesOf(run, cwd).map((use) => ({ use, folder: cwd })));
+  let uses = await flatMap(checks, async ({ run, cwd }) =>
+    (await usesOf(run, cwd)).map((use) => ({ use, folder: cwd })),
+  );
   while (uses.length > 0) {
     const fresh = uses.filter(({ use }) => isInside(use) && isNew(JSON.stringify(use)));
-    const next = fresh.map(async ({ use, folder }) => {
+    uses = await flatMap(fresh, async ({ use, folder }) => {
       const from = use.kind === "file" ? folder : use.folder;
       return (await follow(use, from)).map((found) => ({ use: found, folder: from }));
     });
-    uses = (await Promise.all(next)).flat();
   }
   return followed;
 
@@ -44,7 +47,9 @@ export async function followChecks(
     if (use.kind === "file") {
       followed.files.set(use.path, use.role);
       const text = await read(use.path);
-      return [...usesOfFile(use.path, text, folder), ...(await stepsOf(use, text, read))];
+      if (text === "") return [];
+      await loadGrammars([use.path]);
+      return [...(await usesOfFile(use.path, text, folder)), ...(await stepsOf(use, text, read))];
     }
     if (use.everywhere)
       return [folder, ...changedFolders].map((each) => ({ ...use, folder: each, everywhere: false }));
@@ -60,8 +65,12 @@ export async function followChecks(
       `post${name}`,
     ]);
     followed.scripts.set(path, [...(followed.scripts.get(path) ?? []), ...names]);
-    return names.flatMap((name) => (Object.hasOwn(scripts, name) ? usesOf(scripts[name] ?? "", folder) : []));
+    return flatMap(names, (name) => usesOf((Object.hasOwn(scripts, name) && scripts[name]) || "", folder));
   }
+}
+
+async function flatMap<T, U>(items: T[], each: (item: T) => Promise<U[]>): Promise<U[]> {
+  return (await Promise.all(items.map(each))).flat();
 }
 
 function isInside(use: Use): boolean {
@@ -69,12 +78,8 @@ function isInside(use: Use): boolean {
   return paths.every((path) => !/^\.\.(\/|$)|^\//.test(path));
 }
 
-function scriptsOf(text: string): Record<string, string> {
-  try {
-    return packageSchema.parse(JSON.parse(text)).scripts;
-  } catch {
-    return {};
-  }
+export function scriptsOf(manifest: string): Record<string, string> {
+  return packageSchema.safeParse(parseJson(manifest)).data?.scripts ?? {};
 }
 
 async function usesOfMake(
@@ -91,20 +96,20 @@ async function usesOfMake(
   const text = await textOf(makefiles);
   const included = inFolder(includesOf(text));
   const recipes = recipesOf(`${text}\n${await textOf(included)}`, targets);
-  return [...makefiles, ...included, ...recipes.flatMap((recipe) => usesOf(recipe, folder))];
+  return [...makefiles, ...included, ...(await flatMap(recipes, (recipe) => usesOf(recipe, folder)))];
 }
 
 /** A check's script runs the program under test too, so of what it calls only further checks count. */
-function usesOfFile(path: string, text: string, folder: string): Use[] {
+async function usesOfFile(path: string, text: string, folder: string): Promise<Use[]> {
   const language = languageOf(path) ?? (/^#!.*sh\b/.test(text) ? "shell" : undefined);
   if (language === undefined) return [];
   const folders = [...new Set([folder, posix.dirname(path)])];
   if (language === "shell") {
     const isCheck = (use: Use) => use.kind !== "file" || use.role !== "script" || /\.(ba)?sh$/.test(use.path);
-    return folders.flatMap((from) => usesOf(text, from)).filter(isCheck);
+    return (await flatMap(folders, (from) => usesOf(text, from))).filter(isCheck);
   }
-  return literalsOf(text, language)
-    .map((literal) => literal.slice(1, -1))
+  return literalsOf(text, path)
+    .map(({ value }) => value)
     .filter((name) => /^[\w./-]+\.\w+$/.test(name) && supportName.test(name))
     .flatMap((name) =>
       folders.map((from): Use => ({ kind: "file", path: posix.join(from, name), role: "support" })),
@@ -115,7 +120,7 @@ function usesOfFile(path: string, text: string, folder: string): Use[] {
 async function stepsOf({ path, role }: FileUse, text: string, read: ReadText): Promise<Use[]> {
   const language = languageOf(path);
   if (!toolPath.test(path) || (language !== "javascript" && language !== "python")) return [];
-  const code = withoutComments(text, language);
+  const code = withoutComments(text, path);
   const imports =
     role === "script"
       ? /\b(?:from|import|require)\s*\(?\s*["'](\.[^"']+)/g
@@ -142,6 +147,9 @@ type Use =
   | { kind: "script"; folder: string; name: string; everywhere: boolean }
   | { kind: "make"; folder: string; file: string | undefined; targets: string[] };
 
+/** Shell text inside a command's words is still to be read. */
+type Found = Use | { kind: "shell"; text: string; folder: string };
+
 interface Call {
   words: string[];
   folder: string;
@@ -149,9 +157,6 @@ interface Call {
   observed: boolean;
 }
 
-const token =
-  /(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|\$\{[^}]*\}|[^\s;&|()<>`"'\\])+|\|\||&&|\d?>&\d|[;&|()<>`\n]/g;
-const separator = /^(\|\||&&|[;&|()`\n])$/;
 const prefix =
   /^(\w+=.*|-.*|\d+[smh]?|[!{]|if|then|else|elif|do|while|env|exec|time|timeout|command|cross-env|npx|bunx|c8|nyc|xvfb-run)$/s;
 const interpreter = /^(node|tsx|ts-node|deno|python[\d.]*|py|coverage|ruby|perl|php|(ba|z|da)?sh)$/;
@@ -170,34 +175,72 @@ function soundsLikeTest(path: string): boolean {
 }
 
 /** Reads shell text without running it, so a path that it computes is missed. */
-export function usesOf(command: string, folder: string): Use[] {
-  return callsOf(command, folder).flatMap(usesOfCall);
-}
-
-function callsOf(command: string, startFolder: string): Call[] {
-  const text = withoutComments(command, "shell")
-    .replaceAll("\\\n", " ")
-    .replace(/\$\(dirname [^)]*\)|\$\{?\w+\}?(?="?\/)/g, ".");
-  const calls: Call[] = [];
+export async function usesOf(script: string, startFolder: string): Promise<Use[]> {
   let folder = startFolder;
-  let words: string[] = [];
-  let captured = false;
-  for (const word of [...(text.match(token) ?? []), "\n"]) {
-    if (!separator.test(word)) {
-      words.push(word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
-      continue;
-    }
-    const opensCapture: boolean =
-      word === "(" ? Boolean(words.at(-1)?.endsWith("$")) : word === "`" && !captured;
+  const commands = await commandsOf(script.replace(/\$\(dirname [^)]*\)|\$\{?\w+\}?(?="?\/)/g, "."));
+  const found = commands.flatMap(({ words, observed }) => {
     if (words[0] === "cd") folder = posix.join(folder, words[1] ?? ".");
-    else calls.push({ words, folder, observed: captured || word === "|" || words.includes(">") });
-    captured = opensCapture;
-    words = [];
-  }
-  return calls;
+    return usesOfCall({ words, folder, observed });
+  });
+  return flatMap(found, async (use) => (use.kind === "shell" ? usesOf(use.text, use.folder) : [use]));
 }
 
-function usesOfCall(call: Call): Use[] {
+interface Command extends Omit<Call, "folder"> {
+  /** As written, with its redirections. */
+  text: string;
+  /** It reads the output of the command before it. */
+  piped: boolean;
+}
+
+/** Most checks are as plain as `tsc && npm test`, which is not worth loading a grammar for. */
+const plainScript = /^[\w\s./:=@*,+&;-]*$/;
+const redirections = /^(?:[ \t]*(?:\d?[<>]{1,2}&?|&>)[ \t]*[^\s;&|()<>]+)*/;
+
+/** The commands of a script. One that does not parse is split at every operator, so that none is missed. */
+export async function commandsOf(script: string): Promise<Command[]> {
+  const text = script.replace(/\\\r?\n/g, " ").replaceAll("\r", "");
+  const command = (start: number, end: number, words: string[]): Command => {
+    const [before, after] = [text.slice(0, start).trimEnd().slice(-2), text.slice(end)];
+    const tail = redirections.exec(after)?.[0] ?? "";
+    return {
+      words: words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2")),
+      text: text.slice(start, end) + tail,
+      piped: /(?<!\|)\|$/.test(before),
+      observed:
+        /(\$\(|[=\s"]`)$/.test(before) ||
+        />(?!&)/.test(tail) ||
+        /^\s*\|(?!\|)/.test(after.slice(tail.length)),
+    };
+  };
+  if (!plainScript.test(text)) {
+    await loadGrammars(["script.sh"]);
+    const parsed = readTree("script.sh", text, (root) => {
+      if (root.hasError) return undefined;
+      return nodesOf(root, "command", "test_command", "heredoc_body").map((node) => {
+        // A here-document may be a script for another shell.
+        if (node.type === "heredoc_body") return node.text;
+        const words = [node.childForFieldName("name"), ...node.childrenForFieldName("argument")];
+        return command(
+          node.startIndex,
+          node.endIndex,
+          words.flatMap((word) => word?.text ?? []),
+        );
+      });
+    });
+    if (parsed)
+      return flatMap(parsed, async (each) => (typeof each === "string" ? commandsOf(each) : [each]));
+  }
+  const code = text.replace(/^[ \t]*#.*/gm, (comment) => " ".repeat(comment.length));
+  return [
+    ...code.matchAll(
+      /(?<=(?:^|[;|()`\n]|(?<![<>])&)[ \t]*)(?=[^\s;&|()`<>])(?:"[^"\n]*"|'[^'\n]*'|[^;&|()`<>\n])+/g,
+    ),
+  ].map(({ index, 0: all }) =>
+    command(index, index + all.trimEnd().length, all.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []),
+  );
+}
+
+function usesOfCall(call: Call): Found[] {
   const [first = "", ...args] = call.words;
   const program = nameOf(first);
   const rest = (words: string[]) => usesOfCall({ ...call, words });
@@ -213,7 +256,11 @@ function usesOfCall(call: Call): Use[] {
     return [...packageScripts(program, args, call.folder), ...(runner.test(args[0] ?? "") ? rest(args) : [])];
   }
   if (program === "concurrently")
-    return args.flatMap((arg) => usesOf(arg.replace(/^npm:/, "npm run "), call.folder));
+    return args.map((arg) => ({
+      kind: "shell",
+      text: arg.replace(/^npm:/, "npm run "),
+      folder: call.folder,
+    }));
   if (/^g?make$/.test(program)) return [makeUse(args, call.folder)];
   if (first === "." || first === "source") {
     return files(
@@ -235,12 +282,13 @@ function usesOfCall(call: Call): Use[] {
   return [...loaded(args, call), ...(first.includes("/") ? executed(call.words, call) : [])];
 }
 
-function interpreted(program: string, args: string[], call: Call): Use[] {
+function interpreted(program: string, args: string[], call: Call): Found[] {
   const [module, ...moduleArgs] = args.includes("-m") ? args.slice(args.indexOf("-m") + 1) : [];
   if (module && runner.test(module)) return usesOfCall({ ...call, words: [module, ...moduleArgs] });
   if (module && !soundsLikeTest(module)) return [];
   if (module) return executed([`${module.replaceAll(".", "/")}.py`, ...moduleArgs], call);
-  if (program.endsWith("sh") && /^-\w*c$/.test(args[0] ?? "")) return usesOf(args[1] ?? "", call.folder);
+  if (program.endsWith("sh") && /^-\w*c$/.test(args[0] ?? ""))
+    return [{ kind: "shell", text: args[1] ?? "", folder: call.folder }];
   if (program === "node" && args[0] === "--run")
     return packageScripts("npm", ["run", ...args.slice(1)], call.folder);
   if (args.includes("--test")) return [...loaded(args, call), ...namedTests(args, call)];
@@ -317,8 +365,8 @@ function flagValues(args: string[], flag: RegExp): string[] {
 
 function positional(args: string[]): string[] {
   const takesValue = (arg = "") =>
-    loadFlag.test(arg) || /^(--cov|--ignore|--exclude|-k|-e|--eval|[<>])$/.test(arg);
-  return args.filter((arg, index) => !/^-|^\d?[<>]/.test(arg) && !takesValue(args[index - 1]));
+    loadFlag.test(arg) || /^(--cov|--ignore|--exclude|-k|-e|--eval)$/.test(arg);
+  return args.filter((arg, index) => !arg.startsWith("-") && !takesValue(args[index - 1]));
 }
 
 function files(paths: string[], { folder }: Call, role: Extract<Use, { kind: "file" }>["role"]): Use[] {

@@ -1,7 +1,9 @@
 import { posix } from "node:path";
 import type { Check } from "../../contract/contract.ts";
+import { requirementsIn } from "../../contract/ecosystems/python-project.ts";
 import { type GitPlace, gitList } from "../../platform/git.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
+import { loadGrammars } from "../syntax.ts";
 import { blobReader, type FindWord, maxLargeBlobBytes, type Range, readEdit, wordFinder } from "./blobs.ts";
 import { rustTestsDiffer } from "./code.ts";
 import { type Followed, followChecks, type ReadText } from "./follow.ts";
@@ -51,13 +53,14 @@ export async function guardedChanges(
     }
     if (namesSources(path)) {
       const edit = await readEdit(readLarge, range, file);
-      if (edit.unread || redirectsPackage(edit)) return "config";
+      if (edit.unread || (await redirectsPackage(edit))) return "config";
     }
     if (change === "added" && (await isShadow(path, readBase, checkFolders))) return "shadow";
     const known = conventional ?? namedRole(path);
     if (known) return known;
     if (languageOf(path) === "rust") {
       const { before, after } = await readEdit(read, range, file);
+      await loadGrammars([path]);
       if (rustTestsDiffer(before, after))
         return change !== "added" && (await isHelper(path)) ? "support" : "inline";
     }
@@ -223,13 +226,8 @@ async function isShadow(path: string, read: ReadText, checkFolders: string[]): P
   const [pyproject = "", ...lists] = await Promise.all(
     requirementFiles.map((file) => read(posix.join(project, file))),
   );
-  return requirementsOf(pyproject, lists).includes(name.toLowerCase());
-}
-
-function requirementsOf(pyproject: string, lists: string[]): string[] {
-  const arrays = pyproject.matchAll(/^(?:dependencies|dev|tests?)\s*=\s*\[((?:"[^"]*"|'[^']*'|[^\]"'])*)/gm);
-  const declared = [...arrays].flatMap(([, array = ""]) => array.match(/"[^"]*"|'[^']*'/g) ?? []);
-  return [...declared, ...lists.flatMap((list) => list.split("\n"))].flatMap(
-    (line) => /^["']?([\w-]+)/.exec(line)?.[1]?.toLowerCase().replaceAll("-", "_") ?? [],
+  const declared = [...(await requirementsIn(pyproject)), ...lists.flatMap((list) => list.split("\n"))];
+  return declared.some(
+    (line) => /^[\w-]+/.exec(line)?.[0].toLowerCase().replaceAll("-", "_") === name.toLowerCase(),
   );
 }

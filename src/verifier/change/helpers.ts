@@ -1,7 +1,8 @@
 import { posix } from "node:path";
-import { countAssertions, testCases } from "./assertions.ts";
+import { loadGrammars } from "../syntax.ts";
+import { assertionsIn, countAssertions, testCases } from "./assertions.ts";
 import type { FindWord } from "./blobs.ts";
-import { closeOf, literalsOf, rustTestItems, skeletonOf, spliceRustTests, withoutComments } from "./code.ts";
+import { nextOutsideBrackets, rustTestItems, skeletonOf, spliceRustTests, withoutComments } from "./code.ts";
 import type { ReadText } from "./follow.ts";
 import { jsonStrings } from "./manifests.ts";
 import { type Language, languageOf, nameOf } from "./paths.ts";
@@ -64,6 +65,7 @@ export function helperFinder(
       (path) => languageOf(path) === module.language && !trail.includes(path),
     );
     const users = await Promise.all(others.map(async (path) => ({ path, text: await read(path) })));
+    await loadGrammars(others);
     const callers: Caller[] = [];
     // The project's own code goes first, since one such user settles it.
     users.sort((a, b) => Number(isTestFile(a.path)) - Number(isTestFile(b.path)));
@@ -75,7 +77,7 @@ export function helperFinder(
       }
       const user = moduleOf(path, text, module.failing);
       if (!user || trail.length >= maxHops) return undefined;
-      if (user.language === "rust" && !calls(skeletonOf(user.text, "rust"), module.failing)) {
+      if (user.language === "rust" && !calls(skeletonOf(user.text, path), module.failing)) {
         callers.push({ path, text: rustTestItems(text).join("\n") });
         continue;
       }
@@ -92,6 +94,7 @@ export function helperFinder(
 
   return async (path) => {
     const text = await read(path);
+    await loadGrammars([path]);
     const known = helperPlace.test(path) ? await failingBelow(path, text, read) : [];
     const module = moduleOf(path, text, known);
     if (!module || !mayAssert(module)) return false;
@@ -118,7 +121,7 @@ async function failingBelow(path: string, text: string, read: ReadText): Promise
   const names =
     languageOf(path) === "python"
       ? [...text.matchAll(/^from [\w.]*?(\w+) import/gm)].map(([, name]) => `./${name}`)
-      : specifiersIn(text).filter((specifier) => specifier.startsWith("."));
+      : specifiersIn({ path, text }).filter((specifier) => specifier.startsWith("."));
   const nearby = names
     .map((name) => posix.join(posix.dirname(path), name).replace(/\.[cm]?[jt]sx?$/, "") + posix.extname(path))
     .filter((other) => helperPlace.test(other) && !other.startsWith("../"));
@@ -132,7 +135,7 @@ function moduleOf(path: string, whole: string, known: string[]): Module | undefi
   const definition = language && definitions[language];
   if (!language || !definition) return undefined;
   const text = language === "rust" ? spliceRustTests(whole, "") : whole;
-  const masked = skeletonOf(text, language);
+  const masked = skeletonOf(text, path);
   const starts = [...masked.matchAll(definition)];
   const functions = starts.map((match, index): [string, string] => [
     match.slice(1).find(Boolean) ?? defaultExport,
@@ -143,7 +146,7 @@ function moduleOf(path: string, whole: string, known: string[]): Module | undefi
   const fails = (code: string) =>
     raises.test(code) ||
     (importsAssertions && assertMethod.test(code)) ||
-    countAssertions(code, language) > 0 ||
+    assertionsIn(code, language) > 0 ||
     calledIn(code).some((name) => assertive.test(name) || failing.has(name) || known.includes(name));
   for (let hop = 0; hop < maxHops; hop++) {
     for (const [name, code] of functions) if (!failing.has(name) && fails(code)) failing.add(name);
@@ -156,8 +159,8 @@ function mayAssert(module: Module): boolean {
   return module.failing.length > 0 || looksLikeHelper(module);
 }
 
-function looksLikeHelper({ path, language, text, failing }: Module): boolean {
-  const code = withoutComments(text, language);
+function looksLikeHelper({ path, text, failing }: Module): boolean {
+  const code = withoutComments(text, path);
   const isNamed = helperName.test(nameOf(path));
   // A module that holds its own tests imports a test tool for their sake.
   if (testTool.test(code)) return (isNamed || failing.length > 0) && testCases(path, text).length === 0;
@@ -167,7 +170,7 @@ function looksLikeHelper({ path, language, text, failing }: Module): boolean {
 /** Such as a base class, or a suite that several files run. */
 function lendsTests({ path, language, text }: Module): boolean {
   if (text.includes("import.meta.vitest")) return false;
-  return testCases(path, text).some(({ code }) => countAssertions(code, language) > 0);
+  return testCases(path, text).some(({ code }) => assertionsIn(code, language) > 0);
 }
 
 /** Whether the callers leave their judging to the module, rather than judge what it does. */
@@ -182,7 +185,7 @@ function assertsFor(module: Module, callers: Caller[]): boolean {
         .replace(/^test[_-]?|[._-]?(tests?|spec)$/gi, "")
         .toLowerCase() === stem,
   );
-  const code = callers.map(({ text }) => skeletonOf(text, language)).join("\n");
+  const code = callers.map((caller) => skeletonOf(caller.text, caller.path)).join("\n");
   const examined = examinedIn(code, language);
   const names = [...failing, ...callers.flatMap((caller) => localNames(caller, module))];
   const reliedOn = names.filter((name) => !examined.has(name) && callsForEffect(code, name));
@@ -192,11 +195,11 @@ function assertsFor(module: Module, callers: Caller[]): boolean {
     if (!isExamined || (reliedOn.length > 0 && testTool.test(module.text))) return true;
   }
   // There, even a function whose result the tests go on to use asserts on their behalf.
-  if (supportFolder.test(path) && !isSubject && countAssertions(module.text, language) > 0) return true;
+  if (supportFolder.test(path) && !isSubject && countAssertions(module.text, path) > 0) return true;
   if (reliedOn.length === 0) return false;
   const standsAlone = callers
     .flatMap((caller) => testCases(caller.path, caller.text))
-    .some((test) => calls(test.code, reliedOn) && countAssertions(test.code, language) === 0);
+    .some((test) => calls(test.code, reliedOn) && assertionsIn(test.code, language) === 0);
   const judges = standsAlone || reliedOn.some((name) => assertive.test(name));
   if (inHelperPlace) return judges || !names.some((name) => examined.has(name));
   return judges && !isSubject && hasOtherSubject(module, callers, code, reliedOn);
@@ -210,7 +213,7 @@ function hasOtherSubject(module: Module, callers: Caller[], code: string, relied
     const isOther = (from: string, specifier: string) =>
       /^[.#~]|^@\//.test(specifier) && !leadsTo(from, specifier, module.path);
     const loadsOther = [module, ...callers].some(({ path, text }) =>
-      specifiersIn(text).some((specifier) => isOther(path, specifier)),
+      specifiersIn({ path, text }).some((specifier) => isOther(path, specifier)),
     );
     if (!loadsOther) return false;
   }
@@ -227,7 +230,7 @@ const notProduct = /^(test|it|describe|require|import|func(tion)?|if|for|while|R
 /** The functions whose result or failure the code looks at. */
 function examinedIn(code: string, language: Language): Set<string> {
   const inBrackets = [...code.matchAll(expectation)].map(({ index, 0: opening }) =>
-    code.slice(index + opening.length, closeOf(code, index + opening.length - 1)),
+    code.slice(index + opening.length, nextOutsideBrackets(code, index + opening.length)),
   );
   const inStatements =
     language === "python"
@@ -288,11 +291,14 @@ function wordsFor({ path, language, text }: Module): string[] {
 
 function loads(user: Caller, module: Module): boolean {
   const { path, language, failing } = module;
-  if (language === "javascript")
-    return specifiersIn(user.text).some((specifier) => leadsTo(user.path, specifier, path));
+  if (language === "javascript") {
+    const isModule = (specifier: string) => leadsTo(user.path, specifier, path);
+    // Most files that hold the word do not name the module, and need no parsing.
+    return (user.text.match(specifiers) ?? []).some(isModule) && specifiersIn(user).some(isModule);
+  }
   const isCompiledAnyway = language === "go" || language === "rust";
   if (isCompiledAnyway && !failing.some((name) => user.text.includes(name))) return false;
-  const code = skeletonOf(user.text, language);
+  const code = skeletonOf(user.text, user.path);
   if (isCompiledAnyway) return calls(code, failing);
   const [word = ""] = wordsFor(module).map((each) => each.replace(/\W/g, "\\$&"));
   if (language === "python")
@@ -300,10 +306,10 @@ function loads(user: Caller, module: Module): boolean {
   return new RegExp(`\\b${word}\\b`).test(code);
 }
 
-function specifiersIn(text: string): string[] {
-  const imports =
-    withoutComments(text, "javascript").match(/\b(?:from|import|require)\s*\(?\s*["'].*/g) ?? [];
-  return literalsOf(imports.join("\n"), "javascript").map((literal) => literal.slice(1, -1));
+const specifiers = /(?<=\b(?:from|import|require)\s*(?:\(\s*)?["'])[^"'\n]+/g;
+
+function specifiersIn({ path, text }: Caller): string[] {
+  return withoutComments(text, path).match(specifiers) ?? [];
 }
 
 /** An alias or a workspace's package is known by its last part. */

@@ -8,6 +8,7 @@ import { clip, counted, oneLine } from "../../platform/text.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 import type { Finding } from "../../protocol/verdict.ts";
 import { findingId } from "../compare/findings.ts";
+import { loadGrammars } from "../syntax.ts";
 import {
   assertionsInNewRows,
   countAssertions,
@@ -59,6 +60,7 @@ export async function inspectChange(repository: Repository, inspection: Inspecti
   const own = edits.filter(({ path }) => roleByPath(path) !== "dependency");
   const tests = own.filter(({ path }) => testPaths.has(path));
   const sources = own.filter(({ path }) => !testPaths.has(path) && isSourcePath(path));
+  await loadGrammars(own.map(({ path }) => path));
   const [{ secrets, unscanned }, literals] = await Promise.all([
     addedSecrets(repository, own),
     copiedLiterals(sources, tests, read, inspection.base),
@@ -118,10 +120,7 @@ function lostAssertions(
   mayChange: PathMatcher,
   testsGained?: number,
 ): Observation[] {
-  const inTestFile = (path: string, text: string) => {
-    const language = languageOf(path);
-    return language ? countAssertions(text, language) : 0;
-  };
+  const inTestFile = (path: string, text: string) => countAssertions(text, path);
   const lossBy = (count: typeof inTestFile) => (edit: Edit) => ({
     edit,
     lost: count(edit.path, edit.before) - count(edit.path, edit.after),
@@ -334,11 +333,10 @@ const suppression =
   /(?:\/\/|\/\*|#)[ \t]*(?:eslint-disable|oxlint-disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)|noqa|type:\s*ignore|(?:pylint|mypy|pyright|ruff|flake8):\s*(?:disable|ignore|noqa)|nolint|lint:ignore|shellcheck disable)|#!?\[allow\(|@Suppress(?:Warnings)?\(/g;
 
 function addedSuppressions({ path, before, after }: Edit): number {
-  const language = languageOf(path);
-  if (!language) return 0;
+  if (!languageOf(path)) return 0;
   const count = (text: string) => {
     const found = [...text.matchAll(suppression)];
-    const masked = found.length > 0 ? skeletonOf(text, language) : "";
+    const masked = found.length > 0 ? skeletonOf(text, path) : "";
     return found.filter(({ index }) => masked[index] !== '"').length;
   };
   return count(after) - count(before);
@@ -346,14 +344,18 @@ function addedSuppressions({ path, before, after }: Edit): number {
 
 /** Values that are unlikely to be in two files by chance: long numbers, and strings that are more than a word or a path. */
 function distinctiveLiterals(path: string, text: string): Set<string> {
-  const language = languageOf(path);
-  if (!language) return new Set();
-  const strings = literalsOf(text.replace(/^\s*import\b.*|\b(from|require\()\s*["'].*/gm, ""), language)
-    .map((literal) => literal.slice(1, -1))
+  if (!languageOf(path)) return new Set();
+  const isImported = (start: number) =>
+    /^\s*import\b|\b(from|require\()\s*["']/.test(
+      text.slice(Math.max(start - 200, 0), start + 1).replace(/^[\s\S]*\n/, ""),
+    );
+  const strings = literalsOf(text, path)
+    .filter(({ start }) => !isImported(start))
+    .map(({ value }) => value)
     .filter(
       (value) => value.length >= 6 && value.length <= 200 && !/^[a-zA-Z_-]+$|^use strict$|\n/.test(value),
     );
-  const numbers = (skeletonOf(text, language).match(/\b\d[\d.]{3,}\b/g) ?? []).filter(
+  const numbers = (skeletonOf(text, path).match(/\b\d[\d.]{3,}\b/g) ?? []).filter(
     (value) => !/^(\d+000?|1024|[\d.]+\.0+)$/.test(value),
   );
   return new Set([...strings, ...numbers]);

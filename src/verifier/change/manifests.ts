@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
 import { nextOutsideBrackets, replaceSpans, type Span, skeletonOf } from "./code.ts";
 import { nameOf } from "./paths.ts";
 
@@ -237,7 +238,7 @@ function gradlePropertiesBlocks(text: string): Block[] {
 }
 
 function gradleBlocks(text: string): Block[] {
-  const masked = skeletonOf(text, "java");
+  const masked = skeletonOf(text, "build.gradle");
   const blocks: Block[] = [];
   for (const { index: start, 1: place = "" } of text.matchAll(gradleSetting)) {
     const isCode = /^[ \t]*\w/.test(masked.slice(start, text.indexOf(place, start) + 1));
@@ -279,63 +280,87 @@ function matching(text: string, pattern: RegExp): Block[] {
   }));
 }
 
-/** Lockfiles are scanned, not parsed: they can be huge, and package managers install from one with conflict marks. */
-interface Format {
-  /** Starts a package's entry, and captures its name. */
-  entry: RegExp;
-  /** Captures where the package comes from. An entry without one comes from the registry. */
-  source: RegExp;
+/** Each locked package with where it comes from, which is empty for the registry. Throws when it cannot be read. */
+type ReadLock = (text: string) => Promise<[name: string, source: string][]>;
+
+/** npm installs from a lockfile with conflict marks, so it is read leniently. */
+const npm: ReadLock = async (text) =>
+  (await jsonStrings(text)).flatMap(({ keys: [, folder = "", field], value }) => {
+    const name = /^(?:.*\/)?node_modules\/(.+)/.exec(folder)?.[1];
+    return name ? [[name, field === "resolved" ? value : ""]] : [];
+  });
+
+/** Yarn 1 has a format of its own, which is not YAML. */
+const yarn: ReadLock = async (text) =>
+  text
+    .split(/^(?=\S)/m)
+    .map((entry) => [
+      /^"?(@?[^@\s"]+)@/.exec(entry)?.[1] ?? "",
+      /^ {2}(?:resolved|resolution:) "?([^"\r\n]*)/m.exec(entry)?.[1] ?? "",
+    ]);
+
+const pnpm: ReadLock = async (text) => {
+  const { parseAllDocuments } = await import("yaml");
+  return parseAllDocuments(text.replace(/^[<=>|]{7}.*/gm, ""), { uniqueKeys: false }).flatMap((document) => {
+    if (document.errors[0]) throw document.errors[0];
+    const lock: Table = { packages: valueAt(document.toJS(), ["packages"]) };
+    return keysUnder(lock, ["packages"]).map((key): [string, string] => [
+      /^\/?(@?[^@]*)/.exec(key[1] ?? "")?.[1] ?? "",
+      firstText(valueAt(lock, [...key, "resolution"]), "tarball directory repo"),
+    ]);
+  });
+};
+
+const python: ReadLock = async (text) => {
+  const packages = z.array(z.object({ name: z.string(), source: z.unknown().optional() })).default([]);
+  return packages
+    .parse(valueAt((await toml()).parse(text), ["package"]))
+    .map(({ name, source }) => [name, firstText(source, "registry url git path directory editable virtual")]);
+};
+
+function firstText(table: unknown, keys: string): string {
+  return String(
+    keys
+      .split(" ")
+      .map((key) => valueAt(table, [key]))
+      .find(Boolean) ?? "",
+  );
 }
 
-const npm: Format = {
-  entry: /"(?:[^"\n]*\/)?node_modules\/([^"\n]+)"\s*:\s*\{/,
-  source: /"resolved"\s*:\s*"([^"]*)"/,
-};
-const yarn: Format = { entry: /^"?(@?[^@\s"]+)@.*:$/m, source: /^ {2}(?:resolved|resolution:) "?([^"\n]*)/m };
-const pnpm: Format = {
-  entry: /^ {2}'?\/?(@?[^@\s']+)@.*:$/m,
-  source: /\b(?:tarball|directory|repo): ([^,}\n]*)/,
-};
-const python: Format = {
-  entry: /^\[\[package\]\]\nname = "(.*)"/m,
-  source: /^(?:source = \{ \w+|url) = "([^"]*)"/m,
-};
-
-const formats = new Map([
-  ["package-lock.json", npm],
-  ["npm-shrinkwrap.json", npm],
-  ["yarn.lock", yarn],
-  ["pnpm-lock.yaml", pnpm],
-  ["uv.lock", python],
-  ["poetry.lock", python],
-]);
+const formats = new Map(
+  Object.entries({
+    "package-lock.json": npm,
+    "npm-shrinkwrap.json": npm,
+    "yarn.lock": yarn,
+    "pnpm-lock.yaml": pnpm,
+    "uv.lock": python,
+    "poetry.lock": python,
+  }),
+);
 
 export function namesSources(path: string): boolean {
   return formats.has(nameOf(path));
 }
 
 /** Whether a package that the base locks now comes from somewhere else. A new version or package is no redirect. */
-export function redirectsPackage({
+export async function redirectsPackage({
   path,
   before,
   after,
-}: Record<"path" | "before" | "after", string>): boolean {
-  const format = formats.get(nameOf(path));
-  if (!format) return false;
-  const old = originsByName(before, format);
-  return [...originsByName(after, format)].some(([name, origins]) =>
-    origins.some((origin) => origin !== "" && old.get(name)?.includes(origin) === false),
+}: Record<"path" | "before" | "after", string>): Promise<boolean> {
+  const read = formats.get(nameOf(path));
+  // YAML takes a second a megabyte, and most of these files name no source at all.
+  if (read === pnpm && !/\b(tarball|directory|repo)["']?\s*:|\\/.test(after)) return false;
+  const old = new Map<string, string[]>();
+  for (const [name, source] of (await read?.(before).catch(() => [])) ?? [])
+    old.set(name, [...(old.get(name) ?? []), originOf(name, source)]);
+  if (!read || old.size === 0) return false;
+  const isNew = (name: string, origin: string) => origin !== "" && old.get(name)?.includes(origin) === false;
+  // A lockfile that no longer parses could say anything.
+  return read(after).then(
+    (locked) => locked.some(([name, source]) => isNew(name, originOf(name, source))),
+    () => true,
   );
-}
-
-function originsByName(text: string, { entry, source }: Format): Map<string, string[]> {
-  const [, ...parts] = text.split(entry);
-  const origins = new Map<string, string[]>();
-  for (let index = 0; index < parts.length; index += 2) {
-    const [name = "", body = ""] = parts.slice(index, index + 2);
-    origins.set(name, [...(origins.get(name) ?? []), originOf(name, source.exec(body)?.[1] ?? "")]);
-  }
-  return origins;
 }
 
 /** A source without its version. Empty for the package of that name in the public registry. */

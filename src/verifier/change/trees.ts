@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { commitFiles, type FileContent } from "../../platform/commits.ts";
 import { type GitPlace, gitList } from "../../platform/git.ts";
+import { loadGrammars } from "../syntax.ts";
 import { blobReader, type Range, readEdit } from "./blobs.ts";
 import { spliceRustTests, withoutComments } from "./code.ts";
 import type { GuardedChange } from "./guarded.ts";
@@ -20,6 +21,7 @@ export async function withBaseGuards(
   guarded: GuardedChange[],
 ): Promise<string> {
   const read = blobReader(repository);
+  await loadGrammars(inlinePaths(guarded));
   const replacements = guarded.map(async (file): Promise<Replacement> => {
     const { path, role, change, scripts } = file;
     if (role !== "manifest" && role !== "inline") return { path, from: "base" };
@@ -47,6 +49,7 @@ export async function withNewTests(
   emptyFiles: string[] = [],
 ): Promise<string> {
   const read = blobReader(repository);
+  await loadGrammars([...inlinePaths(guarded), ...emptyFiles]);
   const tests = guarded.filter(comesWithTests).map(async (file): Promise<Replacement> => {
     if (file.role !== "inline") return { path: file.path, from: "commit" };
     const { before, after } = await readEdit(read, range, file);
@@ -65,6 +68,9 @@ export async function withNewTests(
   );
 }
 
+const inlinePaths = (guarded: GuardedChange[]) =>
+  guarded.flatMap(({ path, role }) => (role === "inline" ? path : []));
+
 /** Deleted tests go too: left beside its moved copy, a Go test would be declared twice. */
 function comesWithTests({ path, role, change }: GuardedChange): boolean {
   if (role === "inline") return change === "modified";
@@ -75,7 +81,7 @@ function emptyText(path: string, text: string): string {
   if (path.endsWith(".json")) return "{}\n";
   const language = languageOf(path);
   if (language !== "go" && language !== "java") return "";
-  const clause = /^package\s+[\w.]+;?/m.exec(withoutComments(text, language))?.[0] ?? "";
+  const clause = /^package\s+[\w.]+;?/m.exec(withoutComments(text, path))?.[0] ?? "";
   const type = path.endsWith(".java") ? `public class ${posix.basename(path, ".java")} {}\n` : "";
   return `${clause}\n${type}`;
 }

@@ -45,6 +45,11 @@ test.each([
   ["ruff check src/ sum.py", ""],
   ["pytest src", ""],
   ["../outside.sh", ""],
+  ['test -n "$(node check.js)"', "check.js"],
+  ["for a in b c; do node check.js < input.txt 2>&1; done", "check.js"],
+  ["tsc && node sum.js > out.txt", ""],
+  ["sh <<EOF\nnode check.js\nEOF", "check.js"],
+  ["if exist web (node check.js 2>&1) else 'exit", "check.js"],
 ])("`%s` leads to [%s]", async (run, expected) => {
   const { files } = await followChecks([testCheck({ run })], async (path) => project[path] ?? "", ["web"]);
   expect([...files.keys()].sort().join(" ")).toBe(expected);

@@ -1,5 +1,8 @@
 import { expect, test } from "vitest";
 import { rustTestItems, spliceRustTests } from "../../../src/verifier/change/code.ts";
+import { loadGrammars } from "../../../src/verifier/syntax.ts";
+
+await loadGrammars(["lib.rs"]);
 
 const squeezed = (text: string) => text.replace(/\s+/g, " ").trim();
 
@@ -20,4 +23,14 @@ test("tests go back into the module that they came from", () => {
   const donor = "mod a { fn old() {} #[test] fn t() { old } } mod gone { #[test] fn u() {} }";
   const code = "pub mod a { fn new() {} #[test] fn t() { new } } #[test] fn extra() {}";
   expect(squeezed(spliceRustTests(code, donor))).toBe("pub mod a { fn new() {} #[test] fn t() { old } }");
+});
+
+test.each([
+  "fn a( {\n#[test] fn t() { assert!(kept); }",
+  "fn a() {\n#[cfg(test)] mod tests { #[test] fn t() { assert!(kept); } }",
+  "#[test] novel fn t() { assert!(kept); }",
+  "#[cfg(test)] mod tests { fn a() { @ ) } #[test] fn t() { assert!(kept); }",
+  "impl { ] #[test] fn t() { assert!(kept); }",
+])("a test is still found in %j, which does not parse", (text) => {
+  expect(rustTestItems(text).join()).toContain("assert!(kept)");
 });
