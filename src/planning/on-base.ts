@@ -4,7 +4,7 @@ import { clip, counted, lastLine, oneLine } from "../platform/text.ts";
 import type { BaseResult, PlanContract } from "../protocol/planning.ts";
 import { testsOf } from "../verifier/compare/comparison.ts";
 import type { CheckRun } from "../verifier/running/check-run.ts";
-import { runChecks } from "../verifier/running/run-checks.ts";
+import { runChecks } from "../verifier/running/trial.ts";
 import type { Workbench } from "../verifier/workbench.ts";
 import type { Remark } from "./reading.ts";
 

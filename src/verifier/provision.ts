@@ -5,10 +5,9 @@ import { withTempFolder } from "../platform/temp-folder.ts";
 import { clipMiddle } from "../platform/text.ts";
 import { nextStep, type Worded, worded } from "../protocol/next-steps.ts";
 import { mirror } from "./checkout/mirror.ts";
-import { prepareCheckout } from "./checkout/prepare.ts";
+import { openCheckout } from "./checkout/prepare.ts";
 import { planCheckout } from "./checkout/recipe.ts";
-import { withSlot } from "./checkout/slot.ts";
-import { readLayout, writeTracked } from "./checkout/tree.ts";
+import { layoutReader, writeTracked } from "./checkout/tree.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** `paths` are the top untracked paths that were laid in the worktree. They must never be committed. */
@@ -21,7 +20,7 @@ export async function laySubmodules(
   worktree: string,
 ): Promise<void> {
   if (!existsSync(join(root, ".gitmodules"))) return;
-  const { submodules } = await readLayout({ root, gitDir: commonDir }, commit);
+  const { submodules } = await layoutReader({ root, gitDir: commonDir })(commit);
   await withTempFolder(async (privateDir) => {
     for (const submodule of submodules.filter(({ prefix }) => existsSync(join(worktree, prefix))))
       await writeTracked({ root: worktree, privateDir }, submodule);
@@ -36,8 +35,10 @@ export async function provisionWorktree(
 ): Promise<Provision> {
   const recipe = await planCheckout(bench, base);
   if (recipe.setup.length + recipe.copied.length === 0) return { ok: true, paths: [] };
-  return withSlot(bench.repository, async (slot) => {
-    const prepared = await prepareCheckout(bench, slot, recipe);
+  const checkout = openCheckout(bench.repository);
+  try {
+    const slot = await checkout.slot();
+    const prepared = await checkout.prepare(bench, recipe);
     if (!prepared.ok) {
       const { command, output } = prepared.failure;
       return {
@@ -51,5 +52,7 @@ export async function provisionWorktree(
     }
     await mirror({ from: slot.root, origin: slot.root, paths: prepared.paths }, worktree, new Map());
     return { ok: true, paths: prepared.paths };
-  });
+  } finally {
+    checkout.close();
+  }
 }

@@ -1,5 +1,8 @@
 import { type Check, namedChecks } from "../contract/contract.ts";
 import { patch } from "../platform/commits.ts";
+import { tryGit } from "../platform/git.ts";
+import { blobReader } from "./change/blobs.ts";
+import { nameOf } from "./change/paths.ts";
 import { withBaseGuards, withNewTests } from "./change/trees.ts";
 import {
   type Change,
@@ -10,42 +13,57 @@ import {
   isRed,
   mayBeFlaky,
   settleBase,
+  testsOf,
 } from "./compare/comparison.ts";
 import { carriedToBase, guardsOf, judgesStyle, lacksOldTests } from "./compare/guards.ts";
 import { mustBeGreen } from "./compare/outcome.ts";
 import { broughtSince, changeWitnesses, fixedSince, mayHoldChangeWitness } from "./compare/proof.ts";
-import type { CheckRun } from "./running/check-run.ts";
+import {
+  accountsForNewTests,
+  type ChangedTests,
+  clearsOldTests,
+  failsAgain,
+  failuresOf,
+  filesOf,
+  filesToRepeat,
+  newTestFiles,
+  oldTestFiles,
+  withOtherResults,
+} from "./compare/selection.ts";
+import type { CheckRun, Trial } from "./running/check-run.ts";
 import { forgetRun, replaceRun } from "./running/result-cache.ts";
-import { runChecks, type Subject } from "./running/run-checks.ts";
+import type { TrialRunner } from "./running/trial.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** The runs behind a verdict. Each step adds to the comparisons, and runs nothing where none calls for it. */
-interface Trial extends Workbench {
+interface Hearing extends Workbench {
+  trials: TrialRunner;
   base: string;
   commit: string;
 }
 
 export async function runBothSides(
-  trial: Trial,
+  hearing: Hearing,
   checks: Check[],
   detectedLate: Check[],
 ): Promise<Comparison[]> {
-  const onBase = (some: Check[]) => runChecks(trial, { commit: trial.base, label: "the base" }, some);
+  const runWhole = (commit: string, label: string, some: Check[]) =>
+    hearing.trials.runEach(some.map((check) => ({ check, commit, label })));
+  const onBase = (some: Check[]) => runWhole(hearing.base, "the base", some);
   // Checks that were found only on the candidate have nothing to run on the base.
   const baseRuns = await onBase(checks.filter((check) => !detectedLate.includes(check)));
-  const onCandidate = (some: Check[]) =>
-    runChecks(trial, { commit: trial.commit, label: "the change" }, some);
+  const onCandidate = (some: Check[]) => runWhole(hearing.commit, "the change", some);
 
   const comparisons: Comparison[] = [];
   for (let [check, candidate] of await onCandidate(checks)) {
     let base = baseRuns.get(check) ?? null;
     if (base && passedBeforeItFailed(base, candidate)) {
-      forgetRun(trial.repository, candidate);
+      forgetRun(hearing.repository, candidate);
       candidate = (await onCandidate([check])).get(check) ?? candidate;
     }
     if (base && base.trouble === null && candidate.trouble === "tool_missing") {
       // The tool may have left the machine since the base's result was stored.
-      forgetRun(trial.repository, base);
+      forgetRun(hearing.repository, base);
       base = (await onBase([check])).get(check) ?? null;
     }
     comparisons.push({ check, base, candidate });
@@ -61,58 +79,104 @@ function passedBeforeItFailed(base: CheckRun, candidate: CheckRun): boolean {
 
 /** The base once more, where its failures would make a witness or be forgiven. */
 export async function repeatBaseFailures(
-  trial: Trial,
+  hearing: Hearing,
   comparisons: Comparison[],
   change: Change,
 ): Promise<Comparison[]> {
-  const named = new Set(namedChecks(trial.contract));
+  const named = new Set(namedChecks(hearing.contract));
   const wanted = (comparison: Comparison) => {
     const { base, candidate } = comparison;
     if (!base) return false;
     const mayBeForgiven = isRed(base) && isRed(candidate) && !mustBeGreen(comparison, { named });
     return (mayBeForgiven && candidate.trouble === null) || fixedSince(base, comparison, change).length > 0;
   };
-  const runs = await runBeside(
-    trial,
-    { commit: trial.base, label: "the base, once more" },
-    comparisons.filter(wanted),
-  );
+  const runs = await runParts(hearing, comparisons.filter(wanted), ({ base, candidate }) => {
+    const failures = base ? failuresOf(base) : [];
+    return {
+      commit: hearing.base,
+      label: "the base, once more",
+      repeat: beside(candidate),
+      files: base ? filesToRepeat(base, failures) : undefined,
+      suffices: (part) => failsAgain(part, failures),
+    };
+  });
   return comparisons.map((comparison) => {
     const { check, base } = comparison;
     const baseAgain = runs.get(check);
     if (!base || !baseAgain) return comparison;
     if (failsAlike(base, baseAgain)) return { ...comparison, baseAgain };
     // A failure that did not repeat must not meet the next change.
-    if (isGreen(baseAgain)) replaceRun(trial.repository, base, { ...baseAgain, endedAt: base.endedAt });
-    else forgetRun(trial.repository, base);
+    if (isGreen(baseAgain)) replaceRun(hearing.repository, base, { ...baseAgain, endedAt: base.endedAt });
+    else forgetRun(hearing.repository, base);
     return { ...comparison, base: settleBase(base, baseAgain), baseAgain };
   });
 }
 
-export function rerunRegressions(trial: Trial, comparisons: Comparison[]): Promise<Comparison[]> {
-  return rerun(trial, comparisons, mayBeFlaky);
+export async function rerunRegressions(hearing: Hearing, comparisons: Comparison[]): Promise<Comparison[]> {
+  const runs = await runParts(hearing, comparisons.filter(mayBeFlaky), ({ base, candidate }) => {
+    const { regressed } = compareRuns(base, candidate);
+    const files = filesToRepeat(candidate, regressed);
+    return { ...onceMore(hearing), files, suffices: (part) => failsAgain(part, regressed) };
+  });
+  return withRuns(comparisons, runs, (again) => ({ again }));
+}
+
+const reachesOut = /["'`](node:)?(fs|child_process|execa|os|io)\b/;
+
+export async function readChangedTests(
+  { repository, commit }: Hearing,
+  { guarded }: Change,
+): Promise<ChangedTests> {
+  const unknown = { standAlone: false, reachOut: true };
+  if (guarded.length === 0 || guarded.length > 100 || guarded.some(({ role }) => role !== "test"))
+    return unknown;
+  const read = blobReader(repository);
+  const stems = guarded.flatMap(({ path }) => ["-e", nameOf(path).replace(/\.\w+$/, "")]);
+  const elsewhere = [":(exclude)*.md", ...guarded.map(({ path }) => `:(exclude,literal)${path}`)];
+  const [search, texts] = await Promise.all([
+    tryGit(repository, ["grep", "-qwF", ...stems, commit, "--", ...elsewhere]),
+    Promise.all(
+      guarded.map(async ({ path, change }) => (change === "deleted" ? "" : (await read(commit, path))?.text)),
+    ),
+  ]);
+  const reachOut = texts.some((text) => typeof text !== "string" || reachesOut.test(text));
+  return { standAlone: search.exitCode === 1, reachOut };
 }
 
 /** Old tests on new code. */
 export async function runOldTests(
-  trial: Trial,
+  hearing: Hearing,
   comparisons: Comparison[],
   change: Change,
+  changed: ChangedTests,
 ): Promise<Comparison[]> {
-  const { repository, commit } = trial;
+  const { repository, commit } = hearing;
+  const filesFor = (comparison: Comparison) => oldTestFiles(comparison, change, changed);
+  // Taking away test files that reach no other leaves the other results as they are.
+  const isKnown = (comparison: Comparison) =>
+    change.guarded.every((file) => file.change === "added") &&
+    filesFor(comparison)?.every((file) => !filesOf(testsOf(comparison.base)).has(file));
   let result = comparisons;
   for (const style of [false, true]) {
-    const guards = guardsOf(change, { style });
-    const wanted = (comparison: Comparison) =>
-      lacksOldTests(comparison, change) && judgesStyle(comparison) === style;
-    if (!result.some(wanted)) continue;
-    const restored = await withBaseGuards(repository, trial, guards);
+    const wanted = result.filter((each) => lacksOldTests(each, change) && judgesStyle(each) === style);
+    if (wanted.length === 0) continue;
+    const restored = await withBaseGuards(repository, hearing, guardsOf(change, { style }));
     const diff = await patch(repository, restored, commit);
-    const subject = { commit: restored, label: "the change with the base's tests" };
-    const runs = await runChecks(trial, subject, checksOf(result.filter(wanted)));
+    const unknown = wanted.filter((comparison) => !isKnown(comparison));
+    const runs = await runParts(hearing, unknown, (comparison) => ({
+      commit: restored,
+      label: "the change with the base's tests",
+      files: filesFor(comparison),
+      suffices: (part) => clearsOldTests(part, comparison),
+    }));
     result = result.map((comparison) => {
-      const run = runs.get(comparison.check);
-      return run ? { ...comparison, oldTests: { run, diff } } : comparison;
+      if (!wanted.includes(comparison)) return comparison;
+      const ran = runs.get(comparison.check);
+      const run =
+        ran && !ran.report.scope
+          ? ran
+          : withOtherResults(ran, filesFor(comparison) ?? [], comparison.candidate);
+      return { ...comparison, oldTests: { run, diff, known: !ran } };
     });
   }
   return result;
@@ -120,55 +184,99 @@ export async function runOldTests(
 
 /** New tests on old code. What looks like a witness must do so again, on both sides. */
 export async function runNewTests(
-  trial: Trial,
+  hearing: Hearing,
   comparisons: Comparison[],
   change: Change,
+  changed: ChangedTests,
 ): Promise<Comparison[]> {
   const hopeful = comparisons.filter((comparison) => mayHoldChangeWitness(comparison, change));
   if (hopeful.length === 0) return comparisons;
   const { carried, missing } = carriedToBase(hopeful, change);
   const label = "the base with the change's tests";
-
-  const commit = await withNewTests(trial.repository, trial, carried);
-  const firstRuns = await runChecks(trial, { commit, label }, checksOf(hopeful));
-  const once = comparisons.map((comparison) => withNewTestsRun(comparison, firstRuns));
+  const commit = await withNewTests(hearing.repository, hearing, carried);
   const promising = (comparison: Comparison) =>
     comparison.newTests?.some((run) => broughtSince(run, comparison, change).length > 0);
-  if (!once.some(promising)) return once;
+  const witnesses = (comparison: Comparison) => changeWitnesses(comparison, change).length;
+  const added = (run: CheckRun, { newTests = [] }: Comparison) => ({ newTests: [...newTests, run] });
 
-  const filled = missing.length > 0 ? await withNewTests(trial.repository, trial, carried, missing) : commit;
-  const secondRuns = await runBeside(trial, { commit: filled, label }, once.filter(promising));
-  const twice = once.map((comparison) => withNewTestsRun(comparison, secondRuns));
-  return rerun(trial, twice, (comparison) => changeWitnesses(comparison, change).length > 0);
+  async function tryOn(some: Comparison[], filesFor: (each: Comparison) => string[] | undefined) {
+    const onBase = (each: Comparison) => ({
+      label,
+      files: filesFor(each),
+      suffices: (part: CheckRun) => accountsForNewTests(part, each.candidate),
+    });
+    const once = withRuns(
+      some,
+      await runParts(hearing, some, (each) => ({ ...onBase(each), commit })),
+      added,
+    );
+    if (!once.some(promising)) return once;
+
+    const filled =
+      missing.length > 0 ? await withNewTests(hearing.repository, hearing, carried, missing) : commit;
+    const second = (each: Comparison) => ({
+      ...onBase(each),
+      commit: filled,
+      repeat: beside(each.candidate),
+    });
+    const twice = withRuns(once, await runParts(hearing, once.filter(promising), second), added);
+    const repeats = twice
+      .filter(witnesses)
+      .map((each) => ({ ...onceMore(hearing), check: each.check, files: filesFor(each) }));
+    return withRuns(twice, await hearing.trials.runEach(repeats), (again) => ({ again }));
+  }
+
+  const inPart = await tryOn(hopeful, (each) => newTestFiles(each, change, changed));
+  // A test that fails by itself on the candidate too needs other files, so its failures on the base show nothing.
+  // A whole run from the cache cannot tell whether it does.
+  const needsOthers = (each: Comparison) =>
+    each.again?.report.scope
+      ? witnesses(each) < witnesses({ ...each, again: undefined })
+      : each.again && each.newTests?.some(({ report }) => report.scope);
+  const doubted = hopeful.filter(({ check }) =>
+    inPart.some((each) => each.check === check && needsOthers(each)),
+  );
+  const tried = [...(await tryOn(doubted, () => undefined)), ...inPart];
+  return comparisons.map((comparison) => tried.find(({ check }) => check === comparison.check) ?? comparison);
 }
 
 type Runs = Map<Check, CheckRun>;
 
-/** Runs old code next to each candidate's run, so that no failure stored on another day can stand in for it. */
-function runBeside(trial: Trial, subject: Subject, comparisons: Comparison[]): Promise<Runs> {
-  const beside = new Map(comparisons.map(({ check, candidate }) => [check, candidate]));
-  return runChecks(trial, { ...subject, beside }, checksOf(comparisons));
-}
-
-function withNewTestsRun(comparison: Comparison, runs: Runs): Comparison {
-  const run = runs.get(comparison.check);
-  return run ? { ...comparison, newTests: [...(comparison.newTests ?? []), run] } : comparison;
-}
-
-async function rerun(
-  trial: Trial,
+/** Runs a trial for each comparison, and the whole suite after any part whose result does not suffice. */
+async function runParts(
+  { trials }: Hearing,
   comparisons: Comparison[],
-  wanted: (comparison: Comparison) => boolean,
-): Promise<Comparison[]> {
-  // A repeat is cached too, so a tree gets two rolls of the dice and never a third.
-  const subject = { commit: trial.commit, label: "the change, once more", repeat: 1 };
-  const runs = await runChecks(trial, subject, checksOf(comparisons.filter(wanted)));
-  return comparisons.map((comparison) => ({
-    ...comparison,
-    again: runs.get(comparison.check) ?? comparison.again,
-  }));
+  trialFor: (comparison: Comparison) => Omit<Trial, "check"> & { suffices(part: CheckRun): boolean },
+): Promise<Runs> {
+  const parts = comparisons.map((comparison) => ({ ...trialFor(comparison), check: comparison.check }));
+  const runs = await trials.runEach(parts);
+  const doubted = parts.filter(({ check, suffices }) => {
+    const run = runs.get(check);
+    return run?.report.scope && !suffices(run);
+  });
+  return new Map([
+    ...runs,
+    ...(await trials.runEach(doubted.map((part) => ({ ...part, files: undefined })))),
+  ]);
 }
 
-function checksOf(comparisons: Comparison[]): Check[] {
-  return comparisons.map(({ check }) => check);
+/** A repeat is cached too, so a tree that is submitted again gets no further roll of the dice. */
+function onceMore({ commit }: Hearing): Omit<Trial, "check"> {
+  return { commit, label: "the change, once more", repeat: 1 };
+}
+
+/** Ties a run of old code to this very run of the candidate, so that no failure stored on another day stands in for it. */
+function beside({ key, endedAt }: CheckRun): string {
+  return `${key} ${endedAt}`;
+}
+
+function withRuns(
+  comparisons: Comparison[],
+  runs: Runs,
+  addition: (run: CheckRun, comparison: Comparison) => Partial<Comparison>,
+): Comparison[] {
+  return comparisons.map((comparison) => {
+    const run = runs.get(comparison.check);
+    return run ? { ...comparison, ...addition(run, comparison) } : comparison;
+  });
 }

@@ -13,8 +13,15 @@ import { type Comparison, runsOf, testsGained, testsOf } from "./compare/compari
 import { judgesStyle, reportedFiles, reportedTestFiles } from "./compare/guards.ts";
 import { type Decision, decide } from "./compare/verdict.ts";
 import { forgetRun } from "./running/result-cache.ts";
-import { runChecks } from "./running/run-checks.ts";
-import { repeatBaseFailures, rerunRegressions, runBothSides, runNewTests, runOldTests } from "./trials.ts";
+import { runChecks, withTrials } from "./running/trial.ts";
+import {
+  readChangedTests,
+  repeatBaseFailures,
+  rerunRegressions,
+  runBothSides,
+  runNewTests,
+  runOldTests,
+} from "./trials.ts";
 import { withUnseenParts } from "./unseen.ts";
 import type { Workbench } from "./workbench.ts";
 
@@ -42,34 +49,36 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
   ]);
   const paths = files.map(({ path }) => path);
   const { checks: chosen, gaps } = await mendWhen(repository, { commit, paths, contract, checks: found });
-  const trial = { ...input, shell, contract: { ...contract, checks: chosen } };
+  const bench = { ...input, shell, contract: { ...contract, checks: chosen } };
 
-  let comparisons = await runBothSides(
-    trial,
-    await dueChecks(chosen, paths, namedChecks(contract)),
-    lateChecks(contract, chosen),
-  );
-  const ran = comparisons.flatMap(({ candidate }) => testsOf(candidate).flatMap(({ file }) => file ?? []));
-  const leftOut = await findLeftOut(repository, { base, commit, paths, contract, checks: chosen }, ran);
-  comparisons.push(...(await runBothSides(trial, leftOut.checks, leftOut.late)));
-  const checks = [...chosen, ...leftOut.checks];
-  const known = await guardedChanges(repository, { base, commit, files, checks });
-  const guarded = [...known, ...reportedTestFiles(comparisons, files, known)];
-  const change = { files, guarded, allowed: await matching(contract.mayChange, paths), baseTree, tree };
-  comparisons = await runOldTests(trial, comparisons, change);
-  comparisons = await repeatBaseFailures(trial, comparisons, change);
-  comparisons = await rerunRegressions(trial, comparisons);
-  comparisons = await runNewTests(trial, comparisons, change);
-  comparisons = await Promise.all(
-    comparisons.map((each) => withUnseenParts(input, each, comparisons, change)),
-  );
+  const { leftOut, change, runs } = await withTrials(bench, async (trials) => {
+    const hearing = { ...bench, trials };
+    let comparisons = await runBothSides(
+      hearing,
+      await dueChecks(chosen, paths, namedChecks(contract)),
+      lateChecks(contract, chosen),
+    );
+    const ran = comparisons.flatMap(({ candidate }) => testsOf(candidate).flatMap(({ file }) => file ?? []));
+    const leftOut = await findLeftOut(repository, { base, commit, paths, contract, checks: chosen }, ran);
+    comparisons.push(...(await runBothSides(hearing, leftOut.checks, leftOut.late)));
+    const checks = [...chosen, ...leftOut.checks];
+    const known = await guardedChanges(repository, { base, commit, files, checks });
+    const guarded = [...known, ...reportedTestFiles(comparisons, files, known)];
+    const change = { files, guarded, allowed: await matching(contract.mayChange, paths), baseTree, tree };
+    const changedTests = await readChangedTests(hearing, change);
+    comparisons = await runOldTests(hearing, comparisons, change, changedTests);
+    comparisons = await repeatBaseFailures(hearing, comparisons, change);
+    comparisons = await rerunRegressions(hearing, comparisons);
+    return { leftOut, change, runs: await runNewTests(hearing, comparisons, change, changedTests) };
+  });
+  const comparisons = await Promise.all(runs.map((each) => withUnseenParts(input, each, runs, change)));
   const hasTestFiles = await holdsTestFiles(input, comparisons);
   const unreportedTests = hasTestFiles && comparisons.some(countsByExitCode);
   const inspected = await inspectChange(repository, {
     base,
     commit,
     files,
-    guarded,
+    guarded: change.guarded,
     contract,
     inRun,
     withheld: input.withheld,
@@ -82,7 +91,7 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
   const decision = decide({
     leftOut: { gaps: [...gaps, ...leftOut.gaps], untested: leftOut.untested },
     contract,
-    checks,
+    checks: [...chosen, ...leftOut.checks],
     comparisons,
     change,
     inspected,

@@ -7,7 +7,7 @@ import { pathMatcher } from "../../platform/paths.ts";
 import { type Shell, withReach, withRead } from "../../platform/shell.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { CheckRun } from "../../verifier/running/check-run.ts";
-import { runChecks } from "../../verifier/running/run-checks.ts";
+import { runChecks } from "../../verifier/running/trial.ts";
 import type { Workbench } from "../../verifier/workbench.ts";
 import type { Packet } from "../packet/packet.ts";
 import { type Diagnosis, diagnose } from "./diagnose.ts";

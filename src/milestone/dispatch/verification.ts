@@ -8,7 +8,7 @@ import { nextStep } from "../../protocol/next-steps.ts";
 import type { CheckResult, Finding, TestFailure } from "../../protocol/verdict.ts";
 import { compareRuns, isGreen, isRed, isWhole, testsOf } from "../../verifier/compare/comparison.ts";
 import type { CheckRun } from "../../verifier/running/check-run.ts";
-import { runChecks } from "../../verifier/running/run-checks.ts";
+import { runChecks } from "../../verifier/running/trial.ts";
 import { verify } from "../../verifier/verify.ts";
 import type { Workbench } from "../../verifier/workbench.ts";
 import { findById } from "../names.ts";

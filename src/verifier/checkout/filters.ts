@@ -6,8 +6,12 @@ import { type GitPlace, gitBytes, gitList, tryGit } from "../../platform/git.ts"
  * Passes a checkout's files through the Owner's checkout filters, such as git-crypt, as their own git does.
  * A filter runs outside the sandbox, so the Owner's attributes must name it for a path as well as the commit's.
  */
-export async function applyFilters(owner: GitPlace, checkout: GitPlace, commit: string): Promise<void> {
-  const names = await filterNames(owner);
+export async function applyFilters(
+  owner: GitPlace,
+  checkout: GitPlace,
+  commit: string,
+  names: Set<string>,
+): Promise<void> {
   if (names.size === 0) return;
   const wanted = await filtersOf(checkout, await gitList(checkout, ["ls-files", "-z"]), names);
   for (const [path, name] of await filtersOf(owner, [...wanted.keys()], names)) {
@@ -18,7 +22,7 @@ export async function applyFilters(owner: GitPlace, checkout: GitPlace, commit: 
 }
 
 /** A checkout has its own way to LFS files. */
-async function filterNames(owner: GitPlace): Promise<Set<string>> {
+export async function filterNames(owner: GitPlace): Promise<Set<string>> {
   const query = ["config", "--name-only", "--get-regexp", "^filter\\..*\\.(smudge|process)$"];
   const names = (await tryGit(owner, query)).stdout.toString().match(/(?<=^filter\.).*(?=\.\w+$)/gm) ?? [];
   return new Set(names.filter((name) => name !== "lfs"));

@@ -2,6 +2,7 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { errnoOf } from "../../platform/files.ts";
+import type { Repository } from "../../platform/repository.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { Workbench } from "../workbench.ts";
 import { ensureParents, readCached, remove, writeCached } from "./files.ts";
@@ -9,9 +10,9 @@ import { madeFromSources } from "./from-sources.ts";
 import { mirror } from "./mirror.ts";
 import type { Recipe } from "./recipe.ts";
 import { type SetupCache, type StoredSetup, withSetupCache } from "./setup-cache.ts";
-import type { Slot } from "./slot.ts";
+import { type Slot, takeSlot } from "./slot.ts";
 import { runSteps, type StepFailure } from "./steps.ts";
-import { cleanCheckout, type Layout, readLayout, untrackedPaths, writeTracked } from "./tree.ts";
+import { cleanCheckout, type Layout, layoutReader, untrackedPaths, writeTracked } from "./tree.ts";
 
 const stampsSchema = z.object({ setup: z.string(), stamps: z.array(z.tuple([z.string(), z.string()])) });
 const machineFaults = ["ENOSPC", "EDQUOT", "EROFS", "EACCES", "EPERM", "EBUSY"];
@@ -19,30 +20,55 @@ const machineFaults = ["ENOSPC", "EDQUOT", "EROFS", "EACCES", "EPERM", "EBUSY"];
 /** `paths` are the top paths that came from setup or were copied from the Owner. */
 export type Prepared = { ok: true; paths: string[] } | { ok: false; failure: StepFailure };
 
-/** Leaves in the slot the recipe's tree, its setup and the copied files, and nothing else. */
-export async function prepareCheckout(bench: Workbench, slot: Slot, recipe: Recipe): Promise<Prepared> {
-  const { root, commonDir } = bench.repository;
-  try {
-    const layout = await readLayout({ root, gitDir: commonDir }, recipe.commit);
-    const job = { bench, slot, recipe, layout };
-    if (recipe.setup.length > 0) return await withSetupCache(bench, recipe, (cache) => withSetup(job, cache));
-    return { ok: true, paths: await withoutSetup(job) };
-  } catch (error) {
-    bench.signal.throwIfAborted();
-    if (!(error instanceof AssayError) && !machineFaults.includes(errnoOf(error) ?? "")) throw error;
-    const result = { ended: "exited", exitCode: null, output: describeError(error), durationMs: 0 } as const;
-    return { ok: false, failure: { ...result, stage: "checkout", command: "git checkout" } };
-  }
+/** One slot that moves from tree to tree, writing only what differs. */
+export interface WarmCheckout {
+  /** Taken on first use, and held until `close`. */
+  slot(): Promise<Slot>;
+  /** Leaves in the slot the recipe's tree, its setup and the copied files, and nothing else. */
+  prepare(bench: Workbench, recipe: Recipe): Promise<Prepared>;
+  /** Takes back what was done since `prepare`, outside the paths that it installed. */
+  clear(): Promise<void>;
+  close(): void;
 }
 
-/** Takes back what was done to a prepared checkout, outside its `installed` paths. */
-export async function clearCheckout(
-  { repository: { root, commonDir } }: Workbench,
-  slot: Slot,
-  recipe: Recipe,
-  installed: string[],
-): Promise<void> {
-  await cleanCheckout(slot, await readLayout({ root, gitDir: commonDir }, recipe.commit), installed);
+export function openCheckout(repository: Repository): WarmCheckout {
+  const layoutOf = layoutReader({ root: repository.root, gitDir: repository.commonDir });
+  let held: Awaited<ReturnType<typeof takeSlot>> | undefined;
+  let last: { layout: Layout; installed: string[] } | undefined;
+
+  async function slot(): Promise<Slot> {
+    held ??= await takeSlot(repository);
+    return held;
+  }
+
+  async function prepare(bench: Workbench, recipe: Recipe): Promise<Prepared> {
+    last = undefined;
+    try {
+      const job = { bench, slot: await slot(), recipe, layout: await layoutOf(recipe.commit) };
+      const prepared: Prepared =
+        recipe.setup.length > 0
+          ? await withSetupCache(bench, recipe, (cache) => withSetup(job, cache))
+          : { ok: true, paths: await withoutSetup(job) };
+      if (prepared.ok) last = { layout: job.layout, installed: prepared.paths };
+      return prepared;
+    } catch (error) {
+      bench.signal.throwIfAborted();
+      if (!(error instanceof AssayError) && !machineFaults.includes(errnoOf(error) ?? "")) throw error;
+      const result = {
+        ended: "exited",
+        exitCode: null,
+        output: describeError(error),
+        durationMs: 0,
+      } as const;
+      return { ok: false, failure: { ...result, stage: "checkout", command: "git checkout" } };
+    }
+  }
+
+  async function clear(): Promise<void> {
+    if (held && last) await cleanCheckout(held, last.layout, last.installed);
+  }
+
+  return { slot, prepare, clear, close: () => held?.release() };
 }
 
 interface Job {

@@ -13,8 +13,8 @@ export interface Slot {
   scratchDir: string;
 }
 
-/** Lends the first free slot, in whatever state its last user left it. */
-export async function withSlot<T>(repository: Repository, work: (slot: Slot) => Promise<T>): Promise<T> {
+/** Takes the first free slot, in whatever state its last user left it. */
+export async function takeSlot(repository: Repository): Promise<Slot & { release(): void }> {
   for (let number = 0; ; number++) {
     const folder = join(repository.cacheDir, "slots", String(number));
     const lease = await tryLease(join(folder, "lease"));
@@ -24,9 +24,11 @@ export async function withSlot<T>(repository: Repository, work: (slot: Slot) => 
       const real = realpathSync(folder);
       const privateDir = join(real, "private");
       mkdirSync(privateDir, { recursive: true });
-      return await work({ root: join(real, "checkout"), privateDir, scratchDir: join(real, "scratch") });
-    } finally {
+      const release = () => lease.release();
+      return { root: join(real, "checkout"), privateDir, scratchDir: join(real, "scratch"), release };
+    } catch (error) {
       lease.release();
+      throw error;
     }
   }
 }

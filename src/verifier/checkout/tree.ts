@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { digest } from "../../platform/digest.ts";
 import { git, gitList, gitNullFile, tryGit } from "../../platform/git.ts";
 import { ensureFolder, pacer, remove, removeTree, strayPaths } from "./files.ts";
-import { applyFilters } from "./filters.ts";
+import { applyFilters, filterNames } from "./filters.ts";
 import { writeGitFolder } from "./git-folder.ts";
 import type { Slot } from "./slot.ts";
 import { findSubmodule, type Origin } from "./submodules.ts";
@@ -20,15 +20,39 @@ export interface Layout {
   /** From the checkout's root. They include `.git` and the submodules' folders. */
   paths: string[];
   tags: string;
+  /** The names of the Owner's checkout filters. A submodule gets none. */
+  filters: Set<string>;
   submodules: Layout[];
 }
 
-export async function readLayout(origin: Origin, commit: string, prefix = ""): Promise<Layout> {
+/** Reads each commit's layout once, and what all commits share only with the first. */
+export function layoutReader(origin: Origin, prefix = ""): (commit: string) => Promise<Layout> {
   const source = { root: origin.gitDir, gitDir: origin.gitDir };
-  const [entries, tags] = await Promise.all([
-    gitList(source, ["ls-tree", "-r", "-z", "--full-tree", commit]),
-    git(source, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
-  ]);
+  const layouts = new Map<string, Layout>();
+  let shared: Promise<[string, Set<string>]> | undefined;
+  return async (commit) => {
+    const known = layouts.get(commit);
+    if (known) return known;
+    shared ??= Promise.all([
+      git(source, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
+      prefix ? new Set<string>() : filterNames({ root: origin.root }),
+    ]);
+    const [entries, [tags, filters]] = await Promise.all([
+      gitList(source, ["ls-tree", "-r", "-z", "--full-tree", commit]),
+      shared,
+    ]);
+    const files = await readEntries(origin, entries, prefix);
+    const layout = { origin, commit, prefix, tags: tags && `${tags}\n`, filters, ...files };
+    layouts.set(commit, layout);
+    return layout;
+  };
+}
+
+async function readEntries(
+  origin: Origin,
+  entries: string[],
+  prefix: string,
+): Promise<Pick<Layout, "paths" | "submodules">> {
   const paths = [`${prefix}.git`];
   const submodules: Layout[] = [];
   for (const entry of entries) {
@@ -38,11 +62,11 @@ export async function readLayout(origin: Origin, commit: string, prefix = ""): P
       const pinned = entry.slice("160000 commit ".length, tab);
       const found = await findSubmodule(origin, path, pinned);
       if (!found) continue;
-      submodules.push(await readLayout(found, pinned, `${prefix}${path}/`));
+      submodules.push(await layoutReader(found, `${prefix}${path}/`)(pinned));
     }
     paths.push(prefix + path);
   }
-  return { origin, commit, prefix, paths, tags: tags && `${tags}\n`, submodules };
+  return { paths, submodules };
 }
 
 /** The top paths in the slot that belong neither to the layout nor to `kept`. */
@@ -63,7 +87,7 @@ export async function cleanCheckout(slot: Slot, layout: Layout, kept: string[]):
 
 /** Puts every tracked file right. Commands get a `.git` of their own, which Assay never reads. */
 export async function writeTracked(slot: Pick<Slot, "root" | "privateDir">, layout: Layout): Promise<void> {
-  const { origin, commit, prefix, tags } = layout;
+  const { origin, commit, prefix, tags, filters } = layout;
   const root = join(slot.root, prefix, ".");
   const gitDir = join(slot.privateDir, `git-${digest(prefix, 8)}`);
   const index = join(gitDir, "index");
@@ -80,7 +104,7 @@ export async function writeTracked(slot: Pick<Slot, "root" | "privateDir">, layo
     remove(index);
     await git({ root, gitDir }, move, { env: noOwnerSettings });
   }
-  if (!prefix) await applyFilters({ root: origin.root }, { root, gitDir }, commit);
+  await applyFilters({ root: origin.root }, { root, gitDir }, commit, filters);
 
   writeGitFolder(visible, { source: origin.gitDir, commit, tags });
   copyFileSync(index, join(visible, "index"));

@@ -15,8 +15,8 @@ export interface Comparison {
   baseAgain?: CheckRun;
   /** The candidate once more, to confirm a regression or a witness. */
   again?: CheckRun;
-  /** The candidate's code with the base's guarded files, and the diff that this undoes. */
-  oldTests?: { run: CheckRun; diff: string };
+  /** The candidate's code with the base's guarded files, and the diff that this undoes. `known`: nothing had to run. */
+  oldTests?: { run: CheckRun; diff: string; known?: boolean };
   /** The base's code with the candidate's tests: as it is, then with the new files present but empty. */
   newTests?: CheckRun[];
   /** Where every test was skipped: the variables that their files read, and that the check was not given. */
@@ -71,7 +71,7 @@ export function testsOf(run: CheckRun | null): TestResult[] {
   return !run || run.report.state === "none" ? [] : run.report.tests;
 }
 
-/** It ran to its end and reported every test, so a test that is not in its report does not exist. */
+/** It ran to its end and reported every test in its scope, so one that is not in its report does not exist. */
 export function isWhole(run: CheckRun): boolean {
   return ranToEnd(run) && run.report.state === "whole" && run.report.tests.length > 0;
 }
@@ -123,7 +123,13 @@ export interface TestChanges {
 }
 
 export function compareRuns(base: CheckRun | null, candidate: CheckRun): TestChanges {
-  return compareTests(testsOf(base), testsOf(candidate), isWhole(candidate));
+  const changes = compareTests(testsOf(base), testsOf(candidate), isWhole(candidate));
+  const { scope } = candidate.report;
+  if (!scope) return changes;
+  const reported = statusById(testsOf(candidate));
+  const wasDue = ({ id, file = "" }: TestResult) =>
+    reported.has(id) || (!scope.untilFailure && scope.files?.includes(file));
+  return { ...changes, gone: changes.gone.filter(wasDue), notRun: changes.notRun.filter(wasDue) };
 }
 
 /** `finished`: the candidate's report is whole, so a test that is not in it no longer exists. */

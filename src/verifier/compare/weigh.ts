@@ -178,7 +178,7 @@ function furtherRuns({ check, oldTests, newTests }: Comparison): string[] {
   return [
     ...(check.render ? renderScope(check.render) : []),
     ...(check.hidden === null ? [] : ["with the Owner's hidden files"]),
-    ...(oldTests ? ["also run with the base's guarded files"] : []),
+    ...(oldTests && !oldTests.known ? ["also run with the base's guarded files"] : []),
     ...(newTests ? ["the change's tests also run on the base"] : []),
   ];
 }

@@ -7,7 +7,7 @@ import type { Reading } from "./reading.ts";
 
 /** What hooks write: one JSON line each, every process to a fresh file whose name starts with the time. */
 const eventSchema = z.discriminatedUnion("event", [
-  z.object({ event: z.literal("start"), runner: z.string() }),
+  z.object({ event: z.literal("start"), runner: z.string(), isolated: z.boolean().optional() }),
   /** If this is a process's last word, the file ended it while loading. Null takes that back. */
   z.object({ event: z.literal("loading"), file: z.string().nullable() }),
   z.object({
@@ -48,7 +48,7 @@ function readProcess(text: string): Reading {
     if (!event || (event.event === "start") !== (last === undefined)) {
       return { ...reading, problem: `The report of ${reading.runner} is malformed.` };
     }
-    if (event.event === "start") reading.runner = event.runner;
+    if (event.event === "start") Object.assign(reading, { runner: event.runner, isolated: event.isolated });
     if (event.event === "test") reading.tests.push(event);
     // The canary may speak at any time, even after the end.
     if (event.event === "disarmed") reading.disarmed = [...(reading.disarmed ?? []), event.what];

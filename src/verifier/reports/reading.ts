@@ -20,6 +20,7 @@ export interface Reading {
   problem?: string;
   /** Assertion functions that did not fail when the canary called them. */
   disarmed?: string[];
+  isolated?: boolean;
 }
 
 export interface Place {
@@ -39,7 +40,8 @@ export function assembleReport(readings: Reading[], place: Place): Report {
   const tests = identify(raw, place);
   const problem = readings.find((reading) => reading.problem)?.problem;
   const disarmed = [...new Set(readings.flatMap((reading) => reading.disarmed ?? []))].sort();
-  const facts = { runners, tests, ...(disarmed.length > 0 && { disarmed }) };
+  const isolated = readings.every((reading) => reading.isolated);
+  const facts = { runners, tests, ...(disarmed.length > 0 && { disarmed }), ...(isolated && { isolated }) };
   return problem ? { state: "broken", ...facts, problem } : { state: "whole", ...facts };
 }
 

@@ -24,10 +24,28 @@ export interface TestResult {
   skippedParts?: number;
 }
 
-/** What the runners behind one command reported. */
-export type Report =
-  /** No runner reported anything. `unheard` is a known one that ran all the same, as the output shows. */
+/** A part of a suite. A test outside it that a report lacks is neither gone nor left unrun. */
+export interface Scope {
+  /** The test files, from the checkout's root. Some others may run too. */
+  files?: string[];
+  /** The run may stop at its first failure. */
+  untilFailure?: boolean;
+}
+
+interface Heard {
+  runners: string[];
+  tests: TestResult[];
+  disarmed?: string[];
+  /** No test file shared its loaded code with another, but for those of one Go package. */
+  isolated?: boolean;
+}
+
+/** What the runners behind one command reported. With no `scope`, they ran the whole suite. */
+export type Report = {
+  scope?: Scope;
+} /** No runner reported anything. `unheard` is a known one that ran all the same, as the output shows. */ & (
   | { state: "none"; unheard?: string }
-  | { state: "whole"; runners: string[]; tests: TestResult[]; disarmed?: string[] }
+  | ({ state: "whole" } & Heard)
   /** Cut short, malformed or too large. `tests` are those that could still be read. */
-  | { state: "broken"; runners: string[]; tests: TestResult[]; problem: string; disarmed?: string[] };
+  | ({ state: "broken"; problem: string } & Heard)
+);

@@ -34,7 +34,7 @@ export function readGo(recording: Recording): Omit<Reading, "runner"> {
   for (const pack of packages)
     if (cutShort.has(pack.folder) && skipsItself(pack)) cutShort.delete(pack.folder);
   const tests = packages.flatMap((pack) => testsOf(pack, cutShort.has(pack.folder)));
-  if (cutShort.size === 0 && events.at(-1)?.Action === "end") return { tests };
+  if (cutShort.size === 0 && events.at(-1)?.Action === "end") return { tests, isolated: true };
   const stopped = packages.find(({ folder }) => cutShort.has(folder));
   const where = stopped ? `, in ${stopped.name}` : "";
   return { tests, problem: `go test stopped before its tests had finished${where}.` };

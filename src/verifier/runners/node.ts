@@ -14,6 +14,7 @@ import vitest from "./hooks/node/vitest.cjs?raw";
 import vitestLoader from "./hooks/node/vitest-loader.mjs?raw";
 import vitestSetup from "./hooks/node/vitest-setup.mjs?raw";
 import yarn from "./hooks/node/yarn.cjs?raw";
+import scope from "./hooks/scope.cjs?raw";
 import { type Runner, writeHooks } from "./runner.ts";
 import { withEntry } from "./shims.ts";
 
@@ -28,6 +29,7 @@ const files = {
   "node-test-context.cjs": nodeTestContext,
   "node-test.cjs": nodeTest,
   "preload.cjs": preload,
+  "scope.cjs": scope,
   "tape.cjs": tape,
   "vitest-loader.mjs": vitestLoader,
   "vitest-setup.mjs": vitestSetup,

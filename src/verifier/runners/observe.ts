@@ -1,18 +1,18 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Check } from "../../contract/contract.ts";
 import { watchDeclaredReport } from "../reports/declared.ts";
 import { readEvents } from "../reports/events.ts";
 import { assembleReport } from "../reports/reading.ts";
-import type { Report } from "../reports/report.ts";
+import type { Report, Scope } from "../reports/report.ts";
 import { cargoRunner } from "./cargo.ts";
 import { goRunner } from "./go.ts";
 import { gradleRunner } from "./gradle.ts";
 import { mavenRunner } from "./maven.ts";
 import { nodeRunner } from "./node.ts";
 import { pythonRunner } from "./python.ts";
-import type { Environment, Runner, Site } from "./runner.ts";
+import { type Environment, type Runner, type Site, writeHooks } from "./runner.ts";
 import { saveVariables } from "./shims.ts";
 
 /** All are armed for every check, since nobody knows what is behind `npm test` or `make test`. */
@@ -55,12 +55,20 @@ export async function observe(input: {
   checkout: string;
   scratch: string;
   env: Environment;
+  scope?: Scope;
 }): Promise<Observation> {
   const { check, checkout, scratch } = input;
   const site: Site = { checkout, cwd: join(checkout, check.cwd), hooks: join(scratch, "hooks") };
   const events = join(scratch, "events");
   const reportFile = join(scratch, check.report?.format === "tap" ? "report.tap" : "report.xml");
   mkdirSync(events, { recursive: true });
+
+  // A declared report need not name files as the runners do.
+  const { files, untilFailure } = (!check.report && input.scope) || {};
+  if (files || untilFailure) {
+    const paths = files?.map((file) => join(realpathSync.native(checkout), file));
+    writeHooks(site.hooks, { "scope.json": JSON.stringify({ files: paths, untilFailure }) });
+  }
 
   let env: Environment = { ...input.env, ...withoutReplays, ASSAY_EVENTS: events, ASSAY_HOOKS: site.hooks };
   for (const runner of runners) env = runner.arm(site, env);
@@ -84,6 +92,9 @@ export async function observe(input: {
   }
   async function collect(output: string): Promise<Report> {
     const report = assembleReport(await read(output), place);
+    if (files && existsSync(join(site.hooks, "scope.taken"))) report.scope = { files };
+    if (untilFailure && report.state !== "none" && report.tests.some(({ status }) => status === "failed"))
+      report.scope = { ...report.scope, untilFailure };
     if (report.state !== "none") return report;
     const plain = stripVTControlCharacters(output);
     const unheard = Object.entries(summaries).find(([, summary]) => summary.test(plain))?.[0];

@@ -7,6 +7,7 @@ import { sizeProblem } from "../reports/files.ts";
 import type { Reading } from "../reports/reading.ts";
 import relay from "./hooks/relay/relay.cjs?raw";
 import shim from "./hooks/relay/shim.sh?raw";
+import scope from "./hooks/scope.cjs?raw";
 import { type Runner, type Site, writeHooks } from "./runner.ts";
 import { shimScript } from "./shims.ts";
 
@@ -39,6 +40,7 @@ export function relayRunner({ program, runner, files, read }: Relay): Runner {
       writeHooks(folder, {
         ...files,
         "relay.cjs": relay,
+        "scope.cjs": scope,
         [program]: shimScript(site, { folder, program, node: process.execPath }, shim),
       });
       return { ...env, PATH: [folder, ...path].join(delimiter) };

@@ -1,5 +1,22 @@
 import * as z from "zod";
-import type { Report } from "../reports/report.ts";
+import type { Check } from "../../contract/contract.ts";
+import type { Report, Scope } from "../reports/report.ts";
+import type { Overlay } from "./overlay.ts";
+
+/** One run of one check. Its report's `scope` says how much of `files` and `untilFailure` took effect. */
+export interface Trial extends Scope {
+  check: Check;
+  /** Results are cached by the tree, so any commit of it will do. */
+  commit: string;
+  /** For progress, such as "the base". */
+  label: string;
+  /** Files laid over the tree after its setup and before its build. They need no commit. */
+  overlay?: Overlay;
+  /** Tells a further run of the same trial from the first. Each value has its own place in the cache. */
+  repeat?: number | string;
+  /** In place of the check's own deadline. */
+  timeoutMs?: number;
+}
 
 const tests = z.array(
   z.object({
@@ -15,12 +32,19 @@ const tests = z.array(
     faults: z.array(z.object({ kind: z.string(), text: z.string() })).optional(),
   }),
 );
-const runners = z.array(z.string());
-const disarmed = z.array(z.string()).optional();
+const strings = z.array(z.string());
+const scope = z.object({ files: strings.optional(), untilFailure: z.boolean().optional() }).optional();
+const heard = {
+  runners: strings,
+  tests,
+  disarmed: strings.optional(),
+  isolated: z.boolean().optional(),
+  scope,
+};
 const reportSchema: z.ZodType<Report> = z.discriminatedUnion("state", [
-  z.object({ state: z.literal("none"), unheard: z.string().optional() }),
-  z.object({ state: z.literal("whole"), runners, tests, disarmed }),
-  z.object({ state: z.literal("broken"), runners, tests, disarmed, problem: z.string() }),
+  z.object({ state: z.literal("none"), unheard: z.string().optional(), scope }),
+  z.object({ state: z.literal("whole"), ...heard }),
+  z.object({ state: z.literal("broken"), ...heard, problem: z.string() }),
 ]);
 
 /** What happened when one check was run on one tree. It holds no judgement. */

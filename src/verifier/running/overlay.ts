@@ -5,11 +5,12 @@ import { hiddenFolder } from "../../contract/hidden.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { ensureParents, remove } from "../checkout/files.ts";
 
-/** A check's hidden files, read once so that the cache key and the run see the same bytes. */
+/** Files to lay over a checkout. */
 export type Overlay = { path: string; bytes: Buffer; mode: number }[];
 
 const namesScriptNext = /^(run|run-script|yarn|pnpm|make|just|task|-[mke])$/;
 
+/** A check's hidden files, read once so that the cache key and the run see the same bytes. */
 export function readOverlay(repository: Repository, check: Check): Overlay {
   const folder = hiddenFolder(repository, check);
   if (!folder) return [];

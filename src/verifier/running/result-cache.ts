@@ -1,6 +1,5 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Check } from "../../contract/contract.ts";
 import { findBrowser } from "../../platform/browser.ts";
 import { digest } from "../../platform/digest.ts";
 import { maskAll } from "../../platform/masking.ts";
@@ -8,22 +7,24 @@ import { makeFolder, type Repository } from "../../platform/repository.ts";
 import { readCached, writeCached } from "../checkout/files.ts";
 import type { Recipe } from "../checkout/recipe.ts";
 import type { Workbench } from "../workbench.ts";
-import { type Attempt, type CheckRun, checkRunSchema } from "./check-run.ts";
+import { type Attempt, type CheckRun, checkRunSchema, type Trial } from "./check-run.ts";
 import type { Overlay } from "./overlay.ts";
 
 /** Raise it when a stored run would now be read differently. */
-const formatVersion = 5;
+const formatVersion = 6;
 const outputTailLength = 4000;
 
 /** Covers what can change a run, and leaves out what only changes how it is judged. */
 export function runKey(
   { contract, shell }: Workbench,
   { tree, setupKey }: Recipe,
-  check: Check,
-  { overlay, repeat }: { overlay: Overlay; repeat: number | string },
+  { check, overlay = [], repeat = 0, timeoutMs = check.timeoutMs, files, untilFailure }: Trial,
+  hidden: Overlay,
 ): string {
-  const { id, run, cwd, timeoutMs, report, render } = check;
-  const hidden = overlay.map(({ path, bytes, mode }) => [path, bytes.toString("base64"), mode]);
+  const { id, run, cwd, report, render } = check;
+  const laid = [hidden, overlay].map((some) =>
+    some.map(({ path, bytes, mode }) => [path, bytes.toString("base64"), mode]),
+  );
   const surroundings = [setupKey, contract.build, shell.reach, shell.sandboxed, process.env.PATH];
   const rendering = render ? [render, browserVersion()] : [];
   return digest([
@@ -35,8 +36,9 @@ export function runKey(
     cwd,
     timeoutMs,
     report,
-    hidden,
+    laid,
     repeat,
+    [files?.toSorted() ?? null, untilFailure ?? false],
     ...rendering,
     ...(contract.read ?? []),
   ]);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import { removeTree } from "../checkout/files.ts";
 import type { Slot } from "../checkout/slot.ts";
-import type { Report } from "../reports/report.ts";
+import type { Report, Scope } from "../reports/report.ts";
 import { observe } from "../runners/observe.ts";
 import type { Workbench } from "../workbench.ts";
 import { projectEnvironment, searchPath } from "../workbench.ts";
@@ -19,7 +19,7 @@ export async function runCheck(
   bench: Workbench,
   slot: Slot,
   check: Check,
-  { observed }: { observed: boolean },
+  { observed, scope }: { observed: boolean; scope: Scope },
 ): Promise<Attempt> {
   if (check.render)
     return (await import("../render/run-render.ts")).runRender(bench, slot, check, check.render);
@@ -37,7 +37,7 @@ export async function runCheck(
   await removeTree(slot.scratchDir);
   mkdirSync(slot.scratchDir);
   const scratch = mkdtempSync(join(slot.scratchDir, "run-"));
-  const observation = observed ? await observe({ check, checkout, scratch, env }) : null;
+  const observation = observed ? await observe({ check, checkout, scratch, env, scope }) : null;
   const result = await shell.run({
     line: check.run,
     cwd: join(checkout, check.cwd),
@@ -50,12 +50,19 @@ export async function runCheck(
   const report: Report = (await observation?.collect(result.output)) ?? { state: "none" };
   const reported = report.state !== "none" && report.tests.length > 0;
   const trouble = troubleOf(result, { reported, installs: false, folder: slot.privateDir });
-  return { ...facts, exitCode: result.exitCode, trouble, report, output: result.output };
+  // A coverage threshold fails any part of a suite, so a part counts by its tests alone.
+  const partPassed =
+    report.scope?.files &&
+    report.state === "whole" &&
+    reported &&
+    trouble === null &&
+    report.tests.every(({ status }) => status !== "failed");
+  return { ...facts, exitCode: partPassed ? 0 : result.exitCode, trouble, report, output: result.output };
 }
 
 /** Whether a failure points at Assay's reporter. Any other is not run twice: that would be a second roll of the dice. */
 export function blamesReporter({ exitCode, trouble, report, output }: Attempt, slot: Slot): boolean {
-  if (exitCode === 0 || trouble !== null) return false;
+  if (exitCode === 0 || trouble !== null || report.scope?.files) return false;
   if (report.state !== "none" && report.tests.length > 0) return false;
   return output.includes(slot.scratchDir) || reporterWords.test(output);
 }

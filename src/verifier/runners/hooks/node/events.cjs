@@ -10,11 +10,11 @@ const { ASSAY_EVENTS: folder, ASSAY_HOOKS: hooks, ASSAY_NODE_OPTION: option } = 
 const messageLimit = 2000;
 
 /** Starts this process's report. What it spawns from now on belongs to a test, and reports nothing. */
-exports.startReport = (runner) => {
+exports.startReport = (runner, isolated = false) => {
   disarmChildren();
   const descriptor = openSync(join(folder, `${now()}-${randomUUID()}.jsonl`), "wx");
   const write = (event) => writeSync(descriptor, `${stringify(event)}\n`);
-  write({ event: "start", runner });
+  write({ event: "start", runner, isolated });
   return {
     loading: (file) => write({ event: "loading", file }),
     test: ({ error, ...test }) => write({ event: "test", ...test, message: messageOf(error) }),

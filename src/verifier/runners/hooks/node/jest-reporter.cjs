@@ -4,7 +4,7 @@ module.exports = class AssayReporter {
   files = 0;
 
   onRunStart() {
-    this.report = startReport("jest");
+    this.report = startReport("jest", true);
   }
 
   onTestStart({ path }) {

@@ -2,14 +2,19 @@
 const { join } = require("node:path");
 const { disarmChildren } = require("./events.cjs");
 const { whenLoaded } = require("./modules.cjs");
+const { takeFiles, untilFailure } = require("./scope.cjs");
 
-function withCanary(project) {
-  const hooks = __dirname.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+function withHooks(project) {
+  const files = takeFiles();
+  const unselected = files ? [`^(?!(?:${files.map(literal).join("|")})$)`] : [];
   return Object.freeze({
     ...project,
     assayTestRunner: project.testRunner,
     testRunner: join(__dirname, "jest-file.cjs"),
-    transformIgnorePatterns: [...project.transformIgnorePatterns, hooks],
+    transformIgnorePatterns: [...project.transformIgnorePatterns, literal(__dirname)],
+    testPathIgnorePatterns: [...project.testPathIgnorePatterns, ...unselected],
   });
 }
 
@@ -22,8 +27,13 @@ function extend(resolved) {
   ];
   return {
     ...resolved,
-    globalConfig: Object.freeze({ ...globalConfig, reporters }),
-    configs: configs.map(withCanary),
+    globalConfig: Object.freeze({
+      ...globalConfig,
+      reporters,
+      ...(untilFailure && { bail: 1 }),
+      ...(takeFiles() && { passWithNoTests: true }),
+    }),
+    configs: configs.map(withHooks),
   };
 }
 

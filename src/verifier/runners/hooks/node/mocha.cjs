@@ -1,6 +1,7 @@
 // Listens to Mocha's runner beside the project's reporter. With `--parallel`, each worker reports its files.
 const { startReport } = require("./events.cjs");
 const { whenLoaded } = require("./modules.cjs");
+const { isSelected, untilFailure } = require("./scope.cjs");
 
 const inWorker =
   process.env.MOCHA_WORKER_ID !== undefined || /[\\/]nodejs[\\/]worker\.c?js$/.test(process.argv[1]);
@@ -44,6 +45,13 @@ const pathOf = (node) => (node.parent ? [...pathOf(node.parent), node.title] : [
 const fileOf = (node) => node && (node.file ?? fileOf(node.parent));
 const testsOf = (suite) => [...suite.tests, ...suite.suites.flatMap(testsOf)];
 
+/** Every file still loads, since any may hold root hooks. Mocha passes over a suite with no tests. */
+function dropUnselected(suite) {
+  suite.tests = suite.tests.filter((test) => isSelected(fileOf(test)));
+  if (untilFailure) suite.bail(true);
+  suite.suites.forEach(dropUnselected);
+}
+
 function listen(runner, { report, canary }) {
   const told = new Set();
   const brokenSuites = new Map();
@@ -80,6 +88,7 @@ function listen(runner, { report, canary }) {
   }
 
   report.loading(null);
+  runner.once("start", () => dropUnselected(runner.suite));
   runner.on("test", canary.check);
   runner.on("pass", (test) => tell(test, "passed"));
   runner.on("pending", (test) => test.type === "test" && !told.has(test) && tell(test, "skipped"));

@@ -5,6 +5,7 @@ const { resolve } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { isMainThread } = require("node:worker_threads");
 const { startReport } = require("./events.cjs");
+const { isSelected, takeFiles, untilFailure } = require("./scope.cjs");
 
 /** `node --test` gives each file a process of its own. */
 const isolated = Boolean(process.env.NODE_TEST_CONTEXT);
@@ -14,7 +15,7 @@ let report;
 let canary;
 
 function begin() {
-  report ??= startReport("node:test");
+  report ??= startReport("node:test", isolated);
 }
 
 function startCanary(ownSubjects) {
@@ -49,7 +50,7 @@ function listen(stream) {
   stream.once("test:enqueue", ({ name, file }) => {
     // A stream that starts with a file only repeats what the processes of the files report themselves.
     delegates = !isolated && resolve(name) === file;
-    if (delegates) return;
+    if (delegates) return narrowFiles(stream);
     seen.tests = true;
     begin();
     report.loading(null);
@@ -64,6 +65,23 @@ function listen(stream) {
     begin();
     seen.plan = true;
   });
+}
+
+/** Node has no filter for files, so a process that does nothing stands in for each that is not wanted. */
+function narrowFiles(stream) {
+  if (!takeFiles() && !untilFailure) return;
+  const { ChildProcess } = require("node:child_process");
+  const idle = process.platform === "win32" ? [process.execPath, "--version"] : ["/bin/sh", "-c", ":"];
+  const { spawn } = ChildProcess.prototype;
+  let stopped = false;
+  stream.on("test:fail", ({ todo }) => {
+    stopped ||= untilFailure && !todo;
+  });
+  ChildProcess.prototype.spawn = function (options) {
+    const runsFile = options.envPairs.some((pair) => pair.startsWith("NODE_TEST_CONTEXT="));
+    const isUnwanted = runsFile && (stopped || !isSelected(options.args.at(-1)));
+    return spawn.call(this, isUnwanted ? { ...options, file: idle[0], args: idle } : options);
+  };
 }
 
 function record({ name, nesting, file, line, skip, todo, details }, names, outcome) {
@@ -85,6 +103,7 @@ function record({ name, nesting, file, line, skip, todo, details }, names, outco
     error: status === "failed" ? (error?.cause ?? error) : undefined,
     loadFailure: suite && status === "failed",
   });
+  if (status === "failed" && untilFailure) process.exit(1);
 }
 
 function finish(code) {

@@ -2,6 +2,7 @@
 const { fileURLToPath } = require("node:url");
 const { startReport } = require("./events.cjs");
 const modules = require("./modules.cjs");
+const { isSelected, untilFailure } = require("./scope.cjs");
 
 /** Every test that has not been reported yet, and where each was declared. */
 const open = new Map();
@@ -84,6 +85,7 @@ function watch(test, place) {
     const skipped = test._skip || state.todo || (state.excused > 0 && state.held === 0);
     tell(test, state.failure ? "failed" : skipped ? "skipped" : "passed", state.failure);
     canary.check();
+    if (state.failure && untilFailure) process.exit(1);
   });
 }
 
@@ -127,7 +129,9 @@ modules.whenLoaded(/\/tape\/lib\/results\.js$/, (Results, module) => {
     harness ??= this;
     if (this === harness) {
       begin();
-      watch(test, { ...caller(), path: [test.name] });
+      const place = { ...caller(), path: [test.name] };
+      if (isSelected(place.file)) watch(test, place);
+      else test._skip = true;
     }
     return push.call(this, test);
   };

@@ -4,6 +4,7 @@ const { basename, join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { isMainThread } = require("node:worker_threads");
 const { startReport } = require("./events.cjs");
+const { isSelected, untilFailure } = require("./scope.cjs");
 
 /** vitest-loader.mjs calls this with the class, which Vitest does not export. */
 function patch(Vitest) {
@@ -11,8 +12,12 @@ function patch(Vitest) {
   let report;
   Vitest.prototype.report = function (event, ...parameters) {
     if (event === "onInit" && process.env.ASSAY_EVENTS) {
-      report = startReport("vitest");
+      report = startReport(
+        "vitest",
+        this.projects.every(({ config }) => isolates(config)),
+      );
       for (const { config } of this.projects) addCanary(config);
+      if (untilFailure) for (const { config } of [this, ...this.projects]) config.bail = 1;
     }
     if (report && (event === "onTestRunEnd" || event === "onFinished")) {
       finish(report, this);
@@ -20,6 +25,17 @@ function patch(Vitest) {
     }
     return tellReporters.call(this, event, ...parameters);
   };
+  const { runFiles } = Vitest.prototype;
+  Vitest.prototype.runFiles = function (specs, ...rest) {
+    // Before version 2.1 a specification is a pair of project and file.
+    const selected = report ? specs.filter((spec) => isSelected(spec.moduleId ?? spec[1])) : specs;
+    return runFiles.call(this, selected, ...rest);
+  };
+}
+
+function isolates({ isolate, poolOptions = {} }) {
+  const shares = (pool) => pool?.isolate === false || pool?.singleThread || pool?.singleFork;
+  return isolate !== false && !Object.values(poolOptions).some(shares);
 }
 
 function addCanary(config) {

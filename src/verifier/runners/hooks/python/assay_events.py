@@ -2,7 +2,7 @@
 
 import os
 import re
-from json import dumps
+from json import dumps, load
 from time import time
 
 from assay_canary import disarmed
@@ -10,6 +10,26 @@ from assay_canary import disarmed
 MESSAGE_LIMIT = 2000
 FAULT_LIMIT = 300
 HOOKS = os.path.dirname(os.path.dirname(__file__))
+
+
+def read_scope():
+    try:
+        with open(os.path.join(HOOKS, "scope.json"), encoding="utf-8") as file:
+            return load(file)
+    except FileNotFoundError:
+        return {}
+
+
+SCOPE = read_scope()
+UNTIL_FAILURE = SCOPE.get("untilFailure", False)
+
+
+def is_selected(file):
+    """Whether the trial asks for this test file. One that is unknown runs."""
+    if not file or "files" not in SCOPE:
+        return True
+    open(os.path.join(HOOKS, "scope.taken"), "w").close()
+    return os.path.realpath(file) in SCOPE["files"]
 
 
 def start_report(runner):

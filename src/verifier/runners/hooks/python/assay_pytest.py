@@ -3,7 +3,8 @@
 import os
 
 import pytest
-from assay_events import note_subtest, start_report
+from _pytest.reports import CollectReport
+from assay_events import UNTIL_FAILURE, is_selected, note_subtest, start_report
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -18,6 +19,17 @@ def pytest_load_initial_conftests(early_config):
         error = outcome.excinfo[1]
         file = str(getattr(error, "path", "conftest.py"))
         report.test(path=[], file=file, status="failed", loadFailure=True, message=str(error))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_make_collect_report(collector):
+    """A file that is not selected is never imported. xdist's workers collect, and have no recorder."""
+    config = collector.config
+    is_observed = config.pluginmanager.has_plugin("assay-recorder") or hasattr(config, "workerinput")
+    if is_observed and isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package):
+        if not is_selected(str(getattr(collector, "path", None) or collector.fspath)):
+            return CollectReport(collector.nodeid, "passed", None, [])
+    return None
 
 
 class Recorder:
@@ -37,7 +49,7 @@ class Recorder:
         self.whole = False
         # One failure must not hide the other results. The exit code still tells of it.
         session.config.option.continue_on_collection_errors = True
-        session.config.option.maxfail = 0
+        session.config.option.maxfail = int(UNTIL_FAILURE)
 
     def pytest_collectstart(self, collector):
         if isinstance(collector, pytest.Module):

@@ -7,7 +7,7 @@ from os import getpid
 from os.path import abspath, isfile, join
 from traceback import format_exception_only
 
-from assay_events import note_subtest, start_report
+from assay_events import SCOPE, UNTIL_FAILURE, is_selected, note_subtest, start_report
 
 # unittest leaves the frames of such a module out of tracebacks.
 __unittest = True
@@ -75,20 +75,25 @@ class Recorder:
             self.follow(result)
         return proceed()
 
-    def run_suite(self, proceed, _suite, result, *_):
-        """For a runner that never announces its run."""
-        if not self.is_idle():
-            return proceed()
-        self.follow(result)
+    def run_suite(self, proceed, suite, result, *_):
+        is_unannounced = self.is_idle()
+        if is_unannounced:
+            self.follow(result)
+        if self.result is result and "files" in SCOPE:
+            suite._tests = [test for test in suite if self.is_wanted(test)]
         outcome = proceed()
-        self.finish(result, interrupted=False)
+        if is_unannounced:
+            self.finish(result, interrupted=False)
         return outcome
+
+    def is_wanted(self, test):
+        return not hasattr(test, "id") or is_selected(self.describe(test).get("file"))
 
     def follow(self, result):
         self.result = result
         self.report.canary()
         # One failure must not hide the other results.
-        result.failfast = False
+        result.failfast = UNTIL_FAILURE
         if hasattr(result, "_assay_followed"):
             return
         result._assay_followed = True

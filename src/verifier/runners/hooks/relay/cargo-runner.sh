@@ -4,6 +4,11 @@
 case $1 in */rust_out) exec "$@" ;; esac
 grep -q RUST_TEST_NOCAPTURE "$1" || exec "$@"
 
+# The compiler lists a binary's sources beside it. One that holds no selected file is left out.
+if [ -f "$ASSAY_RECORD/selected" ] && [ -f "$1.d" ]; then
+  sed -n 's/:$//p' "$1.d" | sed 's/\\ / /g; s|.*\.\./||' | grep -qFf - "$ASSAY_RECORD/selected" || exit 0
+fi
+
 record=$ASSAY_RECORD/${1##*/}
 binary=$1
 shift

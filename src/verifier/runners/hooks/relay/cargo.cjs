@@ -1,6 +1,8 @@
 // Runs `cargo test` with its test binaries and rustdoc wrapped, and records what the compiler said.
+const { writeFileSync } = require("node:fs");
 const { join } = require("node:path");
-const { parseObject, run, startRecord } = require("./relay.cjs");
+const { env, parseObject, run, startRecord } = require("./relay.cjs");
+const { takeFiles, untilFailure } = require("./scope.cjs");
 
 const args = process.argv.slice(2);
 const takesValue = ["--color", "--config", "-C", "-Z"];
@@ -12,8 +14,10 @@ else run("cargo", args);
 
 function relay() {
   const record = startRecord();
+  const files = takeFiles();
+  if (files) writeFileSync(join(env.ASSAY_RECORD, "selected"), `${files.join("\n")}\n`);
   const added = [
-    "--no-fail-fast",
+    ...(untilFailure ? [] : ["--no-fail-fast"]),
     "--message-format=json",
     `--config=target.'cfg(all())'.runner=${JSON.stringify(["sh", join(__dirname, "runner.sh")])}`,
     `--config=build.rustdoc=${JSON.stringify(join(__dirname, "rustdoc.sh"))}`,

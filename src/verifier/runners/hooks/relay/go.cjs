@@ -1,7 +1,9 @@
 // Runs `go test` with -json, records the events, and prints what the command would have printed.
 const { spawnSync } = require("node:child_process");
-const { join } = require("node:path");
+const { existsSync, readFileSync } = require("node:fs");
+const { dirname, join, relative, resolve } = require("node:path");
 const { env, parseObject, run, startRecord } = require("./relay.cjs");
+const { takeFiles, untilFailure } = require("./scope.cjs");
 
 const args = process.argv.slice(2);
 const flags = [...(env.GOFLAGS ?? "").split(" "), ...args];
@@ -24,11 +26,11 @@ function relay() {
       ? printAll
       : failurePrinter();
   // -count turns the result cache off. One failure must not hide the other results.
-  const added = ["-json", "-count=1", "-failfast=false"];
+  const added = ["-json", "-count=1", `-failfast=${untilFailure}`];
   if (!has("exec") && env.GOARCH !== "wasm") added.push(`-exec=sh "${join(__dirname, "exec.sh")}"`);
   const own = args.slice(flagsAt).filter((arg) => !/^--?(test\.)?failfast(=|$)/.test(arg));
 
-  run("go", [...args.slice(0, flagsAt), ...added, ...own], {
+  run("go", [...args.slice(0, flagsAt), ...added, ...narrowed(own)], {
     stdout(line) {
       // Before Go 1.24 a failed build is a line of plain text.
       const event = parseObject(line) ?? {
@@ -45,6 +47,27 @@ function relay() {
       record({ Action: "end" });
     },
   });
+}
+
+/** The arguments for the selected files alone: their tests by name, and their packages in place of `./...`. */
+function narrowed(own) {
+  const files = takeFiles()?.filter((file) => file.endsWith("_test.go") && existsSync(file));
+  if (!files) return own;
+  const declared = /(?<=^func )(Test|Fuzz|Example)[^\s(]*/gm;
+  const names = files.flatMap((file) => readFileSync(file, "utf8").match(declared) ?? []);
+  const packagesOf = (arg, at) => {
+    const isPattern = /^\.(\/.*)?\/\.\.\.$/.test(arg) && !/^--?coverpkg$/.test(own[at - 1]) && flagsAt === 1;
+    const top = resolve(arg.slice(0, -"...".length));
+    const chosen = isPattern ? [...new Set(files.map(dirname))].filter((folder) => isIn(top, folder)) : [];
+    return chosen.length > 0 ? chosen.map((folder) => `./${relative(".", folder)}`) : arg;
+  };
+  return [...(has("run") ? [] : [`-run=^(${names.join("|")})$`]), ...own.flatMap(packagesOf)];
+}
+
+/** A pattern stops at the border of another module. */
+function isIn(top, folder) {
+  if (folder === top) return true;
+  return folder.startsWith(top) && !existsSync(join(folder, "go.mod")) && isIn(top, dirname(folder));
 }
 
 function folders(packages) {

@@ -2,6 +2,8 @@
 # Records rustdoc's folder and its own output. It captures what doc tests print, unless told not to.
 
 case " $* " in *" --test "*) ;; *) exec rustdoc "$@" ;; esac
+# Doc tests lie in the library's sources.
+[ -f "$ASSAY_RECORD/selected" ] && ! grep -qvE '/tests/[^/]+$' "$ASSAY_RECORD/selected" && exit 0
 
 for argument; do
   shift

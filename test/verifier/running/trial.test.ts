@@ -2,7 +2,7 @@ import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { Contract } from "../../../src/contract/contract.ts";
-import { runChecks } from "../../../src/verifier/running/run-checks.ts";
+import { runChecks, withTrials } from "../../../src/verifier/running/trial.ts";
 import { testCheck } from "../../support/contract.ts";
 import { scratchFolder, writeFiles } from "../../support/scratch.ts";
 import { scenario } from "../scenario.ts";
@@ -24,6 +24,31 @@ test("a repeat runs again, and is then cached by itself", async () => {
   for (const repeat of [undefined, 1, 0, 1])
     await runChecks(bench, { commit: base, label: "it", repeat }, bench.contract.checks);
   expect(timesRun("true")).toBe(2);
+});
+
+test("overlays need no commit, are there for the build, and nothing of one trial reaches the next", async () => {
+  const check = testCheck({ run: "cat built; ls; echo spoilt > a; touch left" });
+  const project = await scenario({ a: "0" }, { checks: [check], build: ["cp a built"] });
+  const outputs = await withTrials(project.bench, async ({ run }) => {
+    const found: string[] = [];
+    for (const laid of [{ a: "1", b: "" }, { a: "2" }, {}, { a: "2" }]) {
+      const overlay = Object.entries(laid).map(([path, text]) => ({
+        path,
+        bytes: Buffer.from(text),
+        mode: 0o644,
+      }));
+      found.push((await run({ check, commit: project.base, label: "it", overlay })).output);
+    }
+    return found;
+  });
+  expect(outputs).toEqual(["1a\nb\nbuilt", "2a\nbuilt", "0a\nbuilt", "2a\nbuilt"]);
+  expect(project.timesRun(check.run)).toBe(3);
+});
+
+test("a trial may have a deadline of its own", async () => {
+  const { bench, base } = await scenario({ a: "" });
+  const trial = { check: testCheck({ run: "sleep 60" }), commit: base, label: "it", timeoutMs: 50 };
+  expect((await withTrials(bench, ({ run }) => run(trial))).trouble).toBe("timed_out");
 });
 
 test.each([

@@ -1,0 +1,143 @@
+import { join } from "node:path";
+import type { Check } from "../../contract/contract.ts";
+import { withLease } from "../../platform/lease.ts";
+import { remove } from "../checkout/files.ts";
+import { openCheckout, type WarmCheckout } from "../checkout/prepare.ts";
+import { planCheckout, type Recipe } from "../checkout/recipe.ts";
+import type { Slot } from "../checkout/slot.ts";
+import { runSteps, type StepFailure } from "../checkout/steps.ts";
+import type { Workbench } from "../workbench.ts";
+import type { Attempt, CheckRun, Trial } from "./check-run.ts";
+import { layOverlay, type Overlay, readOverlay } from "./overlay.ts";
+import { findRun, recordRun, runKey } from "./result-cache.ts";
+import { blamesReporter, runCheck } from "./run-check.ts";
+import { troubleOf } from "./trouble.ts";
+
+/** Runs trials one at a time, from the cache where it can. Nothing that one call wrote reaches the next. */
+export interface TrialRunner {
+  run(trial: Trial): Promise<CheckRun>;
+  /** Trials of different checks on one commit, which share its build. */
+  runEach(trials: Trial[]): Promise<Map<Check, CheckRun>>;
+}
+
+/** Lends a runner whose checkout stays warm until `work` ends. It takes none while the cache answers. */
+export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner) => Promise<T>): Promise<T> {
+  const { repository, signal } = bench;
+  const checkout = openCheckout(repository);
+  const recipes = new Map<string, Recipe>();
+
+  /** A check that the contract lacks gets a setup of its own, whose failure then stops no other. */
+  async function plan({ check, commit }: Trial): Promise<Recipe> {
+    const isApart = check.extra && !bench.contract.checks.includes(check);
+    const name = isApart ? `${commit} ${check.id}` : commit;
+    const contract = isApart
+      ? { ...bench.contract, checks: [check], detectsLate: undefined }
+      : bench.contract;
+    const recipe = recipes.get(name) ?? (await planCheckout({ ...bench, contract }, commit));
+    recipes.set(name, recipe);
+    return recipe;
+  }
+
+  async function answer(trial: Trial, attempt: Attempter): Promise<CheckRun> {
+    const recipe = await plan(trial);
+    const hidden = readOverlay(repository, trial.check);
+    const key = runKey(bench, recipe, trial, hidden);
+    // The whole suite's result answers for any part of it.
+    const wholeKey = runKey(bench, recipe, { ...trial, files: undefined, untilFailure: undefined }, hidden);
+    for (const known of new Set([wholeKey, key])) {
+      const stored = findRun(repository, known);
+      if (stored && (stored.endedAt ?? 0) >= (bench.freshSince ?? 0)) return stored;
+    }
+    bench.onProgress(`Running ${trial.check.id} on ${trial.label}`);
+    return recordRun(repository, key, await attempt(trial, recipe, hidden));
+  }
+
+  /** Callers for the same tree take turns, so that none runs what another is about to store. */
+  async function inTurn<R>(first: Trial, task: (attempt: Attempter) => Promise<R>): Promise<R> {
+    const turn = join(repository.cacheDir, "results", `${(await plan(first)).tree}.lease`);
+    const perform = () => task(attempter(bench, checkout));
+    return withLease(turn, perform, signal).finally(() => signal.throwIfAborted());
+  }
+
+  async function runEach(trials: Trial[]): Promise<Map<Check, CheckRun>> {
+    const runs = new Map<Check, CheckRun>();
+    if (!trials[0]) return runs;
+    return inTurn(trials[0], async (attempt) => {
+      for (const trial of trials) runs.set(trial.check, await answer(trial, attempt));
+      return runs;
+    });
+  }
+
+  try {
+    return await work({ run: (trial) => inTurn(trial, (attempt) => answer(trial, attempt)), runEach });
+  } finally {
+    checkout.close();
+  }
+}
+
+/** Each check's whole run on one tree. */
+export function runChecks(
+  bench: Workbench,
+  tree: Pick<Trial, "commit" | "label" | "repeat">,
+  checks: Check[],
+): Promise<Map<Check, CheckRun>> {
+  return withTrials(bench, ({ runEach }) => runEach(checks.map((check) => ({ ...tree, check }))));
+}
+
+type Attempter = (trial: Trial, recipe: Recipe, hidden: Overlay) => Promise<Attempt>;
+
+/** Each check starts from a clean checkout, except that the checks of one recipe share its one build. */
+function attempter(bench: Workbench, checkout: WarmCheckout): Attempter {
+  const { build } = bench.contract;
+  let shared: { recipe: Recipe; failure: StepFailure | null } | null = null;
+
+  async function attempt(trial: Trial, recipe: Recipe, hidden: Overlay, observed: boolean): Promise<Attempt> {
+    const { check, overlay = [], files, untilFailure, timeoutMs = check.timeoutMs } = trial;
+    const slot = await checkout.slot();
+    try {
+      if (shared?.recipe !== recipe || overlay.length > 0) {
+        const prepared = await checkout.prepare(bench, recipe);
+        if (prepared.ok) layOverlay(slot.root, overlay);
+        shared = {
+          recipe,
+          failure: prepared.ok ? await runSteps(bench, slot, "build", build) : prepared.failure,
+        };
+      }
+      if (shared.failure) return stoppedBy(shared.failure, slot);
+      if (build.length === 0 || hidden.length > 0) shared = null;
+      layOverlay(slot.root, hidden);
+      return await runCheck(
+        bench,
+        slot,
+        { ...check, timeoutMs },
+        { observed, scope: { files, untilFailure } },
+      );
+    } finally {
+      if (overlay.length > 0) shared = null;
+      // Hidden tests, and whatever was compiled from them, must not outlast their check.
+      if (hidden.length > 0) {
+        await checkout.clear();
+        remove(slot.scratchDir);
+      }
+    }
+  }
+
+  return async (trial, recipe, hidden) => {
+    const { report, render } = trial.check;
+    const slot = await checkout.slot();
+    const observed = await attempt(trial, recipe, hidden, true);
+    if (report || render || observed.stage !== "check" || !blamesReporter(observed, slot)) return observed;
+    const plain = await attempt(trial, recipe, hidden, false);
+    return blamesReporter(plain, slot) ? observed : plain;
+  };
+}
+
+function stoppedBy(failure: StepFailure, slot: Slot): Attempt {
+  const { stage, command, exitCode, output } = failure;
+  const trouble = troubleOf(failure, {
+    reported: false,
+    installs: stage === "setup",
+    folder: slot.privateDir,
+  });
+  return { stage, command, exitCode, trouble, report: { state: "none" }, unobserved: false, output };
+}
