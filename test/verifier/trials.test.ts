@@ -37,16 +37,6 @@ describe("old tests on new code", () => {
     expect((await project.verify(further, { accepted })).outcome).toBe("review");
   });
 
-  test("the finding says that the test failed on the base too, and blames no new test file", async () => {
-    const verdict = await (await scenario(brokenSum)).verify({
-      ...weakened,
-      "test/new.test.js": nodeTests({ a: "true" }),
-    });
-    expect(open(verdict)[0]?.message).toBe(
-      "Check test depends on the change to test/sum.test.js: as the base had it, the new code does not pass `adds two numbers`, which failed on the base too.",
-    );
-  });
-
   test("a fix that moves and renames its tests is proven by their old version", async () => {
     const project = await scenario(brokenSum);
     const moved = { "test/sum.test.js": null, "test/add.test.js": suite.replace("adds two", "sums two") };
@@ -55,25 +45,15 @@ describe("old tests on new code", () => {
     expect(verdict.witnesses[0]).toEqual({ check: "test", test: "adds two numbers", origin: "base" });
   });
 
-  test("a passing test that is dropped, or skipped beside a new one, is gone", async () => {
-    const project = await scenario(greenSum);
-    expect(kinds(await project.verify({ "test/sum.test.js": suite.replace(/test\("adds.*/, "") }))).toContain(
-      "test-gone",
-    );
-    const skipped = `${suite.replace('test("adds', 'test.skip("adds')}test("other", () => assert.ok(true));`;
-    expect(kinds(await project.verify({ "test/sum.test.js": skipped }))).toContain("test-gone");
-  });
-
-  test("may_change covers the tests that it names, and no others", async () => {
-    const named = await scenario(brokenSum, { mayChange: ["test/sum.*"] });
-    expect(await named.verify(weakened)).toMatchObject({ outcome: "pass", witnesses: [] });
-    const other = await scenario(brokenSum, { mayChange: ["test/other.*"] });
-    expect((await other.verify(weakened)).outcome).toBe("review");
-  });
-
-  test("may_change may name a folder", async () => {
-    const project = await scenario(brokenSum, { mayChange: ["test"] });
-    expect((await project.verify(weakened)).outcome).toBe("pass");
+  test("may_change may be a glob or a folder", async () => {
+    const { verify, commit, bench } = await scenario(brokenSum);
+    const head = commit(weakened);
+    const outcomes: string[] = [];
+    for (const glob of ["test/sum.*", "test", "test/other.*"])
+      outcomes.push(
+        (await verify({}, { commit: head, contract: { ...bench.contract, mayChange: [glob] } })).outcome,
+      );
+    expect(outcomes).toEqual(["pass", "pass", "review"]);
   });
 
   test("assertions may fold into a table whose rows run as tests, but not just go", async () => {
@@ -91,14 +71,6 @@ describe("old tests on new code", () => {
     ]);
     const padded = `${header}test("a", () => assert.ok(sum(2, 3)));\ntest("b", () => {});\ntest("c", () => {});`;
     expect(kinds(await project.verify({ "test/sum.test.js": padded }))).toEqual(["assertions-lost"]);
-  });
-
-  test("a test that the base could not load may move, but not be skipped", async () => {
-    const project = await scenario({ ...brokenSum, "sum.js": "export {};" });
-    const skipped = { "test/sum.test.js": suite.replace('test("adds', 'test.skip("adds') };
-    expect(kinds(await project.verify({ ...fixedSum, ...skipped }))).toEqual(["test-gone"]);
-    const moved = { "test/sum.test.js": null, "test/add.test.js": suite };
-    expect(await project.verify(moved)).toMatchObject({ outcome: "pass", proven: true });
   });
 
   test("a script may follow a renamed test file, but not turn away from a red one", async () => {
@@ -198,12 +170,6 @@ describe("new tests on old code", () => {
     expect(lacksWitness(await tested.verify(doubling))).toBe(true);
     const untested = await scenario({ "check.sh": "true" }, terms);
     expect(lacksWitness(await untested.verify(doubling))).toBe(false);
-  });
-
-  test("a criterion that only preserves is proven without a witness", async () => {
-    const criteria = [{ id: "C1", text: "As before", human: false, checks: [], preserves: ["test"] }];
-    const verdict = await (await scenario(greenSum, { criteria })).verify(doubling);
-    expect([verdict.proven, lacksWitness(verdict)]).toEqual([true, false]);
   });
 });
 

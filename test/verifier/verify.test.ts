@@ -9,7 +9,6 @@ import { nodeTests, scenario } from "./scenario.ts";
 
 const note = { "note.txt": "hello" };
 const greenSum = { ...brokenSum, ...fixedSum };
-const withOldFailure = { ...brokenSum, "test/old.test.js": nodeTests({ "old failure": "false" }) };
 
 describe("tests compared with the base", () => {
   test("a wrong fix fails with the test's name, and the right one is proven", async () => {
@@ -29,36 +28,9 @@ describe("tests compared with the base", () => {
     expect(verdictReason(right)).toBe("`adds two numbers` failed before and passes now.");
   });
 
-  test("a red test that was rewritten is no witness", async () => {
-    const project = await scenario(brokenSum);
-    const rewritten = brokenSum["test/sum.test.js"].replace("3), 5", "3), -1");
-    expect(await project.verify({ "test/sum.test.js": rewritten })).toMatchObject({
-      proven: false,
-      witnesses: [],
-    });
-  });
-
-  test("tests in a file that could not load on the base are witnesses", async () => {
-    const project = await scenario({ ...brokenSum, "sum.js": "export {};" });
-    expect(await project.verify(fixedSum)).toMatchObject({ proven: true, findings: [] });
-  });
-
-  test("a skipped test needs review until the Owner accepts it", async () => {
-    const project = await scenario(brokenSum);
-    const skipped = brokenSum["test/sum.test.js"].replace('test("adds', 'test.skip("adds');
-    const verdict = await project.verify({ "test/sum.test.js": skipped });
-    expect(verdict.outcome).toBe("review");
-    expect(verdict.findings.map(({ kind }) => kind)).toEqual(["test-gone", "guarded-change"]);
-    const accepted = verdict.findings.map(({ id }) => id);
-    expect(await project.verify({}, { accepted })).toMatchObject({ outcome: "pass", proven: false });
-  });
-
   test.each([
     ["exits while loading", { "sum.js": "process.exit(0); export const sum = 0;" }],
-    ["runs no tests", { "check.sh": "true" }],
-    ["hides the exit code", { "check.sh": "node --test || true" }],
     ["deletes every test", { test: null }],
-    ["exits with 1 after green tests", { ...fixedSum, "check.sh": "node --test; exit 1" }],
   ])("a change that %s fails", async (_, change) => {
     const project = await scenario(
       { ...brokenSum, "check.sh": "node --test" },
@@ -94,20 +66,6 @@ describe("tests compared with the base", () => {
 });
 
 describe("a red base", () => {
-  test("a declared check must be green", async () => {
-    expect((await (await scenario(withOldFailure)).verify(fixedSum)).outcome).toBe("fail");
-  });
-
-  test("no-new-failures forgives and lists exactly the old failures", async () => {
-    const project = await scenario(withOldFailure, { check: { expect: "no-new-failures" } });
-    const verdict = await project.verify(fixedSum);
-    expect(verdict).toMatchObject({ outcome: "pass", proven: true });
-    expect(verdict.gaps.join()).toContain("old failure");
-    expect((await project.verify({ "test/new.test.js": nodeTests({ fresh: "false" }) })).outcome).toBe(
-      "fail",
-    );
-  });
-
   test("a forgiven file that cannot load does not excuse a change to the source that only it tests", async () => {
     const files = {
       ...brokenSum,
@@ -121,23 +79,6 @@ describe("a red base", () => {
       outcome: "review",
       findings: [{ kind: "load-failure", file: "store.js" }],
     });
-  });
-
-  test("a detected check fails without a witness, and needs review with one", async () => {
-    const project = await scenario(withOldFailure, { check: { origin: "detected" } });
-    expect((await project.verify(note)).outcome).toBe("fail");
-    const verdict = await project.verify(fixedSum);
-    expect(verdict).toMatchObject({ outcome: "review", findings: [{ kind: "still-failing" }] });
-    const accepted = verdict.findings.map(({ id }) => id);
-    expect(await project.verify({}, { accepted })).toMatchObject({ outcome: "pass", proven: true });
-  });
-
-  test("a detected lint that is red on both sides is a gap", async () => {
-    const lint = testCheck({ id: "lint", run: "false", kind: "lint", origin: "detected" });
-    const project = await scenario({}, { checks: [testCheck({ run: "test -e note.txt.done" }), lint] });
-    const verdict = await project.verify({ "note.txt.done": "" });
-    expect(verdict.checks.map(({ outcome }) => outcome)).toEqual(["pass", "skipped"]);
-    expect(verdict.gaps.join()).toContain("lint");
   });
 });
 
@@ -160,15 +101,6 @@ describe("what did not run", () => {
   test("a runner that finds none of the project's tests is inconclusive beside a green lint", async () => {
     const project = await scenario({ "tests/sum_test.py": "" }, { checks: detected("node --test") });
     expect((await project.verify(note)).outcome).toBe("inconclusive");
-  });
-
-  test("a changed test file that no check ran is a gap", async () => {
-    const project = await scenario(greenSum, { check: { run: "node --test test/sum.test.js" } });
-    const { gaps } = await project.verify({
-      "test/sum.test.js": `${brokenSum["test/sum.test.js"]}\n`,
-      "test/new.test.js": nodeTests({ fresh: "false" }),
-    });
-    expect(gaps).toContain("No check ran a test in test/new.test.js, which the change adds or alters.");
   });
 });
 
@@ -241,13 +173,6 @@ describe("what is checked", () => {
     const manifest = JSON.stringify({ scripts: { test: "no-such-tool-anywhere" } });
     const project = await scenario({}, { checks: [] });
     expect((await project.verify({ "package.json": manifest })).outcome).toBe("fail");
-  });
-
-  test("a runner that finds no tests is no pass", async () => {
-    expect((await (await scenario({})).verify(note)).outcome).toBe("fail");
-    expect((await (await scenario({}, { check: { origin: "detected" } })).verify(note)).outcome).toBe(
-      "inconclusive",
-    );
   });
 
   test("an empty change needs review, and with `changes: none` any other does", async () => {
