@@ -1,5 +1,5 @@
-import { oneLine } from "../../platform/text.ts";
 import type { Finding, Verdict } from "../../protocol/verdict.ts";
+import { listedTests } from "../../verifier/compare/findings.ts";
 import { idKey } from "../names.ts";
 import type { Packet } from "../packet/packet.ts";
 import type { RecordEntry } from "../record.ts";
@@ -81,16 +81,14 @@ export function alteredProofs({ findings }: Verdict, earlier: Proof[]): string[]
 }
 
 /** Both lists are bounded, and a check with no report names no test. What cannot be ruled out counts. */
-function mayTouchWitness(
-  { detail = "", file }: Finding,
-  { witnesses, witnessCount = 0, checks }: Verdict,
-): boolean {
-  const isCut = witnessCount > witnesses.length || /^and \d+ more$|…$/m.test(detail);
+function mayTouchWitness(finding: Finding, { witnesses, witnessCount = 0, checks }: Verdict): boolean {
+  const listed = listedTests(finding);
+  const isCut = witnessCount > witnesses.length || listed.isCut;
   return witnesses.some(
     ({ check, test }) =>
       isCut ||
-      !file ||
+      !finding.file ||
       checks.some(({ id, tests }) => id === check && tests === null) ||
-      detail.includes(oneLine(test)),
+      listed.names(test),
   );
 }

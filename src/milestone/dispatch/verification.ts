@@ -7,6 +7,7 @@ import type { FinalCheck } from "../../protocol/milestone.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
 import type { CheckResult, Finding, TestFailure } from "../../protocol/verdict.ts";
 import { compareRuns, isGreen, isRed, isWhole, testsOf } from "../../verifier/compare/comparison.ts";
+import { listedTests } from "../../verifier/compare/findings.ts";
 import type { CheckRun } from "../../verifier/running/check-run.ts";
 import { runChecks } from "../../verifier/running/trial.ts";
 import { verify } from "../../verifier/verify.ts";
@@ -173,18 +174,12 @@ interface Owed {
  */
 function settled(result: CheckResult, { required, plan, accepted }: Owed): CheckResult {
   if (result.outcome === "review") {
-    const forgiven = accepted
-      .filter(({ kind }) => kind === "still-failing")
-      .flatMap(({ detail = "" }) => detail.split("\n"));
+    const forgiven = accepted.filter(({ kind }) => kind === "still-failing").map(listedTests);
+    const count = forgiven.reduce((sum, listed) => sum + listed.count, 0);
     const old = result.failures.filter(({ change }) => change === "still_failing");
-    const isForgiven = ({ test }: TestFailure) =>
-      forgiven.some((line) => line === test || line.endsWith(`: ${test}`));
+    const isForgiven = ({ test }: TestFailure) => forgiven.some(({ names }) => names(test));
     const mustBeGreen = required.some(({ id, expect }) => id === result.id && expect === "pass");
-    if (
-      mustBeGreen &&
-      old.length > 0 &&
-      (!old.every(isForgiven) || (result.tests?.failed ?? 0) > forgiven.length)
-    )
+    if (mustBeGreen && old.length > 0 && (!old.every(isForgiven) || (result.tests?.failed ?? 0) > count))
       return { ...result, outcome: "fail" };
     return { ...result, outcome: "pass", summary: old.length > 0 ? result.summary : "It passed." };
   }

@@ -188,11 +188,21 @@ function aboutTests(
 }
 
 /** Whether the finding says that this test was dropped or rewritten. A list that was cut may hide any. */
-export function mayHaveLost({ kind, detail = "" }: Finding, test: string): boolean {
+export function mayHaveLost(found: Finding, test: string): boolean {
+  const { kind } = found;
   if (kind !== "test-gone" && kind !== "guarded-change" && kind !== "allowed-change") return false;
-  const listed = detail.split("\n\n")[0]?.split("\n") ?? [];
-  const isIt = (line: string) => `: ${line}`.endsWith(`: ${oneLine(test)}`) || line.length >= lineChars;
-  return listed.length > detailLines || listed.some(isIt);
+  const { names, isCut } = listedTests(found);
+  return isCut || names(test);
+}
+
+/** The one reader of the list that `aboutTests` writes, which is all that a stored finding has of its tests. */
+export function listedTests({ detail }: Finding) {
+  const listed = detail?.split("\n\n")[0]?.split("\n") ?? [];
+  return {
+    count: listed.length,
+    isCut: listed.length > detailLines || listed.some((line) => /^and \d+ more$|…$/.test(line)),
+    names: (test: string) => listed.some((line) => `: ${line}`.endsWith(`: ${oneLine(test)}`)),
+  };
 }
 
 function lines(items: string[]): string {
