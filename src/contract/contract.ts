@@ -93,8 +93,8 @@ export const contractSchema = z.object({
 export type Contract = z.infer<typeof contractSchema>;
 
 /** What a contract asks of the Owner's machine. */
-export const requestKinds = ["copy", "env", "reach", "read"] as const;
-export const noRequests = { copy: [], env: [], reach: [], read: undefined } satisfies Partial<Contract>;
+export const accessKinds = ["copy", "env", "reach", "read"] as const;
+export const noAccess = { copy: [], env: [], reach: [], read: undefined } satisfies Partial<Contract>;
 
 /** Parsing first puts the keys in the schema's order, so equal contracts hash alike. */
 export function contractHash(contract: Contract): string {

@@ -1,10 +1,10 @@
 import { tmpdir } from "node:os";
 import { execa } from "execa";
+import { pendingAccess } from "../contract/access.ts";
 import type { Check, Contract } from "../contract/contract.ts";
 import { detectSetup } from "../contract/detect.ts";
 import { draftContract } from "../contract/draft.ts";
 import { checkInstructions } from "../contract/profiles.ts";
-import { pendingRequests } from "../contract/requests.ts";
 import { unlimitedAccount } from "../model/account.ts";
 import { meter } from "../model/meter.ts";
 import { type Host, preferences, type Surroundings } from "../objective/host.ts";
@@ -235,8 +235,8 @@ async function testProject(repository: Repository): Promise<{ diagnoses: Diagnos
   if (draft instanceof AssayError) return { diagnoses: [found, failed("config", draft)], start: null };
 
   const { contract, warnings } = draft;
-  const requests = pendingRequests(repository, contract).map((request) => `\`${request}\``);
-  if (requests.length > 0) warnings.push(`A run will ask you to approve ${requests.join(", ")}.`);
+  const access = pendingAccess(repository, contract).map((grant) => `\`${grant}\``);
+  if (access.length > 0) warnings.push(`A run will ask you to approve ${access.join(", ")}.`);
   const config =
     warnings.length > 0
       ? note("config", warnings.flatMap((warning) => piecesOf("\n", warning)).slice(1))

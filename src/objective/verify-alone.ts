@@ -1,7 +1,7 @@
+import { approveAccess, pendingAccess } from "../contract/access.ts";
 import type { Contract } from "../contract/contract.ts";
 import { draftContract } from "../contract/draft.ts";
 import { readProfile } from "../contract/profiles.ts";
-import { approveRequests, pendingRequests } from "../contract/requests.ts";
 import { unlimitedAccount } from "../model/account.ts";
 import { meter } from "../model/meter.ts";
 import { gitPath, realPath } from "../platform/paths.ts";
@@ -45,9 +45,9 @@ export async function verifyContract(
   const { signal = new AbortController().signal, onProgress = () => {} } = request;
   if (request.allowRequests) {
     assertOwner();
-    approveRequests(repository, contract);
+    approveAccess(repository, contract);
   }
-  refuseUnapproved(pendingRequests(repository, contract));
+  refuseUnapproved(pendingAccess(repository, contract));
   const { judgeModel: id, baseUrl } = request;
   const effort = parseEffort(request.effort ?? "default");
   const model = id ? await modelFor(host, { id, baseUrl, effort }) : null;
@@ -120,11 +120,11 @@ function commandsIn({ setup, build, checks }: Contract): string[] {
   return [...(setup ?? []), ...build, ...checks.map(({ run }) => run)];
 }
 
-function refuseUnapproved(requests: string[]): void {
-  if (requests.length === 0) return;
+function refuseUnapproved(access: string[]): void {
+  if (access.length === 0) return;
   throw new AssayError(
     "requests_pending",
-    `The project's checks ask for this from your machine: ${requests.join(", ")}.`,
+    `The project's checks ask for this from your machine: ${access.join(", ")}.`,
     nextStep("approve_requests"),
   );
 }

@@ -1,5 +1,5 @@
+import { pendingAccess } from "../contract/access.ts";
 import type { Contract } from "../contract/contract.ts";
-import { pendingRequests } from "../contract/requests.ts";
 import type { Account } from "../model/account.ts";
 import { meter } from "../model/meter.ts";
 import type { Surroundings } from "../objective/host.ts";
@@ -50,7 +50,7 @@ export async function baselineOf(
   if (checks.length === 0) return [];
   const notRun = (summary: string) =>
     checks.map(({ id }): BaseResult => ({ check: id, state: "not_run", summary }));
-  if (pendingRequests(repository, contract).length > 0) return notRun("It waits for your approval.");
+  if (pendingAccess(repository, contract).length > 0) return notRun("It waits for your approval.");
   const shell = await trialShell(desk, desk.sandbox, contract);
   if (!shell) return notRun("No sandbox can start here.");
   const bench = { repository, contract, shell, signal, onProgress: (text: string) => tell(desk, text) };

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { pendingAccess } from "../contract/access.ts";
 import type { Check, Contract } from "../contract/contract.ts";
 import { draftContract } from "../contract/draft.ts";
-import { pendingRequests } from "../contract/requests.ts";
 import { assertOwner, type Surroundings } from "../objective/host.ts";
 import { storeOf } from "../objective/lane.ts";
 import { rebuffOf } from "../objective/machine/validity.ts";
@@ -52,8 +52,8 @@ export async function editPlanRun(
     {},
     run.contract,
   );
-  const asked = pendingRequests(repository, run.contract);
-  const added = pendingRequests(repository, contract).filter((request) => !asked.includes(request));
+  const asked = pendingAccess(repository, run.contract);
+  const added = pendingAccess(repository, contract).filter((grant) => !asked.includes(grant));
   if (added.length > 0) {
     throw new AssayError(
       "requests_pending",

@@ -1,6 +1,6 @@
+import { approveAccess } from "../contract/access.ts";
 import { draftContract } from "../contract/draft.ts";
 import { decodeText, readText } from "../contract/read-text.ts";
-import { approveRequests } from "../contract/requests.ts";
 import { cleanText } from "../contract/revise.ts";
 import type { Account } from "../model/account.ts";
 import { budgetAccount } from "../model/account.ts";
@@ -60,7 +60,7 @@ export async function review(
   if (request.allowRequests) {
     assertOwner();
     const { contract } = await reading();
-    if (contract) approveRequests(desk.repository, contract);
+    if (contract) approveAccess(desk.repository, contract);
   }
   const checked = await tryChecks(desk, await reading());
   return judge ? judgePlan(desk, judge, checked) : checked;

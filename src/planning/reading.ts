@@ -1,9 +1,9 @@
+import { pendingAccess } from "../contract/access.ts";
 import type { Contract } from "../contract/contract.ts";
 import { detectSetup } from "../contract/detect.ts";
 import { draftContract } from "../contract/draft.ts";
 import { type Plan, parsePlan } from "../contract/plan.ts";
 import { ProblemsError } from "../contract/problems.ts";
-import { pendingRequests } from "../contract/requests.ts";
 import type { Repository } from "../platform/repository.ts";
 import { clip, oneLine } from "../platform/text.ts";
 import type { CheckpointFinding } from "../protocol/checkpoint.ts";
@@ -51,7 +51,7 @@ export async function readPlan(repository: Repository, base: string, source: Pla
       ...forTheOwner(shown, contract),
       ...plan.uncounted.map(uncountedRemark),
       ...openQuestions(source.text),
-      ...requestRemarks(pendingRequests(repository, contract)),
+      ...accessRemarks(pendingAccess(repository, contract)),
       ...otherWarnings.map(
         (warning): Remark => ({ layer: "human", kind: "warning", ...worded(warning), line: null }),
       ),
@@ -131,12 +131,12 @@ function openQuestions(text: string): Remark[] {
   });
 }
 
-function requestRemarks(requests: string[]): Remark[] {
-  if (requests.length === 0) return [];
+function accessRemarks(access: string[]): Remark[] {
+  if (access.length === 0) return [];
   const asked = worded(
     "The checks ask for this from your machine, and do not run until you ",
     nextStep("approve_plan_requests"),
-    `: ${requests.join(", ")}.`,
+    `: ${access.join(", ")}.`,
   );
   return [{ layer: "human", kind: "requests", ...asked, line: null }];
 }

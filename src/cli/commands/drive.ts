@@ -1,13 +1,13 @@
 import type { Driving, Lane, ObjectiveSource } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
+import { approvesAccess } from "../access.ts";
 import { addressedMilestone } from "../addressee.ts";
 import { contractFlags, type Flags, runChoices } from "../flags.ts";
 import { follow } from "../follow.ts";
 import { interruptible } from "../interruption.ts";
 import { chosenLane, chosenProject, typedPath } from "../open.ts";
 import { withProgress } from "../progress.ts";
-import { approvesRequests } from "../requests.ts";
 import { exitCodes, type Result, runExitCodes } from "../result.ts";
 import { runLines } from "../run-text.ts";
 import { run as runMilestone } from "./milestone.ts";
@@ -38,8 +38,8 @@ async function driveAsking(
 ): Promise<Result> {
   const result = await drive(signal, pursue);
   const { question, reason } = result.document;
-  const asksRequests = question && reason?.code === "requests";
-  if (!asksRequests || !(await approvesRequests(question.message, signal))) return result;
+  const asksAccess = question && reason?.code === "requests";
+  if (!asksAccess || !(await approvesAccess(question.message, signal))) return result;
   await lane.steer({ type: "approve", questionId: question.id });
   return drive(signal, (driving) => lane.resume({}, driving));
 }

@@ -1,5 +1,6 @@
 import type { MilestoneDriving, Milestones, MilestoneView } from "../../protocol/milestone.ts";
 import type { Line } from "../../protocol/receipt.ts";
+import { withAccess } from "../access.ts";
 import { quoted } from "../activity-text.ts";
 import { type Flags, runChoices } from "../flags.ts";
 import { follow } from "../follow.ts";
@@ -7,7 +8,6 @@ import { interruptible } from "../interruption.ts";
 import { findingLines, milestoneLines, taskLine } from "../milestone-text.ts";
 import { chosenProject, typedPath } from "../open.ts";
 import { type Progress, withProgress } from "../progress.ts";
-import { withRequests } from "../requests.ts";
 import { exitCodes, type Result, runExitCodes } from "../result.ts";
 import { paragraphs } from "../run-text.ts";
 
@@ -111,7 +111,7 @@ function dispatch(flags: Flags, pursue: Work<MilestoneView>): Promise<Result> {
 function work<T>(flags: Flags, perform: Work<T>): Promise<T> {
   return interruptible(async (signal) => {
     const { milestones } = await chosenProject(flags);
-    return withRequests(flags, signal, (allowRequests) => {
+    return withAccess(flags, signal, (allowRequests) => {
       const choices = { ...runChoices(flags), allowRequests, replace: flags.replace };
       return withProgress((progress) => perform(milestones, choices, { signal, ...followTasks(progress) }));
     });

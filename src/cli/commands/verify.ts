@@ -1,11 +1,11 @@
 import type { VerifyRequest } from "../../protocol/engine.ts";
 import { type Line, receipt } from "../../protocol/receipt.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
+import { withAccess } from "../access.ts";
 import { contractFlags, type Flags } from "../flags.ts";
 import { interruptible } from "../interruption.ts";
 import { chosenProject, typedPath } from "../open.ts";
 import { type Progress, withProgress } from "../progress.ts";
-import { withRequests } from "../requests.ts";
 import { type Result, verifyExitCodes } from "../result.ts";
 
 type VerifyFlags = Flags & { commit?: string };
@@ -13,7 +13,7 @@ type VerifyFlags = Flags & { commit?: string };
 export function verify(flags: VerifyFlags): Promise<Result> {
   return interruptible(async (signal) => {
     const project = await chosenProject(flags);
-    const verdict = await withRequests(flags, signal, (allowRequests) =>
+    const verdict = await withAccess(flags, signal, (allowRequests) =>
       withProgress((progress) =>
         project.verify({ ...verifyRequest(flags), allowRequests, signal, onProgress: reportTo(progress) }),
       ),

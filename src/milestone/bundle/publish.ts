@@ -1,5 +1,5 @@
+import { approvedGrants } from "../../contract/access.ts";
 import { maskGrants } from "../../contract/needs.ts";
-import { approvedGrants } from "../../contract/requests.ts";
 import { redact } from "../../model/redaction/redact.ts";
 import { assertOwner, type Surroundings } from "../../objective/host.ts";
 import { changedFiles, emptyTree } from "../../platform/commits.ts";

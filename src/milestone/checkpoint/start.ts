@@ -1,6 +1,6 @@
-import { type Check, type Contract, noRequests } from "../../contract/contract.ts";
+import { pendingAccess } from "../../contract/access.ts";
+import { type Check, type Contract, noAccess } from "../../contract/contract.ts";
 import { agentsPath } from "../../contract/profiles.ts";
-import { pendingRequests } from "../../contract/requests.ts";
 import { commitFiles } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
 import { pathMatcher } from "../../platform/paths.ts";
@@ -75,8 +75,8 @@ export function starter({ shell, ...rest }: TrialBench, tree: Tree): (task: Task
   };
 
   return async (task) => {
-    const pending = pendingRequests(bench.repository, task.contract);
-    const contract = pending.length > 0 ? { ...task.contract, ...noRequests } : task.contract;
+    const pending = pendingAccess(bench.repository, task.contract);
+    const contract = pending.length > 0 ? { ...task.contract, ...noAccess } : task.contract;
     const flaws: Flaw[] = [];
     for (const check of contract.checks) {
       const diagnosis = await tryCheck({ ...task, contract }, check).catch(missingHiddenFolder(check));

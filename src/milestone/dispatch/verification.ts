@@ -1,6 +1,6 @@
+import { approveAccess, pendingAccess } from "../../contract/access.ts";
 import { runsAlike } from "../../contract/checks.ts";
-import { type Check, type Contract, noRequests } from "../../contract/contract.ts";
-import { approveRequests, pendingRequests } from "../../contract/requests.ts";
+import { type Check, type Contract, noAccess } from "../../contract/contract.ts";
 import { verifierShell } from "../../objective/shells.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { FinalCheck } from "../../protocol/milestone.ts";
@@ -76,7 +76,7 @@ export async function checkFinalCommit(dispatch: Dispatch, situation: Situation)
   announce(dispatch, "Running every check on the final commit");
 
   return withBench(dispatch, terms, async (bench): Promise<FinalCheck> => {
-    refuseUnapproved(pendingRequests(repository, terms));
+    refuseUnapproved(pendingAccess(repository, terms));
     const project = await decidingAtEnd(bench, situation, shared.project);
     const contract = { ...terms, checks: joined(required, project.map(noWorse), "project") };
     const range = { base: history.base, commit: tip, accepted: [], inRun: false };
@@ -102,19 +102,19 @@ async function withBench<T>(
 ): Promise<T> {
   const { surroundings, choices, signal } = dispatch;
   const { repository } = surroundings;
-  if (choices.allowRequests) approveRequests(repository, wanted);
-  const isApproved = pendingRequests(repository, wanted).length === 0;
-  const contract = isApproved ? wanted : { ...wanted, ...noRequests };
+  if (choices.allowRequests) approveAccess(repository, wanted);
+  const isApproved = pendingAccess(repository, wanted).length === 0;
+  const contract = isApproved ? wanted : { ...wanted, ...noAccess };
   const shell = await verifierShell(surroundings, choices.sandbox, contract);
   const onProgress = (text: string) => announce(dispatch, text);
   return work({ repository, contract, shell, signal, onProgress }).finally(shell.close);
 }
 
-function refuseUnapproved(requests: string[]): void {
-  if (requests.length === 0) return;
+function refuseUnapproved(access: string[]): void {
+  if (access.length === 0) return;
   throw new AssayError(
     "unapproved_request",
-    `The checks on the final commit ask for what you have yet to approve: ${requests.join(", ")}.`,
+    `The checks on the final commit ask for what you have yet to approve: ${access.join(", ")}.`,
     nextStep("approve_final_requests"),
   );
 }

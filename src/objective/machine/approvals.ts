@@ -1,4 +1,4 @@
-import { requestKinds } from "../../contract/contract.ts";
+import { accessKinds } from "../../contract/contract.ts";
 import { unmistakable } from "../../platform/text.ts";
 import { grantText, subjectsOf } from "../../protocol/grants.ts";
 import { prompts } from "./prompts.ts";
@@ -51,14 +51,14 @@ export function askPermission(transition: Transition, grants: string[], call: st
   askApproval(transition, "agent_permission", { message, unverified: call || null }, grants);
 }
 
-export function askAboutRequests(transition: Transition, requests: string[]): void {
-  const message = `The project's checks ask for this from your machine: ${requests.join(", ")}.`;
-  askApproval(transition, "requests", { message }, requests);
+export function askAboutAccess(transition: Transition, access: string[]): void {
+  const message = `The project's checks ask for this from your machine: ${access.join(", ")}.`;
+  askApproval(transition, "requests", { message }, access);
 }
 
 /** The run goes on without what the Owner would not grant. */
-export function withdrawRequests({ run: { contract, owner } }: Transition): void {
-  for (const kind of requestKinds) {
+export function withdrawAccess({ run: { contract, owner } }: Transition): void {
+  for (const kind of accessKinds) {
     const refused = subjectsOf(owner.awaiting, kind);
     const asked = contract[kind];
     if (asked) contract[kind] = asked.filter((value) => !refused.includes(value));

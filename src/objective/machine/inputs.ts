@@ -36,7 +36,7 @@ export interface Fence {
 export type Result =
   | { kind: "prepared"; setupPaths: string[]; head: string }
   /** The config asks for something on this machine that the Owner has not approved. */
-  | { kind: "unapproved"; requests: string[] }
+  | { kind: "unapproved"; access: string[] }
   | { kind: "turn"; end: TurnEnd; head: string; worked: boolean }
   | { kind: "verdict"; verdict: Verdict }
   | { kind: "evaluation"; answer: Evaluation | Refusal | Failure }

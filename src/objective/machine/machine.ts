@@ -1,5 +1,5 @@
 import { counted } from "../../platform/text.ts";
-import { askAboutHosts, askAboutRequests, onHostsDenied } from "./approvals.ts";
+import { askAboutAccess, askAboutHosts, onHostsDenied } from "./approvals.ts";
 import { onCharged } from "./budget.ts";
 import { onEvaluation } from "./evaluation.ts";
 import { promoteFollowUp } from "./follow-up.ts";
@@ -157,7 +157,7 @@ function onSettled(transition: Transition, result: Result): void {
     case "prepared":
       return;
     case "unapproved":
-      return askAboutRequests(transition, result.requests);
+      return askAboutAccess(transition, result.access);
     case "turn":
       if (operation.deniedHosts.length > 0) return askAboutHosts(transition, operation.deniedHosts);
       return operation.kind === "answer"

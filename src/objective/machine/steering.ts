@@ -3,7 +3,7 @@ import { runName } from "../../contract/name.ts";
 import { askedAnew, withObjective } from "../../contract/revise.ts";
 import type { OwnerWord, StopReason, Todo } from "../../protocol/run.ts";
 import { shortfall } from "../../verifier/evaluator/judge.ts";
-import { hostsCode, onHostsApproved, onHostsRefused, withdrawRequests } from "./approvals.ts";
+import { hostsCode, onHostsApproved, onHostsRefused, withdrawAccess } from "./approvals.ts";
 import { beginRevision, takeFollowUp } from "./follow-up.ts";
 import type { Command, EditedPlan, Frame } from "./inputs.ts";
 import { withWord } from "./owner-words.ts";
@@ -178,7 +178,7 @@ function reject(transition: Transition, why: string): void {
   show(transition, { kind: "owner", text: `Rejected: ${why}` });
   keepWord(transition, "reject", why);
   if (transition.run.reason?.code === "requests") {
-    withdrawRequests(transition);
+    withdrawAccess(transition);
     return closeQuestion(transition);
   }
   if (transition.run.reason?.code === hostsCode) onHostsRefused(transition);

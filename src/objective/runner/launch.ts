@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { approveAccess } from "../../contract/access.ts";
 import type { Contract } from "../../contract/contract.ts";
 import { draftContract } from "../../contract/draft.ts";
 import { checkInstructions } from "../../contract/profiles.ts";
-import { approveRequests } from "../../contract/requests.ts";
 import type { Lease } from "../../platform/lease.ts";
 import { checkoutName } from "../../platform/repository.ts";
 import { leftOutNotices, snapshot } from "../../platform/snapshot.ts";
@@ -62,7 +62,7 @@ export async function startRun(
     uncommitted: base.uncommitted,
     async onLaunch() {
       admission?.onLaunch();
-      if (request.allowRequests) approveRequests(repository, contract);
+      if (request.allowRequests) approveAccess(repository, contract);
     },
   });
 }
@@ -113,7 +113,7 @@ export function resumeRun(
       throw new AssayError("stale_run", "The run has changed meanwhile.", nextStep("see_run"));
     }
     const options = chooseOptions(surroundings.host, choices, run.options);
-    if (choices.allowRequests) approveRequests(surroundings.repository, run.contract);
+    if (choices.allowRequests) approveAccess(surroundings.repository, run.contract);
     return options;
   });
 }

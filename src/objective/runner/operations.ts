@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
+import { approveAccess, pendingAccess } from "../../contract/access.ts";
 import { maskGrants } from "../../contract/needs.ts";
 import { instructionsFor, readProfile } from "../../contract/profiles.ts";
-import { approveRequests, pendingRequests } from "../../contract/requests.ts";
 import type { Executor } from "../../executor/executor.ts";
 import { meter } from "../../model/meter.ts";
 import type { Repository } from "../../platform/repository.ts";
@@ -72,10 +72,9 @@ export class Operations {
 
   async #prepare(fence: Fence, signal: AbortSignal): Promise<Result> {
     const { run } = this.#controller;
-    const requests = pendingRequests(this.#repository, run.contract);
-    if (!requests.every((request) => run.owner.approvals.includes(request)))
-      return { kind: "unapproved", requests };
-    approveRequests(this.#repository, run.contract);
+    const access = pendingAccess(this.#repository, run.contract);
+    if (!access.every((grant) => run.owner.approvals.includes(grant))) return { kind: "unapproved", access };
+    approveAccess(this.#repository, run.contract);
 
     if (run.worktree.setupPaths && existsSync(run.worktree.path)) {
       return {

@@ -180,6 +180,6 @@ test("rejected requests leave the contract, so that the run can go on", () => {
     .command("pause")
     .reply();
   it.send({ type: "resume", options: it.run.options }).send({ type: "advance" });
-  it.settle({ kind: "unapproved", requests: ["env DATABASE_URL"] }).command("reject", { why: "No" });
+  it.settle({ kind: "unapproved", access: ["env DATABASE_URL"] }).command("reject", { why: "No" });
   expect(it.run.contract.env).toEqual(["TZ"]);
 });

@@ -62,10 +62,8 @@ export function* perform(
 }
 
 function prepare(world: World, { owner: { approvals }, contract }: Run): Result {
-  const requests = contract.env
-    .map((name) => `env ${name}`)
-    .filter((request) => !approvals.includes(request));
-  if (requests.length > 0) return { kind: "unapproved", requests };
+  const access = contract.env.map((name) => `env ${name}`).filter((grant) => !approvals.includes(grant));
+  if (access.length > 0) return { kind: "unapproved", access };
   if (!world.strikes("verifier") || world.dice.chance(85))
     return { kind: "prepared", setupPaths: [], head: world.files };
   return {

@@ -4,7 +4,7 @@ import { globSync } from "tinyglobby";
 import { describe, expect, test } from "vitest";
 import { openTranscript } from "../../../src/agent/transcript.ts";
 import { openProject } from "../../../src/assay.ts";
-import { pendingRequests } from "../../../src/contract/requests.ts";
+import { pendingAccess } from "../../../src/contract/access.ts";
 import { ToolLog } from "../../../src/objective/runner/tool-log.ts";
 import { version } from "../../../src/objective/store/format.ts";
 import { journalIn } from "../../../src/objective/store/journal.ts";
@@ -145,7 +145,7 @@ describe.each(recorded)("private state of %s", (fixture) => {
   test("keeps a waiting command and the Owner's approvals", async () => {
     const { repository, store, runId } = await restored(fixture);
     expect(store.inbox.pending()).toMatchObject([{ runId, command: { type: "say", text: "Subtract too." } }]);
-    expect(pendingRequests(repository, testContract({ env: ["SUM_PRECISION", "OTHER"] }))).toEqual([
+    expect(pendingAccess(repository, testContract({ env: ["SUM_PRECISION", "OTHER"] }))).toEqual([
       "env OTHER",
     ]);
   });

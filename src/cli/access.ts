@@ -3,8 +3,8 @@ import { canAsk, confirms } from "./confirm.ts";
 import type { Flags } from "./flags.ts";
 import { remark } from "./output.ts";
 
-/** Does `work`. If the config's requests hold it back, a person at the terminal may approve them and go on. */
-export async function withRequests<T>(
+/** Does `work`. If the access that the config asks for holds it back, a person at the terminal may approve that and go on. */
+export async function withAccess<T>(
   { allowRequests = false }: Flags,
   signal: AbortSignal,
   work: (allowRequests: boolean) => Promise<T>,
@@ -13,13 +13,13 @@ export async function withRequests<T>(
     return await work(allowRequests);
   } catch (error) {
     const isPending = error instanceof AssayError && error.code === "requests_pending";
-    if (!isPending || !(await approvesRequests(error.message, signal))) throw error;
+    if (!isPending || !(await approvesAccess(error.message, signal))) throw error;
     return work(true);
   }
 }
 
 /** False when there is no terminal to ask at. */
-export async function approvesRequests(message: string, signal: AbortSignal): Promise<boolean> {
+export async function approvesAccess(message: string, signal: AbortSignal): Promise<boolean> {
   if (!canAsk()) return false;
   remark([{ text: message, tone: "attention" }]);
   return confirms("Approve that for this repository?", signal);

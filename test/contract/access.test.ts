@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { approveAccess, pendingAccess } from "../../src/contract/access.ts";
 import { parseConfig } from "../../src/contract/config.ts";
 import { draftContract } from "../../src/contract/draft.ts";
-import { approveRequests, pendingRequests } from "../../src/contract/requests.ts";
 import { providers } from "../../src/model/providers.ts";
 import { openRepository } from "../../src/platform/repository.ts";
 import { textOf } from "../../src/protocol/next-steps.ts";
@@ -19,21 +19,21 @@ async function draft(committed: Record<string, string>, uncommitted: Record<stri
 test("a request is pending until it is approved, and only new ones are asked again", async () => {
   const repository = await openRepository(testRepository({}).root);
   const contract = testContract({ copy: [".env"], env: ["DATABASE_URL"], reach: ["localhost:5432"] });
-  expect(pendingRequests(repository, contract)).toEqual([
+  expect(pendingAccess(repository, contract)).toEqual([
     "copy .env",
     "env DATABASE_URL",
     "reach localhost:5432",
   ]);
-  approveRequests(repository, contract);
-  approveRequests(repository, testContract({ env: ["OTHER"] }));
-  expect(pendingRequests(repository, contract)).toEqual([]);
-  expect(pendingRequests(repository, { ...contract, copy: [".env*"] })).toEqual(["copy .env*"]);
+  approveAccess(repository, contract);
+  approveAccess(repository, testContract({ env: ["OTHER"] }));
+  expect(pendingAccess(repository, contract)).toEqual([]);
+  expect(pendingAccess(repository, { ...contract, copy: [".env*"] })).toEqual(["copy .env*"]);
 });
 
 test("`read` is a request for a path outside the project, and a contract without it has no such field", async () => {
   const { contract, warnings } = await draft({ [configPath]: "read: [~/no/such/data/, /usr]\n" });
   const repository = await openRepository(testRepository({}).root);
-  expect(pendingRequests(repository, contract)).toEqual(["read ~/no/such/data", "read /usr"]);
+  expect(pendingAccess(repository, contract)).toEqual(["read ~/no/such/data", "read /usr"]);
   expect(warnings).toContainEqual(expect.stringContaining("`read: ~/no/such/data` does not exist"));
   expect((await draft({ [configPath]: "read: []\n" })).contract).not.toHaveProperty("read");
   for (const path of ["data", "~/", "~/a/..", "~/../other", "/", "~/data/*"])
