@@ -49,6 +49,7 @@ export class Workspace implements vscode.Disposable {
   #problem: unknown = null;
   /** What the working tree last said of a run at a commit. */
   #inTree: Pick<RunView, "id" | "head" | "applied"> | null = null;
+  #newestLook: Promise<RunView | null> | undefined;
   #treeTimer: NodeJS.Timeout | undefined;
 
   constructor(context: vscode.ExtensionContext) {
@@ -185,10 +186,12 @@ export class Workspace implements vscode.Disposable {
 
   /** Asks the working tree whether it holds the run's change, and shows the answer when it comes. */
   lookAtTree(): void {
-    const watched = this.#watched;
-    watched?.lane.statusInTree().then(
+    const look = this.#watched?.lane.statusInTree();
+    this.#newestLook = look;
+    look?.then(
       (run) => {
-        if (watched !== this.#watched) return;
+        // An earlier look may answer later, about a tree that has changed since.
+        if (look !== this.#newestLook) return;
         this.#inTree = run;
         if (run?.applied !== this.run?.applied) this.refresh();
       },
@@ -264,6 +267,7 @@ export class Workspace implements vscode.Disposable {
     this.#watched?.milestone.stop();
     this.#watched = null;
     this.#inTree = null;
+    this.#newestLook = undefined;
     this.#opening = null;
   }
 
