@@ -2,6 +2,8 @@ import * as vscode from "vscode";
 
 const typingPauseMs = 250;
 
+export const fileUri = (root: string, path: string) => vscode.Uri.joinPath(vscode.Uri.file(root), path);
+
 /** Calls back for each file that is open, when it opens, and whenever typing in it pauses. */
 export function followDocuments(onText: (document: vscode.TextDocument) => void): vscode.Disposable {
   const timers = new Map<vscode.TextDocument, NodeJS.Timeout>();

@@ -4,12 +4,11 @@ import type { ErrorCode } from "../../protocol/codes.ts";
 import type { Applied, ApplyOptions, Lane } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
+import { fileUri } from "../documents.ts";
 import { confirm, notify } from "../notifications.ts";
 import { commitFileUri } from "../views/commit-files.ts";
 import type { Workspace } from "../workspace.ts";
 import { assertStillCurrent, currentRun } from "./steer.ts";
-
-const fileUri = (root: string, path: string) => vscode.Uri.joinPath(vscode.Uri.file(root), path);
 
 export async function showChanges(workspace: Workspace): Promise<void> {
   const { project, lane } = await workspace.open();

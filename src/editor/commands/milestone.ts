@@ -3,6 +3,7 @@ import type { RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneAnswer, MilestoneView } from "../../protocol/milestone.ts";
 import type { PlanReview } from "../../protocol/planning.ts";
+import { fileUri } from "../documents.ts";
 import { confirm } from "../notifications.ts";
 import { cancellable } from "../progress.ts";
 import { selectedModel } from "../settings.ts";
@@ -58,9 +59,7 @@ export async function splitTask(workspace: Workspace, task: string): Promise<voi
     project.milestones.split(task, {}, { signal }),
   );
   for (const file of files ?? []) {
-    await vscode.window.showTextDocument(vscode.Uri.joinPath(vscode.Uri.file(project.root), file), {
-      preview: false,
-    });
+    await vscode.window.showTextDocument(fileUri(project.root, file), { preview: false });
   }
 }
 

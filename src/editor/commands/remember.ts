@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { fileUri } from "../documents.ts";
 import { notify } from "../notifications.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -7,5 +8,5 @@ export async function remember(workspace: Workspace): Promise<void> {
   const { project, lane } = await workspace.open();
   const { path, added } = await lane.remember();
   if (added.length === 0) return notify("Information", `The run has no lesson that ${path} lacks.`);
-  await vscode.window.showTextDocument(vscode.Uri.joinPath(vscode.Uri.file(project.root), path));
+  await vscode.window.showTextDocument(fileUri(project.root, path));
 }

@@ -3,7 +3,7 @@ import { isAboutConfig } from "../../protocol/checkpoint.ts";
 import { AssayError, errorWords } from "../../protocol/errors.ts";
 import type { PlanReview } from "../../protocol/planning.ts";
 import type { ReviewMessage, ReviewSnapshot } from "../../protocol/webview.ts";
-import { rangeOfLine } from "../documents.ts";
+import { fileUri, rangeOfLine } from "../documents.ts";
 import { log } from "../log.ts";
 import { reportingErrors } from "../notifications.ts";
 import { showPage } from "../page.ts";
@@ -124,8 +124,8 @@ export class ReviewPanel {
   async #showFinding(index: number): Promise<void> {
     const finding = this.#snapshot.review?.findings[index];
     if (!finding) return;
-    const root = vscode.Uri.file((await this.#around.workspace.open()).project.root);
-    const uri = finding.file && isAboutConfig(finding) ? vscode.Uri.joinPath(root, finding.file) : this.#uri;
+    const { root } = (await this.#around.workspace.open()).project;
+    const uri = finding.file && isAboutConfig(finding) ? fileUri(root, finding.file) : this.#uri;
     await this.#showLine(uri, finding.line);
   }
 
