@@ -41,9 +41,9 @@ test("a milestone from the CLI shows its tasks, and is paused, resumed and answe
   await window.photograph("milestone-question");
   await window.click("Write done");
   await window.expectStatusBar("Assay milestone: complete");
-  expect(await window.section("Tasks")).toMatch(
-    /Verified · attempt 1 of 2[\s\S]*Verified · attempt 1 of 2 · after a/,
-  );
+  await expect
+    .poll(() => window.section("Tasks"))
+    .toMatch(/Verified · attempt 1 of 2[\s\S]*Verified · attempt 1 of 2 · after a/);
 
   await window.command("Show Review Bundle");
   await window.page.locator(".tab.active", { hasText: "Review Bundle" }).waitFor();
@@ -58,5 +58,5 @@ test("a misspelt key in an unsaved packet is a diagnostic on its line", async ()
   await window.openFile(".assay/tasks/a.yaml");
   await window.append("depend_on: []");
   await expect.poll(() => window.problems()).toMatch(/Did you mean `depends_on`\?[\s\S]*Ln 9,/);
-  expect(await window.offeredCommands()).toContain("Run Milestone");
+  await expect.poll(() => window.offeredCommands()).toContain("Run Milestone");
 });

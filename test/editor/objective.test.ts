@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { call, say, todos } from "../support/model-server.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
@@ -37,7 +37,7 @@ test("a false claim does not complete, the fix completes as proven, and Apply Ch
   expect(await window.sidebar.locator("main").textContent()).not.toContain("All tests pass");
   expect(await window.offeredCommands()).not.toContain("Apply Changes");
   await window.sidebar.locator('[aria-label="Criteria"] .folded-row > summary').click();
-  expect(await window.section("Criteria")).toMatch(/npm (run )?test[\s\S]*adds two numbers/);
+  await expect.poll(() => window.section("Criteria")).toMatch(/npm (run )?test[\s\S]*adds two numbers/);
   expect(await window.violations()).toEqual([]);
   await window.photograph("caught");
   await window.press("Log");
@@ -49,13 +49,13 @@ test("a false claim does not complete, the fix completes as proven, and Apply Ch
   afterClaim.release();
   await window.expectState("complete");
   await window.expectNotification("is complete and proven");
-  await expect.poll(() => window.section("Criteria")).toContain("1 of 1 proven");
+  await expect.poll(() => window.section("Answer")).toContain("now adds its two arguments");
+  expect(await window.section("Criteria")).toContain("1 of 1 proven");
   expect(await window.section("Criteria")).toMatch(
     /Failed before, passes now[\s\S]*citing .*adds two numbers/,
   );
   expect(await window.section("Usage")).toMatch(/Peak context[\s\S]*Context per request\s+window/);
   expect(await window.section("Evidence")).toContain("adds two numbers");
-  expect(await window.section("Answer")).toContain("now adds its two arguments");
   expect(project.git("status", "--porcelain")).toBe("");
 
   await window.command("Show Changes");
@@ -116,28 +116,28 @@ test("a vscode.lm model does the work, waits out a throttle, and resumes after i
 });
 
 test("closing the window ends the Executor's processes and leaves the Owner's files alone", async () => {
-  // A process id means nothing outside a sandbox, so the process shows that it lives by writing.
-  const linger = `setInterval(() => require("fs").appendFileSync("beats", "."), 50); setTimeout(process.exit, 240_000);`;
+  // A process id means nothing outside a sandbox, so the process holds a pipe open, which ends when it does.
+  const linger = `require("fs").createWriteStream("pipe").write("alive"); setTimeout(process.exit, 240_000);`;
+  const lingering = heldBack(call("shell", { command: "node linger.cjs", timeout_s: 240 }));
   const project = await brokenProject([
     todos("in_progress"),
     call("write", { path: "linger.cjs", content: linger }),
-    call("shell", { command: "node linger.cjs", timeout_s: 240 }),
+    lingering.step,
   ]);
   const window = await openWindow(project.root);
   await selectServer(window, project.server.baseUrl);
   await startObjective(window);
-  await expect.poll(project.status).toMatchObject({ status: "active" });
-  const file = join((await project.status()).worktree, "beats");
-  const beats = () => (existsSync(file) ? readFileSync(file, "utf8") : "");
-  const isAlive = async () => {
-    const before = beats();
-    await delay(1000);
-    return beats() !== before;
-  };
-  await expect.poll(isAlive).toBe(true);
+  await lingering.reached;
+  const path = join((await project.status()).worktree, "pipe");
+  await execa("mkfifo", [path]);
+  const pipe = createReadStream(path).resume();
+  lingering.release();
+  await expect.poll(() => pipe.bytesRead).toBeGreaterThan(0);
+  expect(await project.status()).toMatchObject({ status: "active" });
+  expect(pipe.readableEnded).toBe(false);
 
   await window.page.goto("about:blank");
-  await expect.poll(isAlive).toBe(false);
+  await expect.poll(() => pipe.readableEnded).toBe(true);
   await expect.poll(project.status).toMatchObject({ status: "paused", reason: { code: "window_closed" } });
   expect(project.read("sum.js")).toBe(brokenSum["sum.js"]);
 });

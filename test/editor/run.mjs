@@ -19,8 +19,6 @@ await startVitest(
     watch: false,
     reporters: ["verbose"],
     fileParallelism: false,
-    // The editor has races of its own. The reporter names each test that needed its second try.
-    retry: 1,
     expect: { poll: { timeout: 90_000, interval: 200 } },
     ...shared,
     ...(desktop ? inDesktop : inCodeServer),

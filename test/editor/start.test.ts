@@ -47,9 +47,7 @@ test("a run starts from a selection, in a worktree of only that file, and its ch
 test("a run starts from the Problems view, and the Explorer's menu offers its files", async () => {
   const working = heldBack(todos("in_progress"));
   const project = await brokenProject([working.step]);
-  let column = 3;
-  const prices = () => ({ "prices.json": `{\n  "tea": 2\n${" ".repeat(column - 1)}"coffee": 3\n}\n` });
-  project.commit(prices());
+  project.commit({ "prices.json": '{\n  "tea": 2\n  "coffee": 3\n}\n' });
   const window = new Workbench((await openWindow(project.root)).page);
   await selectServer(window, project.server.baseUrl);
 
@@ -61,14 +59,7 @@ test("a run starts from the Problems view, and the Explorer's menu offers its fi
 
   await window.openFile("prices.json");
   await expect.poll(() => window.problems()).toContain("Expected comma");
-  const problem = '.markers-panel .monaco-list-row:has-text("Expected comma")';
-  await window.selectProblem(problem);
-  // The view asks for a problem's fixes once, perhaps before extensions know of it, and again when it is reported anew.
-  await window.chooseFromMenu(problem, "Fix with Assay", async () => {
-    column++;
-    project.write(prices());
-    await window.selectProblem(`${problem}:has-text("Col ${column}]")`);
-  });
+  await window.chooseFromMenu('.markers-panel .monaco-list-row:has-text("Expected comma")', "Fix with Assay");
   await window.type("About prices.json:3", "Make prices.json valid");
   await window.pick("Start");
   await acceptMissingSandbox(window);

@@ -9,12 +9,13 @@ async function serve(address, methods) {
     const response = await fetch(address, { method: "POST", body: JSON.stringify(outcomes) });
     const calls = await response.json();
     outcomes = await Promise.all(
-      calls.map(([name, ...values]) =>
-        methods[name](...values).then(
-          (value) => ({ value }),
-          ({ code, message }) => ({ refused: code ?? message }),
-        ),
-      ),
+      calls.map(async ([name, ...values]) => {
+        try {
+          return { value: await methods[name](...values) };
+        } catch ({ code, message }) {
+          return { refused: code ?? message };
+        }
+      }),
     );
   }
 }
@@ -37,6 +38,6 @@ exports.activate = async (context) => {
     },
   };
   const address = readFileSync(join(vscode.workspace.workspaceFolders[0].uri.fsPath, ".reviewer"), "utf8");
-  // It ends when the test closes its server.
-  serve(address, methods).catch(() => {});
+  // It rejects, into the editor's log, when the test closes its server.
+  void serve(address, methods);
 };

@@ -39,6 +39,9 @@ const settings = {
   "telemetry.telemetryLevel": "off",
   "npm.fetchOnlinePackageInfo": false,
   "remote.autoForwardPorts": false,
+  // Each window that shows a script would start two language servers, and ask npm for types.
+  "typescript.tsserver.useSyntaxServer": "always",
+  "typescript.disableAutomaticTypeAcquisition": true,
 };
 
 interface EditorOptions {

@@ -75,22 +75,27 @@ export class EditorWindow {
     return this.#quickInput.locator(".monaco-list-row", { hasText: text }).first();
   }
 
-  async #searchPalette(text: string) {
+  async #openPalette() {
     await this.page.locator(".part.statusbar").focus();
     await this.page.keyboard.press("F1");
+  }
+
+  async #searchPalette(text: string) {
+    const match = this.#row(text).locator(".highlight").first();
     // The palette lists commands only when its text changes, and one may become valid a moment later.
     const search = async () => {
+      if (await match.isVisible()) return true;
       await this.#field.fill(">");
       await this.#field.fill(`>${text}`);
-      await this.#row(text).waitFor({ timeout: 3000 });
-      return true;
+      return false;
     };
+    await this.#openPalette();
+    await this.#field.fill(`>${text}`);
     await expect.poll(search).toBe(true);
   }
 
   async openFile(path: string) {
-    await this.page.locator(".part.statusbar").focus();
-    await this.page.keyboard.press("F1");
+    await this.#openPalette();
     await this.#field.fill(path);
     await this.#accept(basename(path));
     await this.page.locator(".tab.active", { hasText: basename(path) }).waitFor();
@@ -258,7 +263,8 @@ export class EditorWindow {
         await this.page.mouse.move(box.x + widthPx + 1, 15 + box.y);
         await this.page.mouse.up();
         await this.page.mouse.move(0, 0);
-        await this.page.waitForTimeout(200);
+        const pageWidthPx = () => this.sidebar.locator("html").evaluate(() => innerWidth);
+        await expect.poll(pageWidthPx).toBeCloseTo(widthPx, -1);
         await sidebar.screenshot({ path: join(folder, `${name}-${theme}-${widthPx}.png`) });
       }
     }

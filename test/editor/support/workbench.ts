@@ -3,32 +3,21 @@ import { EditorWindow } from "./driver.ts";
 
 /** Steps in the editor's own parts, beside those in Assay's. */
 export class Workbench extends EditorWindow {
-  /** Opens the context menu of what `selector` finds, until it has the item, and chooses that. */
-  async chooseFromMenu(selector: string, item: string, afterMiss = async () => {}) {
-    const entry = this.page.getByRole("menuitem", { name: item });
+  /** Chooses from the context menu of what `selector` finds. An open menu never changes, so it is opened until it has the item. */
+  async chooseFromMenu(selector: string, item: string) {
+    const target = this.page.locator(selector).first();
+    const items = this.page.getByRole("menuitem");
     const open = async () => {
-      await this.page.locator(selector).first().click({ button: "right" });
-      await entry.hover({ timeout: 3000 }).catch(async (error) => {
-        await this.page.keyboard.press("Escape");
-        await afterMiss();
-        throw error;
-      });
-      return true;
+      if ((await items.count()) > 0) await this.page.keyboard.press("Escape");
+      // The Problems view asks for a row's fixes when the pointer comes to it.
+      await this.page.mouse.move(0, 0);
+      await target.click({ button: "right" });
+      await items.first().waitFor();
+      return (await items.allInnerTexts()).join("\n");
     };
-    await expect.poll(open).toBe(true);
+    await expect.poll(open).toContain(item);
+    await items.filter({ hasText: item }).hover();
     await this.page.keyboard.press("Enter");
-  }
-
-  /** Selects a row of the Problems view, and gives its fixes time to arrive. A menu shows only those that have. */
-  async selectProblem(selector: string) {
-    const row = this.page.locator(selector);
-    await row.waitFor();
-    await this.page.waitForTimeout(1000);
-    await row.click();
-    await row
-      .locator(".quickFix")
-      .waitFor({ timeout: 5000 })
-      .catch(() => {});
   }
 
   async pressInNotification(button: string) {
