@@ -1,41 +1,108 @@
 // Usage: npm run bench -- simulation [SEEDS] [--from SEED]   many seeds, and the situations that they reached
 //        npm run bench -- simulation --seed SEED             one seed, step by step
 //        npm run bench -- simulation --mutants               shows that it notices a guard that is missing
+// Each takes --of run (the default) or --of milestone.
 import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { build, type Plugin } from "esbuild";
-import { failureReport, simulate } from "../test/objective/simulation/simulate.ts";
+import { simulateMilestone } from "../test/objective/simulation/milestone.ts";
+import { failureReport, simulate as simulateRun } from "../test/objective/simulation/simulate.ts";
 
-const mutants = [
+const runMutants = [
   {
     name: "the revision fence",
-    file: "machine/machine.ts",
+    file: "objective/machine/machine.ts",
     guard: "current && !operation.superseded ? operation : null",
     without: "operation",
   },
   {
     name: "the budget check",
-    file: "machine/budget.ts",
+    file: "objective/machine/budget.ts",
     guard: "tokens === null || exempt ? null : tokens - tokensSpent(run)",
     without: "null",
   },
   {
     name: "the operation fence",
-    file: "machine/machine.ts",
+    file: "objective/machine/machine.ts",
     guard: "!isInFlight(before, input.fence)",
     without: "false",
   },
-  { name: "the pause check", file: "machine/budget.ts", guard: 'status === "active" && ', without: "" },
+  {
+    name: "the pause check",
+    file: "objective/machine/budget.ts",
+    guard: 'status === "active" && ',
+    without: "",
+  },
   {
     name: "the return of undelivered messages",
-    file: "machine/machine.ts",
+    file: "objective/machine/machine.ts",
     guard: 'current || from === "owner"',
     without: "false",
   },
 ];
+const milestoneMutants = [
+  {
+    name: "the limit on launches",
+    file: "milestone/state/standing.ts",
+    guard: "maxLaunches = 2",
+    without: "maxLaunches = 3",
+  },
+  {
+    name: "the attempts' own count",
+    file: "milestone/state/situation.ts",
+    guard: ", ...numbers)",
+    without: ")",
+  },
+  {
+    name: "the wait for dependencies",
+    file: "milestone/state/standing.ts",
+    guard: "!now.unblocked",
+    without: "false",
+  },
+  {
+    name: "the check of the tip",
+    file: "milestone/dispatch/schedule.ts",
+    guard: "run?.base === situation.tip",
+    without: "run",
+  },
+  {
+    name: "the share of the budget",
+    file: "milestone/dispatch/schedule.ts",
+    guard: " - spent[what]",
+    without: "",
+  },
+  {
+    name: "the end of a lost attempt",
+    file: "milestone/state/standing.ts",
+    guard: 'due("turn_down")',
+    without: 'idle("pending")',
+  },
+  {
+    name: "the final check of each tip",
+    file: "milestone/state/situation.ts",
+    guard: " && finalTip === tip",
+    without: "",
+  },
+];
 const seedsPerMutant = 2000;
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    of: { type: "string", default: "run" },
+    seed: { type: "string" },
+    from: { type: "string", default: "1" },
+    mutants: { type: "boolean" },
+  },
+});
+const { of } = values;
+if (of !== "run" && of !== "milestone") throw new Error(`--of takes run or milestone, not ${of}.`);
+const { simulate, entry, mutants } = {
+  run: { simulate: simulateRun, entry: "simulate.ts", mutants: runMutants },
+  milestone: { simulate: simulateMilestone, entry: "milestone.ts", mutants: milestoneMutants },
+}[of];
 
 function runMany(first: number, count: number): boolean {
   const tally = new Map<string, number>();
@@ -46,7 +113,7 @@ function runMany(first: number, count: number): boolean {
     const { failure, trace, seen } = simulate(seed);
     steps += trace.length;
     for (const situation of seen) tally.set(situation, (tally.get(situation) ?? 0) + 1);
-    if (failure && ++failures <= 10) console.log(failureReport(seed, failure));
+    if (failure && ++failures <= 10) console.log(failureReport(seed, failure, of));
   }
   const seconds = Math.round((performance.now() - startedAt) / 1000);
   const reached = [...tally].sort(([, a], [, b]) => b - a).map((entry) => entry.join(" "));
@@ -65,7 +132,7 @@ function replay(seed: number): boolean {
 
 /** The simulation, built against the source with one guard taken out. No source file changes. */
 async function mutated({ name, file, guard, without }: (typeof mutants)[number]): Promise<typeof simulate> {
-  const target = resolve("src/objective", file);
+  const target = resolve("src", file);
   const pieces = (await readFile(target, "utf8")).split(guard);
   if (pieces.length !== 2) throw new Error(`Cannot remove ${name}: ${file} must contain \`${guard}\` once.`);
   const removeGuard: Plugin = {
@@ -77,7 +144,7 @@ async function mutated({ name, file, guard, without }: (typeof mutants)[number])
   };
   const outfile = join(fileURLToPath(new URL(".", import.meta.url)), `without ${name}.js`);
   await build({
-    entryPoints: ["test/objective/simulation/simulate.ts"],
+    entryPoints: [`test/objective/simulation/${entry}`],
     bundle: true,
     platform: "node",
     format: "esm",
@@ -85,7 +152,8 @@ async function mutated({ name, file, guard, without }: (typeof mutants)[number])
     plugins: [removeGuard],
     outfile,
   });
-  return (await import(pathToFileURL(outfile).href)).simulate;
+  const built = await import(pathToFileURL(outfile).href);
+  return built.simulateMilestone ?? built.simulate;
 }
 
 async function huntMutants(): Promise<boolean> {
@@ -109,10 +177,6 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
-const { values, positionals } = parseArgs({
-  allowPositionals: true,
-  options: { seed: { type: "string" }, from: { type: "string", default: "1" }, mutants: { type: "boolean" } },
-});
 let passed: boolean;
 if (values.mutants) passed = await huntMutants();
 else if (values.seed) passed = replay(wholeNumber(values.seed));

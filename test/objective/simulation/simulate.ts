@@ -29,8 +29,8 @@ export function simulate(seed: number): Outcome {
   }
 }
 
-export function failureReport(seed: number, failure: string): string {
-  return `Seed ${seed}. ${failure} Replay it with: npm run bench -- simulation --seed ${seed}`;
+export function failureReport(seed: number, failure: string, of: "run" | "milestone"): string {
+  return `Seed ${seed}. ${failure} Replay it with: npm run bench -- simulation --of ${of} --seed ${seed}`;
 }
 
 function step(world: World): void {
@@ -40,17 +40,22 @@ function step(world: World): void {
     world.now = Math.max(world.now, referee.stored?.retry?.at ?? 0);
   try {
     world.driver ??= attend(world);
-    if (world.strikes("owner")) meddle(world);
-    world.driver?.work();
-    if (world.strikes("owner")) meddle(world);
-    if (world.strikes("echo")) world.driver?.echo();
-    if (world.strikes("crash")) throw crash;
-    if (!world.driver?.poll()) world.driver = null;
+    driveOn(world);
   } catch (error) {
     if (error !== crash && error !== fullDisk) throw error;
     referee.onFault(error.message);
     world.driver = null;
   }
+}
+
+/** One step of the process that holds the lane, with whatever strikes meanwhile. */
+export function driveOn(world: World): void {
+  if (world.strikes("owner")) meddle(world);
+  world.driver?.work();
+  if (world.strikes("owner")) meddle(world);
+  if (world.strikes("echo")) world.driver?.echo();
+  if (world.strikes("crash")) throw crash;
+  if (!world.driver?.poll()) world.driver = null;
 }
 
 function isFinished({ referee, disk }: World): boolean {

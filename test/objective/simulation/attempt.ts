@@ -1,0 +1,111 @@
+import type { Attempt, Outcome } from "../../../src/objective/attempts.ts";
+import { newRun, type Run, type Task } from "../../../src/objective/machine/state.ts";
+import { resumeRebuff } from "../../../src/objective/machine/validity.ts";
+import { viewOf } from "../../../src/objective/view.ts";
+import { testRun } from "../story.ts";
+import type { Dice, Weather } from "./dice.ts";
+import { Driver, takeOver } from "./driver.ts";
+import { hold } from "./invariants.ts";
+import { driveOn } from "./simulate.ts";
+import { World } from "./world.ts";
+
+interface Terms {
+  task: Task;
+  base: string;
+  limits: object;
+}
+
+interface Home {
+  dice: Dice;
+  weather: Weather;
+  attempts: SimulatedAttempt[];
+}
+
+const stepsPerDrive = 2000;
+
+/** A task's run in a world of its own, with its own referee. It stands in for `objective/attempts.ts`, which needs git. */
+export class SimulatedAttempt {
+  replaced = false;
+  readonly #home: Home;
+  readonly #world: World;
+  /** The last state that was stored, which outlives a clearing as the archive does. */
+  #run: Run;
+
+  constructor(home: Home, onRequest: (mostTokens: number) => void) {
+    this.#home = home;
+    this.#world = new World(1 + home.dice.below(2 ** 30));
+    const { referee } = this.#world;
+    const [requested, stored] = [referee.onRequest.bind(referee), referee.onStored.bind(referee)];
+    referee.onRequest = (mostTokens) => {
+      onRequest(mostTokens);
+      requested(mostTokens);
+    };
+    referee.onStored = (run, line) => {
+      if (!this.#run) home.attempts.push(this);
+      this.#run = run ?? this.#run;
+      stored(run, line);
+    };
+  }
+
+  read(): Attempt {
+    const { id, status, reason, question, base, head, verdict, usage } = viewOf(this.#run, "task", false);
+    const { task, operation } = this.#run;
+    return {
+      ...{ runId: id, task, status, reason, question, base, head, verdict, usage },
+      current: !this.replaced && this.#world.referee.stored !== null,
+      inFlight: operation !== null,
+      isDriven: () => false,
+      reclaim: () => this.reclaim(),
+      steer: (command) => {
+        this.#world.disk.inbox.post(id, command);
+        this.reclaim();
+      },
+    };
+  }
+
+  reclaim(): Driver | null {
+    this.#world.weather = this.#home.weather;
+    return takeOver(this.#world);
+  }
+
+  launch(id: string, { task, base, limits }: Terms): Outcome {
+    const { name, planPath, contract, options, worktree } = testRun(limits);
+    this.#world.weather = this.#home.weather;
+    this.#world.files = base;
+    const run = newRun({ id, name, planPath, contract, options, worktree, base, task }, 0);
+    const driver = new Driver(this.#world, run);
+    driver.dispatch({ type: "started" });
+    return this.#drive(driver);
+  }
+
+  resume({ task, base, limits }: Terms): Outcome {
+    const driver = this.reclaim();
+    if (!driver)
+      return { kind: "stopped", status: "paused", reason: { code: "no_run", message: "Cleared." } };
+    const { contract, options: earlier } = driver.run;
+    if (driver.run.base !== base || driver.run.task.binding !== task.binding) {
+      if (driver.run.base !== base) this.#world.files = this.#world.unique("carried over");
+      driver.dispatch({ type: "reframed", frame: { contract, base, head: this.#world.files, task } });
+    }
+    const options = { ...earlier, ...limits };
+    const rebuff = resumeRebuff(driver.run, options);
+    if (rebuff) return { kind: "stopped", status: "paused", reason: rebuff };
+    driver.dispatch({ type: "resume", options });
+    return this.#drive(driver);
+  }
+
+  #drive(driver: Driver): Outcome {
+    const world = this.#world;
+    world.driver = driver;
+    for (let steps = 0; world.driver; steps++) {
+      hold("an attempt stops", steps < stepsPerDrive);
+      world.now = Math.max(world.now + 1000, world.referee.stored?.retry?.at ?? 0);
+      driveOn(world);
+    }
+    const { status, reason } = viewOf(this.#run, "task", false);
+    if (status === "blocked") return { kind: "needs_owner" };
+    if (!reason || ["attempt_failed", "answered"].includes(reason.code)) return { kind: "ended" };
+    if (["inconclusive", "setup_failed"].includes(reason.code)) return { kind: "unchecked", reason };
+    return { kind: "stopped", status, reason };
+  }
+}
