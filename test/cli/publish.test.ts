@@ -3,40 +3,44 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
 import { locate } from "../../src/milestone/bundle/remote.ts";
+import { finish, milestoneScene, packet } from "../milestone/scene.ts";
 import { launch } from "../support/cli.ts";
 import { githubMock } from "../support/github.ts";
 import { testWith } from "../support/installed.ts";
-import type { Step } from "../support/model-server.ts";
+import { call, type Step, say } from "../support/model-server.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { ask, doDouble, doSum, twoTasks } from "../support/two-tasks.ts";
 
 const withGh = testWith("gh", "--version");
 
 /** The milestone has run, and `origin` fetches from the mock's address but pushes to a bare repository. */
-async function published(agent?: Step[], mock?: Parameters<typeof githubMock>[0]) {
-  const story = await twoTasks(agent);
-  const github = await githubMock(mock);
-  const { git, root } = story.repository;
+async function published(steps: Record<string, Step[]>, judge?: Step[]) {
+  const scene = await milestoneScene(
+    Object.keys(steps).map((id) => packet(id)),
+    steps,
+    judge,
+  );
+  const github = await githubMock();
+  const { git, root } = scene.owner;
   const bare = scratchFolder();
   git("init", "-q", "--bare", bare);
   git("remote", "add", "origin", `${github.url}.git`);
   git("config", "remote.origin.pushurl", bare);
   git("push", "-q", "origin", "main");
-  const { branch } = (await story.milestone("run", "--json")).json;
+  const { branch } = await scene.run();
   const publish = async (env = {}, ...words: string[]) =>
     (await launch(root, ["milestone", "publish", "--json", ...words], { ...github.env, ...env }).ended).json;
   const remoteRefs = () => git("--git-dir", bare, "for-each-ref", "--format=%(refname:short) %(objectname)");
-  return { ...story, github, branch, publish, remoteRefs };
+  return { ...scene, repository: scene.owner, github, branch, publish, remoteRefs };
 }
 
 withGh(
-  "one pull request is a draft while work is left, and only the milestone's branch is pushed",
+  "one pull request is a draft while work is left or rejected, and only the milestone's branch is pushed",
   async () => {
-    const { repository, github, branch, publish, remoteRefs, assay } = await published([
-      ...doSum,
-      ask,
-      ...doDouble,
-    ]);
+    const ask = call("ask_owner", { question: "Round the result?", choices: ["yes", "no"] });
+    const { repository, github, branch, publish, remoteRefs, milestones, choices, run } = await published({
+      a: finish("a"),
+      b: [ask, ...finish("b"), say("Check a negative number.")],
+    });
     repository.git("tag", "-am", "Private", "private");
     repository.git("config", "push.followTags", "true");
     repository.write({ ".git/hooks/pre-push": "#!/bin/sh\nexit 1\n" });
@@ -52,31 +56,30 @@ withGh(
       },
     ]);
 
-    await assay("say", "no");
-    const { tip } = (await assay("resume", "--json")).json;
+    await milestones.answer({ type: "say", text: "no" });
+    const { tip } = await run();
 
     expect(await publish()).toEqual({ version: 1, url: `${github.url}/pull/1`, created: false });
-    const link = `](${github.url}/blob/${tip}/.assay/verdicts/double.json)`;
+    const link = `](${github.url}/blob/${tip}/.assay/verdicts/b.json)`;
     expect(github.pullRequests).toMatchObject([
       { state: "OPEN", isDraft: false, body: expect.stringContaining(link) },
     ]);
     expect(remoteRefs()).toBe(`${branch} ${tip}\nmain ${repository.base}`);
+
+    // This GitHub refuses `gh pr edit`.
+    const retired = await githubMock({ retiredProjects: true });
+    await publish(retired.env, "--base", "release");
+    await milestones.reject("b", "It is wrong below zero", choices);
+
+    expect(await publish(retired.env)).toMatchObject({ created: false });
+    expect(retired.pullRequests).toMatchObject([
+      { isDraft: true, baseRefName: "release", body: expect.stringContaining("Not finished") },
+    ]);
   },
 );
 
-withGh("a rejection makes it a draft again, also where GitHub refuses `gh pr edit`", async () => {
-  const { github, publish, milestone } = await published(undefined, { retiredProjects: true });
-  await publish({}, "--base", "release");
-  await milestone("reject", "double", "It is wrong below zero");
-
-  expect(await publish()).toMatchObject({ created: false });
-  expect(github.pullRequests).toMatchObject([
-    { isDraft: true, baseRefName: "release", body: expect.stringContaining("Not finished") },
-  ]);
-});
-
 withGh("whatever is in the way is named with its fix, and nothing is pushed or opened", async () => {
-  const { repository, github, branch, publish, remoteRefs } = await published();
+  const { repository, github, branch, publish, remoteRefs } = await published({ a: finish("a") });
   const refusal = (code: string, fix: string) => ({
     error: { code, nextStep: expect.stringContaining(fix) },
   });
@@ -105,7 +108,8 @@ withGh("whatever is in the way is named with its fix, and nothing is pushed or o
 });
 
 test("a milestone with no verified task is not published", async () => {
-  const { publish } = await published([ask]);
+  const doubt = say(JSON.stringify({ verdict: "impossible", reason: "It cannot be done.", checks: [] }));
+  const { publish } = await published({ a: [] }, [doubt]);
 
   expect(await publish()).toMatchObject({ error: { code: "nothing_verified" } });
 });

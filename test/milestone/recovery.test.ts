@@ -27,8 +27,10 @@ function damageTo(whole: Buffer, reach = whole.length) {
     .filter((bytes) => !bytes.equals(whole));
 }
 
-test("damage to a ledger or a journal changes nothing that they say, and wins no launch", async () => {
-  const { owner, run, model } = await milestoneScene([packet("a")], { a: [...botch("a"), ...botch("a")] });
+test("nothing wins a third launch: not damage to a ledger or a journal, an edited packet, a resume or a cleared lane", async () => {
+  const { owner, project, run, model } = await milestoneScene([packet("a")], {
+    a: [...botch("a"), ...botch("a")],
+  });
   expect(states(await run())).toEqual({ a: "blocked 2" });
   const requests = model.requests.agent.length;
   const repository = await openRepository(owner.root);
@@ -72,6 +74,12 @@ test("damage to a ledger or a journal changes nothing that they say, and wins no
   }
   writeFileSync(ledgerFile, text.replace(/.*"attempt":2.*\n/, ""));
   expect(states(await run())).toEqual({ a: "blocked 2" });
+
+  writeFileSync(ledgerFile, text);
+  await expect(project.lane("task-a").resume({})).rejects.toMatchObject({ code: "task_run" });
+  await project.lane("task-a").steer({ type: "clear" });
+  owner.write(packet("a", { task_id: "A", constraints: ["Try harder"], attempt: 0 }));
+  expect(states(await run()).A).toBe("blocked 2");
   expect(model.requests.agent).toHaveLength(requests);
 });
 

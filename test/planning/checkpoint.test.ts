@@ -6,8 +6,8 @@ import { brokenSum, testRepository } from "../support/repository.ts";
 const checked = (command: string, tie = "check: c", more = "") =>
   `---\nchecks:\n  c: ${JSON.stringify(command)}\n${more}---\n# Sum\n## Acceptance criteria\n- It adds (${tie})\n`;
 
-async function review(text: string) {
-  const { root, write } = testRepository({ ...brokenSum, "plain.sh": "exit 0\n" });
+async function review(text: string, files: Record<string, string> = brokenSum) {
+  const { root, write } = testRepository(files);
   write({ "plan.md": text });
   return (await openProject(root)).plans.review(join(root, "plan.md"), { sandbox: "off" });
 }
@@ -59,6 +59,6 @@ test.each([
   ["a command that no shell can parse", checked("node -e 'x"), "cannot_run", 3],
   ["a setup that fails", checked("npm test", "check: c", "setup: [exit 3]\n"), "cannot_run", 3],
 ])("a plan is rejected for %s", async (_, text, kind, line) => {
-  const { findings } = await review(text);
+  const { findings } = await review(text, { "plain.sh": "exit 0\n" });
   expect(findings.filter(({ layer }) => layer === "code")).toMatchObject([{ kind, file: "plan.md", line }]);
 });

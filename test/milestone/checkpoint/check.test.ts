@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { loadBacklog } from "../../../src/milestone/backlog.ts";
 import { type Case, checked, packet } from "./scenario.ts";
 
 const one = (fields: Record<string, unknown>, files?: Case["files"]): Case => ({
@@ -66,8 +67,15 @@ test.each(Object.entries(clean))("accepts %s", async (_, given) => {
   expect((await checked(given)).defects).toEqual([]);
 });
 
-const cannotStart = "check_cannot_start";
-const defective: Record<string, [Case, kind: string, line: number, says: string]> = {
+type Refusal = [Case, kind: string, line: number, says: string];
+const finding = (kind: string, line: number, says: string) => ({
+  kind,
+  file: ".assay/tasks/a.yaml",
+  line,
+  message: expect.stringContaining(says),
+});
+
+const unreadable: Record<string, Refusal> = {
   "broken YAML": [{ packets: { a: "task_id: a\n  objective: [" } }, "bad_schema", 1, "not valid YAML"],
   "a misspelt key": [one({ depend_on: [] }), "bad_schema", 6, "`depends_on`"],
   "no objective": [one({ objective: null }), "bad_schema", 2, "needs a value"],
@@ -77,11 +85,29 @@ const defective: Record<string, [Case, kind: string, line: number, says: string]
   "a read outside": [one({ read: ["/etc/hosts:1-2"] }), "bad_schema", 6, "inside the repository"],
   "a creation outside": [one({ creates: ["C:\\x"] }), "bad_schema", 6, "inside the repository"],
   "a duplicate id": [{ packets: { 0: packet(), a: packet({ task_id: "A" }) } }, "duplicate_id", 1, "0.yaml"],
-  "an unknown dependency": [one({ depends_on: ["ghost"] }), "unknown_dependency", 6, "ghost"],
-  "a dependency on itself": [one({ depends_on: ["a"] }), "circular_dependency", 6, "a → a"],
-  "a stale pin": [one({ record_refs: [{ id: "D1", version: 1 }] }), "stale_pin", 6, "has version 2"],
-  "an unknown pin": [one({ record_refs: [{ id: "D9", version: 1 }] }), "unknown_pin", 6, "D9"],
-  "a proposed pin": [one({ record_refs: [{ id: "D2", version: 1 }] }), "unapproved_pin", 6, "only proposed"],
+};
+
+test.each(Object.entries(unreadable))("refuses %s as it reads", (_, [{ packets }, ...expected]) => {
+  const sources = Object.entries(packets).map(([name, text]) => [`.assay/tasks/${name}.yaml`, text]);
+  expect(loadBacklog(Object.fromEntries(sources)).findings).toMatchObject([
+    { layer: "code", ...finding(...expected) },
+  ]);
+});
+
+test("refuses each dependency and pin that is wrong", async () => {
+  const pins = ["D1", "D9", "D2"].map((id) => ({ id, version: 1 }));
+  expect((await checked(one({ depends_on: ["ghost", "a"], record_refs: pins }))).defects).toMatchObject([
+    finding("unknown_dependency", 6, "ghost"),
+    finding("circular_dependency", 6, "a → a"),
+    finding("stale_pin", 7, "has version 2"),
+    finding("unknown_pin", 7, "D9"),
+    finding("unapproved_pin", 7, "only proposed"),
+  ]);
+});
+
+const cannotStart = "check_cannot_start";
+const defective: Record<string, Refusal> = {
+  "a packet that cannot be read": unreadable["a misspelt key"],
   "a missing input": [one({ inputs: ["Sum.js"] }), "missing_input", 4, "`sum.js`"],
   "an input that only an unrelated task creates": [
     { packets: { a: packet({ inputs: ["new.js"] }), b: packet({ task_id: "b", creates: ["new.js"] }) } },
@@ -142,10 +168,8 @@ const defective: Record<string, [Case, kind: string, line: number, says: string]
   "a folder that holds no input": [running({ run: "exit 0", cwd: "api" }), cannotStart, 5, "api"],
 };
 
-test.each(Object.entries(defective))("refuses %s", async (_, [given, kind, line, says]) => {
-  expect((await checked(given)).defects).toMatchObject([
-    { kind, file: ".assay/tasks/a.yaml", line, message: expect.stringContaining(says) },
-  ]);
+test.each(Object.entries(defective))("refuses %s", async (_, [given, ...expected]) => {
+  expect((await checked(given)).defects).toMatchObject([finding(...expected)]);
 });
 
 test("names a cycle to its members, and not to a task that only waits for it", async () => {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { agree, call, modelServer, say, write } from "../../support/model-server.ts";
 import { writeFiles } from "../../support/scratch.ts";
-import { botch, finish, milestoneScene, packet, states } from "../scene.ts";
+import { finish, milestoneScene, packet, states } from "../scene.ts";
 
 const contradiction = call("update_objective", {
   status: "blocked",
@@ -12,120 +12,75 @@ const contradiction = call("update_objective", {
 const judged = (verdict: string) =>
   say(JSON.stringify({ verdict, reason: "The file must be both empty and full.", checks: [] }));
 
-test("tasks land in dependency order on one branch, each from its own inputs, and main never moves", async () => {
+test("tasks land in dependency order on one branch, a retry mends what a task broke, and main never moves", async () => {
   const { owner, model, project, run } = await milestoneScene(
     [packet("a", { depends_on: ["b"] }), packet("b")],
-    { a: finish("a"), b: [call("shell", { command: "ls" }), write("new/file", "kept"), ...finish("b")] },
+    {
+      b: [call("shell", { command: "ls" }), write("new/file", "kept"), ...finish("b")],
+      a: [
+        ...[write("b.txt", "spoilt"), write("a.txt", "done in haste"), say("Finished.")],
+        ...[call("read", { path: "a.txt" }), ...finish("b")],
+      ],
+      c: finish("c"),
+    },
   );
   const milestone = await run();
-  expect([milestone.status, states(milestone)]).toEqual(["complete", { b: "verified 1", a: "verified 1" }]);
+  const { branch } = milestone;
+  expect([milestone.status, states(milestone)]).toEqual(["complete", { b: "verified 1", a: "verified 2" }]);
   expect(model.requests.agent[1].text).toMatch(/AGENTS\.md\s+b\.txt/);
-  expect(owner.git("ls-tree", "-r", "--name-only", milestone.branch).split("\n")).toEqual(
+  expect(owner.git("ls-tree", "-r", "--name-only", branch).split("\n")).toEqual(
     expect.arrayContaining(["c.txt", "new/file", ".assay/tasks/a.yaml", ".assay/verdicts/a.json"]),
   );
-  expect(owner.git("show", `${milestone.branch}:.assay/tasks/a.yaml`)).toContain("attempt: 1");
+  expect(owner.git("show", `${branch}:.assay/tasks/b.yaml`)).toContain("attempt: 1");
   expect(owner.git("rev-parse", "main")).toBe(owner.base);
   expect(existsSync(project.lane("task-a").status().worktree)).toBe(false);
-});
 
-describe("two launches", () => {
-  test("the retry is a fresh session on the earlier candidate, and is told the failure", async () => {
-    const { model, run } = await milestoneScene([packet("a")], {
-      a: [...botch("a"), call("read", { path: "a.txt" }), ...finish("a")],
-    });
-    expect(states(await run())).toEqual({ a: "verified 2" });
-    const [, , retry, afterRead] = model.requests.agent;
-    expect(retry.messages.map(({ role }) => role)).not.toContain("assistant");
-    expect(retry.text).toContain("grep -q done a.txt");
-    expect(afterRead.text).toContain("botched");
-  });
+  // The retry is a fresh session on the earlier candidate, and is told the failure.
+  const [retry, afterRead] = model.requests.agent.slice(-3);
+  expect(retry.messages.map(({ role }) => role)).not.toContain("assistant");
+  expect(retry.text).toContain("grep -q done b.txt");
+  expect(afterRead.text).toContain("done in haste");
 
-  test("nothing wins a third: not an edited packet, a resume or a cleared lane", async () => {
-    const { owner, model, project, run } = await milestoneScene(
-      [packet("a"), packet("b", { depends_on: ["a"] }), packet("c")],
-      {
-        a: [...botch("a"), ...botch("a"), ...finish("a")],
-        c: finish("c"),
-      },
-    );
-    const milestone = await run();
-    expect([milestone.status, states(milestone)]).toEqual([
-      "blocked",
-      { a: "blocked 2", b: "pending 0", c: "verified 1" },
-    ]);
-    expect(milestone.tasks[0].question.category).toBe("attempts");
+  // A deleted branch comes back.
+  owner.git("branch", "-D", branch);
+  expect((await run()).tip).toBe(owner.git("rev-parse", branch));
 
-    const sent = model.requests.agent.length;
-    await expect(project.lane("task-a").resume({})).rejects.toMatchObject({ code: "task_run" });
-    await project.lane("task-a").steer({ type: "clear" });
-    owner.write(packet("a", { task_id: "A", constraints: ["Try harder"], attempt: 0 }));
-    expect(states(await run()).A).toBe("blocked 2");
-    expect(model.requests.agent).toHaveLength(sent);
-  });
-
-  test("a task that breaks an earlier task's check is caught", async () => {
-    const { run } = await milestoneScene([packet("a"), packet("b", { depends_on: ["a"] })], {
-      a: finish("a"),
-      b: [write("a.txt", "spoilt"), ...finish("b"), ...finish("a")],
-    });
-    expect(states(await run())).toEqual({ a: "verified 1", b: "verified 2" });
-  });
-
-  test("a clean pause costs none", async () => {
-    const interrupt = new AbortController();
-    const interrupted = () => {
-      interrupt.abort();
-      return call("list", {});
-    };
-    const { run } = await milestoneScene([packet("a")], { a: [interrupted, ...finish("a")] });
-    expect((await run({}, { signal: interrupt.signal })).status).toBe("paused");
-    expect(states(await run())).toEqual({ a: "verified 1" });
-  });
+  // After the merge, new packets start a new milestone.
+  owner.write({ ".assay": null });
+  owner.git("merge", "-q", branch);
+  owner.write(packet("c", { depends_on: ["a"] }));
+  const second = await run();
+  expect([second.id === milestone.id, states(second)]).toEqual([false, { c: "verified 1" }]);
 });
 
 describe("escalations", () => {
-  test("a contradiction blocks at once, others go on, and the mended packet carries on in the same attempt", async () => {
-    const { owner, run } = await milestoneScene([packet("a"), packet("b")], {
-      a: [write("notes", "so far"), contradiction, ...finish("a")],
-      b: finish("b"),
-    });
-    const blocked = await run();
-    expect([states(blocked), blocked.tasks[0].question.category]).toEqual([
-      { a: "blocked 1", b: "verified 1" },
-      "contradiction",
-    ]);
-
-    owner.write(packet("a", { constraints: ["Only the first"] }));
-    const milestone = await run();
-    expect(states(milestone)).toEqual({ a: "verified 1", b: "verified 1" });
-    expect(["notes", "b.txt"].map((file) => owner.git("show", `${milestone.branch}:${file}`))).toEqual([
-      "so far",
-      "done",
-    ]);
-  });
-
-  test("a packet that the evaluator doubts is not launched until the Owner approves", async () => {
-    const { milestones, model, run } = await milestoneScene([packet("a")], { a: finish("a") }, [
-      judged("impossible"),
-      agree,
-    ]);
-    expect([states(await run()), model.requests.agent]).toEqual([{ a: "blocked 0" }, []]);
+  test("a doubt, a contradiction and human checks each wait for the Owner, while others go on, and cost no launch", async () => {
+    const human = { acceptance_criteria: ["It reads well"], checks: {}, human_checks: ["Read b.txt"] };
+    const { owner, milestones, model, run } = await milestoneScene(
+      [packet("a"), packet("b", human)],
+      { a: [write("notes", "so far"), contradiction, ...finish("a")], b: finish("b") },
+      [judged("impossible"), agree],
+    );
+    const doubted = await run();
+    const [doubt, humanChecks] = doubted.tasks.map(({ question }) => question);
+    expect([states(doubted), humanChecks.category]).toEqual([{ a: "blocked 0", b: "blocked 1" }, "approval"]);
+    expect(model.requests.agent.filter(({ text }) => text.includes("Finish job a"))).toEqual([]);
     await expect(milestones.answer({ type: "approve", questionId: "q-old" })).rejects.toMatchObject({
       code: "stale_question",
     });
-    await milestones.answer({ type: "approve" });
-    expect(states(await run())).toEqual({ a: "verified 1" });
-  });
 
-  test("a task with only human checks waits for the Owner", async () => {
-    const human = { acceptance_criteria: ["It reads well"], checks: {}, human_checks: ["Read a.txt"] };
-    const { milestones, run } = await milestoneScene([packet("a", human), packet("b")], {
-      a: finish("a"),
-      b: finish("b"),
-    });
-    expect((await run()).tasks[0].question.category).toBe("approval");
-    await milestones.answer({ type: "approve" });
-    expect(states(await run())).toEqual({ a: "verified 1", b: "verified 1" });
+    await milestones.answer({ type: "approve", questionId: doubt.id });
+    const blocked = await run();
+    expect([states(blocked).a, blocked.tasks[0].question.category]).toEqual(["blocked 1", "contradiction"]);
+
+    // The mended packet carries on in the same attempt, and the approval outlasts the other task's landing.
+    await milestones.answer({ type: "approve", questionId: humanChecks.id });
+    owner.write(packet("a", { constraints: ["Only the first"] }));
+    const milestone = await run();
+    expect(states(milestone)).toEqual({ a: "verified 1", b: "verified 1" });
+    expect(
+      ["notes", "a.txt", "b.txt"].map((file) => owner.git("show", `${milestone.branch}:${file}`)),
+    ).toEqual(["so far", "done", "done"]);
   });
 
   test("the output cap stops a task before the request is sent", async () => {
@@ -135,30 +90,27 @@ describe("escalations", () => {
     expect(model.requests.agent.map(({ max_tokens }) => max_tokens)).toEqual([1000]);
   });
 
-  test("the budget is the whole milestone's", async () => {
-    const { run } = await milestoneScene([packet("a"), packet("b")], { a: finish("a"), b: finish("b") });
-    const limited = await run({ requests: 6 });
-    expect([limited.status, limited.usage.requests, states(limited).a]).toEqual([
-      "budget_limited",
-      6,
-      "verified 1",
-    ]);
-    expect((await run({ requests: 20 })).status).toBe("complete");
-  });
-
-  test("the cost budget is the whole milestone's", async () => {
+  test("the budgets of requests and of cost are the whole milestone's", async () => {
     const halfADollar = { ...say("Finished."), usage: { input: 200_000, output: 10 } };
     const dear = (id: string) => [...finish(id).slice(0, -1), halfADollar];
     const { run } = await milestoneScene([packet("a"), packet("b")], { a: dear("a"), b: dear("b") });
     const model = "openai-compatible/gpt-4o";
-    const limited = await run({ model, cost: "0.80" });
+    const counted = await run({ model, requests: 6, cost: "0.80" });
+    expect([counted.status, counted.usage.requests, states(counted).a]).toEqual([
+      "budget_limited",
+      6,
+      "verified 1",
+    ]);
+
+    const limited = await run({ model, requests: 20 });
     expect([limited.status, limited.reason.code, states(limited).a]).toEqual([
       "budget_limited",
       "cost",
       "verified 1",
     ]);
     expect(limited.usage.costUsd).toBeCloseTo(1, 1);
-    expect((await run({ model, cost: "5" })).status).toBe("complete");
+    const milestone = await run({ model, cost: "5" });
+    expect([milestone.status, states(milestone)]).toEqual(["complete", { a: "verified 1", b: "verified 1" }]);
   });
 });
 
@@ -191,44 +143,6 @@ test("a proven task verifies its requirement, and a changed pin makes its verdic
   const milestone = await run();
   expect([milestone.status, states(milestone)]).toEqual(["blocked", { a: "stale 1" }]);
   expect(owner.git("show", `${branch}:.assay/record.yaml`)).not.toContain("verified");
-});
-
-test("a rejection after the second launch blocks the task, and the Planner proposes a check", async () => {
-  const { owner, milestones, choices, run } = await milestoneScene([packet("a")], {
-    a: [...botch("a"), ...finish("a"), say("Check for the newline too.")],
-  });
-  await run();
-  const { milestone, proposal } = await milestones.reject("a", "No newline", choices);
-  expect(owner.git("ls-tree", "-r", milestone.branch)).not.toContain("verdicts");
-  expect([states(milestone), proposal]).toEqual([{ a: "blocked 2" }, expect.stringContaining("newline too")]);
-});
-
-test("children take a split task's place", async () => {
-  const { owner, run } = await milestoneScene([packet("a"), packet("c", { depends_on: ["a"] })], {
-    a: [...botch("a"), ...botch("a")],
-    b: [write("a.txt", "done"), ...finish("b")],
-    c: finish("c"),
-  });
-  await run();
-  owner.write(packet("b", { parent: "a", inputs: ["a.txt", "b.txt"] }));
-  const milestone = await run();
-  expect([milestone.status, states(milestone)]).toEqual([
-    "complete",
-    { a: "split 2", b: "verified 1", c: "verified 1" },
-  ]);
-});
-
-test("a deleted branch comes back, and after the merge new packets start a new milestone", async () => {
-  const { owner, run } = await milestoneScene([packet("a")], { a: finish("a"), b: finish("b") });
-  const first = await run();
-  owner.git("branch", "-D", first.branch);
-  expect((await run()).tip).toBe(owner.git("rev-parse", first.branch));
-
-  owner.write({ ".assay": null });
-  owner.git("merge", "-q", first.branch);
-  owner.write(packet("b", { depends_on: ["a"] }));
-  const second = await run();
-  expect([second.id === first.id, states(second)]).toEqual([false, { b: "verified 1" }]);
 });
 
 test("a task cannot pass for done by naming itself as its parent", async () => {

@@ -47,57 +47,54 @@ test("a task that breaks the plan's check, what it preserves and what it protect
   });
 });
 
-test("a packet's check does not replace the project's of the same name", async () => {
-  const { owner, run } = await milestoneScene([packet("a")], {
-    a: [write("c.txt", "spoilt"), ...finish("a"), write("c.txt", ""), say("Finished.")],
-  });
-  owner.commit({ ".assay/config.yaml": "checks: { a: test ! -s c.txt, broken: exit 1 }" });
-  const milestone = await run();
-  expect([milestone.status, states(milestone)]).toEqual(["complete", { a: "verified 2" }]);
-});
-
-test("a detected suite that is all red does not hold up a task that leaves it to a later one", async () => {
-  const { owner, run } = await milestoneScene([packet("a"), packet("b")], {
-    a: finish("a"),
-    b: [write("sum.js", fixedSum["sum.js"]), ...finish("b")],
-  });
-  owner.commit({
-    "package.json": JSON.stringify({ type: "module", scripts: { test: "node --test" } }),
-    "test/sum.test.js": 'import "../sum.js";\nimport { test } from "node:test";\ntest("loads", () => {});\n',
-  });
-  const { status, finalCheck } = await run();
-  expect([status, finalCheck.checks.at(-1)]).toMatchObject(["complete", { id: "test", outcome: "pass" }]);
-});
-
-test("a plan's check may be red until the last task, and the plan's build and budget bind", async () => {
+test("a plan's check and a detected suite may be red until the last task, and the plan's build and budget bind", async () => {
   const { start, owner } = await planned(
     { checks: { both: "test -e built && sh b.txt" }, build: ["touch built"], tokens: "900k" },
     "Both are there (check: both)",
-    { a: finish("a"), b: [write("b.txt", "echo done"), say("Finished.")] },
+    {
+      a: finish("a"),
+      b: [write("b.txt", "echo done"), write("sum.js", fixedSum["sum.js"]), say("Finished.")],
+    },
   );
-  owner.commit({ "b.txt": "not-yet-a-program" });
+  owner.commit({
+    "b.txt": "not-yet-a-program",
+    "package.json": JSON.stringify({ type: "module", scripts: { test: "node --test" } }),
+    "test/sum.test.js": 'import "../sum.js";\nimport { test } from "node:test";\ntest("loads", () => {});\n',
+  });
   const { status, tip, finalCheck } = await start();
   expect([status, finalCheck.commit]).toEqual(["complete", tip]);
-  expect(finalCheck.checks.map(({ id }) => id)).toEqual(["both", "a:a", "b:b"]);
+  expect(finalCheck.checks).toMatchObject(
+    ["both", "a:a", "b:b", "test"].map((id) => ({ id, outcome: "pass" })),
+  );
   expect(readFileSync(await ledgerFile(owner.root), "utf8")).toContain('"tokens":"900000"');
 });
 
-test("a plan's check that no task made pass blocks, whatever its `when`, until the Owner mends it", async () => {
+test("a plan's check that no task made pass blocks, whatever its `when` or if half mended, until the Owner mends it", async () => {
   const { owner, milestones, start, run } = await planned(
-    { checks: { third: { run: "grep -q done c.txt", when: ["never/**"] } } },
+    {
+      checks: { third: { run: "grep -q done c.txt", when: ["never/**"] }, jobs: "node --test jobs.test.mjs" },
+    },
     "The jobs are done",
     { a: finish("a") },
   );
+  owner.commit({
+    "jobs.test.mjs": `import assert from "node:assert";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+for (const id of ["a", "b"]) test(id, () => assert.match(readFileSync(id + ".txt", "utf8"), /done/));
+`,
+  });
   expect(await start()).toMatchObject({
     status: "blocked",
     reason: { message: expect.stringContaining("no task made it pass") },
+    finalCheck: { failures: ["third", "jobs"].map((check) => ({ check, cause: "never_passed" })) },
   });
   expect(await milestones.bundle()).toMatch(/Not finished[\s\S]*Final commit \w+: fail[\s\S]*Do not merge/);
 
   const { branch } = await milestones.status();
   owner.git("stash", "-q", "--include-untracked");
   owner.git("switch", "-q", branch);
-  owner.commit({ "c.txt": "done" });
+  owner.commit({ "b.txt": "done", "c.txt": "done" });
   owner.git("switch", "-q", "--detach");
   expect(await milestones.status()).toMatchObject({ status: "paused", finalCheck: undefined });
   expect((await run()).status).toBe("complete");
@@ -124,27 +121,6 @@ test("a check broken from outside its task's inputs names the task, whose retry 
   expect(states(await run()).b).toBe("blocked 2");
 });
 
-test("a plan's check in which the tasks mended only one of two red tests fails the final commit", async () => {
-  const { owner, start } = await planned(
-    { checks: { jobs: "node --test jobs.test.mjs" } },
-    "The jobs are done",
-    {
-      a: finish("a"),
-    },
-  );
-  owner.commit({
-    "jobs.test.mjs": `import assert from "node:assert";
-import { readFileSync } from "node:fs";
-import { test } from "node:test";
-for (const id of ["a", "b"]) test(id, () => assert.match(readFileSync(id + ".txt", "utf8"), /done/));
-`,
-  });
-  expect(await start()).toMatchObject({
-    status: "blocked",
-    finalCheck: { failures: [{ check: "jobs", cause: "never_passed" }] },
-  });
-});
-
 test("a final check that cannot decide pauses", async () => {
   const { start } = await planned({ checks: { odd: "no-such-program" } }, "The jobs are done", {
     a: finish("a"),
@@ -152,11 +128,18 @@ test("a final check that cannot decide pauses", async () => {
   expect(await start()).toMatchObject({ status: "paused", reason: { code: "inconclusive" } });
 });
 
-test("a task lands as one commit, and only an earlier release's ledger is complete without the final check", async () => {
-  const { owner, milestones, run } = await milestoneScene([packet("a")], {
-    a: [write("a.txt", "first try"), say("Finished."), ...finish("a")],
+test("a task held to the project's check of the same name lands as one commit, and a rejection then blocks it", async () => {
+  const { owner, milestones, choices, run } = await milestoneScene([], {
+    a: [
+      ...[write("c.txt", "spoilt"), ...finish("a")],
+      ...[write("c.txt", ""), say("Finished.")],
+      say("Check for the newline too."),
+    ],
   });
-  const { branch, tasks } = await run();
+  owner.commit({ ".assay/config.yaml": "checks: { a: test ! -s c.txt, broken: exit 1 }" });
+  owner.write(packet("a"));
+  const { status, branch, tasks } = await run();
+  expect([status, states({ tasks })]).toEqual(["complete", { a: "verified 2" }]);
   expect(owner.git("log", "--format=%s", `main..${branch}`).split("\n")).toEqual([
     "Record the verdict on a",
     "a: Finish job a.",
@@ -164,6 +147,7 @@ test("a task lands as one commit, and only an earlier release's ledger is comple
   ]);
   expect(tasks[0].verdict.commit).toBe(owner.git("rev-parse", `${branch}^`));
 
+  // Only an earlier release's ledger is complete without the final check.
   const file = await ledgerFile(owner.root);
   const killed = readFileSync(file, "utf8").replace(/^.*"final_check".*\n/m, "");
   writeFileSync(file, killed);
@@ -173,6 +157,10 @@ test("a task lands as one commit, and only an earlier release's ledger is comple
   writeFileSync(file, killed.replace(/,"checksFinal":true|,"checksum":"\w+"/g, ""));
   expect([(await milestones.status()).status, (await run()).status]).toEqual(["complete", "complete"]);
   expect(await milestones.bundle()).toContain("never ran on the final commit");
+
+  const { milestone, proposal } = await milestones.reject("a", "No newline", choices);
+  expect(owner.git("ls-tree", "-r", branch)).not.toContain("verdicts");
+  expect([states(milestone), proposal]).toEqual([{ a: "blocked 2" }, expect.stringContaining("newline too")]);
 });
 
 test("a split task's check binds the final commit, and the record is verified only while that passes", async () => {

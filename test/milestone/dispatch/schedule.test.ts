@@ -1,0 +1,106 @@
+import { expect, test } from "vitest";
+import { loadBacklog } from "../../../src/milestone/backlog.ts";
+import { nextLaunch, schedule, shareOf } from "../../../src/milestone/dispatch/schedule.ts";
+import { addUp } from "../../../src/milestone/state/history.ts";
+import { situationOf } from "../../../src/milestone/state/situation.ts";
+import { viewOf } from "../../../src/milestone/state/view.ts";
+import { packet, states } from "../scene.ts";
+
+type Happening = [what: "launched" | "turned_down" | "verified" | "final_check", task?: string];
+const failed = (task: string): Happening[] => [
+  ["launched", task],
+  ["turned_down", task],
+];
+const landed = (task: string): Happening[] => [
+  ["launched", task],
+  ["verified", task],
+];
+
+/** The milestone whose ledger tells of `happenings`. `open` is laid over the run of its last launch. */
+function after(packets: object[], happenings: Happening[], open?: object) {
+  const backlog = loadBacklog(Object.assign({}, ...packets));
+  const entries = happenings.map(([type, task], index) => ({
+    type,
+    task,
+    attempt: happenings.slice(0, index + 1).filter(([what, id]) => what === "launched" && id === task).length,
+    launch: { runId: "run", estimate: {} },
+    setback: { failure: "It is red." },
+    acceptance: { packet: backlog.packets.find(({ id }) => id === task)?.hash, verdict: {} },
+  }));
+  const final = { type: "final_check", final: { commit: "tip", outcome: "pass" } };
+  const history = addUp([
+    { type: "started", base: "base" },
+    { type: "dispatching", choices: {}, checksFinal: true },
+    ...entries.map((entry) => (entry.type === "final_check" ? final : entry)),
+  ]);
+  const read = (attempts: object[]) =>
+    situationOf({ history, tip: "tip", sources: {}, backlog, attempts }, 1000);
+  const last = read([]).tasks.find((task) => task.history.open);
+  const task = { id: last?.packet.id, attempt: last?.history.attempts, binding: last?.binding };
+  const usage = { tokens: 0, requests: 0, costUsd: null, peakContext: 0 };
+  const run = { runId: "run", current: true, task, usage, base: "tip", isDriven: () => false, ...open };
+  const situation = read(open ? [run] : []);
+  const view = viewOf({ id: "m", branch: "m" }, situation, false);
+  const moves = schedule(situation).map(({ kind, task }) => (task ? `${kind} ${task.packet.id}` : kind));
+  return { situation, view, moves };
+}
+
+const three = [packet("a"), packet("b", { depends_on: ["a"] }), packet("c")];
+
+test("every task whose dependencies are verified is due, and one that is under way comes first", () => {
+  expect(after(three, []).moves).toEqual(["launch a", "launch c"]);
+  expect(after(three, landed("a")).moves).toEqual(["launch b", "launch c"]);
+  expect(after(three, failed("c")).moves).toEqual(["launch c", "launch a"]);
+});
+
+test("a task that has had both launches holds up only those that depend on it", () => {
+  const twice = [...failed("a"), ...failed("a")];
+  expect(after(three, twice).moves).toEqual(["launch c"]);
+
+  const { view, moves, situation } = after(three, [...twice, ...landed("c")]);
+  expect([view.status, states(view), moves]).toEqual([
+    "blocked",
+    { a: "blocked 2", b: "pending 0", c: "verified 1" },
+    [],
+  ]);
+  expect(view.tasks[0].question.category).toBe("attempts");
+  expect(() => nextLaunch(situation.history, situation.tasks[0])).toThrow("no launch left");
+});
+
+test("the launch gate counts by the ledger as it is now, and not as it was read", () => {
+  const [unlaunched] = after(three, []).situation.tasks;
+  expect(nextLaunch(after(three, failed("a")).situation.history, unlaunched)).toBe(2);
+});
+
+test.each([
+  ["paused cleanly", { status: "paused" }, "resume a"],
+  ["accepted on the tip", { status: "complete" }, "land a"],
+  ["accepted on an earlier tip", { status: "complete", base: "earlier" }, "resume a"],
+  ["lost", undefined, "turn_down a"],
+])("an attempt that was %s costs no other launch", (_, run, move) => {
+  const { moves, view } = after([packet("a")], [["launched", "a"]], run);
+  expect([moves, view.tasks[0].attempts]).toEqual([[move], 1]);
+});
+
+test("children take a split task's place", () => {
+  const packets = [packet("a"), packet("b", { parent: "a" }), packet("c", { depends_on: ["a"] })];
+  const twice = [...failed("a"), ...failed("a")];
+  const done = [...twice, ...landed("b"), ...landed("c")];
+  expect(after(packets, twice).moves).toEqual(["launch b"]);
+  expect(after(packets, done).moves).toEqual(["conclude"]);
+
+  const { view, moves } = after(packets, [...done, ["final_check"]]);
+  expect([view.status, states(view), moves]).toEqual([
+    "complete",
+    { a: "split 2", b: "verified 1", c: "verified 1" },
+    [],
+  ]);
+});
+
+test("an attempt may spend what the milestone has left, on top of what it has spent itself", () => {
+  const limits = { tokens: 1000, requests: null, costUsd: 2 };
+  const spent = { tokens: 700, requests: 9, costUsd: 1.5 };
+  const run = { usage: { tokens: 200, requests: 3, costUsd: null } };
+  expect(shareOf(limits, spent, null)).toEqual({ tokens: 300, requests: null, costUsd: 0.5 });
+  expect(shareOf(limits, spent, run)).toEqual({ tokens: 500, requests: null, costUsd: 0.5 });
+});
