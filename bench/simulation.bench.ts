@@ -142,17 +142,16 @@ async function mutated({ name, file, guard, without }: (typeof mutants)[number])
         path === target ? { contents: pieces.join(without), loader: "ts" } : undefined,
       ),
   };
-  const outfile = join(fileURLToPath(new URL(".", import.meta.url)), `without ${name}.js`);
+  const outdir = join(fileURLToPath(new URL(".", import.meta.url)), `without ${name}`);
+  const { nodeBundle } = await import(pathToFileURL(resolve("esbuild.mjs")).href);
   await build({
-    entryPoints: [`test/objective/simulation/${entry}`],
-    bundle: true,
-    platform: "node",
-    format: "esm",
+    ...nodeBundle,
+    entryPoints: { mutant: `test/objective/simulation/${entry}` },
     packages: "external",
-    plugins: [removeGuard],
-    outfile,
+    plugins: [removeGuard, ...nodeBundle.plugins],
+    outdir,
   });
-  const built = await import(pathToFileURL(outfile).href);
+  const built = await import(pathToFileURL(join(outdir, "mutant.js")).href);
   return built.simulateMilestone ?? built.simulate;
 }
 

@@ -1,5 +1,5 @@
 import type { Attempt, Outcome } from "../../../src/objective/attempts.ts";
-import { newRun, type Run, type Task } from "../../../src/objective/machine/state.ts";
+import { attemptPolicy, newRun, type Run, type Task } from "../../../src/objective/machine/state.ts";
 import { resumeRebuff } from "../../../src/objective/machine/validity.ts";
 import { viewOf } from "../../../src/objective/view.ts";
 import { testRun } from "../story.ts";
@@ -10,7 +10,7 @@ import { driveOn } from "./simulate.ts";
 import { World } from "./world.ts";
 
 interface Terms {
-  task: Task;
+  task: Task & { outputCap: null };
   base: string;
   limits: object;
 }
@@ -49,9 +49,9 @@ export class SimulatedAttempt {
 
   read(): Attempt {
     const { id, status, reason, question, base, head, verdict, usage } = viewOf(this.#run, "task", false);
-    const { task, operation } = this.#run;
+    const { policy, failure, operation } = this.#run;
     return {
-      ...{ runId: id, task, status, reason, question, base, head, verdict, usage },
+      ...{ runId: id, task: policy.task, failure, status, reason, question, base, head, verdict, usage },
       current: !this.replaced && this.#world.referee.stored !== null,
       inFlight: operation !== null,
       isDriven: () => false,
@@ -69,10 +69,13 @@ export class SimulatedAttempt {
   }
 
   launch(id: string, { task, base, limits }: Terms): Outcome {
-    const { name, planPath, contract, options, worktree } = testRun(limits);
+    const { name, planPath, contract, options } = testRun(limits);
     this.#world.weather = this.#home.weather;
     this.#world.files = base;
-    const run = newRun({ id, name, planPath, contract, options, worktree, base, task }, 0);
+    const run = newRun(
+      { id, name, planPath, contract, options, worktree: "/w", base, policy: attemptPolicy(task) },
+      0,
+    );
     const driver = new Driver(this.#world, run);
     driver.dispatch({ type: "started" });
     return this.#drive(driver);
@@ -83,9 +86,11 @@ export class SimulatedAttempt {
     if (!driver)
       return { kind: "stopped", status: "paused", reason: { code: "no_run", message: "Cleared." } };
     const { contract, options: earlier } = driver.run;
-    if (driver.run.base !== base || driver.run.task.binding !== task.binding) {
+    const revised = driver.run.policy.task.binding !== task.binding;
+    if (driver.run.base !== base || revised) {
       if (driver.run.base !== base) this.#world.files = this.#world.unique("carried over");
-      driver.dispatch({ type: "reframed", frame: { contract, base, head: this.#world.files, task } });
+      const frame = { contract, base, head: this.#world.files, policy: attemptPolicy(task), revised };
+      driver.dispatch({ type: "reframed", frame });
     }
     const options = { ...earlier, ...limits };
     const rebuff = resumeRebuff(driver.run, options);

@@ -58,7 +58,7 @@ function checkCompletion({ passed, accepted, unheard }: Books, run: Run): void {
   hold("complete means that this commit, contract and revision passed", passed === subject);
   hold("complete means that the evaluator accepted them", accepted === subject);
   hold("complete means that the Owner has been heard", unheard.length === 0);
-  hold("only a task is complete without a final answer", run.answer || run.task);
+  hold("only a task is complete without a final answer", run.answer || run.policy.task);
   hold(
     "complete means that no Todo is open",
     run.todos.items.every(({ status }) => status === "completed"),

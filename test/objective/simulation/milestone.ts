@@ -183,7 +183,7 @@ class Milestone {
     const { packet, run } = task;
     if (move.kind === "turn_down") {
       if (!run) this.seen.add("lost run");
-      const setback = { failure: run?.task.failure ?? "Lost.", candidate: null, verdict: null };
+      const setback = { failure: run?.failure ?? "Lost.", candidate: null, verdict: null };
       return { type: "turned_down", task: packet.id, setback };
     }
     hold(
@@ -229,7 +229,7 @@ class Milestone {
   }
 
   #terms({ packet, binding, run }: Standing, attempt: number) {
-    const task = { milestone: "m", id: packet.id, attempt, binding, outputCap: null, failure: null };
+    const task = { milestone: "m", id: packet.id, attempt, binding, outputCap: null };
     return { task, base: this.tip, limits: shareOf(this.limits, this.situation.spent, run) };
   }
 
