@@ -18,6 +18,7 @@ const suites: [string, Record<string, string>, boolean][] = [
     suite('const test = require("tape");', "test", ["async (t) => t.pass()", "async (t) => t.fail()"]),
     false,
   ],
+  ["mocha --parallel -j 2", suite("", "it"), false],
   ["jest -i", suite("", "test"), true],
 ];
 const files = ["test/b (1).test.js"];
@@ -31,11 +32,14 @@ test.each(suites)("%s runs only the selected file behind npm", async (script, pr
   expect("isolated" in result).toBe(isolated);
 });
 
-test.each(suites.slice(0, -1))("%s stops at the first failure", async (script, project) => {
-  const result = await npmTest(script, project, { files, untilFailure: true });
-  expect(result.scope).toEqual({ files, untilFailure: true });
-  expect(results(result)).toEqual(["bad failed", "good passed"]);
-});
+test.each(suites.filter(([script]) => !/jest|parallel/.test(script)))(
+  "%s stops at the first failure",
+  async (script, project) => {
+    const result = await npmTest(script, project, { files, untilFailure: true });
+    expect(result.scope).toEqual({ files, untilFailure: true });
+    expect(results(result)).toEqual(["bad failed", "good passed"]);
+  },
+);
 
 test("a runner that cannot select runs whole, and its report has no scope", async () => {
   const project = suite('const { test } = require("node:test");', "test");
