@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import type { Demo } from "./maintenance/demo.ts";
 import { openMilestones } from "./milestone/milestones.ts";
-import { watchEvents } from "./objective/events.ts";
 import { type Host, preferences } from "./objective/host.ts";
-import { openLane } from "./objective/lane.ts";
+import { openLane, watchEvents } from "./objective/lane.ts";
 import { laneNames } from "./objective/store/lane-store.ts";
 import { usageReport } from "./objective/usage.ts";
 import { openPlans, withPlans } from "./planning/facade.ts";

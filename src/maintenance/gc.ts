@@ -4,7 +4,7 @@ import { isApplied } from "../objective/apply/presence.ts";
 import { assertOwner, type Surroundings } from "../objective/host.ts";
 import { storeOf } from "../objective/lane.ts";
 import { branchOf, changeOf, type Run } from "../objective/machine/state.ts";
-import { commitLeftovers } from "../objective/runner/takeover.ts";
+import { commitLeftovers } from "../objective/runner/steer.ts";
 import { everyRun } from "../objective/usage.ts";
 import { findCommit } from "../platform/commits.ts";
 import { errnoOf, unlessMissing } from "../platform/files.ts";

@@ -12,7 +12,7 @@ import type { RunOptions } from "../objective/machine/state.ts";
 import { modelUnder } from "../objective/options.ts";
 import { type AgentEquipment, agentFor, assertMetered, openExecutor } from "../objective/runner/equipment.ts";
 import { openShells } from "../objective/shells.ts";
-import { openLog } from "../objective/store/logs.ts";
+import { openLog } from "../objective/store/run-store.ts";
 import { logChanges, logWorkaround } from "../objective/store/setup-log.ts";
 import { digest } from "../platform/digest.ts";
 import { commandEnvironment } from "../platform/environment.ts";

@@ -13,20 +13,20 @@ import type { Verdict } from "../protocol/verdict.ts";
 import type { Surroundings } from "./host.ts";
 import { storeOf } from "./lane.ts";
 import { tokensSpent } from "./machine/budget.ts";
-import { noWords, withWord } from "./machine/owner-words.ts";
 import { prompts } from "./machine/prompts.ts";
 import {
   attemptPolicy,
   branchOf,
+  noWords,
   type Run,
   type RunOptions,
   type RunSeed,
   type Task,
+  withWord,
 } from "./machine/state.ts";
 import { baseUrlFor, withRoute } from "./options.ts";
 import type { Controller } from "./runner/controller.ts";
-import { standInOrWait, steer } from "./runner/steer.ts";
-import { commitLeftovers, worktreeOf } from "./runner/takeover.ts";
+import { commitLeftovers, standInOrWait, steer, worktreeOf } from "./runner/steer.ts";
 import { laneNames } from "./store/lane-store.ts";
 import { everyRun } from "./usage.ts";
 

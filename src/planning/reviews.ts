@@ -4,7 +4,7 @@ import * as z from "zod";
 import { runName } from "../contract/name.ts";
 import { parsePlan } from "../contract/plan.ts";
 import { readPlanText, readText } from "../contract/read-text.ts";
-import { openLog } from "../objective/store/logs.ts";
+import { openLog } from "../objective/store/run-store.ts";
 import { digest } from "../platform/digest.ts";
 import { gitPath, realPath } from "../platform/paths.ts";
 import type { Repository } from "../platform/repository.ts";

@@ -7,8 +7,8 @@ import type { Gap, Outcome, Requirement, Verdict } from "../protocol/verdict.ts"
 import type { Judge } from "./evaluator/call.ts";
 import { evaluate } from "./evaluator/evaluate.ts";
 import type { EvaluationInput } from "./evaluator/input.ts";
+import { changeToJudge } from "./evaluator/input.ts";
 import { belowRequirement, judgeVerdict, unavailable } from "./evaluator/judge.ts";
-import { changeToJudge } from "./evaluator/reach.ts";
 import { verifyWithFollowUps } from "./follow-ups.ts";
 import type { VerifyInput } from "./verify.ts";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { withCriterion } from "../../src/contract/revise.ts";
 import type { Verdict } from "../../src/protocol/verdict.ts";
+import { changeToJudge } from "../../src/verifier/evaluator/input.ts";
 import { judgeVerdict } from "../../src/verifier/evaluator/judge.ts";
-import { changeToJudge } from "../../src/verifier/evaluator/reach.ts";
 import { byPeriod, verifyWithFollowUps } from "../../src/verifier/follow-ups.ts";
 import { testContract } from "../support/contract.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";

@@ -10,14 +10,12 @@ import type { ErrorCode } from "../../protocol/codes.ts";
 import type { Applied, ApplyOptions } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { nextStep, type Warn, type Words, warnWith } from "../../protocol/next-steps.ts";
-import { planCommit } from "./commit.ts";
-import { diskAt } from "./files.ts";
-import { type Obstacle, planChanges } from "./plan.ts";
+import { diskAt, type Obstacle, planChanges } from "./files.ts";
 import { type Change, ownersTree, presenceIn } from "./presence.ts";
-import { checkoutOf, exclusively, transact } from "./transaction.ts";
+import { checkoutOf, exclusively, planCommit, transact } from "./transaction.ts";
 
 /** A change, with the branch that holds it and the message for its commit. */
-export interface Delivery extends Change {
+interface Delivery extends Change {
   branch: string;
   message: string;
   /** The name of the checkout that it began in. */

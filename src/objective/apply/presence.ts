@@ -7,7 +7,7 @@ import { unlessMissing } from "../../platform/files.ts";
 import { type GitPlace, git } from "../../platform/git.ts";
 import { changedEntries, changeIndex, type Entry, mergeTrees, withIndexOf } from "../../platform/merge.ts";
 import { withIndexCopy, workingTree } from "../../platform/snapshot.ts";
-import { parentsOf } from "./plan.ts";
+import { parentsOf } from "./files.ts";
 
 /** The work between two commits, and the commits of it that were last applied and last committed. */
 export interface Change {
@@ -17,7 +17,7 @@ export interface Change {
   committed: string | null;
 }
 
-export interface Presence {
+interface Presence {
   /** What is left to bring starts at this commit. */
   since: string;
   /** Files that lack what was brought up to `since`, while the rest of it is there. */

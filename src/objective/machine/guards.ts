@@ -2,6 +2,7 @@ import { maxRequests } from "../../executor/executor.ts";
 import { type Failure, isTransient } from "../../model/model.ts";
 import { planWait, waitNote } from "../../model/patience.ts";
 import { digest } from "../../platform/digest.ts";
+import { clipMiddle } from "../../platform/text.ts";
 import type { FailureCode } from "../../protocol/codes.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
 import type { Progress, Run } from "./state.ts";
@@ -105,4 +106,23 @@ export function waitOut(transition: Transition, failure: Failure, role: ModelCal
 function countTurn({ guards }: Run): void {
   guards.turns += 1;
   guards.replies = 0;
+}
+
+const failureLength = 8000;
+
+/** The candidate is not accepted. */
+export function turnDown(transition: Transition, prompt: string, obstacles: string[]): void {
+  if (!endsAtSetback(transition, prompt)) sendBack(transition, prompt, obstacles);
+}
+
+/** Ends a run whose policy gives it one try, and says whether it did. The next attempt gets `failure` in its hand-off. */
+export function endsAtSetback(transition: Transition, failure: string): boolean {
+  const { run } = transition;
+  if (!run.policy.endsAtSetback) return false;
+  run.failure = clipMiddle(failure, failureLength);
+  halt(transition, "paused", {
+    code: "attempt_failed",
+    message: `Attempt ${run.policy.task?.attempt} is over.`,
+  });
+  return true;
 }

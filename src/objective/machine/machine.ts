@@ -1,21 +1,18 @@
 import { counted } from "../../platform/text.ts";
 import { askAboutAccess, askAboutHosts, onHostsDenied } from "./approvals.ts";
 import { onCharged } from "./budget.ts";
-import { onEvaluation } from "./evaluation.ts";
-import { promoteFollowUp } from "./follow-up.ts";
-import { noteReply } from "./guards.ts";
-import type { Fence, Input, Result } from "./inputs.ts";
-import { asOf, type Moment } from "./moments.ts";
-import { endsAtSetback } from "./policy.ts";
+import { endsAtSetback, noteReply } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Operation, Run } from "./state.ts";
-import { onCommand, onReframed, onResume, stop } from "./steering.ts";
+import { asOf, type Moment } from "./state.ts";
+import { onCommand, onReframed, onResume, promoteFollowUp, stop } from "./steering.ts";
 import { adoptOwnerTodos, onTodosWritten } from "./todos.ts";
+import type { Fence, Input, Result } from "./transition.ts";
 import { type Effect, emit, halt, outdateVerdict, show, type Transition } from "./transition.ts";
 import { onAnswerEnd, onTurnEnd } from "./turn.ts";
-import { onVerdict } from "./verdict.ts";
+import { onEvaluation, onVerdict } from "./verdict.ts";
 
-export interface Step {
+interface Step {
   run: Run;
   effects: Effect[];
 }

@@ -1,10 +1,13 @@
 import * as z from "zod";
 import { contractSchema } from "../../contract/contract.ts";
 import { waitCauses } from "../../model/patience.ts";
+import { clipMiddle } from "../../platform/text.ts";
 import { type ErrorCode, storedCode } from "../../protocol/codes.ts";
 import { effortSchema } from "../../protocol/effort.ts";
 import { evaluationSchema } from "../../protocol/evaluation.ts";
 import {
+  type OwnerWord,
+  type OwnerWords,
   ownerWordsSchema,
   pieceSchema,
   questionSchema,
@@ -16,7 +19,6 @@ import {
 import { settingsSchema } from "../../protocol/settings.ts";
 import { noTokens, roleSchema, tokenBucketsSchema } from "../../protocol/usage.ts";
 import { requirementSchema, verdictSchema } from "../../protocol/verdict.ts";
-import { noWords } from "./owner-words.ts";
 
 /** What comes next. `diagnose` asks the evaluator whether a stalled objective is impossible. */
 const phaseSchema = z.enum(["work", "check", "evaluate", "diagnose", "answer"]);
@@ -284,7 +286,7 @@ export function freshGuards(): Run["guards"] {
   return { errors: 0, cuts: 0, stalls: 0, turns: 0, replies: 0, outage: null };
 }
 
-export function unlaidWorktree(path: string): Run["worktree"] {
+function unlaidWorktree(path: string): Run["worktree"] {
   return { path, prepared: false, stale: false, setupPaths: null };
 }
 
@@ -342,4 +344,77 @@ export function branchOf({ id, policy }: Run): string {
 /** The run's work, as `apply` sees it. */
 export function changeOf({ base, head, delivery }: Run): Pick<Run, "base" | "head"> & Run["delivery"] {
   return { base, head, ...delivery };
+}
+
+/** The part of a run that goes back in time. What was spent, granted or applied stays as it is. */
+export const momentSchema = runSchema.pick({
+  revision: true,
+  name: true,
+  planPath: true,
+  contract: true,
+  phase: true,
+  head: true,
+  turn: true,
+  conversation: true,
+  todos: true,
+  evidence: true,
+  reopened: true,
+  progress: true,
+});
+export type Moment = z.infer<typeof momentSchema>;
+
+/** The run at `moment`, paused. */
+export function asOf(run: Run, moment: Moment, news: string): Run {
+  return {
+    ...run,
+    ...structuredClone(moment),
+    status: "paused",
+    reason: { code: "rewound", message: `${news} Resume to go on.` },
+    owner: { ...run.owner, question: null },
+    answer: null,
+    retry: null,
+    guards: freshGuards(),
+  };
+}
+
+/** A new run that goes on from `moment`. Its budget starts with what the original has spent. */
+export function forkOf(
+  original: Run,
+  moment: Moment,
+  place: { id: string; worktree: string },
+  now: number,
+): Run {
+  const run = asOf(original, moment, `Forked from run ${original.id} at turn ${moment.turn}.`);
+  return {
+    ...run,
+    id: place.id,
+    operation: null,
+    ending: null,
+    worktree: unlaidWorktree(place.worktree),
+    delivery: { ...run.delivery, applied: null, committed: null },
+    owner: { ...run.owner, acknowledgements: [] },
+    spending: { ...run.spending, inherited: run.spending.usage },
+    startedAt: now,
+    updatedAt: now,
+  };
+}
+
+const limits = { words: 50, totalLength: 16_000, textLength: 4000, questionLength: 1000 };
+
+export const noWords: OwnerWords = { latest: [], dropped: 0 };
+
+/** Adds to what the evaluator is told of the Owner's wishes. Later words win, so the oldest make room. */
+export function withWord({ latest, dropped }: OwnerWords, { kind, question, text }: OwnerWord): OwnerWords {
+  const added = {
+    kind,
+    question: question && clipMiddle(question, limits.questionLength),
+    text: clipMiddle(text, limits.textLength),
+  };
+  const kept = [...latest, added].slice(-limits.words);
+  while (lengthOf(kept) > limits.totalLength) kept.shift();
+  return { latest: kept, dropped: dropped + latest.length + 1 - kept.length };
+}
+
+function lengthOf(words: OwnerWord[]): number {
+  return words.reduce((sum, { question, text }) => sum + (question?.length ?? 0) + text.length, 0);
 }

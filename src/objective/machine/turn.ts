@@ -2,10 +2,10 @@ import type { TurnEnd } from "../../executor/executor.ts";
 import { clip } from "../../platform/text.ts";
 import { askAboutCommand, askPermission } from "./approvals.ts";
 import { onRefusal } from "./budget.ts";
-import { answerFollowUp } from "./follow-up.ts";
 import { countStall, onFailure, sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards } from "./state.ts";
+import { answerFollowUp } from "./steering.ts";
 import { askIfStuck, objectionToCompletion } from "./todos.ts";
 import { ask, complete, halt, move, show, type Transition, tell } from "./transition.ts";
 

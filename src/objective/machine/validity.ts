@@ -2,13 +2,14 @@ import { spentLimit, validCommands } from "../../protocol/commands.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
 import { dollars, grouped } from "../../protocol/numbers.ts";
 import type { CommandName } from "../../protocol/run.ts";
-import type { Command } from "./inputs.ts";
-import { dispatcherOnly, isOffered } from "./policy.ts";
 import type { Rebuff, Run, RunOptions } from "./state.ts";
 import { editedTodos, todosProblem } from "./todos.ts";
+import type { Command } from "./transition.ts";
 
 /** Room for a long specification, and small enough to go with every request. */
 const textLimitBytes = 100_000;
+/** The rest would go round the dispatcher. */
+const taskCommands: CommandName[] = ["pause", "stop", "say", "approve", "reject", "diff"];
 
 export function commandsFor(run: Run, driven: boolean): CommandName[] {
   const settling = driven && run.operation !== null;
@@ -102,5 +103,19 @@ function textProblem(text: string, what: "objective" | "message" | "reason"): Re
     code: "too_long",
     message: `The ${what} is longer than ${textLimitBytes / 1000} KB.`,
     nextStep: "Put the detail in a file and name it.",
+  };
+}
+
+function isOffered({ policy: { task } }: Run, command: CommandName): boolean {
+  return !task || taskCommands.includes(command);
+}
+
+/** Why an attempt at a task cannot be treated so. Null for any other run. */
+export function dispatcherOnly({ policy: { task } }: Run, verb: string): Rebuff | null {
+  if (!task) return null;
+  return {
+    code: "task_run",
+    message: `This run is an attempt at the task ${task.id}, and cannot be ${verb} on its own.`,
+    nextStep: ["Edit its packet if need be, then go on with ", nextStep("run_milestone"), "."],
   };
 }

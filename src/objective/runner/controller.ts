@@ -3,15 +3,14 @@ import { isDiskFull } from "../../platform/disk.ts";
 import { clip } from "../../platform/text.ts";
 import type { Activity, ActivityNote } from "../../protocol/activity.ts";
 import type { StopReason } from "../../protocol/run.ts";
-import type { Fence, Input } from "../machine/inputs.ts";
 import { step } from "../machine/machine.ts";
 import type { Run } from "../machine/state.ts";
-import type { Effect } from "../machine/transition.ts";
+import type { Effect, Fence, Input } from "../machine/transition.ts";
 import type { LaneStore } from "../store/lane-store.ts";
 import { diskFull } from "./trouble.ts";
 
 /** Where a controller's effects go, other than to disk. */
-export interface Listener {
+interface Listener {
   onPerform?(fence: Fence): void;
   onAbort?(): void;
   onActivity?(activity: Activity): void;

@@ -23,8 +23,15 @@ import { viewOf } from "../view.ts";
 import { Controller } from "./controller.ts";
 import { drive } from "./driver.ts";
 import { equip } from "./equipment.ts";
-import { currentRun, lanePollMs, rebuffError, refuseAttempt, steer, waitForLease } from "./steer.ts";
-import { takeOver } from "./takeover.ts";
+import {
+  currentRun,
+  lanePollMs,
+  rebuffError,
+  refuseAttempt,
+  steer,
+  takeOver,
+  waitForLease,
+} from "./steer.ts";
 
 /** What a plan's review adds to a start. Either may refuse it. */
 interface Admission {

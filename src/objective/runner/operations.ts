@@ -1,28 +1,38 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as z from "zod";
 import { approveAccess, pendingAccess } from "../../contract/access.ts";
 import { maskGrants } from "../../contract/needs.ts";
 import { instructionsFor, readProfile } from "../../contract/profiles.ts";
-import type { Executor } from "../../executor/executor.ts";
+import type { Executor, ToolRecord, Turn } from "../../executor/executor.ts";
+import type { Account } from "../../model/account.ts";
 import { meter } from "../../model/meter.ts";
+import { changedFiles, listFiles } from "../../platform/commits.ts";
+import { findFullFolder } from "../../platform/disk.ts";
+import { unlessMissing } from "../../platform/files.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { type Shell, withOwnerLines, withReach, withRead } from "../../platform/shell.ts";
+import { clipMiddle } from "../../platform/text.ts";
 import { ensureWorktree, latestCommit } from "../../platform/worktree.ts";
 import { worded, wordsOf } from "../../protocol/next-steps.ts";
+import type { ToolEvidence } from "../../verifier/evaluator/input.ts";
 import { type Candidate, type Hearing, performStages } from "../../verifier/pipeline.ts";
 import { laySubmodules, provisionWorktree } from "../../verifier/provision.ts";
 import { runBaseline } from "../../verifier/verify.ts";
-import type { Workbench } from "../../verifier/workbench.ts";
-import { projectEnvironment } from "../../verifier/workbench.ts";
+import { projectEnvironment, type Workbench } from "../../verifier/workbench.ts";
 import { grantedReach, isApproved } from "../machine/approvals.ts";
-import type { Fence, Result } from "../machine/inputs.ts";
-import { lessonsBeyondTodos } from "../machine/todos.ts";
+import { headroom, maySend } from "../machine/budget.ts";
+import { isInFlight } from "../machine/machine.ts";
+import { contextOf, prompts } from "../machine/prompts.ts";
+import type { Run } from "../machine/state.ts";
+import { lessonsBeyondTodos, objectionToCompletion, todosProblem } from "../machine/todos.ts";
+import type { Fence, Result } from "../machine/transition.ts";
 import { openLines, reportingDenials } from "../shells.ts";
-import { runFolder, sessionFolder } from "../store/run-store.ts";
+import { type Log, openLog, runFolder, sessionFolder } from "../store/run-store.ts";
 import type { Controller } from "./controller.ts";
 import { agentHome, type Equipment, openExecutor } from "./equipment.ts";
-import { commitLeftovers, commitTurn, worktreeOf } from "./takeover.ts";
-import { ToolLog } from "./tool-log.ts";
-import { accountFor, turnFor } from "./turn.ts";
+import { commitLeftovers, commitTurn, worktreeOf } from "./steer.ts";
+import { diskFull } from "./trouble.ts";
 
 /** Does the work that the state machine asks for, and decides nothing. */
 export class Operations {
@@ -189,4 +199,146 @@ export class Operations {
       onProgress: (text) => this.#controller.show({ kind: "step", text }),
     };
   }
+}
+
+/** Pays for one operation's requests out of the run's budget. */
+export function accountFor(controller: Controller, fence: Fence): Account {
+  return {
+    headroom: () => headroom(controller.run),
+    admit() {
+      controller.readInbox();
+      if (!isInFlight(controller.run, fence) || !maySend(controller.run)) return false;
+      controller.dispatch({ type: "request_sent", fence });
+      return true;
+    },
+    charge: (call) => controller.dispatch({ type: "charged", fence, call }),
+  };
+}
+
+/** The run as the Executor sees it for the operation in flight. */
+export function turnFor(controller: Controller, fence: Fence, tools: ToolLog, signal: AbortSignal): Turn {
+  const { operation } = controller.run;
+  const answering = operation?.kind === "answer";
+  const answerPrompt = controller.run.reopened.followUp === null ? prompts.answer : prompts.reply;
+  const account = accountFor(controller, fence);
+  const isCurrent = (): boolean => {
+    controller.readInbox();
+    return controller.run.revision === fence.revision;
+  };
+  // A tool starts when the reply that called it, or the tool before it, has ended.
+  let toolStartedAt = Date.now();
+
+  return {
+    prompt: answering ? answerPrompt : operation?.undelivered.map(({ text }) => text).join("\n\n") || null,
+    ownerMessages: operation?.undelivered.flatMap(({ from, text }) => (from === "owner" ? text : [])),
+    mode: answering ? "answer" : "work",
+    signal,
+    account: {
+      ...account,
+      charge(call) {
+        account.charge(call);
+        toolStartedAt = Date.now();
+      },
+    },
+    context: () => contextOf(controller.run),
+    writeTodos(todos) {
+      const problem = isCurrent()
+        ? todosProblem(todos)
+        : "The objective has just changed, so this list was not saved.";
+      if (problem) return { ok: false, text: problem };
+      controller.dispatch({ type: "todos_written", fence, todos, lastToolCall: tools.lastNumber });
+      return { ok: true, text: "Saved." };
+    },
+    objectionToCompletion: () => objectionToCompletion(controller.run),
+    async recordTool(record) {
+      tools.add(record, toolStartedAt);
+      const { name, summary, result, ok } = record;
+      controller.show({
+        kind: "tool",
+        text: `${name} ${summary}`.trim(),
+        detail: clipMiddle(result, 2000),
+        ok,
+      });
+      const fullFolder = !ok && findFullFolder([dirname(controller.run.worktree.path)], result);
+      if (fullFolder) controller.dispatch({ type: "interrupted", reason: diskFull(fullFolder) });
+      toolStartedAt = Date.now();
+    },
+    show(note) {
+      if (isCurrent()) controller.show(note);
+    },
+  };
+}
+
+const recentCalls = 40;
+const resultLength = 8000;
+
+const toolCallSchema = z.object({
+  number: z.number(),
+  startedAt: z.number(),
+  name: z.string(),
+  summary: z.string(),
+  result: z.string(),
+  ok: z.boolean(),
+  ranByAssay: z.boolean(),
+});
+type ToolCall = z.infer<typeof toolCallSchema>;
+
+/** A session's tool calls with their results, kept for the evaluator. */
+export class ToolLog {
+  readonly #log: Log<ToolCall>;
+  #lastNumber: number | null;
+
+  constructor(sessionDir: string) {
+    this.#log = openLog(join(sessionDir, "tools.jsonl"), toolCallSchema);
+    this.#lastNumber = this.#log.latest(1)[0]?.number ?? null;
+  }
+
+  get lastNumber(): number | null {
+    return this.#lastNumber;
+  }
+
+  add({ name, summary, result, ok, ranByAssay }: ToolRecord, startedAt: number): void {
+    const number = (this.#lastNumber ?? 0) + 1;
+    this.#log.append({
+      number,
+      startedAt,
+      name,
+      summary,
+      result: clipMiddle(result, resultLength),
+      ok,
+      ranByAssay,
+    });
+    this.#lastNumber = number;
+  }
+
+  /** The recent calls and those that an `Evidence:` note keeps, oldest first. */
+  async evidence(repository: Repository, run: Run): Promise<ToolEvidence[]> {
+    const pinned = run.todos.lessons.flatMap(({ toolCall }) => toolCall ?? []);
+    const { changedAt, sparse } = await worktreeState(repository, run);
+    const evidence: ToolEvidence[] = [];
+    let edited = false;
+    for (const { number, startedAt, ...call } of this.#log.newestFirst()) {
+      if (evidence.length >= recentCalls && pinned.every((kept) => kept > number)) break;
+      edited ||= call.ok && (call.name === "write" || call.name === "edit");
+      if (evidence.length >= recentCalls && !pinned.includes(number)) continue;
+      const stale = edited || startedAt < Math.floor(changedAt);
+      evidence.push({ ...call, stale, sparse, pinned: pinned.includes(number) });
+    }
+    return evidence.reverse();
+  }
+}
+
+/** When the candidate's files last changed, and whether any is absent. No command can set a change time back. */
+async function worktreeState(repository: Repository, { base, head, worktree }: Run) {
+  const [files, changes] = await Promise.all([
+    listFiles(repository, head),
+    changedFiles(repository, base, head),
+  ]);
+  const changeTime = (path: string) => unlessMissing(() => lstatSync(join(worktree.path, path)).ctimeMs) ?? 0;
+  const times = files.map(changeTime);
+  const emptied = changes.filter(({ change }) => change === "deleted").map(({ path }) => dirname(path));
+  return {
+    changedAt: [...times, ...emptied.map(changeTime)].reduce((latest, time) => Math.max(latest, time), 0),
+    sparse: times.includes(0),
+  };
 }

@@ -3,8 +3,8 @@ import { git } from "../../platform/git.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { ensureWorktree } from "../../platform/worktree.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import { forkOf } from "../machine/moments.ts";
 import type { Run } from "../machine/state.ts";
+import { forkOf } from "../machine/state.ts";
 import type { LaneStore } from "../store/lane-store.ts";
 import {
   copySession,
@@ -15,8 +15,16 @@ import {
   sessionFolder,
 } from "../store/run-store.ts";
 import { Controller } from "./controller.ts";
-import { currentRun, refuseAttempt, steer, waitForLease } from "./steer.ts";
-import { commitLeftovers, restoreFiles, takeOver, worktreeOf } from "./takeover.ts";
+import {
+  commitLeftovers,
+  currentRun,
+  refuseAttempt,
+  restoreFiles,
+  steer,
+  takeOver,
+  waitForLease,
+  worktreeOf,
+} from "./steer.ts";
 
 /** Takes the run back to the end of `turn`. The later work stays, on a ref of its own. */
 export async function rewind(repository: Repository, store: LaneStore, turn: number): Promise<Run> {

@@ -6,7 +6,7 @@ import type { StopCode } from "../../protocol/codes.ts";
 import { AssayError, errorWords } from "../../protocol/errors.ts";
 import { worded } from "../../protocol/next-steps.ts";
 import type { StopReason } from "../../protocol/run.ts";
-import type { Result } from "../machine/inputs.ts";
+import type { Result } from "../machine/transition.ts";
 
 export function diskFull(folder: string): StopReason {
   return {

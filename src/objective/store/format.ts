@@ -2,8 +2,7 @@ import * as z from "zod";
 import type { Format } from "../../platform/jsonl.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
-import { noWords } from "../machine/owner-words.ts";
-import { attemptPolicy, noUsage, ownRunPolicy, taskSchema } from "../machine/state.ts";
+import { attemptPolicy, noUsage, noWords, ownRunPolicy, taskSchema } from "../machine/state.ts";
 
 // The one place that knows how earlier versions stored a run.
 

@@ -18,7 +18,7 @@ export interface Journal {
 }
 
 /** All that a journal needs of a disk. */
-export interface JournalFile {
+interface JournalFile {
   readonly path: string;
   /** When it returns, the entry is durable. */
   append(entry: { version: number } & z.infer<typeof entrySchema>): void;

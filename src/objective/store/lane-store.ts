@@ -1,21 +1,30 @@
-import { randomBytes } from "node:crypto";
-import { closeSync, existsSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { randomBytes, randomUUID } from "node:crypto";
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
+import * as z from "zod";
 import { explainWriteError } from "../../platform/disk.ts";
 import { unlessMissing } from "../../platform/files.ts";
-import { appendTo } from "../../platform/jsonl.ts";
+import { appendTo, parseJson } from "../../platform/jsonl.ts";
 import { assertNotLost, hasMoved, isLeased, type Lease, tryLease } from "../../platform/lease.ts";
-import type { Repository } from "../../platform/repository.ts";
+import { makeFolder, type Repository } from "../../platform/repository.ts";
 import { counted } from "../../platform/text.ts";
 import { type Activity, activitySchema } from "../../protocol/activity.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { type RunEvent, runEventSchema } from "../../protocol/events.ts";
 import type { Warn } from "../../protocol/next-steps.ts";
 import type { Run } from "../machine/state.ts";
-import { type Inbox, openInbox } from "./inbox.ts";
+import { type Command, commandSchema } from "../machine/transition.ts";
 import { type Journal, journalIn, openJournal } from "./journal.ts";
-import { type Log, openLog } from "./logs.ts";
-import { archiveOf, keepMoment, runFolder } from "./run-store.ts";
+import { archiveOf, keepMoment, type Log, openLog, runFolder } from "./run-store.ts";
 
 /** Everything that a lane keeps on disk. */
 export interface LaneStore {
@@ -154,5 +163,53 @@ function openReserve(file: string): Reserve {
       rmSync(file, { force: true });
       return held;
     },
+  };
+}
+
+const letterSchema = z.object({ version: z.literal(1), runId: z.string(), command: commandSchema });
+
+export interface Letter {
+  id: string;
+  runId: string;
+  command: Command;
+}
+
+/** How other processes reach a lane's driver: one file for each command, until it is in the journal. */
+interface Inbox {
+  post(runId: string, command: Command): string;
+  /** Oldest first. A file that this version cannot read is left where it is. */
+  pending(): Letter[];
+  holds(id: string): boolean;
+  remove(id: string): void;
+}
+
+function openInbox(folder: string): Inbox {
+  const fileOf = (id: string): string => join(folder, `${id}.json`);
+  return {
+    post(runId, command) {
+      const microseconds = Math.round((performance.timeOrigin + performance.now()) * 1000);
+      const id = `${microseconds}-${randomUUID().slice(0, 8)}`;
+      const draft = join(folder, `${id}.draft`);
+      try {
+        makeFolder(folder);
+        writeFileSync(draft, JSON.stringify({ version: 1, runId, command }), { flush: true });
+        renameSync(draft, fileOf(id));
+      } catch (error) {
+        rmSync(draft, { force: true });
+        explainWriteError(error, folder);
+      }
+      return id;
+    },
+    pending() {
+      const names = unlessMissing(() => readdirSync(folder)) ?? [];
+      const ids = names.flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []).sort();
+      return ids.flatMap((id) => {
+        const text = unlessMissing(() => readFileSync(fileOf(id), "utf8"));
+        const letter = letterSchema.safeParse(parseJson(text ?? "")).data;
+        return letter ? [{ id, runId: letter.runId, command: letter.command }] : [];
+      });
+    },
+    holds: (id) => existsSync(fileOf(id)),
+    remove: (id) => rmSync(fileOf(id), { force: true }),
   };
 }

@@ -4,7 +4,7 @@ import { digest } from "../../platform/digest.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { type SetupEntry, setupEntrySchema } from "../../protocol/doctor.ts";
 import type { Run } from "../machine/state.ts";
-import { type Log, openLog } from "./logs.ts";
+import { type Log, openLog } from "./run-store.ts";
 
 export function setupLog({ stateDir }: Repository): Log<SetupEntry> {
   return openLog(join(stateDir, "setup.jsonl"), setupEntrySchema);

@@ -1,7 +1,7 @@
 import type { Check, Render } from "../../contract/contract.ts";
 import { clip, clipMiddle, counted } from "../../platform/text.ts";
 import type { CheckResult, Finding, Gap, ScreenshotPair, TestFailure } from "../../protocol/verdict.ts";
-import { viewsOf } from "../render/views.ts";
+import { viewsOf } from "../render/measurements.ts";
 import type { TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
 import {

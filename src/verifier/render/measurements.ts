@@ -1,9 +1,8 @@
+import * as z from "zod";
 import type { Render } from "../../contract/contract.ts";
 import { oneLine } from "../../platform/text.ts";
 import { type RawTest, separator } from "../reports/reading.ts";
 import type { Fault } from "../reports/report.ts";
-import type { Visit } from "./answer.ts";
-import { type View, viewsOf } from "./views.ts";
 
 const starts = ["the app starts"];
 
@@ -88,3 +87,57 @@ function violationFaults(violations: NonNullable<Visit["measured"]>["violations"
     .sort((a, b) => a.rank - b.rank)
     .map(({ fault }) => fault);
 }
+
+/** One page at one viewport. */
+interface View {
+  page: string;
+  viewport: string;
+  required: Render["require"];
+}
+
+export function viewsOf({ pages, viewports, require }: Render): View[] {
+  return pages.flatMap((page) =>
+    viewports.map((viewport) => ({
+      page,
+      viewport,
+      required: require.filter((each) => each.pages.includes(page) && each.viewports.includes(viewport)),
+    })),
+  );
+}
+
+const faults = z.array(z.object({ kind: z.string(), text: z.string() }));
+const sightings = z.array(z.object({ what: z.string(), where: z.string() }));
+
+const visitSchema = z.object({
+  /** Why the page did not load. Then nothing is `measured`. */
+  problem: z.string().nullable(),
+  errors: sightings,
+  requests: sightings,
+  /** A PNG in base64. */
+  screenshot: z.string().nullable(),
+  measured: z
+    .object({
+      /** In the order of the view's required elements. */
+      elements: z.array(faults),
+      overflow: faults,
+      violations: z.array(
+        z.object({
+          rule: z.string(),
+          help: z.string(),
+          nodes: z.array(z.object({ selector: z.string(), detail: z.string() })),
+        }),
+      ),
+    })
+    .nullable(),
+});
+type Visit = z.infer<typeof visitSchema>;
+
+/** What driver/main.cjs says. */
+export const answerSchema = z.discriminatedUnion("state", [
+  z.object({ state: z.literal("port_taken") }),
+  z.object({ state: z.literal("no_browser"), message: z.string() }),
+  z.object({ state: z.literal("not_started"), message: z.string(), exitCode: z.number().nullable() }),
+  /** In the order of the job's views. */
+  z.object({ state: z.literal("measured"), views: z.array(visitSchema) }),
+]);
+export type Answer = z.infer<typeof answerSchema>;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { splitThinking } from "../../../src/model/written-text.ts";
-import { parseAnswer } from "../../../src/verifier/evaluator/answer.ts";
+import { parseAnswer } from "../../../src/verifier/evaluator/call.ts";
 import { chunk, replied, request, served, streams } from "../scenario.ts";
 
 async function replyTo(...deltas: object[]) {

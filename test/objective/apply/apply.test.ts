@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readFileSync, statSync, symlinkSync } from "node
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openProject } from "../../../src/assay.ts";
-import { planChanges } from "../../../src/objective/apply/plan.ts";
+import { planChanges } from "../../../src/objective/apply/files.ts";
 import { applicablePatch } from "../../../src/platform/commits.ts";
 import { openRepository } from "../../../src/platform/repository.ts";
 import { delivery, everythingIn, workOn } from "../../support/apply.ts";

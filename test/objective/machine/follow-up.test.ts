@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { momentSchema } from "../../../src/objective/machine/moments.ts";
+import { momentSchema } from "../../../src/objective/machine/state.ts";
 import { story, todo } from "../story.ts";
 
 const followUp = (text = "Also zero") => story().finish().command("say", { text }).resume();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { contextOf } from "../../../src/objective/machine/context.ts";
+import { contextOf } from "../../../src/objective/machine/prompts.ts";
 import { failure, story, todo } from "../story.ts";
 
 describe("the Todo gate", () => {

@@ -1,6 +1,6 @@
-import { type Moment, momentSchema } from "../../../src/objective/machine/moments.ts";
-import type { Letter } from "../../../src/objective/store/inbox.ts";
+import { type Moment, momentSchema } from "../../../src/objective/machine/state.ts";
 import { journalIn } from "../../../src/objective/store/journal.ts";
+import type { Letter } from "../../../src/objective/store/lane-store.ts";
 import { parseJson } from "../../../src/platform/jsonl.ts";
 import type { World } from "./world.ts";
 

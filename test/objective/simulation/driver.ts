@@ -1,5 +1,5 @@
-import type { Fence, Input, Result } from "../../../src/objective/machine/inputs.ts";
 import type { Run } from "../../../src/objective/machine/state.ts";
+import type { Fence, Input, Result } from "../../../src/objective/machine/transition.ts";
 import { Controller } from "../../../src/objective/runner/controller.ts";
 import { fullDisk } from "./disk.ts";
 import { perform, type Work } from "./work.ts";

@@ -1,6 +1,6 @@
 import { contractHash } from "../../../src/contract/contract.ts";
-import type { Fence } from "../../../src/objective/machine/inputs.ts";
 import type { Run } from "../../../src/objective/machine/state.ts";
+import type { Fence } from "../../../src/objective/machine/transition.ts";
 
 export const closingProse = "Everything works, trust me.";
 

@@ -1,4 +1,4 @@
-import type { Command } from "../../../src/objective/machine/inputs.ts";
+import type { Command } from "../../../src/objective/machine/transition.ts";
 import { testRun, todo } from "../story.ts";
 import { calm } from "./dice.ts";
 import { Driver, restoreFiles, takeOver } from "./driver.ts";

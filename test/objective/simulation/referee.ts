@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Fence, Input, Result } from "../../../src/objective/machine/inputs.ts";
 import type { Run } from "../../../src/objective/machine/state.ts";
-import type { Letter } from "../../../src/objective/store/inbox.ts";
+import type { Fence, Input, Result } from "../../../src/objective/machine/transition.ts";
+import type { Letter } from "../../../src/objective/store/lane-store.ts";
 import { checkState, hold, newBooks, subjectOf } from "./invariants.ts";
 
 /** What a result decides when it counts. */

@@ -1,4 +1,4 @@
-import type { Input } from "../../../src/objective/machine/inputs.ts";
+import type { Input } from "../../../src/objective/machine/transition.ts";
 import { Dice, storm, type Weather } from "./dice.ts";
 import { simulatedDisk } from "./disk.ts";
 import type { Driver } from "./driver.ts";

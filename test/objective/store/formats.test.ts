@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { openTranscript } from "../../../src/agent/transcript.ts";
 import { openProject } from "../../../src/assay.ts";
 import { pendingAccess } from "../../../src/contract/access.ts";
-import { ToolLog } from "../../../src/objective/runner/tool-log.ts";
+import { ToolLog } from "../../../src/objective/runner/operations.ts";
 import { version } from "../../../src/objective/store/format.ts";
 import { journalIn } from "../../../src/objective/store/journal.ts";
 import { openLaneStore } from "../../../src/objective/store/lane-store.ts";

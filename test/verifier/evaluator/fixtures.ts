@@ -1,5 +1,5 @@
 import type { CheckResult, Verdict } from "../../../src/protocol/verdict.ts";
-import type { EvaluationInput } from "../../../src/verifier/evaluator/evaluate.ts";
+import type { EvaluationInput } from "../../../src/verifier/evaluator/input.ts";
 import { testContract } from "../../support/contract.ts";
 
 export const checkResult = (fields: Partial<CheckResult> = {}): CheckResult => ({

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gapText, verdictGaps } from "../../../src/protocol/gaps.ts";
-import type { EvaluationInput, ToolEvidence } from "../../../src/verifier/evaluator/evaluate.ts";
+import type { EvaluationInput, ToolEvidence } from "../../../src/verifier/evaluator/input.ts";
 import { buildPrompt } from "../../../src/verifier/evaluator/prompt.ts";
 import { testCheck, testContract } from "../../support/contract.ts";
 import { checkResult, evaluationInput, fileDiff, passingVerdict } from "./fixtures.ts";
