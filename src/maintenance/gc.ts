@@ -12,7 +12,7 @@ import { isLeased, unlessLeased, withLease } from "../platform/lease.ts";
 import type { Repository } from "../platform/repository.ts";
 import type { GcReport } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
-import { remove } from "../verifier/checkout/files.ts";
+import { remove } from "../verifier/checkout/slot.ts";
 
 /** Removes what can be made again, and nothing that a live process uses. */
 export function collectGarbage(surroundings: Surroundings): Promise<GcReport> {

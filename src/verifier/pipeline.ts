@@ -1,16 +1,29 @@
+import { type Contract, tiedCriteria } from "../contract/contract.ts";
 import type { Refusal } from "../model/account.ts";
 import type { Failure } from "../model/model.ts";
+import { git } from "../platform/git.ts";
 import { withheldNotices } from "../platform/snapshot.ts";
 import type { Evaluation } from "../protocol/evaluation.ts";
 import { gapFields, gapsOf, noteGap } from "../protocol/gaps.ts";
-import type { Gap, Outcome, Requirement, Verdict } from "../protocol/verdict.ts";
+import type {
+  CheckResult,
+  CriterionState,
+  Finding,
+  Gap,
+  Outcome,
+  Requirement,
+  Verdict,
+  Witness,
+} from "../protocol/verdict.ts";
+import { isOpen, mayHaveLost } from "./compare/findings.ts";
+import { gapsWith } from "./compare/gaps.ts";
+import { isProven } from "./compare/proof.ts";
+import { worstOf } from "./compare/verdict.ts";
 import type { Judge } from "./evaluator/call.ts";
 import { evaluate } from "./evaluator/evaluate.ts";
-import type { EvaluationInput } from "./evaluator/input.ts";
-import { changeToJudge } from "./evaluator/input.ts";
+import { changeToJudge, type EvaluationInput } from "./evaluator/input.ts";
 import { belowRequirement, judgeVerdict, unavailable } from "./evaluator/judge.ts";
-import { verifyWithFollowUps } from "./follow-ups.ts";
-import type { VerifyInput } from "./verify.ts";
+import { type VerifyInput, verify } from "./verify.ts";
 
 /** The commit to verify, and all that any stage needs. */
 export interface Candidate extends VerifyInput {
@@ -27,7 +40,7 @@ export interface Hearing extends Omit<EvaluationInput, "contract" | "verdict" | 
 
 type Answer = Evaluation | Refusal | Failure;
 
-export type StageResult = { kind: "verdict"; verdict: Verdict } | { kind: "evaluation"; answer: Answer };
+type StageResult = { kind: "verdict"; verdict: Verdict } | { kind: "evaluation"; answer: Answer };
 
 export type JudgedVerdict = Verdict & { evaluation: Evaluation | null };
 
@@ -132,4 +145,148 @@ function heldTo(require: Requirement | undefined, verdict: JudgedVerdict): Judge
       { id: "require", kind: "below_requirement", severity: "info", message: missing.join(" ") },
     ],
   };
+}
+
+/** The work from one request of the Owner's to the next. */
+interface Period {
+  /** Where it began. Undefined for the run's base. */
+  since: string | undefined;
+  /** The candidate, compared with where the period began. */
+  toCandidate: Verdict;
+  /** The witnesses that it had when the next period began. */
+  earned: Witness[];
+}
+
+const listedWitnesses = 200;
+
+/** Work that was complete is guarded like the base. Each criterion keeps only the witnesses of its own period. */
+export async function verifyWithFollowUps(input: VerifyInput): Promise<Verdict> {
+  const { contract, repository, base, commit } = input;
+  const verdict = await verify(input);
+  const asked = contract.criteria.flatMap(({ since }) => since ?? []);
+  if (asked.length === 0) return verdict;
+
+  input.onProgress("Comparing with the work as it was when you asked for more");
+  const history = await git(repository, ["rev-list", "--reverse", `${base}..${commit}`]);
+  const starts = [...new Set(asked)].sort((a, b) => history.indexOf(a) - history.indexOf(b));
+  const compare = (from: string, to: string) => verify({ ...input, base: from, commit: to, onProgress() {} });
+  const periods: Period[] = [];
+  for (const [index, since] of [undefined, ...starts].entries()) {
+    const next = starts[index];
+    const isAskedOf = contract.criteria.some((criterion) => criterion.since === since);
+    periods.push({
+      since,
+      toCandidate: since ? await compare(since, commit) : verdict,
+      earned: next && isAskedOf ? (await compare(since ?? base, next)).witnesses : [],
+    });
+  }
+  return byPeriod(verdict, contract, periods);
+}
+
+/** `periods` are oldest first. No state rises here. */
+export function byPeriod(whole: Verdict, contract: Contract, periods: Period[]): Verdict {
+  const verdict = periods.slice(1).reduce((sum, { toCandidate }) => withLosses(sum, toCandidate), whole);
+  const shared = periods
+    .map((period) => witnessesOf(period, periods, verdict))
+    .reverse()
+    .flat()
+    .filter(({ since }) => contract.criteria.some((criterion) => criterion.since === since));
+  const witnesses = shared.slice(0, listedWitnesses);
+
+  const tied = tiedCriteria(contract, verdict.checks);
+  const criteria = verdict.criteria.map((shown) => {
+    const criterion = tied.find(({ id }) => id === shown.id);
+    if (!criterion || criterion.human) return shown;
+    const outcomes = verdict.checks
+      .filter(({ id }) => [...criterion.checks, ...criterion.preserves].includes(id))
+      .map(({ outcome }) => outcome);
+    if (outcomes.includes("fail")) return { ...shown, state: "failed" as const };
+    if (!outcomes.every(standsBy)) return { ...shown, state: lowered(shown.state, []) };
+    if (criterion.checks.length === 0) return shown;
+    const own = shared.filter(
+      ({ since, check, incidental }) =>
+        !incidental && since === criterion.since && criterion.checks.includes(check),
+    );
+    return { ...shown, state: lowered(shown.state, own) };
+  });
+  return {
+    ...verdict,
+    criteria,
+    proven: isProven(verdict.outcome, criteria),
+    witnesses,
+    witnessCount: witnesses.length === 0 ? 0 : Math.max(shared.length, verdict.witnessCount ?? 0),
+    ...gapFields(gapsWith(verdict, criteria)),
+  };
+}
+
+/** Adds what only a comparison with once complete work shows: its tests that were broken, dropped or rewritten. */
+function withLosses(verdict: Verdict, sinceComplete: Verdict): Verdict {
+  const checks = verdict.checks.map((check) => {
+    const later = sinceComplete.checks.find(({ id }) => id === check.id);
+    if (!later || check.outcome === "fail" || standsBy(later.outcome)) return check;
+    return standsBy(check.outcome) || later.failures.some(({ change }) => change === "regressed")
+      ? later
+      : check;
+  });
+  const isKnown = (found: Finding) =>
+    verdict.findings.some(({ id, message }) => id === found.id || message === found.message);
+  const findings = [
+    ...verdict.findings,
+    ...sinceComplete.findings.filter((found) => found.kind !== "empty-change" && !isKnown(found)),
+  ];
+  const outcome = worstOf([
+    verdict.outcome,
+    ...checks.map(({ outcome }) => outcome),
+    ...findings.filter(isOpen).map(() => "review" as const),
+  ]);
+  return { ...verdict, outcome, checks, findings };
+}
+
+function standsBy(outcome: CheckResult["outcome"]): boolean {
+  return outcome === "pass" || outcome === "skipped";
+}
+
+/** Those that the period had earned, and those that are known not to owe their passing to a later one. */
+function witnessesOf(period: Period, periods: Period[], whole: Verdict): Witness[] {
+  const { since, toCandidate, earned } = period;
+  const index = periods.indexOf(period);
+  const later = periods.slice(index + 1).map((each) => each.toCandidate);
+  const earnedBefore = periods.slice(0, index).flatMap((each) => each.earned);
+  // Later tests can crowd an earned one off the list. It still passes if nothing was weakened since.
+  const crowdedOut =
+    isCutShort(toCandidate) && later[0]?.outcome === "pass"
+      ? earned.filter((witness) => !toCandidate.witnesses.some(isSame(witness)))
+      : [];
+  const isOwn = (witness: Witness) =>
+    earned.some(isSame(witness)) || !later.some((verdict) => mayHold(verdict, witness));
+  // The copy of a test that passed fails too, in a file that cannot load.
+  const isCopy = (witness: Witness) => witness.unloaded && earnedBefore.some(isSame(witness));
+  // Even with the Owner's leave, a rewritten test no longer shows what it once did.
+  const isRewritten = ({ origin, test }: Witness) =>
+    origin === "change" && later.some(({ findings }) => findings.some((found) => mayHaveLost(found, test)));
+  return [...crowdedOut, ...toCandidate.witnesses]
+    .filter((witness) => isOwn(witness) && !isCopy(witness) && !isRewritten(witness))
+    .map((witness) => {
+      if (since === undefined) return witness;
+      // A test that an earlier period wrote is not the project's own.
+      return { ...witness, origin: whole.witnesses.find(isSame(witness))?.origin ?? "change", since };
+    });
+}
+
+function isCutShort({ witnesses, witnessCount = 0 }: Verdict): boolean {
+  return witnessCount > witnesses.length;
+}
+
+function mayHold(verdict: Verdict, witness: Witness): boolean {
+  const { witnesses, checks } = verdict;
+  const isUndecided = checks.some(({ id, outcome }) => id === witness.check && outcome === "inconclusive");
+  return isUndecided || isCutShort(verdict) || witnesses.some(isSame(witness));
+}
+
+const isSame = (one: Witness) => (other: Witness) => one.check === other.check && one.test === other.test;
+
+function lowered(state: CriterionState, own: Witness[]): CriterionState {
+  if (state !== "proven" && state !== "self-tested") return state;
+  if (own.length === 0) return "unproven";
+  return own.some(({ origin }) => origin !== "change") ? state : "self-tested";
 }

@@ -11,7 +11,7 @@ import { layoutReader, writeTracked } from "./checkout/tree.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** `paths` are the top untracked paths that were laid in the worktree. They must never be committed. */
-export type Provision = { ok: true; paths: string[] } | ({ ok: false } & Worded);
+type Provision = { ok: true; paths: string[] } | ({ ok: false } & Worded);
 
 /** Fills the worktree's submodules as a checkout's are filled. A sparse one has only some of their folders. */
 export async function laySubmodules(

@@ -5,34 +5,32 @@ import { blobReader } from "./change/blobs.ts";
 import { nameOf } from "./change/paths.ts";
 import { withBaseGuards, withNewTests } from "./change/trees.ts";
 import {
+  accountsForNewTests,
   type Change,
+  type ChangedTests,
   type Comparison,
+  clearsOldTests,
   compareRuns,
+  failsAgain,
   failsAlike,
+  failuresOf,
+  filesOf,
+  filesToRepeat,
   isGreen,
   isRed,
   mayBeFlaky,
+  newTestFiles,
+  oldTestFiles,
   settleBase,
   testsOf,
+  withOtherResults,
 } from "./compare/comparison.ts";
 import { carriedToBase, guardsOf, judgesStyle, lacksOldTests } from "./compare/guards.ts";
 import { mustBeGreen } from "./compare/outcome.ts";
 import { broughtSince, changeWitnesses, fixedSince, mayHoldChangeWitness } from "./compare/proof.ts";
-import {
-  accountsForNewTests,
-  type ChangedTests,
-  clearsOldTests,
-  failsAgain,
-  failuresOf,
-  filesOf,
-  filesToRepeat,
-  newTestFiles,
-  oldTestFiles,
-  withOtherResults,
-} from "./compare/selection.ts";
 import type { CheckRun, Trial } from "./running/check-run.ts";
-import { forgetRun, replaceRun } from "./running/result-cache.ts";
 import type { TrialRunner } from "./running/trial.ts";
+import { forgetRun, replaceRun } from "./running/trial.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** The runs behind a verdict. Each step adds to the comparisons, and runs nothing where none calls for it. */

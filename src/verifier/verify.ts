@@ -12,8 +12,7 @@ import { isTestPath } from "./change/paths.ts";
 import { type Comparison, runsOf, testsGained, testsOf } from "./compare/comparison.ts";
 import { judgesStyle, reportedFiles, reportedTestFiles } from "./compare/guards.ts";
 import { type Decision, decide } from "./compare/verdict.ts";
-import { forgetRun } from "./running/result-cache.ts";
-import { runChecks, withTrials } from "./running/trial.ts";
+import { forgetRun, runChecks, withTrials } from "./running/trial.ts";
 import {
   readChangedTests,
   repeatBaseFailures,

@@ -3,7 +3,7 @@ import { withCriterion } from "../../src/contract/revise.ts";
 import type { Verdict } from "../../src/protocol/verdict.ts";
 import { changeToJudge } from "../../src/verifier/evaluator/input.ts";
 import { judgeVerdict } from "../../src/verifier/evaluator/judge.ts";
-import { byPeriod, verifyWithFollowUps } from "../../src/verifier/follow-ups.ts";
+import { byPeriod, verifyWithFollowUps } from "../../src/verifier/pipeline.ts";
 import { testContract } from "../support/contract.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
 import { checkResult, passingVerdict } from "./evaluator/fixtures.ts";

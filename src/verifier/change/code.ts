@@ -135,7 +135,7 @@ export function replaceSpans(text: string, replacements: (Span & { text: string 
   return result + text.slice(offset);
 }
 
-export const rustPath = "lib.rs";
+const rustPath = "lib.rs";
 const testAttribute = /#\s*\[\s*(?:(?:\w+::)*(?:test|rstest|test_case|quickcheck)\b)/;
 const testCondition = /#\s*\[\s*cfg\s*\(\s*(?:all\s*\((?:[^()]*,)?\s*)?test\s*[,)]/;
 const marksTest = (code: string) => testAttribute.test(code) || testCondition.test(code);

@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, sep } from "node:path";
-import { ensureFolder, ensureParents, pacer, remove, removeTree } from "./files.ts";
+import { ensureFolder, ensureParents, pacer, remove, removeTree } from "./slot.ts";
 
 /** What setup left behind. */
 export interface Installed {
@@ -24,7 +24,7 @@ export interface Installed {
 }
 
 /** Each copied file's change time, size and inode. No program can set a change time back. */
-export type Stamps = Map<string, string>;
+type Stamps = Map<string, string>;
 
 /** Files in which installers write the absolute path of the project or of its virtualenv. */
 const holdsPaths =

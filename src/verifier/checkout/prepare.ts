@@ -3,22 +3,20 @@ import { join } from "node:path";
 import * as z from "zod";
 import { errnoOf } from "../../platform/files.ts";
 import type { Repository } from "../../platform/repository.ts";
+import type { CommandResult } from "../../platform/shell.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
-import type { Workbench } from "../workbench.ts";
-import { ensureParents, readCached, remove, writeCached } from "./files.ts";
-import { madeFromSources } from "./from-sources.ts";
+import { projectEnvironment, type Workbench } from "../workbench.ts";
 import { mirror } from "./mirror.ts";
 import type { Recipe } from "./recipe.ts";
-import { type SetupCache, type StoredSetup, withSetupCache } from "./setup-cache.ts";
-import { type Slot, takeSlot } from "./slot.ts";
-import { runSteps, type StepFailure } from "./steps.ts";
+import { madeFromSources, type SetupCache, type StoredSetup, withSetupCache } from "./setup-cache.ts";
+import { ensureParents, readCached, remove, type Slot, takeSlot, writeCached } from "./slot.ts";
 import { cleanCheckout, type Layout, layoutReader, untrackedPaths, writeTracked } from "./tree.ts";
 
 const stampsSchema = z.object({ setup: z.string(), stamps: z.array(z.tuple([z.string(), z.string()])) });
 const machineFaults = ["ENOSPC", "EDQUOT", "EROFS", "EACCES", "EPERM", "EBUSY"];
 
 /** `paths` are the top paths that came from setup or were copied from the Owner. */
-export type Prepared = { ok: true; paths: string[] } | { ok: false; failure: StepFailure };
+type Prepared = { ok: true; paths: string[] } | { ok: false; failure: StepFailure };
 
 /** One slot that moves from tree to tree, writing only what differs. */
 export interface WarmCheckout {
@@ -123,4 +121,33 @@ function copyOwnerFiles({ bench, slot, recipe, layout }: Job): string[] {
     copyFileSync(join(bench.repository.root, path), join(slot.root, path));
   }
   return paths;
+}
+
+const stepTimeoutMs = 30 * 60_000;
+
+export type StepFailure = CommandResult & { stage: "checkout" | "setup" | "build"; command: string };
+
+/** Runs setup or build commands from the checkout's root, up to the first that fails. */
+export async function runSteps(
+  { contract, shell, signal, onProgress }: Workbench,
+  { root }: Slot,
+  stage: "setup" | "build",
+  lines: string[],
+): Promise<StepFailure | null> {
+  for (const line of lines) {
+    onProgress(`Running ${stage}: ${line}`);
+    // Made anew for each line, since one may create the virtualenv for the next.
+    const env = projectEnvironment(contract, root);
+    const result = await shell.run({
+      line,
+      cwd: root,
+      env,
+      timeoutMs: stepTimeoutMs,
+      writable: [root],
+      signal,
+    });
+    signal.throwIfAborted();
+    if (result.ended !== "exited" || result.exitCode !== 0) return { ...result, stage, command: line };
+  }
+  return null;
 }

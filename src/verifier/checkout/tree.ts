@@ -1,12 +1,29 @@
-import { copyFileSync, statSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { findCommit } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
-import { git, gitList, gitNullFile, tryGit } from "../../platform/git.ts";
-import { ensureFolder, pacer, remove, removeTree, strayPaths } from "./files.ts";
-import { applyFilters, filterNames } from "./filters.ts";
-import { writeGitFolder } from "./git-folder.ts";
-import type { Slot } from "./slot.ts";
-import { findSubmodule, type Origin } from "./submodules.ts";
+import { unlessMissing } from "../../platform/files.ts";
+import {
+  type GitPlace,
+  git,
+  gitBytes,
+  gitList,
+  gitNullFile,
+  submodulesIn,
+  tryGit,
+} from "../../platform/git.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import { ensureFolder, pacer, remove, removeTree, type Slot, strayPaths } from "./slot.ts";
 
 /** The Owner's own git settings could name filters, which the commit's attributes could then call. */
 const noOwnerSettings = { GIT_CONFIG_GLOBAL: gitNullFile, GIT_CONFIG_NOSYSTEM: "1" };
@@ -112,4 +129,128 @@ export async function writeTracked(slot: Pick<Slot, "root" | "privateDir">, layo
   const { atime, mtimeMs } = statSync(index);
   utimesSync(join(visible, "index"), atime, Math.floor(mtimeMs / 1000));
   for (const submodule of layout.submodules) await writeTracked(slot, submodule);
+}
+
+/**
+ * Passes a checkout's files through the Owner's checkout filters, such as git-crypt, as their own git does.
+ * A filter runs outside the sandbox, so the Owner's attributes must name it for a path as well as the commit's.
+ */
+async function applyFilters(
+  owner: GitPlace,
+  checkout: GitPlace,
+  commit: string,
+  names: Set<string>,
+): Promise<void> {
+  if (names.size === 0) return;
+  const wanted = await filtersOf(checkout, await gitList(checkout, ["ls-files", "-z"]), names);
+  for (const [path, name] of await filtersOf(owner, [...wanted.keys()], names)) {
+    const file = join(checkout.root, path);
+    if (wanted.get(path) !== name || !lstatSync(file).isFile()) continue;
+    writeFileSync(file, await gitBytes(owner, ["cat-file", "--filters", `${commit}:${path}`]));
+  }
+}
+
+/** A checkout has its own way to LFS files. */
+async function filterNames(owner: GitPlace): Promise<Set<string>> {
+  const query = ["config", "--name-only", "--get-regexp", "^filter\\..*\\.(smudge|process)$"];
+  const names = (await tryGit(owner, query)).stdout.toString().match(/(?<=^filter\.).*(?=\.\w+$)/gm) ?? [];
+  return new Set(names.filter((name) => name !== "lfs"));
+}
+
+async function filtersOf(place: GitPlace, paths: string[], names: Set<string>): Promise<Map<string, string>> {
+  const input = paths.map((path) => `${path}\0`).join("");
+  const fields = await gitList(place, ["check-attr", "-z", "--stdin", "filter"], { input });
+  const filters = paths.map((path, index) => [path, fields[index * 3 + 2] ?? ""] as const);
+  return new Map(filters.filter(([, name]) => names.has(name)));
+}
+
+/** Outranks every `.gitattributes`, so that a file's bytes are those of the commit. */
+const rawAttributes = "* -text -eol -crlf -ident -working-tree-encoding\n";
+
+interface GitFolder {
+  /** The git folder whose objects are borrowed. */
+  source: string;
+  commit: string;
+  /** Lines of `packed-refs`. */
+  tags?: string;
+}
+
+/** Writes a git folder with HEAD at the commit. The source repository knows nothing of it. */
+function writeGitFolder(folder: string, { source, commit, tags = "" }: GitFolder): void {
+  const files = {
+    HEAD: `${commit}\n`,
+    config: config(source, commit),
+    "packed-refs": tags,
+    "info/attributes": rawAttributes,
+    "objects/info/alternates": `${join(source, "objects")}\n`,
+  };
+  mkdirSync(join(folder, "refs"), { recursive: true });
+  for (const [name, text] of Object.entries(files)) {
+    const file = join(folder, name);
+    if (unlessMissing(() => readFileSync(file, "utf8")) === text) continue;
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text);
+  }
+  unlessMissing(() => copyFileSync(join(source, "shallow"), join(folder, "shallow")));
+}
+
+/** LFS is the only filter, and it reads only the source's own store. */
+function config(source: string, commit: string): string {
+  const posix = process.platform !== "win32";
+  return `[core]
+repositoryformatversion = 1
+filemode = ${posix}
+symlinks = ${posix}
+longpaths = true
+[extensions]
+objectformat = ${commit.length === 64 ? "sha256" : "sha1"}
+[filter "lfs"]
+process = git-lfs filter-process
+required = true
+[lfs]
+storage = ${JSON.stringify(join(source, "lfs"))}
+url = ${JSON.stringify(pathToFileURL(source).href)}
+`;
+}
+
+/** The Owner's copy of a repository or submodule. */
+interface Origin {
+  root: string;
+  gitDir: string;
+}
+
+/**
+ * The Owner's copy of a submodule that holds the commit. A URL in the change is never fetched.
+ * Null for a nested repository that was committed by accident: a clone leaves that empty too.
+ */
+async function findSubmodule(parent: Origin, path: string, commit: string): Promise<Origin | null> {
+  const root = join(parent.root, path);
+  const name = await submoduleName(parent, path);
+  const copies = [await gitFolderOf(root), name && join(parent.gitDir, "modules", name)];
+  for (const gitDir of copies) {
+    if (gitDir && existsSync(gitDir) && (await findCommit({ root: gitDir, gitDir }, commit))) {
+      return { root, gitDir };
+    }
+  }
+  if (!name) return null;
+  throw new AssayError(
+    "submodule_missing",
+    `The submodule ${path} has no local copy of commit ${commit.slice(0, 12)}.`,
+    "Run `git submodule update --init --recursive`, or `git fetch` inside it.",
+  );
+}
+
+async function gitFolderOf(root: string): Promise<string | null> {
+  if (!existsSync(join(root, ".git"))) return null;
+  const { exitCode, stdout } = await tryGit({ root }, [
+    "rev-parse",
+    "--path-format=absolute",
+    "--git-common-dir",
+  ]);
+  return exitCode === 0 ? stdout.toString().trim() : null;
+}
+
+async function submoduleName({ root, gitDir }: Origin, path: string): Promise<string | null> {
+  const listed = await submodulesIn({ root: gitDir, gitDir }, join(root, ".gitmodules"));
+  return listed.find((submodule) => submodule.path === path)?.name ?? null;
 }

@@ -3,19 +3,53 @@ import {
   type Contract,
   contractHash,
   namedChecks,
+  type Render,
   tiedCriteria,
 } from "../../contract/contract.ts";
 import type { LeftOut } from "../../contract/left-out.ts";
-import { clip } from "../../platform/text.ts";
+import { clip, clipMiddle, counted } from "../../platform/text.ts";
 import { gapFields, noteGap, verdictGaps } from "../../protocol/gaps.ts";
-import type { CheckResult, Finding, Outcome, Verdict, Witness } from "../../protocol/verdict.ts";
+import type {
+  CheckResult,
+  Finding,
+  Gap,
+  Outcome,
+  ScreenshotPair,
+  TestFailure,
+  Verdict,
+  Witness,
+} from "../../protocol/verdict.ts";
 import { isSourcePath } from "../change/paths.ts";
-import type { Change, Comparison } from "./comparison.ts";
-import { changeFindings, isOpen, withAccepted } from "./findings.ts";
-import { choiceGaps, idleCheckGaps, interfaceGaps, unrunTestGaps, witnessGaps } from "./gaps.ts";
-import { judgesStyle } from "./guards.ts";
+import { viewsOf } from "../render/measurements.ts";
+import type { TestResult } from "../reports/report.ts";
+import type { CheckRun } from "../running/check-run.ts";
+import {
+  type Change,
+  type Comparison,
+  compareRuns,
+  idsWith,
+  isGreen,
+  settleFlaky,
+  type TestChanges,
+  testsOf,
+} from "./comparison.ts";
+import {
+  allowedFindings,
+  changeFindings,
+  disarmedFindings,
+  flakyFindings,
+  goneFindings,
+  guardedFindings,
+  isOpen,
+  laterStepFindings,
+  unloadedFindings,
+  unreadBaseFindings,
+  withAccepted,
+} from "./findings.ts";
+import { checkGaps, choiceGaps, idleCheckGaps, interfaceGaps, unrunTestGaps, witnessGaps } from "./gaps.ts";
+import { guardEffect, hidesOldFailure, judgesStyle } from "./guards.ts";
+import { type Circumstances, hindranceOf, nothingPassed, type Ruling, ruleOn } from "./outcome.ts";
 import { criterionState, isProven, sharedChecks, sharersOf, witnessesOf } from "./proof.ts";
-import { notRunResult, weighCheck } from "./weigh.ts";
 
 const listedWitnesses = 20;
 const worstFirst: Outcome[] = ["fail", "inconclusive", "review"];
@@ -128,4 +162,186 @@ function listed(witnesses: Witness[]): Witness[] {
 function sizeOf({ files, guarded }: Change): Verdict["change"] {
   const sourceFiles = files.filter(({ path }) => isSourcePath(path)).length;
   return { files: files.length, sourceFiles, guardedFiles: guarded.length };
+}
+
+/** All that the runs of one check come to. */
+function weighCheck(
+  runs: Comparison,
+  change: Change,
+  circumstances: Circumstances,
+): { result: CheckResult; findings: Finding[]; gaps: Gap[]; isBent: boolean } {
+  const { check } = runs;
+  const { candidate, flaky } = settleFlaky(runs);
+  const comparison = { ...runs, candidate: check.hidden === null ? candidate : silenced(candidate) };
+  const tests = compareRuns(comparison.base, comparison.candidate);
+  const own = unlessExcused(comparison, tests, ruleOn(comparison, tests, circumstances));
+  const hindrance = own.outcome === "pass" || own.outcome === "review" ? hindranceOf(runs, change) : null;
+  const doubts = withAccepted(
+    [
+      ...disarmedFindings(runs, change),
+      ...(hindrance ? [] : guardFindings(runs, tests, change)),
+      ...unreadBaseFindings(runs, change),
+      ...(own.forgiven || own.outcome === "review"
+        ? [...laterStepFindings(runs), ...unloadedFindings(runs, change)]
+        : []),
+      ...flakyFindings(check, flaky, change),
+    ],
+    circumstances.accepted,
+  );
+  const held = hindrance ?? heldBack(own, doubts);
+  // Whatever was accepted or forgiven, a suite passes only if one of its tests does.
+  const isHollow = candidate.report.state !== "none" && idsWith("passed", candidate).size === 0;
+  const ruling = held.outcome === "pass" && isHollow ? nothingPassed(comparison) : held;
+  return {
+    result: checkResult(comparison, tests, ruling),
+    findings: [...doubts, ...(own.findings ?? [])],
+    gaps: checkGaps(comparison, ruling),
+    isBent: hidesOldFailure(runs),
+  };
+}
+
+const lacksService = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|connection refused|could not connect|no such host/i;
+
+/** Nobody chose an extra check, so it decides nothing where it cannot run, or was red and has got no worse. */
+function unlessExcused({ check, base, candidate }: Comparison, tests: TestChanges, ruling: Ruling): Ruling {
+  if (!check.extra || ruling.outcome === "pass" || ruling.outcome === "skipped") return ruling;
+  const leftOut = (why: string): Ruling => ({ outcome: "skipped", summary: why + ruling.summary });
+  const neverRan = !base && (candidate.stage === "setup" || candidate.trouble === "tool_missing");
+  if (ruling.outcome === "inconclusive" || neverRan) return leftOut("");
+
+  const { regressed, notRun, newlyFailing, stillPassing } = tests;
+  const passed = idsWith("passed", base);
+  const hasLostTest =
+    [...regressed, ...notRun].some(({ id }) => passed.has(id)) ||
+    (passed.size > 0 && (stillPassing.length === 0 || newlyFailing.some(({ loadFailure }) => loadFailure)));
+  if (hasLostTest) return ruling;
+  if (base && !isGreen(base)) return leftOut("It did not pass on the base either. ");
+  const needsService =
+    newlyFailing.length > 0 && newlyFailing.every(({ message = "" }) => lacksService.test(message));
+  return needsService ? leftOut("Its new tests need a service that does not answer. ") : ruling;
+}
+
+function guardFindings(comparison: Comparison, tests: TestChanges, change: Change): Finding[] {
+  const { dependent, gone, allowed } = guardEffect(comparison, tests, change);
+  return [
+    ...goneFindings(comparison, gone, change),
+    ...guardedFindings(comparison, dependent, change),
+    ...allowedFindings(comparison.check, allowed),
+  ];
+}
+
+function heldBack(ruling: Ruling, doubts: Finding[]): Ruling {
+  const doubt = doubts.find(isOpen);
+  if (!doubt || ruling.outcome !== "pass") return ruling;
+  return {
+    ...ruling,
+    outcome: "review",
+    summary: `${ruling.summary} A ${doubt.kind} finding holds it back.`,
+  };
+}
+
+/** A hidden check's run without any text that could quote its files. */
+function silenced(run: CheckRun): CheckRun {
+  if (run.stage !== "check") return run;
+  const { report } = run;
+  const problem = "it was cut short or cannot be read";
+  if (report.state === "none") return { ...run, output: "" };
+  const tests = report.tests.map((test) => ({ ...test, message: undefined }));
+  return { ...run, output: "", report: { ...report, tests, ...(report.state === "broken" && { problem }) } };
+}
+
+const listedFailures = 30;
+
+function checkResult(
+  comparison: Comparison,
+  changes: TestChanges,
+  { outcome, summary }: Ruling,
+): CheckResult {
+  const { check, candidate } = comparison;
+  const count = (status: TestResult["status"]) =>
+    testsOf(candidate).filter((test) => test.status === status).length;
+  // It goes without saying that nothing was measured on a page that did not load.
+  const shown = check.render ? { ...changes, notRun: [] } : changes;
+  const reported = candidate.report.state !== "none";
+  return {
+    id: check.id,
+    command: check.run,
+    outcome,
+    summary,
+    coverage: [check.covers, coverage(comparison), ...furtherRuns(comparison)].filter(Boolean).join("; "),
+    tests: reported ? { passed: count("passed"), failed: count("failed"), skipped: count("skipped") } : null,
+    stillPassing: changes.stillPassing.length,
+    failures: check.hidden === null ? failures(shown) : failures(shown).map(nameOnly),
+    output: outcome === "pass" ? "" : candidate.output,
+    log: check.hidden === null ? candidate.log : null,
+    ...(check.render && { screenshots: screenshots(check.render, comparison) }),
+  };
+}
+
+function screenshots(render: Render, { base, candidate }: Comparison): ScreenshotPair[] {
+  return viewsOf(render).map(({ page, viewport }) => {
+    const fileOf = (run: CheckRun | null) =>
+      run?.screenshots?.find((each) => each.page === page && each.viewport === viewport)?.file ?? null;
+    return { page, viewport, base: fileOf(base), candidate: fileOf(candidate) };
+  });
+}
+
+/** For a check whose `when` matches no changed file. That excuses none that a criterion names. */
+function notRunResult({ id, run, when }: Check, isNamed: boolean): CheckResult {
+  const outcome = isNamed ? "inconclusive" : "skipped";
+  const summary = isNamed
+    ? "A criterion names it, and it did not run."
+    : `No changed file matches ${when.join(", ")}.`;
+  const nothing = { tests: null, failures: [], output: "", log: null };
+  return { id, command: run, outcome, summary, coverage: "not run", ...nothing };
+}
+
+function coverage({ check, base, candidate }: Comparison): string {
+  const { stage, report, unobserved } = candidate;
+  if (stage !== "check") return `not run: ${stage} failed`;
+  if (check.render && report.state === "none") return "no page was measured";
+  if (unobserved) return "exit code only: Assay's reporter broke the command, so it ran without";
+  if (report.state === "none") return "exit code only: the command gave no report of its tests";
+  const read = `${counted(report.tests.length, "test")} read from ${report.runners.join(", ")}`;
+  return testsOf(base).length > 0
+    ? `${read}, each compared with the base`
+    : `${read}; the base reported none`;
+}
+
+function furtherRuns({ check, oldTests, newTests }: Comparison): string[] {
+  return [
+    ...(check.render ? renderScope(check.render) : []),
+    ...(check.hidden === null ? [] : ["with the Owner's hidden files"]),
+    ...(oldTests && !oldTests.known ? ["also run with the base's guarded files"] : []),
+    ...(newTests ? ["the change's tests also run on the base"] : []),
+  ];
+}
+
+function renderScope({ pages, viewports, skip, ignore }: Render): string[] {
+  return [
+    `${clip(pages.join(", "), 300)} at ${viewports.join(", ")}, as loaded, with nothing clicked or typed`,
+    ...(skip.length > 0 ? [`not measured: ${skip.join(", ")}`] : []),
+    ...(ignore.length > 0 ? [`ignored: ${clip(ignore.join(", "), 300)}`] : []),
+  ];
+}
+
+function nameOnly({ test, change }: TestFailure): TestFailure {
+  return { test, change, message: "" };
+}
+
+function failures({ regressed, newlyFailing, stillFailing, notRun }: TestChanges): TestFailure[] {
+  const listed = (tests: TestResult[], change: TestFailure["change"]) =>
+    tests.slice(0, listedFailures).map(({ name, message = "", file, line }) => ({
+      test: clip(name, 300),
+      change,
+      message: change === "not_run" ? "" : clipMiddle(message, 800),
+      file,
+      line,
+    }));
+  return [
+    ...listed(regressed, "regressed"),
+    ...listed(newlyFailing, "new"),
+    ...listed(stillFailing, "still_failing"),
+    ...listed(notRun, "not_run"),
+  ].slice(0, listedFailures);
 }

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Render } from "../../contract/contract.ts";
 import { oneLine } from "../../platform/text.ts";
-import { type RawTest, separator } from "../reports/reading.ts";
 import type { Fault } from "../reports/report.ts";
+import { type RawTest, separator } from "../reports/report.ts";
 
 const starts = ["the app starts"];
 

@@ -2,8 +2,8 @@ import { appendFileSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import { unlessMissing } from "../../platform/files.ts";
-import { type Chunks, chunksOf, sizeProblem } from "./files.ts";
-import type { Reading } from "./reading.ts";
+import type { Reading } from "./report.ts";
+import { type Chunks, chunksOf, sizeProblem } from "./report.ts";
 
 type Declaration = NonNullable<Check["report"]>;
 

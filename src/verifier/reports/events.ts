@@ -2,8 +2,8 @@ import { readdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import * as z from "zod";
 import { parseJson } from "../../platform/jsonl.ts";
-import { sizeProblem } from "./files.ts";
-import type { Reading } from "./reading.ts";
+import type { Reading } from "./report.ts";
+import { sizeProblem } from "./report.ts";
 
 /** What hooks write: one JSON line each, every process to a fresh file whose name starts with the time. */
 const eventSchema = z.discriminatedUnion("event", [

@@ -1,6 +1,6 @@
 import { SaxesParser } from "saxes";
-import type { Chunks } from "./files.ts";
-import { messageLimit, type RawTest, type Reading } from "./reading.ts";
+import type { Chunks } from "./report.ts";
+import { messageLimit, type RawTest, type Reading } from "./report.ts";
 
 type Attributes = Record<string, string | undefined>;
 

@@ -1,3 +1,7 @@
+import { createReadStream, statSync } from "node:fs";
+import { isAbsolute, posix, relative } from "node:path";
+import { clip } from "../../platform/text.ts";
+
 /** One of several things that a test found wrong. Its `kind` is the same wherever it is found again. */
 export interface Fault {
   kind: string;
@@ -49,3 +53,106 @@ export type Report = {
   /** Cut short, malformed or too large. `tests` are those that could still be read. */
   | ({ state: "broken"; problem: string } & Heard)
 );
+
+/** A test as its runner tells of it, before it has an identity. */
+export interface RawTest extends Omit<TestResult, "id" | "name" | "file"> {
+  /** Its suites' names, then its own. Empty for a whole file. */
+  path: string[];
+  /** Absolute, or relative to the check's folder. */
+  file?: string;
+  /** What its name is unique in, if that is not its file: a Go package or a crate. */
+  scope?: string;
+}
+
+/** What one process or one report file said. */
+export interface Reading {
+  runner: string;
+  tests: RawTest[];
+  /** A sentence on why it is not whole. */
+  problem?: string;
+  /** Assertion functions that did not fail when the canary called them. */
+  disarmed?: string[];
+  isolated?: boolean;
+}
+
+interface Place {
+  /** The checkout's path in each of its spellings. */
+  roots: string[];
+  /** The check's folder, relative to the checkout. */
+  cwd: string;
+}
+
+export const messageLimit = 2000;
+export const separator = " › ";
+
+export function assembleReport(readings: Reading[], place: Place): Report {
+  if (readings.length === 0) return { state: "none" };
+  const runners = [...new Set(readings.map(({ runner }) => runner))].sort();
+  const raw = readings.flatMap(({ tests }) => tests);
+  const tests = identify(raw, place);
+  const problem = readings.find((reading) => reading.problem)?.problem;
+  const disarmed = [...new Set(readings.flatMap((reading) => reading.disarmed ?? []))].sort();
+  const isolated = readings.every((reading) => reading.isolated);
+  const facts = { runners, tests, ...(disarmed.length > 0 && { disarmed }), ...(isolated && { isolated }) };
+  return problem ? { state: "broken", ...facts, problem } : { state: "whole", ...facts };
+}
+
+/** An identity is the scope or file, and the names. Only tests that share both are numbered, in their order. */
+function identify(tests: RawTest[], place: Place): TestResult[] {
+  const uniqueId = numbering();
+  const files = new Map<string, string | undefined>();
+  const portable = (text: string) => place.roots.reduce((rest, root) => rest.replaceAll(root, "."), text);
+  return tests.map((raw) => {
+    const { path, status, file: written, scope, line, message, loadFailure, blocks, faults } = raw;
+    if (written && !files.has(written)) files.set(written, inCheckout(written, place));
+    const file = written && files.get(written);
+    const title = portable(path.join(separator));
+    const name = title || file || "(unnamed)";
+    const home = scope ?? file;
+    const test: TestResult = { id: uniqueId(home && title ? home + separator + title : name), name, status };
+    if (file) test.file = file;
+    if (file && line) test.line = line;
+    if (message) test.message = clip(portable(message).trim(), messageLimit);
+    if (loadFailure) test.loadFailure = true;
+    if (blocks !== undefined) test.blocks = blocks;
+    if (faults)
+      test.faults = faults.map(({ kind, text }) => ({ kind: portable(kind), text: portable(text) }));
+    if (raw.skippedParts) test.skippedParts = raw.skippedParts;
+    return test;
+  });
+}
+
+function numbering(): (id: string) => string {
+  const uses = new Map<string, number>();
+  return function unique(id: string): string {
+    const count = (uses.get(id) ?? 0) + 1;
+    uses.set(id, count);
+    return count === 1 ? id : unique(`${id} #${count}`);
+  };
+}
+
+/** Undefined for a file outside the checkout, whose path would differ from run to run. */
+function inCheckout(file: string, { roots, cwd }: Place): string | undefined {
+  const slashed = (path: string) => path.replaceAll("\\", "/");
+  const paths = isAbsolute(file)
+    ? roots.map((root) => slashed(relative(root, file)))
+    : [posix.join(cwd, slashed(file))];
+  return paths.find((path) => !path.startsWith("../") && !isAbsolute(path));
+}
+
+/** A report's text, piece by piece. */
+export type Chunks = AsyncIterable<string> | Iterable<string>;
+
+const limitMegabytes = 64;
+
+/** A problem when the reports of one check are too large together. It reads none of them. */
+export function sizeProblem(files: string[]): string | undefined {
+  const bytes = files.reduce((sum, file) => sum + statSync(file).size, 0);
+  if (bytes <= limitMegabytes * 2 ** 20) return undefined;
+  return `The report is larger than the limit of ${limitMegabytes} MB. Leave captured output out of it, or split the check.`;
+}
+
+export async function* chunksOf(file: string): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  for await (const bytes of createReadStream(file)) yield decoder.decode(bytes, { stream: true });
+}

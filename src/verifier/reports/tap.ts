@@ -1,6 +1,5 @@
 import { type FinalResults, Parser, type Result } from "tap-parser";
-import type { Chunks } from "./files.ts";
-import type { RawTest, Reading } from "./reading.ts";
+import type { Chunks, RawTest, Reading } from "./report.ts";
 
 export async function readTap(chunks: Chunks): Promise<Reading> {
   const parser = new Parser();

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import * as z from "zod";
 import { unlessMissing } from "../../platform/files.ts";
-import type { RawTest, Reading } from "../reports/reading.ts";
+import type { RawTest, Reading } from "../reports/report.ts";
 import type { Recording } from "./relay.ts";
 
 const built = { manifest_path: z.string(), target: z.object({ src_path: z.string() }) };

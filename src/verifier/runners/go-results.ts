@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { unlessMissing } from "../../platform/files.ts";
-import { messageLimit, type RawTest, type Reading } from "../reports/reading.ts";
+import { messageLimit, type RawTest, type Reading } from "../reports/report.ts";
 import type { Recording } from "./relay.ts";
 
 /** The events of `go test -json`, and the relay's `folder` and `end`. */

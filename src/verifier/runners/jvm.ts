@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { chunksOf, sizeProblem } from "../reports/files.ts";
-import type { RawTest, Reading } from "../reports/reading.ts";
+import { chunksOf, type RawTest, type Reading, sizeProblem } from "../reports/report.ts";
 import { type Environment, type Runner, type Site, writeHooks } from "./runner.ts";
 
 /** A build tool that leaves a JUnit file for each test class, wherever it is called from. */
@@ -24,7 +23,7 @@ interface BuildTool {
 
 const sourceKinds = { java: "java", kotlin: "kt", groovy: "groovy", scala: "scala" };
 
-export function jvmRunner(tool: BuildTool): Runner {
+function jvmRunner(tool: BuildTool): Runner {
   const marker = `${tool.name}-start`;
   return {
     arm(site, env) {
@@ -102,3 +101,33 @@ function mishaps(output: string, { name, compilerFailed, compilerError, crashed 
     : undefined;
   return failures.size > 0 || problem ? [{ runner: name, tests: [...failures.values()], problem }] : [];
 }
+
+export const mavenRunner = jvmRunner({
+  name: "maven",
+  manifests: ["pom.xml"],
+  voice: /^\[INFO\] (Scanning for projects|BUILD )/m,
+  outputFolder: "target",
+  // Surefire's and Failsafe's, also where a project has renamed their folders.
+  reports: "*/TEST-*.xml",
+  compilerFailed: /^\[ERROR\] Failed to execute goal .*Compilation failure/m,
+  compilerError:
+    /^\[ERROR\] (?:file:\/\/)?(?<file>(?:\/|\w:).+?\.(?:java|kt)): ?[[(]?(?<line>\d+)[,:] ?\d+[\])]? (?<message>.*)/gm,
+  crashed: /^\[ERROR\] .*The forked VM terminated without properly saying goodbye/m,
+});
+
+/** The Owner's daemon would outlive the check, and a result from the build cache was not run here. */
+const isolated = "-Dorg.gradle.daemon=false -Dorg.gradle.caching=false";
+
+export const gradleRunner = jvmRunner({
+  name: "gradle",
+  manifests: ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"],
+  voice: /^> Task :/m,
+  outputFolder: "build",
+  reports: "test-results/**/TEST-*.xml",
+  compilerFailed: /^Execution failed for task '[^']*:compile/m,
+  compilerError:
+    /^(?:e: file:\/\/)?(?<file>(?:\/|\w:[\\/]).+?\.(?:java|kt)):(?<line>\d+):(?: error:|\d+) (?<message>.*)/gm,
+  crashed:
+    /^\s*> (Test process encountered an unexpected problem|Process 'Gradle Test Executor \d+' finished with non-zero)/m,
+  extend: (env) => ({ ...env, GRADLE_OPTS: `${env.GRADLE_OPTS ?? ""} ${isolated}`.trim() }),
+});

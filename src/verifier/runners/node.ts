@@ -15,8 +15,7 @@ import vitestLoader from "./hooks/node/vitest-loader.mjs?raw";
 import vitestSetup from "./hooks/node/vitest-setup.mjs?raw";
 import yarn from "./hooks/node/yarn.cjs?raw";
 import scope from "./hooks/scope.cjs?raw";
-import { type Runner, writeHooks } from "./runner.ts";
-import { withEntry } from "./shims.ts";
+import { type Runner, withEntry, writeHooks } from "./runner.ts";
 
 const files = {
   "canary.cjs": canary,

@@ -4,16 +4,31 @@ import { stripVTControlCharacters } from "node:util";
 import type { Check } from "../../contract/contract.ts";
 import { watchDeclaredReport } from "../reports/declared.ts";
 import { readEvents } from "../reports/events.ts";
-import { assembleReport } from "../reports/reading.ts";
-import type { Report, Scope } from "../reports/report.ts";
-import { cargoRunner } from "./cargo.ts";
-import { goRunner } from "./go.ts";
-import { gradleRunner } from "./gradle.ts";
-import { mavenRunner } from "./maven.ts";
+import { assembleReport, type Report, type Scope } from "../reports/report.ts";
+import cargoCommand from "./hooks/relay/cargo.cjs?raw";
+import cargoExec from "./hooks/relay/cargo-runner.sh?raw";
+import goCommand from "./hooks/relay/go.cjs?raw";
+import goExec from "./hooks/relay/go-exec.sh?raw";
+import rustdoc from "./hooks/relay/rustdoc.sh?raw";
+import { gradleRunner, mavenRunner } from "./jvm.ts";
 import { nodeRunner } from "./node.ts";
 import { pythonRunner } from "./python.ts";
-import { type Environment, type Runner, type Site, writeHooks } from "./runner.ts";
-import { saveVariables } from "./shims.ts";
+import { relayRunner } from "./relay.ts";
+import { type Environment, type Runner, type Site, saveVariables, writeHooks } from "./runner.ts";
+
+const goRunner = relayRunner({
+  program: "go",
+  runner: "go test",
+  files: { "command.cjs": goCommand, "exec.sh": goExec },
+  read: async (recording) => (await import("./go-results.ts")).readGo(recording),
+});
+
+const cargoRunner = relayRunner({
+  program: "cargo",
+  runner: "cargo test",
+  files: { "command.cjs": cargoCommand, "runner.sh": cargoExec, "rustdoc.sh": rustdoc },
+  read: async (recording, output) => (await import("./cargo-results.ts")).readCargo(recording, output),
+});
 
 /** All are armed for every check, since nobody knows what is behind `npm test` or `make test`. */
 const runners: Runner[] = [nodeRunner, pythonRunner, goRunner, cargoRunner, mavenRunner, gradleRunner];
@@ -42,7 +57,7 @@ const summaries: Record<string, RegExp> = {
   maven: /\bTests run: [1-9]\d*, Failures: \d+, Errors: \d+, Skipped: /,
 };
 
-export interface Observation {
+interface Observation {
   /** The whole environment to run the check with. */
   env: Environment;
   /** Call it once the command has ended. A declared report replaces what the runners said, apart from the canary. */

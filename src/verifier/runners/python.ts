@@ -7,8 +7,7 @@ import pytest from "./hooks/python/assay_pytest.py?raw";
 import startup from "./hooks/python/assay_startup.py?raw";
 import unittest from "./hooks/python/assay_unittest.py?raw";
 import customize from "./hooks/python/customize.py?raw";
-import { type Runner, type Site, writeHooks } from "./runner.ts";
-import { withEntry } from "./shims.ts";
+import { type Runner, type Site, withEntry, writeHooks } from "./runner.ts";
 
 const files = {
   "assay_events.py": events,

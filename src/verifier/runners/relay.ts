@@ -3,13 +3,12 @@ import { delimiter, join } from "node:path";
 import type * as z from "zod";
 import { unlessMissing } from "../../platform/files.ts";
 import { parseJson } from "../../platform/jsonl.ts";
-import { sizeProblem } from "../reports/files.ts";
-import type { Reading } from "../reports/reading.ts";
+import type { Reading } from "../reports/report.ts";
+import { sizeProblem } from "../reports/report.ts";
 import relay from "./hooks/relay/relay.cjs?raw";
 import shim from "./hooks/relay/shim.sh?raw";
 import scope from "./hooks/scope.cjs?raw";
-import { type Runner, type Site, writeHooks } from "./runner.ts";
-import { shimScript } from "./shims.ts";
+import { type Runner, type Site, shimScript, writeHooks } from "./runner.ts";
 
 /** The files that one test command left behind. */
 export interface Recording {

@@ -1,7 +1,13 @@
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { join, posix } from "node:path";
 import * as z from "zod";
 import type { Check } from "../../contract/contract.ts";
+import { hiddenFolder } from "../../contract/hidden.ts";
+import { ranOutOfSpace } from "../../platform/disk.ts";
+import type { Repository } from "../../platform/repository.ts";
+import type { CommandResult } from "../../platform/shell.ts";
+import { ensureParents, remove } from "../checkout/slot.ts";
 import type { Report, Scope } from "../reports/report.ts";
-import type { Overlay } from "./overlay.ts";
 
 /** One run of one check. Its report's `scope` says how much of `files` and `untilFailure` took effect. */
 export interface Trial extends Scope {
@@ -79,3 +85,69 @@ export type Attempt = Omit<CheckRun, "key" | "endedAt" | "log" | "screenshots"> 
   /** For the log alone. */
   details?: string;
 };
+
+/** Files to lay over a checkout. */
+export type Overlay = { path: string; bytes: Buffer; mode: number }[];
+
+const namesScriptNext = /^(run|run-script|yarn|pnpm|make|just|task|-[mke])$/;
+
+/** A check's hidden files, read once so that the cache key and the run see the same bytes. */
+export function readOverlay(repository: Repository, check: Check): Overlay {
+  const folder = hiddenFolder(repository, check);
+  if (!folder) return [];
+  const place = placeFor(check, folder.files);
+  return folder.files.map((file) => {
+    const source = join(folder.path, file);
+    return { path: posix.join(place, file), bytes: readFileSync(source), mode: statSync(source).mode };
+  });
+}
+
+/** The checkout's root, unless the command looks for a folder of the overlay's name that would then be missing. */
+function placeFor({ run, cwd, hidden }: Check, files: string[]): string {
+  const name = hidden ?? ".";
+  const holds = (folder: string) => files.some((file) => file.startsWith(`${folder}/`));
+  const words = run.split(/[\s"'=;&|()]+/).map((word) => posix.normalize(word.replaceAll("\\", "/")));
+  const isNamed = words.some(
+    (word, index) =>
+      word.startsWith(`${name}/`) || (word === name && !namesScriptNext.test(words[index - 1] ?? "")),
+  );
+  if (!isNamed || holds(posix.join(cwd, name))) return ".";
+  return holds(name) ? cwd : posix.join(cwd, name);
+}
+
+/** Replaces whatever is in the way, so that no link of the candidate leads a file elsewhere. */
+export function layOverlay(checkout: string, overlay: Overlay): void {
+  for (const { path, bytes, mode } of overlay) {
+    ensureParents(checkout, path);
+    remove(join(checkout, path));
+    writeFileSync(join(checkout, path), bytes, { mode });
+  }
+}
+
+/** "Command not found" from a POSIX shell and from cmd.exe. */
+const notFoundExitCodes = [127, 9009];
+const toolMissing =
+  /^\S*python[\d.]*(\.exe)?: No module named |is not recognized as an internal or external command|^make.*Error 127$/m;
+const networkDown =
+  /\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ECONNRESET|ETIMEDOUT|ENETUNREACH|E50[234])\b|Could not resolve host|Temporary failure in name resolution|Failed to establish a new connection|Network is unreachable|dial tcp|error sending request|tcp connect error/;
+/** Maven, Gradle, Cargo and Go fetch while they test, and say so in words that no test would use. */
+const fetchFailed =
+  /^\[ERROR\] .*Could not transfer (artifact|metadata)|^\s*> Could not (GET|HEAD) 'http|^warning: spurious network error|^(go: |\S+\.go:\d+:\d+: ).*: Get "http.*dial tcp/m;
+
+interface Context {
+  /** A runner reported tests, so the tool was there. */
+  reported: boolean;
+  /** The command fetches packages. A test's own connection errors are failures like any other. */
+  installs: boolean;
+  folder: string;
+}
+
+/** Why a command failed, if that may have nothing to do with the code. */
+export function troubleOf({ ended, exitCode, output }: CommandResult, context: Context): Trouble | null {
+  if (ended === "timed_out") return "timed_out";
+  if (exitCode === 0) return null;
+  if (ranOutOfSpace(output, context.folder)) return "disk_full";
+  if (context.reported) return null;
+  if (notFoundExitCodes.includes(exitCode ?? 0) || toolMissing.test(output)) return "tool_missing";
+  return fetchFailed.test(output) || (context.installs && networkDown.test(output)) ? "network" : null;
+}

@@ -1,17 +1,26 @@
-import { join } from "node:path";
+import { rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Check } from "../../contract/contract.ts";
+import { findBrowser } from "../../platform/browser.ts";
+import { digest } from "../../platform/digest.ts";
 import { withLease } from "../../platform/lease.ts";
-import { remove } from "../checkout/files.ts";
-import { openCheckout, type WarmCheckout } from "../checkout/prepare.ts";
+import { maskAll } from "../../platform/masking.ts";
+import { makeFolder, type Repository } from "../../platform/repository.ts";
+import { openCheckout, runSteps, type StepFailure, type WarmCheckout } from "../checkout/prepare.ts";
 import { planCheckout, type Recipe } from "../checkout/recipe.ts";
-import type { Slot } from "../checkout/slot.ts";
-import { runSteps, type StepFailure } from "../checkout/steps.ts";
+import { readCached, remove, type Slot, writeCached } from "../checkout/slot.ts";
 import type { Workbench } from "../workbench.ts";
-import type { Attempt, CheckRun, Trial } from "./check-run.ts";
-import { layOverlay, type Overlay, readOverlay } from "./overlay.ts";
-import { findRun, recordRun, runKey } from "./result-cache.ts";
+import {
+  type Attempt,
+  type CheckRun,
+  checkRunSchema,
+  layOverlay,
+  type Overlay,
+  readOverlay,
+  type Trial,
+  troubleOf,
+} from "./check-run.ts";
 import { blamesReporter, runCheck } from "./run-check.ts";
-import { troubleOf } from "./trouble.ts";
 
 /** Runs trials one at a time, from the cache where it can. Nothing that one call wrote reaches the next. */
 export interface TrialRunner {
@@ -140,4 +149,88 @@ function stoppedBy(failure: StepFailure, slot: Slot): Attempt {
     folder: slot.privateDir,
   });
   return { stage, command, exitCode, trouble, report: { state: "none" }, unobserved: false, output };
+}
+
+/** Raise it when a stored run would now be read differently. */
+const formatVersion = 6;
+const outputTailLength = 4000;
+
+/** Covers what can change a run, and leaves out what only changes how it is judged. */
+function runKey(
+  { contract, shell }: Workbench,
+  { tree, setupKey }: Recipe,
+  { check, overlay = [], repeat = 0, timeoutMs = check.timeoutMs, files, untilFailure }: Trial,
+  hidden: Overlay,
+): string {
+  const { id, run, cwd, report, render } = check;
+  const laid = [hidden, overlay].map((some) =>
+    some.map(({ path, bytes, mode }) => [path, bytes.toString("base64"), mode]),
+  );
+  const surroundings = [setupKey, contract.build, shell.reach, shell.sandboxed, process.env.PATH];
+  const rendering = render ? [render, browserVersion()] : [];
+  return digest([
+    formatVersion,
+    tree,
+    surroundings,
+    id,
+    run,
+    cwd,
+    timeoutMs,
+    report,
+    laid,
+    repeat,
+    [files?.toSorted() ?? null, untilFailure ?? false],
+    ...rendering,
+    ...(contract.read ?? []),
+  ]);
+}
+
+/** Base and candidate must be drawn by the same browser. */
+function browserVersion(): string | null {
+  const browser = findBrowser();
+  return typeof browser === "string" ? `${browser} ${statSync(browser).mtimeMs}` : null;
+}
+
+function findRun(repository: Repository, key: string): CheckRun | null {
+  return readCached(runFile(repository, key), checkRunSchema);
+}
+
+/** Stores the log, and caches the run unless it may say more of the machine than of the tree. */
+function recordRun(repository: Repository, key: string, found: Attempt): CheckRun {
+  const { pictures, details, ...attempt } = maskAll(found);
+  const { stage, trouble, output } = attempt;
+  const log = join(repository.stateDir, "logs", `${key}.log`);
+  const run: CheckRun = {
+    ...attempt,
+    key,
+    endedAt: Date.now(),
+    log,
+    output: output.trimEnd().slice(-outputTailLength),
+  };
+  if (trouble === "disk_full") return run;
+  makeFolder(dirname(log));
+  writeFileSync(log, details ? `${output}\n${details}` : output, { mode: 0o600 });
+  run.screenshots = pictures?.map(({ page, viewport, png }, index) => {
+    const file = join(repository.stateDir, "screenshots", `${key}-${index + 1}-${viewport}.png`);
+    makeFolder(dirname(file));
+    writeFileSync(file, png, { mode: 0o600 });
+    return { page, viewport, file };
+  });
+  if ((stage === "build" || stage === "check") && (trouble === null || trouble === "timed_out")) {
+    writeCached(runFile(repository, key), run);
+  }
+  return run;
+}
+
+/** From now on `run` answers for the tree and check of `old`. */
+export function replaceRun(repository: Repository, { key }: CheckRun, run: CheckRun): void {
+  writeCached(runFile(repository, key), { ...run, key });
+}
+
+export function forgetRun(repository: Repository, { key }: CheckRun): void {
+  rmSync(runFile(repository, key), { force: true });
+}
+
+function runFile({ cacheDir }: Repository, key: string): string {
+  return join(cacheDir, "results", `${key}.json`);
 }
