@@ -3,10 +3,16 @@ import { listFiles, objectCache, readBlobText } from "../platform/commits.ts";
 import type { Repository } from "../platform/repository.ts";
 import { addChecks, declaredCheck, freeId } from "./checks.ts";
 import type { Check, Contract } from "./contract.ts";
-import { cargo, go, gradle, maven } from "./ecosystems/compiled.ts";
-import { type Ecosystem, type Machine, quote, type Setup } from "./ecosystems/ecosystem.ts";
-import { type Folder, isAuxiliary, rootFolder } from "./ecosystems/folder.ts";
-import { make } from "./ecosystems/make.ts";
+import { cargo, go, gradle, make, maven } from "./ecosystems/compiled.ts";
+import {
+  type Ecosystem,
+  type Folder,
+  isAuxiliary,
+  type Machine,
+  quote,
+  rootFolder,
+  type Setup,
+} from "./ecosystems/ecosystem.ts";
 import { node } from "./ecosystems/node.ts";
 import { python } from "./ecosystems/python.ts";
 

@@ -1,24 +1,31 @@
-import { gitPath, realPath } from "../platform/paths.ts";
+import { distance } from "fastest-levenshtein";
+import { gitPath, pathMatcher, realPath } from "../platform/paths.ts";
 import type { Repository } from "../platform/repository.ts";
 import { clip, counted, oneLine } from "../platform/text.ts";
 import type { ContractFlags, ObjectiveSource } from "../protocol/engine.ts";
+import { AssayError } from "../protocol/errors.ts";
 import type { Words } from "../protocol/next-steps.ts";
-import { chooseChecks } from "./choose-checks.ts";
-import { readConfig } from "./config.ts";
-import { type Config, rootGlob, staysInside } from "./config-schema.ts";
+import { unmetNeeds } from "./access.ts";
+import {
+  addChecks,
+  byId,
+  checkIdPattern,
+  declaredCheck,
+  freeId,
+  hiddenFolder,
+  type Joined,
+  runsAlike,
+} from "./checks.ts";
+import { type Config, readConfig, rootGlob, staysInside } from "./config.ts";
 import type { Check, Contract } from "./contract.ts";
 import { detectChecks, openCommit } from "./detect.ts";
-import { hiddenFolder } from "./hidden.ts";
 import { runName } from "./name.ts";
-import { unmetNeeds } from "./needs.ts";
+import { likelyName, problemsError, readPlanText } from "./owner-file.ts";
 import type { Plan } from "./plan.ts";
-import { likelyName, problemsError } from "./problems.ts";
-import { mendProtect } from "./protect.ts";
-import { readPlanText } from "./read-text.ts";
 import { cleanText, objectiveCriteria, tieSoleCriterion } from "./revise.ts";
 import type { Mention } from "./ties.ts";
 
-export interface Draft {
+interface Draft {
   name: string;
   contract: Contract;
   planPath: string | null;
@@ -159,4 +166,122 @@ function refuseUnknownChecks(mentions: Mention[], known: Check[], file: string):
       return { line, message: `There is no check named ${JSON.stringify(id)}. ${hint}` };
     });
   if (problems.length > 0) throw problemsError("bad_plan", file, problems);
+}
+
+interface Sources {
+  flags: ContractFlags;
+  /** Where the flags' commands run. */
+  cwd: string;
+  configured: Check[];
+  planned: Check[];
+  /** Ids that the plan's criteria name. */
+  named: string[];
+  detect(): Promise<Check[]>;
+}
+
+interface Choice extends Joined, Pick<Contract, "detectsLate" | "replaced"> {
+  /** Ids that came from `--preserves`. */
+  preserving: string[];
+  /** Every check that a criterion could have named. */
+  known: Check[];
+}
+
+/**
+ * The project's checks, which are the config's or else the detected ones, and the plan's. Flags replace both.
+ * One that a criterion names always runs.
+ */
+async function chooseChecks(sources: Sources): Promise<Choice> {
+  const { flags, cwd, configured, planned, named, detect } = sources;
+  const values = [...(flags.checks ?? []), ...(flags.preserves ?? [])];
+  const declared = [...configured, ...planned];
+  const isUndeclaredId = (name: string) =>
+    checkIdPattern.test(name) && !declared.some(({ id }) => id === name);
+  const needsDetection = configured.length === 0 || [...values, ...named].some(isUndeclaredId);
+  const detected = needsDetection ? await detect() : [];
+  const known = byId([...detected, ...declared]);
+  const project = configured.length > 0 ? configured : detected;
+  const namedBesides = (chosen: Check[]) =>
+    known.filter(({ id }) => named.includes(id) && !chosen.some((check) => check.id === id));
+  const usual = addChecks([...project, ...namedBesides([...project, ...planned])], planned);
+  if (values.length === 0) {
+    const detectsLate = project.length === 0 && planned.length > 0;
+    return { ...usual, preserving: [], known, ...(detectsLate && { detectsLate }) };
+  }
+
+  const witnessing = flagChecks("check", flags.checks ?? [], cwd, known, []);
+  const preserving = flagChecks("preserves", flags.preserves ?? [], cwd, known, witnessing);
+  const chosen = [...witnessing, ...preserving];
+  const checks = byId([...chosen, ...namedBesides(chosen)]);
+  const replaced = usual.checks
+    .filter((check) => !checks.some((each) => runsAlike(each, check)))
+    .map(({ id, run }) => ({ id, run }));
+  return {
+    checks,
+    retie: (criterion) => criterion,
+    preserving: preserving.map(({ id }) => id).filter((id) => !witnessing.some((check) => check.id === id)),
+    known: byId([...known, ...chosen]),
+    ...(replaced.length > 0 && { replaced }),
+  };
+}
+
+function flagChecks(flag: string, values: string[], cwd: string, known: Check[], earlier: Check[]): Check[] {
+  const checks: Check[] = [];
+  for (const value of new Set(values.map((each) => each.trim()))) {
+    if (!value) {
+      throw new AssayError(
+        "bad_flag",
+        `--${flag} is empty.`,
+        `Give it a command, such as --${flag} "npm test".`,
+      );
+    }
+    const same = known.find(({ id }) => id === value);
+    const taken = [...known, ...earlier, ...checks];
+    checks.push(
+      same
+        ? { ...same, origin: "declared", kind: "test" }
+        : { ...declaredCheck(freeId(flag, taken), value), cwd },
+    );
+  }
+  return checks;
+}
+
+/**
+ * A `protect` glob that matches none of `files` may guard a file that is yet to come, so it stays. Where it is more
+ * likely a slip, what was meant is protected too.
+ */
+export async function mendProtect(
+  globs: string[],
+  files: string[],
+): Promise<{ protect: string[]; warnings: string[] }> {
+  const protect = [...globs];
+  const warnings: string[] = [];
+  const isLive = async (glob: string) => files.some(await pathMatcher([glob]));
+  for (const glob of globs) {
+    if (await isLive(glob)) continue;
+    const slashed = glob.replaceAll("\\", "/");
+    const readings = [slashed, `**/${slashed}`, respelt(slashed, files)];
+    const meant = readings[(await Promise.all(readings.map(isLive))).indexOf(true)];
+    if (meant) protect.push(meant);
+    const effect = meant
+      ? `\`${meant}\` is protected too. Correct it`
+      : "it guards only files that are yet to come";
+    warnings.push(`\`protect: ${glob}\` matches no file, so ${effect}.`);
+  }
+  return { protect: [...new Set(protect)], warnings };
+}
+
+/** Each name in the glob, as the nearest one at its depth is spelt. */
+function respelt(glob: string, files: string[]): string {
+  let paths = files.map((file) => file.split("/"));
+  const names = glob.split("/").map((name, depth) => {
+    if (/[*?{[]/.test(name)) return name;
+    // Short names and numbered ones are near each other by design.
+    const slips = name.length < 5 || /\d/.test(name) ? 0 : Math.min(2, name.length - 4);
+    const gap = (other: string) => (other === name ? -1 : distance(name.toLowerCase(), other.toLowerCase()));
+    const known = [...new Set(paths.flatMap((path) => path[depth] ?? []))];
+    const [meant = name] = known.filter((other) => gap(other) <= slips).sort((a, b) => gap(a) - gap(b));
+    paths = paths.filter((path) => path[depth] === meant);
+    return meant;
+  });
+  return names.join("/");
 }

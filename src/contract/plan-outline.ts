@@ -2,7 +2,7 @@ import type { ListItem, Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { toString as plainText } from "mdast-util-to-string";
 import { oneLine } from "../platform/text.ts";
-import type { Problem } from "./problems.ts";
+import type { Problem } from "./owner-file.ts";
 import { mentionsIn, withoutTies } from "./ties.ts";
 
 /** One paragraph's Markdown source. */
@@ -21,7 +21,7 @@ export interface Item {
   passages: Passage[];
 }
 
-export interface Outline {
+interface Outline {
   title: string | null;
   items: Item[];
   /** Every paragraph, for a plan that has no items to go by. */

@@ -1,11 +1,11 @@
-import type { FrontMatter } from "./config-schema.ts";
+import { distance } from "fastest-levenshtein";
+import { type FrontMatter, frontMatterSchema, misplacedInRepository, proseKeys } from "./config.ts";
 import type { Criterion } from "./contract.ts";
-import { splitFrontMatter } from "./front-matter.ts";
+import { likelyName, type Problem, plainText, problemsError } from "./owner-file.ts";
 import { type Item, outline, type Passage, startOf } from "./plan-outline.ts";
-import { type Problem, problemsError } from "./problems.ts";
-import { plainText } from "./read-text.ts";
 import { cleanText } from "./revise.ts";
 import { idsOf, type Mention, mentionsIn, withoutTies } from "./ties.ts";
+import { readYaml } from "./yaml.ts";
 
 export interface Plan {
   title: string;
@@ -99,4 +99,124 @@ function beyondParser(body: string): Problem | null {
       };
   }
   return null;
+}
+
+/** Indexes of the opening and the closing line. Without a closing line, `end` is past the last. */
+interface Block {
+  start: number;
+  end: number;
+}
+
+const settingKeys = Object.keys(frontMatterSchema.shape).filter((key) => key !== "version");
+/** Unlike `build` or `env`, these keys are Assay's wherever they stand. */
+const telltale = /^["']?(?:checks|protect|may_change)["']?\s*[:=]|^\[checks\]/;
+const rule = /^(\s*)-{3,}(?:\s*ya?ml)?\s*$/;
+const fence = /^\s*(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)/;
+const moveThem = "Put them between two `---` lines at the top of the plan.";
+
+/**
+ * Front matter is read wherever it stands, and settings in any other form are refused: dropping them would weaken
+ * the checks unseen. The body keeps its lines where they were, so that problems name the file's own line.
+ */
+function splitFrontMatter(markdown: string, file: string): { frontMatter: FrontMatter; body: string } {
+  const lines = markdown.split("\n");
+  const { blocks, problems } = findSettings(lines);
+  const [block, second] = blocks;
+  if (second) problems.push(at(second.start, "This is a second front matter. Join it to the first."));
+  if (problems.length > 0) throw problemsError("bad_plan", file, problems);
+  if (!block) return { frontMatter: {}, body: markdown };
+
+  const { start, end } = block;
+  const yaml = lines.slice(0, end).map((line, index) => (index > start ? line : ""));
+  const options = { misplaced: misplacedInRepository, isForeign, proseKeys };
+  const read = readYaml(yaml.join("\n"), frontMatterSchema, options);
+  if (!read.ok) throw problemsError("bad_plan", file, read.problems);
+  const body = lines.map((line, index) => (index < start || index > end ? line : ""));
+  return { frontMatter: read.value, body: body.join("\n") };
+}
+
+function findSettings(lines: string[]): { blocks: Block[]; problems: Problem[] } {
+  const blocks: Block[] = [];
+  const problems: Problem[] = [];
+  const closing = (start: number, closes: (line: string) => boolean) => {
+    let end = start;
+    while (end < lines.length && !closes(lines[end] ?? "")) end++;
+    return end;
+  };
+  const firstText = lines.findIndex((line) => line.trim());
+  const firstSection = closing(0, (line) => /^(##+|[-*+]|\d+[.)])\s/.test(line));
+  for (let start = 0; start < lines.length; start++) {
+    const line = lines[start] ?? "";
+    const [, marks, language = ""] = fence.exec(line) ?? [];
+    const indent = rule.exec(line)?.[1];
+    if (marks) {
+      const end = closing(start + 1, (each) => each.trim().startsWith(marks));
+      if (
+        /^(ya?ml|toml)?$/i.test(language) &&
+        areSettings(lines.slice(start + 1, end), start < firstSection)
+      ) {
+        const example = "If they are only an example, mark the block as `text`.";
+        problems.push(at(start, `Settings in a code block are not read. ${moveThem} ${example}`));
+      }
+      start = end;
+    } else if (line.trimStart().startsWith("<!--")) {
+      start = closing(start, (each) => each.includes("-->"));
+    } else if (indent !== undefined) {
+      const closer = new RegExp(`^\\s{0,${indent.length}}(-{3,}|\\.{3})\\s*$`);
+      const end = closing(start + 1, (each) => closer.test(each));
+      const inside = lines.slice(start + 1, end).map((each) => each.replace(indent, ""));
+      if (!isFrontMatter(inside, start === firstText && end < lines.length)) continue;
+      if (end === lines.length) problems.push(at(start, "The front matter has no closing `---`."));
+      else problems.push(...buriedSettings(inside, start + 1));
+      blocks.push({ start, end });
+      start = end;
+    } else if (telltale.test(line)) {
+      problems.push(at(start, `These settings are outside the front matter, which is YAML. ${moveThem}`));
+    }
+  }
+  return { blocks, problems };
+}
+
+/** A `---` may also be a horizontal rule, and prose may have a line such as "Setup: none". */
+function isFrontMatter(inside: string[], opensFile: boolean): boolean {
+  const keys = inside.flatMap((line) => keyOf(line) ?? []);
+  if (opensFile) return keys.length > 0;
+  const first = inside.find((line) => line.trim() && !line.startsWith("#"));
+  if (!first || !keyOf(first)) return false;
+  const isSlip = (key: string) => !isForeign(key, likelyName(key, ["checks", "protect", "may_change"]));
+  return keys.some((key) => settingKeys.includes(key) || (first === inside[0] && isSlip(key)));
+}
+
+function areSettings(code: string[], isAtTop: boolean): boolean {
+  const keys = code.flatMap((line) => keyOf(line)?.toLowerCase() ?? []);
+  const areAllOurs = keys.length > 0 && keys.every((key) => settingKeys.includes(key));
+  return code.some((line) => telltale.test(line)) || (isAtTop && areAllOurs);
+}
+
+/** Another tool's key is ignored with all that is under it. */
+function buriedSettings(inside: string[], offset: number): Problem[] {
+  let parent: string | undefined;
+  return inside.flatMap((line, index) => {
+    parent = keyOf(line) ?? parent;
+    if (!parent || settingKeys.includes(parent) || !/^\s/.test(line) || !telltale.test(line.trim()))
+      return [];
+    return [at(offset + index, `This setting is not read under \`${parent}\`. Remove its indentation.`)];
+  });
+}
+
+/** Other tools put keys such as `title` in front matter. Only what looks meant for Assay is refused. */
+function isForeign(key: string, likely: string | null): boolean {
+  const name = key.toLowerCase();
+  if (/^(protect|preserve|checks?[-_ ]|may.?change|(acceptance.?)?criteria$|human.?checks$)/.test(name))
+    return false;
+  if (likely === null || ["project", "step", "end"].includes(name)) return true;
+  return likely[0] !== name[0] && (likely.length < 6 || distance(name, likely) > 1);
+}
+
+function keyOf(line: string): string | undefined {
+  return /^["']?(\w[\w-]*)["']?\s*:/.exec(line)?.[1];
+}
+
+function at(index: number, message: string): Problem {
+  return { line: index + 1, message };
 }

@@ -3,8 +3,7 @@ import { git, gitBytes, gitList } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Role } from "../protocol/usage.ts";
-import { nameInAnyCase } from "./owner-file.ts";
-import { decodeText, maxFileBytes } from "./read-text.ts";
+import { decodeText, maxFileBytes, nameInAnyCase } from "./owner-file.ts";
 
 /** It is in every worktree, however few its inputs. */
 export const agentsPath = "AGENTS.md";

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { Render } from "./contract.ts";
-import { listOf, quantity, text } from "./fields.ts";
-import { parseDurationMs } from "./quantities.ts";
+import { listOf, parseDurationMs, quantity, text } from "./fields.ts";
 
 const defaultViewports = ["375x667", "1280x800"];
 const maxViews = 40;

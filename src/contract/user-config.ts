@@ -4,11 +4,9 @@ import { userFolders } from "../platform/paths.ts";
 import { isSameName } from "../platform/text.ts";
 import { type Effort, parseEffort } from "../protocol/effort.ts";
 import { settingsSchema } from "../protocol/settings.ts";
-import { quantity } from "./fields.ts";
-import { problemsError } from "./problems.ts";
-import { parseDurationMs } from "./quantities.ts";
-import { readText } from "./read-text.ts";
-import { readYaml, versionSchema } from "./read-yaml.ts";
+import { parseDurationMs, quantity } from "./fields.ts";
+import { problemsError, readText } from "./owner-file.ts";
+import { readYaml, versionSchema } from "./yaml.ts";
 
 export interface UserConfig {
   model?: string;

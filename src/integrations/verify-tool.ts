@@ -2,7 +2,7 @@ import { isAbsolute, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Check, Contract } from "../contract/contract.ts";
 import { draftContract } from "../contract/draft.ts";
-import { decodeText, maxFileBytes } from "../contract/read-text.ts";
+import { decodeText, maxFileBytes } from "../contract/owner-file.ts";
 import type { Surroundings } from "../objective/host.ts";
 import { verifyContract } from "../objective/verify-alone.ts";
 import { readBlob } from "../platform/commits.ts";

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix, sep } from "node:path";
-import type { Problem } from "../contract/problems.ts";
-import { plainText } from "../contract/read-text.ts";
-import { lineAt, type YamlResult } from "../contract/read-yaml.ts";
+import type { Problem } from "../contract/owner-file.ts";
+import { plainText } from "../contract/owner-file.ts";
+import { lineAt, type YamlResult } from "../contract/yaml.ts";
 import { unlessMissing } from "../platform/files.ts";
 import { gitList } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";

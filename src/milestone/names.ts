@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { likelyName } from "../contract/problems.ts";
+import { likelyName } from "../contract/owner-file.ts";
 
 /** Text that YAML may have read as a number. */
 export const typedText = z

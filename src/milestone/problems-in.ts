@@ -1,5 +1,5 @@
 import { configPath, parseConfig } from "../contract/config.ts";
-import { type Problem, ProblemsError } from "../contract/problems.ts";
+import { type Problem, ProblemsError } from "../contract/owner-file.ts";
 import { planFile } from "../planning/reviews.ts";
 import type { Repository } from "../platform/repository.ts";
 import { loadBacklog } from "./backlog.ts";

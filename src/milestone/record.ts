@@ -1,9 +1,8 @@
 import { type Document, isMap, isSeq } from "yaml";
 import * as z from "zod";
-import { plainText } from "../contract/read-text.ts";
-import { readYaml, versionSchema, type YamlResult } from "../contract/read-yaml.ts";
+import { plainText } from "../contract/owner-file.ts";
+import { editYaml, readYaml, versionSchema, type YamlResult } from "../contract/yaml.ts";
 import { oneLine } from "../platform/text.ts";
-import { editYaml } from "./edit-yaml.ts";
 import { findById, typedText, versionNumber } from "./names.ts";
 
 export const recordPath = ".assay/record.yaml";

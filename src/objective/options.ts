@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Contract } from "../contract/contract.ts";
-import { parseCostUsd, parseTokens } from "../contract/quantities.ts";
+import { parseCostUsd, parseTokens } from "../contract/fields.ts";
 import { ownAgentNamed, readUserConfig, type UserConfig } from "../contract/user-config.ts";
 import type { Model } from "../model/model.ts";
 import { isFree } from "../model/providers.ts";

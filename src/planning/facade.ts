@@ -3,7 +3,6 @@ import type { Lane } from "../protocol/engine.ts";
 import type { Plans } from "../protocol/planning.ts";
 
 const loadPlans = () => import("./plans.ts");
-const loadPlanRuns = () => import("./plan-runs.ts");
 
 export function openPlans(surroundings: Surroundings): Plans {
   return {
@@ -23,11 +22,11 @@ export function withPlans(surroundings: Surroundings, lane: Lane): Lane {
     ...lane,
     async start(request, driving = {}) {
       if (!("plan" in request)) return lane.start(request, driving);
-      return (await loadPlanRuns()).startPlanRun(surroundings, lane.name, request, driving);
+      return (await loadPlans()).startPlanRun(surroundings, lane.name, request, driving);
     },
     async steer(command) {
       if (command.type !== "edit" || !lane.status()?.isPlan) return lane.steer(command);
-      await (await loadPlanRuns()).editPlanRun(surroundings, lane.name, command.objective);
+      await (await loadPlans()).editPlanRun(surroundings, lane.name, command.objective);
       return lane.status();
     },
   };

@@ -1,33 +1,39 @@
-import { approveAccess } from "../contract/access.ts";
+import { existsSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { approveAccess, pendingAccess } from "../contract/access.ts";
+import type { Check, Contract } from "../contract/contract.ts";
 import { draftContract } from "../contract/draft.ts";
-import { decodeText, readText } from "../contract/read-text.ts";
+import { decodeText, readText } from "../contract/owner-file.ts";
 import { cleanText } from "../contract/revise.ts";
-import type { Account } from "../model/account.ts";
-import { budgetAccount } from "../model/account.ts";
+import { type Account, budgetAccount } from "../model/account.ts";
 import { assertOwner, preferences, type Surroundings } from "../objective/host.ts";
-import { openLane } from "../objective/lane.ts";
+import { openLane, storeOf } from "../objective/lane.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
+import { rebuffOf } from "../objective/machine/validity.ts";
 import { chooseOptions } from "../objective/options.ts";
+import { startRun } from "../objective/runner/launch.ts";
+import { currentRun, rebuffError, steer } from "../objective/runner/steer.ts";
 import { callsOutsideRuns } from "../objective/store/run-store.ts";
-import { replaceFile } from "../platform/files.ts";
+import { errnoOf, replaceFile } from "../platform/files.ts";
+import { makeFolder, type Repository } from "../platform/repository.ts";
 import { leftOutNotices, snapshot } from "../platform/snapshot.ts";
+import type { Driving, PlanSource, StartRequest } from "../protocol/engine.ts";
 import { AssayError, errorWords } from "../protocol/errors.ts";
-import { warnWith } from "../protocol/next-steps.ts";
+import { nextStep, warnWith } from "../protocol/next-steps.ts";
 import type { PlanContract, PlanDecision, PlanRequest, PlanReview } from "../protocol/planning.ts";
-import { type Desk, defectsIn, judgePlan, openJudge, tell, tryChecks } from "./checkpoint.ts";
-import { saveNewPlan } from "./plan-files.ts";
-import { type Ask, maxMends, openPlanner } from "./planner.ts";
-import { prompts } from "./prompts.ts";
+import type { RunView } from "../protocol/run.ts";
+import { baselineOf, type Desk, defectsIn, judgePlan, openJudge, tell, tryChecks } from "./checkpoint.ts";
+import { type Ask, maxMends, openPlanner, prompts } from "./planner.ts";
 import { commandsOf, readPlan } from "./reading.ts";
 import {
   assertOpenTo,
   decideFirst,
   offerDecision,
   type PlanText,
+  planToExecute,
   reviewedPlan,
   savedPlan,
 } from "./reviews.ts";
-import { unwrapPlan } from "./unwrap.ts";
 
 interface Commission {
   /** What the file is named after when the plan has no title. */
@@ -185,4 +191,145 @@ async function openDesk(surroundings: Surroundings, request: PlanRequest): Promi
 /** One budget for the Planner and the judgement together. */
 function accountFor({ repository }: Surroundings, limits: RunOptions): Account {
   return budgetAccount({ limits, onCall: callsOutsideRuns(repository).append });
+}
+
+/** The file is read once, so the text that is decided on is the text that is frozen. */
+export function startPlanRun(
+  surroundings: Surroundings,
+  lane: string,
+  request: StartRequest & PlanSource,
+  driving: Driving,
+): Promise<RunView> {
+  const { text, decide } = planToExecute(surroundings.repository, request.plan, "run", request.reviewId);
+  const { onActivity, signal = new AbortController().signal } = driving;
+  const desk = { ...surroundings, sandbox: request.sandbox, onActivity, signal };
+  return startRun(surroundings, storeOf(surroundings, lane), { ...request, text }, driving, {
+    examine: (base, contract) => refuseUnableChecks({ ...desk, base }, contract),
+    onLaunch: decide,
+  });
+}
+
+/** Saves the new text as a plan of its own, and freezes it as the run's next revision. */
+export async function editPlanRun(
+  surroundings: Surroundings,
+  lane: string,
+  objective: string,
+): Promise<void> {
+  assertOwner();
+  const { repository } = surroundings;
+  const store = storeOf(surroundings, lane);
+  const run = currentRun(store);
+  const rebuff = rebuffOf(run, { type: "edit", objective });
+  if (rebuff) throw rebuffError(rebuff);
+  const text = `${objective.replace(/\r\n?/g, "\n").trim()}\n`;
+  const { name, contract } = await draftContract(
+    repository,
+    run.base,
+    { plan: "the new text", text },
+    {},
+    run.contract,
+  );
+  const asked = pendingAccess(repository, run.contract);
+  const added = pendingAccess(repository, contract).filter((grant) => !asked.includes(grant));
+  if (added.length > 0) {
+    throw new AssayError(
+      "requests_pending",
+      `The new plan asks for this from your machine: ${added.join(", ")}.`,
+      ["Save it, ", nextStep("review_plan_requests"), ", and edit again."],
+    );
+  }
+  const plan = saveNewPlan(repository, name, text);
+  await steer(repository, store, run, { type: "edit", objective, plan: { path: plan.path, name, contract } });
+  offerDecision(repository, plan, "run");
+}
+
+/** Only a check whose program is not in sight is tried first, so that a slow suite does not hold up the start. */
+async function refuseUnableChecks(desk: Desk, contract: Contract): Promise<void> {
+  const results = await baselineOf(desk, contract, contract.checks.filter(lacksProgram));
+  const unable = results.filter(({ state }) => state === "cannot_run");
+  if (unable.length === 0) return;
+  throw new AssayError(
+    "cannot_run",
+    unable.map(({ check, summary }) => `The check ${check} cannot run: ${summary}`).join("\n"),
+    "Install what it needs, or correct the command.",
+  );
+}
+
+function lacksProgram({ run }: Check): boolean {
+  const program = /^[\w.+-]+(?=\s|$)/.exec(run)?.[0];
+  if (!program || ["cd", "exit", "export", "set", "if", "for"].includes(program)) return false;
+  const { PATH = "", PATHEXT = "" } = process.env;
+  const names = ["", ...PATHEXT.split(";")].map((extension) => program + extension);
+  return !PATH.split(delimiter).some((folder) => names.some((name) => existsSync(join(folder, name))));
+}
+
+const maxNameChars = 48;
+const windowsDevice = /^(con|prn|aux|nul|com\d|lpt\d)$/;
+
+/** Writes a new file in `.assay/plans/`, named after `title`. It never replaces one. */
+function saveNewPlan({ root }: Repository, title: string, text: string): PlanText {
+  const folder = join(root, ".assay", "plans");
+  const name = safeName(title);
+  try {
+    makeFolder(folder, 0o777);
+    for (let number = 1; ; number++) {
+      const path = join(folder, number === 1 ? `${name}.md` : `${name}-${number}.md`);
+      if (create(path, text)) return { path, text };
+    }
+  } catch (error) {
+    if (!errnoOf(error)) throw error;
+    throw new AssayError(
+      "plan_not_saved",
+      `A plan cannot be written in ${folder} (${errnoOf(error)}).`,
+      "Make that a folder with room that you can write to.",
+    );
+  }
+}
+
+function create(path: string, text: string): boolean {
+  try {
+    writeFileSync(path, text, { flag: "wx" });
+    return true;
+  } catch (error) {
+    if (errnoOf(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+function safeName(title: string): string {
+  const plain = title.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const words = plain.match(/[a-z0-9]+/g) ?? [];
+  const name = words.slice(0, 6).join("-").slice(0, maxNameChars).replace(/-$/, "");
+  return name && !windowsDevice.test(name) ? name : "plan";
+}
+
+const openingFence = /^(`{3,}|~{3,})\s*(markdown|md)?\s*$/i;
+const heading = /^#{1,6}\s/;
+
+/** The plan in a reply, without a fence around it or talk before it. "" for an empty reply. */
+export function unwrapPlan(reply: string): string {
+  const lines = reply.trim().split(/\r\n?|\n/);
+  const start = lines.findIndex((line, index) => heading.test(line) || opensFrontMatter(lines, index));
+  const plan = fenced(lines, start) ?? lines.slice(opensPlan(lines, start) ? start : 0);
+  const text = plan.join("\n").trim();
+  return text && `${text}\n`;
+}
+
+/** Text above a lesser heading is the plan's own introduction. */
+function opensPlan(lines: string[], start: number): boolean {
+  return /^(#\s|---)/.test(lines[start] ?? "");
+}
+
+function opensFrontMatter(lines: string[], index: number): boolean {
+  return lines[index]?.trim() === "---" && /^[\w-]+:/.test(lines[index + 1] ?? "");
+}
+
+/** The last fence closes it, since models nest code blocks without lengthening the outer fence. */
+function fenced(lines: string[], start: number): string[] | null {
+  const opening = start < 0 ? 0 : lines.slice(0, start).findLastIndex((line) => line.trim());
+  const [, fence, language] = openingFence.exec(lines[opening] ?? "") ?? [];
+  const closesEarlierBlock = !language && lines.slice(0, opening).some((line) => /^(```|~~~)/.test(line));
+  if (!fence || closesEarlierBlock) return null;
+  const closing = lines.findLastIndex((line) => line.trim() === fence);
+  return lines.slice(opening + 1, closing > opening ? closing : undefined);
 }

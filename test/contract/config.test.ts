@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { parseConfig } from "../../src/contract/config.ts";
-import { configSchema } from "../../src/contract/config-schema.ts";
+import { configSchema, parseConfig } from "../../src/contract/config.ts";
 
 test("reads every form of a check", () => {
   const config = parseConfig(`

@@ -3,9 +3,9 @@ import { Command, type Option } from "commander";
 import * as z from "zod";
 import manifest from "../../package.json";
 import { defineProgram } from "../../src/cli/program.ts";
-import { configSchema, frontMatterSchema } from "../../src/contract/config-schema.ts";
+import { configSchema, frontMatterSchema } from "../../src/contract/config.ts";
 import { userConfigSchema } from "../../src/contract/user-config.ts";
-import { packetSchema } from "../../src/milestone/packet/schema.ts";
+import { packetSchema } from "../../src/milestone/packet/packet.ts";
 import { recordSchema } from "../../src/milestone/record.ts";
 
 const notice =

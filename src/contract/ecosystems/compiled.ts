@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import type { Ecosystem } from "./ecosystem.ts";
-import { ancestors, type Folder, readToml } from "./folder.ts";
+import { ancestors, type Ecosystem, type Folder, readToml, watchesOrRewrites } from "./ecosystem.ts";
 
 const cargoSchema = z.object({ workspace: z.object({ exclude: z.array(z.string()).catch([]) }).optional() });
 const cargoLockSchema = z.object({ package: z.array(z.object({ source: z.string().optional() })).catch([]) });
@@ -75,3 +74,36 @@ async function isListedAbove(module: Folder, files: string[]): Promise<boolean> 
   const texts = await Promise.all(ancestors(module).flatMap((folder) => files.map(folder.read)));
   return texts.some((text) => text.split(/[\s<>"':/]+/).includes(posix.basename(module.path)));
 }
+
+const rule = /^([\w .-]+)::?(?![:=])(.*)((?:\n\t.*)*)/gm;
+
+export const make: Ecosystem = {
+  name: "make",
+  async checks(folder) {
+    const file = ["GNUmakefile", "makefile", "Makefile"].find(folder.has);
+    if (!file) return {};
+    const rules = [...(await folder.read(file)).replaceAll("\r", "").matchAll(rule)];
+    const rulesFor = (target: string) =>
+      rules.filter(([, targets = ""]) => targets.split(" ").includes(target));
+    const isSafe = (target: string) => {
+      const reached = new Set([target]);
+      for (const each of reached) {
+        for (const [text, , needs = ""] of rulesFor(each)) {
+          if (watchesOrRewrites(text)) return false;
+          for (const need of needs.match(/[\w.-]+/g) ?? []) reached.add(need);
+        }
+      }
+      return true;
+    };
+    const first = (...targets: string[]) => {
+      const target = targets.find((each) => rulesFor(each).length > 0 && isSafe(each));
+      return target && `make ${target}`;
+    };
+    return {
+      test: first("test", "tests", "check"),
+      lint: first("lint"),
+      types: first("typecheck"),
+      build: first("build"),
+    };
+  },
+};

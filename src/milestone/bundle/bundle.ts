@@ -1,20 +1,32 @@
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { toString as textOf } from "mdast-util-to-string";
+import { runsAlike } from "../../contract/checks.ts";
+import type { Check } from "../../contract/contract.ts";
 import { redactTogether } from "../../model/redaction/redact.ts";
 import type { Surroundings } from "../../objective/host.ts";
+import { changedFiles } from "../../platform/commits.ts";
+import { git } from "../../platform/git.ts";
+import { isLeased } from "../../platform/lease.ts";
+import type { Repository } from "../../platform/repository.ts";
 import { counted } from "../../platform/text.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
-import { gapFields } from "../../protocol/gaps.ts";
+import { gapFields, gapsOf, gapText } from "../../protocol/gaps.ts";
 import { type MarkdownLine, markdownSections } from "../../protocol/markdown.ts";
+import type { MilestoneView, TaskView } from "../../protocol/milestone.ts";
 import { finalCheckText, progressOf, standingText } from "../../protocol/milestone-text.ts";
 import { grouped } from "../../protocol/numbers.ts";
 import { criterionLine, evidenceLines, resultLines } from "../../protocol/receipt.ts";
 import { code, summaryOf } from "../../protocol/receipt-summary.ts";
-import type { RecordEntry } from "../record.ts";
-import type { Ledger } from "../state/ledger.ts";
+import type { CriterionState, Gap } from "../../protocol/verdict.ts";
+import { loadBacklog, readSources, tasksFolder } from "../backlog.ts";
+import { readShared } from "../packet/contract.ts";
+import type { Packet } from "../packet/packet.ts";
+import { type RecordEntry, recordPath } from "../record.ts";
+import type { FrozenPlan } from "../state/history.ts";
+import { dispatcherLease, type Ledger } from "../state/ledger.ts";
+import { readSituation } from "../state/situation.ts";
 import { verdictPath } from "../state/verdict-file.ts";
-import { type BundleFacts, type BundleTask, gatherFacts } from "./facts.ts";
-import { knownGaps } from "./gaps.ts";
+import { viewOf } from "../state/view.ts";
 
 /** The review bundle, with links from the repository's root. */
 export async function makeBundle(surroundings: Surroundings, ledger: Ledger): Promise<string> {
@@ -232,4 +244,162 @@ export function goalOf(plan: string): string | null {
   const heading = nodes.findIndex((node) => node.type === "heading" && goalHeading.test(textOf(node)));
   const first = heading >= 0 ? nodes[heading + 1] : nodes.slice(0, 2).find(({ type }) => type !== "heading");
   return first?.type === "paragraph" ? textOf(first) : null;
+}
+
+interface BundleTask extends TaskView {
+  packet: Packet;
+  /** What its last verdict on the branch covers. Null: none of its work is on the branch. */
+  landed: ChangedFile[] | null;
+  /** The checks of its last launch, of which a verdict keeps only the ids and commands. */
+  checks: Check[];
+}
+
+/** Everything that the bundle tells, as of one tip. */
+interface BundleFacts {
+  milestone: MilestoneView;
+  plan: FrozenPlan | null;
+  tasks: BundleTask[];
+  record: { before: RecordEntry[]; after: RecordEntry[] };
+  /** The config's checks, else the detected ones. */
+  projectChecks: Check[];
+  /** Of the whole branch, outside Assay's own files. */
+  files: ChangedFile[];
+  /** Spent by the Planner and the checkpoints. */
+  tokensOutsideTasks: number;
+  /** Where the Owner has uncommitted packets or edits to the record, over which git refuses to merge. */
+  inTheWay: string[];
+}
+
+const assayFile = /^\.assay\/(tasks\/|verdicts\/|record\.yaml$)/;
+
+export async function gatherFacts(surroundings: Surroundings, ledger: Ledger): Promise<BundleFacts> {
+  const { repository } = surroundings;
+  const situation = await readSituation(surroundings, ledger);
+  const { history, tip, backlog } = situation;
+  const milestone = viewOf(ledger, situation, isLeased(dispatcherLease(repository)));
+  const tasks: BundleTask[] = [];
+  for (const standing of situation.tasks) {
+    const view = milestone.tasks.find(({ id }) => id === standing.packet.id);
+    const verdict = standing.history.acceptance?.verdict;
+    const landed = verdict ? await changedFiles(repository, verdict.base, verdict.commit) : null;
+    const run = situation.attempts.find(({ runId }) => runId === standing.history.launch?.runId);
+    if (view) tasks.push({ ...view, packet: standing.packet, landed, checks: run?.checks ?? [] });
+  }
+  return {
+    milestone,
+    plan: history.plan,
+    tasks,
+    record: {
+      before: loadBacklog(await readSources(repository, history.base)).record,
+      after: backlog.record,
+    },
+    projectChecks: (await readShared(repository, tip, null)).project,
+    files: (await changedFiles(repository, history.base, tip)).filter(({ path }) => !assayFile.test(path)),
+    tokensOutsideTasks: history.spent.tokens,
+    inTheWay: await uncommitted(repository, [tasksFolder, recordPath]),
+  };
+}
+
+async function uncommitted(repository: Repository, paths: string[]): Promise<string[]> {
+  const changes = await Promise.all(
+    paths.map((path) => git(repository, ["status", "--porcelain", "--untracked-files=all", "--", path])),
+  );
+  return paths.filter((_, index) => changes[index]);
+}
+
+const weakStates: Partial<Record<CriterionState, string>> = {
+  "self-tested": "rests on tests that came with the change",
+  judged: "rests on the evaluator's judgement alone",
+  unproven: "has no evidence",
+};
+
+/** What the branch's verdicts do not show, a sentence each. */
+function knownGaps(facts: BundleFacts): string[] {
+  const verified = facts.tasks.filter(({ state }) => state === "verified");
+  return [
+    ...uncoveredCriteria(facts, verified),
+    ...finalGaps(facts),
+    ...checksNotRun(facts, verified),
+    ...criteriaLostInSplits(facts),
+    ...unverifiedFiles(facts, verified),
+    ...verified.flatMap(weakCriteria),
+    ...verdictGaps(facts, verified),
+  ];
+}
+
+function uncoveredCriteria({ plan, tasks }: BundleFacts, verified: BundleTask[]): string[] {
+  return (plan?.criteria ?? []).flatMap(({ id, text, human }) => {
+    if (human) return [];
+    const covering = tasks.filter(({ packet, state }) => state !== "split" && packet.covers.includes(id));
+    const waiting = covering.filter((task) => !verified.includes(task)).map((task) => code(task.id));
+    if (waiting.length > 0) return `The plan's ${id} waits for ${waiting.join(", ")}: ${text}`;
+    return covering.length > 0 ? [] : `No task covers the plan's ${id}: ${text}`;
+  });
+}
+
+function finalGaps({ milestone: { status, finalCheck } }: BundleFacts): string[] {
+  if (!finalCheck)
+    return status === "complete"
+      ? ["The checks of the plan and the tasks never ran on the final commit."]
+      : [];
+  return finalCheck.checks
+    .filter(({ outcome }) => outcome === "skipped")
+    .map(({ id, summary }) => `Check ${code(id)} decided nothing on the final commit. ${summary}`);
+}
+
+/** The final check runs a split task's checks, but only a part that repeats a criterion has it judged. */
+function criteriaLostInSplits({ tasks }: BundleFacts): string[] {
+  const stated = new Set(
+    tasks.flatMap(({ state, packet }) => (state === "split" ? [] : packet.criteria.map(({ text }) => text))),
+  );
+  return tasks
+    .filter(({ state }) => state === "split")
+    .flatMap(({ id, packet }) =>
+      packet.criteria
+        .filter(({ human, text }) => !human && !stated.has(text))
+        .map((criterion) => `${code(id)} was split, and no part has its ${criterion.id}: ${criterion.text}`),
+    );
+}
+
+function checksNotRun({ projectChecks }: BundleFacts, verified: BundleTask[]): string[] {
+  return projectChecks
+    .filter((check) => !verified.some((task) => ranCheck(task, check)))
+    .map(({ id, run, origin }) => `No task ran the project's ${origin} check ${code(id)}: ${code(run)}`);
+}
+
+function ranCheck({ verdict, checks }: BundleTask, wanted: Check): boolean {
+  return (verdict?.checks ?? []).some(({ id, command, outcome }) => {
+    if (outcome === "skipped") return false;
+    const declared = checks.find((check) => check.id === id);
+    // A task that declares none gets the detected ones, under the project's own ids.
+    if (!declared) return id === wanted.id && command === wanted.run;
+    return runsAlike(declared, wanted);
+  });
+}
+
+/** A rejected task's work stays on the branch, and the Owner can commit to it. */
+function unverifiedFiles({ files }: BundleFacts, verified: BundleTask[]): string[] {
+  const covered = new Set(verified.flatMap(({ landed }) => landed ?? []).map(({ path }) => path));
+  const others = files.filter(({ path }) => !covered.has(path)).map(({ path }) => code(path));
+  return others.length > 0 ? [`Changed on the branch, but by no verified task: ${others.join(", ")}`] : [];
+}
+
+function weakCriteria({ id, verdict }: BundleTask): string[] {
+  return (verdict?.criteria ?? []).flatMap((criterion) => {
+    const weakness = weakStates[criterion.state];
+    return weakness ? `${criterion.id} of ${code(id)} ${weakness}: ${criterion.text}` : [];
+  });
+}
+
+/** A gap that several tasks share is told once. A check that a task left out is none, once the final commit passed it. */
+function verdictGaps({ milestone }: BundleFacts, verified: BundleTask[]): string[] {
+  const passed = milestone.finalCheck?.checks.filter(({ outcome }) => outcome === "pass") ?? [];
+  const isClosed = (gap: Gap) => gap.kind === "skipped-check" && passed.some(({ id }) => id === gap.check);
+  const sharing = new Map<string, Set<string>>();
+  for (const { id, verdict } of verified) {
+    const open = verdict ? gapsOf(verdict).filter((gap) => !isClosed(gap)) : [];
+    for (const text of open.map((gap) => gapText(gap)))
+      sharing.set(text, (sharing.get(text) ?? new Set<string>()).add(code(id)));
+  }
+  return [...sharing].map(([text, tasks]) => `${text} (${[...tasks].join(", ")})`);
 }

@@ -1,7 +1,7 @@
 import type { Check, Criterion } from "../../contract/contract.ts";
+import { plainText } from "../../contract/owner-file.ts";
 import { agentsPath } from "../../contract/profiles.ts";
-import { plainText } from "../../contract/read-text.ts";
-import { lineAt } from "../../contract/read-yaml.ts";
+import { lineAt } from "../../contract/yaml.ts";
 import { pathMatcher } from "../../platform/paths.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import type { CheckpointFinding, CheckpointKind } from "../../protocol/checkpoint.ts";

@@ -18,7 +18,7 @@ import { readWorkingSources, type Sources } from "../backlog.ts";
 import { examine } from "../checkpoint/check.ts";
 import { announce, type Dispatch, milestoneAccount, planningOptions } from "../dispatch/dispatch.ts";
 import { withdraw } from "../dispatch/landing.ts";
-import { draftPackets, proposeCheck } from "../drafting/draft-packets.ts";
+import { draftPackets, proposeCheck } from "../drafting.ts";
 import { recordPath } from "../record.ts";
 import { currentLedger, makeCurrent, requireLedger } from "../state/ledger.ts";
 import { isComplete, readSituation, type Situation } from "../state/situation.ts";

@@ -1,8 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { approveAccess, pendingAccess } from "../../contract/access.ts";
-import { maskGrants } from "../../contract/needs.ts";
+import { approveAccess, maskGrants, pendingAccess } from "../../contract/access.ts";
 import { instructionsFor, readProfile } from "../../contract/profiles.ts";
 import type { Executor, ToolRecord, Turn } from "../../executor/executor.ts";
 import type { Account } from "../../model/account.ts";

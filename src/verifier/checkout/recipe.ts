@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
+import { filesToCopy } from "../../contract/access.ts";
 import { detectSetup } from "../../contract/detect.ts";
-import { filesToCopy } from "../../contract/needs.ts";
 import { treeOf } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
 import { git } from "../../platform/git.ts";

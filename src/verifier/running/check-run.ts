@@ -1,8 +1,8 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import * as z from "zod";
+import { hiddenFolder } from "../../contract/checks.ts";
 import type { Check } from "../../contract/contract.ts";
-import { hiddenFolder } from "../../contract/hidden.ts";
 import { ranOutOfSpace } from "../../platform/disk.ts";
 import type { Repository } from "../../platform/repository.ts";
 import type { CommandResult } from "../../platform/shell.ts";

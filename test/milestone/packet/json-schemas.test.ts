@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { configSchema } from "../../../src/contract/config-schema.ts";
-import { packetSchema } from "../../../src/milestone/packet/schema.ts";
+import { configSchema } from "../../../src/contract/config.ts";
+import { packetSchema } from "../../../src/milestone/packet/packet.ts";
 import { recordSchema } from "../../../src/milestone/record.ts";
 
 const howToUpdate =

@@ -1,6 +1,6 @@
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
-import { agentNamed, withHook, withoutHook } from "../../src/integrations/hook-settings.ts";
+import { agentNamed, withHook, withoutHook } from "../../src/integrations/stop-hook.ts";
 
 const claude = agentNamed("Claude Code");
 const command = "assay hook run claude -C '/my project'";

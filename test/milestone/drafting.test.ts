@@ -1,12 +1,12 @@
 import { expect, onTestFinished, test } from "vitest";
-import { loadBacklog, type Sources } from "../../../src/milestone/backlog.ts";
-import { draftPackets } from "../../../src/milestone/drafting/draft-packets.ts";
-import { unlimitedAccount } from "../../../src/model/account.ts";
-import { chooseOptions } from "../../../src/objective/options.ts";
-import { openPlanner } from "../../../src/planning/planner.ts";
-import { openRepository } from "../../../src/platform/repository.ts";
-import { modelServer, say } from "../../support/model-server.ts";
-import { brokenSum, testRepository } from "../../support/repository.ts";
+import { loadBacklog, type Sources } from "../../src/milestone/backlog.ts";
+import { draftPackets } from "../../src/milestone/drafting.ts";
+import { unlimitedAccount } from "../../src/model/account.ts";
+import { chooseOptions } from "../../src/objective/options.ts";
+import { openPlanner } from "../../src/planning/planner.ts";
+import { openRepository } from "../../src/platform/repository.ts";
+import { modelServer, say } from "../support/model-server.ts";
+import { brokenSum, testRepository } from "../support/repository.ts";
 
 const packet = (id: string, more = "") =>
   `task_id: ${id}\nobjective: Add\nacceptance_criteria: [It adds]\ninputs: [sum.js]\n${more}`;
@@ -55,7 +55,7 @@ test.each([
 });
 
 test("an unsafe id names no file, and what two tries do not mend is returned", async () => {
-  const { files, findings, asked } = await draft([fenced(packet("../../up")), "Sorry."]);
+  const { files, findings, asked } = await draft([fenced(packet("../up")), "Sorry."]);
   expect(Object.keys(files)).toEqual([".assay/tasks/unnamed.yaml"]);
   expect(findings).toMatchObject([{ kind: "bad_schema" }]);
   expect(asked).toHaveLength(3);

@@ -8,17 +8,18 @@ import {
   isSeq,
   LineCounter,
   parseDocument,
+  type Tags,
   visit,
 } from "yaml";
 import * as z from "zod";
 import { clip, lineNumberAt } from "../platform/text.ts";
 import { describeError } from "../protocol/errors.ts";
-import { likelyName, type Problem } from "./problems.ts";
+import { likelyName, type Problem, plainText } from "./owner-file.ts";
 import { mentionsIn } from "./ties.ts";
 
 export type YamlResult<T> = { ok: true; value: T } | { ok: false; problems: Problem[] };
 
-export interface YamlOptions {
+interface YamlOptions {
   /** Top-level keys that are known not to belong here, each with the reason. */
   misplaced?(key: string): string | undefined;
   /** Whether an unknown top-level key belongs to another tool, and so is no problem. */
@@ -219,4 +220,31 @@ function offsetOf(document: Document, path: Path): number {
     if (isNode(start)) offset = start.range?.[0] ?? offset;
   }
   return offset;
+}
+
+/** Changes YAML that a person wrote, and keeps its comments, order, indentation and line ends. */
+export function editYaml(text: string, change: (document: Document) => void): string {
+  const bom = text.startsWith("\ufeff") ? "\ufeff" : "";
+  const plain = plainText(text);
+  const document = parseDocument(plain, { customTags: (tags) => tags.map(asSpelt) });
+  const style = {
+    lineWidth: 0,
+    indent: /^- /m.test(plain) ? 2 : (/^( {2,8})[^\s#]/m.exec(plain)?.[1]?.length ?? 2),
+    indentSeq: !/^- /m.test(plain),
+    flowCollectionPadding: /[[{] /.test(plain) && !/: \[\S/.test(plain),
+  };
+  const before = document.toString(style);
+  change(document);
+  const after = document.toString(style);
+  if (after === before) return text;
+  return bom + (text.includes("\r\n") ? after.replaceAll("\n", "\r\n") : after);
+}
+
+/** Written back in the usual way, an id such as `007` would become another. */
+function asSpelt(tag: Tags[number]): Tags[number] {
+  if (typeof tag === "string" || tag.collection || !/:(int|float)$/.test(tag.tag)) return tag;
+  return {
+    ...tag,
+    stringify: ({ source, value }) => (source && Number(source) === value ? source : String(value)),
+  };
 }

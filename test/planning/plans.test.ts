@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { unwrapPlan } from "../../src/planning/unwrap.ts";
+import { unwrapPlan } from "../../src/planning/plans.ts";
 
 const plain = "# Sum\n\n```sh\nnpm test\n```\n\n## Acceptance criteria\n- It adds\n";
 const withFrontMatter = `---\nchecks:\n  c: npm test\n---\n${plain}`;

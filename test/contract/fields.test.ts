@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseDurationMs, parseTokens } from "../../src/contract/quantities.ts";
+import { parseDurationMs, parseTokens } from "../../src/contract/fields.ts";
 
 test.each([
   ["50k", 50_000],
