@@ -1,9 +1,8 @@
-import { PromptGauge, replyAllowance, steepestRate } from "../model/allowance.ts";
-import { promptTokens } from "../model/meter.ts";
+import { PromptGauge, promptTokens, replyAllowance, steepestRate } from "../model/meter.ts";
 import type { Failure, Model, Reply, ToolCall } from "../model/model.ts";
 import { countMessage, countPrompt, mostTokens, type Prompt } from "../model/tokens.ts";
 import { clip, clipMiddle, counted, oneLine } from "../platform/text.ts";
-import type { ActivityNote } from "../protocol/activity.ts";
+import type { ActivityNote } from "../protocol/events.ts";
 import { grouped } from "../protocol/numbers.ts";
 import { type Conversation, contextText, notices } from "./conversation.ts";
 import { fieldsOf } from "./tool.ts";

@@ -1,4 +1,4 @@
-import { withoutReasoning } from "../model/http/replay.ts";
+import { withoutReasoning } from "../model/http/sdk.ts";
 import { type Message, type Reply, silence, type ToolCall, type ToolDefinition } from "../model/model.ts";
 import type { Prompt } from "../model/tokens.ts";
 import { digest } from "../platform/digest.ts";

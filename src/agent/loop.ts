@@ -5,17 +5,15 @@ import { deservesQuickRetry, patiently } from "../model/patience.ts";
 import { digest } from "../platform/digest.ts";
 import { withRetries } from "../platform/retry.ts";
 import { clip, clipMiddle, counted } from "../platform/text.ts";
-import type { ActivityNote } from "../protocol/activity.ts";
+import type { ActivityNote } from "../protocol/events.ts";
 import type { Role } from "../protocol/usage.ts";
 import { ContextWindow, type TurnView } from "./compaction.ts";
 import { Conversation, notices } from "./conversation.ts";
-import { edit, read, write } from "./file-tools.ts";
 import { missedCallNotice } from "./missed-call.ts";
-import { list, search } from "./search-tools.ts";
-import { shell } from "./shell-tool.ts";
 import { definitionOf, failed, type Tool, type ToolRecord, type ToolResult } from "./tool.ts";
 import { openTranscript, type RunContext } from "./transcript.ts";
 import type { Workspace } from "./workspace.ts";
+import { edit, list, read, search, shell, write } from "./workspace-tools.ts";
 
 /** `Turn` is what a role's own tools need of each turn, and `End` how they may end it. */
 export interface AgentOptions<Turn, End> extends Pick<Workspace, "worktree" | "sessionDir"> {

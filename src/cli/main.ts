@@ -1,6 +1,6 @@
-import { failureResult } from "./failure.ts";
-import { deliver } from "./output.ts";
 import { runProgram } from "./program.ts";
+import { failureResult } from "./result.ts";
+import { deliver } from "./terminal.ts";
 
 const words = process.argv.slice(2);
 // Read here and not by the parser, so that a command line which does not parse still gets JSON.

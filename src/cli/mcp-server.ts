@@ -19,7 +19,7 @@ import {
   toolInputSchema,
   toolVerdictSchema,
 } from "../protocol/verify-tool.ts";
-import { remark } from "./output.ts";
+import { remark } from "./terminal.ts";
 
 interface Call {
   signal: AbortSignal;

@@ -1,10 +1,9 @@
-import { type CheckpointFinding, describeFinding } from "../protocol/checkpoint.ts";
-import { spentLimit } from "../protocol/commands.ts";
 import type { MilestoneView, TaskState, TaskView } from "../protocol/milestone.ts";
-import { finalCheckText, progressOf, standingText } from "../protocol/milestone-text.ts";
+import { finalCheckText, standingText, tasksVerifiedText } from "../protocol/milestone.ts";
 import { grouped } from "../protocol/numbers.ts";
-import { type Line, resultLines, type Tone } from "../protocol/receipt.ts";
-import { summaryOf } from "../protocol/receipt-summary.ts";
+import { type CheckpointFinding, describeFinding } from "../protocol/planning.ts";
+import { type Line, resultLines, summaryOf, type Tone } from "../protocol/receipt.ts";
+import { spentLimit } from "../protocol/run.ts";
 import { costSuffix, paragraphs, questionLines, statusTones } from "./run-text.ts";
 
 const stateTones: Record<TaskState, Tone | undefined> = {
@@ -38,7 +37,7 @@ export function milestoneLines(milestone: MilestoneView): Line[] {
 export function headline(milestone: MilestoneView): Line {
   const { status, name } = milestone;
   return {
-    text: `Milestone ${status.replace("_", " ")}: ${name} (${progressOf(milestone)})`,
+    text: `Milestone ${status.replace("_", " ")}: ${name} (${tasksVerifiedText(milestone)})`,
     tone: statusTones[status],
   };
 }

@@ -1,15 +1,12 @@
 import { Command, CommanderError } from "commander";
 import { description, version } from "../../package.json";
 import { AssayError } from "../protocol/errors.ts";
-import { resume, run } from "./commands/drive.ts";
-import { installHook, mcp, removeHook, runHook } from "./commands/integrations.ts";
 import { demo, doctor, gc, init } from "./commands/maintenance.ts";
 import * as milestone from "./commands/milestone.ts";
 import { plan } from "./commands/plan.ts";
 import { diff, log, status, usage } from "./commands/read.ts";
-import { apply, remember } from "./commands/results.ts";
-import { fork, rewind, steer } from "./commands/steer.ts";
-import { verify } from "./commands/verify.ts";
+import { apply, fork, remember, resume, rewind, run, steer } from "./commands/run.ts";
+import { installHook, mcp, removeHook, runHook, verify } from "./commands/verify.ts";
 import {
   addContractFlags,
   addGlobalFlags,

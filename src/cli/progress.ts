@@ -1,7 +1,7 @@
+import type { Driving } from "../protocol/engine.ts";
 import type { Line } from "../protocol/receipt.ts";
-import { remark } from "./output.ts";
-import { duration } from "./run-text.ts";
-import { isInteractive, paint } from "./terminal.ts";
+import { activityLine, duration, todoLine, tokenText } from "./run-text.ts";
+import { isInteractive, paint, remark } from "./terminal.ts";
 
 /** What a long command shows on stderr while it works. */
 export interface Progress {
@@ -42,4 +42,18 @@ export async function withProgress<T>(work: (progress: Progress) => Promise<T>):
     clearInterval(timer);
     liveLine.clear();
   }
+}
+
+/** Shows what a run does as it happens. */
+export function follow(progress: Progress): Driving {
+  let shownTodos = new Set<string>();
+  return {
+    onActivity: (activity) => progress.print([activityLine(activity)]),
+    onChange(view) {
+      const todos = view.todos.map(todoLine);
+      progress.print(todos.filter(({ text }) => !shownTodos.has(text)));
+      shownTodos = new Set(todos.map(({ text }) => text));
+      progress.show(`${view.doing ?? view.state} · ${tokenText(view)}`);
+    },
+  };
 }

@@ -1,4 +1,4 @@
-import { spentLimit } from "../protocol/commands.ts";
+import type { Activity } from "../protocol/events.ts";
 import { costText, dollars, grouped } from "../protocol/numbers.ts";
 import { criterionLine, evidenceLines, type Line, type Tone } from "../protocol/receipt.ts";
 import {
@@ -7,9 +7,9 @@ import {
   type RunStatus,
   type RunView,
   replyNotice,
+  spentLimit,
   type Todo,
 } from "../protocol/run.ts";
-import { quoted } from "./activity-text.ts";
 
 export const statusTones: Record<RunStatus, Tone> = {
   active: "strong",
@@ -166,4 +166,30 @@ function factLines(run: RunView): Line[] {
     `Used: ${tokenText(run)} (Executor ${shares[0]}, evaluator ${shares[1]}) · requests ${usage.requests}${costSuffix(usage, run.budget.costUsd)}`,
   ];
   return facts.map((text) => ({ text, tone: "muted" }));
+}
+
+/** A model's words are always quoted, so that they cannot pass for Assay's own. */
+export function activityLine({ kind, text, ok }: Activity): Line {
+  switch (kind) {
+    case "step":
+      return { text };
+    case "warning":
+      return { text: `Warning: ${text}`, tone: "attention" };
+    case "question":
+      return { text: `Question:\n${quoted(text)}`, tone: "attention" };
+    case "owner":
+      return { text: `You: ${text}`, tone: "strong" };
+    case "prose":
+      return { text: quoted(text), depth: 1 };
+    case "thinking":
+      return { text: quoted(text), tone: "muted", depth: 1 };
+    case "tool":
+      return { text: ok === false ? `${text} (failed)` : text, tone: "muted", depth: 1 };
+    case "verdict":
+      return ok ? { text: `✓ ${text}`, tone: "good" } : { text: `✗ ${text}`, tone: "bad" };
+  }
+}
+
+export function quoted(text: string): string {
+  return text.trim().replace(/^/gm, "│ ");
 }

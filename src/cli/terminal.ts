@@ -1,6 +1,44 @@
 import picocolors from "picocolors";
-import { printable } from "../protocol/printable.ts";
+import { AssayError } from "../protocol/errors.ts";
+import { escapeControls, printable } from "../protocol/printable.ts";
 import type { Line, Tone } from "../protocol/receipt.ts";
+import type { Flags } from "./flags.ts";
+import { exitCodes, type Result } from "./result.ts";
+
+const { stdout, stderr } = process;
+
+// A reader that went away must not end a run. `deliver` sees the write errors that matter.
+for (const stream of [stdout, stderr]) stream.on("error", () => {});
+
+const readerGone = ["EPIPE", "EIO", "ECONNRESET"];
+
+export function remark(lines: Line[]): void {
+  stderr.write(paint(lines, stderr));
+}
+
+/** Prints a result and resolves to the exit code once all of it has left the process. */
+export async function deliver(result: Result, json: boolean): Promise<number> {
+  await write(stderr, paint(result.remarks ?? [], stderr));
+  const error = await write(stdout, json ? jsonText(result) : plainText(result));
+  if (!error || readerGone.includes(error.code ?? "")) return result.exitCode;
+  await write(stderr, `The output could not be written: ${error.message}\n`);
+  return exitCodes.internal;
+}
+
+function jsonText({ document }: Result): string {
+  if (!document) return "";
+  // JSON leaves some control characters bare, and their escapes mean the same to a parser.
+  return `${escapeControls(JSON.stringify(document, null, 2))}\n`;
+}
+
+function plainText({ lines = [], verbatim }: Result): string {
+  if (verbatim === undefined) return paint(lines, stdout);
+  return stdout.isTTY ? escapeControls(verbatim) : verbatim;
+}
+
+function write(stream: NodeJS.WriteStream, text: string): Promise<NodeJS.ErrnoException | null | undefined> {
+  return new Promise((resolve) => stream.write(text, resolve));
+}
 
 export interface Screen {
   isTTY?: boolean;
@@ -27,4 +65,40 @@ export function paint(lines: Line[], screen: Screen): string {
       .map((row) => row && "  ".repeat(depth) + (tone ? colours[toneColours[tone]](row) : row)),
   );
   return rows.map((row) => `${row}\n`).join("");
+}
+
+export function canAsk(): boolean {
+  return process.stdin.isTTY === true && process.stderr.isTTY === true;
+}
+
+/** Asks at the terminal. Anything but a yes is a no. */
+export async function confirms(question: string, signal?: AbortSignal): Promise<boolean> {
+  const { createInterface } = await import("node:readline");
+  process.stderr.write(`${question} [y/N] `);
+  const answers = createInterface({ input: process.stdin, signal });
+  const { value = "" } = await answers[Symbol.asyncIterator]().next();
+  answers.close();
+  return /^y(es)?$/i.test(value.trim());
+}
+
+/** Does `work`. If the access that the config asks for holds it back, a person at the terminal may approve that and go on. */
+export async function withAccess<T>(
+  { allowRequests = false }: Flags,
+  signal: AbortSignal,
+  work: (allowRequests: boolean) => Promise<T>,
+): Promise<T> {
+  try {
+    return await work(allowRequests);
+  } catch (error) {
+    const isPending = error instanceof AssayError && error.code === "requests_pending";
+    if (!isPending || !(await approvesAccess(error.message, signal))) throw error;
+    return work(true);
+  }
+}
+
+/** False when there is no terminal to ask at. */
+export async function approvesAccess(message: string, signal: AbortSignal): Promise<boolean> {
+  if (!canAsk()) return false;
+  remark([{ text: message, tone: "attention" }]);
+  return confirms("Approve that for this repository?", signal);
 }

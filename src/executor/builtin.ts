@@ -1,14 +1,19 @@
 import * as z from "zod";
-import { edit, read, write } from "../agent/file-tools.ts";
 import { type AgentOptions, openAgent } from "../agent/loop.ts";
-import { list, search } from "../agent/search-tools.ts";
-import { type Commands, shell } from "../agent/shell-tool.ts";
 import { adapted } from "../agent/tool.ts";
 import type { Workspace } from "../agent/workspace.ts";
-import { withoutReasoning } from "../model/http/replay.ts";
+import { type Commands, edit, list, read, search, shell, write } from "../agent/workspace-tools.ts";
+import { withoutReasoning } from "../model/http/sdk.ts";
 import type { Model, Reply, ToolCall } from "../model/model.ts";
-import { type Executor, maxRequests, standingInstructions, type Turn, type TurnEnd } from "./executor.ts";
-import { claimsCompletion, objectiveTools } from "./objective-tools.ts";
+import {
+  claimsCompletion,
+  type Executor,
+  maxRequests,
+  objectiveTools,
+  standingInstructions,
+  type Turn,
+  type TurnEnd,
+} from "./executor.ts";
 
 export interface BuiltinOptions extends Commands {
   model: Model;

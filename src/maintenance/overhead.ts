@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { version as assayVersion } from "../../package.json";
 import { instructionsFor } from "../contract/profiles.ts";
-import type { FoundAgent } from "../executor/acp/agent.ts";
+import type { FoundAgent } from "../executor/acp/presets.ts";
 import type { Turn, TurnEnd } from "../executor/executor.ts";
 import { noLimits } from "../model/account.ts";
 import type { Surroundings } from "../objective/host.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { ActivityNote } from "../protocol/activity.ts";
+import type { ActivityNote } from "../protocol/events.ts";
 import type { Refusal } from "./account.ts";
 import { cancelled, type Failure, isConnectionLost, isTransient, type Reply } from "./model.ts";
 

@@ -1,4 +1,4 @@
-import type { Effort } from "../protocol/effort.ts";
+import type { Effort } from "../protocol/settings.ts";
 
 export interface Provider {
   id: "anthropic" | "openai" | "google" | "openrouter" | "ollama" | "openai-compatible";

@@ -6,10 +6,10 @@ import type { Model } from "../model/model.ts";
 import { isFree } from "../model/providers.ts";
 import { withLease } from "../platform/lease.ts";
 import { userFolders } from "../platform/paths.ts";
-import { parseEffort } from "../protocol/effort.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { nextStep } from "../protocol/next-steps.ts";
+import { parseEffort } from "../protocol/settings.ts";
 import { assertOwner, type Chosen, type Host, modelFor, preferences } from "./host.ts";
 import type { RunOptions } from "./machine/state.ts";
 

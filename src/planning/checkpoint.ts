@@ -8,8 +8,13 @@ import type { RunOptions } from "../objective/machine/state.ts";
 import { modelUnder } from "../objective/options.ts";
 import { trialShell } from "../objective/shells.ts";
 import { clip, counted, lastLine, oneLine } from "../platform/text.ts";
-import type { CheckpointFinding } from "../protocol/checkpoint.ts";
-import type { BaseResult, PlanContract, PlanRequest, PlanReview } from "../protocol/planning.ts";
+import type {
+  BaseResult,
+  CheckpointFinding,
+  PlanContract,
+  PlanRequest,
+  PlanReview,
+} from "../protocol/planning.ts";
 import { testsOf } from "../verifier/compare/comparison.ts";
 import type { Judge } from "../verifier/evaluator/call.ts";
 import { askJudgement } from "../verifier/evaluator/judgement.ts";

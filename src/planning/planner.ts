@@ -1,8 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { read } from "../agent/file-tools.ts";
 import { type AgentEnd, openAgent, takePatiently } from "../agent/loop.ts";
-import { list, search } from "../agent/search-tools.ts";
+import { list, read, search } from "../agent/workspace-tools.ts";
 import { instructionsFor } from "../contract/profiles.ts";
 import type { Account } from "../model/account.ts";
 import type { Surroundings } from "../objective/host.ts";
@@ -12,10 +11,9 @@ import { readBlobText } from "../platform/commits.ts";
 import { git } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { withTempFolder } from "../platform/temp-folder.ts";
-import type { Activity, ActivityNote } from "../protocol/activity.ts";
-import type { CheckpointFinding } from "../protocol/checkpoint.ts";
 import { AssayError } from "../protocol/errors.ts";
-import type { PlanContract } from "../protocol/planning.ts";
+import type { Activity, ActivityNote } from "../protocol/events.ts";
+import type { CheckpointFinding, PlanContract } from "../protocol/planning.ts";
 
 /** How often the Planner may mend what a checkpoint's code layer found. */
 export const maxMends = 2;

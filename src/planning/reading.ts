@@ -6,10 +6,9 @@ import { ProblemsError } from "../contract/owner-file.ts";
 import { type Plan, parsePlan } from "../contract/plan.ts";
 import type { Repository } from "../platform/repository.ts";
 import { clip, oneLine } from "../platform/text.ts";
-import type { CheckpointFinding } from "../protocol/checkpoint.ts";
 import { AssayError, errorWords } from "../protocol/errors.ts";
 import { nextStep, worded } from "../protocol/next-steps.ts";
-import type { PlanContract, PlanReview } from "../protocol/planning.ts";
+import type { CheckpointFinding, PlanContract, PlanReview } from "../protocol/planning.ts";
 import { decisionOn, type PlanText, planFile, reviewId } from "./reviews.ts";
 
 /** A finding whose file is the plan, unless it names another. */

@@ -1,15 +1,11 @@
-import type { Activity, ActivityPage } from "./activity.ts";
-import type { Steering } from "./commands.ts";
 import type { SetupEntry } from "./doctor.ts";
-import type { Driving, RunChoices } from "./driving.ts";
-import type { Evaluation } from "./evaluation.ts";
-import type { LaneEvent } from "./events.ts";
+import type { Activity, ActivityPage, Driving, LaneEvent, RunChoices } from "./events.ts";
 import type { Milestones } from "./milestone.ts";
 import type { Plans } from "./planning.ts";
-import type { RunView } from "./run.ts";
+import type { RunView, Steering } from "./run.ts";
 import type { Settings } from "./settings.ts";
 import type { UsageReport } from "./usage.ts";
-import type { Verdict } from "./verdict.ts";
+import type { Evaluation, Verdict } from "./verdict.ts";
 import type { ToolAnswer, ToolInput } from "./verify-tool.ts";
 
 export type { Driving, RunChoices };

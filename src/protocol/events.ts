@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { type FailureCode, type StopCode, storedCode } from "./codes.ts";
-import { runStatusSchema } from "./run.ts";
+import { type RunView, runStatusSchema } from "./run.ts";
 import { modelCallSchema } from "./usage.ts";
+import type { Requirement } from "./verdict.ts";
 
 const eventDetailSchema = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["started", "edited", "resumed", "completed", "cleared", "rewound"]) }),
@@ -36,3 +37,59 @@ export const runEventSchema = z
 export type RunEvent = z.infer<typeof runEventSchema>;
 
 export type LaneEvent = RunEvent & { lane: string };
+
+/** One line of what a run did, for people to follow. Never evidence. */
+export const activitySchema = z.object({
+  at: z.number(),
+  turn: z.number(),
+  /** `step` and `warning` are Assay's own words; `prose` and `thinking` are the model's; a `question` may hold both. */
+  kind: z.enum(["step", "warning", "question", "owner", "prose", "thinking", "tool", "verdict"]),
+  text: z.string(),
+  /** Folded away by default, such as a tool's result. */
+  detail: z.string().optional(),
+  /** Set for a tool call or a verdict. */
+  ok: z.boolean().optional(),
+});
+export type Activity = z.infer<typeof activitySchema>;
+
+/** An activity before the run has stamped it. */
+export type ActivityNote = Omit<Activity, "at" | "turn">;
+
+/** A stretch of a run's activity, oldest first. An entry's position names it, and never changes. */
+export interface ActivityPage {
+  entries: (Activity & { position: number })[];
+  hasEarlier: boolean;
+}
+
+/** Unset fields fall back to the run's earlier choice, then to the user's config. */
+export interface RunChoices {
+  /** `PROVIDER/NAME`. */
+  model?: string;
+  judgeModel?: string;
+  /** As typed: `high`, or `default` for the model's own. */
+  effort?: string;
+  baseUrl?: string;
+  executor?: string;
+  sandbox?: "on" | "off";
+  /** Each command of the built-in Executor waits for the Owner's approval. */
+  approveCommands?: boolean;
+  require?: Requirement;
+  /** As typed: `50k`, `1.5M`, `50,000`. */
+  tokens?: string;
+  requests?: number;
+  /** US dollars, as typed: `5`, `0.50`, or `none` to lift the budget. */
+  cost?: string;
+  /** Approves what the config asks of this machine: `copy`, `env`, `reach` and `read`. */
+  allowRequests?: boolean;
+}
+
+export interface Driving {
+  /** Aborting stops the work in flight and pauses the run. */
+  signal?: AbortSignal;
+  /** The reason that an abort pauses with. The editor resumes `window_closed` by itself when it opens again. */
+  abortCode?: "interrupted" | "window_closed";
+  /** For a resume that nobody asked for: refuses it unless this holds once the lane is ours. */
+  onlyIf?(run: RunView): boolean | Promise<boolean>;
+  onActivity?(activity: Activity): void;
+  onChange?(run: RunView): void;
+}

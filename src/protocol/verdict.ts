@@ -4,21 +4,14 @@ import { storedCode } from "./codes.ts";
 export const outcomeSchema = z.enum(["pass", "fail", "review", "inconclusive"]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
-export const criterionStateSchema = z.enum([
-  "proven",
-  "self-tested",
-  "judged",
-  "unproven",
-  "failed",
-  "human",
-]);
+const criterionStateSchema = z.enum(["proven", "self-tested", "judged", "unproven", "failed", "human"]);
 export type CriterionState = z.infer<typeof criterionStateSchema>;
 
 /** The least that the Owner accepts for every criterion. */
 export const requirementSchema = z.enum(["proven", "self-tested"]);
 export type Requirement = z.infer<typeof requirementSchema>;
 
-export const testFailureSchema = z.object({
+const testFailureSchema = z.object({
   test: z.string(),
   change: z.enum(["regressed", "new", "still_failing", "not_run"]),
   message: z.string(),
@@ -29,7 +22,7 @@ export const testFailureSchema = z.object({
 export type TestFailure = z.infer<typeof testFailureSchema>;
 
 /** One page at one viewport. Each side is the absolute path of a PNG, or null where the page did not load. */
-export const screenshotPairSchema = z.object({
+const screenshotPairSchema = z.object({
   page: z.string(),
   viewport: z.string(),
   base: z.string().nullable(),
@@ -60,7 +53,7 @@ export const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
-export const witnessSchema = z.object({
+const witnessSchema = z.object({
   check: z.string(),
   test: z.string(),
   origin: z.enum(["base", "owner", "change"]),
@@ -162,3 +155,37 @@ export const verdictSchema = z.object({
   timing: z.object({ totalMs: z.number(), commandMs: z.number() }),
 });
 export type Verdict = z.infer<typeof verdictSchema>;
+
+/** Something Assay observed, which the evaluator may cite by its id. */
+const citedEvidenceSchema = z.object({
+  id: z.string(),
+  kind: z.enum(["check", "witness", "tool", "diff"]),
+  label: z.string(),
+  /** Set for a check or a witness. */
+  check: z.string().optional(),
+  /** Set for a witness. */
+  test: z.string().optional(),
+});
+export type CitedEvidence = z.infer<typeof citedEvidenceSchema>;
+
+const evaluationEntrySchema = z.object({
+  criterion: z.string(),
+  requirement: z.string(),
+  met: z.boolean(),
+  failureMode: z.string(),
+  evidence: z.array(citedEvidenceSchema),
+});
+export type EvaluationEntry = z.infer<typeof evaluationEntrySchema>;
+
+/** The evaluator's answer after code has audited it: `met` here is an accepted `met`. */
+export const evaluationSchema = z.object({
+  verdict: z.enum(["met", "continue", "impossible", "unavailable"]),
+  /** Speaks of the task, never of the protocol, so it can go to the Executor. */
+  reason: z.string(),
+  checks: z.array(evaluationEntrySchema),
+  /** Requirements that still lack proof. */
+  unmet: z.array(z.string()),
+  /** Why there is no answer, when `unavailable`. */
+  failure: z.string().nullable(),
+});
+export type Evaluation = z.infer<typeof evaluationSchema>;

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { AssayError } from "./errors.ts";
-import { evaluationSchema } from "./evaluation.ts";
-import { verdictSchema } from "./verdict.ts";
+import { evaluationSchema, verdictSchema } from "./verdict.ts";
 
 /** Models often fill an optional field with the empty text, so that counts as leaving it out. */
 const optionalLine = (description: string) =>

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ActivityPage } from "./activity.ts";
+import type { ActivityPage } from "./events.ts";
 import type { MilestoneView } from "./milestone.ts";
 import type { PlanReview } from "./planning.ts";
 import { type RunState, type RunView, todoSchema } from "./run.ts";

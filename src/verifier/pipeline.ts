@@ -3,11 +3,11 @@ import type { Refusal } from "../model/account.ts";
 import type { Failure } from "../model/model.ts";
 import { git } from "../platform/git.ts";
 import { withheldNotices } from "../platform/snapshot.ts";
-import type { Evaluation } from "../protocol/evaluation.ts";
 import { gapFields, gapsOf, noteGap } from "../protocol/gaps.ts";
 import type {
   CheckResult,
   CriterionState,
+  Evaluation,
   Finding,
   Gap,
   Outcome,

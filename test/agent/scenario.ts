@@ -7,7 +7,7 @@ import { unlimitedAccount } from "../../src/model/account.ts";
 import { openModel } from "../../src/model/open.ts";
 import { commandEnvironment } from "../../src/platform/environment.ts";
 import { hostShell } from "../../src/platform/shell.ts";
-import type { ActivityNote } from "../../src/protocol/activity.ts";
+import type { ActivityNote } from "../../src/protocol/events.ts";
 import type { Todo } from "../../src/protocol/run.ts";
 import { modelServer, type Step, say } from "../support/model-server.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { unlimitedAccount } from "../../src/model/account.ts";
-import { correctedCount, decideAllowance } from "../../src/model/allowance.ts";
+import { correctedCount, decideAllowance } from "../../src/model/meter.ts";
 
 const none = unlimitedAccount().headroom();
 

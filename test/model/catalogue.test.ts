@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { budgetAccount, noLimits, unlimitedAccount } from "../../src/model/account.ts";
-import { decideAllowance, mostCost } from "../../src/model/allowance.ts";
-import { meter } from "../../src/model/meter.ts";
+import { decideAllowance, meter, mostCost } from "../../src/model/meter.ts";
 import { type ModelChoice, openModel } from "../../src/model/open.ts";
 import { providers } from "../../src/model/providers.ts";
 import { type ModelCall, noTokens } from "../../src/protocol/usage.ts";

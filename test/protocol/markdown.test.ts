@@ -3,7 +3,7 @@ import type { Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
 import { markdown } from "../../src/protocol/markdown.ts";
-import { code } from "../../src/protocol/receipt-summary.ts";
+import { code } from "../../src/protocol/receipt.ts";
 
 const nodesOf = (node: Nodes): Nodes[] => [
   node,

@@ -1,5 +1,5 @@
-import { type CheckpointFinding, describeFinding, isAboutConfig } from "../../src/protocol/checkpoint.ts";
 import type { PlanReview } from "../../src/protocol/planning.ts";
+import { type CheckpointFinding, describeFinding, isAboutConfig } from "../../src/protocol/planning.ts";
 import { send } from "../host.ts";
 import { Icon, type Look, Row, Section, Words } from "../parts.tsx";
 

@@ -1,6 +1,6 @@
 import { Component } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Activity } from "../../src/protocol/activity.ts";
+import type { Activity } from "../../src/protocol/events.ts";
 import type { ActivityView } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
 import { Action, Block, Icon, type Look, Row, Section, Words } from "../parts.tsx";

@@ -1,5 +1,5 @@
-import type { EvaluationEntry } from "../../src/protocol/evaluation.ts";
 import type { CriterionView, RunView } from "../../src/protocol/run.ts";
+import type { EvaluationEntry } from "../../src/protocol/verdict.ts";
 import { FoldedRow, Icon, type Look, Row, Section, Words } from "../parts.tsx";
 import { CheckRow, WitnessRows } from "./evidence.tsx";
 

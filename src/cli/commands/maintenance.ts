@@ -1,14 +1,12 @@
 import { doctorLines, type SetupEntry } from "../../protocol/doctor.ts";
 import type { GcReport, Initialised } from "../../protocol/engine.ts";
 import type { Line } from "../../protocol/receipt.ts";
-import { canAsk, confirms } from "../confirm.ts";
 import { type Flags, runChoices } from "../flags.ts";
-import { interruptible } from "../interruption.ts";
 import { chosenProject, cliHost, projectAt, typedPath } from "../open.ts";
-import { remark } from "../output.ts";
-import { exitCodes, type Result } from "../result.ts";
+import { exitCodes, interruptible, type Result } from "../result.ts";
 import { outcomeLines } from "../run-text.ts";
-import { drive } from "./drive.ts";
+import { canAsk, confirms, remark } from "../terminal.ts";
+import { drive } from "./run.ts";
 
 const stopConditionTexts: Record<Initialised["stopConditions"], string> = {
   added: "Added the default stop conditions to AGENTS.md.",

@@ -1,15 +1,12 @@
 import type { MilestoneDriving, Milestones, MilestoneView } from "../../protocol/milestone.ts";
 import type { Line } from "../../protocol/receipt.ts";
-import { withAccess } from "../access.ts";
-import { quoted } from "../activity-text.ts";
 import { type Flags, runChoices } from "../flags.ts";
-import { follow } from "../follow.ts";
-import { interruptible } from "../interruption.ts";
 import { findingLines, milestoneLines, taskLine } from "../milestone-text.ts";
 import { chosenProject, typedPath } from "../open.ts";
-import { type Progress, withProgress } from "../progress.ts";
-import { exitCodes, type Result, runExitCodes } from "../result.ts";
-import { paragraphs } from "../run-text.ts";
+import { follow, type Progress, withProgress } from "../progress.ts";
+import { exitCodes, interruptible, type Result, runExitCodes } from "../result.ts";
+import { paragraphs, quoted } from "../run-text.ts";
+import { withAccess } from "../terminal.ts";
 
 type Choices = Parameters<Milestones["run"]>[0];
 

@@ -1,14 +1,13 @@
 import { isAbsolute, relative } from "node:path";
-import { type CheckpointFinding, describeFinding } from "../../protocol/checkpoint.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { PlanRequest, PlanReview, Plans } from "../../protocol/planning.ts";
+import { type CheckpointFinding, describeFinding } from "../../protocol/planning.ts";
 import type { Line } from "../../protocol/receipt.ts";
-import { activityLine } from "../activity-text.ts";
 import { type Flags, runChoices } from "../flags.ts";
-import { interruptible } from "../interruption.ts";
 import { chosenProject, typedPath } from "../open.ts";
 import { withProgress } from "../progress.ts";
-import { exitCodes, type Result } from "../result.ts";
+import { exitCodes, interruptible, type Result } from "../result.ts";
+import { activityLine } from "../run-text.ts";
 
 type PlanFlags = Flags & { review?: string; rework?: string; discard?: string };
 

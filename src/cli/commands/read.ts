@@ -1,14 +1,13 @@
-import type { Activity } from "../../protocol/activity.ts";
 import type { Lane, Project, TurnSummary } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import type { Activity } from "../../protocol/events.ts";
 import type { Line } from "../../protocol/receipt.ts";
 import { budgetedTokens, type UsageReport, type UsageTotals } from "../../protocol/usage.ts";
-import { activityLine } from "../activity-text.ts";
 import type { Flags } from "../flags.ts";
 import { headline } from "../milestone-text.ts";
 import { chosenLane, chosenProject } from "../open.ts";
 import { exitCodes, type Result } from "../result.ts";
-import { costSuffix, paragraphs, runLines } from "../run-text.ts";
+import { activityLine, costSuffix, paragraphs, runLines } from "../run-text.ts";
 
 export async function status(flags: Flags): Promise<Result> {
   const project = await chosenProject(flags);

@@ -1,6 +1,6 @@
-import { spentLimit } from "../../protocol/commands.ts";
 import type { RunChoices } from "../../protocol/engine.ts";
 import { dollars } from "../../protocol/numbers.ts";
+import { spentLimit } from "../../protocol/run.ts";
 import type { Driven } from "../drives.ts";
 import { askText } from "../notifications.ts";
 

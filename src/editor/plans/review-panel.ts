@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { isAboutConfig } from "../../protocol/checkpoint.ts";
 import { AssayError, errorWords } from "../../protocol/errors.ts";
 import type { PlanReview } from "../../protocol/planning.ts";
+import { isAboutConfig } from "../../protocol/planning.ts";
 import type { ReviewMessage, ReviewSnapshot } from "../../protocol/webview.ts";
 import { fileUri, rangeOfLine } from "../documents.ts";
 import { log } from "../log.ts";

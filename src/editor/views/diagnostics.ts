@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { type CheckpointFinding, describeFinding, isAboutConfig } from "../../protocol/checkpoint.ts";
 import { describeError } from "../../protocol/errors.ts";
+import { type CheckpointFinding, describeFinding, isAboutConfig } from "../../protocol/planning.ts";
 import { followDocuments, rangeOfLine } from "../documents.ts";
 import { log } from "../log.ts";
 import type { PlanReadings } from "../plans/readings.ts";

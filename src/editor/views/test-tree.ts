@@ -1,5 +1,4 @@
-import { failureWords } from "../../protocol/receipt.ts";
-import { summaryOf } from "../../protocol/receipt-summary.ts";
+import { failureWords, summaryOf } from "../../protocol/receipt.ts";
 import type { CheckResult, TestFailure, Verdict } from "../../protocol/verdict.ts";
 
 /** One row of the Testing view. */

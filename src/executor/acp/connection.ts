@@ -9,9 +9,9 @@ import { mask, maskAll } from "../../platform/masking.ts";
 import type { Running } from "../../platform/shell.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
-import type { FoundAgent } from "./agent.ts";
 import { installAdvice } from "./find.ts";
 import { loginAdvice } from "./login.ts";
+import type { FoundAgent } from "./presets.ts";
 
 /** Hears what the agent sends of its own accord. */
 export interface Listener {

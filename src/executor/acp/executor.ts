@@ -1,25 +1,30 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { mkdir } from "node:fs/promises";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import type { McpServer } from "@agentclientprotocol/sdk";
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { contextText } from "../../agent/conversation.ts";
-import { failed } from "../../agent/tool.ts";
+import { failed, type ToolResult } from "../../agent/tool.ts";
 import type { ModelProxy } from "../../model/proxy/proxy.ts";
+import { digest } from "../../platform/digest.ts";
 import { appendLine, linesFromEnd } from "../../platform/jsonl.ts";
 import type { Running, Shell } from "../../platform/shell.ts";
 import { AssayError, errorWords } from "../../protocol/errors.ts";
 import { subjectsOf } from "../../protocol/grants.ts";
 import { worded } from "../../protocol/next-steps.ts";
-import { type Executor, standingInstructions, type Turn, type TurnEnd } from "../executor.ts";
-import type { FoundAgent } from "./agent.ts";
+import { type Executor, objectiveTools, standingInstructions, type Turn, type TurnEnd } from "../executor.ts";
 import { Connection } from "./connection.ts";
 import { installAdvice } from "./find.ts";
-import { homeEnvironment } from "./home.ts";
-import { lendLogin } from "./login.ts";
-import { hostsBehindFailure } from "./reports.ts";
-import { spentBudget, turnAsCall } from "./self-report.ts";
-import { supervise } from "./supervise.ts";
-import { serveTools, type ToolServer } from "./tool-server.ts";
-import { TurnWatch } from "./turn-watch.ts";
+import { homeEnvironment, lendLogin } from "./login.ts";
+import type { FoundAgent } from "./presets.ts";
+import { hostsBehindFailure, spentBudget, turnAsCall } from "./reports.ts";
+import { supervise, TurnWatch } from "./turn-watch.ts";
 
 export interface AcpOptions {
   agent: FoundAgent;
@@ -223,4 +228,56 @@ function outgrewModel(end: TurnEnd | null, { account }: Turn): boolean {
   return (
     end?.kind === "failure" && end.code === "context_overflow" && account.headroom().contextCeiling === null
   );
+}
+
+export interface ToolServer {
+  /** `host:port`, for the sandbox to allow. */
+  address: string;
+  /** What the agent is told, so that it can connect. */
+  offer: McpServer;
+  close(): void;
+}
+
+type CallTool = (name: string, input: unknown) => Promise<ToolResult<unknown>>;
+
+/** Offers the objective and Todo tools over MCP, on loopback, to whoever holds this launch's token. */
+async function serveTools(callTool: CallTool): Promise<ToolServer> {
+  const authorization = `Bearer ${randomUUID()}`;
+  const http = createServer((request, response) => {
+    // Digests are compared, so that timing says nothing of the token.
+    if (digest(request.headers.authorization ?? "") !== digest(authorization)) response.writeHead(401).end();
+    else if (request.method !== "POST") response.writeHead(405).end();
+    else answer(request, response, callTool).catch(() => response.destroy());
+  });
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  const address = `127.0.0.1:${(http.address() as AddressInfo).port}`;
+  const headers = [{ name: "Authorization", value: authorization }];
+  return {
+    address,
+    offer: { type: "http", name: "assay", url: `http://${address}/mcp`, headers },
+    close() {
+      http.close();
+      http.closeAllConnections();
+    },
+  };
+}
+
+/** The tools keep no state of their own, so each request gets a server of its own. */
+async function answer(request: IncomingMessage, response: ServerResponse, callTool: CallTool): Promise<void> {
+  const server = new Server({ name: "assay", version: "1" }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: objectiveTools.map(({ name, description, inputSchema }) => ({
+      name,
+      description,
+      inputSchema: { ...inputSchema, type: "object" },
+    })),
+  }));
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
+    const { ok, text } = await callTool(params.name, params.arguments);
+    return { content: [{ type: "text", text }], isError: !ok };
+  });
+  const transport = new StreamableHTTPServerTransport({ enableJsonResponse: true });
+  response.once("close", () => server.close());
+  await server.connect(transport);
+  await transport.handleRequest(request, response);
 }

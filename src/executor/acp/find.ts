@@ -7,9 +7,8 @@ import { withTempFolder } from "../../platform/temp-folder.ts";
 import { clip, isSameName, isVersionAtLeast, oneLine } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
-import type { Agent, FoundAgent, Hookup, Login } from "./agent.ts";
-import { homeEnvironment } from "./home.ts";
-import { onSubscription } from "./login.ts";
+import { homeEnvironment, onSubscription } from "./login.ts";
+import type { Agent, FoundAgent, Hookup, Login } from "./presets.ts";
 import { presets } from "./presets.ts";
 
 /** An agent as the user's config gives it. */

@@ -3,12 +3,54 @@ import { loopDetector } from "../../agent/loop.ts";
 import { failed, type ToolResult } from "../../agent/tool.ts";
 import { type Account, held, type Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
-import { maxRequests, type Turn, type TurnEnd } from "../executor.ts";
-import { claimsCompletion, objectiveTools } from "../objective-tools.ts";
-import type { Listener } from "./connection.ts";
-import { Narration } from "./narration.ts";
+import type { ActivityNote } from "../../protocol/events.ts";
+import { claimsCompletion, maxRequests, objectiveTools, type Turn, type TurnEnd } from "../executor.ts";
+import type { Connection, Listener } from "./connection.ts";
 import { type Bounds, missingGrants } from "./permissions.ts";
 import { isObjectiveTool, type ReportedCall, recordOf, todosIn, todosOf, withUpdate } from "./reports.ts";
+
+const pollMs = 50;
+/** For a turn that Assay has ended: time for the reply in flight to finish, so that its usage is exact. */
+const windDownMs = 10_000;
+const cancelMs = 2000;
+const toolSilenceMs = 30 * 60_000;
+
+/** Sends the prompt and waits until the agent stops, by its own will or not. */
+export async function supervise(
+  connection: Connection,
+  prompt: string,
+  watch: TurnWatch,
+  signal: AbortSignal,
+): Promise<{ usage?: unknown; fault?: unknown }> {
+  let endedAt: number | undefined;
+  let cancelledAt: number | undefined;
+  watch.heardAt = performance.now();
+  const poll = setInterval(() => {
+    const now = performance.now();
+    if (watch.end) endedAt ??= now;
+    if (cancelledAt !== undefined) {
+      if (now - cancelledAt > cancelMs) connection.giveUp();
+    } else if (signal.aborted || watch.stop || now - (endedAt ?? now) > windDownMs) {
+      cancelledAt = now;
+      connection.cancel();
+    } else {
+      // The proxy has a deadline of its own for a silent model.
+      const patienceMs = {
+        model: Number.POSITIVE_INFINITY,
+        tool: toolSilenceMs,
+        agent: connection.timeoutMs,
+      };
+      if (now - watch.heardAt > patienceMs[watch.waitingFor]) connection.giveUp();
+    }
+  }, pollMs);
+  try {
+    return { usage: await connection.prompt(prompt) };
+  } catch (fault) {
+    return { fault };
+  } finally {
+    clearInterval(poll);
+  }
+}
 
 /** The final answer is exempt from the budget, so it gets room only for retries and an agent's side requests. */
 const maxAnswerRequests = 5;
@@ -178,5 +220,50 @@ export class TurnWatch implements Listener {
     const text = this.#narration.takeProse();
     if (text && !this.#proseIsClaim && this.#turn.mode === "work") this.#turn.show({ kind: "prose", text });
     this.#proseIsClaim = false;
+  }
+}
+
+/**
+ * An agent's words as they stream in. Prose may be a claim that the work is done until the model is asked
+ * again after the tool calls beside it, so it is held back until then.
+ */
+class Narration {
+  readonly #show: (note: ActivityNote) => void;
+  #thinking = "";
+  #sinceLastCall = "";
+  #besideCalls: string[] = [];
+
+  constructor(show: (note: ActivityNote) => void) {
+    this.#show = show;
+  }
+
+  think(text: string): void {
+    this.#thinking += text;
+  }
+
+  say(text: string): void {
+    this.showThinking();
+    this.#sinceLastCall += text;
+  }
+
+  callStarted(): void {
+    this.showThinking();
+    this.#besideCalls.push(this.#sinceLastCall);
+    this.#sinceLastCall = "";
+  }
+
+  showThinking(): void {
+    if (this.#thinking.trim()) this.#show({ kind: "thinking", text: this.#thinking.trim() });
+    this.#thinking = "";
+  }
+
+  /** The prose beside the latest tool calls, which is from then on the caller's to show or withhold. */
+  takeProse(): string {
+    return this.#besideCalls.splice(0).join("\n\n").trim();
+  }
+
+  /** What was said after the last tool call. */
+  get reply(): string {
+    return this.#sinceLastCall.trim();
   }
 }

@@ -13,10 +13,9 @@ import type { ChangedFile } from "../../protocol/engine.ts";
 import { gapFields, gapsOf, gapText } from "../../protocol/gaps.ts";
 import { type MarkdownLine, markdownSections } from "../../protocol/markdown.ts";
 import type { MilestoneView, TaskView } from "../../protocol/milestone.ts";
-import { finalCheckText, progressOf, standingText } from "../../protocol/milestone-text.ts";
+import { finalCheckText, standingText, tasksVerifiedText } from "../../protocol/milestone.ts";
 import { grouped } from "../../protocol/numbers.ts";
-import { criterionLine, evidenceLines, resultLines } from "../../protocol/receipt.ts";
-import { code, summaryOf } from "../../protocol/receipt-summary.ts";
+import { code, criterionLine, evidenceLines, resultLines, summaryOf } from "../../protocol/receipt.ts";
 import type { CriterionState, Gap } from "../../protocol/verdict.ts";
 import { loadBacklog, readSources, tasksFolder } from "../backlog.ts";
 import { readShared } from "../packet/contract.ts";
@@ -87,7 +86,7 @@ function state(facts: BundleFacts): Lines {
   const headline = status === "complete" ? "Ready for review" : `Not finished (${status.replace("_", " ")})`;
   const open = tasks.filter((task) => task.state !== "verified" && task.state !== "split");
   return [
-    { text: `${headline}: ${progressOf(milestone)}, with ${left} to look at.` },
+    { text: `${headline}: ${tasksVerifiedText(milestone)}, with ${left} to look at.` },
     { text: `Branch ${code(branch)}, from ${code(short(base))} to ${code(short(tip))}.` },
     ...(reason ? [{ text: reason.message }] : []),
     ...open.flatMap(obstacle),

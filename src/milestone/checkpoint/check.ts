@@ -9,16 +9,16 @@ import { defectsIn } from "../../planning/checkpoint.ts";
 import { readBlob } from "../../platform/commits.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { decodeUtf8 } from "../../platform/text.ts";
+import type { RunChoices } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
+import { grouped } from "../../protocol/numbers.ts";
 import {
   type CheckpointFinding,
   type ContextEstimate,
   describeFinding,
   peakOf,
-} from "../../protocol/checkpoint.ts";
-import type { RunChoices } from "../../protocol/engine.ts";
-import { AssayError } from "../../protocol/errors.ts";
-import { nextStep } from "../../protocol/next-steps.ts";
-import { grouped } from "../../protocol/numbers.ts";
+} from "../../protocol/planning.ts";
 import { blobReader } from "../../verifier/change/blobs.ts";
 import type { Backlog } from "../backlog.ts";
 import { checksOf, contractOf, readShared } from "../packet/contract.ts";

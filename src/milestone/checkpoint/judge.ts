@@ -1,6 +1,6 @@
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
-import type { CheckpointFinding } from "../../protocol/checkpoint.ts";
+import type { CheckpointFinding } from "../../protocol/planning.ts";
 import type { Judge } from "../../verifier/evaluator/call.ts";
 import { askJudgement } from "../../verifier/evaluator/judgement.ts";
 import type { Packet } from "../packet/packet.ts";

@@ -4,7 +4,7 @@ import { agentsPath } from "../../contract/profiles.ts";
 import { lineAt } from "../../contract/yaml.ts";
 import { pathMatcher } from "../../platform/paths.ts";
 import { clip, oneLine } from "../../platform/text.ts";
-import type { CheckpointFinding, CheckpointKind } from "../../protocol/checkpoint.ts";
+import type { CheckpointFinding, CheckpointKind } from "../../protocol/planning.ts";
 import { isInterfacePath } from "../../verifier/change/paths.ts";
 import { findById, suggestId } from "../names.ts";
 import { type Packet, splitRange } from "../packet/packet.ts";

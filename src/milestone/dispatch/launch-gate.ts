@@ -9,9 +9,9 @@ import {
 } from "../../objective/attempts.ts";
 import type { RunOptions } from "../../objective/options.ts";
 import { defectsIn, openJudge } from "../../planning/checkpoint.ts";
-import type { CheckpointFinding, ContextEstimate } from "../../protocol/checkpoint.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { grantText } from "../../protocol/grants.ts";
+import type { CheckpointFinding, ContextEstimate } from "../../protocol/planning.ts";
 import { examine } from "../checkpoint/check.ts";
 import { judgePacket } from "../checkpoint/judge.ts";
 import { escalations } from "../state/escalations.ts";

@@ -13,7 +13,7 @@ import { plainText } from "../../contract/owner-file.ts";
 import { idsOf, mentionsIn, withoutTies } from "../../contract/ties.ts";
 import { editYaml, lineAt, readYaml, versionSchema, type YamlResult } from "../../contract/yaml.ts";
 import { digest } from "../../platform/digest.ts";
-import type { ContextEstimate } from "../../protocol/checkpoint.ts";
+import type { ContextEstimate } from "../../protocol/planning.ts";
 import { idKey, typedText, versionNumber } from "../names.ts";
 
 /** All that a fresh Executor is told about one task. Its lists keep the file's order. */

@@ -1,7 +1,7 @@
 import type { Attempt } from "../../objective/attempts.ts";
 import { digest } from "../../platform/digest.ts";
-import { type CheckpointFinding, describeFinding } from "../../protocol/checkpoint.ts";
 import { nextStep, textOf, type Wording } from "../../protocol/next-steps.ts";
+import { type CheckpointFinding, describeFinding } from "../../protocol/planning.ts";
 import type { Question, QuestionCategory, StopReason } from "../../protocol/run.ts";
 import type { Packet } from "../packet/packet.ts";
 import type { TaskHistory } from "./history.ts";

@@ -1,10 +1,9 @@
 import type { Attempt } from "../../objective/attempts.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { isLeased } from "../../platform/lease.ts";
-import { peakOf } from "../../protocol/checkpoint.ts";
-import { laneOf, type MilestoneView, type TaskView } from "../../protocol/milestone.ts";
-import { finalObstacle } from "../../protocol/milestone-text.ts";
+import { finalObstacle, laneOf, type MilestoneView, type TaskView } from "../../protocol/milestone.ts";
 import { nextStep, worded } from "../../protocol/next-steps.ts";
+import { peakOf } from "../../protocol/planning.ts";
 import { dispatcherLease, type Ledger } from "./ledger.ts";
 import { finalCheckOf, isComplete, readSituation, type Situation, tasksAreDone } from "./situation.ts";
 import type { Standing } from "./standing.ts";

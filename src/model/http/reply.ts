@@ -2,10 +2,9 @@ import { randomBytes } from "node:crypto";
 import { parseJson } from "../../platform/jsonl.ts";
 import type { Message, Reply, ToolCall } from "../model.ts";
 import { splitThinking } from "../written-text.ts";
-import type { Replay } from "./replay.ts";
-import type { SdkOptions, SdkPart, SdkStream } from "./sdk.ts";
+import type { Replay, SdkOptions, SdkPart, SdkStream } from "./sdk.ts";
+import { cacheWritesIn, costIn, toBuckets } from "./sdk.ts";
 import { Trouble, troubleInStream } from "./trouble.ts";
-import { cacheWritesIn, costIn, toBuckets } from "./usage.ts";
 
 type Part<Type> = Extract<SdkPart, { type: Type }>;
 

@@ -1,11 +1,23 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { createParser } from "eventsource-parser";
 import type { Account, Headroom, Refusal } from "../account.ts";
-import { mostCost } from "../allowance.ts";
-import { type MeteredRequest, type Payer, sendMetered } from "../meter.ts";
-import { cancelled, type Failure, type Price } from "../model.ts";
+import { Exchange, errorBodySchema } from "../http/exchange.ts";
+import { fetchAdapting, noteReply, toFailure } from "../http/failure.ts";
+import { costIn, hourLongWritesIn } from "../http/sdk.ts";
+import { parseBody, Trouble, troubleInStream } from "../http/trouble.ts";
+import {
+  beganToAnswer,
+  type MeteredRequest,
+  mostCost,
+  type Payer,
+  type Spending,
+  sendMetered,
+} from "../meter.ts";
+import { cancelled, type Failure, type Message, type Price } from "../model.ts";
 import { deservesQuickRetry } from "../patience.ts";
+import type { Endpoint } from "../providers.ts";
 import type { Prompt } from "../tokens.ts";
-import type { Answer } from "./adapter.ts";
-import { type Forwarded, forward, type Passage } from "./forward.ts";
+import { type Adapter, type AgentRequest, type Answer, type Json, jsonSchema } from "./adapter.ts";
 
 /** The terms of one turn. */
 export interface Gate {
@@ -140,4 +152,166 @@ function fit(claims: Claim[], headroom: Headroom, price: Price | undefined): boo
     within(output, headroom.outputTokens) &&
     within(claims.length, headroom.requests)
   );
+}
+
+/** One request of the agent's, and the way back to it. */
+export interface Passage {
+  endpoint: Endpoint;
+  adapter: Adapter;
+  request: AgentRequest;
+  headers: IncomingHttpHeaders;
+  answer: Answer;
+  signal: AbortSignal;
+}
+
+/** A stream has been passed on by now. A plain reply is still to be. */
+export interface Forwarded {
+  kind: "forwarded";
+  document?: string;
+}
+
+/** A shorter key is a placeholder for a local server, and may well be a word in the model's code. */
+const shortestSecret = 16;
+
+/** Sends the request to the provider, and passes each event on as it arrives. Leaves the answer open. */
+export async function forward(
+  passage: Passage,
+  outputTokens: number,
+): Promise<Spending & { result: Forwarded | Failure }> {
+  const { endpoint, adapter, request, signal } = passage;
+  const { path, body } = request.outgoing(endpoint, outputTokens);
+  const headers = { "content-type": "application/json", ...adapter.headers(endpoint.key, passage.headers) };
+  const init = { method: "POST", headers, body: JSON.stringify(body) };
+  const reader = new ReplyReader(adapter);
+  const exchange = new Exchange(signal, endpoint, request.streams ? "stream" : "document");
+  const whole = (document?: string) => {
+    noteReply(endpoint);
+    return {
+      result: { kind: "forwarded", document } as const,
+      failure: null,
+      billed: true,
+      ...reader.spent(),
+    };
+  };
+  try {
+    const response = await fetchAdapting(endpoint, exchange.fetch, endpoint.baseUrl + path, init);
+    if (!request.streams) return whole(keyless(await readDocument(response, reader), endpoint));
+    await relay(response, reader, passage);
+    return whole();
+  } catch (error) {
+    // Agents hang up as soon as they have the last event.
+    if (reader.ended && request.streams && !(error instanceof Trouble)) return whole();
+    const failure = signal.aborted
+      ? { ...cancelled, httpStatus: exchange.status }
+      : toFailure(exchange.silence ?? troubleInStream(error), endpoint, exchange.status);
+    // The provider may go on with a request that the agent has given up.
+    const billed = beganToAnswer(failure) || (signal.aborted && exchange.status === null);
+    return { result: failure, failure, billed, ...reader.spent() };
+  } finally {
+    exchange.close();
+  }
+}
+
+async function relay(response: Response, reader: ReplyReader, { answer, endpoint }: Passage): Promise<void> {
+  const parser = createParser({
+    onEvent({ event, data }) {
+      reader.take(parseBody(data));
+      answer.event({ event, data: keyless(data, endpoint) });
+    },
+    onComment: () => answer.keepAlive(),
+  });
+  const decoder = new TextDecoder();
+  for await (const chunk of response.body ?? []) parser.feed(decoder.decode(chunk, { stream: true }));
+  if (!reader.ended) throw new Trouble("stream_cut");
+}
+
+async function readDocument(response: Response, reader: ReplyReader): Promise<string> {
+  const document = await response.text();
+  const reply = jsonSchema.safeParse(parseBody(document)).data;
+  if (!reply) throw new Trouble("server_error", "Its reply is not a JSON object");
+  reader.take(reply);
+  return document;
+}
+
+function keyless(text: string, { key }: Endpoint): string {
+  return key && key.length >= shortestSecret ? text.replaceAll(key, "[key]") : text;
+}
+
+/** About what a full-size image costs. The provider's next report corrects it. */
+const attachmentTokens = 1600;
+/** Encrypted reasoning is base64, of text at about four bytes a token. */
+const encryptedCharactersPerToken = 5;
+
+/** Turns requests of any wire into what the gauge sizes. */
+export class PromptReader {
+  /** Counts are cached by message, so an unchanged one must be the same object in the next request. */
+  #known = new Map<string, Message>();
+
+  read({ messages, definitions }: AgentRequest): Prompt {
+    const schemas = definitions.map((definition) => (definition ? JSON.stringify(definition) : ""));
+    const texts = [...schemas, ...messages.map((message) => textIn(message))].filter(Boolean);
+    const parts = texts.map((text): Message => this.#known.get(text) ?? { role: "user", text });
+    this.#known = new Map(parts.map((part) => [part.text, part]));
+    return { system: "", tools: [], messages: parts };
+  }
+}
+
+/** The text that a model reads or writes in a piece of JSON, with stand-ins for what is not text. */
+function textIn(value: unknown, field = ""): string {
+  if (typeof value === "string") return stringIn(value, field);
+  if (typeof value === "number") return field === "index" ? "" : String(value);
+  if (typeof value !== "object" || value === null) return "";
+  if (isInlineFile(value)) return standIn(attachmentTokens);
+  const texts = Object.entries(value).map(([name, inner]) => textIn(inner, name));
+  return texts.filter(Boolean).join("\n");
+}
+
+function stringIn(text: string, field: string): string {
+  if (/^(type|role|signature|thought_?signature)$/i.test(field)) return "";
+  if (field === "encrypted_content") return standIn(text.length / encryptedCharactersPerToken);
+  const isFile = /^(url|image_url|file_data)$/.test(field) && text.startsWith("data:");
+  return isFile ? standIn(attachmentTokens) : text;
+}
+
+function isInlineFile(value: object): boolean {
+  const isBase64 = "type" in value && value.type === "base64";
+  return "data" in value && (isBase64 || "mimeType" in value || "mime_type" in value);
+}
+
+function standIn(tokens: number): string {
+  return " x".repeat(Math.ceil(tokens));
+}
+
+/** Gathers what one reply cost while it passes through. */
+class ReplyReader {
+  /** The model has finished, though its usage may be yet to come. */
+  ended = false;
+  readonly #adapter: Adapter;
+  readonly #usage: Json = {};
+  #output = "";
+
+  constructor(adapter: Adapter) {
+    this.#adapter = adapter;
+  }
+
+  /** Throws a `Trouble` when the event is the provider's error. */
+  take(event: unknown): void {
+    const { usage = {}, output, ended, error } = this.#adapter.read(event);
+    // A later report may leave out, or zero, what an earlier one said.
+    for (const [field, value] of Object.entries(usage))
+      this.#usage[field] = value || (this.#usage[field] ?? value);
+    this.#output += textIn(output);
+    const complaint = errorBodySchema.safeParse(event).data?.error ?? error;
+    if (complaint) throw troubleInStream(complaint);
+    if (ended) this.ended = true;
+  }
+
+  spent(): Pick<Spending, "usage" | "costUsd" | "hourLongWrites" | "output"> {
+    return {
+      usage: this.#adapter.buckets(this.#usage),
+      costUsd: costIn(this.#usage),
+      hourLongWrites: hourLongWritesIn(this.#usage),
+      output: this.#output,
+    };
+  }
 }

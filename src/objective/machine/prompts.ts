@@ -1,9 +1,8 @@
 import type { Criterion } from "../../contract/contract.ts";
 import type { RunContext } from "../../executor/executor.ts";
-import type { Evaluation } from "../../protocol/evaluation.ts";
 import { costText } from "../../protocol/numbers.ts";
 import type { OwnerWord } from "../../protocol/run.ts";
-import type { Finding } from "../../protocol/verdict.ts";
+import type { Evaluation, Finding } from "../../protocol/verdict.ts";
 import { tokensSpent } from "./budget.ts";
 import type { Run } from "./state.ts";
 import { lessonsBeyondTodos } from "./todos.ts";

@@ -3,8 +3,6 @@ import { contractSchema } from "../../contract/contract.ts";
 import { waitCauses } from "../../model/patience.ts";
 import { clipMiddle } from "../../platform/text.ts";
 import { type ErrorCode, storedCode } from "../../protocol/codes.ts";
-import { effortSchema } from "../../protocol/effort.ts";
-import { evaluationSchema } from "../../protocol/evaluation.ts";
 import {
   type OwnerWord,
   type OwnerWords,
@@ -16,9 +14,9 @@ import {
   todoSchema,
   verdictSummarySchema,
 } from "../../protocol/run.ts";
-import { settingsSchema } from "../../protocol/settings.ts";
+import { effortSchema, settingsSchema } from "../../protocol/settings.ts";
 import { noTokens, roleSchema, tokenBucketsSchema } from "../../protocol/usage.ts";
-import { requirementSchema, verdictSchema } from "../../protocol/verdict.ts";
+import { evaluationSchema, requirementSchema, verdictSchema } from "../../protocol/verdict.ts";
 
 /** What comes next. `diagnose` asks the evaluator whether a stalled objective is impossible. */
 const phaseSchema = z.enum(["work", "check", "evaluate", "diagnose", "answer"]);

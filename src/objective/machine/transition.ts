@@ -5,14 +5,12 @@ import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
 import { digest } from "../../platform/digest.ts";
 import { clip } from "../../platform/text.ts";
-import type { Activity, ActivityNote } from "../../protocol/activity.ts";
 import type { QuestionCode } from "../../protocol/codes.ts";
-import { steeringSchema } from "../../protocol/commands.ts";
-import type { Evaluation } from "../../protocol/evaluation.ts";
-import type { EventDetail, RunEvent } from "../../protocol/events.ts";
+import type { Activity, ActivityNote, EventDetail, RunEvent } from "../../protocol/events.ts";
 import type { Question, StopReason, Todo, VerdictSummary } from "../../protocol/run.ts";
+import { steeringSchema } from "../../protocol/run.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
-import type { Verdict } from "../../protocol/verdict.ts";
+import type { Evaluation, Verdict } from "../../protocol/verdict.ts";
 import type { Moment, Phase, Policy, Run, RunOptions } from "./state.ts";
 
 /** The saved file and the contract of an edit to a plan's run. */

@@ -1,7 +1,7 @@
-import { spentLimit, validCommands } from "../../protocol/commands.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
 import { dollars, grouped } from "../../protocol/numbers.ts";
 import type { CommandName } from "../../protocol/run.ts";
+import { spentLimit, validCommands } from "../../protocol/run.ts";
 import type { Rebuff, Run, RunOptions } from "./state.ts";
 import { editedTodos, todosProblem } from "./todos.ts";
 import type { Command } from "./transition.ts";

@@ -1,8 +1,7 @@
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
-import type { Evaluation } from "../../protocol/evaluation.ts";
 import { worded } from "../../protocol/next-steps.ts";
-import type { Finding, Verdict } from "../../protocol/verdict.ts";
+import type { Evaluation, Finding, Verdict } from "../../protocol/verdict.ts";
 import { isOfKind } from "../../verifier/compare/findings.ts";
 import { belowRequirement, judgeVerdict, unavailable } from "../../verifier/evaluator/judge.ts";
 import {

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { isDiskFull } from "../../platform/disk.ts";
 import { clip } from "../../platform/text.ts";
-import type { Activity, ActivityNote } from "../../protocol/activity.ts";
+import type { Activity, ActivityNote } from "../../protocol/events.ts";
 import type { StopReason } from "../../protocol/run.ts";
 import { step } from "../machine/machine.ts";
 import type { Run } from "../machine/state.ts";

@@ -8,9 +8,9 @@ import { redact, redactTogether } from "../../model/redaction/redact.ts";
 import { splitThinking } from "../../model/written-text.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import { makeFolder } from "../../platform/repository.ts";
-import type { ActivityNote } from "../../protocol/activity.ts";
 import { describeError } from "../../protocol/errors.ts";
-import type { Evaluation } from "../../protocol/evaluation.ts";
+import type { ActivityNote } from "../../protocol/events.ts";
+import type { Evaluation } from "../../protocol/verdict.ts";
 import type { EvaluationInput } from "./input.ts";
 
 export interface Judge {

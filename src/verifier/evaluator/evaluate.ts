@@ -5,7 +5,7 @@ import { deservesQuickRetry, waitCause } from "../../model/patience.ts";
 import { exceeds } from "../../model/tokens.ts";
 import { withRetries } from "../../platform/retry.ts";
 import { clip, clipMiddle, oneLine } from "../../platform/text.ts";
-import type { CitedEvidence, Evaluation, EvaluationEntry } from "../../protocol/evaluation.ts";
+import type { CitedEvidence, Evaluation, EvaluationEntry } from "../../protocol/verdict.ts";
 import {
   type Answer,
   type AnswerEntry,

@@ -1,8 +1,7 @@
 import { type Contract, type Criterion, tiedCriteria } from "../../contract/contract.ts";
 import { clip, oneLine } from "../../platform/text.ts";
-import type { Evaluation } from "../../protocol/evaluation.ts";
 import { gapFields } from "../../protocol/gaps.ts";
-import type { CriterionState, Requirement, Verdict } from "../../protocol/verdict.ts";
+import type { CriterionState, Evaluation, Requirement, Verdict } from "../../protocol/verdict.ts";
 import { gapsWith } from "../compare/gaps.ts";
 import { isProven } from "../compare/proof.ts";
 

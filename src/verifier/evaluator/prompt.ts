@@ -1,8 +1,7 @@
 import type { Contract, Criterion } from "../../contract/contract.ts";
 import { clip } from "../../platform/text.ts";
-import type { CitedEvidence } from "../../protocol/evaluation.ts";
 import type { OwnerWord, OwnerWords, Todo } from "../../protocol/run.ts";
-import type { CheckResult, Finding, Witness } from "../../protocol/verdict.ts";
+import type { CheckResult, CitedEvidence, Finding, Witness } from "../../protocol/verdict.ts";
 import { gapsBeyondJudgement } from "../compare/gaps.ts";
 import { criteriaToJudge, type EvaluationInput, type ToolEvidence } from "./input.ts";
 import { boundedLines, fitting, inline, leftOut, quote, quoteDiff } from "./quote.ts";

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { withProxySettings } from "../../../src/editor/engine-process/proxy-settings.ts";
-import { proxyFor } from "../../../src/model/http/network.ts";
+import { proxyFor } from "../../../src/model/http/exchange.ts";
 import { openModel } from "../../../src/model/open.ts";
 import { companyProxy, listening } from "../../support/company-proxy.ts";
 import { proxied } from "../proxy/scenario.ts";

@@ -2,7 +2,7 @@ import { onTestFinished } from "vitest";
 import type { Account, Headroom, Refusal } from "../../../src/model/account.ts";
 import type { Failure } from "../../../src/model/model.ts";
 import { type Gate, startProxy } from "../../../src/model/proxy/proxy.ts";
-import type { Effort } from "../../../src/protocol/effort.ts";
+import type { Effort } from "../../../src/protocol/settings.ts";
 import { budgetedTokens, type ModelCall } from "../../../src/protocol/usage.ts";
 import { type Answer, access, served } from "../scenario.ts";
 

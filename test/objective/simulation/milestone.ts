@@ -14,7 +14,7 @@ import { type Situation, situationOf } from "../../../src/milestone/state/situat
 import type { Standing } from "../../../src/milestone/state/standing.ts";
 import { viewOf } from "../../../src/milestone/state/view.ts";
 import { budgetAccount } from "../../../src/model/account.ts";
-import { decideAllowance } from "../../../src/model/allowance.ts";
+import { decideAllowance } from "../../../src/model/meter.ts";
 import type { Outcome as Ending } from "../../../src/objective/attempts.ts";
 import { modelCall } from "../story.ts";
 import { SimulatedAttempt } from "./attempt.ts";

@@ -1,6 +1,6 @@
 import type { TurnEnd } from "../../../src/executor/executor.ts";
 import type { Account, Refusal } from "../../../src/model/account.ts";
-import { decideAllowance } from "../../../src/model/allowance.ts";
+import { decideAllowance } from "../../../src/model/meter.ts";
 import type { Failure } from "../../../src/model/model.ts";
 import type { Run } from "../../../src/objective/machine/state.ts";
 import type { Fence, Result } from "../../../src/objective/machine/transition.ts";

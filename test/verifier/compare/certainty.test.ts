@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Check, Contract } from "../../../src/contract/contract.ts";
-import type { Evaluation } from "../../../src/protocol/evaluation.ts";
-import type { CriterionState, Outcome, Verdict } from "../../../src/protocol/verdict.ts";
+import type { CriterionState, Evaluation, Outcome, Verdict } from "../../../src/protocol/verdict.ts";
 import { type Comparison, isGreen, testsOf } from "../../../src/verifier/compare/comparison.ts";
 import { decide } from "../../../src/verifier/compare/verdict.ts";
 import { judgeVerdict } from "../../../src/verifier/evaluator/judge.ts";

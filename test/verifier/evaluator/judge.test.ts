@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import type { CitedEvidence } from "../../../src/protocol/evaluation.ts";
 import { gapFields, verdictGaps } from "../../../src/protocol/gaps.ts";
-import type { CheckResult, CriterionState } from "../../../src/protocol/verdict.ts";
+import type { CheckResult, CitedEvidence, CriterionState } from "../../../src/protocol/verdict.ts";
 import { judgeVerdict, shortfall } from "../../../src/verifier/evaluator/judge.ts";
 import { testContract } from "../../support/contract.ts";
 import { checkResult, passingVerdict } from "./fixtures.ts";

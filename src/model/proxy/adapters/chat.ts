@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { blankReasoning } from "../../http/replay.ts";
-import { cacheWritesIn, toBuckets } from "../../http/usage.ts";
+import { blankReasoning, cacheWritesIn, toBuckets } from "../../http/sdk.ts";
 import { silence } from "../../model.ts";
 import { type Endpoint, openRouterReasoning, pin } from "../../providers.ts";
 import {

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Effort } from "../../../protocol/effort.ts";
-import { toBuckets } from "../../http/usage.ts";
+import type { Effort } from "../../../protocol/settings.ts";
+import { toBuckets } from "../../http/sdk.ts";
 import {
   type Adapter,
   allowanceSchema,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { toBuckets } from "../../http/usage.ts";
+import { toBuckets } from "../../http/sdk.ts";
 import {
   type Adapter,
   allowanceSchema,

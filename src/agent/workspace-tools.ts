@@ -1,17 +1,21 @@
 import { isUtf8 } from "node:buffer";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import * as z from "zod";
 import { replaceFile } from "../platform/files.ts";
-import { clip, counted, decodeUtf8, lineNumberAt } from "../platform/text.ts";
-import { failed, orQuoted, succeeded } from "./tool.ts";
+import { type GitResult, git, tryGit } from "../platform/git.ts";
+import { makeFolder } from "../platform/repository.ts";
+import type { Shell } from "../platform/shell.ts";
+import { clip, counted, decodeUtf8, lineNumberAt, unmistakable } from "../platform/text.ts";
+import { failed, orQuoted, succeeded, type ToolResult } from "./tool.ts";
 import {
   likelyMeant,
   locate,
   locateToChange,
   maxLineChars,
   savedOutput,
+  shorten,
   ToolError,
   type Workspace,
   workspaceTool,
@@ -223,3 +227,167 @@ function likeness(a: Set<string>, b: Set<string> = new Set()): number {
   const shared = [...a].filter((word) => b.has(word)).length;
   return shared === 0 ? 0 : shared / (a.size + b.size - shared);
 }
+
+const deadlineMs = 20_000;
+const maxListedFiles = 200;
+const maxMatchesPerFile = 200;
+const maxMatches = 2000;
+
+export const list = workspaceTool({
+  name: "list",
+  description: "List the files under a folder, without ignored ones.",
+  input: z.object({ path: z.string().optional() }),
+  async run({ path = "." }, workspace: Workspace) {
+    const scope = await openScope(workspace, path);
+    const { exitCode, stdout, stderr } = await scope.git(["ls-files", "-z", "--others"]);
+    if (exitCode !== 0) return failed(`The listing failed: ${stderr}`);
+    const files = stdout.toString().split("\0").slice(0, -1);
+    const entries = files.length > maxListedFiles ? byFolder(files, scope.path) : files;
+    return succeeded(await shorten(entries.join("\n") || "[No files.]", workspace.sessionDir));
+  },
+});
+
+export const search = workspaceTool({
+  name: "search",
+  description: "Find lines that match a regular expression, in files that are not ignored.",
+  input: z.object({ pattern: z.string().min(1), path: z.string().optional() }),
+  async run({ pattern, path = "." }, workspace: Workspace) {
+    const scope = await openScope(workspace, path);
+    const options = [
+      "--no-index",
+      "-I",
+      "-n",
+      "--no-color",
+      "--no-column",
+      `--max-count=${maxMatchesPerFile}`,
+    ];
+    const grep = (syntax: string) => scope.git(["grep", ...options, syntax, "-e", pattern]);
+    const perl = await grep("--perl-regexp");
+    // Some builds of git come without Perl's syntax.
+    const { exitCode, stdout, stderr } = perl.stderr.includes("USE_LIBPCRE")
+      ? await grep("--extended-regexp")
+      : perl;
+    if (exitCode === 1) return succeeded("[No matches.]");
+    if (exitCode !== 0) return failed(`The search failed; check the regular expression. ${stderr}`);
+    const lines = stdout.toString().trimEnd().split("\n", maxMatches);
+    const shown = lines.map((line) => clip(line, 300));
+    if (lines.length >= maxMatchesPerFile) {
+      shown.push(`[At most ${maxMatchesPerFile} matches of a file and ${maxMatches} in all are shown.]`);
+    }
+    return succeeded(await shorten(shown.join("\n"), workspace.sessionDir));
+  },
+});
+
+interface Scope {
+  path: string;
+  git(args: string[]): Promise<GitResult>;
+}
+
+/**
+ * Lets git walk the files under a path, in a process that a deadline can end. It gets an empty repository
+ * of Assay's own, because the worktree's `.git` is the Executor's to rewrite.
+ */
+async function openScope({ worktree, sessionDir, signal }: Workspace, path: string): Promise<Scope> {
+  const { absolute, relative } = await locate(worktree, path);
+  if (!existsSync(absolute)) throw new ToolError(`There is no file or folder ${path}.`);
+  const gitDir = join(sessionDir, "empty.git");
+  if (!existsSync(join(gitDir, "HEAD"))) {
+    makeFolder(sessionDir);
+    await git({ root: sessionDir }, ["init", "--quiet", "--bare", "--template=", gitDir]);
+  }
+  const deadline = AbortSignal.timeout(deadlineMs);
+  const run = (args: string[]) =>
+    tryGit({ root: worktree, gitDir }, args, { signal: AbortSignal.any([signal, deadline]) }).catch(
+      (error) => {
+        if (deadline.aborted)
+          throw new ToolError(`Stopped after ${deadlineMs / 1000} s. Narrow the path or the pattern.`);
+        throw signal.aborted ? new ToolError("Stopped before it finished.") : error;
+      },
+    );
+  // Whoever names an ignored folder, such as a dependency's, wants to see inside it.
+  const ignored =
+    relative !== "." && (await run(["check-ignore", "-q", "--", `./${relative}`])).exitCode === 0;
+  const filter = ignored ? [] : ["--exclude-standard"];
+  return { path: relative, git: (args) => run(["--literal-pathspecs", ...args, ...filter, "--", relative]) };
+}
+
+/** The entries directly under `folder`, with a count in place of each subfolder's files. */
+function byFolder(files: string[], folder: string): string[] {
+  const depth = folder === "." ? 0 : folder.length + 1;
+  const counts = new Map<string, number>();
+  for (const file of files) {
+    const entry = file.slice(0, file.indexOf("/", depth) + 1) || file;
+    counts.set(entry, (counts.get(entry) ?? 0) + 1);
+  }
+  return [...counts].map(([entry, count]) =>
+    entry.endsWith("/") ? `${entry} (${counted(count, "file")})` : entry,
+  );
+}
+
+/** How the `shell` tool runs commands. */
+export interface Commands {
+  shell: Shell;
+  /** The whole environment of a command. */
+  env: Record<string, string>;
+  /** Whether the Owner lets this very command run. By default, every one may. */
+  isApproved?(command: string): boolean;
+}
+
+export interface ApprovalNeeded {
+  kind: "needs_approval";
+  command: string;
+}
+
+const defaultSeconds = 120;
+const maxSeconds = 1800;
+/** A question must show the whole command. */
+const maxApprovalLength = 3000;
+
+function awaitApproval(command: string): ToolResult<ApprovalNeeded> {
+  if (unmistakable(command).length > maxApprovalLength) {
+    return failed(
+      `Not run: the Owner reads each command first, and this one is too long. Keep it under ${maxApprovalLength} characters.`,
+    );
+  }
+  return {
+    ...failed("Not run: the Owner must approve this command first."),
+    end: { kind: "needs_approval", command },
+  };
+}
+
+export const shell = workspaceTool({
+  name: "shell",
+  description: `Run a command. Whatever it starts ends with it. Keep scratch files in $TMPDIR. timeout_s defaults to ${defaultSeconds}.`,
+  input: z.object({
+    command: z
+      .string()
+      .min(1)
+      .refine((line) => !line.includes("\0"), "holds a NUL character"),
+    timeout_s: orQuoted(z.number()).optional(),
+  }),
+  async run(
+    { command, timeout_s = 0 },
+    { shell, worktree, env, sessionDir, signal, isApproved }: Workspace & Commands,
+  ) {
+    if (isApproved?.(command) === false) return awaitApproval(command);
+    const seconds = timeout_s > 0 ? Math.min(timeout_s, maxSeconds) : defaultSeconds;
+    const { ended, exitCode, output } = await shell.run({
+      line: command,
+      cwd: worktree,
+      env,
+      timeoutMs: seconds * 1000,
+      writable: [worktree],
+      signal,
+    });
+    const status = {
+      exited: exitCode === null ? "ended by a signal" : `exit code ${exitCode}`,
+      timed_out: `timed out after ${seconds} s; timeout_s may be up to ${maxSeconds}`,
+      aborted: "stopped before it finished",
+    }[ended];
+    const shown = await shorten(output.trimEnd(), sessionDir);
+    return {
+      ok: ended === "exited" && exitCode === 0,
+      text: shown ? `${shown}\n[${status}]` : `[${status}]`,
+    };
+  },
+});

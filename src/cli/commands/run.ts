@@ -1,0 +1,147 @@
+import type { Applied, Driving, Lane, ObjectiveSource, Project } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import type { MilestoneView } from "../../protocol/milestone.ts";
+import type { Line } from "../../protocol/receipt.ts";
+import type { RunView, Steering } from "../../protocol/run.ts";
+import { contractFlags, type Flags, runChoices } from "../flags.ts";
+import { addressedMilestone, chosenLane, chosenProject, typedPath } from "../open.ts";
+import { follow, withProgress } from "../progress.ts";
+import { exitCodes, interruptible, type Result, runExitCodes } from "../result.ts";
+import { nextLine, runLines, stateLines } from "../run-text.ts";
+import { approvesAccess } from "../terminal.ts";
+import { run as runMilestone, shown } from "./milestone.ts";
+import { emptyLane } from "./read.ts";
+
+export function run(flags: Flags, objective: string): Promise<Result> {
+  return interruptible(async (signal) => {
+    const source = objectiveSource(flags, objective);
+    const request = { ...source, ...contractFlags(flags), ...runChoices(flags), replace: flags.replace };
+    const lane = await chosenLane(flags);
+    return driveAsking(lane, signal, (driving) => lane.start(request, driving));
+  });
+}
+
+export function resume(flags: Flags): Promise<Result> {
+  return interruptible(async (signal) => {
+    const project = await chosenProject(flags);
+    if (await addressedMilestone(project, flags, "resume")) return runMilestone(flags);
+    const lane = project.lane(flags.lane);
+    return driveAsking(lane, signal, (driving) => lane.resume(runChoices(flags), driving));
+  });
+}
+
+/** A run that blocks on the config's requests goes on if the person at the terminal approves them. */
+async function driveAsking(
+  lane: Lane,
+  signal: AbortSignal,
+  pursue: (driving: Driving) => Promise<RunView>,
+): Promise<Result> {
+  const result = await drive(signal, pursue);
+  const { question, reason } = result.document;
+  const asksAccess = question && reason?.code === "requests";
+  if (!asksAccess || !(await approvesAccess(question.message, signal))) return result;
+  await lane.steer({ type: "approve", questionId: question.id });
+  return drive(signal, (driving) => lane.resume({}, driving));
+}
+
+/** Shows a run's progress until it stops. */
+export async function drive(
+  signal: AbortSignal,
+  pursue: (driving: Driving) => Promise<RunView>,
+): Promise<Result & { document: RunView }> {
+  const stopped = await withProgress((progress) => pursue({ signal, ...follow(progress) }));
+  const interrupted = signal.aborted && stopped.status !== "complete";
+  return {
+    exitCode: interrupted ? exitCodes.interrupted : runExitCodes[stopped.status],
+    document: stopped,
+    remarks: [{ text: "" }],
+    lines: runLines(stopped),
+  };
+}
+
+function objectiveSource(flags: Flags, objective: string): ObjectiveSource {
+  if (flags.plan === undefined) return { objective };
+  if (!objective) return { plan: typedPath(flags, flags.plan) };
+  throw new AssayError("usage", "A run takes an objective or --plan, not both.", "Leave one of them out.");
+}
+
+const acknowledgements: Record<Steering["type"], string | null> = {
+  pause: null,
+  stop: null,
+  clear: "Cleared. The run's branch stays.",
+  edit: "The objective is changed.",
+  say: "The Executor gets your message next.",
+  todos: "The Todo list is changed.",
+  approve: "Approved.",
+  reject: "Rejected.",
+};
+
+/** A command that sends one steering to the run or the milestone, whichever process drives it. */
+export function steer(steeringFrom: (flags: Flags, text: string) => Steering) {
+  return async (flags: Flags, text: string): Promise<Result> => {
+    const project = await chosenProject(flags);
+    const steering = steeringFrom(flags, text);
+    const acknowledgement = acknowledgements[steering.type];
+    const lines = acknowledgement ? [{ text: acknowledgement }] : [];
+    const milestone = await steerMilestone(project, flags, steering);
+    if (milestone) return shown(milestone, lines);
+    const lane = project.lane(flags.lane);
+    if (steering.type === "say" && flags.id !== undefined && flags.id !== lane.status()?.question?.id)
+      throw new AssayError("stale_question", `${flags.id} is no pending question.`, "See `assay status`.");
+    const run = await lane.steer(steering);
+    return run ? steered(run, lines) : { ...emptyLane(lane), lines };
+  };
+}
+
+/** Null when the steering is not for the milestone. */
+async function steerMilestone(
+  project: Project,
+  flags: Flags,
+  steering: Steering,
+): Promise<MilestoneView | null> {
+  if (steering.type === "clear" || steering.type === "edit" || steering.type === "todos") return null;
+  if (!(await addressedMilestone(project, flags, steering.type))) return null;
+  if (steering.type === "pause" || steering.type === "stop") return project.milestones.halt(steering.type);
+  return project.milestones.answer({ ...steering, questionId: flags.id });
+}
+
+function steered(run: RunView, lines: Line[] = []): Result {
+  return { exitCode: exitCodes.ok, document: run, lines: [...lines, ...stateLines(run), nextLine(run)] };
+}
+
+export async function rewind(flags: Flags, turn: string): Promise<Result> {
+  return steered(await (await chosenLane(flags)).rewind(Number(turn)));
+}
+
+export async function fork(flags: Flags, target: string): Promise<Result> {
+  return steered(await (await chosenLane(flags)).fork(target, flags.at));
+}
+
+export async function apply(flags: Flags & { commit?: boolean; again?: boolean }): Promise<Result> {
+  const lane = await chosenLane(flags);
+  const applied = await lane.apply({ commit: flags.commit, force: flags.force, again: flags.again });
+  return {
+    exitCode: exitCodes.ok,
+    document: { version: 1, ...applied },
+    lines: [{ text: headline(applied) }, ...applied.files.map((text) => ({ text, depth: 1 }))],
+  };
+}
+
+function headline({ files, commit }: Applied): string {
+  const id = commit?.slice(0, 7);
+  if (id) return files.length > 0 ? `Applied and committed as ${id}:` : `Committed as ${id}.`;
+  return files.length > 0 ? "Applied to the working tree:" : "Nothing is left to apply.";
+}
+
+export async function remember(flags: Flags): Promise<Result> {
+  const { path, added } = await (await chosenLane(flags)).remember();
+  const headline =
+    added.length > 0
+      ? `Added to ${path}. A model wrote these, so read them before you commit:`
+      : `The run has no lesson that ${path} lacks.`;
+  return {
+    exitCode: exitCodes.ok,
+    document: { version: 1, path, added },
+    lines: [{ text: headline }, ...added.map((text) => ({ text, depth: 1 }))],
+  };
+}
