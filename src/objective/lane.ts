@@ -14,6 +14,9 @@ import { momentsOf } from "./store/run-store.ts";
 import { viewOf } from "./view.ts";
 
 const watchIntervalMs = 25;
+const eventsIntervalMs = 100;
+
+const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 export function storeOf({ repository, host }: Surroundings, lane: string): LaneStore {
   return openLaneStore(repository, lane, (...warning) => host.onWarning?.(...warning));
@@ -125,7 +128,6 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
 
 /** Polls, because the files may not exist yet, and because a driver that dies writes nothing. */
 function watch(store: LaneStore, onChange: () => void): () => void {
-  const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
   let journalSize = -1;
   let activityFile: string | null = null;
   const signature = (): string => {
@@ -154,8 +156,6 @@ function currentActivityFile(store: LaneStore): string | null {
   }
 }
 
-const pollMs = 100;
-
 /** Follows the event log of every lane, new lanes included. Each lane's events come once, and in order. */
 export function watchEvents(
   surroundings: Surroundings,
@@ -179,7 +179,7 @@ export function watchEvents(
       if (problem !== lastProblem) surroundings.host.onWarning?.(problem);
       lastProblem = problem;
     }
-  }, pollMs);
+  }, eventsIntervalMs);
   return () => clearInterval(timer);
 }
 
@@ -188,7 +188,7 @@ function reader(file: string, lane: string, since: number): () => LaneEvent[] {
   let knownSize = 0;
   let lastOffset = -1;
   return () => {
-    const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+    const size = sizeOf(file);
     if (size === knownSize) return [];
     if (size < knownSize) lastOffset = -1;
     const fresh: { event: LaneEvent; offset: number }[] = [];

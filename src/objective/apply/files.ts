@@ -122,22 +122,14 @@ export async function stage(
   makeFolder(join(site.staging, "old"));
   fs.writeFileSync(join(site.staging, ".gitignore"), "*\n");
   fs.writeFileSync(markOf(site, "partial"), "");
-  const checkOut = (tree: string, folder: string, steps: EntryChange[]) =>
+  const checkOut = (tree: string, folder: string, side: "from" | "to") =>
     withIndexOf(place, tree, (index) =>
       git(index, ["checkout-index", `--prefix=${join(site.staging, folder)}/`, "-z", "--stdin"], {
-        input: steps.map(({ path }) => `${path}\0`).join(""),
+        input: plan.steps.flatMap((step) => (step[side] ? `${step.path}\0` : [])).join(""),
       }),
     );
-  await checkOut(
-    trees.after,
-    "new",
-    plan.steps.filter(({ to }) => to),
-  );
-  await checkOut(
-    trees.before,
-    "seen",
-    plan.steps.filter(({ from }) => from),
-  );
+  await checkOut(trees.after, "new", "to");
+  await checkOut(trees.before, "seen", "from");
 
   const steps: Swap["steps"] = [];
   for (const [index, change] of plan.steps.entries()) {

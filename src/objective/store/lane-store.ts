@@ -167,11 +167,7 @@ function openReserve(file: string): Reserve {
 
 const letterSchema = z.object({ version: z.literal(1), runId: z.string(), command: commandSchema });
 
-export interface Letter {
-  id: string;
-  runId: string;
-  command: Command;
-}
+export type Letter = Omit<z.infer<typeof letterSchema>, "version"> & { id: string };
 
 /** How other processes reach a lane's driver: one file for each command, until it is in the journal. */
 interface Inbox {

@@ -113,28 +113,24 @@ export function openLog<Entry extends object>(
       if (entry) yield { entry, offset };
     }
   }
-  function* newestFirst(): Generator<Entry> {
-    for (const { entry } of read()) yield entry;
+  function take(limit: number, before?: number) {
+    const taken: { entry: Entry; offset: number }[] = [];
+    for (const line of read(before)) {
+      if (taken.length >= limit) return { taken: taken.reverse(), hasEarlier: true };
+      taken.push(line);
+    }
+    return { taken: taken.reverse(), hasEarlier: false };
   }
   return {
     file,
     append: (entry) => appendLine(file, { version: format.version, ...entry }, { durable }),
-    newestFirst,
-    latest(limit) {
-      const entries: Entry[] = [];
-      for (const entry of newestFirst()) {
-        if (entries.length >= limit) break;
-        entries.push(entry);
-      }
-      return entries.reverse();
+    *newestFirst() {
+      for (const { entry } of read()) yield entry;
     },
+    latest: (limit) => take(limit).taken.map(({ entry }) => entry),
     page(limit, before) {
-      const entries: (Entry & { position: number })[] = [];
-      for (const { entry, offset } of read(before)) {
-        if (entries.length >= limit) return { entries: entries.reverse(), hasEarlier: true };
-        entries.push({ ...entry, position: offset });
-      }
-      return { entries: entries.reverse(), hasEarlier: false };
+      const { taken, hasEarlier } = take(limit, before);
+      return { entries: taken.map(({ entry, offset }) => ({ ...entry, position: offset })), hasEarlier };
     },
   };
 }

@@ -82,8 +82,8 @@ export function storeCall(
 }
 
 /** Text that is fit to be stored or sent. */
-export async function screened(text: string, { redact }: Judge): Promise<string> {
-  return redact ? redactReply(text) : text;
+export async function screened(text: string, judge: Judge): Promise<string> {
+  return judge.redact ? redact(text).catch(fail) : text;
 }
 
 export function withText(reply: Reply, text: string): Reply {
@@ -187,10 +187,6 @@ export async function redactInput(input: EvaluationInput): Promise<Redacted> {
     input: mapStrings(input, translation(originals, redacted)),
     restore: (evaluation) => mapStrings(evaluation, translation(redacted, originals)),
   };
-}
-
-function redactReply(text: string): Promise<string> {
-  return redact(text).catch(fail);
 }
 
 function fail(cause: unknown): never {

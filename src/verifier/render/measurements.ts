@@ -29,21 +29,11 @@ function testsOfView(render: Render, { page, viewport, required }: View, visit?:
   const { elements, overflow, violations } = visit.measured;
   const local = (text: string) => text.replaceAll(`${new URL(render.url).origin}/`, "/");
   const kept = violations.filter(({ rule }) => !render.ignore.some((text) => rule.includes(text)));
+  const errors = visit.errors.map((each) => errorFault(each, local));
+  const requests = visit.requests.map(({ what }) => requestFault(local(what)));
   const optional: [Render["skip"][number], RawTest][] = [
-    [
-      "console",
-      test(
-        "has no console errors",
-        visit.errors.map((each) => errorFault(each, local)),
-      ),
-    ],
-    [
-      "requests",
-      test(
-        "has no failed requests",
-        visit.requests.map(({ what }) => requestFault(local(what))),
-      ),
-    ],
+    ["console", test("has no console errors", errors)],
+    ["requests", test("has no failed requests", requests)],
     ["overflow", test("does not scroll sideways", overflow)],
     ["accessibility", test("has no accessibility violations", violationFaults(kept))],
   ];
