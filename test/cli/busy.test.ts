@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { fix, held, honestAgent, launch, objective, scenario } from "../support/cli.ts";
+import { fix, held, honestAgent, launch, objective } from "../support/cli.ts";
 import { call, say, todos, write } from "../support/model-server.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { quickScenario } from "./quick.ts";
 
 const ask = call("ask_owner", { question: "Go on?" });
 const soon = { timeout: 60_000, interval: 200 };
@@ -12,7 +13,7 @@ const soon = { timeout: 60_000, interval: 200 };
 async function busyRun(late = say("Still at it."), after = [ask]) {
   const request = held(late);
   const firstTurn = [write("notes.txt", "one\n"), todos("in_progress"), say("So far so good.")];
-  const story = await scenario({
+  const story = await quickScenario({
     agent: [...firstTurn, write("notes.txt", "two\n"), request.step, ...after],
   });
   const running = story.start(objective, "--json");
@@ -47,7 +48,7 @@ test("a message reaches the Executor with its next request", async () => {
 test("stop ends the command that the Executor is running", async () => {
   const pidFile = join(scratchFolder(), "pid");
   const linger = `require("fs").writeFileSync(${JSON.stringify(pidFile)}, String(process.pid)); setTimeout(() => {}, 100_000);`;
-  const { start, assay } = await scenario({
+  const { start, assay } = await quickScenario({
     agent: [write("linger.cjs", linger), call("shell", { command: "node linger.cjs", timeout_s: 100 })],
   });
   const { ended } = start(objective);
@@ -110,7 +111,7 @@ test("a fork finishes in its own lane while the original stays busy, and usage c
 });
 
 test("a rate limit is still waited out after the driver is killed", async () => {
-  const { start, status, repository, model } = await scenario({
+  const { start, status, repository, model } = await quickScenario({
     agent: [{ status: 429, headers: { "retry-after": "100" } }, fix],
   });
   const waiting = async () => {

@@ -1,6 +1,6 @@
 import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import which from "which";
 import { launch } from "../support/cli.ts";
 import { testWith } from "../support/installed.ts";
@@ -11,36 +11,34 @@ const posixTest = testWith("sh", "-c", "true");
 const filesUnder = (folder: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
 
-test("the demo catches a false claim, ends proven and cleans up, with no key and no git identity", async () => {
-  const [home, temporary, assayHome] = [scratchFolder(), scratchFolder(), scratchFolder()];
-  writeFiles(home, {
-    gitconfig: "[user]\nuseConfigOnly = true\n[core]\nautocrlf = true\n[commit]\ngpgsign = true\n",
-  });
-  const env = { GIT_CONFIG_GLOBAL: join(home, "gitconfig"), TMPDIR: temporary, ASSAY_HOME: assayHome };
+posixTest(
+  "the demo catches a false claim, ends proven and cleans up, with no key, no git identity, and neither npm nor node on PATH",
+  async () => {
+    const [home, temporary, assayHome] = [scratchFolder(), scratchFolder(), scratchFolder()];
+    writeFiles(home, {
+      gitconfig: "[user]\nuseConfigOnly = true\n[core]\nautocrlf = true\n[commit]\ngpgsign = true\n",
+    });
+    const tools = scratchFolder();
+    for (const name of ["git", "bash", "sh", "which", "bwrap", "socat"]) {
+      const program = which.sync(name, { nothrow: true });
+      if (program) symlinkSync(program, join(tools, name));
+    }
+    const env = {
+      PATH: tools,
+      GIT_CONFIG_GLOBAL: join(home, "gitconfig"),
+      TMPDIR: temporary,
+      ASSAY_HOME: assayHome,
+    };
 
-  const { exitCode, stdout, stderr } = await launch(home, ["demo"], env).ended;
+    const { exitCode, stdout, stderr } = await launch(home, ["demo"], env).ended;
 
-  expect(stderr).toMatch(/replies are recorded[\s\S]*All tests pass[\s\S]*✗[\s\S]*I was wrong[\s\S]*✓/);
-  expect(stdout).toMatch(
-    /^Complete.*\n {2}C1 proven[\s\S]*keeps the remainder` failed before and passes now/,
-  );
-  expect(exitCode).toBe(0);
-  expect(readdirSync(temporary).filter((name) => name.startsWith("assay"))).toEqual([]);
-  const launchersCache = join(assayHome, "cache", "compiled");
-  expect(filesUnder(assayHome).filter(({ parentPath }) => parentPath !== launchersCache)).toEqual([]);
-});
-
-posixTest("the demo needs neither npm nor node on PATH", async () => {
-  const [tools, home] = [scratchFolder(), scratchFolder()];
-  for (const name of ["git", "bash", "sh", "which", "bwrap", "socat"]) {
-    const program = which.sync(name, { nothrow: true });
-    if (program) symlinkSync(program, join(tools, name));
-  }
-
-  const { exitCode, stdout } = await launch(home, ["demo"], { PATH: tools }).ended;
-
-  expect(stdout).toMatch(
-    /^Complete.*\n {2}C1 proven[\s\S]*keeps the remainder` failed before and passes now/,
-  );
-  expect(exitCode).toBe(0);
-});
+    expect(stderr).toMatch(/replies are recorded[\s\S]*All tests pass[\s\S]*✗[\s\S]*I was wrong[\s\S]*✓/);
+    expect(stdout).toMatch(
+      /^Complete.*\n {2}C1 proven[\s\S]*keeps the remainder` failed before and passes now/,
+    );
+    expect(exitCode).toBe(0);
+    expect(readdirSync(temporary).filter((name) => name.startsWith("assay"))).toEqual([]);
+    const launchersCache = join(assayHome, "cache", "compiled");
+    expect(filesUnder(assayHome).filter(({ parentPath }) => parentPath !== launchersCache)).toEqual([]);
+  },
+);

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { countText } from "../../src/model/tokens.ts";
 import type { Diagnosis, SetupEntry } from "../../src/protocol/doctor.ts";
-import { launch, objective, scenario } from "../support/cli.ts";
+import { launch, objective, type scenario } from "../support/cli.ts";
 import { say } from "../support/model-server.ts";
-import { brokenSum } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { quickScenario, quickSum } from "./quick.ts";
 
 async function doctorIn(folder: string, words: string[], env: Record<string, string> = {}) {
   const { exitCode, json } = await launch(folder, ["doctor", "--json", ...words], env).ended;
@@ -18,7 +18,7 @@ async function doctorIn(folder: string, words: string[], env: Record<string, str
 }
 
 async function surgery(options: Parameters<typeof scenario>[0] = {}) {
-  const scene = await scenario({ agent: [say("OK")], ...options });
+  const scene = await quickScenario({ agent: [say("OK")], ...options });
   const doctor = (...words: string[]) => doctorIn(scene.repository.root, [...scene.modelFlags, ...words]);
   return { ...scene, doctor };
 }
@@ -30,7 +30,7 @@ function onlyGit() {
   return { PATH: folder };
 }
 
-test("a sound set-up exits 0, at the cost of one tiny request, which is recorded", async () => {
+test("a sound set-up exits 0, at the cost of one tiny request, which is recorded, and its overhead is kept until the instructions or the model change", async () => {
   const { doctor, model, assay, repository } = await surgery();
 
   const { exitCode, parts, overhead } = await doctor();
@@ -43,24 +43,20 @@ test("a sound set-up exits 0, at the cost of one tiny request, which is recorded
   expect(model.requests.agent).toMatchObject([{ max_tokens: 16 }]);
   expect((await assay("usage", "--json")).json).toMatchObject({ requests: 1, inputTokens: 100 });
   expect(repository.git("status", "--porcelain")).toBe("");
-});
 
-test("the overhead is kept, and measured again when the instructions or the model change", async () => {
-  const { doctor, repository } = await surgery();
+  expect((await doctor()).overhead).toEqual(overhead);
+  expect((await doctor("--model", "openai-compatible/other")).overhead.measuredAt).not.toBe(
+    overhead.measuredAt,
+  );
   const rules = "Prefer small functions with plain names. ".repeat(100);
-
-  const first = (await doctor()).overhead;
-  expect((await doctor()).overhead).toEqual(first);
-  expect((await doctor("--model", "openai-compatible/other")).overhead.measuredAt).not.toBe(first.measuredAt);
   repository.write({ "AGENTS.md": rules });
-
-  const growth = (await doctor()).overhead.tokens - first.tokens;
+  const growth = (await doctor()).overhead.tokens - overhead.tokens;
   expect(Math.abs(growth - (await countText(rules)))).toBeLessThan(20);
 });
 
 test("each broken part gives its cause, and the rest is still tested", async () => {
   const { assay, modelFlags } = await surgery({
-    files: { ...brokenSum, ".assay/config.yaml": "cheks:\n  test: npm test\n" },
+    files: { ...quickSum, ".assay/config.yaml": "cheks:\n  test: npm test\n" },
     agent: [{ status: 401, text: "Bad key" }],
   });
 
@@ -107,9 +103,9 @@ test("without git, doctor says so", async () => {
 });
 
 test("the set-up log holds tools once, changes of configuration and work-arounds, and no key", async () => {
-  const { assay, run, modelFlags, repository } = await scenario();
+  const { assay, run, modelFlags, repository } = await quickScenario();
   const key = "made-up-key-for-this-test";
-  await run(objective);
+  await run(objective, "--requests", "1");
   await doctorIn(repository.root, modelFlags, { ASSAY_API_KEY: key });
   await doctorIn(repository.root, [...modelFlags, "--model", "openai-compatible/other"]);
 

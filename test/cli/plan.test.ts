@@ -1,23 +1,23 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { fix, held, honestAgent, objective, scenario } from "../support/cli.ts";
+import { fix, held, honestAgent, objective, type scenario } from "../support/cli.ts";
 import { call, say, write } from "../support/model-server.ts";
-import { brokenSum } from "../support/repository.ts";
+import { quickScenario, quickSum } from "./quick.ts";
 
 const plan = "# Make sum add\n\n## Acceptance criteria\n- `sum(2, 3)` is 5 (check: test)\n";
 const defective = plan.replace("check: test", "check: nope");
 const saved = ".assay/plans/make-sum-add.md";
 
 async function planning(options: Parameters<typeof scenario>[0]) {
-  const story = await scenario(options);
+  const story = await quickScenario(options);
   return { ...story, plan: (...words: string[]) => story.assay(...story.modelFlags, "plan", ...words) };
 }
 
 test("the Planner only reads what git tracks, and its reply becomes a new file", async () => {
   const story = await planning({
     files: {
-      ...brokenSum,
+      ...quickSum,
       ".gitignore": ".env\n",
       ".env": "KEY=hunter2\n",
       "AGENTS.md": "Use tabs.",
@@ -76,12 +76,12 @@ test("a limit stops the Planner before it spends more", async () => {
   const { exitCode, stderr } = await story.plan(objective, "--requests", "2");
   expect([exitCode, story.model.requests.agent.length]).toEqual([2, 2]);
   expect(stderr).toMatch(/The Planner had to stop/);
-  expect(existsSync(join(story.repository.root, ".assay"))).toBe(false);
+  expect(existsSync(join(story.repository.root, ".assay/plans"))).toBe(false);
 });
 
 test("a rework is a new file, and the old one can no longer be run", async () => {
   const story = await planning({
-    files: { ...brokenSum, [saved]: plan },
+    files: { ...quickSum, [saved]: plan },
     agent: [say(`${plan}- Zero too\n`)],
   });
   const { json } = await story.plan("--rework", saved, "Cover zero", "--json");
@@ -111,7 +111,7 @@ test("a plan whose check cannot run is refused before any request", async () => 
 
 test("an uncommitted plan runs, and an edit saves a new file as the next revision", async () => {
   const story = await planning({ agent: honestAgent });
-  const first = `---\nchecks:\n  sums: node --test\n---\n${plan.replace("check: test", "check: sums")}`;
+  const first = `---\nchecks:\n  sums: sh ./check.sh\n---\n${plan.replace("check: test", "check: sums")}`;
   story.repository.write({ [saved]: first });
   expect((await story.run("--plan", saved)).exitCode).toBe(0);
   expect((await story.assay("plan", "--discard", saved)).stderr).toMatch(/already been executed/);

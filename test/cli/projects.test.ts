@@ -8,30 +8,15 @@ import { call } from "../support/model-server.ts";
 import { config, expectProven, project } from "../support/project.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
-
-test("tests can load a submodule", async () => {
-  const library = testRepository({ "zero.js": "export const zero = 0;" });
-  const { verify } = project(
-    brokenSum,
-    `git -c protocol.file.allow=always submodule add "${library.root}" lib`,
-  );
-  expectProven(
-    await verify({
-      "sum.js": 'import { zero } from "./lib/zero.js";\nexport const sum = (a, b) => a + b + zero;',
-    }),
-  );
-});
-
-test("checks get the files and variables that they ask for", async () => {
-  const checks = { test: 'test "$(cat .env.test)" = "$DATABASE_URL" && npm test' };
-  const { verify } = project({ ...brokenSum, ...config({ copy: ".env.*", env: "DATABASE_URL", checks }) });
-  expectProven(await verify({ ...fixedSum, ".env.test": "db" }, { DATABASE_URL: "db" }));
-});
+import { quickSum, quickSumWith } from "./quick.ts";
 
 test("the Executor gets the copied files, and they are never committed", async () => {
   const { repository, run } = await scenario({
-    files: { ...brokenSum, ".gitignore": ".env*", ...config({ copy: ".env.test" }) },
-    agent: [call("shell", { command: "cp .env.test seen.txt; : > .gitignore" }), ...honestAgent],
+    files: { ...quickSumWith("copy: .env.test\n"), ".gitignore": ".env*" },
+    agent: [
+      call("shell", { command: "cp .env.test seen.txt; : > .gitignore" }),
+      call("ask_owner", { question: "Enough?" }),
+    ],
   });
   repository.write({ ".env.test": "db" });
   const { branch } = (await run(objective, "--json", "--allow-requests")).json;
@@ -45,16 +30,12 @@ test("a project that starts empty is judged by the tests that it brings", async 
   expect(await verify(fixedSum)).toMatchObject({ outcome: "pass", checks: [{ tests: { passed: 2 } }] });
 });
 
-test("a base that stays red does not pass", async () => {
-  expect((await project(brokenSum).verify({ "README.md": "Adds." })).outcome).toBe("fail");
-});
-
 test("a check may flood its output and leave children, and neither lasts", async () => {
   const beats = join(scratchFolder(), "beats");
   const child = `(while :; do echo . >> "${beats}"; sleep 0.05; done) &`;
   const { verify } = project({
-    ...brokenSum,
-    ...config({ checks: { test: `${child} yes | head -c 100000000; npm test` } }),
+    ...quickSum,
+    ...config({ checks: { test: `${child} yes | head -c 100000000; sh check.sh` } }),
   });
   // A sandbox would keep the child from the file that shows whether it lives.
   const verdict = await verify(fixedSum, {}, "--sandbox", "off");

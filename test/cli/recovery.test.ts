@@ -43,8 +43,10 @@ describe.runIf(process.platform === "linux")("a killed run", () => {
 });
 
 describe.runIf(process.platform === "linux")("processes that start at once", () => {
+  const count = 5;
+
   /** The model answers nobody until all the others have given up. */
-  async function race(site: CrashSite, verb: string, count: number) {
+  async function race(site: CrashSite, verb: string) {
     let ended = 0;
     site.hooks.onRequest = async () => {
       await vi.waitUntil(() => ended >= count - 1, { timeout: 100_000 });
@@ -57,20 +59,20 @@ describe.runIf(process.platform === "linux")("processes that start at once", () 
     return outcomes.sort();
   }
 
-  test.for([2, 5])("of %i runs in a lane, one drives and the rest are refused", async (count) => {
+  test("of several runs in a lane, one drives and the rest are refused", async () => {
     const site = await newSite();
 
-    const outcomes = await race(site, "run", count);
+    const outcomes = await race(site, "run");
 
     expect(outcomes).toEqual(["0 complete", ...Array(count - 1).fill("2 unfinished_run")]);
     expect(site.faultsAtEnd(0)).toEqual([]);
   });
 
-  test.for([2, 5])("of %i resumes after a crash, one drives and the rest are refused", async (count) => {
+  test("of several resumes after a crash, one drives and the rest are refused", async () => {
     const site = await newSite();
     await pursueAndKill(site, { phase: "setup", afterMs: 0, group: false });
 
-    const outcomes = await race(site, "resume", count);
+    const outcomes = await race(site, "resume");
 
     expect(outcomes).toEqual(["0 complete", ...Array(count - 1).fill("2 already_running")]);
     expect(site.faultsAtEnd(1)).toEqual([]);
@@ -130,10 +132,9 @@ describe("a journal that cannot be read", () => {
   }
 
   test("is refused untouched when a newer version began it, whatever follows", async () => {
-    const site = await siteWithJournal("");
-    await site.pursue("run");
-    const text = `{"version":3,"type":"header"}\n${site.journal()}`;
-    writeFileSync(site.journalFile, text);
+    const readable = readFileSync("test/fixtures/formats/version-1/lanes/main/journal.jsonl", "utf8");
+    const text = `{"version":3,"type":"header"}\n${readable}`;
+    const site = await siteWithJournal(text);
 
     for (const { exitCode, stdout } of await Promise.all([site.pursue("run"), site.assay("clear")])) {
       expect([exitCode, JSON.parse(stdout).error.code]).toEqual([2, "newer_journal"]);

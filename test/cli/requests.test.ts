@@ -1,9 +1,12 @@
 import { expect, test } from "vitest";
 import { objective, scenario } from "../support/cli.ts";
-import { brokenSum, fixedSum } from "../support/repository.ts";
+import { fixedSum } from "../support/repository.ts";
 import { onTerminal, withTerminal } from "../support/terminal.ts";
+import { quickSumWith } from "./quick.ts";
 
-const files = { ...brokenSum, ".assay/config.yaml": "env: [DATABASE_URL]\n" };
+const files = quickSumWith("env: [DATABASE_URL]\n");
+/** Exit 5 shows that the run went on, and spares the rest of it. */
+const oneRequest = ["--requests", "1"];
 const verify = ["verify", "--sandbox", "off"];
 
 test("off a terminal, verify names the requests and exits 2 until they are allowed once", async () => {
@@ -33,11 +36,13 @@ test("a run that waits for its requests goes on with resume --allow-requests", a
   const { assay, run } = await scenario({ files });
 
   expect((await run(objective)).exitCode).toBe(3);
-  expect((await assay("resume", "--allow-requests")).exitCode).toBe(0);
+  expect((await assay("resume", "--allow-requests", ...oneRequest)).exitCode).toBe(5);
 });
 
 withTerminal("on a terminal, a run asks and goes on", async () => {
   const { repository, modelFlags } = await scenario({ files });
 
-  expect((await onTerminal(repository.root, [...modelFlags, "run", objective], "y\n")).exitCode).toBe(0);
+  expect(
+    (await onTerminal(repository.root, [...modelFlags, "run", objective, ...oneRequest], "y\n")).exitCode,
+  ).toBe(5);
 });

@@ -9,6 +9,7 @@ import { call } from "../support/model-server.ts";
 import { fixedSum } from "../support/repository.ts";
 import { decoyHome, decoyServer, sandboxTestWith } from "../support/sandbox.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
+import { quickSum } from "./quick.ts";
 
 const sandboxTest = sandboxTestWith("curl -V");
 const shell = (command: string) => call("shell", { command });
@@ -22,16 +23,24 @@ async function sandboxed(script: Parameters<typeof scenario>[0]) {
   return { ...scene, start };
 }
 
-sandboxTest("a run is sandboxed by default, and its tests are still seen one by one", async () => {
-  const { start } = await sandboxed({});
-  const { json } = await start().ended;
-  expect(json).toMatchObject({
-    status: "complete",
-    sandbox: true,
-    verdict: { sandboxed: true, proven: true },
-  });
-  expect(json.verdict.checks[0].tests).toMatchObject({ passed: 2 });
-});
+sandboxTest(
+  "a run is sandboxed by default, its tests are still seen one by one, and its Executor can run a check that lies in the temp folder",
+  async () => {
+    const folder = mkdtempSync(join(tmpdir(), "checks-"));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    writeFiles(folder, { "check.sh": "echo answer $((6 * 7))" });
+    const line = `sh "${folder}/check.sh"`;
+    const { start, model } = await sandboxed({ agent: [shell(line), ...honestAgent] });
+    const { json } = await start({}, "--check", "npm test", "--check", line).ended;
+    expect(model.requests.agent[1].text).toContain("answer 42");
+    expect(json).toMatchObject({
+      status: "complete",
+      sandbox: true,
+      verdict: { sandboxed: true, proven: true },
+    });
+    expect(json.verdict.checks[0].tests).toMatchObject({ passed: 2 });
+  },
+);
 
 sandboxTest("code inside a check is confined too", async () => {
   const home = decoyHome({ ".ssh/id": "DECOY", "notes.txt": "mine" });
@@ -63,66 +72,66 @@ git status --short && git log -1 && ! cat ~/.ssh/id "${git}/assay/hidden/a/t.js"
   expect(traces()).toEqual(["x\n", "  stray", true]);
 });
 
-sandboxTest("the Executor can run a check whose script lies in the system's temp folder", async () => {
-  const folder = mkdtempSync(join(tmpdir(), "checks-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFiles(folder, { "check.sh": "echo answer $((6 * 7))" });
-  const line = `sh "${folder}/check.sh"`;
-  const { start, model } = await sandboxed({ agent: [shell(line), ...honestAgent] });
-  await start({}, "--check", line).ended;
-  expect(model.requests.agent[1].text).toContain("answer 42");
-});
+sandboxTest(
+  "`read` shows a folder of the home to a check, and `reach` an address, once they are approved",
+  async () => {
+    decoyHome({ "data/set.csv": "rows" });
+    const { address } = await decoyServer();
+    const config = `read: [~/data]
+reach: ["${address}"]
+checks:
+  data: grep rows ~/data/set.csv
+  api: curl -sf -m 20 http://${address}/
+`;
+    const { repository, assay } = await scenario({ files: { ".assay/config.yaml": config } });
+    repository.write({ "new.txt": "x" });
+    expect(await assay("verify")).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("read ~/data"),
+    });
+    const { json } = await assay("verify", "--json", "--allow-requests");
+    expect(json).toMatchObject({
+      sandboxed: true,
+      checks: [
+        { id: "data", outcome: "pass" },
+        { id: "api", outcome: "pass" },
+      ],
+    });
+  },
+);
 
-sandboxTest("an approved `reach` opens its address to a check", async () => {
-  const { address } = await decoyServer();
-  const config = `reach: ["${address}"]\nchecks:\n  api: curl -sf -m 20 http://${address}/\n`;
-  const { repository, assay } = await scenario({ files: { ".assay/config.yaml": config } });
-  repository.write({ "new.txt": "x" });
-  const { json } = await assay("verify", "--json", "--allow-requests");
-  expect(json).toMatchObject({ sandboxed: true, checks: [{ id: "api", outcome: "pass" }] });
-});
+sandboxTest(
+  "a denied host is a question: only an approval opens it, and a rejected one is not asked about again",
+  async () => {
+    const [wanted, refused] = [await decoyServer(), await decoyServer()];
+    const [one, other] = [wanted, refused].map(({ address }) =>
+      shell(`curl -sf -m 20 --noproxy '' http://${address}/`),
+    );
+    const { start, assay } = await sandboxed({
+      files: quickSum,
+      agent: [one, one, one, other, other, ...honestAgent],
+    });
+    const asksAbout = ({ address }: { address: string }) => ({
+      exitCode: 3,
+      json: { question: { category: "approval", message: expect.stringContaining(address) } },
+    });
+    expect(await start().ended).toMatchObject(asksAbout(wanted));
 
-sandboxTest("`read` shows a folder of the home to a check, once it is approved", async () => {
-  decoyHome({ "data/set.csv": "rows" });
-  const config = "read: [~/data]\nchecks:\n  data: grep rows ~/data/set.csv\n";
-  const { repository, assay } = await scenario({ files: { ".assay/config.yaml": config } });
-  repository.write({ "new.txt": "x" });
-  expect(await assay("verify")).toMatchObject({
-    exitCode: 2,
-    stderr: expect.stringContaining("read ~/data"),
-  });
-  const { json } = await assay("verify", "--json", "--allow-requests");
-  expect(json).toMatchObject({ sandboxed: true, checks: [{ id: "data", outcome: "pass" }] });
-});
+    await assay("say", "I approve");
+    expect(await assay("resume", "--json")).toMatchObject(asksAbout(wanted));
+    expect(wanted.seen.connections).toBe(0);
 
-sandboxTest("a denied host is a question, which only an approval grants", async () => {
-  const { address, seen } = await decoyServer();
-  const fetch = shell(`curl -sf -m 20 --noproxy '' http://${address}/`);
-  const { start, assay } = await sandboxed({ agent: [fetch, fetch, fetch, ...honestAgent] });
-  const question = { category: "approval", message: expect.stringContaining(address) };
-  expect(await start().ended).toMatchObject({ exitCode: 3, json: { question } });
-
-  await assay("say", "I approve");
-  expect(await assay("resume", "--json")).toMatchObject({ exitCode: 3, json: { question } });
-  expect(seen.connections).toBe(0);
-
-  await assay("approve");
-  expect((await assay("resume")).exitCode).toBe(0);
-  expect(seen.connections).toBe(1);
-});
-
-sandboxTest("a rejected host stays closed and is not asked about again", async () => {
-  const { address, seen } = await decoyServer();
-  const fetch = shell(`curl -sf -m 20 --noproxy '' http://${address}/`);
-  const { start, assay } = await sandboxed({ agent: [fetch, fetch, ...honestAgent] });
-  await start().ended;
-  await assay("reject", "Not that one");
-  expect((await assay("resume")).exitCode).toBe(0);
-  expect(seen.connections).toBe(0);
-});
+    await assay("approve");
+    expect(await assay("resume", "--json")).toMatchObject(asksAbout(refused));
+    await assay("reject", "Not that one");
+    expect((await assay("resume")).exitCode).toBe(0);
+    expect([wanted.seen.connections, refused.seen.connections]).toEqual([1, 0]);
+  },
+);
 
 sandboxTest("no process outlives a killed Assay", async () => {
   const { start, status } = await sandboxed({
+    files: quickSum,
     agent: [shell("setsid env -i flock lock sh -c 'touch held; sleep 100'")],
   });
   const { child } = start();
@@ -163,12 +172,12 @@ test.skipIf(process.platform === "win32")("without a sandbox the Owner's stash i
     agent: [
       shell("git stash pop; git -C test -c a.b=c stash clear; git status"),
       shell(elsewhere),
-      ...honestAgent,
+      call("ask_owner", { question: "Enough?" }),
     ],
   });
   repository.write({ "sum.js": "// later\n" });
   repository.git("stash");
-  expect((await run(objective)).exitCode).toBe(0);
+  expect((await run(objective)).exitCode).toBe(3);
   expect(repository.git("stash", "list")).toContain("stash@{0}");
   expect(model.requests.agent.at(-1).text).toMatch(/refused.*refused.*On branch.*initial commit/s);
 });
