@@ -4,9 +4,9 @@ import { countMessage, countPrompt, mostTokens, type Prompt } from "../model/tok
 import { clip, clipMiddle, counted, oneLine } from "../platform/text.ts";
 import type { ActivityNote } from "../protocol/events.ts";
 import { grouped } from "../protocol/numbers.ts";
+import type { Digest, Entry, History, RunContext } from "./conversation.ts";
 import { type Conversation, contextText, notices } from "./conversation.ts";
 import { fieldsOf } from "./tool.ts";
-import type { Digest, Entry, History, RunContext } from "./transcript.ts";
 
 /** Shares of the window. What the prompt and the reply leave is for errors in the count. */
 const promptShare = 0.7;

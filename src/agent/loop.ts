@@ -8,10 +8,9 @@ import { clip, clipMiddle, counted } from "../platform/text.ts";
 import type { ActivityNote } from "../protocol/events.ts";
 import type { Role } from "../protocol/usage.ts";
 import { ContextWindow, type TurnView } from "./compaction.ts";
-import { Conversation, notices } from "./conversation.ts";
+import { Conversation, notices, openTranscript, type RunContext } from "./conversation.ts";
 import { missedCallNotice } from "./missed-call.ts";
 import { definitionOf, failed, type Tool, type ToolRecord, type ToolResult } from "./tool.ts";
-import { openTranscript, type RunContext } from "./transcript.ts";
 import type { Workspace } from "./workspace.ts";
 import { edit, list, read, search, shell, write } from "./workspace-tools.ts";
 

@@ -46,14 +46,21 @@ export async function withProgress<T>(work: (progress: Progress) => Promise<T>):
 
 /** Shows what a run does as it happens. */
 export function follow(progress: Progress): Driving {
-  let shownTodos = new Set<string>();
+  const printChanged = changePrinter(progress);
   return {
     onActivity: (activity) => progress.print([activityLine(activity)]),
     onChange(view) {
-      const todos = view.todos.map(todoLine);
-      progress.print(todos.filter(({ text }) => !shownTodos.has(text)));
-      shownTodos = new Set(todos.map(({ text }) => text));
+      printChanged(view.todos.map(todoLine));
       progress.show(`${view.doing ?? view.state} · ${tokenText(view)}`);
     },
+  };
+}
+
+/** Of a list that it is given again and again, prints only the lines that the last one lacked. */
+export function changePrinter(progress: Progress): (lines: Line[]) => void {
+  let shown = new Set<string>();
+  return (lines) => {
+    progress.print(lines.filter(({ text }) => !shown.has(text)));
+    shown = new Set(lines.map(({ text }) => text));
   };
 }

@@ -19,7 +19,7 @@ export interface Result {
 
 export const exitCodes = { ok: 0, broken: 1, usage: 2, internal: 70, interrupted: 130 };
 
-export const runExitCodes: Record<RunStatus, number> = {
+const runExitCodes: Record<RunStatus, number> = {
   complete: 0,
   blocked: 3,
   paused: 4,
@@ -27,6 +27,17 @@ export const runExitCodes: Record<RunStatus, number> = {
   // A driver that returns from an active run has left it for another to take over.
   active: 4,
 };
+
+/** A command that did what it was asked. */
+export function done(document: object, lines: Line[]): Result {
+  return { exitCode: exitCodes.ok, document, lines };
+}
+
+/** How the command ends that drove a run or a milestone until it stopped. */
+export function stoppedAt(status: RunStatus, signal?: AbortSignal): Pick<Result, "exitCode" | "remarks"> {
+  const interrupted = signal?.aborted && status !== "complete";
+  return { exitCode: interrupted ? exitCodes.interrupted : runExitCodes[status], remarks: [{ text: "" }] };
+}
 
 export const verifyExitCodes: Record<Outcome, number> = { pass: 0, fail: 1, review: 3, inconclusive: 4 };
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { RunContext } from "../agent/conversation.ts";
 import { contextText } from "../agent/conversation.ts";
 import type { AgentEnd, AgentTurn } from "../agent/loop.ts";
 import {
@@ -11,7 +12,6 @@ import {
   type ToolRecord,
   type ToolResult,
 } from "../agent/tool.ts";
-import type { RunContext } from "../agent/transcript.ts";
 import type { ApprovalNeeded } from "../agent/workspace-tools.ts";
 import type { ToolCall } from "../model/model.ts";
 import {

@@ -49,19 +49,14 @@ export const modelCallSchema = z.object({
 });
 export type ModelCall = z.infer<typeof modelCallSchema>;
 
-export interface UsageView {
+export interface UsageView extends Pick<UsageTotals, "requests" | "estimated" | "selfReported" | "unpriced"> {
   /** What the budget counts, for all roles. */
   tokens: number;
-  requests: number;
   peakContext: number;
   executorTokens: number;
   evaluatorTokens: number;
   /** As providers reported it, or else by list price. Null until a call has either. */
   costUsd: number | null;
-  estimated: boolean;
-  selfReported: boolean;
-  /** `costUsd` leaves out tokens whose price is not known. */
-  unpriced?: boolean;
 }
 
 /** How large the Executor's requests are, and how large they may be. */

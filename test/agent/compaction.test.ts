@@ -1,7 +1,7 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { openTranscript } from "../../src/agent/transcript.ts";
+import { openTranscript } from "../../src/agent/conversation.ts";
 import { unlimitedAccount } from "../../src/model/account.ts";
 import { type ChatRequest, call, type Step, say, write } from "../support/model-server.ts";
 import { agentPlaying } from "./scenario.ts";

@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compacted } from "../../src/agent/compaction.ts";
-import { Conversation } from "../../src/agent/conversation.ts";
-import { openTranscript } from "../../src/agent/transcript.ts";
+import { Conversation, openTranscript } from "../../src/agent/conversation.ts";
 import { withoutClosingProse } from "../../src/executor/builtin.ts";
 import type { Message } from "../../src/model/model.ts";
 import { scratchFolder } from "../support/scratch.ts";

@@ -3,7 +3,7 @@ import type { GcReport, Initialised } from "../../protocol/engine.ts";
 import type { Line } from "../../protocol/receipt.ts";
 import { type Flags, runChoices } from "../flags.ts";
 import { chosenProject, cliHost, projectAt, typedPath } from "../open.ts";
-import { exitCodes, interruptible, type Result } from "../result.ts";
+import { done, exitCodes, interruptible, type Result } from "../result.ts";
 import { outcomeLines } from "../run-text.ts";
 import { canAsk, confirms, remark } from "../terminal.ts";
 import { drive } from "./run.ts";
@@ -23,11 +23,7 @@ export async function init(flags: Flags & { agentsMd?: boolean }): Promise<Resul
     );
   const project = await chosenProject(flags);
   const result = await project.init(flags.agentsMd || canAsk() ? { wantsStopConditions } : {});
-  return {
-    exitCode: exitCodes.ok,
-    document: result,
-    lines: [...configLines(result.config), { text: stopConditionTexts[result.stopConditions] }],
-  };
+  return done(result, [...configLines(result.config), { text: stopConditionTexts[result.stopConditions] }]);
 }
 
 function configLines({ path, written, setup, checks }: Initialised["config"]): Line[] {
@@ -62,7 +58,7 @@ export function doctor(flags: Flags & { log?: boolean }): Promise<Result> {
 async function setupLog(flags: Flags): Promise<Result> {
   const entries = await (await chosenProject(flags)).setupLog();
   const lines = entries.length > 0 ? entries.map(entryLine) : [{ text: "The set-up log is empty." }];
-  return { exitCode: exitCodes.ok, document: { version: 1, entries }, lines };
+  return done({ version: 1, entries }, lines);
 }
 
 function entryLine({ at, kind, name, value }: SetupEntry): Line {
@@ -72,7 +68,7 @@ function entryLine({ at, kind, name, value }: SetupEntry): Line {
 
 export async function gc(flags: Flags): Promise<Result> {
   const report = await (await chosenProject(flags)).gc();
-  return { exitCode: exitCodes.ok, document: report, lines: gcLines(report) };
+  return done(report, gcLines(report));
 }
 
 function gcLines({ freedBytes, freed, removed, left }: GcReport): Line[] {

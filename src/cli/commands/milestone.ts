@@ -1,11 +1,22 @@
-import type { MilestoneDriving, Milestones, MilestoneView } from "../../protocol/milestone.ts";
-import type { Line } from "../../protocol/receipt.ts";
+import {
+  finalCheckText,
+  type MilestoneDriving,
+  type Milestones,
+  type MilestoneView,
+  standingText,
+  type TaskState,
+  type TaskView,
+  tasksVerifiedText,
+} from "../../protocol/milestone.ts";
+import { grouped } from "../../protocol/numbers.ts";
+import { type CheckpointFinding, describeFinding } from "../../protocol/planning.ts";
+import { type Line, resultLines, summaryOf, type Tone } from "../../protocol/receipt.ts";
+import { spentLimit } from "../../protocol/run.ts";
 import { type Flags, runChoices } from "../flags.ts";
-import { findingLines, milestoneLines, taskLine } from "../milestone-text.ts";
 import { chosenProject, typedPath } from "../open.ts";
-import { follow, type Progress, withProgress } from "../progress.ts";
-import { exitCodes, interruptible, type Result, runExitCodes } from "../result.ts";
-import { paragraphs, quoted } from "../run-text.ts";
+import { changePrinter, follow, type Progress, withProgress } from "../progress.ts";
+import { done, exitCodes, interruptible, type Result, stoppedAt } from "../result.ts";
+import { costSuffix, paragraphs, questionLines, quoted, statusTones } from "../run-text.ts";
 import { withAccess } from "../terminal.ts";
 
 type Choices = Parameters<Milestones["run"]>[0];
@@ -39,11 +50,9 @@ export async function check(flags: Flags): Promise<Result> {
 export async function status(flags: Flags): Promise<Result> {
   const milestone = await (await chosenProject(flags)).milestones.status();
   if (milestone) return shown(milestone);
-  return {
-    exitCode: exitCodes.ok,
-    document: { version: 1, id: null, status: null, branch: null, tasks: [] },
-    lines: [{ text: "No milestone. Start one with `assay milestone start <plan>`." }],
-  };
+  return done({ version: 1, id: null, status: null, branch: null, tasks: [] }, [
+    { text: "No milestone. Start one with `assay milestone start <plan>`." },
+  ]);
 }
 
 export async function bundle(flags: Flags): Promise<Result> {
@@ -54,11 +63,7 @@ export async function bundle(flags: Flags): Promise<Result> {
 export async function publish(flags: Flags): Promise<Result> {
   const { milestones } = await chosenProject(flags);
   const { url, created } = await milestones.publish({ remote: flags.remote, base: flags.base });
-  return {
-    exitCode: exitCodes.ok,
-    document: { version: 1, url, created },
-    lines: [{ text: `${created ? "Opened" : "Updated"} ${url}` }],
-  };
+  return done({ version: 1, url, created }, [{ text: `${created ? "Opened" : "Updated"} ${url}` }]);
 }
 
 export async function reject(flags: Flags, text: string): Promise<Result> {
@@ -74,23 +79,15 @@ export async function reject(flags: Flags, text: string): Promise<Result> {
 
 export async function split(flags: Flags, task: string): Promise<Result> {
   const files = await work(flags, (milestones, ...rest) => milestones.split(task, ...rest));
-  return {
-    exitCode: exitCodes.ok,
-    document: { version: 1, files },
-    lines: [
-      { text: `The Planner drafted these in place of ${task}:` },
-      ...files.map((text) => ({ text, depth: 1 })),
-      { text: "Next: read them, then assay milestone run" },
-    ],
-  };
+  return done({ version: 1, files }, [
+    { text: `The Planner drafted these in place of ${task}:` },
+    ...files.map((text) => ({ text, depth: 1 })),
+    { text: "Next: read them, then assay milestone run" },
+  ]);
 }
 
 export function shown(milestone: MilestoneView, before: Line[] = []): Result {
-  return {
-    exitCode: exitCodes.ok,
-    document: milestone,
-    lines: paragraphs([before, milestoneLines(milestone)]),
-  };
+  return done(milestone, paragraphs([before, milestoneLines(milestone)]));
 }
 
 type Work<T> = (milestones: Milestones, choices: Choices, driving: MilestoneDriving) => Promise<T>;
@@ -98,9 +95,7 @@ type Work<T> = (milestones: Milestones, choices: Choices, driving: MilestoneDriv
 function dispatch(flags: Flags, pursue: Work<MilestoneView>): Promise<Result> {
   return work(flags, async (milestones, choices, driving) => {
     const stopped = await pursue(milestones, choices, driving);
-    const interrupted = driving.signal?.aborted && stopped.status !== "complete";
-    const exitCode = interrupted ? exitCodes.interrupted : runExitCodes[stopped.status];
-    return { ...shown(stopped), exitCode, remarks: [{ text: "" }] };
+    return { ...shown(stopped), ...stoppedAt(stopped.status, driving.signal) };
   });
 }
 
@@ -116,14 +111,100 @@ function work<T>(flags: Flags, perform: Work<T>): Promise<T> {
 }
 
 function followTasks(progress: Progress): MilestoneDriving {
-  let shownTasks = new Set<string>();
+  const printChanged = changePrinter(progress);
   return {
     ...follow(progress),
     onMilestone({ tasks }) {
       // A task is also ready between the steps of an attempt, which would read as a step back.
-      const lines = tasks.filter(({ state, attempts }) => state !== "ready" || attempts === 0).map(taskLine);
-      progress.print(lines.filter(({ text }) => !shownTasks.has(text)));
-      shownTasks = new Set(lines.map(({ text }) => text));
+      printChanged(tasks.filter(({ state, attempts }) => state !== "ready" || attempts === 0).map(taskLine));
     },
   };
+}
+
+const stateTones: Record<TaskState, Tone | undefined> = {
+  pending: "muted",
+  ready: undefined,
+  running: "strong",
+  paused: "attention",
+  blocked: "attention",
+  verified: "good",
+  stale: "attention",
+  split: "muted",
+};
+
+/** Everything that the Owner needs in order to decide what to do next. */
+export function milestoneLines(milestone: MilestoneView): Line[] {
+  const { reason, tasks, plan, branch, usage } = milestone;
+  const facts = [
+    ...(plan ? [`Plan: ${plan}`] : []),
+    `Branch: ${branch}`,
+    `Used: ${grouped(usage.tokens)} tokens · requests ${usage.requests}${costSuffix(usage)}`,
+  ];
+  return paragraphs([
+    [headline(milestone), ...(reason ? [{ text: reason.message, depth: 1 }] : [])],
+    tasks.flatMap((task) => [taskLine(task), ...verdictLines(task)]),
+    finalLines(milestone),
+    ...tasks.map(escalationLines),
+    [...facts.map((text): Line => ({ text, tone: "muted" })), { text: `Next: ${nextStep(milestone)}` }],
+  ]);
+}
+
+export function headline(milestone: MilestoneView): Line {
+  const { status, name } = milestone;
+  return {
+    text: `Milestone ${status.replace("_", " ")}: ${name} (${tasksVerifiedText(milestone)})`,
+    tone: statusTones[status],
+  };
+}
+
+export function taskLine(task: TaskView): Line {
+  return { text: `${task.id}: ${standingText(task)}`, tone: stateTones[task.state], depth: 1 };
+}
+
+function verdictLines({ verdict }: TaskView): Line[] {
+  return verdict ? [{ text: summaryOf(verdict), tone: "muted", depth: 2 }] : [];
+}
+
+function finalLines({ finalCheck }: MilestoneView): Line[] {
+  if (!finalCheck) return [];
+  const open = finalCheck.checks.filter(({ outcome }) => outcome !== "pass");
+  return [{ text: finalCheckText(finalCheck) }, ...resultLines(open, [])];
+}
+
+function escalationLines({ id, lane, attempts, question }: TaskView): Line[] {
+  if (!question) return [];
+  const answers = [
+    ...(question.choices.includes("approve") ? [`approve --id ${question.id}`] : []),
+    ...(question.choices.includes("reject") ? [`reject --id ${question.id} <why>`] : []),
+  ];
+  return [
+    { text: `Task ${id} needs you`, tone: "strong" },
+    ...questionLines(question),
+    ...(answers.length > 0 ? [{ text: `Answer: assay ${answers.join(" | ")}`, depth: 1 }] : []),
+    ...(attempts > 0 ? [{ text: `Its run: assay --lane ${lane} status | log | diff`, depth: 1 }] : []),
+  ];
+}
+
+function nextStep(milestone: MilestoneView): string {
+  switch (milestone.status) {
+    case "complete":
+      return "assay milestone bundle | publish | reject <task> <why>";
+    case "active":
+      return "assay pause | stop | say <text>";
+    case "paused":
+      return "assay milestone run";
+    case "budget_limited":
+      return `assay milestone run --${spentLimit(milestone)} <higher total>`;
+    case "blocked":
+      if (milestone.finalCheck) return "mend the final commit as above, then assay milestone run";
+      return "make one of the choices above (words go in `assay say --id ID <text>`), then assay milestone run";
+  }
+}
+
+export function findingLines(heading: Line, findings: CheckpointFinding[]): Line[] {
+  const lines = findings.map((finding) => ({
+    text: `${describeFinding(finding)} (${finding.kind})`,
+    depth: 1,
+  }));
+  return lines.length > 0 ? [heading, ...lines] : [];
 }

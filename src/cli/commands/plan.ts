@@ -6,7 +6,7 @@ import type { Line } from "../../protocol/receipt.ts";
 import { type Flags, runChoices } from "../flags.ts";
 import { chosenProject, typedPath } from "../open.ts";
 import { withProgress } from "../progress.ts";
-import { exitCodes, interruptible, type Result } from "../result.ts";
+import { done, exitCodes, interruptible, type Result } from "../result.ts";
 import { activityLine } from "../run-text.ts";
 
 type PlanFlags = Flags & { review?: string; rework?: string; discard?: string };
@@ -57,11 +57,7 @@ function perform(plans: Plans, flags: PlanFlags, text: string, request: PlanRequ
 
 async function discard(plans: Plans, path: string): Promise<Result> {
   const document = await plans.decide((await plans.read(path)).id, { type: "discard" });
-  return {
-    exitCode: exitCodes.ok,
-    document,
-    lines: [{ text: "Discarded. The file stays until you delete it." }],
-  };
+  return done(document, [{ text: "Discarded. The file stays until you delete it." }]);
 }
 
 function reviewLines({ contract, baseline, findings, judged }: PlanReview): Line[] {

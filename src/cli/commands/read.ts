@@ -1,19 +1,20 @@
 import type { Lane, Project, TurnSummary } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { Activity } from "../../protocol/events.ts";
+import { grouped } from "../../protocol/numbers.ts";
 import type { Line } from "../../protocol/receipt.ts";
 import { budgetedTokens, type UsageReport, type UsageTotals } from "../../protocol/usage.ts";
 import type { Flags } from "../flags.ts";
-import { headline } from "../milestone-text.ts";
 import { chosenLane, chosenProject } from "../open.ts";
-import { exitCodes, type Result } from "../result.ts";
+import { done, exitCodes, type Result } from "../result.ts";
 import { activityLine, costSuffix, paragraphs, runLines } from "../run-text.ts";
+import { headline } from "./milestone.ts";
 
 export async function status(flags: Flags): Promise<Result> {
   const project = await chosenProject(flags);
   const lane = project.lane(flags.lane);
   const run = await lane.statusInTree();
-  const result = run ? { exitCode: exitCodes.ok, document: run, lines: runLines(run) } : emptyLane(lane);
+  const result = run ? done(run, runLines(run)) : emptyLane(lane);
   const milestone = flags.lane === undefined ? await milestoneMention(project) : [];
   return { ...result, lines: paragraphs([result.lines ?? [], milestone, otherLaneLines(project, lane)]) };
 }
@@ -28,11 +29,10 @@ export async function log(flags: Flags): Promise<Result> {
     const heading: Line = { text: `Turn ${entry.turn}`, tone: "strong" };
     return [...(startsTurn ? [heading] : []), ...logLines(entry, flags)];
   });
-  return {
-    exitCode: exitCodes.ok,
-    document: { version: 1, activity, turns },
-    lines: paragraphs([entries, flags.limit === undefined ? turnLines(turns) : []]),
-  };
+  return done(
+    { version: 1, activity, turns },
+    paragraphs([entries, flags.limit === undefined ? turnLines(turns) : []]),
+  );
 }
 
 export async function diff(flags: Flags): Promise<Result> {
@@ -47,11 +47,9 @@ export async function diff(flags: Flags): Promise<Result> {
 }
 
 export function emptyLane({ name }: Lane): Result {
-  return {
-    exitCode: exitCodes.ok,
-    document: { version: 1, lane: name, id: null, status: null },
-    lines: [{ text: `No run in lane ${name}. Start one with \`assay run <objective>\`.` }],
-  };
+  return done({ version: 1, lane: name, id: null, status: null }, [
+    { text: `No run in lane ${name}. Start one with \`assay run <objective>\`.` },
+  ]);
 }
 
 /** A milestone that cannot be read must not hide the run. */
@@ -109,18 +107,16 @@ export async function usage(flags: Flags): Promise<Result> {
   const lane = flags.lane === undefined ? undefined : project.lane(flags.lane).name;
   const report = project.usage(lane);
   const scope = lane === undefined ? "This repository" : `Lane ${lane}`;
-  return { exitCode: exitCodes.ok, document: report, lines: usageLines(scope, report) };
+  return done(report, usageLines(scope, report));
 }
-
-const number = (value: number) => value.toLocaleString("en");
 
 function usageLines(scope: string, report: UsageReport): Line[] {
   if (report.requests === 0) return [{ text: `${scope} has made no model request.` }];
   const shares = Object.entries(report.byRole)
     .filter(([, tokens]) => budgetedTokens(tokens) > 0)
-    .map(([role, tokens]) => `${role} ${number(budgetedTokens(tokens))}`);
+    .map(([role, tokens]) => `${role} ${grouped(budgetedTokens(tokens))}`);
   const notes = [
-    `Of the input: cache reads ${number(report.cacheReadTokens)}, writes ${number(report.cacheWriteTokens)}`,
+    `Of the input: cache reads ${grouped(report.cacheReadTokens)}, writes ${grouped(report.cacheWriteTokens)}`,
     ...(shares.length > 0 ? [`Tokens as budgets count them: ${shares.join(", ")}`] : []),
     ...(report.estimated ? ["Some of this is Assay's own count, because a provider reported none."] : []),
   ];
@@ -139,5 +135,5 @@ function usageLines(scope: string, report: UsageReport): Line[] {
 function totalsText(totals: UsageTotals): string {
   const { inputTokens, outputTokens, requests, selfReported } = totals;
   const source = selfReported ? " · self-reported" : "";
-  return `input ${number(inputTokens)} · output ${number(outputTokens)} · requests ${number(requests)}${costSuffix(totals)}${source}`;
+  return `input ${grouped(inputTokens)} · output ${grouped(outputTokens)} · requests ${grouped(requests)}${costSuffix(totals)}${source}`;
 }

@@ -6,7 +6,7 @@ import type { RunView, Steering } from "../../protocol/run.ts";
 import { contractFlags, type Flags, runChoices } from "../flags.ts";
 import { addressedMilestone, chosenLane, chosenProject, typedPath } from "../open.ts";
 import { follow, withProgress } from "../progress.ts";
-import { exitCodes, interruptible, type Result, runExitCodes } from "../result.ts";
+import { done, interruptible, type Result, stoppedAt } from "../result.ts";
 import { nextLine, runLines, stateLines } from "../run-text.ts";
 import { approvesAccess } from "../terminal.ts";
 import { run as runMilestone, shown } from "./milestone.ts";
@@ -50,13 +50,7 @@ export async function drive(
   pursue: (driving: Driving) => Promise<RunView>,
 ): Promise<Result & { document: RunView }> {
   const stopped = await withProgress((progress) => pursue({ signal, ...follow(progress) }));
-  const interrupted = signal.aborted && stopped.status !== "complete";
-  return {
-    exitCode: interrupted ? exitCodes.interrupted : runExitCodes[stopped.status],
-    document: stopped,
-    remarks: [{ text: "" }],
-    lines: runLines(stopped),
-  };
+  return { ...stoppedAt(stopped.status, signal), document: stopped, lines: runLines(stopped) };
 }
 
 function objectiveSource(flags: Flags, objective: string): ObjectiveSource {
@@ -106,7 +100,7 @@ async function steerMilestone(
 }
 
 function steered(run: RunView, lines: Line[] = []): Result {
-  return { exitCode: exitCodes.ok, document: run, lines: [...lines, ...stateLines(run), nextLine(run)] };
+  return done(run, [...lines, ...stateLines(run), nextLine(run)]);
 }
 
 export async function rewind(flags: Flags, turn: string): Promise<Result> {
@@ -120,11 +114,10 @@ export async function fork(flags: Flags, target: string): Promise<Result> {
 export async function apply(flags: Flags & { commit?: boolean; again?: boolean }): Promise<Result> {
   const lane = await chosenLane(flags);
   const applied = await lane.apply({ commit: flags.commit, force: flags.force, again: flags.again });
-  return {
-    exitCode: exitCodes.ok,
-    document: { version: 1, ...applied },
-    lines: [{ text: headline(applied) }, ...applied.files.map((text) => ({ text, depth: 1 }))],
-  };
+  return done({ version: 1, ...applied }, [
+    { text: headline(applied) },
+    ...applied.files.map((text) => ({ text, depth: 1 })),
+  ]);
 }
 
 function headline({ files, commit }: Applied): string {
@@ -139,9 +132,8 @@ export async function remember(flags: Flags): Promise<Result> {
     added.length > 0
       ? `Added to ${path}. A model wrote these, so read them before you commit:`
       : `The run has no lesson that ${path} lacks.`;
-  return {
-    exitCode: exitCodes.ok,
-    document: { version: 1, path, added },
-    lines: [{ text: headline }, ...added.map((text) => ({ text, depth: 1 }))],
-  };
+  return done({ version: 1, path, added }, [
+    { text: headline },
+    ...added.map((text) => ({ text, depth: 1 })),
+  ]);
 }

@@ -7,7 +7,7 @@ import type { Verdict } from "../../protocol/verdict.ts";
 import { contractFlags, type Flags } from "../flags.ts";
 import { chosenProject, typedPath } from "../open.ts";
 import { type Progress, withProgress } from "../progress.ts";
-import { exitCodes, interruptible, type Result, verifyExitCodes } from "../result.ts";
+import { done, exitCodes, interruptible, type Result, verifyExitCodes } from "../result.ts";
 import { remark, withAccess } from "../terminal.ts";
 
 type VerifyFlags = Flags & { commit?: string };
@@ -34,20 +34,9 @@ export function verify(flags: VerifyFlags): Promise<Result> {
 
 function verifyRequest(flags: VerifyFlags): VerifyRequest {
   const { base, commit, accept, fresh, judgeModel, effort, baseUrl, sandbox } = flags;
+  const choices = { judgeModel, effort, baseUrl, sandbox, require: flags.require };
   const plan = flags.plan === undefined ? undefined : typedPath(flags, flags.plan);
-  const request = {
-    base,
-    commit,
-    plan,
-    accept,
-    fresh,
-    judgeModel,
-    effort,
-    baseUrl,
-    sandbox,
-    require: flags.require,
-  };
-  return { ...request, ...contractFlags(flags) };
+  return { base, commit, plan, accept, fresh, ...choices, ...contractFlags(flags) };
 }
 
 function reportTo(progress: Progress): (text: string) => void {
@@ -93,11 +82,7 @@ export async function installHook(flags: Flags, agent: string): Promise<Result> 
 export async function removeHook(flags: Flags, agent: string): Promise<Result> {
   const edit = await (await engine()).removeHook(typedPath(flags, "."), agent);
   const state = edit.changed ? "Removed the stop hook from" : "Assay has no stop hook in";
-  return {
-    exitCode: exitCodes.ok,
-    document: { version: 1, ...edit },
-    lines: [{ text: `${state} ${edit.file}.` }],
-  };
+  return done({ version: 1, ...edit }, [{ text: `${state} ${edit.file}.` }]);
 }
 
 /** Always exits 0: agents take exit 2 for an order to carry on, and an error of ours must never hold one. */

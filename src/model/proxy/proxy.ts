@@ -13,10 +13,9 @@ import { cancelled, type Failure } from "../model.ts";
 import { factsOf, findEndpoint, type ModelAccess, type ModelChoice } from "../open.ts";
 import { type Endpoint, pin, splitModelId, type Wire, wiresOf } from "../providers.ts";
 import { type Adapter, type AgentRequest, Answer } from "./adapter.ts";
-import { chat } from "./adapters/chat.ts";
 import { gemini } from "./adapters/gemini.ts";
 import { messages } from "./adapters/messages.ts";
-import { responses } from "./adapters/responses.ts";
+import { chat, responses } from "./adapters/openai.ts";
 import { type Gate, Gatekeeper, PromptReader, stoppedText } from "./gatekeeper.ts";
 
 export type { Gate };

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { describe, expect, test } from "vitest";
-import { openTranscript } from "../../../src/agent/transcript.ts";
+import { openTranscript } from "../../../src/agent/conversation.ts";
 import { openProject } from "../../../src/assay.ts";
 import { pendingAccess } from "../../../src/contract/access.ts";
 import { ToolLog } from "../../../src/objective/runner/operations.ts";
