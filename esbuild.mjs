@@ -37,6 +37,8 @@ const unusedParts = [
   replacing("no-zod-locales", /zod[\\/]v4[\\/]locales[\\/]index\.js$/, "export {}"),
   // Only for sandbox-runtime's forged certificates. Assay's proxy never opens a TLS connection.
   replacing("no-forge", /node-forge[\\/]lib[\\/]index\.js$/, "export default { pki: {}, asn1: {} }"),
+  // Half a megabyte of tables for raw-body, which Assay only ever asks for bytes.
+  replacing("no-iconv", /raw-body[\\/]node_modules[\\/]iconv-lite[\\/]lib[\\/]index\.js$/, "export {}"),
   // It would start `which` before every command, to find a shell whose whole path Assay has given it.
   replacing(
     "no-which",

@@ -2,7 +2,15 @@ import { defineConfig } from "vitest/config";
 
 /** Node parses these certificates at every start, which can treble its cost. Only a registry needs them. */
 const env = process.env.ASSAY_TEST_REGISTRIES === "1" ? {} : { NODE_EXTRA_CA_CERTS: "" };
-const shared = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ["test/support/setup.ts"], env };
+/** Each is scores of modules, which every test file would load one by one. */
+const deps = { optimizer: { ssr: { enabled: true, include: ["execa", "yaml", "zod"] } } };
+const shared = {
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  setupFiles: ["test/support/setup.ts"],
+  env,
+  deps,
+};
 /** These start the built CLI. */
 const endToEnd = ["test/cli/**/*.test.ts", "test/planning/reviews.test.ts"];
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { LRUCache } from "lru-cache";
+import type { LRUCache } from "lru-cache";
 import type { ChangedFile } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { type GitPlace, git, gitBytes, gitList, tryGit } from "./git.ts";
@@ -13,16 +13,19 @@ const objectId = /^[0-9a-f]{40,}$/;
 
 /** Remembers what was read from the `size` git objects that were asked for last. A failure is not remembered. */
 export function objectCache<T>(size: number) {
-  const results: LRUCache<string, Promise<T>, () => Promise<T>> = new LRUCache({
-    max: size,
-    memoMethod: (key, _stale, { context: read }) =>
-      read().catch((error) => {
-        results.delete(key);
-        throw error;
-      }),
-  });
-  return (place: GitPlace, revision: string, read: () => Promise<T>): Promise<T> =>
-    objectId.test(revision) ? results.memo(`${revision} ${place.root}`, { context: read }) : read();
+  let opening: Promise<LRUCache<string, Promise<T>>> | undefined;
+  return async (place: GitPlace, revision: string, read: () => Promise<T>): Promise<T> => {
+    opening ??= import("lru-cache").then((library) => new library.LRUCache({ max: size }));
+    const results = await opening;
+    if (!objectId.test(revision)) return read();
+    const key = `${revision} ${place.root}`;
+    const result = results.get(key) ?? read();
+    results.set(key, result);
+    return result.catch((error) => {
+      results.delete(key);
+      throw error;
+    });
+  };
 }
 
 const assayIdentity = {
@@ -86,8 +89,11 @@ export function commitTree(
   });
 }
 
-export function listFiles(place: GitPlace, commit: string): Promise<string[]> {
-  return gitList(place, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit]);
+const listings = objectCache<string[]>(4);
+
+export async function listFiles(place: GitPlace, commit: string): Promise<string[]> {
+  const list = () => gitList(place, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit]);
+  return [...(await listings(place, commit, list))];
 }
 
 /** A file's stored bytes, with no filter applied. Null when the commit has no such file. */

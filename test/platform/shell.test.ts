@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { commandEnvironment } from "../../src/platform/environment.ts";
 import { hostShell } from "../../src/platform/shell.ts";
@@ -24,17 +24,24 @@ test("gives the exit code and both streams in order", async () => {
   });
 });
 
-test("a flood of output is bounded, and the deadline ends it", async () => {
-  const { ended, output } = await run("yes", { timeoutMs: 1000 });
-  expect(ended).toBe("timed_out");
+test("a flood of output is bounded, and keeps its start and its end", async () => {
+  const { output } = await run("echo first; yes | head -c 5000000; echo last");
+  expect(output).toMatch(/^first\n.*bytes left out.*\nlast\n$/s);
   expect(output.length).toBeLessThan(1_300_000);
+});
+
+test("the deadline ends a command that floods its output", async () => {
+  expect((await run("yes", { timeoutMs: 100 })).ended).toBe("timed_out");
 });
 
 test("no child outlives its command", async () => {
   const cwd = scratchFolder();
-  await run("(sleep 1; touch late) & echo started", { cwd });
-  await delay(1500);
-  expect(existsSync(join(cwd, "late"))).toBe(false);
+  execFileSync("mkfifo", ["pipe"], { cwd });
+  // The pipe ends only when the child that holds it has.
+  const said = readFile(join(cwd, "pipe"), "utf8");
+  const child = "{ echo alive; touch ready; exec sleep 600; } > pipe";
+  const { exitCode } = await run(`${child} & until [ -e ready ]; do sleep 0.01; done`, { cwd });
+  expect([exitCode, await said]).toEqual([0, "alive\n"]);
 });
 
 test("a command sees only the variables that it needs or was granted", async () => {

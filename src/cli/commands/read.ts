@@ -1,3 +1,4 @@
+import * as z from "zod";
 import type { Lane, Project, TurnSummary } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { Activity } from "../../protocol/events.ts";
@@ -11,6 +12,8 @@ import { activityLine, costSuffix, paragraphs, runLines } from "../run-text.ts";
 import { headline } from "./milestone.ts";
 
 export async function status(flags: Flags): Promise<Result> {
+  // Compiling a schema pays off only over many more values than this reads.
+  z.config({ jitless: true });
   const project = await chosenProject(flags);
   const lane = project.lane(flags.lane);
   const run = await lane.statusInTree();

@@ -48,18 +48,10 @@ export async function startRun(
   admission?: Admission,
 ): Promise<RunView> {
   const { repository, host } = surroundings;
-  const base = await whileTryingSandbox(surroundings, request.sandbox, snapshot(repository));
-  const { name, contract, planPath, tokens, warnings } = await draftContract(
-    repository,
-    base.commit,
-    request,
-    request,
-  );
-  const options = chooseOptions(host, request, { tokens });
-  assertRequirementReachable(options, contract);
-  warnings.push(
-    ...(await checkInstructions(repository, base.commit)),
-    ...(await leftOutNotices(repository, base.withheld)),
+  const { base, name, contract, planPath, options, warnings } = await whileTryingSandbox(
+    surroundings,
+    request.sandbox,
+    draftRun(surroundings, request),
   );
   for (const warning of warnings) warnWith(host.onWarning, warning);
   await admission?.examine(base.commit, contract);
@@ -72,6 +64,19 @@ export async function startRun(
       if (request.allowRequests) approveAccess(repository, contract);
     },
   });
+}
+
+async function draftRun({ repository, host }: Surroundings, request: StartRequest) {
+  const base = await snapshot(repository);
+  const draft = await draftContract(repository, base.commit, request, request);
+  const options = chooseOptions(host, request, { tokens: draft.tokens });
+  assertRequirementReachable(options, draft.contract);
+  const warnings = [
+    ...draft.warnings,
+    ...(await checkInstructions(repository, base.commit)),
+    ...(await leftOutNotices(repository, base.withheld)),
+  ];
+  return { ...draft, base, options, warnings };
 }
 
 interface Launching {
