@@ -132,8 +132,7 @@ function standingOf({ cwd }: Check, run: CheckRun, { objective }: Contract): Omi
   if (run.stage === "checkout" || run.stage === "setup") return cannotRun(`failed in ${run.stage}`);
   switch (run.trouble) {
     case "tool_missing": {
-      const lacksFolder = cwd !== "." && run.output.includes("could not start in");
-      const file = lacksFolder ? `the folder ${cwd}` : fileToCome(run.output, objective);
+      const file = run.lacksFolder ? `the folder ${cwd}` : fileToCome(run.output, objective);
       return file
         ? red(`${command} needs ${file}, which the work must create.`)
         : cannotRun("needs a program that was not found");

@@ -104,6 +104,8 @@ export const findingSchema = z.object({
   file: z.string().optional(),
   /** What the Owner needs in order to decide, such as a diff. */
   detail: z.string().optional(),
+  /** The tests that it is about: the first few names, and how many there are. Read them with `listedTests`. */
+  tests: z.object({ names: z.array(z.string()), count: z.number() }).optional(),
 });
 export type Finding = z.infer<typeof findingSchema>;
 

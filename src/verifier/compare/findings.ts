@@ -23,7 +23,7 @@ const diffChars = 8000;
 function finding(
   kind: FindingKind,
   subject: unknown,
-  fields: Pick<Finding, "message" | "file" | "detail">,
+  fields: Pick<Finding, "message" | "file" | "detail" | "tests">,
 ): Finding {
   return { id: findingId(kind, subject), kind, severity: "review", ...fields };
 }
@@ -184,6 +184,7 @@ function aboutTests(
     message,
     detail,
     file: tests[0]?.file,
+    tests: { names: firstFew(tests.map(({ name }) => name)), count: tests.length },
   });
 }
 
@@ -195,21 +196,33 @@ export function mayHaveLost(found: Finding, test: string): boolean {
   return isCut || names(test);
 }
 
-/** The one reader of the list that `aboutTests` writes, which is all that a stored finding has of its tests. */
-export function listedTests({ detail }: Finding) {
+export function listedTests({ tests, detail }: Finding) {
+  if (!tests) return storedTests(detail);
+  const { names, count } = tests;
+  return {
+    count,
+    isCut: count > names.length || names.some((name) => name.endsWith("…")),
+    names: (test: string) => names.includes(oneLine(test)),
+  };
+}
+
+/** A finding that was stored without `tests` has them only as the first lines of its `detail`. */
+function storedTests(detail: string | undefined) {
   const listed = detail?.split("\n\n")[0]?.split("\n") ?? [];
   return {
     count: listed.length,
-    isCut: listed.length > detailLines || listed.some((line) => /^and \d+ more$|…$/.test(line)),
+    isCut: listed.some((line) => /^and \d+ more$|…$/.test(line)),
     names: (test: string) => listed.some((line) => `: ${line}`.endsWith(`: ${oneLine(test)}`)),
   };
 }
 
+function firstFew(items: string[]): string[] {
+  return items.slice(0, detailLines).map((item) => clip(oneLine(item), lineChars));
+}
+
 function lines(items: string[]): string {
-  const shown = items.slice(0, detailLines).map((item) => clip(oneLine(item), lineChars));
-  return [...shown, ...(items.length > detailLines ? [`and ${items.length - detailLines} more`] : [])].join(
-    "\n",
-  );
+  const more = items.length > detailLines ? [`and ${items.length - detailLines} more`] : [];
+  return [...firstFew(items), ...more].join("\n");
 }
 
 /** `subject` is what was found, so that accepting the id covers exactly that. */

@@ -67,6 +67,8 @@ export const checkRunSchema = z.object({
   trouble: z
     .enum(["timed_out", "tool_missing", "network", "disk_full", "outside_code", "no_browser", "port_taken"])
     .nullable(),
+  /** The tree has no folder at the check's `cwd`, so its command could not start. */
+  lacksFolder: z.boolean().optional(),
   report: reportSchema,
   /** Assay's reporter broke the command, so this is a run without it. */
   unobserved: z.boolean(),

@@ -1,5 +1,5 @@
-import { rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import { findBrowser } from "../../platform/browser.ts";
 import { digest } from "../../platform/digest.ts";
@@ -115,12 +115,14 @@ function attempter(bench: Workbench, checkout: WarmCheckout): Attempter {
       if (shared.failure) return stoppedBy(shared.failure, slot);
       if (build.length === 0 || hidden.length > 0) shared = null;
       layOverlay(slot.root, hidden);
-      return await runCheck(
+      const lacksFolder = !existsSync(join(slot.root, check.cwd, sep));
+      const ran = await runCheck(
         bench,
         slot,
         { ...check, timeoutMs },
         { observed, scope: { files, untilFailure } },
       );
+      return lacksFolder ? { ...ran, lacksFolder } : ran;
     } finally {
       if (overlay.length > 0) shared = null;
       // Hidden tests, and whatever was compiled from them, must not outlast their check.
