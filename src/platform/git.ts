@@ -9,7 +9,7 @@ export interface GitPlace {
   indexFile?: string;
 }
 
-export interface GitOptions {
+interface GitOptions {
   input?: string | Uint8Array;
   env?: Record<string, string>;
   signal?: AbortSignal;

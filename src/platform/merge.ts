@@ -5,7 +5,7 @@ import { type GitPlace, git, gitList, tryGit } from "./git.ts";
 import { withTempFolder } from "./temp-folder.ts";
 
 /** Where there are conflicts, the tree holds git's markers. */
-export interface Merge {
+interface Merge {
   tree: string;
   conflicts: string[];
 }

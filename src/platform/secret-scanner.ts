@@ -1,5 +1,4 @@
-import { findGranted } from "./masking.ts";
-import { isCredentialsFile, looksSecret, type NamedValue, valuesOn } from "./secret-values.ts";
+import { findGranted, isCredentialsFile, looksSecret, type NamedValue, valuesOn } from "./masking.ts";
 import { lineNumberAt } from "./text.ts";
 
 export interface Span {

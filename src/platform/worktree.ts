@@ -7,8 +7,7 @@ import { replaceFile } from "./files.ts";
 import { type GitPlace, git, tryGit } from "./git.ts";
 import { pathMatcher } from "./paths.ts";
 import { makeFolder, type Repository } from "./repository.ts";
-import { untrackedFiles, writeTree } from "./snapshot.ts";
-import { leaveOut, takeInWritten } from "./sparse.ts";
+import { leaveOut, takeInWritten, untrackedFiles, writeTree } from "./snapshot.ts";
 
 /** A linked worktree on a branch of its own. Its folder's name is unique in the repository. */
 export interface Worktree {

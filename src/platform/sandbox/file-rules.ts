@@ -5,6 +5,7 @@ import { unlessMissing } from "../files.ts";
 import { userFolders } from "../paths.ts";
 import type { Repository } from "../repository.ts";
 import type { Launch } from "../shell.ts";
+import { readConfig } from "./addresses.ts";
 import {
   entriesOf,
   inHome,
@@ -16,7 +17,6 @@ import {
   placesOf,
   real,
 } from "./paths.ts";
-import { readConfig } from "./registries.ts";
 import { credentialStores } from "./secrets.ts";
 import {
   installationOf,

@@ -16,7 +16,7 @@ export interface Bridge {
 }
 
 /** One command's ways out. Each has its own, so no two share a grant. */
-export interface Network {
+interface Network {
   /** Of the HTTP proxy, on the command's loopback. */
   proxyPort: number;
   bridges: Bridge[];

@@ -24,7 +24,7 @@ export async function sandboxProblem(): Promise<AssayError | null> {
     const path = process.env.PATH;
     if (!trial || trial.path !== path) {
       const programs = findPrograms();
-      trial = { path, passed: import("./trial.ts").then(({ runTrial }) => runTrial(programs)) };
+      trial = { path, passed: import("./sandbox.ts").then(({ runTrial }) => runTrial(programs)) };
     }
     await trial.passed;
     return null;

@@ -1,6 +1,10 @@
-import { mkdirSync, mkdtempSync, realpathSync, symlinkSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, relative } from "node:path";
+import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
+import { commandEnvironment } from "../environment.ts";
+import { git } from "../git.ts";
+import { userFolders } from "../paths.ts";
 import type { Repository } from "../repository.ts";
 import {
   type Command,
@@ -11,14 +15,12 @@ import {
   type Running,
   type Shell,
 } from "../shell.ts";
-import { makeTempFolder } from "../temp-folder.ts";
-import { addressesOf } from "./addresses.ts";
-import { explainFailure } from "./explain.ts";
-import { type FileRules, fileRules, homeFolders, type Named } from "./file-rules.ts";
+import { makeTempFolder, withTempFolder } from "../temp-folder.ts";
+import { addressesOf, registries } from "./addresses.ts";
+import { type FileRules, fileRules, homeFolders, isShown, type Named } from "./file-rules.ts";
 import { openNetwork } from "./network.ts";
-import { inOneLook, isWithin, isWithinAny, pathsNamedIn, real } from "./paths.ts";
-import { findProgram, type SandboxPrograms } from "./programs.ts";
-import { registries } from "./registries.ts";
+import { inHome, inOneLook, isWithin, isWithinAny, pathsNamedIn, placesOf, real } from "./paths.ts";
+import { findProgram, isExecutable, type SandboxPrograms, trialFailure } from "./programs.ts";
 import { redactedConfigs } from "./secrets.ts";
 import { configLinks, homeLinks, sandboxEnvironment } from "./tool-settings.ts";
 import { confinedLine } from "./wrap.ts";
@@ -150,4 +152,104 @@ function movedHome({ env, writable }: Launch, spare: string): string | null {
 /** What a command made unremovable stays for the system to clear. */
 function discard(folder: string): Promise<void> {
   return rm(folder, { recursive: true, force: true }).catch(() => {});
+}
+
+const missingLinesLimit = 20;
+
+/** Lines for the end of a failed command's output, where the sandbox may be the cause. */
+function explainFailure(
+  output: string,
+  deniedHosts: string[],
+  rules: FileRules,
+  home: string | null,
+): string {
+  const unseen = missingPaths(output)
+    .map((path) => (home && isWithin(path, home) ? inHome(relative(home, path)) : path))
+    .find((path) => isUnseen(path, rules));
+  const refusedWrite = process.platform === "darwin" ? /operation not permitted/i : /read-only file system/i;
+  const notes = [
+    deniedHosts.length > 0 &&
+      `The sandbox kept this command from ${deniedHosts.join(", ")}. The Owner opens an address with \`reach\`.`,
+    refusedWrite.test(output) &&
+      "In the sandbox a command writes only its own folder, $HOME and $TMPDIR, and never git's directory.",
+    unseen &&
+      `The sandbox hides ${unseen}. The Owner shows a path with \`read\`, and brings an ignored file into the checkout with \`copy\`.`,
+  ];
+  return notes.map((note) => (note ? `\n[${note}]\n` : "")).join("");
+}
+
+function missingPaths(output: string): string[] {
+  return output
+    .split("\n")
+    .filter((line) =>
+      /no such file|can(no|')t (find|open)|not found|not exist|not permitted|ENOENT/i.test(line),
+    )
+    .slice(0, missingLinesLimit)
+    .flatMap((line) => [...line.split(": "), ...pathsNamedIn(line)])
+    .filter((path) => isAbsolute(path));
+}
+
+/** Of a secret it is not even said that it exists. */
+function isUnseen(path: string, rules: FileRules): boolean {
+  return placesOf(path).some(
+    (found) => !isShown(found, rules) && !rules.hidden.includes(found) && !isWithinAny(found, rules.vaults),
+  );
+}
+
+const timeoutMs = 60_000;
+
+/** Works in a small repository's checkout, which lies hidden in the user's cache as real ones do. Throws if it cannot. */
+export async function runTrial(programs: SandboxPrograms): Promise<void> {
+  const { cache } = userFolders();
+  mkdirSync(cache, { recursive: true });
+  await withTempFolder((root) =>
+    withTempFolder((cacheDir) => workIn(realpathSync(root), realpathSync(cacheDir), programs), cache),
+  );
+}
+
+async function workIn(root: string, cacheDir: string, programs: SandboxPrograms): Promise<void> {
+  const commonDir = join(root, ".git");
+  const stateDir = join(commonDir, "assay");
+  const repository = { root, commonDir, ownGitDir: commonDir, stateDir, worktreesDir: cacheDir, cacheDir };
+  const checkout = join(cacheDir, "checkout");
+  await git({ root: cacheDir }, ["init", "--template=", `--separate-git-dir=${commonDir}`, checkout]);
+  mkdirSync(stateDir);
+  writeFileSync(join(stateDir, "journal"), "private\n");
+  writeFileSync(join(checkout, "program"), "#!/bin/sh\necho ran\n", { mode: 0o755 });
+
+  const shell = sandboxShell(repository, "executor", programs);
+  try {
+    const { exitCode, output } = await shell.run({
+      line: trialScript(repository, checkout),
+      cwd: checkout,
+      // A mistake in the user's git config is no fault of the sandbox.
+      env: { ...commandEnvironment(), GIT_CONFIG_GLOBAL: "/dev/null" },
+      writable: [checkout],
+      timeoutMs,
+    });
+    if (exitCode !== 0) throw trialFailure(output);
+  } finally {
+    await shell.close();
+  }
+}
+
+function trialScript({ commonDir, stateDir }: Repository, checkout: string): string {
+  const writeAndRead = (file: string) => `echo written > ${file} && read -r text < ${file}`;
+  // Nor is a disk that runs no programs at all.
+  const program = isExecutable(join(checkout, "program")) ? "./program" : "/bin/sh program";
+  const steps = {
+    "cannot write and read in its checkout": writeAndRead("file"),
+    "cannot run a program in its checkout": `[ "$(${program})" = ran ]`,
+    "cannot use its temp folder": writeAndRead('"$TMPDIR/file"'),
+    "cannot use its caches": writeAndRead('"$XDG_CACHE_HOME"'),
+    "cannot use git": "git status --short",
+    "can read Assay's private state": `! read -r text < ${quote([join(stateDir, "journal")])}`,
+    "can write git's directory": `! { echo written > ${quote([join(commonDir, "file")])}; }`,
+  };
+  return Object.entries(steps)
+    .map(([fault, step]) => {
+      const report = `echo ${quote([`a command inside ${fault}`])}"\${said:+ ($said)}"`;
+      return `said=$({ ${step}; } 2>&1) || { ${report}; exit 1; }`;
+    })
+    .join("\n");
 }

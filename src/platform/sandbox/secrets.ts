@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../files.ts";
 import type { Repository } from "../repository.ts";
+import { cargoHome, readConfig } from "./addresses.ts";
 import { inHome } from "./paths.ts";
-import { cargoHome, readConfig } from "./registries.ts";
 import { settingsFiles, settingsIn } from "./toolchains.ts";
 
 /** People link these to another disk, where hiding the home folder would not cover them. */

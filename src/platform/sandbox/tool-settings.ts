@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Launch } from "../shell.ts";
+import { cargoHome, registryVariable } from "./addresses.ts";
 import { isWithin, isWithinAny, type Link, movableFolders, nameInHome } from "./paths.ts";
-import { cargoHome, registryVariable } from "./registries.ts";
 import { withoutLogins } from "./secrets.ts";
 import { settingsFiles, toolchainFolders, toolchainVariables } from "./toolchains.ts";
 
-export interface ToolPlaces {
+interface ToolPlaces {
   temp: string;
   caches: string;
   /** Another name for `caches`. Maven splits its options at spaces, which this one lacks. */

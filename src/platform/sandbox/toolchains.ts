@@ -1,8 +1,8 @@
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { expandHome } from "../paths.ts";
+import { cargoHome, readConfig, toolConfigFiles } from "./addresses.ts";
 import { entriesOf, exists, inHome, isFile, placesOf, real } from "./paths.ts";
 import { isExecutable } from "./programs.ts";
-import { cargoHome, readConfig, toolConfigFiles } from "./registries.ts";
 
 /** The variable that tells a toolchain where it lies, and the places in a home folder where it does unless told. */
 const roots: Record<string, string[]> = {

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { addressesOf } from "../../../src/platform/sandbox/addresses.ts";
+import { addressesOf, registries } from "../../../src/platform/sandbox/addresses.ts";
 import { findPrograms, trialFailure } from "../../../src/platform/sandbox/programs.ts";
-import { registries } from "../../../src/platform/sandbox/registries.ts";
 import { withoutSecrets } from "../../../src/platform/sandbox/secrets.ts";
 import { decoyHome } from "../../support/sandbox.ts";
 

@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { findPrograms } from "../../../src/platform/sandbox/programs.ts";
-import { runTrial } from "../../../src/platform/sandbox/trial.ts";
+import { runTrial } from "../../../src/platform/sandbox/sandbox.ts";
 import { sandboxTestWith } from "../../support/sandbox.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 
