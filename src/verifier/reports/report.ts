@@ -1,58 +1,62 @@
 import { createReadStream, statSync } from "node:fs";
 import { isAbsolute, posix, relative } from "node:path";
+import * as z from "zod";
 import { clip } from "../../platform/text.ts";
 
 /** One of several things that a test found wrong. Its `kind` is the same wherever it is found again. */
-export interface Fault {
-  kind: string;
-  text: string;
-}
+const faultSchema = z.object({ kind: z.string(), text: z.string() });
+export type Fault = z.infer<typeof faultSchema>;
 
-export interface TestResult {
+const testResultSchema = z.object({
   /** Unique in its report, and the same in every checkout and when other tests are added. */
-  id: string;
+  id: z.string(),
   /** For people: the test's own name behind those of its suites, without the file. */
-  name: string;
-  status: "passed" | "failed" | "skipped";
+  name: z.string(),
+  status: z.enum(["passed", "failed", "skipped"]),
   /** Relative to the checkout's root, with forward slashes. */
-  file?: string;
-  line?: number;
-  message?: string;
+  file: z.string().optional(),
+  line: z.number().optional(),
+  message: z.string().optional(),
   /** No test, but a file or package that failed to load or compile. */
-  loadFailure?: boolean;
+  loadFailure: z.boolean().optional(),
   /** Its failure kept the tests whose ids start with this from running. */
-  blocks?: string;
-  /** With more of any kind than on the base, its failure is a new one. */
-  faults?: Fault[];
+  blocks: z.string().optional(),
   /** How many of its subtests were skipped. With more than on the base, a part of it is gone. */
-  skippedParts?: number;
-}
+  skippedParts: z.number().optional(),
+  /** With more of any kind than on the base, its failure is a new one. */
+  faults: z.array(faultSchema).optional(),
+});
+export type TestResult = z.infer<typeof testResultSchema>;
+
+const strings = z.array(z.string());
 
 /** A part of a suite. A test outside it that a report lacks is neither gone nor left unrun. */
-export interface Scope {
+const scopeSchema = z.object({
   /** The test files, from the checkout's root. Some others may run too. */
-  files?: string[];
+  files: strings.optional(),
   /** The run may stop at its first failure. */
-  untilFailure?: boolean;
-}
+  untilFailure: z.boolean().optional(),
+});
+export type Scope = z.infer<typeof scopeSchema>;
 
-interface Heard {
-  runners: string[];
-  tests: TestResult[];
-  disarmed?: string[];
+const heard = {
+  runners: strings,
+  tests: z.array(testResultSchema),
+  disarmed: strings.optional(),
   /** No test file shared its loaded code with another, but for those of one Go package. */
-  isolated?: boolean;
-}
+  isolated: z.boolean().optional(),
+  scope: scopeSchema.optional(),
+};
 
 /** What the runners behind one command reported. With no `scope`, they ran the whole suite. */
-export type Report = {
-  scope?: Scope;
-} /** No runner reported anything. `unheard` is a known one that ran all the same, as the output shows. */ & (
-  | { state: "none"; unheard?: string }
-  | ({ state: "whole" } & Heard)
-  /** Cut short, malformed or too large. `tests` are those that could still be read. */
-  | ({ state: "broken"; problem: string } & Heard)
-);
+export const reportSchema = z.discriminatedUnion("state", [
+  // No runner reported anything. `unheard` is a known one that ran all the same, as the output shows.
+  z.object({ state: z.literal("none"), unheard: z.string().optional(), scope: heard.scope }),
+  z.object({ state: z.literal("whole"), ...heard }),
+  // Cut short, malformed or too large. `tests` are those that could still be read.
+  z.object({ state: z.literal("broken"), ...heard, problem: z.string() }),
+]);
+export type Report = z.infer<typeof reportSchema>;
 
 /** A test as its runner tells of it, before it has an identity. */
 export interface RawTest extends Omit<TestResult, "id" | "name" | "file"> {

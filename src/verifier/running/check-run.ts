@@ -7,7 +7,7 @@ import { ranOutOfSpace } from "../../platform/disk.ts";
 import type { Repository } from "../../platform/repository.ts";
 import type { CommandResult } from "../../platform/shell.ts";
 import { ensureParents, remove } from "../checkout/slot.ts";
-import type { Report, Scope } from "../reports/report.ts";
+import { reportSchema, type Scope } from "../reports/report.ts";
 
 /** One run of one check. Its report's `scope` says how much of `files` and `untilFailure` took effect. */
 export interface Trial extends Scope {
@@ -23,35 +23,6 @@ export interface Trial extends Scope {
   /** In place of the check's own deadline. */
   timeoutMs?: number;
 }
-
-const tests = z.array(
-  z.object({
-    id: z.string(),
-    name: z.string(),
-    status: z.enum(["passed", "failed", "skipped"]),
-    file: z.string().optional(),
-    line: z.number().optional(),
-    message: z.string().optional(),
-    loadFailure: z.boolean().optional(),
-    blocks: z.string().optional(),
-    skippedParts: z.number().optional(),
-    faults: z.array(z.object({ kind: z.string(), text: z.string() })).optional(),
-  }),
-);
-const strings = z.array(z.string());
-const scope = z.object({ files: strings.optional(), untilFailure: z.boolean().optional() }).optional();
-const heard = {
-  runners: strings,
-  tests,
-  disarmed: strings.optional(),
-  isolated: z.boolean().optional(),
-  scope,
-};
-const reportSchema: z.ZodType<Report> = z.discriminatedUnion("state", [
-  z.object({ state: z.literal("none"), unheard: z.string().optional(), scope }),
-  z.object({ state: z.literal("whole"), ...heard }),
-  z.object({ state: z.literal("broken"), ...heard, problem: z.string() }),
-]);
 
 /** What happened when one check was run on one tree. It holds no judgement. */
 export const checkRunSchema = z.object({
