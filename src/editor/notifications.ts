@@ -3,9 +3,10 @@ import type { StopCode } from "../protocol/codes.ts";
 import { AssayError, describeError, errorWords } from "../protocol/errors.ts";
 import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
-import { log } from "./log.ts";
 import { commandButtons, inEditorWords, messageOf, type Remedy, remedyFor } from "./remedies.ts";
 import { withoutLinks } from "./text.ts";
+
+export const log = vscode.window.createOutputChannel("Assay", { log: true });
 
 const { showStatus, showChanges, applyChanges, resume, showBundle, switchLane } = commandButtons;
 
@@ -90,4 +91,42 @@ export async function askText(options: vscode.InputBoxOptions & { whenEmpty: str
     prompt: options.prompt && withoutLinks(options.prompt),
   });
   return text?.trim();
+}
+
+interface Progress {
+  signal: AbortSignal;
+  onProgress(text: string): void;
+}
+
+const inFlight = new Map<AbortController, Promise<unknown>>();
+
+/** Does `work` under a notification. Undefined when the Owner or `token` cancelled it, or the window closed. */
+export async function cancellable<T>(
+  title: string,
+  work: (progress: Progress) => Promise<T>,
+  token?: vscode.CancellationToken,
+): Promise<T | undefined> {
+  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+  return vscode.window.withProgress(options, async (progress, cancellation) => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    for (const source of [cancellation, token]) source?.onCancellationRequested(() => controller.abort());
+    const onProgress = (text: string) => progress.report({ message: withoutLinks(text) });
+    const working = work({ signal, onProgress });
+    inFlight.set(controller, working);
+    try {
+      return await working;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      return undefined;
+    } finally {
+      inFlight.delete(controller);
+    }
+  });
+}
+
+/** Resolves when all such work has ended, with its processes. */
+export async function cancelAll(): Promise<void> {
+  for (const controller of inFlight.keys()) controller.abort();
+  await Promise.allSettled(inFlight.values());
 }

@@ -1,19 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { Lane, Project } from "../protocol/engine.ts";
+import type { Driving, Lane, Project } from "../protocol/engine.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
 import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import type { Snapshot } from "../protocol/webview.ts";
-import { ActivityPager } from "./activity-pager.ts";
-import { Drives } from "./drives.ts";
 import { editorHost } from "./host.ts";
-import { log } from "./log.ts";
-import { MilestoneWatcher } from "./milestone-watcher.ts";
-import { announceMilestoneStop, announceStop } from "./notifications.ts";
+import { announceMilestoneStop, announceStop, log } from "./notifications.ts";
 import { inEditorWords, remedyFor } from "./remedies.ts";
 import { explicitSettings } from "./settings.ts";
-import { firstSubject, nextSubject, type Subject } from "./subject.ts";
+import { ActivityPager, firstSubject, MilestoneWatcher, nextSubject, type Subject } from "./shown.ts";
 
 const chosenFolderKey = "folder";
 const chosenLaneKey = "lane";
@@ -296,5 +292,42 @@ export class Workspace implements vscode.Disposable {
   #show(snapshot: Snapshot): void {
     this.#snapshot = snapshot;
     this.#changed.fire();
+  }
+}
+
+export type Driven = RunView | MilestoneView;
+
+/** The runs and the milestone that this window is driving. */
+export class Drives {
+  readonly #closing = new AbortController();
+  readonly #inFlight = new Set<Promise<Driven>>();
+  readonly #onChange: () => void;
+  readonly #onStop: (stopped: Driven) => void;
+
+  constructor(onChange: () => void, onStop: (stopped: Driven) => void) {
+    this.#onChange = onChange;
+    this.#onStop = onStop;
+  }
+
+  /** Resolves when the run stops. */
+  async drive(launch: (driving: Driving) => Promise<Driven>): Promise<void> {
+    const { signal } = this.#closing;
+    const stopped = launch({ signal, abortCode: "window_closed", onChange: this.#onChange });
+    this.#inFlight.add(stopped);
+    try {
+      const run = await stopped;
+      // What is shown decides which buttons the announcement gets.
+      this.#onChange();
+      if (!signal.aborted) this.#onStop(run);
+    } finally {
+      this.#inFlight.delete(stopped);
+      this.#onChange();
+    }
+  }
+
+  /** Resolves when every run is paused and its processes have ended. */
+  async abort(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#inFlight);
   }
 }

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { openProject } from "../../src/assay.ts";
 import { settle, unwrap } from "../../src/editor/engine-process/calls.ts";
-import { editorWords, inEditorWords, messageOf } from "../../src/editor/remedies.ts";
-import { reworded } from "../../src/editor/sidebar/reworded-snapshot.ts";
+import { editorWords, inEditorWords, messageOf, reworded } from "../../src/editor/remedies.ts";
 import { escalations } from "../../src/milestone/state/escalations.ts";
 import { AssayError, errorWords } from "../../src/protocol/errors.ts";
 import { nextStep, worded } from "../../src/protocol/next-steps.ts";

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { ToolAnswer, ToolInput } from "../../protocol/verify-tool.ts";
 import { unsavedGaps } from "../documents.ts";
-import { cancellable } from "../progress.ts";
+import { cancellable } from "../notifications.ts";
 import { withoutMarkdown } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 

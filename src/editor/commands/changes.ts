@@ -6,7 +6,7 @@ import { AssayError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
 import { fileUri } from "../documents.ts";
 import { confirm, notify } from "../notifications.ts";
-import { commitFileUri } from "../views/commit-files.ts";
+import { commitFileUri } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
 import { assertStillCurrent, currentRun } from "./steer.ts";
 
@@ -96,4 +96,12 @@ export async function openWorktree(workspace: Workspace): Promise<void> {
   await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(worktree), {
     forceNewWindow: true,
   });
+}
+
+/** Opens the profile afterwards: a model wrote the lessons, so the Owner should read them. */
+export async function remember(workspace: Workspace): Promise<void> {
+  const { project, lane } = await workspace.open();
+  const { path, added } = await lane.remember();
+  if (added.length === 0) return notify("Information", `The run has no lesson that ${path} lacks.`);
+  await vscode.window.showTextDocument(fileUri(project.root, path));
 }

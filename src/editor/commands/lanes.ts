@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Lane, Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { isTaskLane } from "../../protocol/milestone.ts";
+import { autoResume } from "../auto-resume.ts";
 import { askText } from "../notifications.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
@@ -83,4 +84,25 @@ function summaryOf(lane: Lane): string {
     if (!(error instanceof AssayError)) throw error;
     return error.message;
   }
+}
+
+/** Asks only when several folders are open. False when the Owner backs out. */
+export async function settleFolder(workspace: Workspace): Promise<boolean> {
+  if ((vscode.workspace.workspaceFolders?.length ?? 0) < 2) return true;
+  const folder = await vscode.window.showWorkspaceFolderPick({
+    placeHolder: "Which folder is the work for?",
+  });
+  if (folder) await enterFolderOf(workspace, folder.uri);
+  return folder !== undefined;
+}
+
+/** A window resumes runs only in the folder that it shows, so the others' wait for this. */
+export async function switchFolder(workspace: Workspace): Promise<void> {
+  if (await settleFolder(workspace)) void autoResume(workspace);
+}
+
+/** Stays where it is for a file that is in none of the window's folders. */
+export async function enterFolderOf(workspace: Workspace, uri: vscode.Uri): Promise<void> {
+  const folder = vscode.workspace.getWorkspaceFolder(uri);
+  if (folder && folder.uri.fsPath !== workspace.folder()) await workspace.chooseFolder(folder);
 }

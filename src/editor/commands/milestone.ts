@@ -4,14 +4,12 @@ import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneAnswer, MilestoneView } from "../../protocol/milestone.ts";
 import type { PlanReview } from "../../protocol/planning.ts";
 import { fileUri } from "../documents.ts";
-import { confirm } from "../notifications.ts";
-import { cancellable } from "../progress.ts";
+import { cancellable, confirm } from "../notifications.ts";
 import { selectedModel } from "../settings.ts";
 import { withoutLinks } from "../text.ts";
-import { showReport } from "../views/reports.ts";
+import { showReport } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
-import { askForBudget } from "./budget.ts";
-import { launch } from "./launch.ts";
+import { askForBudget, launch } from "./launch.ts";
 import { ensureModel } from "./models.ts";
 
 export async function startMilestone(workspace: Workspace, { path, id }: PlanReview): Promise<void> {

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import type { providers } from "../../assay.ts";
-import { findKey } from "../host.ts";
-import { languageModelName, offeredModels } from "../language-model.ts";
+import { findKey, languageModelName, offeredModels } from "../host.ts";
 import { askText } from "../notifications.ts";
 import { type ModelChoice, saveModel, selectedModel } from "../settings.ts";
 import { withoutIcons } from "../text.ts";

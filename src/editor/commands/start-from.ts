@@ -6,7 +6,7 @@ import { save } from "../documents.ts";
 import { confirm, notify } from "../notifications.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
-import { enterFolderOf } from "./folders.ts";
+import { enterFolderOf } from "./lanes.ts";
 import { startWith } from "./start.ts";
 
 /** More would bury the objective, which every request repeats. */

@@ -8,8 +8,7 @@ import { askText, confirm } from "../notifications.ts";
 import { type ModelChoice, selectedModel } from "../settings.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
-import { askForBudget } from "./budget.ts";
-import { launch } from "./launch.ts";
+import { askForBudget, launch } from "./launch.ts";
 import { answerTask, runMilestone } from "./milestone.ts";
 
 export function currentRun(lane: Lane): RunView {

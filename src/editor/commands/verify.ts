@@ -5,14 +5,13 @@ import { gapFields, gapsOf, noteGap } from "../../protocol/gaps.ts";
 import { plainText, receipt } from "../../protocol/receipt.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
 import { unsavedGaps } from "../documents.ts";
-import { askText, confirm, reportingErrors } from "../notifications.ts";
-import { cancellable } from "../progress.ts";
+import { askText, cancellable, confirm, reportingErrors } from "../notifications.ts";
 import { editorWords } from "../remedies.ts";
 import { withoutIcons } from "../text.ts";
-import { showReport } from "../views/reports.ts";
+import { showReport } from "../views/read-only.ts";
 import type { TestingView } from "../views/testing.ts";
 import type { Workspace } from "../workspace.ts";
-import { settleFolder } from "./folders.ts";
+import { settleFolder } from "./lanes.ts";
 
 const title = "Verify Working Tree";
 

@@ -1,12 +1,13 @@
 import { fork } from "node:child_process";
+import { unescape as percentDecoded } from "node:querystring";
 import { createBirpc } from "birpc";
+import * as z from "zod";
 import type { Host, Model } from "../../assay.ts";
 import type { Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { type EngineCalls, type Job, noTimeout, settle, unwrap, type WindowCalls } from "./calls.ts";
-import { withProxySettings } from "./proxy-settings.ts";
 
-export interface Launcher {
+interface Launcher {
   /** The bundle of `main.ts`. */
   script: string;
   host: Required<Host>;
@@ -119,4 +120,38 @@ function died(cause: unknown): AssayError {
     `Assay's process ended before its work did (${cause}).`,
     "Nothing is lost: resume the run, or verify again. The log has what the process last said.",
   );
+}
+
+/** The editor's `http` settings. One with a wrong value counts as unset. */
+const settingsSchema = z.object({
+  proxy: z.string().trim().catch(""),
+  noProxy: z.array(z.string()).catch([]),
+  proxyAuthorization: z.string().catch(""),
+  proxyStrictSSL: z.boolean().catch(true),
+  proxySupport: z.string().catch("override"),
+  systemCertificates: z.boolean().catch(true),
+});
+
+/** The environment in which the engine follows the editor's proxy settings. As in the editor, they outrank variables. */
+export function withProxySettings(inherited: NodeJS.ProcessEnv, http: object): NodeJS.ProcessEnv {
+  const settings = settingsSchema.parse(http);
+  const env = { ...inherited };
+  const set = (name: string, value: string) =>
+    Object.assign(env, { [name]: value, [name.toLowerCase()]: value });
+  if (!settings.systemCertificates) env.ASSAY_SYSTEM_CERTIFICATES = "off";
+  if (settings.proxySupport === "off") return env;
+  if (settings.proxy) {
+    // A project's commands inherit these variables, so the login travels apart.
+    const [, scheme = "", login, address = ""] = /^(\w+:\/\/)?(?:(.*)@)?(.*)$/s.exec(settings.proxy) ?? [];
+    for (const name of ["HTTPS_PROXY", "HTTP_PROXY"]) set(name, (scheme || "http://") + address);
+    if (login)
+      env.ASSAY_PROXY_AUTHORIZATION = `Basic ${Buffer.from(percentDecoded(login)).toString("base64")}`;
+  }
+  if (settings.proxy || settings.noProxy.length > 0) {
+    const listed = settings.noProxy.length > 0 ? settings.noProxy : [env.no_proxy, env.NO_PROXY];
+    set("NO_PROXY", [...new Set([...listed, "localhost", "127.0.0.1"])].filter(Boolean).join(","));
+  }
+  if (settings.proxyAuthorization) env.ASSAY_PROXY_AUTHORIZATION = settings.proxyAuthorization;
+  if (!settings.proxyStrictSSL) env.ASSAY_PROXY_STRICT_SSL = "off";
+  return env;
 }

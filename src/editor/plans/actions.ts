@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import type * as vscode from "vscode";
 import type { Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
@@ -7,8 +8,7 @@ import { startMilestone } from "../commands/milestone.ts";
 import { ensureModel } from "../commands/models.ts";
 import { startRun } from "../commands/start.ts";
 import { save } from "../documents.ts";
-import { confirm } from "../notifications.ts";
-import { cancellable } from "../progress.ts";
+import { cancellable, confirm, reportingErrors } from "../notifications.ts";
 import { selectedModel } from "../settings.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -87,4 +87,43 @@ async function planning(
       }),
     ),
   );
+}
+
+const recordPollMs = 50;
+const underWay = new Set<string>();
+
+/** The engine records a decision only when nothing can refuse it. Until then, this keeps its place as the first. */
+export async function asFirstDecision<T>(reviewId: string, carryOut: () => Promise<T>): Promise<T> {
+  if (underWay.has(reviewId)) {
+    throw new AssayError(
+      "already_decided",
+      "Another decision on this text came first, and Assay is acting on it.",
+      "If that one is refused or cancelled, decide again.",
+    );
+  }
+  underWay.add(reviewId);
+  try {
+    return await carryOut();
+  } finally {
+    underWay.delete(reviewId);
+  }
+}
+
+/** Resolves at the launch, with false when the Owner backs out. What fails after that is told to the Owner. */
+export async function beginExecution(
+  workspace: Workspace,
+  review: PlanReview,
+  as: "run" | "milestone",
+): Promise<boolean> {
+  const { plans } = (await workspace.open()).project;
+  const execution = execute(workspace, review, as);
+  const settled = Promise.allSettled([execution]).then(() => true);
+  for (;;) {
+    const hasEnded = await Promise.race([settled, delay(recordPollMs, false)]);
+    const isRecorded = (await plans.decisionOn(review.id)) === as;
+    if (hasEnded) return execution.then(() => isRecorded);
+    if (isRecorded) break;
+  }
+  void reportingErrors(() => execution);
+  return true;
 }

@@ -4,13 +4,11 @@ import type { PlanReview } from "../../protocol/planning.ts";
 import { isAboutConfig } from "../../protocol/planning.ts";
 import type { ReviewMessage, ReviewSnapshot } from "../../protocol/webview.ts";
 import { fileUri, rangeOfLine } from "../documents.ts";
-import { log } from "../log.ts";
-import { reportingErrors } from "../notifications.ts";
+import { log, reportingErrors } from "../notifications.ts";
 import { showPage } from "../page.ts";
 import { inEditorWords } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
-import { assertUndecided, checkOnBase, execute, rework, savedReview } from "./actions.ts";
-import { asFirstDecision } from "./decisions.ts";
+import { asFirstDecision, assertUndecided, checkOnBase, execute, rework, savedReview } from "./actions.ts";
 import type { PlanReadings, Reading } from "./readings.ts";
 
 type Action = Extract<ReviewMessage, { reviewId: string }>;

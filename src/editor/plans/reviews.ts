@@ -2,9 +2,10 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import { AssayError } from "../../protocol/errors.ts";
 import type { PlanDecision, PlanReview } from "../../protocol/planning.ts";
+import { enterFolderOf, settleFolder } from "../commands/lanes.ts";
+import { askText } from "../notifications.ts";
 import type { Workspace } from "../workspace.ts";
-import { assertUndecided, rework, savedReview } from "./actions.ts";
-import { asFirstDecision, beginExecution } from "./decisions.ts";
+import { asFirstDecision, assertUndecided, beginExecution, draft, rework, savedReview } from "./actions.ts";
 import type { PlanReadings, Reading } from "./readings.ts";
 import { ReviewPanel } from "./review-panel.ts";
 
@@ -132,4 +133,28 @@ function notPending(): AssayError {
 
 function cancelled(): AssayError {
   return new AssayError("cancelled", "The Owner cancelled the decision.", "The review is still pending.");
+}
+
+export async function plan(workspace: Workspace, reviews: Reviews): Promise<void> {
+  if (!(await settleFolder(workspace))) return;
+  await workspace.open();
+  const idea = await askText({
+    title: "Plan",
+    prompt: "What is the idea? The Planner reads the repository and drafts a plan for you to review.",
+    placeHolder: "Support ISO week dates",
+    whenEmpty: "Describe the idea.",
+  });
+  const drafted = idea && (await draft(workspace, idea));
+  if (drafted) await reviews.showDraft(drafted);
+}
+
+/** An editor's title action names its document, which need not be the active one. */
+export async function reviewPlan(workspace: Workspace, reviews: Reviews, named: unknown): Promise<void> {
+  const uri = named instanceof vscode.Uri ? named : vscode.window.activeTextEditor?.document.uri;
+  if (uri?.scheme !== "file") {
+    throw new AssayError("no_plan", "A plan is a saved Markdown file.", "Open or save one, then review it.");
+  }
+  await enterFolderOf(workspace, uri);
+  await workspace.open();
+  await reviews.show(uri);
 }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { describeError } from "../../protocol/errors.ts";
 import { type CheckpointFinding, describeFinding, isAboutConfig } from "../../protocol/planning.ts";
 import { followDocuments, rangeOfLine } from "../documents.ts";
-import { log } from "../log.ts";
+import { log } from "../notifications.ts";
 import type { PlanReadings } from "../plans/readings.ts";
 import { messageOf } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";

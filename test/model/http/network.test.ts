@@ -4,7 +4,7 @@ import { createServer } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { withProxySettings } from "../../../src/editor/engine-process/proxy-settings.ts";
+import { withProxySettings } from "../../../src/editor/engine-process/client.ts";
 import { proxyFor } from "../../../src/model/http/exchange.ts";
 import { openModel } from "../../../src/model/open.ts";
 import { companyProxy, listening } from "../../support/company-proxy.ts";

@@ -4,6 +4,7 @@ import { costText } from "../../protocol/numbers.ts";
 import type { CommandName, RunState, RunView } from "../../protocol/run.ts";
 import type { UsageView } from "../../protocol/usage.ts";
 import type { MilestoneSnapshot } from "../../protocol/webview.ts";
+import { log } from "../notifications.ts";
 import { commandButtons, messageOf, type Remedy } from "../remedies.ts";
 import { withoutIcons, withoutMarkdown } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
@@ -95,4 +96,16 @@ function tooltip({ lines, commands }: Summary): vscode.MarkdownString {
   const markdown = new vscode.MarkdownString([...paragraphs, links].join("\n\n"));
   markdown.isTrusted = { enabledCommands: valid.map(({ command }) => command) };
   return markdown;
+}
+
+/** Writes a line to the log channel whenever the shown run moves on. */
+export function logProgress(workspace: Workspace): vscode.Disposable {
+  let last = "";
+  return workspace.onDidChange(() => {
+    const run = workspace.shownRun;
+    if (!run) return;
+    const line = `"${run.name}" in ${run.lane} is ${run.state}. ${run.reason?.message ?? run.doing ?? ""}`;
+    if (line !== last) log.info(line.trim());
+    last = line;
+  });
 }

@@ -1,10 +1,58 @@
-import type { Project } from "../protocol/engine.ts";
+import type { Lane, Project } from "../protocol/engine.ts";
 import { errorWords } from "../protocol/errors.ts";
 import type { MilestoneView, TaskView } from "../protocol/milestone.ts";
-import type { MilestoneSnapshot } from "../protocol/webview.ts";
-import type { ActivityPager } from "./activity-pager.ts";
+import type { ActivityView, MilestoneSnapshot } from "../protocol/webview.ts";
 import { notify } from "./notifications.ts";
 import { inEditorWords } from "./remedies.ts";
+
+type Sighting = { id: string; driven: boolean } | null;
+
+/** Which of the lane and the milestone is shown, and how each was last seen. */
+export interface Subject {
+  shown: "lane" | "milestone";
+  run: Sighting;
+  milestone: Sighting;
+}
+
+export const firstSubject: Subject = { shown: "lane", run: null, milestone: null };
+
+/** Whichever started or resumed last is shown. */
+export function nextSubject(last: Subject, run: Sighting, milestone: Sighting): Subject {
+  const otherwise = !milestone || woke(last.run, run) ? "lane" : last.shown;
+  return {
+    shown: woke(last.milestone, milestone) ? "milestone" : otherwise,
+    run: run && { id: run.id, driven: run.driven },
+    milestone: milestone && { id: milestone.id, driven: milestone.driven },
+  };
+}
+
+function woke(before: Sighting, now: Sighting): boolean {
+  return now !== null && (now.id !== before?.id || (now.driven && !before.driven));
+}
+
+const pageLength = 100;
+
+/** Which stretch of a run's activity is shown. Only that stretch is ever read or sent. */
+export class ActivityPager {
+  #runId: string | null = null;
+  /** Where each page that the Owner went back through ends, the shown one last. */
+  #ends: number[] = [];
+  #start: number | undefined;
+
+  read(lane: Lane, runId: string): ActivityView {
+    if (runId !== this.#runId) this.#ends = [];
+    this.#runId = runId;
+    const page = lane.activityPage(pageLength, this.#ends.at(-1));
+    this.#start = page.hasEarlier ? page.entries[0]?.position : undefined;
+    return { ...page, isLatest: this.#ends.length === 0 };
+  }
+
+  turn(to: "earlier" | "later" | "latest"): void {
+    if (to === "latest") this.#ends = [];
+    else if (to === "later") this.#ends.pop();
+    else if (this.#start !== undefined) this.#ends.push(this.#start);
+  }
+}
 
 /** Keeps the latest view of the project's milestone, whichever process dispatches it. */
 export class MilestoneWatcher {

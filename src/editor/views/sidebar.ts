@@ -1,17 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { LaneSummary, PageMessage, SidebarSnapshot } from "../../protocol/webview.ts";
+import type { Lane, Project } from "../../protocol/engine.ts";
+import { AssayError } from "../../protocol/errors.ts";
+import { isTaskLane, milestoneState } from "../../protocol/milestone.ts";
+import type { RunView } from "../../protocol/run.ts";
+import type { CheckResult, Verdict } from "../../protocol/verdict.ts";
+import type { CheckReference, LaneSummary, PageMessage, SidebarSnapshot } from "../../protocol/webview.ts";
 import { splitTask } from "../commands/milestone.ts";
 import { answerQuestion, editTodos, sayTo } from "../commands/steer.ts";
-import { log } from "../log.ts";
-import { reportingErrors } from "../notifications.ts";
+import { log, reportingErrors } from "../notifications.ts";
 import { showPage } from "../page.ts";
-import { showFailure, showLog } from "../views/evidence.ts";
+import { reworded } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
-import { laneSummaries } from "./lane-summaries.ts";
-import { namedCheck, namedRun } from "./page-references.ts";
-import { reworded } from "./reworded-snapshot.ts";
-import { showScreenshots } from "./screenshots.ts";
+import { showFailure, showLog, showScreenshots } from "./evidence.ts";
 
 export const sidebarId = "assay.sidebar";
 
@@ -132,4 +133,71 @@ class Sidebar {
 function titleOf({ showsMilestone, laneName }: Workspace): string {
   if (showsMilestone) return "Milestone";
   return laneName === "main" ? "Assay" : `Lane ${laneName}`;
+}
+
+/** A lane warns of damage once each time it is opened, and these are read again and again. */
+const opened = new WeakMap<Project, Map<string, Lane>>();
+
+/** `main`, the shown lane, every other that holds a run, and the milestone. */
+function laneSummaries({ project, laneName, milestone, showsMilestone }: Workspace): LaneSummary[] {
+  if (!project) return [];
+  const names = new Set(["main", ...project.laneNames(), laneName]);
+  const lanes = [...names]
+    .filter((lane) => !isTaskLane(lane))
+    .map((lane) => ({
+      lane,
+      ...standingOf(laneOf(project, lane)),
+      isShown: !showsMilestone && lane === laneName,
+    }))
+    .filter(
+      ({ lane, state, isShown }) => state !== "empty" || isShown || (lane === "main" && !showsMilestone),
+    );
+  if (!milestone) return lanes;
+  const { name } = milestone;
+  return [
+    ...lanes,
+    { lane: null, name, state: milestoneState(milestone), proven: false, isShown: showsMilestone },
+  ];
+}
+
+function laneOf(project: Project, name: string): Lane {
+  const lanes = opened.get(project) ?? new Map<string, Lane>();
+  const lane = lanes.get(name) ?? project.lane(name);
+  opened.set(project, lanes.set(name, lane));
+  return lane;
+}
+
+function standingOf(lane: Lane): Pick<LaneSummary, "name" | "state" | "proven"> {
+  try {
+    const run = lane.status();
+    const proven = run?.status === "complete" && run.verdict?.proven === true;
+    return { name: run?.name ?? "", state: run?.state ?? "empty", proven };
+  } catch {
+    // Showing the lane says why.
+    return { name: "", state: "unreadable", proven: false };
+  }
+}
+
+/** The run that the page names, if the host still shows it. */
+function namedRun(workspace: Workspace, runId: string): RunView {
+  const run = workspace.shownRun;
+  if (run?.id === runId) return run;
+  throw new AssayError("stale_run", "That run is no longer shown.", "See where things stand now.");
+}
+
+/** The check that the page names, from the host's own snapshot. */
+function namedCheck(
+  workspace: Workspace,
+  { commit, contract, id }: CheckReference,
+): { verdict: Verdict; check: CheckResult } {
+  const verdict = [workspace.shownRun, ...(workspace.milestone?.tasks ?? [])]
+    .map((holder) => holder?.verdict)
+    .find((each) => each?.commit === commit && each.contract === contract);
+  const check = verdict?.checks.find((each) => each.id === id);
+  if (verdict && check) return { verdict, check };
+  throw new AssayError(
+    "stale_verdict",
+    "A newer verdict has replaced that one.",
+    "Open its evidence instead.",
+  );
 }

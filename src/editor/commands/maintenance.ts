@@ -1,9 +1,22 @@
 import * as vscode from "vscode";
+import { doctorLines } from "../../protocol/doctor.ts";
 import { plainText, receipt } from "../../protocol/receipt.ts";
 import type { RunView } from "../../protocol/run.ts";
-import { cancellable } from "../progress.ts";
-import { showReport } from "../views/reports.ts";
+import { editorHost } from "../host.ts";
+import { cancellable } from "../notifications.ts";
+import { editorWords } from "../remedies.ts";
+import { selectedModel } from "../settings.ts";
+import { showReport } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
+
+export async function doctor(workspace: Workspace): Promise<void> {
+  const folder = workspace.folder();
+  const engine = await import("../../assay.ts");
+  const report = await cancellable("Doctor", (progress) =>
+    engine.doctor(folder, editorHost(workspace.context), { ...selectedModel(), ...progress }),
+  );
+  if (report) await showReport("Doctor", plainText(doctorLines(report, editorWords)));
+}
 
 /** It has a repository of its own, so the window's project and lane stay as they are. */
 export async function demo(workspace: Workspace): Promise<void> {
