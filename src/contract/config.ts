@@ -8,7 +8,7 @@ import { AssayError } from "../protocol/errors.ts";
 import { nextStep, type Words } from "../protocol/next-steps.ts";
 import { checkIdPattern, declaredCheck } from "./checks.ts";
 import type { Check } from "./contract.ts";
-import { listOf, parseDurationMs, parseTokens, quantity, text } from "./fields.ts";
+import { inAnyCase, listOf, parseDurationMs, parseTokens, quantity, text } from "./fields.ts";
 import { decodeText, problemsError, readText } from "./owner-file.ts";
 import { renderFieldsSchema } from "./render-schema.ts";
 import { readYaml, versionSchema } from "./yaml.ts";
@@ -92,11 +92,7 @@ export function staysInside(path: string): boolean {
   return win32.parse(path).root === "" && parts[0] !== ".." && parts[0] !== "~";
 }
 
-const reportFormat = z
-  .string()
-  .toLowerCase()
-  .pipe(z.enum(["junit", "tap"]))
-  .describe("junit or tap.");
+const reportFormat = inAnyCase(["junit", "tap"]).describe("junit or tap.");
 
 const checkFields = z.strictObject({
   run: text.optional().describe("The shell command. A check has this or `render`."),

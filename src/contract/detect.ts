@@ -16,8 +16,6 @@ import {
 import { node } from "./ecosystems/node.ts";
 import { python } from "./ecosystems/python.ts";
 
-export type { Setup };
-
 interface Found {
   kind: Check["kind"];
   run: string;

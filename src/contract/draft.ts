@@ -16,7 +16,7 @@ import {
   type Joined,
   runsAlike,
 } from "./checks.ts";
-import { type Config, readConfig, rootGlob, staysInside } from "./config.ts";
+import { type Config, type FrontMatter, readConfig, rootGlob, staysInside } from "./config.ts";
 import type { Check, Contract } from "./contract.ts";
 import { detectChecks, openCommit } from "./detect.ts";
 import { runName } from "./name.ts";
@@ -62,34 +62,20 @@ export async function draftContract(
   if (planPath) refuseUnknownChecks(plan.mentions, known, planPath);
   for (const check of checks) hiddenFolder(repository, check);
 
-  const fromBoth = (key: "copy" | "env" | "reach" | "read" | "protect") => [
-    ...new Set([...(config[key] ?? []), ...(frontMatter[key] ?? [])]),
-  ];
-  const written = fromBoth("protect");
-  const mended = await mendProtect(
-    written,
-    written.length > 0 ? (await openCommit(repository, base)).files : [],
-  );
+  const { terms, slips } = await termsOf(repository, base, config, frontMatter);
   const contract: Contract = {
     objective: plan.text,
     criteria: planPath ? plan.criteria.map(retie) : tieSoleCriterion(plan.criteria, checks, preserving),
     checks,
     ...(earlier && stillOmitted(earlier, checks)),
     ...omitted,
-    setup: given(flags.setup) ?? frontMatter.setup ?? config.setup ?? null,
-    build: frontMatter.build ?? config.build ?? [],
-    copy: fromBoth("copy"),
-    env: fromBoth("env"),
-    reach: fromBoth("reach"),
-    ...(fromBoth("read").length > 0 && { read: fromBoth("read") }),
-    protect: mended.protect,
+    ...terms,
+    setup: given(flags.setup) ?? terms.setup,
     inputs: earlier?.inputs ?? given(flags.inputs)?.map(rootGlob) ?? frontMatter.inputs ?? [],
-    mayChange: frontMatter.may_change ?? [],
-    changes: frontMatter.changes ?? "any",
   };
   for (const { id, line } of plan.strays)
     warnings.push(`${planPath}:${line}: The tie to ${id} has no effect, because that line is no criterion.`);
-  const later = [...mended.warnings, ...(await unmetNeeds(repository.root, contract))];
+  const later = [...slips, ...(await unmetNeeds(repository.root, contract))];
   return {
     name: runName(plan.title),
     contract,
@@ -98,6 +84,28 @@ export async function draftContract(
     warnings: [...warnings, ...uncountedWarnings(plan, planPath), ...later],
     otherWarnings: [...warnings, ...later],
   };
+}
+
+/** What a config and a plan's front matter set together, besides checks. `slips` warn of mistaken globs. */
+export async function termsOf(repository: Repository, base: string, config: Config, stated: FrontMatter) {
+  const fromBoth = (key: "copy" | "env" | "reach" | "read" | "protect") => [
+    ...new Set([...(config[key] ?? []), ...(stated[key] ?? [])]),
+  ];
+  const written = fromBoth("protect");
+  const files = written.length > 0 ? (await openCommit(repository, base)).files : [];
+  const { protect, warnings: slips } = await mendProtect(written, files);
+  const terms = {
+    setup: stated.setup ?? config.setup ?? null,
+    build: stated.build ?? config.build ?? [],
+    copy: fromBoth("copy"),
+    env: fromBoth("env"),
+    reach: fromBoth("reach"),
+    ...(fromBoth("read").length > 0 && { read: fromBoth("read") }),
+    protect,
+    mayChange: stated.may_change ?? [],
+    changes: stated.changes ?? "any",
+  };
+  return { terms, slips };
 }
 
 /** One warning for them all. A plan's review lists each. */
@@ -249,7 +257,7 @@ function flagChecks(flag: string, values: string[], cwd: string, known: Check[],
  * A `protect` glob that matches none of `files` may guard a file that is yet to come, so it stays. Where it is more
  * likely a slip, what was meant is protected too.
  */
-export async function mendProtect(
+async function mendProtect(
   globs: string[],
   files: string[],
 ): Promise<{ protect: string[]; warnings: string[] }> {

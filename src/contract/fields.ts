@@ -4,6 +4,10 @@ import { AssayError, describeError } from "../protocol/errors.ts";
 
 export const text = z.string().trim().min(1, "It cannot be empty.");
 
+export function inAnyCase<const Words extends [string, ...string[]]>(words: Words) {
+  return z.string().toLowerCase().pipe(z.enum(words));
+}
+
 /** A list, or a single item on its own. The transform comes last so that an item's own problem is reported. */
 export function listOf<Item>(item: z.ZodType<Item>, description: string) {
   return z

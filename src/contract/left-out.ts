@@ -5,8 +5,7 @@ import { clip, counted, oneLine } from "../platform/text.ts";
 import { declaredCheck, freeId } from "./checks.ts";
 import { type Check, type Contract, namedChecks } from "./contract.ts";
 import { asId, ecosystems, manifestNames, openCommit, thisMachine } from "./detect.ts";
-import type { Ecosystem, Suite } from "./ecosystems/ecosystem.ts";
-import { ancestors, type Folder, isAuxiliary } from "./ecosystems/ecosystem.ts";
+import { ancestors, type Ecosystem, type Folder, isAuxiliary, type Suite } from "./ecosystems/ecosystem.ts";
 
 /** A change, and the checks that were chosen for it. */
 interface Subject {

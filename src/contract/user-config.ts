@@ -2,26 +2,14 @@ import { isAbsolute, join } from "node:path";
 import * as z from "zod";
 import { userFolders } from "../platform/paths.ts";
 import { isSameName } from "../platform/text.ts";
-import { type Effort, parseEffort, settingsSchema } from "../protocol/settings.ts";
-import { parseDurationMs, quantity } from "./fields.ts";
+import { parseEffort, settingsSchema } from "../protocol/settings.ts";
+import { parseDurationMs, quantity, text } from "./fields.ts";
 import { problemsError, readText } from "./owner-file.ts";
 import { readYaml, versionSchema } from "./yaml.ts";
 
-export interface UserConfig {
-  model?: string;
-  judgeModel?: string;
-  effort?: Effort;
-  baseUrl?: string;
-  executor?: string;
-  /** The model for each route that a packet can name. */
-  routes: Partial<Record<"local" | "cloud", z.output<typeof routeSchema>>>;
-  sandbox?: "on" | "off";
-  agents: Record<string, OwnAgent>;
-  /** Values are left for `readSettings`, which falls back with a warning. */
-  settings: Record<string, unknown>;
-}
+export type UserConfig = ReturnType<typeof readUserConfig>;
 
-const choice = z.string().trim().min(1, "It cannot be empty.").nullish();
+const choice = text.nullish();
 const settingNames = Object.keys(settingsSchema.shape);
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -108,7 +96,7 @@ export function ownAgentNamed(name: string, agents: UserConfig["agents"]): OwnAg
   return Object.entries(agents).find(([key]) => isSameName(key, name))?.[1];
 }
 
-export function readUserConfig(): UserConfig {
+export function readUserConfig() {
   const file = join(userFolders().config, "config.yaml");
   const read = readYaml(readText(file) ?? "", userConfigSchema, { misplaced });
   if (!read.ok) throw problemsError("bad_config", file, read.problems);
@@ -122,6 +110,7 @@ export function readUserConfig(): UserConfig {
     routes: routes ?? {},
     agents: agents ?? {},
     sandbox: sandbox ?? undefined,
+    /** Values are left for `readSettings`, which falls back with a warning. */
     settings: settings ?? {},
   };
 }

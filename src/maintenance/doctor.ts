@@ -27,8 +27,6 @@ import type { Role } from "../protocol/usage.ts";
 import { projectEnvironment } from "../verifier/workbench.ts";
 import { overheadOf } from "./overhead.ts";
 
-type Findings = Pick<DoctorReport, "diagnoses" | "overhead">;
-
 /** Tests what a run in `folder` would need. Whatever is broken, the rest is still tested where it can be. */
 export async function doctor(folder: string, host: Host, request: DoctorRequest): Promise<DoctorReport> {
   const { signal = new AbortController().signal, onProgress = () => {} } = request;
@@ -43,7 +41,8 @@ export async function doctor(folder: string, host: Host, request: DoctorRequest)
   ]);
   const needed = start?.contract.checks.some(({ render }) => render) ?? false;
   const tools = [...basics, await testBrowser({ needed })];
-  if (repository) logTools(repository, tools);
+  const versions = Object.fromEntries(tools.map(({ name, message }) => [name, message]));
+  if (repository) logChanges(repository, "tool", versions);
   signal.throwIfAborted();
 
   const options = await attempt(() => chooseOptions(host, request, {}));
@@ -92,17 +91,13 @@ async function testSandbox(host: Host, { sandbox }: DoctorRequest): Promise<Diag
     : ok("sandbox", "It starts.");
 }
 
-function logTools(repository: Repository, tools: Diagnosis[]): void {
-  logChanges(repository, "tool", Object.fromEntries(tools.map(({ name, message }) => [name, message])));
-}
-
 async function testAgent(
   surroundings: Surroundings,
   options: RunOptions,
   base: string,
   others: Diagnosis[],
   signal: AbortSignal,
-): Promise<Findings> {
+): Promise<Pick<DoctorReport, "diagnoses" | "overhead">> {
   const overhead = await attempt(() => overheadOf(surroundings, options, base, signal));
   if (overhead instanceof AssayError) {
     if (overhead.code === "agent_on_subscription")

@@ -1,12 +1,11 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix, sep } from "node:path";
-import type { Problem } from "../contract/owner-file.ts";
-import { plainText } from "../contract/owner-file.ts";
+import { type Problem, plainText } from "../contract/owner-file.ts";
 import { lineAt, type YamlResult } from "../contract/yaml.ts";
 import { unlessMissing } from "../platform/files.ts";
 import { gitList } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
-import { counted, decodeUtf8 } from "../platform/text.ts";
+import { counted, decodeUtf8, lineNumberAt } from "../platform/text.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { grouped } from "../protocol/numbers.ts";
 import type { CheckpointFinding, CheckpointKind } from "../protocol/planning.ts";
@@ -147,7 +146,7 @@ function parseOnce(file: string, text: string): YamlResult<Packet> {
 function notUtf8(text: string): YamlResult<never> | null {
   const offset = text.search(/[\0\ufffd]/);
   if (offset < 0) return null;
-  const line = text.slice(0, offset).split("\n").length;
+  const line = lineNumberAt(text, offset);
   return {
     ok: false,
     problems: [{ line, message: "This is not a small UTF-8 text file. Save it as UTF-8." }],

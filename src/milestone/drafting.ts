@@ -8,9 +8,9 @@ import { AssayError } from "../protocol/errors.ts";
 import { nextStep } from "../protocol/next-steps.ts";
 import { type CheckpointFinding, describeFinding } from "../protocol/planning.ts";
 import { loadBacklog, type Sources, tasksFolder } from "./backlog.ts";
-import { findById, idKey, typedText } from "./names.ts";
+import { findById, idKey } from "./names.ts";
 import { type Packet, packetSchema, parsePacket } from "./packet/packet.ts";
-import { propose, recordPath } from "./record.ts";
+import { type Proposal, proposalSchema, propose, recordPath } from "./record.ts";
 
 interface Drafting extends Assignment {
   commit: string;
@@ -122,20 +122,12 @@ const prompts = {
     `This task passed its checks, and the Owner rejected the result all the same.\n\n<packet>\n${text}\n</packet>\n\nThe Owner's reason:\n${why}\n\nPropose the one check that would have caught it. In a few lines, give the criterion, the command, and the test to add.`,
 };
 
-const proposalSchema = z.object({
-  id: typedText.optional(),
-  type: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(["requirement", "decision", "constraint"])),
-  text: typedText,
-});
 const mapping = z.record(z.string(), z.unknown());
 
 /** What the Planner's reply holds. A packet is kept as text, so that the checkpoint names its faults. */
 interface Drafted {
   packets: string[];
-  proposals: z.output<typeof proposalSchema>[];
+  proposals: Proposal[];
   /** Parts that could not be used, as sentences for the Planner. */
   faults: string[];
 }

@@ -1,5 +1,6 @@
 import { type Document, isMap, isSeq } from "yaml";
 import * as z from "zod";
+import { inAnyCase } from "../contract/fields.ts";
 import { plainText } from "../contract/owner-file.ts";
 import { editYaml, readYaml, versionSchema, type YamlResult } from "../contract/yaml.ts";
 import { oneLine } from "../platform/text.ts";
@@ -7,21 +8,14 @@ import { findById, typedText, versionNumber } from "./names.ts";
 
 export const recordPath = ".assay/record.yaml";
 
-const oneOf = <const Values extends [string, ...string[]]>(values: Values) =>
-  z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(values))
-    .describe(`One of: ${values.join(", ")}.`);
-
 const entrySchema = z.strictObject({
   id: typedText.describe("The name that packets pin the entry by, such as D1."),
   version: versionNumber.default(1).describe("It rises when the text changes. Default: 1."),
-  type: oneOf(["requirement", "decision", "constraint"]).describe(
+  type: inAnyCase(["requirement", "decision", "constraint"]).describe(
     "`requirement`, `decision` or `constraint`.",
   ),
   text: typedText.describe("What is required or decided."),
-  status: oneOf(["proposed", "approved", "verified"]).describe(
+  status: inAnyCase(["proposed", "approved", "verified"]).describe(
     "`proposed`, `approved` or `verified`. Only Assay sets `verified`; typed by hand, it counts as `approved`.",
   ),
   evidence: z
@@ -44,7 +38,11 @@ export function parseRecord(text: string): YamlResult<RecordEntry[]> {
   return read.ok ? { ok: true, value: read.value.entries ?? [] } : read;
 }
 
-type Proposal = Pick<RecordEntry, "type" | "text"> & { id?: string };
+export const proposalSchema = z
+  .object(entrySchema.shape)
+  .pick({ id: true, type: true, text: true })
+  .partial({ id: true });
+export type Proposal = z.output<typeof proposalSchema>;
 
 /**
  * The Owner's edit over the branch's record. The edit may be of an older copy, so it does not undo what Assay

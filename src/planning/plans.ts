@@ -179,13 +179,7 @@ async function openDesk(surroundings: Surroundings, request: PlanRequest): Promi
   const { commit, withheld } = await snapshot(surroundings.repository);
   for (const notice of await leftOutNotices(surroundings.repository, withheld))
     surroundings.host.onWarning?.(notice);
-  return {
-    ...surroundings,
-    sandbox,
-    onActivity,
-    signal,
-    base: commit,
-  };
+  return { ...surroundings, sandbox, onActivity, signal, base: commit };
 }
 
 /** One budget for the Planner and the judgement together. */

@@ -73,7 +73,7 @@ export async function checkBacklog(bench: TrialBench, input: BacklogInput): Prom
     openTree(repository, commit),
     readShared(repository, commit, plan),
   ]);
-  const estimateOf = estimator(repository, tree, { ...input, exact: examined.length === 1 });
+  const estimateOf = estimator(repository, tree, input, examined.length === 1);
   const tryChecks = starter(bench, tree);
 
   const result: BacklogResult = { findings: [...backlog.findings], estimates: {} };
@@ -126,11 +126,7 @@ function toldOf({ objective, criteria, checks }: Contract): string {
 const assumedOverheadTokens = 1500;
 const findingsShown = 20;
 
-interface Examination {
-  commit: string;
-  backlog: Backlog;
-  plan: FrozenPlan | null;
-  tasks: string[];
+interface Examination extends Omit<BacklogInput, "overheadTokens" | "contextCeiling"> {
   /** Whose overhead counts. */
   options: RunOptions | null;
   sandbox: RunChoices["sandbox"];
@@ -140,16 +136,13 @@ interface Examination {
 /** The code layer of the second checkpoint. It spends no token. */
 export async function examine(
   surroundings: Surroundings,
-  { commit, backlog, plan, tasks, options, sandbox, signal }: Examination,
-): ReturnType<typeof checkBacklog> {
-  const overhead = options && (await overheadOf(surroundings, options, commit, signal));
+  { options, sandbox, signal, ...input }: Examination,
+): Promise<BacklogResult> {
+  const overhead = options && (await overheadOf(surroundings, options, input.commit, signal));
   const shell = await trialShell(surroundings, sandbox, { reach: [] });
   const bench = { repository: surroundings.repository, shell, signal, onProgress: () => {} };
   return checkBacklog(bench, {
-    commit,
-    backlog,
-    tasks,
-    plan,
+    ...input,
     overheadTokens: overhead?.tokens ?? assumedOverheadTokens,
     contextCeiling: contextCeilingFor(surroundings),
   }).finally(shell?.close);
@@ -165,13 +158,6 @@ export function refuseDefects(findings: CheckpointFinding[]): void {
   ]);
 }
 
-interface Limits {
-  overheadTokens: number;
-  contextCeiling: number;
-  /** Counts tokens even where the size in bytes already fits. */
-  exact: boolean;
-}
-
 type Part = TreeFile & Pick<ReturnType<typeof splitRange>, "lines">;
 
 const usualOutputTokens = 8000;
@@ -182,8 +168,16 @@ const growthPerOutputToken = 1.375;
 const roughBytesPerToken = 4;
 const filesPerBatch = 200;
 
-/** Estimates a packet's peak context. A file that several packets read is counted once. */
-function estimator(repository: Repository, tree: Tree, { overheadTokens, contextCeiling, exact }: Limits) {
+/**
+ * Estimates a packet's peak context. A file that several packets read is counted once. `exact` counts tokens even
+ * where the size in bytes already fits.
+ */
+function estimator(
+  repository: Repository,
+  tree: Tree,
+  { overheadTokens, contextCeiling }: BacklogInput,
+  exact: boolean,
+) {
   const read = blobReader(repository);
   const counts = new Map<string, Promise<number>>();
 

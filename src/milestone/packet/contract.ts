@@ -2,10 +2,9 @@ import { addChecks, byId } from "../../contract/checks.ts";
 import { readConfig } from "../../contract/config.ts";
 import type { Check, Contract, Criterion } from "../../contract/contract.ts";
 import { detectChecks } from "../../contract/detect.ts";
-import { mendProtect } from "../../contract/draft.ts";
+import { termsOf } from "../../contract/draft.ts";
 import { parsePlan } from "../../contract/plan.ts";
 import { agentsPath } from "../../contract/profiles.ts";
-import { listFiles } from "../../platform/commits.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { findById } from "../names.ts";
 import type { RecordEntry } from "../record.ts";
@@ -35,22 +34,9 @@ export async function readShared(
   const stated = plan ? parsePlan(plan.text, plan.path).frontMatter : {};
   const checks = byId([...detected, ...(config.checks ?? []), ...(stated.checks ?? [])]);
   const project = config.checks?.length ? config.checks : detected;
-  const fromBoth = (key: "copy" | "env" | "reach" | "read" | "protect") => [
-    ...new Set([...(config[key] ?? []), ...(stated[key] ?? [])]),
-  ];
+  const { terms } = await termsOf(repository, commit, config, stated);
   return {
-    terms: {
-      setup: stated.setup ?? config.setup ?? null,
-      build: stated.build ?? config.build ?? [],
-      copy: fromBoth("copy"),
-      env: fromBoth("env"),
-      reach: fromBoth("reach"),
-      ...(fromBoth("read").length > 0 && { read: fromBoth("read") }),
-      protect: (await mendProtect(fromBoth("protect"), await listFiles(repository, commit))).protect,
-      mayChange: stated.may_change ?? [],
-      changes: stated.changes ?? "any",
-      ...(project.length === 0 && { detectsLate: true }),
-    },
+    terms: { ...terms, ...(project.length === 0 && { detectsLate: true }) },
     checks,
     project,
     plan: checksOf({ checks: stated.checks ?? [], criteria: plan?.criteria ?? [] }, { checks }),

@@ -8,7 +8,7 @@ import {
   staysInside,
 } from "../../contract/config.ts";
 import type { Check, Criterion } from "../../contract/contract.ts";
-import { listOf, parseTokens, quantity } from "../../contract/fields.ts";
+import { inAnyCase, listOf, parseTokens, quantity } from "../../contract/fields.ts";
 import { plainText } from "../../contract/owner-file.ts";
 import { idsOf, mentionsIn, withoutTies } from "../../contract/ties.ts";
 import { editYaml, lineAt, readYaml, versionSchema, type YamlResult } from "../../contract/yaml.ts";
@@ -167,10 +167,7 @@ export const packetSchema = z.strictObject({
     "The checks by name, as in the config. They add to the plan's and the project's, and always run for this task.",
   ),
   human_checks: listOf(sentence, "What only the Owner can check."),
-  route: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(["local", "cloud"]))
+  route: inAnyCase(["local", "cloud"])
     .nullish()
     .describe("local or cloud: picks the model from `routes`. Default: cloud."),
   inputs: required(path, "Files, folders and globs in the worktree: to read, and for the checks to run."),
