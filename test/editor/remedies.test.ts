@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { openProject } from "../../src/assay.ts";
 import { settle, unwrap } from "../../src/editor/engine-process/calls.ts";
 import { editorWords, inEditorWords, messageOf, reworded } from "../../src/editor/remedies.ts";
-import { escalations } from "../../src/milestone/state/escalations.ts";
+import { escalations } from "../../src/milestone/state/standing.ts";
 import { AssayError, errorWords } from "../../src/protocol/errors.ts";
 import { nextStep, worded } from "../../src/protocol/next-steps.ts";
 import { plainText, receipt } from "../../src/protocol/receipt.ts";

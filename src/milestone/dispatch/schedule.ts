@@ -1,10 +1,9 @@
 // What the dispatcher decides. It is pure, so the simulation runs it as it is.
 import type { Spent } from "../../model/account.ts";
 import type { Attempt, Outcome } from "../../objective/attempts.ts";
-import { escalations } from "../state/escalations.ts";
 import { type Entry, type History, historyOfTask } from "../state/history.ts";
 import { isComplete, type Situation, tasksAreDone } from "../state/situation.ts";
-import { maxLaunches, type Standing } from "../state/standing.ts";
+import { escalations, maxLaunches, type Standing } from "../state/standing.ts";
 
 export type Move =
   | { kind: "launch" | "resume" | "turn_down"; task: Standing }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { judgePacket } from "../../../src/milestone/checkpoint/judge.ts";
+import { judgePacket } from "../../../src/milestone/checkpoint/check.ts";
 import { unlimitedAccount } from "../../../src/model/account.ts";
 import { meter } from "../../../src/model/meter.ts";
 import { openModel } from "../../../src/model/open.ts";

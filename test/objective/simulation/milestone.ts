@@ -8,10 +8,10 @@ import {
   shareOf,
 } from "../../../src/milestone/dispatch/schedule.ts";
 import type { Packet } from "../../../src/milestone/packet/packet.ts";
-import { escalations } from "../../../src/milestone/state/escalations.ts";
 import { addUp, type Entry } from "../../../src/milestone/state/history.ts";
 import { type Situation, situationOf } from "../../../src/milestone/state/situation.ts";
 import type { Standing } from "../../../src/milestone/state/standing.ts";
+import { escalations } from "../../../src/milestone/state/standing.ts";
 import { viewOf } from "../../../src/milestone/state/view.ts";
 import { budgetAccount } from "../../../src/model/account.ts";
 import { decideAllowance } from "../../../src/model/meter.ts";

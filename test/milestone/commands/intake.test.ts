@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadBacklog } from "../../../src/milestone/backlog.ts";
-import { digestsOf, withOwnerEdits } from "../../../src/milestone/commands/owner-edits.ts";
+import { digestsOf, withOwnerEdits } from "../../../src/milestone/commands/intake.ts";
 import { packet } from "../scene.ts";
 
 const file = ".assay/tasks/a.yaml";

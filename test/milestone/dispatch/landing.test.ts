@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadBacklog } from "../../../src/milestone/backlog.ts";
-import { alteredProofs, type Proof, recordEvidence } from "../../../src/milestone/dispatch/proofs.ts";
+import { alteredProofs, type Proof, recordEvidence } from "../../../src/milestone/dispatch/landing.ts";
 import { keptChecks, type Shared } from "../../../src/milestone/packet/contract.ts";
 import type { Verdict } from "../../../src/protocol/verdict.ts";
 import { packet } from "../scene.ts";
