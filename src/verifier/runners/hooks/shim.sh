@@ -1,4 +1,4 @@
-# The body of a shim. shims.ts puts the assay_* settings above it.
+# The body of a shim. runner.ts puts the assay_* settings above it.
 
 if [ -n "$ASSAY_EVENTS" ]; then
   eval "assay_current=\$$assay_variable"
