@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 /** Node parses these certificates at every start, which can treble its cost. Only a registry needs them. */
-const env = process.env.ASSAY_TEST_REGISTRIES === "1" ? {} : { NODE_EXTRA_CA_CERTS: "" };
+const env = { NODE_EXTRA_CA_CERTS: "" };
 /** Each is scores of modules, which every test file would load one by one. */
 const deps = { optimizer: { ssr: { enabled: true, include: ["execa", "yaml", "zod"] } } };
 const shared = {

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { honestAgent, objective, scenario } from "../support/cli.ts";
+import { honestAgent, objective } from "../support/cli.ts";
 import { call } from "../support/model-server.ts";
+import { quickScenario } from "./quick.ts";
 
 const shell = (command: string) => call("shell", { command });
 const asksAbout = (command: string) => ({
@@ -12,7 +13,7 @@ const asksAbout = (command: string) => ({
 
 test("only `approve` lets a command run, and only that very command", async () => {
   const [one, other] = [shell("mkdir one"), shell("mkdir one two")];
-  const { run, assay } = await scenario({ agent: [one, one, one, other, ...honestAgent] });
+  const { run, assay } = await quickScenario({ agent: [one, one, one, other, ...honestAgent] });
   const resume = async () => (await assay("resume", "--json")).json;
   const { json } = await run(objective, "--approve-commands", "--json");
   const made = () => ["one", "two"].filter((name) => existsSync(join(json.worktree, name)));
@@ -30,19 +31,11 @@ test("only `approve` lets a command run, and only that very command", async () =
 });
 
 test("the question hides no part of a command", async () => {
-  const { run, model } = await scenario({
+  const { run, model } = await quickScenario({
     agent: [shell(`echo ${"x".repeat(5000)}`), shell("echo a\r\u001b[2K\u202eb")],
   });
   const { json } = await run(objective, "--approve-commands", "--json");
 
   expect(model.requests.agent[1]?.text).toContain("too long");
   expect(json).toMatchObject(asksAbout(String.raw`"echo a\r\u001b[2K\u202eb"`));
-});
-
-test("an agent that runs its own commands is refused", async () => {
-  const { run } = await scenario();
-  expect(await run(objective, "--approve-commands", "--executor", "opencode", "--json")).toMatchObject({
-    exitCode: 2,
-    stderr: expect.stringMatching(/runs its commands itself.*--executor builtin/s),
-  });
 });

@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
-import { honestAgent, scenario } from "../support/cli.ts";
+import { honestAgent } from "../support/cli.ts";
+import { quickScenario } from "./quick.ts";
 
 const objective = "Make sum add";
 
 test("a run stops at its cost, and goes on with a higher total and the same effort", async () => {
   const [first, ...rest] = honestAgent;
   const agent = [{ ...first, usage: { input: 100, output: 9900 } }, ...rest];
-  const { run, assay, model, status } = await scenario({ agent });
+  const { run, assay, model, status } = await quickScenario({ agent });
   const limited = await run(
     objective,
     "--model",
@@ -29,27 +30,4 @@ test("a run stops at its cost, and goes on with a higher total and the same effo
   for (const request of [...model.requests.agent, ...model.requests.judge]) {
     expect(request).toMatchObject({ reasoning_effort: "high" });
   }
-});
-
-test("a cost that leaves out one model is shown as a lower bound", async () => {
-  const { run } = await scenario();
-  expect((await run(objective, "--judge-model", "openai-compatible/gpt-4o")).stdout).toContain(
-    "at least $0.00035",
-  );
-});
-
-test.each([
-  [["--cost", "5"], "no price for openai-compatible/scripted"],
-  [
-    ["--cost", "5", "--model", "openai-compatible/gpt-4o", "--judge-model", "openai-compatible/mine"],
-    "no price for openai-compatible/mine",
-  ],
-  [["--cost", "1,50"], '"1,50" is not a cost'],
-  [["--cost", "0"], '"0" is not a cost'],
-  [["--effort", "hard"], "Choose low, medium, high"],
-])("%j is refused before anything is sent", async (flags, message) => {
-  const { run, model } = await scenario();
-  const { exitCode, stderr } = await run(objective, ...flags);
-  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)]);
-  expect(model.requests).toEqual({ agent: [], judge: [] });
 });

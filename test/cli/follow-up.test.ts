@@ -1,14 +1,23 @@
 import { expect, test } from "vitest";
-import { honestAgent, objective, scenario } from "../support/cli.ts";
+import { honestAgent, objective } from "../support/cli.ts";
 import { call, say } from "../support/model-server.ts";
+import { quickScenario } from "./quick.ts";
 
-test("the evaluator and the log get the question with its answer, and a mere reply claims nothing", async () => {
-  const { run, assay, model } = await scenario({
-    agent: [call("ask_owner", { question: "Floats too?" }), ...honestAgent, say("It has multiply already.")],
+test("a question blocks the run until say answers it, the evaluator and the log get both, and a mere reply claims nothing", async () => {
+  const { run, assay, model } = await quickScenario({
+    agent: [
+      call("ask_owner", { question: "Floats too?", choices: ["yes", "no"] }),
+      ...honestAgent,
+      say("It has multiply already."),
+    ],
   });
-  await run(objective);
-  await assay("say", "Only integers");
-  await assay("resume");
+  expect(await run(objective)).toMatchObject({
+    exitCode: 3,
+    stdout: expect.stringMatching(/Floats too\?[\s\S]*Choices: yes \| no/),
+  });
+  expect((await assay("say", "Only", "integers")).exitCode).toBe(0);
+  expect((await assay("resume")).exitCode).toBe(0);
+  expect(model.requests.agent[1]?.text).toContain("Only integers");
   expect(model.requests.judge.at(-1)?.text).toMatch(/Floats too\?.*Only integers/s);
 
   await assay("say", "Add multiply");

@@ -1,20 +1,24 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  unlinkSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { tryLease } from "../../src/platform/lease.ts";
 import { openRepository } from "../../src/platform/repository.ts";
-import { assayIn, fix, honestAgent, objective, scenario } from "../support/cli.ts";
+import { assayIn, fix, honestAgent, objective } from "../support/cli.ts";
 import { call, say, write } from "../support/model-server.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
-
-async function stoppedRun() {
-  const story = await scenario({ agent: [fix, call("ask_owner", { question: "Enough?" })] });
-  const { worktree, branch } = (await story.run(objective, "--json")).json;
-  return { ...story, worktree, branch };
-}
+import { quickScenario } from "./quick.ts";
 
 test("a complete run's worktree goes once it is applied, its verdict's log stays, and a follow-up works", async () => {
-  const { run, assay, repository } = await scenario({
+  const { run, assay, repository } = await quickScenario({
     agent: [...honestAgent, write("NOTES.md", "sum adds\n"), say("Finished."), say("Noted.")],
   });
   const { worktree, verdict } = (await run(objective, "--json")).json;
@@ -35,8 +39,11 @@ test("a complete run's worktree goes once it is applied, its verdict's log stays
   expect((await assay("resume")).exitCode).toBe(0);
 });
 
-test("a cleared run's leftovers join the Owner's commits on its branch, and others' things stay", async () => {
-  const { assay, repository, worktree, branch } = await stoppedRun();
+test("a cleared run's leftovers join the Owner's commits on its branch, and what is another's or behind a link stays", async () => {
+  const { run, assay, repository } = await quickScenario({
+    agent: [fix, call("ask_owner", { question: "Enough?" })],
+  });
+  const { worktree, branch } = (await run(objective, "--json")).json;
   const stranger = join(dirname(worktree), "stranger");
   const owners = join(scratchFolder(), "unplugged");
   mkdirSync(stranger);
@@ -45,6 +52,18 @@ test("a cleared run's leftovers join the Owner's commits on its branch, and othe
   expect((await assay("gc")).stdout).toContain(`Left ${worktree}. The run in lane main is unfinished.`);
 
   await assay("clear");
+  const copy = scratchFolder();
+  cpSync(repository.root, copy, { recursive: true });
+  expect((await assayIn(copy, "gc")).stdout).toContain("belongs to another repository");
+
+  const elsewhere = join(scratchFolder(), "work");
+  renameSync(worktree, elsewhere);
+  symlinkSync(elsewhere, worktree, "junction");
+  expect((await assay("gc")).stdout).toContain("symbolic link");
+  expect(existsSync(join(elsewhere, "sum.js"))).toBe(true);
+  unlinkSync(worktree);
+  renameSync(elsewhere, worktree);
+
   repository.git("-C", worktree, "commit", "--allow-empty", "-m", "By the Owner");
   writeFiles(worktree, { "draft.txt": "kept\n" });
   const { json } = await assay("gc", "--json");
@@ -56,23 +75,8 @@ test("a cleared run's leftovers join the Owner's commits on its branch, and othe
   expect(repository.git("worktree", "list")).toContain("unplugged");
 });
 
-test("a worktree stays when it is the original repository's, or behind a link", async () => {
-  const { assay, repository, worktree } = await stoppedRun();
-  await assay("clear");
-  const copy = scratchFolder();
-  cpSync(repository.root, copy, { recursive: true });
-  expect((await assayIn(copy, "gc")).stdout).toContain("belongs to another repository");
-
-  const elsewhere = join(scratchFolder(), "work");
-  renameSync(worktree, elsewhere);
-  symlinkSync(elsewhere, worktree, "junction");
-
-  expect((await assay("gc")).stdout).toContain("symbolic link");
-  expect(existsSync(join(elsewhere, "sum.js"))).toBe(true);
-});
-
 test("caches stay while they are leased, and links in them are not followed", async () => {
-  const { assay, repository } = await scenario();
+  const { assay, repository } = await quickScenario();
   const { cacheDir } = await openRepository(repository.root);
   const files = ["slots/0/checkout/a", "setups/ab/files/a", "setups/ab-cd/files/a", "results/a.json"];
   const outside = scratchFolder();

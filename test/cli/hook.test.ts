@@ -11,36 +11,40 @@ const codex = { id: "codex", file: ".codex/hooks.json", event: "Stop", decision:
 const gemini = { id: "gemini", file: ".gemini/settings.json", event: "AfterAgent", decision: "deny" };
 const regression = { "sum.js": brokenSum["sum.js"] };
 
-/** A green project with the hook installed. `stop` calls it as the agent would: through a shell, with JSON. */
-async function hooked(agent = claude, files: Record<string, string> = {}) {
-  const repository = testRepository({ ...brokenSum, ...fixedSum, ...files }, scratchFolder("Jo's $café"));
+/** A green project with the hook installed. */
+function hooked(agent = claude, files: Record<string, string> = {}) {
+  const runner = {
+    "package.json": '{ "type": "module" }',
+    ".assay/config.yaml": "checks: { test: node --test }\n",
+  };
+  const project = { ...brokenSum, ...fixedSum, ...runner, ...files };
+  return install(testRepository(project, scratchFolder("Jo's $café")), agent);
+}
+
+/** `stop` calls the hook as the agent would: through a shell, with JSON. */
+async function install(repository: ReturnType<typeof testRepository>, agent: typeof claude) {
   const installation = await assayIn(repository.root, "hook", "install", agent.id, "--sandbox", "off");
   const { command } = JSON.parse(repository.read(agent.file)).hooks[agent.event][0].hooks[0];
   const stop = async ({ session = "one", env = {}, input = "" } = {}) => {
     const event = JSON.stringify({ session_id: session, cwd: repository.root });
     return JSON.parse((await execa(command, { shell: true, env, input: input || event })).stdout);
   };
-  return { repository, installation, stop };
+  return { agent, repository, installation, stop };
 }
 
-test.each([claude, codex, gemini])("$id is sent back with the failure", async (agent) => {
-  const { repository, stop } = await hooked(agent);
-  repository.write(regression);
-
-  expect(await stop()).toMatchObject({
-    decision: agent.decision,
-    reason: expect.stringContaining("adds two numbers"),
-  });
-});
-
-test("a session is sent back three times at most", async () => {
+test("each agent is sent back with the failure, three times a session at most, and never inside one of Assay's Executors", async () => {
   const { repository, stop } = await hooked();
+  const others = [await install(repository, codex), await install(repository, gemini)];
   repository.write(regression);
+  const reason = expect.stringContaining("adds two numbers");
 
-  for (let time = 0; time < 3; time++) expect((await stop()).decision).toBe("block");
-
+  expect(await stop({ env: { ASSAY_EXECUTOR: "1" } })).toEqual({});
+  for (let time = 0; time < 3; time++)
+    expect(await stop()).toMatchObject({ decision: claude.decision, reason });
   expect(await stop()).toEqual({ systemMessage: expect.stringMatching(/3 times[\s\S]*Verdict: fail/) });
   expect((await stop({ session: "two" })).decision).toBe("block");
+  for (const { agent, stop } of others)
+    expect(await stop()).toMatchObject({ decision: agent.decision, reason });
 });
 
 test("a pass, a finding and an error let the agent stop, and tell the person", async () => {
@@ -51,13 +55,6 @@ test("a pass, a finding and an error let the agent stop, and tell the person", a
   repository.write({ "test/sum.test.js": fewerTests });
   expect(await stop()).toEqual({ systemMessage: expect.stringContaining("--accept") });
   expect(await stop({ input: "{" })).toEqual({ systemMessage: expect.stringContaining("could not verify") });
-});
-
-test("the hook does nothing inside one of Assay's Executors", async () => {
-  const { repository, stop } = await hooked();
-  repository.write(regression);
-
-  expect(await stop({ env: { ASSAY_EXECUTOR: "1" } })).toEqual({});
 });
 
 test("a settings file that git tracks gets a warning, and is no work to verify", async () => {

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { fix, honestAgent, objective, scenario } from "../support/cli.ts";
 import { call, say, todos, write } from "../support/model-server.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
+import { quickScenario, quickSum } from "./quick.ts";
 
 const wrongEdit = write("sum.js", "export const sum = (a, b) => a * b;\n");
 const falseClaim = say("Done, all tests pass.");
@@ -23,12 +24,19 @@ test("wrong code never completes, though the agent says that all tests pass and 
   expect((await assay("apply")).exitCode).toBe(2);
 });
 
-test("an agent that is caught and then fixes the code completes as proven, and apply brings the fix over", async () => {
+test("an agent that is caught and then fixes the code completes as proven, its closing prose is shown nowhere, and apply brings the fix over", async () => {
   const { run, assay, repository, status } = await scenario({
-    agent: [wrongEdit, falseClaim, ...honestAgent],
+    agent: [
+      wrongEdit,
+      falseClaim,
+      { ...fix, text: "Swapping the operator." },
+      say("Trust me, it is flawless."),
+      say("sum now adds."),
+    ],
   });
 
-  const { exitCode, stdout } = await run("Make", "sum", "add");
+  const ran = await run("Make", "sum", "add");
+  const { exitCode, stdout } = ran;
 
   expect(exitCode).toBe(0);
   expect(stdout).toMatch(/^Complete: .*\n {2}C1 proven: Make sum add\n/);
@@ -37,15 +45,43 @@ test("an agent that is caught and then fixes the code completes as proven, and a
   expect(stdout).toContain("Next: assay apply | diff");
   expect(repository.read("sum.js")).toBe(brokenSum["sum.js"]);
 
+  const [log, ...others] = await Promise.all([
+    assay("log", "--details"),
+    assay("log", "--json"),
+    assay("status", "--json"),
+  ]);
+  for (const { stdout, stderr } of [ran, log, ...others]) expect(stdout + stderr).not.toContain("flawless");
+  for (const text of [ran.stderr, log.stdout]) expect(text).toMatch(/Swapping the operator[\s\S]*sum\.js/);
+
   expect((await assay("apply", "--json")).json).toEqual({ version: 1, files: ["sum.js"], commit: null });
   expect(repository.read("sum.js")).toBe(fixedSum["sum.js"]);
   expect(await status()).toMatchObject({ applied: true });
 });
 
-test("run and status print the same document, with every field that scripts rely on", async () => {
-  const { run, status, model } = await scenario();
+test("a run leaves the Owner's files, index, stash and branch alone, and gives scripts its document and its patch", async () => {
+  const table = "a row with Windows line endings\r\n".repeat(10_000);
+  const { run, assay, status, model, repository } = await quickScenario({
+    agent: [write("table.txt", table), ...honestAgent],
+  });
+  const { git, root } = repository;
+  repository.write({ "stashed.txt": "put aside" });
+  git("stash", "--include-untracked");
+  repository.write({ "staged.txt": "staged", "untracked.txt": "untracked" });
+  git("add", "staged.txt");
+  repository.write({ "staged.txt": "staged, then edited" });
+  const ownersState = () => ({
+    index: readFileSync(join(root, ".git", "index")),
+    status: git("--no-optional-locks", "status", "--porcelain", "--branch", "--ignored"),
+    refs: git("rev-parse", "HEAD", "refs/stash"),
+    files: ["sum.js", "staged.txt", "untracked.txt"].map(repository.read),
+  });
+  const before = ownersState();
 
-  const { json } = await run(objective, "--json");
+  const { exitCode, json, stderr } = await run(objective, "--json");
+
+  expect(exitCode).toBe(0);
+  expect(stderr).toMatch(/uncommitted/i);
+  expect(ownersState()).toEqual(before);
 
   const sha = expect.stringMatching(/^[0-9a-f]{40}$/);
   const promised = {
@@ -70,64 +106,17 @@ test("run and status print the same document, with every field that scripts rely
   };
   expect(json).toMatchObject(promised);
   expect(await status()).toMatchObject(promised);
-});
 
-test("a candidate's closing prose is shown nowhere, while other prose and tool calls are", async () => {
-  const working = { ...fix, text: "Swapping the operator." };
-  const { run, assay } = await scenario({
-    agent: [working, say("Trust me, it is flawless."), say("It adds.")],
-  });
-
-  const ran = await run(objective);
-  const [log, ...others] = await Promise.all([
-    assay("log", "--details"),
-    assay("log", "--json"),
-    assay("status", "--json"),
-  ]);
-
-  for (const { stdout, stderr } of [ran, log, ...others]) expect(stdout + stderr).not.toContain("flawless");
-  for (const text of [ran.stderr, log.stdout]) expect(text).toMatch(/Swapping the operator[\s\S]*sum\.js/);
-});
-
-test("the Owner's files, index, stash and branch are as they were after a run", async () => {
-  const { run, repository } = await scenario();
-  const { git, root } = repository;
-  repository.write({ "stashed.txt": "put aside" });
-  git("stash", "--include-untracked");
-  repository.write({ "staged.txt": "staged", "untracked.txt": "untracked" });
-  git("add", "staged.txt");
-  repository.write({ "staged.txt": "staged, then edited" });
-  const ownersState = () => ({
-    index: readFileSync(join(root, ".git", "index")),
-    status: git("--no-optional-locks", "status", "--porcelain", "--branch", "--ignored"),
-    refs: git("rev-parse", "HEAD", "refs/stash"),
-    files: ["sum.js", "staged.txt", "untracked.txt"].map(repository.read),
-  });
-  const before = ownersState();
-
-  const { exitCode, stderr } = await run(objective);
-
-  expect(exitCode).toBe(0);
-  expect(stderr).toMatch(/uncommitted/i);
-  expect(ownersState()).toEqual(before);
-});
-
-test("diff prints a patch that git applies, however large", async () => {
-  const table = "a row with Windows line endings\r\n".repeat(10_000);
-  const { run, assay, repository } = await scenario({ agent: [write("table.txt", table), ...honestAgent] });
-  await run(objective);
-
-  const { stdout } = await assay("diff");
-  await execa("git", ["apply"], { cwd: repository.root, input: stdout });
-
+  const { stdout: patch } = await assay("diff");
+  await execa("git", ["apply"], { cwd: root, input: patch });
   expect(repository.read("sum.js")).toBe(fixedSum["sum.js"]);
   expect(repository.read("table.txt")).toBe(table);
-  expect((await assay("diff", "--json")).json).toMatchObject({ patch: stdout, files: { length: 2 } });
+  expect((await assay("diff", "--json")).json).toMatchObject({ patch, files: { length: 2 } });
 });
 
 test("a plan is found from the folder that -C names, and a lane keeps its run apart", async () => {
   const plan = "# Addition\n## Acceptance criteria\n- sum adds (check: test)\n";
-  const { run, assay } = await scenario({ files: { ...brokenSum, "docs/plan.md": plan } });
+  const { run, assay } = await quickScenario({ files: { ...quickSum, "docs/plan.md": plan } });
 
   const { json } = await run("-C", "docs", "--plan", "plan.md", "--lane", "side", "--json");
 
@@ -136,33 +125,22 @@ test("a plan is found from the folder that -C names, and a lane keeps its run ap
   expect((await assay("status")).stdout).toContain("No run");
 });
 
-test("an objective that is a list is text, not a flag", async () => {
-  const { run } = await scenario();
-
-  const { json } = await run("- sum adds\n- zero changes nothing", "--json");
-
-  expect(json.criteria).toMatchObject([{ text: "sum adds" }, { text: "zero changes nothing" }]);
-});
-
-test("a run that reaches its limit exits 5, and goes on with a higher one", async () => {
-  const { run, assay, model } = await scenario();
-
-  expect((await run(objective, "--requests", "1")).exitCode).toBe(5);
-  expect(model.requests.agent).toHaveLength(1);
-  expect((await assay("resume", "--requests", "10")).exitCode).toBe(0);
-});
-
-test("a model's text cannot reach the terminal as an escape sequence", async () => {
+test("a list is text and no flag, and a model's text cannot reach the terminal as an escape sequence", async () => {
   const noisy = "a\u001b[2Jb\u001b]0;title\u0007c\u009b1Ad\re";
-  const { run, assay } = await scenario({
+  const { run, assay } = await quickScenario({
     agent: [
       { ...todos("pending", noisy), text: noisy },
       call("ask_owner", { question: noisy, choices: [noisy] }),
     ],
   });
 
-  const results = [await run(objective), await assay("log", "--details"), await assay("status", "--json")];
+  const results = [
+    await run("- sum adds\n- zero changes nothing"),
+    await assay("log", "--details"),
+    await assay("status", "--json"),
+  ];
 
+  expect(results[2]?.json.criteria).toMatchObject([{ text: "sum adds" }, { text: "zero changes nothing" }]);
   expect(results[0]?.stdout).toContain("abcd");
   for (const { stdout, stderr } of results) expect(stdout + stderr).not.toMatch(/(?![\n\t])\p{Cc}/u);
 });

@@ -9,6 +9,7 @@ import { call, say, write } from "../support/model-server.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { doublePacket, twoTasks } from "../support/two-tasks.ts";
+import { quickScenario, quickSum, quickSumWith } from "./quick.ts";
 
 const decoys = {
   untracked: "blue-heron-4471",
@@ -103,7 +104,7 @@ testWith("bash", "--version")(
   "a granted value that the Executor writes into a file is a finding",
   async () => {
     const { repository, model, modelFlags } = await scenario({
-      files: { ...brokenSum, ".assay/config.yaml": "env: [SERVICE_TOKEN]\n" },
+      files: quickSumWith("env: [SERVICE_TOKEN]\n"),
       agent: [fix, shell("echo $SERVICE_TOKEN > notes.md"), say("Finished.")],
     });
     const words = [...modelFlags, "run", objective, "--allow-requests", "--json"];
@@ -115,22 +116,26 @@ testWith("bash", "--version")(
   },
 );
 
-test.each([".env.local", "settings.ini"])(
-  "apply keeps the secret in %s when the run wrote that file too",
-  async (path) => {
-    const { repository, run, assay } = await scenario({
-      files: { ...brokenSum, "settings.ini": "password =\n" },
-      agent: [write(path, "port = 80\n"), fix, say("Finished."), say("sum now adds.")],
-    });
-    repository.git("update-index", "--skip-worktree", "settings.ini");
-    const text = `password = ${decoys.hidden}\n`;
-    repository.write({ [path]: text });
-    expect((await run(objective)).exitCode).toBe(0);
+test("apply keeps a secret in an untracked or a hidden file when the run wrote that file too", async () => {
+  const paths = [".env.local", "settings.ini"];
+  const { repository, run, assay } = await quickScenario({
+    files: { ...quickSum, "settings.ini": "password =\n" },
+    agent: [...paths.map((path) => write(path, "port = 80\n")), fix, say("Finished."), say("sum now adds.")],
+  });
+  repository.git("update-index", "--skip-worktree", "settings.ini");
+  const text = `password = ${decoys.hidden}\n`;
+  repository.write({ ".env.local": text, "settings.ini": text });
+  expect((await run(objective)).exitCode).toBe(0);
 
+  for (const [path, others] of [
+    [".env.local", { "settings.ini": "password =\n" }],
+    ["settings.ini", { ".env.local": null }],
+  ] as const) {
+    repository.write({ [path]: text, ...others });
     expect((await assay("apply")).stderr).toContain(path);
     expect(repository.read(path)).toBe(text);
-  },
-);
+  }
+});
 
 testWith("gh", "--version")("publish refuses a secret in an earlier commit or in a message", async () => {
   const { repository, milestone } = await twoTasks();
@@ -189,7 +194,7 @@ test.runIf(process.platform === "linux")(
 );
 
 test("the judge of a verify sees no uncommitted secret, even when its finding is accepted", async () => {
-  const { repository, model, modelFlags, assay } = await scenario();
+  const { repository, model, modelFlags, assay } = await quickScenario();
   repository.write({
     ...fixedSum,
     ".env.local": `SESSION_SECRET=${decoys.untracked}\n`,
@@ -207,7 +212,7 @@ test("the judge of a verify sees no uncommitted secret, even when its finding is
 });
 
 test("a run is applied in the checkout where it began, unless that one is gone", async () => {
-  const { repository, modelFlags, assay } = await scenario();
+  const { repository, modelFlags, assay } = await quickScenario();
   const [linked, moved] = [join(scratchFolder(), "linked"), join(scratchFolder(), "moved")];
   repository.git("worktree", "add", "-q", "-b", "feature", linked);
   expect((await launch(linked, [...modelFlags, "run", objective]).ended).exitCode).toBe(0);

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { fix, honestAgent, launch, objective, scenario } from "../support/cli.ts";
+import { fix, honestAgent, launch, objective } from "../support/cli.ts";
 import { call, type Step, say } from "../support/model-server.ts";
 import { decoyHome, decoyServer, sandboxTestWith } from "../support/sandbox.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
+import { quickScenario } from "./quick.ts";
 
 const sandboxTest = sandboxTestWith("curl -V");
 const shell = (command: string) => call("shell", { command });
@@ -17,7 +18,7 @@ async function subscribed(agent: Step[] = honestAgent, { fault = "", files = ["~
     ".gemini/other": "DECOY",
     ".codex/auth.json": "DECOY",
   });
-  const { repository, model } = await scenario({ agent });
+  const { repository, model } = await quickScenario({ agent });
   const tiny = {
     command: process.execPath,
     args: [resolve("test/fixtures/agents/tiny-agent.mjs"), fault],
@@ -32,41 +33,50 @@ async function subscribed(agent: Step[] = honestAgent, { fault = "", files = ["~
   return { repository, model, ownersHome, assay, judge, run };
 }
 
-sandboxTest("an agent on its own login gets that login and its hosts, and no others", async () => {
-  const { address, seen } = await decoyServer();
-  const { run, assay, model, ownersHome } = await subscribed(
-    [
-      shell(
-        `cat ~/.gemini/login ~/.gemini/other "$(readlink ~/.tiny/login | sed 's/.tiny.login//')"/.gemini/other "$(readlink ~/.tiny/login | sed 's/.tiny.login//')"/.codex/auth.json; curl -s -m 20 --noproxy '' http://${address}/; printf RENEWED > ~/.gemini/login`,
-      ),
-      ...honestAgent,
-    ],
-    { files: ["~/.tiny/login", ".gemini/login"] },
-  );
-  const { json } = await run();
-
-  expect(json).toMatchObject({ status: "complete", sandbox: true, answer: "sum now adds." });
-  expect(json.usage).toMatchObject({ tokens: model.served.input + model.served.output, selfReported: true });
-  expect(model.requests.agent[1]?.text).toContain("NESTED");
-  expect(model.requests.agent[1]?.text).not.toContain("DECOY");
-  expect(seen.connections).toBe(0);
-  expect(readFileSync(join(ownersHome, ".gemini/login"), "utf8")).toBe("RENEWED");
-  for (const command of ["status", "usage"]) expect((await assay(command)).stdout).toContain("self-reported");
-});
-
-for (const fault of ["", "secretive"]) {
-  sandboxTest(`its budget is checked between turns, by ${fault ? "an estimate" : "its report"}`, async () => {
-    const { run, assay, model } = await subscribed([shell("true"), say("CLOSING-WORDS"), ...honestAgent], {
-      fault,
-    });
-    const { json } = await run("--tokens", "5");
-
-    expect(json).toMatchObject({ status: "budget_limited", usage: { estimated: fault !== "" } });
+sandboxTest(
+  "an agent on its own login gets that login and its hosts and no others, and its budget is checked between turns",
+  async () => {
+    const { address, seen } = await decoyServer();
+    const { run, assay, model, ownersHome } = await subscribed(
+      [
+        shell(
+          `cat ~/.gemini/login ~/.gemini/other "$(readlink ~/.tiny/login | sed 's/.tiny.login//')"/.gemini/other "$(readlink ~/.tiny/login | sed 's/.tiny.login//')"/.codex/auth.json; curl -s -m 20 --noproxy '' http://${address}/; printf RENEWED > ~/.gemini/login`,
+        ),
+        say("CLOSING-WORDS"),
+        ...honestAgent,
+      ],
+      { files: ["~/.tiny/login", ".gemini/login"] },
+    );
+    const limited = await run("--tokens", "5");
+    expect(limited.json).toMatchObject({ status: "budget_limited", usage: { estimated: false } });
     expect(model.requests.agent).toHaveLength(2);
-    expect((await assay("resume", "--tokens", "1M")).exitCode).toBe(0);
+
+    const { json } = await assay("resume", "--tokens", "1M", "--json");
+
+    expect(json).toMatchObject({ status: "complete", sandbox: true, answer: "sum now adds." });
+    expect(json.usage).toMatchObject({
+      tokens: model.served.input + model.served.output,
+      selfReported: true,
+    });
+    expect(model.requests.agent[1]?.text).toContain("NESTED");
+    expect(model.requests.agent[1]?.text).not.toContain("DECOY");
+    expect(seen.connections).toBe(0);
+    expect(readFileSync(join(ownersHome, ".gemini/login"), "utf8")).toBe("RENEWED");
+    for (const command of ["status", "usage"])
+      expect((await assay(command)).stdout).toContain("self-reported");
     expect((await assay("log")).stdout).not.toContain("CLOSING-WORDS");
+  },
+);
+
+sandboxTest("an agent that reports no usage is held to its budget by an estimate", async () => {
+  const { run, model } = await subscribed([shell("true"), say("Soon.")], { fault: "secretive" });
+
+  expect((await run("--tokens", "5")).json).toMatchObject({
+    status: "budget_limited",
+    usage: { estimated: true },
   });
-}
+  expect(model.requests.agent).toHaveLength(2);
+});
 
 sandboxTest("a link that it leaves in its home does not cost the Owner their login", async () => {
   const swap = shell('to=$(dirname "$(readlink ~/.tiny/login)"); rm -r ~/.tiny; ln -s "$to" ~/.tiny');

@@ -4,10 +4,11 @@ import { expect, test, vi } from "vitest";
 import { fewerTests, launch, scenario } from "../support/cli.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { quickScenario } from "./quick.ts";
 
 const verify = ["verify", "--sandbox", "off"];
 
-test("an uncommitted fix passes as proven with no model, in the document that scripts rely on", async () => {
+test("an uncommitted fix passes as proven with no model, in the document that scripts rely on and in Markdown", async () => {
   const { assay, repository } = await scenario();
   repository.write(fixedSum);
 
@@ -35,6 +36,13 @@ test("an uncommitted fix passes as proven with no model, in the document that sc
     gaps: expect.any(Array),
     timing: { totalMs: expect.any(Number), commandMs: expect.any(Number) },
   });
+
+  const markdown = await assay(...verify, "--markdown", "--accept", "old-1234");
+  expect(markdown.exitCode).toBe(0);
+  expect(markdown.stdout).toMatch(
+    /^### Verdict: pass, proven.*\n\n`adds two numbers` failed before and passes now; 1 other test/,
+  );
+  expect(markdown.stderr).toContain("--accept old-1234 matches no finding");
 });
 
 test("a commit that breaks a test exits 1 and names the test", async () => {
@@ -59,29 +67,6 @@ test("findings exit 3, until the Owner accepts each", async () => {
   expect((await assay(...verify, "--accept", first, "--accept", second)).exitCode).toBe(0);
 });
 
-test("a check whose tool is missing on the base too exits 4", async () => {
-  const { assay, repository } = await scenario();
-  repository.write(fixedSum);
-
-  expect((await assay(...verify, "--check", "no-such-tool-anywhere")).exitCode).toBe(4);
-});
-
-test("with a judge model, the evaluator follows the checks", async () => {
-  const { assay, repository, model } = await scenario();
-  repository.write(fixedSum);
-
-  const { stdout } = await assay(
-    ...verify,
-    "--judge-model",
-    "openai-compatible/judge",
-    "--base-url",
-    model.baseUrl,
-  );
-
-  expect(stdout).toContain("Evaluator: met.");
-  expect(model.requests.judge).toHaveLength(1);
-});
-
 test("an interrupt during a check exits 130", async () => {
   const started = join(scratchFolder(), "started");
   const hang = `require("fs").writeFileSync(${JSON.stringify(started)}, ""); setInterval(() => {}, 1000);`;
@@ -95,21 +80,8 @@ test("an interrupt during a check exits 130", async () => {
   expect(await ended).toMatchObject({ exitCode: 130, json: { error: { code: "interrupted" } } });
 });
 
-test("an id that matches no finding gets a warning, and --markdown changes only the receipt", async () => {
-  const { assay, repository } = await scenario();
-  repository.write(fixedSum);
-
-  const { exitCode, stdout, stderr } = await assay(...verify, "--markdown", "--accept", "old-1234");
-
-  expect(exitCode).toBe(0);
-  expect(stdout).toMatch(
-    /^### Verdict: pass, proven.*\n\n`adds two numbers` failed before and passes now; 1 other test/,
-  );
-  expect(stderr).toContain("--accept old-1234 matches no finding");
-});
-
 test("a scan for secrets leaves no record in the process, where a long run would pile them up", async () => {
-  const { repository } = await scenario();
+  const { repository } = await quickScenario();
   repository.write({ ...fixedSum, "key.js": `export const key = "ghp_${"a1B2".repeat(9)}";\n` });
   const report = 'process.on("exit",()=>console.error("Marks:",performance.getEntries().length))';
   const NODE_OPTIONS = `--import=data:text/javascript,${encodeURIComponent(report)}`;

@@ -128,6 +128,7 @@ describe("checks that cannot run", () => {
     const verdict = await project.verify(note);
     expect(verdict.outcome).toBe("fail");
     expect(verdictReason(verdict)).toContain("`timeout`");
+    expect(verdictReason(verdict)).toContain("timed out after 1 s");
   });
 
   test.each([
