@@ -28,10 +28,25 @@ module.exports = {
     })),
     {
       name: "a-milestone-sees-only-attempts",
-      comment: "A milestone reaches its runs through objective/attempts.ts.",
+      comment: "It reaches its runs through attempts.ts. The other four hold what a host gives to any work.",
       severity: "error",
       from: { path: "^src/milestone/" },
-      to: { path: "^src/objective/(machine/|runner/|store/|lane\\.ts)" },
+      to: { path: "^src/objective/", pathNot: "^src/objective/(attempts|host|options|shells|usage)\\.ts$" },
+    },
+    {
+      name: "the-machine-performs-no-effects",
+      severity: "error",
+      from: { path: "^src/objective/machine/" },
+      to: {
+        pathNot:
+          "^src/(objective/machine|protocol|contract|executor|model|verifier)/|^src/platform/(text|digest)\\.ts$|/zod/|^zod$",
+      },
+    },
+    {
+      name: "applying-knows-no-run",
+      severity: "error",
+      from: { path: "^src/objective/apply/" },
+      to: { path: "^src/objective/", pathNot: "^src/objective/apply/" },
     },
     {
       name: "webview-sees-only-the-protocol",

@@ -79,6 +79,7 @@ export const editorWords: StepWords = {
   see_run: () => "See where it stands now.",
   follow_run: () => "Follow it in the sidebar, or pause it.",
   read_question: () => "See where the run stands now.",
+  give_hint: () => "Send a message with a hint",
   stop_run: () => "Stop ends it now.",
   resume_run: () => "Resume",
   raise_budget: () => "Resume with a higher total.",

@@ -35,6 +35,7 @@ const cliWords = {
   read_question: () => "Read that one with `assay status` first.",
   stop_run: () => "`assay stop` ends it now.",
   resume_run: () => "`assay resume`",
+  give_hint: () => "Give a hint with `say`",
   raise_budget: (limit: string) => `Resume with a higher --${limit}; it is the new total.`,
   replace_run: () => "Resume it, replace it with --replace, or use another --lane.",
   switch_lane: () => "use another lane with --lane",

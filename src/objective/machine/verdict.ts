@@ -1,6 +1,6 @@
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
-import { worded } from "../../protocol/next-steps.ts";
+import { nextStep, worded } from "../../protocol/next-steps.ts";
 import type { Evaluation, Finding, Verdict } from "../../protocol/verdict.ts";
 import { isOfKind } from "../../verifier/compare/findings.ts";
 import { belowRequirement, judgeVerdict, unavailable } from "../../verifier/evaluator/judge.ts";
@@ -208,6 +208,7 @@ function pauseStalled(transition: Transition): void {
   move(run, "more_to_do");
   if (endsAtSetback(transition, `It made no progress in ${run.guards.stalls} tries.`)) return;
   const obstacle = run.evidence.history.at(-1)?.reason;
-  const message = `No progress in ${run.guards.stalls} tries. ${obstacle ? `${obstacle} ` : ""}Give a hint with \`say\` or edit the objective, then resume.`;
-  halt(transition, "paused", { code: "stalled", message });
+  const cause = `No progress in ${run.guards.stalls} tries. ${obstacle ? `${obstacle} ` : ""}`;
+  const words = worded(cause, nextStep("give_hint"), " or edit the objective, then resume.");
+  halt(transition, "paused", { code: "stalled", ...words });
 }

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { commitFiles, type FileContent } from "../../platform/commits.ts";
-import { type GitPlace, gitList } from "../../platform/git.ts";
+import type { GitPlace } from "../../platform/git.ts";
+import { changedEntries } from "../../platform/merge.ts";
 import { loadGrammars } from "../syntax.ts";
 import { blobReader, type Range, readEdit } from "./blobs.ts";
 import { spliceRustTests, withoutComments } from "./code.ts";
@@ -94,32 +95,14 @@ async function commitWith(
   message: string,
 ): Promise<string> {
   if (replacements.length === 0) return parent;
-  const entries = await changedEntries(repository, range);
+  const changes = await changedEntries(repository, range.base, range.commit);
+  const sides = new Map(changes.map(({ path, from, to }) => [path, { base: from, commit: to }]));
   const files = new Map<string, FileContent>();
   for (const replacement of replacements) {
-    const entry = "from" in replacement && entries.get(replacement.path)?.[replacement.from];
-    if ("text" in replacement) files.set(replacement.path, replacement.text);
-    else if (entry) files.set(replacement.path, { entry });
+    const { path } = replacement;
+    const entry = "from" in replacement ? sides.get(path)?.[replacement.from] : undefined;
+    if ("text" in replacement) files.set(path, replacement.text);
+    else if (entry !== undefined) files.set(path, entry && { entry: `${entry.mode} ${entry.id}` });
   }
   return commitFiles(repository, parent, files, `${message}\n`, { date: commitDate });
-}
-
-/** Each changed path's mode and object on both sides. An absent file has mode 0, which removes it from an index. */
-async function changedEntries(place: GitPlace, { base, commit }: Range): Promise<Map<string, Range>> {
-  const fields = await gitList(place, [
-    "diff-tree",
-    "-r",
-    "-z",
-    "--no-renames",
-    "--ignore-submodules=none",
-    base,
-    commit,
-  ]);
-  const entries = new Map<string, Range>();
-  for (let index = 0; index < fields.length; index += 2) {
-    const [record = "", path = ""] = fields.slice(index, index + 2);
-    const [oldMode, newMode, oldId, newId] = record.slice(1).split(" ");
-    entries.set(path, { base: `${oldMode} ${oldId}`, commit: `${newMode} ${newId}` });
-  }
-  return entries;
 }

@@ -55,6 +55,7 @@ const summaries: Record<string, RegExp> = {
   "go test": /\b(ok {2}|FAIL)\t\S+\t(\d+\.\d+s|\(cached\))/,
   "cargo test": /\btest result: (ok|FAILED)\. \d+ passed/,
   maven: /\bTests run: [1-9]\d*, Failures: \d+, Errors: \d+, Skipped: /,
+  gradle: /\b\d+ tests? completed, \d+ failed/,
 };
 
 interface Observation {
