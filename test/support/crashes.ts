@@ -119,9 +119,11 @@ export async function crashSite({ root = scratchFolder(), home = scratchFolder("
       ...lostFiles.map(({ file }) => `${file?.[0]} is lost`),
       before && before.id !== run.id && "The run was replaced",
       before && tokens(run) < tokens(before) && "Counted tokens are lost",
-      before?.todos[0]?.status === "completed" && run.todos[0]?.status !== "completed" && "A Todo reopened",
-      proven.has(steps[0].proof) && run.todos.length === 0 && "The Todo is lost",
-      sent > run.usage.requests && "A request was sent and not recorded",
+      before?.todos.items[0]?.status === "completed" &&
+        run.todos.items[0]?.status !== "completed" &&
+        "A Todo reopened",
+      proven.has(steps[0].proof) && run.todos.items.length === 0 && "The Todo is lost",
+      sent > run.spending.usage.requests && "A request was sent and not recorded",
     ].filter((fault) => typeof fault === "string");
   }
 
@@ -182,7 +184,7 @@ export async function crashSite({ root = scratchFolder(), home = scratchFolder("
     faultsAtEnd(kills: number): string[] {
       const run = read();
       if (run?.status !== "complete") return [`The run is ${run?.status}: ${run?.reason?.message}`];
-      const { executor, evaluator } = run.usage.byRole;
+      const { executor, evaluator } = run.spending.usage.byRole;
       const uncounted =
         model.served.input + model.served.output - budgetedTokens(executor) - budgetedTokens(evaluator);
       const locks = [join(root, ".git"), home].flatMap((folder) =>

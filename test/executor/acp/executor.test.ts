@@ -7,7 +7,7 @@ import { TurnWatch } from "../../../src/executor/acp/turn-watch.ts";
 import type { Turn } from "../../../src/executor/executor.ts";
 import { unlimitedAccount } from "../../../src/model/account.ts";
 import { startProxy } from "../../../src/model/proxy/proxy.ts";
-import { contextOf } from "../../../src/objective/machine/context.ts";
+import { contextOf } from "../../../src/objective/machine/prompts.ts";
 import { commandEnvironment } from "../../../src/platform/environment.ts";
 import { hostShell } from "../../../src/platform/shell.ts";
 import { describeError } from "../../../src/protocol/errors.ts";
