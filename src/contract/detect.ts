@@ -9,6 +9,7 @@ import {
   type Folder,
   isAuxiliary,
   type Machine,
+  type PackageManager,
   quote,
   rootFolder,
   type Setup,
@@ -81,16 +82,24 @@ export async function detectSetup(
   const checks = await checksOn(repository, commit, contract);
   const commands: string[] = [];
   const manifests: string[] = [];
+  const managers: PackageManager[] = [];
   for (const path of new Set([".", ...checks.map(({ cwd }) => cwd)])) {
     const enter = path === "." ? "" : `cd ${quote(`./${path}`, machine)} && `;
     for (const ecosystem of ecosystems) {
       const setup = await ecosystem.setup?.(root.at(path), machine);
       commands.push(...(setup?.commands ?? []).map((command) => enter + command));
       manifests.push(...(setup?.manifests ?? []).map((file) => posix.join(path, file)));
+      managers.push(
+        ...(setup?.managers ?? []).filter(({ name }) => !managers.some((known) => known.name === name)),
+      );
     }
   }
   if (contract.setup?.length) manifests.push(...declaredInputs(root, contract.setup));
-  return { commands: contract.setup ?? commands, manifests: [...new Set(manifests)].sort() };
+  return {
+    commands: contract.setup ?? commands,
+    manifests: [...new Set(manifests)].sort(),
+    ...(managers.length > 0 && { managers }),
+  };
 }
 
 /** Declared setup may install anything anywhere: every manifest counts, and every file that it names. */

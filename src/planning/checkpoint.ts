@@ -147,6 +147,8 @@ function standingOf({ cwd }: Check, run: CheckRun, { objective }: Contract): Omi
       return cannotRun("would test code from outside the checkout");
     case "no_browser":
       return cannotRun("needs a browser");
+    case "wrong_node":
+      return cannotRun("needs another version of Node");
     case "port_taken":
       return cannotRun("needs its port");
     case null:

@@ -26,5 +26,5 @@ export function commandEnvironment(granted: string[] = []): Record<string, strin
     const spelling = process.platform === "win32" ? name.toUpperCase() : name;
     return allowed && value !== undefined ? [[spelling, value] as const] : [];
   });
-  return { ...Object.fromEntries(kept), CI: "true", NO_COLOR: "1", [insideExecutorVariable]: "1" };
+  return { ...Object.fromEntries(kept), CI: "true", [insideExecutorVariable]: "1" };
 }

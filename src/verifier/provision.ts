@@ -34,7 +34,8 @@ export async function provisionWorktree(
   worktree: string,
 ): Promise<Provision> {
   const recipe = await planCheckout(bench, base);
-  if (recipe.setup.length + recipe.copied.length === 0) return { ok: true, paths: [] };
+  if (recipe.setup.length + recipe.managers.length + recipe.copied.length === 0)
+    return { ok: true, paths: [] };
   const checkout = openCheckout(bench.repository);
   try {
     const slot = await checkout.slot();

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Contract } from "../contract/contract.ts";
+import { managerNames } from "../contract/ecosystems/ecosystem.ts";
 import { commandEnvironment } from "../platform/environment.ts";
 import type { Repository } from "../platform/repository.ts";
 import type { Shell } from "../platform/shell.ts";
@@ -17,11 +18,16 @@ export interface Workbench {
 }
 
 const programsFolder = process.platform === "win32" ? "Scripts" : "bin";
+/** Where a checkout keeps the package managers that were fetched for it. */
+export const managersFolder = ".assay-tools";
+export const managerFolder = (name: string) => `${managersFolder}/${name}`;
 const pythonManifests = ["pyproject.toml", "setup.py", "setup.cfg"];
 
 /** The environment for commands in a checkout or worktree. `cwd` is a check's, relative to `folder`. */
 export function projectEnvironment(contract: Contract, folder: string, cwd = "."): Record<string, string> {
   const env = commandEnvironment(contract.env);
+  const managers = managerNames.map((name) => join(folder, managerFolder(name), "node_modules/.bin"));
+  for (const programs of managers.filter(existsSync)) env.PATH = searchPath([programs, env.PATH]);
   const homes = [...new Set([join(folder, cwd), join(folder)])];
   const ownVirtualenv = homes.map((home) => join(home, ".venv")).find((path) => existsSync(path));
   const virtualenv = ownVirtualenv ?? env.VIRTUAL_ENV;

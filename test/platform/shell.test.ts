@@ -50,4 +50,5 @@ test("a command sees only the variables that it needs or was granted", async () 
   const { output } = await run("env", { env: commandEnvironment(["DATABASE_URL"]) });
   expect(output).toContain("DATABASE_URL=granted");
   expect(output).not.toContain("made-up");
+  expect(output).not.toContain("COLOR");
 });

@@ -7,6 +7,18 @@ export interface Setup {
   commands: string[];
   /** Tracked files whose content decides what the commands install. */
   manifests: string[];
+  managers?: PackageManager[];
+}
+
+export const managerNames = ["npm", "pnpm", "yarn", "bun"] as const;
+
+/** A JavaScript package manager that the project's commands need. */
+export interface PackageManager {
+  name: (typeof managerNames)[number];
+  /** The pinned version, or else the major one that reads the lockfile. */
+  version: string;
+  pinned: boolean;
+  hash?: { algorithm: string; hex: string };
 }
 
 export interface Machine {

@@ -8,9 +8,12 @@ import {
   type Ecosystem,
   type Folder,
   isAuxiliary,
+  managerNames,
+  type PackageManager,
   type Suite,
   watchesOrRewrites,
 } from "./ecosystem.ts";
+import { mixedSteps, reachedScripts, type Step, scriptCommand, textOf } from "./package-scripts.ts";
 
 const table = z.record(z.string(), z.unknown()).catch({});
 const globs = z.array(z.string());
@@ -19,6 +22,7 @@ const workspacesSchema = z
   .catch([]);
 const manifestSchema = z.object({
   name: z.string().catch(""),
+  version: z.string().catch(""),
   main: z.string().catch(""),
   exports: z.unknown().optional(),
   scripts: z.record(z.string(), z.string().catch("")).catch({}),
@@ -30,16 +34,18 @@ const manifestSchema = z.object({
   packageManager: z.string().catch(""),
 });
 type Manifest = z.infer<typeof manifestSchema>;
-type Manager = "npm" | "pnpm" | "yarn";
+type Manager = PackageManager["name"];
 
 const lockfiles: [Manager, string][] = [
   ["pnpm", "pnpm-lock.yaml"],
   ["yarn", "yarn.lock"],
   ["npm", "package-lock.json"],
   ["npm", "npm-shrinkwrap.json"],
+  ["bun", "bun.lock"],
+  ["bun", "bun.lockb"],
 ];
 const installInput =
-  /^(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pnpm-workspace\.yaml|patches\/.+|\.yarn\/(patches|releases|plugins)\/.+)$/;
+  /^(\.npmrc|bunfig\.toml|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pnpm-workspace\.yaml|patches\/.+|\.yarn\/(patches|releases|plugins)\/.+)$/;
 
 const testScripts = ["test", "test:ci", "test:run", "test:unit"];
 /** The same tests run another way, or no tests at all. */
@@ -48,26 +54,44 @@ const testVariant =
 const needsServices =
   /\b(e2e|browser|playwright|cypress|karma|wdio|nightwatch|testcafe|detox|docker|live|prod|production|staging|deploy|smoke|bench|perf|load)\b/i;
 const runsEveryMember =
-  /\b(turbo|nx|lerna)\b|\s(--workspaces|-ws|--recursive)\b|\bpnpm\b[^&|;\n]* -r\b|\byarn workspaces\b/;
-const picksMembers = /\s(--(filter|scope|ignore|projects|include|exclude)|-F)\b/;
+  /\b(turbo|nx|lerna)\b|\s(--workspaces|-ws|--recursive)\b|\bpnpm\b[^&|;\n]* -r\b|\byarn workspaces\b|\bbun\b[^&|;\n]* --filter[= ]["']?\*/;
+const picksMembers = /\s(--(filter(?![= ]["']?\*["']?\s)|scope|ignore|projects|include|exclude)|-F)\b/;
 
 export const node: Ecosystem = {
   name: "node",
   async checks(folder) {
     const { scripts } = await manifestOf(folder);
     const manager = await managerOf((await workspaceAbove(folder)) ?? folder);
+    const find = (names: string[]) => names.find((each) => isCheckScript(each, scripts));
     const first = (...names: string[]) => {
-      const name = names.find((each) => isCheckScript(each, scripts));
+      const name = find(names);
       return name && scriptCommand(manager, name);
     };
+    const steps = mixedSteps(find(testScripts) ?? "", scripts);
+    const aside = (kind: Step["kind"], ...names: string[]) =>
+      withSteps(
+        manager,
+        scripts,
+        find(names),
+        steps.filter((step) => step.kind === kind),
+      );
     const test = first(...testScripts) ?? (await bareTestRunner(folder));
     const build = first("build");
     const buildsFirst =
       test && build && !buildsByItself(scripts) && (await testsNeedBuild(folder, await packagesOf(folder)));
     return {
       test: buildsFirst ? `${build} && ${test}` : test,
-      lint: first("lint", "lint:check", "lint:ci"),
-      types: first("typecheck", "type-check", "check-types", "check:types", "test:types", "types", "tsc"),
+      lint: aside("lint", "lint", "lint:check", "lint:ci"),
+      types: aside(
+        "types",
+        "typecheck",
+        "type-check",
+        "check-types",
+        "check:types",
+        "test:types",
+        "types",
+        "tsc",
+      ),
       build,
     };
   },
@@ -121,6 +145,7 @@ export const node: Ecosystem = {
         ...lockfiles.map(([, file]) => file).filter(folder.has),
         ...folder.files.filter((path) => installInput.test(path)),
       ],
+      managers: await managersOf(folder),
     };
   },
 };
@@ -133,9 +158,43 @@ async function manifestOf(folder: Folder): Promise<Manifest> {
 async function managerOf(folder: Folder): Promise<Manager> {
   const { packageManager } = await manifestOf(folder);
   const found =
-    lockfiles.find(([manager]) => packageManager.startsWith(`${manager}@`)) ??
-    lockfiles.find(([, file]) => folder.has(file));
-  return found?.[0] ?? (folder.has("pnpm-workspace.yaml") ? "pnpm" : "npm");
+    managerNames.find((name) => packageManager.startsWith(`${name}@`)) ??
+    lockfiles.find(([, file]) => folder.has(file))?.[0];
+  return found ?? (folder.has("pnpm-workspace.yaml") ? "pnpm" : folder.has("bunfig.toml") ? "bun" : "npm");
+}
+
+const pin = /^\w+@v?(\d+\.\d+\.\d+(?:-[\w.-]+)?)(?:\+(sha(?:1|224|256|384|512))\.([\da-f]+))?/;
+
+/** The project's manager, unless any npm will do, and Bun where only the tests need it. */
+async function managersOf(folder: Folder): Promise<PackageManager[]> {
+  const { packageManager, scripts } = await manifestOf(folder);
+  const name = await managerOf(folder);
+  const [, version, algorithm, hex] =
+    (packageManager.startsWith(`${name}@`) && pin.exec(packageManager)) || [];
+  const managers: PackageManager[] = [];
+  if (version)
+    managers.push({ name, version, pinned: true, ...(algorithm && hex && { hash: { algorithm, hex } }) });
+  else if (name !== "npm")
+    managers.push({ name, version: await lockfileReader(folder, name), pinned: false });
+  const testsNeedBun = scripts.test
+    ? /(^|\s)bunx? /.test(textOf("test", scripts))
+    : await hasBunTests(folder);
+  if (name !== "bun" && testsNeedBun) managers.push({ name: "bun", version: "1", pinned: false });
+  return managers;
+}
+
+/** The major version that installs from the folder's lockfile without rewriting it. */
+async function lockfileReader(folder: Folder, manager: Manager): Promise<string> {
+  if (manager === "pnpm") {
+    const format = Number(
+      /^lockfileVersion: ['"]?([\d.]+)/m.exec(await folder.read("pnpm-lock.yaml"))?.[1] ?? 9,
+    );
+    return format >= 7 ? "10" : format >= 6 ? "8" : format >= 5.4 ? "7" : "6";
+  }
+  const format =
+    manager === "yarn" && /^__metadata:\s+version: (\d+)/m.exec(await folder.read("yarn.lock"))?.[1];
+  if (!format) return "1";
+  return Number(format) >= 7 ? "4" : Number(format) >= 5 ? "3" : "2";
 }
 
 async function installCommand(folder: Folder): Promise<string> {
@@ -144,7 +203,7 @@ async function installCommand(folder: Folder): Promise<string> {
   if (manager === "npm") return `npm ${isLocked ? "ci" : "install --no-package-lock"} --no-audit --no-fund`;
   const isModernYarn = manager === "yarn" && /^__metadata:/m.test(await folder.read("yarn.lock"));
   if (isModernYarn) return "yarn install --immutable";
-  return `${manager} install ${isLocked ? "--frozen-lockfile" : "--no-lockfile"}`;
+  return `${manager} install ${isLocked ? "--frozen-lockfile" : manager === "bun" ? "--no-save" : "--no-lockfile"}`;
 }
 
 async function memberManifests(folder: Folder): Promise<string[]> {
@@ -184,8 +243,39 @@ async function workspaceAbove(folder: Folder): Promise<Folder | null> {
   return root && (await memberManifests(root)).includes(`${folder.path}/package.json`) ? root : null;
 }
 
-function scriptCommand(manager: Manager, name: string): string {
-  return name === "test" ? `${manager} test` : `${manager} run ${name}`;
+/** The package's own script of a kind, and the steps of that kind in its test script that this leaves out. */
+function withSteps(manager: Manager, scripts: Manifest["scripts"], own: string | undefined, steps: Step[]) {
+  const reached = own ? reachedScripts(own, scripts) : new Map<string, string>();
+  const isCovered = ({ line, script }: Step) =>
+    script
+      ? reached.has(script)
+      : [...reached.values()].some((text) => text.split(/\s*(?:&&|\n)\s*/).includes(line));
+  const launcher = { npm: "npx --no-install", pnpm: "pnpm exec", yarn: "yarn run", bun: "bun run" }[manager];
+  const others = steps
+    .filter((step) => !isCovered(step))
+    .map(({ line, script }) => {
+      if (script) return scriptCommand(manager, script);
+      return /^(npx|bunx|pnpm) /.test(line) ? line : `${launcher} ${line}`;
+    });
+  return [...(own ? [scriptCommand(manager, own)] : []), ...others].join(" && ") || undefined;
+}
+
+/**
+ * A detected test command without the lint, type checks and audits of its script, by the manifest of the tree that
+ * it runs on. `variables` are those that the package manager would have set. Null when there is nothing to leave out.
+ */
+export function testsAlone(
+  command: string,
+  manifest: string,
+): { line: string; variables: Record<string, string> } | null {
+  const [, before, script] =
+    /^(.* && )?(?:npm|pnpm|yarn|bun(?= run))(?: run)? (test[\w:]*)$/.exec(command) ?? [];
+  const { name, version, scripts } = manifestSchema.parse(table.parse(parseJson(manifest)));
+  const steps = script && testScripts.includes(script) ? mixedSteps(script, scripts) : [];
+  if (!script || steps.length === 0) return null;
+  const lines = steps.filter(({ kind }) => kind === "test").map(({ line }) => line);
+  const variables = { npm_lifecycle_event: script, npm_package_name: name, npm_package_version: version };
+  return { line: (before ?? "") + lines.join(" && "), variables };
 }
 
 function isCheckScript(name: string, scripts: Manifest["scripts"]): boolean {
@@ -196,36 +286,23 @@ function isPlaceholder(script = ""): boolean {
   return /^$|no tests? specified|^echo\b[^&|;]*((&&|;)\s*exit \d)?$/i.test(script.trim());
 }
 
-/** Every line that running the script runs. */
-function textOf(name: string, scripts: Manifest["scripts"]): string {
-  return [...reachedScripts(name, scripts).values()].join("\n");
-}
-
-/** The script and those that it calls, each with its own lines and those of its hooks. */
-function reachedScripts(name: string, scripts: Manifest["scripts"]): Map<string, string> {
-  const linesOf = (each: string) =>
-    [`pre${each}`, each, `post${each}`].map((part) => scripts[part] ?? "").join("\n");
-  const reached = new Map([[name, linesOf(name)]]);
-  for (const lines of reached.values()) {
-    for (const called of calledScripts(lines, Object.keys(scripts))) reached.set(called, linesOf(called));
-  }
-  return reached;
-}
-
-function calledScripts(line: string, names: string[]): string[] {
-  const calls = line.match(/\b(npm|pnpm|yarn|run-[sp]|npm-run-all)\b[^&|;\n]*/g) ?? [];
-  const words = calls.flatMap((call) => call.split(/[\s"']+/)).map((word) => word.replace(/^npm:/, ""));
-  const isCalled = picomatch(words.filter((word) => /^\w/.test(word)));
-  return names.filter((name) => isCalled(name));
-}
-
-/** Tests for Node's own runner need no script. */
+/** Tests for Node's own runner, or Bun's, need no script. */
 async function bareTestRunner(folder: Folder): Promise<string | undefined> {
+  if (await hasBunTests(folder)) return "bun test";
   const isTest = (path: string) =>
     /^(tests?\/|src\/|lib\/)?([^/]+[._-])?test\.[cm]?js$|^test\/[^/]+\.[cm]?js$/.test(path);
   const samples = folder.files.filter((path) => isTest(path) && !isAuxiliary(path)).slice(0, 5);
   const texts = await Promise.all(samples.map(folder.read));
   return texts.some((text) => /["']node:test["']/.test(text)) ? "node --test" : undefined;
+}
+
+async function hasBunTests(folder: Folder): Promise<boolean> {
+  if (!folder.has("package.json")) return false;
+  const samples = folder.files.filter(
+    (path) => /[._](test|spec)\.[cm]?[jt]sx?$/.test(path) && !isAuxiliary(path),
+  );
+  const texts = await Promise.all(samples.slice(0, 3).map(folder.read));
+  return texts.some((text) => /["']bun:test["']/.test(text));
 }
 
 const outputFolders = ["dist", "build", "lib", "out"];

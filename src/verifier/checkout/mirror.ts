@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import {
   constants,
   copyFileSync,
@@ -76,6 +77,20 @@ export async function mirror(
     else mirrorFile(path);
   }
   return { stamps, changed };
+}
+
+/** Differs once any file under `paths` has been written, added or removed, outside the tools' caches. */
+export async function fingerprint(root: string, paths: string[]): Promise<string> {
+  const hash = createHash("sha256");
+  const pace = pacer();
+  const visit = async (path: string) => {
+    await pace();
+    if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory())
+      hash.update(`${path}\0${stampOf(path)}\0`);
+    else for (const name of readdirSync(path)) if (name !== ".cache") await visit(`${path}/${name}`);
+  };
+  for (const path of paths) await visit(join(root, path));
+  return hash.digest("hex");
 }
 
 function stampOf(path: string): string {

@@ -3,13 +3,14 @@ import { join } from "node:path";
 import * as z from "zod";
 import { errnoOf } from "../../platform/files.ts";
 import type { Repository } from "../../platform/repository.ts";
-import type { CommandResult } from "../../platform/shell.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
-import { projectEnvironment, type Workbench } from "../workbench.ts";
-import { mirror } from "./mirror.ts";
+import type { Workbench } from "../workbench.ts";
+import { fingerprint, mirror } from "./mirror.ts";
+import { provideManagers } from "./package-managers.ts";
 import type { Recipe } from "./recipe.ts";
-import { madeFromSources, type SetupCache, type StoredSetup, withSetupCache } from "./setup-cache.ts";
+import { type SetupCache, type StoredSetup, withSetupCache } from "./setup-cache.ts";
 import { ensureParents, readCached, remove, type Slot, takeSlot, writeCached } from "./slot.ts";
+import { runSteps, type StepFailure } from "./steps.ts";
 import { cleanCheckout, type Layout, layoutReader, untrackedPaths, writeTracked } from "./tree.ts";
 
 const stampsSchema = z.object({ setup: z.string(), stamps: z.array(z.tuple([z.string(), z.string()])) });
@@ -44,7 +45,7 @@ export function openCheckout(repository: Repository): WarmCheckout {
     try {
       const job = { bench, slot: await slot(), recipe, layout: await layoutOf(recipe.commit) };
       const prepared: Prepared =
-        recipe.setup.length > 0
+        recipe.setup.length + recipe.managers.length > 0
           ? await withSetupCache(bench, recipe, (cache) => withSetup(job, cache))
           : { ok: true, paths: await withoutSetup(job) };
       if (prepared.ok) last = { layout: job.layout, installed: prepared.paths };
@@ -82,24 +83,52 @@ async function withoutSetup(job: Job): Promise<string[]> {
 }
 
 async function withSetup(job: Job, cache: SetupCache): Promise<Prepared> {
+  const layers = cache.find() ?? (await rebuild(job, cache)) ?? (await install(job, cache));
+  if (!Array.isArray(layers)) return { ok: false, failure: layers };
+  return { ok: true, paths: await restore(job, layers) };
+}
+
+async function install(job: Job, cache: SetupCache): Promise<StoredSetup[] | StepFailure> {
   const { bench, slot, recipe, layout } = job;
-  let stored = cache.find();
-  if (!stored) {
-    await withoutSetup(job);
-    const failure = await runSteps(bench, slot, "setup", recipe.setup);
-    if (failure) return { ok: false, failure };
-    const outputs = untrackedPaths(slot, layout, recipe.copied);
-    stored = cache.store(slot.root, outputs, madeFromSources(slot.root, recipe.manifests, outputs));
-  }
-  await cleanCheckout(slot, layout, stored.paths);
+  await withoutSetup(job);
+  const failure =
+    (await provideManagers(bench, slot, recipe.managers)) ??
+    (await runSteps(bench, slot, "setup", recipe.setup));
+  return failure ?? cache.store(slot.root, untrackedPaths(slot, layout, recipe.copied));
+}
+
+/**
+ * Runs the project's own install scripts over the dependencies of another tree. Null where that may not give
+ * what an install would: a script fails, writes among the dependencies, or builds where the install did not.
+ */
+async function rebuild(job: Job, cache: SetupCache): Promise<StoredSetup[] | null> {
+  const { bench, slot, recipe, layout } = job;
+  const dependencies = cache.findDependencies();
+  if (!dependencies?.rebuild) return null;
+  const kept = await restore(job, [dependencies]);
+  const before = await fingerprint(slot.root, dependencies.paths);
+  if (await runSteps(bench, slot, "setup", dependencies.rebuild.lines)) return null;
+  const built = untrackedPaths(slot, layout, [...kept, ...recipe.copied]);
+  if (built.length > 0 !== dependencies.rebuild.makesFiles) return null;
+  if (before !== (await fingerprint(slot.root, dependencies.paths))) return null;
+  return [dependencies, cache.storeBuilt(slot.root, built, dependencies)];
+}
+
+/** Leaves the tree, the layers and the copied files, and gives the paths of the last two. */
+async function restore(job: Job, layers: StoredSetup[]): Promise<string[]> {
+  const { slot, layout } = job;
+  const paths = layers.flatMap((layer) => layer.paths);
+  await cleanCheckout(slot, layout, paths);
+  let changed = false;
+  for (const layer of layers) changed = (await restoreSetup(slot, layer)) || changed;
   // The commit may track files inside what setup made, and then they win.
-  if (await restoreSetup(slot, stored)) await writeTracked(slot, layout);
-  return { ok: true, paths: [...stored.paths, ...copyOwnerFiles(job)] };
+  if (changed) await writeTracked(slot, layout);
+  return [...paths, ...copyOwnerFiles(job)];
 }
 
 /** Whether anything had to be put right. */
 async function restoreSetup(slot: Slot, stored: StoredSetup): Promise<boolean> {
-  const file = join(slot.privateDir, "stamps.json");
+  const file = join(slot.privateDir, stored.over ? "built-stamps.json" : "stamps.json");
   const last = readCached(file, stampsSchema);
   const { stamps, changed } = await mirror(
     stored,
@@ -121,33 +150,4 @@ function copyOwnerFiles({ bench, slot, recipe, layout }: Job): string[] {
     copyFileSync(join(bench.repository.root, path), join(slot.root, path));
   }
   return paths;
-}
-
-const stepTimeoutMs = 30 * 60_000;
-
-export type StepFailure = CommandResult & { stage: "checkout" | "setup" | "build"; command: string };
-
-/** Runs setup or build commands from the checkout's root, up to the first that fails. */
-export async function runSteps(
-  { contract, shell, signal, onProgress }: Workbench,
-  { root }: Slot,
-  stage: "setup" | "build",
-  lines: string[],
-): Promise<StepFailure | null> {
-  for (const line of lines) {
-    onProgress(`Running ${stage}: ${line}`);
-    // Made anew for each line, since one may create the virtualenv for the next.
-    const env = projectEnvironment(contract, root);
-    const result = await shell.run({
-      line,
-      cwd: root,
-      env,
-      timeoutMs: stepTimeoutMs,
-      writable: [root],
-      signal,
-    });
-    signal.throwIfAborted();
-    if (result.ended !== "exited" || result.exitCode !== 0) return { ...result, stage, command: line };
-  }
-  return null;
 }

@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
+import which from "which";
 import { filesToCopy } from "../../contract/access.ts";
 import { detectSetup } from "../../contract/detect.ts";
+import type { PackageManager } from "../../contract/ecosystems/ecosystem.ts";
 import { treeOf } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
 import { git } from "../../platform/git.ts";
@@ -15,6 +17,7 @@ export interface Recipe {
   tree: string;
   setup: string[];
   manifests: string[];
+  managers: PackageManager[];
   /** The Owner's untracked files that the contract's `copy` names. */
   copied: string[];
   /** The same for two trees that can share their setup. */
@@ -25,7 +28,7 @@ export async function planCheckout(
   { repository, contract, shell }: Workbench,
   commit: string,
 ): Promise<Recipe> {
-  const [tree, { commands, manifests }, copied] = await Promise.all([
+  const [tree, { commands, manifests, managers = [] }, copied] = await Promise.all([
     treeOf(repository, commit),
     detectSetup(repository, commit, contract),
     filesToCopy(repository.root, contract.copy),
@@ -41,10 +44,12 @@ export async function planCheckout(
     manifests,
     manifestIds,
     shell.sandboxed,
+    // What was not fetched must still be on the machine.
+    ...managers.map(({ name }) => [name, which.sync(name, { nothrow: true })]),
     copiedHashes,
     [...contract.env, "VIRTUAL_ENV"].map((name) => [name, process.env[name]]),
   ]);
-  return { commit, tree, setup: commands, manifests, copied, setupKey };
+  return { commit, tree, setup: commands, manifests, managers, copied, setupKey };
 }
 
 /** Piece by piece, since a file to copy may be a database. */

@@ -1,13 +1,15 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
+import { thisMachine } from "../../contract/detect.ts";
+import { quote } from "../../contract/ecosystems/ecosystem.ts";
 import { digest } from "../../platform/digest.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import { isLeased, withLease } from "../../platform/lease.ts";
 import { decodeUtf8 } from "../../platform/text.ts";
 import { installScripts } from "../change/manifests.ts";
-import type { Workbench } from "../workbench.ts";
+import { managersFolder, type Workbench } from "../workbench.ts";
 import type { Installed } from "./mirror.ts";
 import type { Recipe } from "./recipe.ts";
 import { readCached, remove, writeCached } from "./slot.ts";
@@ -17,43 +19,76 @@ const entrySchema = z.object({
   id: z.string(),
   origin: z.string(),
   paths: z.array(z.string()),
+  /** It holds only dependencies. These lines make the rest from a tree's sources. */
+  rebuild: z.object({ lines: z.array(z.string()), makesFiles: z.boolean() }).optional(),
+  /** It holds what those lines made, over the dependencies of this id. */
+  over: z.string().optional(),
 });
+type Entry = z.infer<typeof entrySchema>;
 const keptEntries = 6;
 
 /** A pristine copy of what setup made. `id` differs each time that setup runs. */
-export type StoredSetup = Installed & { id: string };
+export type StoredSetup = Installed & Entry;
 
 export interface SetupCache {
-  find(): StoredSetup | null;
+  /** All that setup makes for the recipe's tree, in layers. */
+  find(): StoredSetup[] | null;
+  findDependencies(): StoredSetup | null;
   /** Moves `paths` out of the checkout. What was made from the project's sources serves this tree only. */
-  store(checkout: string, paths: string[], fromSources: boolean): StoredSetup;
+  store(checkout: string, paths: string[]): StoredSetup[];
+  storeBuilt(checkout: string, paths: string[], dependencies: StoredSetup): StoredSetup;
 }
 
 /** Holds the recipe's part of the cache, so that two checkouts never run the same setup at once. */
 export function withSetupCache<T>(
   { repository, signal }: Workbench,
-  { setupKey, tree }: Recipe,
+  recipe: Recipe,
   work: (cache: SetupCache) => Promise<T>,
 ): Promise<T> {
+  const { setupKey, tree } = recipe;
   const home = join(repository.cacheDir, "setups");
   const shared = join(home, setupKey);
   const ofTree = join(home, `${setupKey}-${digest(tree, 12)}`);
+  function write(
+    folder: string,
+    checkout: string,
+    fields: Pick<Entry, "paths" | "rebuild" | "over">,
+  ): StoredSetup {
+    const from = join(folder, "files");
+    prune(home, setupKey);
+    removeEntry(folder);
+    for (const path of fields.paths) {
+      mkdirSync(dirname(join(from, path)), { recursive: true });
+      renameSync(join(checkout, path), join(from, path));
+    }
+    // Written last: an entry without it is half done, and is never used.
+    const entry: Entry = { version: 1, id: crypto.randomUUID(), origin: checkout, ...fields };
+    writeCached(join(folder, "entry.json"), entry);
+    return { ...entry, from };
+  }
   const cache: SetupCache = {
-    find: () => readEntry(shared) ?? readEntry(ofTree),
-    store(checkout, paths, fromSources) {
-      const folder = fromSources ? ofTree : shared;
-      const from = join(folder, "files");
-      prune(home, setupKey);
-      removeEntry(folder);
-      for (const path of paths) {
-        mkdirSync(dirname(join(from, path)), { recursive: true });
-        renameSync(join(checkout, path), join(from, path));
-      }
-      // Written last: an entry without it is half done, and is never used.
-      const entry = { version: 1, id: crypto.randomUUID(), origin: checkout, paths };
-      writeCached(join(folder, "entry.json"), entry);
-      return { ...entry, from };
+    find() {
+      const common = readEntry(shared);
+      if (common && !common.rebuild) return [common];
+      const own = readEntry(ofTree);
+      if (!own?.over) return own && [own];
+      return own.over === common?.id ? [common, own] : null;
     },
+    findDependencies: () => readEntry(shared),
+    store(checkout, paths) {
+      const manifests = [...new Set([...recipe.manifests, "package.json"])];
+      const packages = manifests.filter((path) => basename(path) === "package.json");
+      const scripts = packages.flatMap((path) => ownScripts(checkout, path));
+      const copies = copiesSources(checkout, packages, paths);
+      if (!copies && scripts.length === 0) return [write(shared, checkout, { paths })];
+      const lines = copies || readEntry(shared) ? null : scriptLines(recipe.setup, scripts);
+      if (!lines) return [write(ofTree, checkout, { paths })];
+      const built = paths.filter((path) => !isDependency(path));
+      const rebuild = { lines, makesFiles: built.length > 0 };
+      const dependencies = write(shared, checkout, { paths: paths.filter(isDependency), rebuild });
+      return [dependencies, cache.storeBuilt(checkout, built, dependencies)];
+    },
+    storeBuilt: (checkout, paths, { id }) => write(ofTree, checkout, { paths, over: id }),
   };
   return withLease(`${shared}.lease`, () => work(cache), signal);
 }
@@ -85,29 +120,54 @@ const packageSchema = z.object({ scripts: table, dependencies: table, devDepende
 const installRecordSchema = z.object({ dir_info: z.object({ editable: z.boolean().optional() }) });
 
 const readsNoSources =
-  /^(npx )?(husky( install)?|simple-git-hooks|lefthook install|only-allow \w+)( \|\| true)?$/;
+  /^(npx )?(husky( install)?|simple-git-hooks|lefthook install|only-allow \w+|patch-package)( \|\| true)?$|^not-in-publish \|\| [\w -]+$/;
 const compiledModule = /\.(so|pyd|dylib|node)$/;
+const plainInstall = /^(npm|pnpm|yarn|bun) (ci|install)( --(?!ignore-scripts)[\w-]+)*$/;
+const installed =
+  /(^|\/)(node_modules|\.yarn(\/.+)?|\.pnp\.[\w.]+|package-lock\.json|pnpm-lock\.yaml|(yarn|bun)\.lock)$/;
+const isDependency = (path: string) => path === managersFolder || installed.test(path);
 
-/** Whether setup built or copied the project's own code, so that its outputs would be stale for another tree. */
-export function madeFromSources(checkout: string, manifests: string[], outputs: string[]): boolean {
-  const packages = new Set([
-    "package.json",
-    ...manifests.filter((path) => basename(path) === "package.json"),
-  ]);
+/** Whether setup copied or compiled the project's own code, so that only another install renews it. */
+function copiesSources(checkout: string, packages: string[], outputs: string[]): boolean {
+  const ranges = packages.flatMap((path) => {
+    const found = packageSchema.safeParse(readJson(join(checkout, path))).data;
+    return Object.values({ ...found?.dependencies, ...found?.devDependencies });
+  });
   return (
-    [...packages].some((path) => installsOwnCode(join(checkout, path))) ||
+    ranges.some((range) => range.startsWith("file:")) ||
     outputs.some((path) => compiledModule.test(path) || holdsCopyOfFolder(join(checkout, path)))
   );
 }
 
-function installsOwnCode(manifest: string): boolean {
-  const found = packageSchema.safeParse(readJson(manifest)).data;
-  if (!found) return false;
-  const { scripts, dependencies, devDependencies } = found;
-  return (
-    installScripts.some((hook) => scripts[hook] && !readsNoSources.test(scripts[hook])) ||
-    Object.values({ ...dependencies, ...devDependencies }).some((range) => range.startsWith("file:"))
-  );
+interface OwnScript {
+  folder: string;
+  name: string;
+}
+
+/** The package's install scripts that may read its sources, in the order in which they run. */
+function ownScripts(checkout: string, manifest: string): OwnScript[] {
+  const scripts = packageSchema.safeParse(readJson(join(checkout, manifest))).data?.scripts ?? {};
+  return installScripts
+    .filter((name) => scripts[name] && !readsNoSources.test(scripts[name]))
+    .map((name) => ({ folder: dirname(manifest), name }));
+}
+
+/** What runs `scripts` again, the workspaces' before the root's. Null unless setup is one plain install. */
+function scriptLines(setup: string[], scripts: OwnScript[]): string[] | null {
+  const manager = setup.length === 1 && plainInstall.exec(setup[0] ?? "")?.[1];
+  if (!manager) return null;
+  // `run` brings a script's `pre` and `post` along.
+  const comesAlong = ({ folder, name }: OwnScript) =>
+    scripts.some((main) => main.folder === folder && [`pre${main.name}`, `post${main.name}`].includes(name));
+  const isRun = ({ folder, name }: OwnScript) =>
+    name !== "prepublish" || (folder === "." && (manager === "npm" || manager === "yarn"));
+  return scripts
+    .filter((script) => isRun(script) && !comesAlong(script))
+    .sort((a, b) => Number(a.folder === ".") - Number(b.folder === "."))
+    .map(({ folder, name }) => {
+      const enter = folder === "." ? "" : `cd ${quote(`./${folder}`, thisMachine())} && `;
+      return `${enter}${manager} run ${name}`;
+    });
 }
 
 /** Whether a virtualenv has a package that was installed from a folder, and not as editable. */

@@ -179,6 +179,7 @@ function obstacleOf({ check, base, candidate }: Comparison): Obstacle | null {
       return inconclusive(`${command} could not reach the network; try again when the registry answers.`);
     case "no_browser":
     case "port_taken":
+    case "wrong_node":
       return inconclusive(clip(lastLine(output), 400));
     case "outside_code":
       return inconclusive(
@@ -216,6 +217,7 @@ const remedies: Partial<Record<Trouble, string>> = {
   disk_full: "free some disk space",
   network: "wait until the registry answers",
   no_browser: "install a browser",
+  wrong_node: "use a Node that its package manager runs on",
   port_taken: "free the app's port",
 };
 

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import ava from "./hooks/node/ava.cjs?raw";
 import canary from "./hooks/node/canary.cjs?raw";
 import events from "./hooks/node/events.cjs?raw";
 import jest from "./hooks/node/jest.cjs?raw";
@@ -18,6 +19,7 @@ import scope from "./hooks/scope.cjs?raw";
 import { type Runner, withEntry, writeHooks } from "./runner.ts";
 
 const files = {
+  "ava.cjs": ava,
   "canary.cjs": canary,
   "events.cjs": events,
   "jest-file.cjs": jestFile,

@@ -5,6 +5,8 @@ import type { Check } from "../../contract/contract.ts";
 import { watchDeclaredReport } from "../reports/declared.ts";
 import { readEvents } from "../reports/events.ts";
 import { assembleReport, type Report, type Scope } from "../reports/report.ts";
+import bunCommand from "./hooks/relay/bun.cjs?raw";
+import bunShim from "./hooks/relay/bun-shim.sh?raw";
 import cargoCommand from "./hooks/relay/cargo.cjs?raw";
 import cargoExec from "./hooks/relay/cargo-runner.sh?raw";
 import goCommand from "./hooks/relay/go.cjs?raw";
@@ -30,8 +32,24 @@ const cargoRunner = relayRunner({
   read: async (recording, output) => (await import("./cargo-results.ts")).readCargo(recording, output),
 });
 
+const bunRunner = relayRunner({
+  program: "bun",
+  runner: "bun test",
+  files: { "command.cjs": bunCommand },
+  shim: bunShim,
+  read: async (recording) => (await import("./bun-results.ts")).readBun(recording),
+});
+
 /** All are armed for every check, since nobody knows what is behind `npm test` or `make test`. */
-const runners: Runner[] = [nodeRunner, pythonRunner, goRunner, cargoRunner, mavenRunner, gradleRunner];
+const runners: Runner[] = [
+  nodeRunner,
+  bunRunner,
+  pythonRunner,
+  goRunner,
+  cargoRunner,
+  mavenRunner,
+  gradleRunner,
+];
 
 /** A result that a task runner replays from its cache was not run here, and neither was one from its daemon. */
 const withoutReplays: Environment = {
@@ -50,6 +68,7 @@ const summaries: Record<string, RegExp> = {
   jest: /\bTest Suites: .*\d+ total/,
   mocha: / \d+ passing \(\d+m?s\)/,
   tape: /# pass {2}\d+$/m,
+  "bun test": /\bRan [1-9]\d* tests? across \d+ files?\./,
   pytest: /\b\d+ (passed|failed|skipped|errors?)(, \d+ \w+)* in \d+\.\d+s/,
   unittest: /\bRan [1-9]\d* tests? in \d+\.\d+s/,
   "go test": /\b(ok {2}|FAIL)\t\S+\t(\d+\.\d+s|\(cached\))/,

@@ -6,7 +6,7 @@ import { parseJson } from "../../platform/jsonl.ts";
 import type { Reading } from "../reports/report.ts";
 import { sizeProblem } from "../reports/report.ts";
 import relay from "./hooks/relay/relay.cjs?raw";
-import shim from "./hooks/relay/shim.sh?raw";
+import usualShim from "./hooks/relay/shim.sh?raw";
 import scope from "./hooks/scope.cjs?raw";
 import { type Runner, type Site, shimScript, writeHooks } from "./runner.ts";
 
@@ -25,11 +25,13 @@ interface Relay {
   runner: string;
   /** `command.cjs` gets the program's arguments. */
   files: Record<string, string> & { "command.cjs": string };
+  /** In place of the usual shim, which leaves PATH for good. */
+  shim?: string;
   read(recording: Recording, output: string): Promise<Omit<Reading, "runner">>;
 }
 
 /** For a toolchain that loads no hooks: a shim first on PATH hands its test command to a script of ours. */
-export function relayRunner({ program, runner, files, read }: Relay): Runner {
+export function relayRunner({ program, runner, files, shim = usualShim, read }: Relay): Runner {
   const folderIn = (site: Site) => join(site.hooks, program);
   return {
     arm(site, env) {

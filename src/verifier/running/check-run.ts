@@ -36,7 +36,16 @@ export const checkRunSchema = z.object({
   command: z.string(),
   exitCode: z.number().nullable(),
   trouble: z
-    .enum(["timed_out", "tool_missing", "network", "disk_full", "outside_code", "no_browser", "port_taken"])
+    .enum([
+      "timed_out",
+      "tool_missing",
+      "network",
+      "disk_full",
+      "outside_code",
+      "no_browser",
+      "port_taken",
+      "wrong_node",
+    ])
     .nullable(),
   /** The tree has no folder at the check's `cwd`, so its command could not start. */
   lacksFolder: z.boolean().optional(),

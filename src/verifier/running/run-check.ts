@@ -1,9 +1,10 @@
-import { mkdirSync, mkdtempSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Check } from "../../contract/contract.ts";
+import { testsAlone } from "../../contract/ecosystems/node.ts";
 import { parseJson } from "../../platform/jsonl.ts";
-import { lastLine } from "../../platform/text.ts";
+import { decodeUtf8, lastLine } from "../../platform/text.ts";
 import { removeTree, type Slot } from "../checkout/slot.ts";
 import type { Report, Scope } from "../reports/report.ts";
 import { observe } from "../runners/observe.ts";
@@ -34,12 +35,14 @@ export async function runCheck(
   }
   if (roots.length > 0) env.PYTHONPATH = searchPath([...roots, env.PYTHONPATH]);
 
+  const line = withoutOtherWork(check, checkout, env);
+
   await removeTree(slot.scratchDir);
   mkdirSync(slot.scratchDir);
   const scratch = mkdtempSync(join(slot.scratchDir, "run-"));
   const observation = observed ? await observe({ check, checkout, scratch, env, scope }) : null;
   const result = await shell.run({
-    line: check.run,
+    line,
     cwd: join(checkout, check.cwd),
     env: observation?.env ?? env,
     timeoutMs: check.timeoutMs,
@@ -57,7 +60,33 @@ export async function runCheck(
     reported &&
     trouble === null &&
     report.tests.every(({ status }) => status !== "failed");
-  return { ...facts, exitCode: partPassed ? 0 : result.exitCode, trouble, report, output: result.output };
+  return {
+    ...facts,
+    exitCode: partPassed ? 0 : result.exitCode,
+    trouble,
+    report,
+    output: result.output,
+    ...(line !== check.run && { details: `Of \`${check.run}\`, only this ran: ${line}` }),
+  };
+}
+
+/**
+ * The line to run. A detected test script's lint and type steps are checks of their own, and an audit says nothing
+ * of the change, so none of them may stop or fail the tests. Adds to `env` what the package manager would have.
+ */
+function withoutOtherWork(check: Check, checkout: string, env: Record<string, string>): string {
+  const folder = join(checkout, check.cwd);
+  const manifest = join(folder, "package.json");
+  // Under Plug'n'Play, only Yarn finds the programs.
+  if (check.origin !== "detected" || check.kind !== "test" || existsSync(join(checkout, ".pnp.cjs")))
+    return check.run;
+  // The commit may have a link there, to a file that no check may read.
+  if (!existsSync(manifest) || !lstatSync(manifest).isFile()) return check.run;
+  const alone = testsAlone(check.run, decodeUtf8(readFileSync(manifest)));
+  if (!alone) return check.run;
+  const programs = [folder, checkout].map((home) => join(home, "node_modules", ".bin"));
+  Object.assign(env, alone.variables, { PATH: searchPath([...programs, env.PATH]) });
+  return alone.line;
 }
 
 /** Whether a failure points at Assay's reporter. Any other is not run twice: that would be a second roll of the dice. */

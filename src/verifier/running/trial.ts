@@ -6,9 +6,10 @@ import { digest } from "../../platform/digest.ts";
 import { withLease } from "../../platform/lease.ts";
 import { maskAll } from "../../platform/masking.ts";
 import { makeFolder, type Repository } from "../../platform/repository.ts";
-import { openCheckout, runSteps, type StepFailure, type WarmCheckout } from "../checkout/prepare.ts";
+import { openCheckout, type WarmCheckout } from "../checkout/prepare.ts";
 import { planCheckout, type Recipe } from "../checkout/recipe.ts";
 import { readCached, remove, type Slot, writeCached } from "../checkout/slot.ts";
+import { runSteps, type StepFailure } from "../checkout/steps.ts";
 import type { Workbench } from "../workbench.ts";
 import {
   type Attempt,
@@ -145,16 +146,18 @@ function attempter(bench: Workbench, checkout: WarmCheckout): Attempter {
 
 function stoppedBy(failure: StepFailure, slot: Slot): Attempt {
   const { stage, command, exitCode, output } = failure;
-  const trouble = troubleOf(failure, {
-    reported: false,
-    installs: stage === "setup",
-    folder: slot.privateDir,
-  });
+  const trouble =
+    failure.trouble ??
+    troubleOf(failure, {
+      reported: false,
+      installs: stage === "setup",
+      folder: slot.privateDir,
+    });
   return { stage, command, exitCode, trouble, report: { state: "none" }, unobserved: false, output };
 }
 
 /** Raise it when a stored run would now be read differently. */
-const formatVersion = 6;
+const formatVersion = 7;
 const outputTailLength = 4000;
 
 /** Covers what can change a run, and leaves out what only changes how it is judged. */

@@ -38,16 +38,16 @@ test("setup that was cut off halfway is never used", async () => {
   expect((await project.verify({})).outcome).toBe("pass");
 });
 
-test("what a prepare script builds is never stale", async () => {
-  const files = {
-    "package.json": JSON.stringify({ scripts: { prepare: "cp source built" } }),
-    source: "old",
-  };
-  const project = await scenario(files, {
-    check: { run: "grep -q new built" },
-    setup: ["npm install --offline --no-audit"],
-  });
-  expect((await project.verify({ source: "new" })).outcome).toBe("pass");
+test.each([
+  ["beside the dependencies is redone without an install", "built", 1],
+  ["among the dependencies takes a new install", "node_modules/built", 2],
+])("what a prepare script builds %s", async (_, built, installs) => {
+  const setup = "npm install --offline --no-audit";
+  const scripts = { prepare: `mkdir -p node_modules && cp source ${built}` };
+  const files = { "package.json": JSON.stringify({ scripts }), source: "old" };
+  const project = await scenario(files, { check: { run: `grep -q new ${built}` }, setup: [setup] });
+  expect(await project.verify({ source: "new" })).toMatchObject({ outcome: "pass", proven: true });
+  expect(project.timesRun(setup)).toBe(installs);
 });
 
 test("a worktree's links, launchers and editable installs point at the worktree", async () => {

@@ -22,4 +22,6 @@ if (env.ASSAY_EVENTS) {
   require("./jest.cjs");
   require("./mocha.cjs");
   require("./tape.cjs");
+  if (/[\\/](\.bin[\\/]ava|ava[\\/](entrypoints[\\/])?cli\.m?js)$/.test(process.argv[1] ?? ""))
+    require("./ava.cjs");
 }
