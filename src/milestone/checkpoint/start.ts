@@ -19,7 +19,7 @@ import type { Tree, TreeFile } from "./tree.ts";
 
 /** A task's worktree gets its setup from the whole repository, so what only setup reads need not be an input. */
 const setupOnly = [
-  "{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock,.npmrc,.gitignore,.gitattributes,.gitmodules}",
+  "{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock,bun.lock,.npmrc,.gitignore,.gitattributes,.gitmodules}",
   "{uv.lock,poetry.lock,requirements*.txt,Cargo.lock,go.sum}",
 ];
 

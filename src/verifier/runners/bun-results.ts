@@ -15,13 +15,18 @@ export async function readBun(recording: Recording): Promise<Omit<Reading, "runn
   const report = xml ? await readJunit([xml]) : { tests: [], problem: undefined };
   const tests = report.tests.map((test): RawTest => {
     const path = namesOf(test);
+    if (path.join() === "(unhandled error)") return { ...test, path: [], loadFailure: true };
     return { ...test, path, message: errors.get(`${test.file}\n${path.join(" > ")}`) ?? test.message };
   });
+  // Older versions leave these out of the report.
+  const unreported = brokenFiles.filter(
+    ({ file }) => !tests.some((test) => test.loadFailure && test.file === file),
+  );
   const ranToItsEnd = lines.some((line) =>
     /^Ran \d+ tests? across|^(error: )?(No|0) test.* (found|matching)/.test(line),
   );
   return {
-    tests: [...tests, ...brokenFiles].map((test) => ({
+    tests: [...tests, ...unreported].map((test) => ({
       ...test,
       file: test.file && resolve(cwd, test.file),
     })),

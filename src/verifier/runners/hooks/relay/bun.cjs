@@ -1,6 +1,6 @@
 // Runs `bun test` with a JUnit report, and keeps what it prints about files that fail outside any test.
 const { execFileSync } = require("node:child_process");
-const { existsSync } = require("node:fs");
+const { existsSync, readFileSync } = require("node:fs");
 const { join, relative, sep } = require("node:path");
 const { stripVTControlCharacters } = require("node:util");
 const { env, run, startRecord } = require("./relay.cjs");
@@ -15,9 +15,12 @@ function writesJunit() {
   return version.localeCompare("1.2", "en", { numeric: true }) >= 0;
 }
 
+const narrowsSuite = () =>
+  existsSync("bunfig.toml") && /^\s*(root|pathIgnorePatterns)\s*=/m.test(readFileSync("bunfig.toml", "utf8"));
+
 /** Bun adds filters up, so a command that has its own runs as it is. */
 function selection() {
-  if (options.some((option) => !option.startsWith("-")) || options.includes("--coverage")) return [];
+  if (options.some((option) => !option.startsWith("-")) || narrowsSuite()) return [];
   const files = (takeFiles() ?? []).filter((file) => testFile.test(file) && existsSync(file));
   const paths = files.map((file) => relative(".", file)).filter((path) => !path.startsWith(`..${sep}`));
   return paths.map((path) => `./${path}`);
