@@ -174,6 +174,7 @@ test("workspaces are installed once, and their manifests count", async () => {
   ).toEqual({
     checks: ["test: yarn test"],
     commands: ["yarn install --frozen-lockfile"],
+    managers: [{ name: "yarn", version: "1", pinned: false }],
     manifests: [".npmrc", "package.json", "packages/a/package.json", "yarn.lock"],
   });
 });
