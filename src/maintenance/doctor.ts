@@ -246,13 +246,14 @@ async function testChecks(repository: Repository, { base, contract }: Start): Pr
     const cause = "None is declared or detected, so nothing could be proven.";
     return [note("checks", cause, ["Name one ", nextStep("name_check"), "."])];
   }
-  const { commands } = await detectSetup(repository, base, contract);
+  const { commands, managers = [] } = await detectSetup(repository, base, contract);
   const hasSetup = commands.length + contract.build.length > 0;
   const diagnose = async (check: Check): Promise<Diagnosis> => {
     const name = `check ${check.id}`;
     const program = programOf(check.run);
     const env = projectEnvironment(contract, repository.root, check.cwd);
-    if (!program || (await isInstalled(program, repository.root, env))) {
+    const isFetched = managers.some((manager) => manager.name === program);
+    if (!program || isFetched || (await isInstalled(program, repository.root, env))) {
       return ok(name, `${check.run} (${check.origin}, not run)`);
     }
     const cause = `\`${check.run}\` needs ${program}, which is not on PATH.`;
