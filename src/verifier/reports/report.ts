@@ -1,5 +1,6 @@
 import { createReadStream, statSync } from "node:fs";
 import { isAbsolute, posix, relative } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { clip } from "../../platform/text.ts";
 
@@ -105,7 +106,8 @@ export function assembleReport(readings: Reading[], place: Place): Report {
 function identify(tests: RawTest[], place: Place): TestResult[] {
   const uniqueId = numbering();
   const files = new Map<string, string | undefined>();
-  const portable = (text: string) => place.roots.reduce((rest, root) => rest.replaceAll(root, "."), text);
+  const portable = (text: string) =>
+    place.roots.reduce((rest, root) => rest.replaceAll(root, "."), stripVTControlCharacters(text));
   return tests.map((raw) => {
     const { path, status, file: written, scope, line, message, loadFailure, blocks, faults } = raw;
     if (written && !files.has(written)) files.set(written, inCheckout(written, place));

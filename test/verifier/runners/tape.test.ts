@@ -62,3 +62,8 @@ test("the canary finds a patched method of tape", async () => {
     disarmed: ["tape.equal"],
   });
 });
+
+test("colours are taken out of a test's name and message", async () => {
+  const body = `test("\\x1b[1ma\\x1b[22m", (t) => { t.fail("\\x1b[31mred\\x1b[39m"); t.end(); });`;
+  expect((await npmTest("tape test/a.js", suite(body))).tests).toMatchObject([{ name: "a", message: "red" }]);
+});
