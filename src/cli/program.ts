@@ -101,6 +101,7 @@ function addWorkCommands(program: Command, act: Act): void {
     .action(act(apply));
   addVerifyFlags(program.command("verify").description("check anyone's work; needs no model"))
     .option("--markdown", "print the receipt as Markdown, unless --json is given")
+    .option("--details", "print the receipt in full, with logs, diffs, tests and gaps")
     .action(act(verify));
   addLimitFlags(program.command("plan [text...]").description("have the Planner draft a plan for an idea"))
     .option("--review <file>", "check anyone's plan instead of drafting one; needs no model")

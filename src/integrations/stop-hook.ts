@@ -89,7 +89,7 @@ function replyTo({ sendBack }: Agent, verdict: Verdict, earlierReturns: number):
     };
   }
   const lines = receipt(verdict);
-  const shown = plainText(verdict.outcome === "pass" ? lines.slice(0, 2) : lines);
+  const shown = plainText(verdict.outcome === "pass" && !verdict.rewrites?.count ? lines.slice(0, 2) : lines);
   const lead =
     verdict.outcome === "fail"
       ? `Assay sent the agent back ${maxReturns} times, and now lets it stop.\n`

@@ -15,7 +15,7 @@ import type { ContractFlags, VerifyRequest } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { gapFields, gapsOf, noteGap } from "../protocol/gaps.ts";
 import { textOf } from "../protocol/next-steps.ts";
-import { plainText, receipt } from "../protocol/receipt.ts";
+import { fullReceipt, plainText, receipt } from "../protocol/receipt.ts";
 import type { Evaluation, Outcome, Verdict } from "../protocol/verdict.ts";
 import type { ToolAnswer, ToolInput } from "../protocol/verify-tool.ts";
 import { mendHonestly } from "../verifier/feedback.ts";
@@ -170,17 +170,18 @@ const receiptChars = 16_000;
 const nextSteps: Record<Outcome, string> = {
   pass: "Report this verdict with its gaps, and claim no more than it shows.",
   fail: `${mendHonestly} Then verify again.`,
-  review:
-    "Only the Owner can accept a finding. Remove its cause and verify again, or tell the Owner about it.",
+  review: "Only the user can accept a finding. Remove its cause and verify again, or tell the user about it.",
   inconclusive:
-    "Nothing is shown either way. Remove the obstacle and verify again, or tell the Owner about it.",
+    "Nothing is shown either way. Remove the obstacle and verify again, or tell the user about it.",
 };
 
 /** What another agent is told of a verdict. */
 function answerFor(judged: Verdict & { evaluation: Evaluation | null }, contract: Contract): ToolAnswer {
   const { evaluation, outcome } = judged;
   const verdict = withoutHidden(judged, contract);
-  const lines = receipt({ ...verdict, evaluation }, { forOwner: false });
+  // An agent has to mend every failure, and has no flag to ask for more with.
+  const form = outcome === "fail" ? fullReceipt : receipt;
+  const lines = form({ ...verdict, evaluation }, { forOwner: false });
   const { typedGaps: _, ...told } = verdict;
   const nextStep = nextSteps[outcome];
   return {

@@ -9,7 +9,7 @@ export function gapText(gap: Gap, host?: StepWords): string {
     case "base-unfinished":
       return `Check ${gap.check} did not run to its end on the base, so the comparison is incomplete.`;
     case "own-witnesses":
-      return `Check ${gap.check} has witnesses that came with the change: its author chose what they test.`;
+      return `Check ${gap.check} has tests that came with the change: its author chose what they test.`;
     case "forgiven":
       return `Check ${gap.check} still fails ${gap.tests}, forgiven because the base did too.`;
     case "unloaded":
@@ -22,7 +22,7 @@ export function gapText(gap: Gap, host?: StepWords): string {
       return `Check ${gap.check} (\`${gap.command}\`) was not run: --check or --preserves took its place.`;
     case "late-checks": {
       const commands = gap.commands.map((command) => `\`${command}\``);
-      return `The base has no checks, so these were detected on the candidate: ${commands.join(", ")}.`;
+      return `The base has no checks, so these were detected on the change: ${commands.join(", ")}.`;
     }
     case "no-witness":
       return `${gap.criterion} has no witness of its own in checks that pass: nothing shows that it failed before and holds now.`;

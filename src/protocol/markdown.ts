@@ -42,6 +42,7 @@ function section(lines: MarkdownLine[], limitChars: number, whereElse: string): 
   const root: Root = { type: "root", children: [] };
   let roomChars = limitChars;
   for (const [index, line] of lines.entries()) {
+    if (line.text === "" && !line.links?.length) continue;
     const { depth = 0 } = line;
     const node = line.block ? codeBlock(line) : index === 0 ? heading(line.text) : paragraph(line);
     roomChars -= writtenChars(node, depth);

@@ -1,7 +1,7 @@
+import { code } from "./columns.ts";
 import type { Driving, RunChoices } from "./events.ts";
 import { nextStep, type Wording } from "./next-steps.ts";
 import type { CheckpointFinding } from "./planning.ts";
-import { code } from "./receipt.ts";
 import type { CommandName, Question, RunState, RunStatus, RunView, StopReason } from "./run.ts";
 import type { CheckResult, Verdict } from "./verdict.ts";
 

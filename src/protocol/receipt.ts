@@ -1,17 +1,10 @@
+import { type Cause, causesOf, sideBySide } from "./causes.ts";
+import { code, fitted, wrapped } from "./columns.ts";
 import { gapsOf, gapText } from "./gaps.ts";
 import { nextStep, type StepWords, textOf } from "./next-steps.ts";
 import { grouped } from "./numbers.ts";
 import type { CriterionView } from "./run.ts";
-import type {
-  CheckResult,
-  Evaluation,
-  Finding,
-  Outcome,
-  ScreenshotPair,
-  TestFailure,
-  Verdict,
-  Witness,
-} from "./verdict.ts";
+import type { CheckResult, Evaluation, Gap, Outcome, TestFailure, Verdict, Witness } from "./verdict.ts";
 
 export type Tone = "good" | "bad" | "attention" | "muted" | "strong";
 
@@ -27,9 +20,25 @@ export interface Line {
 
 type Criterion = Pick<CriterionView, "id" | "text" | "state">;
 
-const witnessesShown = 5;
-const screenshotsShown = 4;
-const outputRowsShown = 15;
+type Judged = Verdict & { evaluation?: Evaluation | null };
+
+interface Reader {
+  /** False for a reader who can neither accept a finding nor pass a flag. */
+  forOwner?: boolean;
+  host?: StepWords;
+}
+
+/** How much each part of a receipt may say. */
+interface Room extends Reader {
+  /** The length of a list that bears on the outcome. Other lists get half. */
+  shown: number;
+  /** Whole outputs and diffs are wanted. */
+  quotes?: boolean;
+}
+
+const screenRows = 25;
+const screenColumns = 100;
+const all = Number.POSITIVE_INFINITY;
 
 const outcomeTones: Record<Outcome | "skipped", Tone> = {
   pass: "good",
@@ -56,32 +65,63 @@ export const failureWords: Record<TestFailure["change"], string> = {
   not_run: "did not run",
 };
 
-const witnessNotes: Record<Witness["origin"], string> = {
+const originNotes: Record<Witness["origin"], string> = {
   base: "",
-  owner: " (the Owner's test)",
+  owner: " (your hidden test)",
   change: " (it came with the change)",
 };
 
-/** A whole verdict: the outcome and why, the evidence, what is left to decide, and what stays unknown. */
-export function receipt(
-  verdict: Verdict & { evaluation?: Evaluation | null },
-  { forOwner = true, host }: { forOwner?: boolean; host?: StepWords } = {},
-): Line[] {
-  const { outcome, proven, base, commit, witnesses, evaluation } = verdict;
-  const result = outcome === "pass" ? `pass, ${proven ? "proven" : "not proven"}` : outcome;
-  const summaryNamesAll = outcome === "pass" && witnesses.length === 1;
-  return [
-    { text: `Verdict: ${result} (${base.slice(0, 7)}..${commit.slice(0, 7)})`, tone: outcomeTones[outcome] },
-    { text: summaryOf(verdict), tone: "strong" },
-    ...verdict.criteria.map(criterionLine),
-    ...resultLines(verdict.checks, summaryNamesAll ? [] : witnesses),
-    ...(evaluation ? [{ text: `Evaluator: ${evaluation.verdict}. ${evaluation.reason}`, depth: 1 }] : []),
-    ...verdict.findings.flatMap((finding) => [
-      findingLine(finding),
-      ...decisionLines(finding, forOwner, host),
-    ]),
-    ...gapLines(verdict, host),
+/** A verdict on one screen. Its lists get shorter until it fits, so a new part needs only to heed its `Room`. */
+export function receipt(verdict: Judged, reader: Reader = {}): Line[] {
+  let lines: Line[] = [];
+  for (const shown of [8, 6, 4, 3, 2, 1]) {
+    lines = layout(verdict, { forOwner: true, ...reader, shown }).map(inColumns);
+    if (rowsOf(lines) <= screenRows) break;
+  }
+  return lines;
+}
+
+/** All that a verdict holds. */
+export function fullReceipt(verdict: Judged, reader: Reader = {}): Line[] {
+  return layout(verdict, { forOwner: true, ...reader, shown: all, quotes: true });
+}
+
+/** The outcome and what stands in the way, what to do about it, and then what else is known and unknown. */
+function layout(verdict: Judged, room: Room): Line[] {
+  const causes = causesOf(verdict, Math.min(few(room), room.quotes ? 10 : 2));
+  const open = causes.filter(({ severity }) => severity === "review");
+  const paragraphs: Line[][] = [
+    [...headline(verdict), ...obstacleLines(verdict, room)],
+    reviewLines(verdict, open, room),
+    stepLines(verdict, open.slice(0, room.shown), room),
+    [
+      ...criteriaLines(verdict, room),
+      ...passedLines(verdict, room),
+      ...noteLines(verdict, causes, room),
+      ...gapLines(verdict, room),
+      ...moreLines(verdict, room),
+    ],
   ];
+  return paragraphs
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index > 0 ? [{ text: "" }, ...lines] : lines));
+}
+
+/** What the checks showed, and what they could not, to go under a heading of the caller's. */
+export function evidenceLines(verdict: Verdict): Line[] {
+  const room = { shown: all };
+  const causes = causesOf(verdict);
+  const open = causes.filter(({ severity }) => severity === "review");
+  const rest = [
+    ...reviewLines(verdict, open, room),
+    ...noteLines(verdict, causes, room),
+    ...gapLines(verdict, room),
+  ];
+  return [...resultLines(verdict.checks, verdict.witnesses), ...indented(rest)];
+}
+
+export function resultLines(checks: CheckResult[], witnesses: Witness[]): Line[] {
+  return indented([...checkLines(checks, { shown: 15 }), ...fixedLines(witnesses, 5)]);
 }
 
 /** Lines for a reader that shows no colours. */
@@ -98,110 +138,305 @@ export function criterionLine({ id, state, text }: Criterion): Line {
   };
 }
 
-/** What the checks showed, and what they could not. */
-export function evidenceLines(verdict: Verdict): Line[] {
+function few({ shown }: Room): number {
+  return Math.ceil(shown / 2);
+}
+
+function indented(lines: Line[]): Line[] {
+  return lines.map((line) => ({ ...line, depth: (line.depth ?? 0) + 1 }));
+}
+
+/** The lines of the first few items, and a count of the rest. */
+function firstOf<T>(
+  items: T[],
+  shown: number,
+  linesOf: (item: T) => Line[],
+  noun: string,
+  count = items.length,
+) {
+  const listed = items.slice(0, shown);
+  const others = count - listed.length;
+  const text = `and ${counted(others, `more ${noun}`)}`;
+  return [...listed.flatMap(linesOf), ...(others > 0 ? [{ text, tone: "muted" as const }] : [])];
+}
+
+function inColumns(line: Line): Line {
+  const columns = screenColumns - 2 * (line.depth ?? 0);
+  if (!line.block) return { ...line, text: wrapped(line.text, columns) };
+  const rows = line.text.split("\n").map((row) => fitted(row.replaceAll("\t", "  "), columns));
+  return { ...line, text: rows.join("\n") };
+}
+
+function rowsOf(lines: Line[]): number {
+  const rows = plainText(lines).split("\n");
+  return rows.reduce((sum, row) => sum + Math.max(Math.ceil(row.length / screenColumns), 1), 0);
+}
+
+/** A sentence that may quote any amount from a repository. */
+function prose(text: string, { shown }: Room): string {
+  return fitted(text, 60 + 120 * shown);
+}
+
+function headline(verdict: Judged): Line[] {
+  const { outcome, proven, base, commit, checks } = verdict;
+  const result = outcome === "pass" ? `pass, ${proven ? "proven" : "not proven"}` : outcome;
+  const checksSayIt = isObstacle(verdict) && checksWith(outcome, checks).length > 0;
   return [
-    ...resultLines(verdict.checks, verdict.witnesses),
-    ...verdict.findings.map(findingLine),
-    ...gapLines(verdict),
+    { text: `Verdict: ${result} (${base.slice(0, 7)}..${commit.slice(0, 7)})`, tone: outcomeTones[outcome] },
+    ...(checksSayIt ? [] : [{ text: summaryOf(verdict), tone: "strong" as const }]),
   ];
 }
 
-export function resultLines(checks: CheckResult[], witnesses: Witness[]): Line[] {
-  return checks.flatMap((check) => [
-    ...checkLines(check),
-    ...witnessLines(witnesses.filter((witness) => witness.check === check.id)),
-    ...screenshotLines(check.screenshots ?? []),
-  ]);
+function isObstacle({ outcome }: Pick<CheckResult, "outcome">): boolean {
+  return outcome === "fail" || outcome === "inconclusive";
 }
 
-function screenshotLines(pairs: ScreenshotPair[]): Line[] {
-  const taken = pairs.filter(({ base, candidate }) => base ?? candidate);
+function obstacleLines({ checks, evaluation, findings }: Judged, room: Room): Line[] {
+  const reasons = [
+    ...(evaluation ? [`Evaluator: ${evaluation.verdict}. ${evaluation.reason}`] : []),
+    ...findings.filter(({ kind }) => kind === "below_requirement").map(({ message }) => message),
+  ];
+  return [
+    ...checkLines([...checksWith("fail", checks), ...checksWith("inconclusive", checks)], room),
+    ...reasons.map((reason) => ({ text: prose(reason, room) })),
+  ];
+}
+
+/** A failure that several checks share is listed under the first. */
+function checkLines(checks: CheckResult[], room: Room): Line[] {
+  const linesOf = (check: CheckResult): Line[] => {
+    const { outcome, failures, tests } = check;
+    const earlier = checks.slice(0, checks.indexOf(check)).flatMap((each) => each.failures);
+    const own = failures.filter(
+      ({ test, file }) => !earlier.some((other) => other.test === test && other.file === file),
+    );
+    const count = own.length > 0 ? own.length + Math.max((tests?.failed ?? 0) - failures.length, 0) : 0;
+    return [
+      { text: `${checkName(check)}${prose(checkWords(check), room)}`, tone: outcomeTones[outcome] },
+      ...indented([
+        ...firstOf(own, room.shown, (failure) => failureLines(failure, room), "test", count),
+        ...outputLines(check, room),
+        ...screenshotLines(check, room),
+      ]),
+    ];
+  };
+  return firstOf(checks, room.shown, linesOf, "check");
+}
+
+/** The names that end a summary such as "2 tests failed: …", which the list under it gives again. */
+const summaryNames = /(?<=^\d[^:`]*): `.*?`(?: and \d+ more)?(?=\.(?:\s|$))/;
+
+function checkWords({ outcome, summary, failures, tests }: CheckResult): string {
+  const said = failures.length > 0 ? summary.replace(summaryNames, "") : summary;
+  if (outcome === "inconclusive") return ` could not decide. ${said}`;
+  if (outcome === "skipped") return ` was left out. ${said}`;
+  if (outcome === "fail") return /^\d/.test(said) ? `: ${said}` : ` failed. ${said}`;
+  if (!tests) return outcome === "pass" ? " passed." : " ran.";
+  const failing = tests.failed > 0 ? ` and ${subject(tests.failed, "test", "fail")}` : "";
+  return `: ${subject(tests.passed, "test", "pass")}${failing}.`;
+}
+
+function failureLines({ test, change, message, file, line }: TestFailure, room: Room): Line[] {
+  const name = (text: string) => code(room.quotes ? text : fitted(text, 80));
+  const place = file ? ` (${name(line ? `${file}:${line}` : file)})` : "";
+  const rows = message.split("\n").filter((row) => row.trim());
+  const text = room.quotes ? message.trim() : rows.slice(0, room.shown).join("\n");
+  return [{ text: `${name(test)} ${failureWords[change]}${place}` }, ...indented(quoted(text))];
+}
+
+function quoted(text: string, block: Line["block"] = "text"): Line[] {
+  return text.trim() ? [{ text, block, ...(block === "text" && { tone: "muted" }) }] : [];
+}
+
+function outputLines({ outcome, failures, output, screenshots, log }: CheckResult, room: Room): Line[] {
+  const whole = log && room.forOwner ? [{ text: `Log: ${code(log)}`, tone: "muted" as const }] : [];
+  // Only an app's output says why it showed no page.
+  const isExplained = failures.length > 0 && !screenshots?.every(({ candidate }) => candidate === null);
+  if (room.quotes)
+    return [...(isExplained || outcome === "review" ? [] : quoted(output.trimEnd())), ...whole];
+  if (isExplained || !isObstacle({ outcome })) return [];
+  const rows = output.split("\n").filter((row) => row.trim());
+  return quoted(rows.slice(-room.shown - 1).join("\n"));
+}
+
+function screenshotLines({ screenshots = [] }: CheckResult, room: Room): Line[] {
+  const taken = screenshots.filter(({ base, candidate }) => base ?? candidate);
   const side = (name: string, file: string | null): Line[] =>
-    file ? [{ text: `${name}: ${code(file)}`, tone: "muted", depth: 3 }] : [];
-  const lines = taken
-    .slice(0, screenshotsShown)
-    .flatMap(({ page, viewport, base, candidate }): Line[] => [
-      { text: `Screenshots of ${code(page)} at ${viewport}`, tone: "muted", depth: 2 },
+    file ? [{ text: `${name}: ${code(file)}`, tone: "muted", depth: 1 }] : [];
+  return firstOf(
+    taken,
+    room.quotes ? all : Math.min(room.shown - 1, 4),
+    ({ page, viewport, base, candidate }) => [
+      { text: `Screenshots of ${code(page)} at ${viewport}`, tone: "muted" },
       ...side("before", base),
       ...side("after", candidate),
-    ]);
-  const more = taken.length - screenshotsShown;
-  return more > 0 ? [...lines, { text: `and ${more} more in that folder`, tone: "muted", depth: 2 }] : lines;
+    ],
+    "screenshot pair",
+  );
 }
 
-function checkLines(check: CheckResult): Line[] {
-  const { outcome, summary, failures, output, screenshots } = check;
-  const heading: Line = {
-    text: `${checkName(check)}: ${outcome}. ${summary}`,
-    tone: outcomeTones[outcome],
-    depth: 1,
+function reviewLines(verdict: Verdict, open: Cause[], room: Room): Line[] {
+  const tabled = open.find(({ isTestChange }) => isTestChange);
+  const linesOf = (cause: Cause): Line[] => {
+    const [lead, ...rest] = cause.sentences.slice(0, room.shown + 2).map((text) => prose(text, room));
+    return [
+      { text: `To review: ${lead}`, tone: "attention" },
+      ...indented([
+        ...rest.map((text) => ({ text })),
+        ...(cause === tabled ? tableLines(verdict, room.shown, room) : []),
+        ...(room.quotes ? detailLines(cause) : []),
+      ]),
+    ];
   };
-  const lines = [heading, ...failures.flatMap(failureLines)];
-  // Only an app's output says why it showed no page.
-  const showedNothing = screenshots?.every(({ candidate }) => candidate === null);
-  if (failures.length > 0 && !showedNothing) return lines;
-  // A check under review ran well enough: its findings say more than its output.
-  if (outcome === "review") return lines;
-  const ending = output.trimEnd().split("\n").slice(-outputRowsShown).join("\n");
-  return ending ? [...lines, { text: ending, tone: "muted", depth: 2, block: "text" }] : lines;
+  return firstOf(open, room.shown, linesOf, "finding");
 }
 
-function failureLines({ test, change, message, file, line }: TestFailure): Line[] {
-  const place = file ? ` (${code(line ? `${file}:${line}` : file)})` : "";
-  const heading: Line = { text: `${code(test)} ${failureWords[change]}${place}`, depth: 2 };
-  return message.trim()
-    ? [heading, { text: message.trim(), tone: "muted", depth: 3, block: "text" }]
-    : [heading];
+function tableLines({ rewrites }: Verdict, shown: number, { quotes }: Room): Line[] {
+  if (!rewrites?.lines.length) return [];
+  return [{ text: sideBySide(rewrites, shown, quotes ? all : screenColumns - 2), block: "text" }];
 }
 
-function witnessLines(witnesses: Witness[]): Line[] {
-  const texts = witnesses
-    .slice(0, witnessesShown)
-    .map(({ test, origin }) => `${code(test)} failed before and passes now${witnessNotes[origin]}`);
-  if (witnesses.length > witnessesShown) texts.push("and more");
-  return texts.map((text) => ({ text, depth: 2 }));
+/** Findings of one cause often quote the same tests and the same diff. */
+function detailLines({ findings }: Cause): Line[] {
+  const parts = findings.flatMap(({ detail = "" }) => detail.split(/\n+(?=diff --git )/));
+  const heading = (part: string) => (part.startsWith("diff --git ") ? part.split("\n", 1).join() : part);
+  const longestLast = parts.toSorted((a, b) => a.length - b.length);
+  const once = new Map(longestLast.map((part) => [heading(part), part.trimEnd()]));
+  const text = [...new Set(parts.map(heading))].map((key) => once.get(key)).join("\n");
+  return quoted(text, "diff");
 }
 
-function findingLine({ id, severity, message }: Finding): Line {
-  if (severity === "review")
-    return { text: `To review (${code(id)}): ${message}`, tone: "attention", depth: 1 };
-  return { text: `${severity === "accepted" ? "Accepted" : "Note"}: ${message}`, tone: "muted", depth: 1 };
+/** One step accepts all that is shown, and nothing that is not. */
+function stepLines({ outcome, checks }: Verdict, shown: Cause[], { forOwner, host }: Room): Line[] {
+  if (!forOwner) return [];
+  const accept = textOf(nextStep("accept_finding", shown.map(({ id }) => id).join(" ")), host);
+  const steps = [
+    ...(checksWith("fail", checks).length > 0 ? ["Fix what fails, and verify again."] : []),
+    ...(shown.length > 0
+      ? [`If ${outcome === "review" ? "that" : "what is to review"} is intended, ${accept}`]
+      : []),
+  ];
+  return steps.map((text) => ({ text, tone: "strong" }));
 }
 
-function decisionLines({ id, severity, detail }: Finding, forOwner: boolean, host?: StepWords): Line[] {
-  if (severity !== "review") return [];
-  const advice = forOwner
-    ? [{ text: `If that is intended, ${textOf(nextStep("accept_finding", id), host)}`, depth: 2 }]
-    : [];
-  return detail?.trim() ? [{ text: detail.trimEnd(), depth: 2, block: "diff" }, ...advice] : advice;
+/** The headline speaks for a sole criterion. Those that fall short come first when not all fit. */
+function criteriaLines({ criteria }: Verdict, room: Room): Line[] {
+  if (criteria.length === 1 && criteria[0]?.state !== "human" && !room.quotes) return [];
+  const rank = ({ state }: Criterion) => (state === "failed" ? 0 : state === "proven" ? 2 : 1);
+  const ordered = criteria.length > room.shown ? criteria.toSorted((a, b) => rank(a) - rank(b)) : criteria;
+  const lines = ordered.slice(0, room.shown).map(criterionLine);
+  const others = criteria.length - lines.length;
+  const proven = ordered.slice(room.shown).filter(({ state }) => state === "proven").length;
+  const more = `and ${others} more ${others > 1 ? "criteria" : "criterion"}, ${proven} proven`;
+  return [
+    ...lines.map(({ text, tone }) => ({ text: room.quotes ? text : fitted(text, screenColumns), tone })),
+    ...(others > 0 ? [{ text: more, tone: "muted" as const }] : []),
+  ];
 }
 
-function gapLines(verdict: Verdict, host?: StepWords): Line[] {
-  return gapsOf(verdict).map((gap) => ({ text: `Gap: ${gapText(gap, host)}`, tone: "muted", depth: 1 }));
+/** The checks and tests that are not in the way. */
+function passedLines(verdict: Verdict, room: Room): Line[] {
+  const { outcome, checks, witnesses } = verdict;
+  const others = checks.filter((check) => !isObstacle(check));
+  if (room.quotes) return [...checkLines(others, room), ...fixedLines(witnesses, all)];
+  const ran = others.filter((check) => check.outcome !== "skipped");
+  const isCounted = outcome === "pass" && ran.filter(({ tests }) => tests).length === 1;
+  const names = ran.slice(0, room.shown).map((check) => {
+    const { passed = 0, failed = 0 } = check.tests ?? {};
+    const count = ` (${failed > 0 ? `${grouped(passed)} of ` : ""}${counted(passed + failed, "test")})`;
+    return checkName(check) + (check.tests && !isCounted ? count : "");
+  });
+  const more = ran.length > names.length ? ` and ${ran.length - names.length} more` : "";
+  const hasFailures = ran.some((check) => check.outcome === "review" && check.failures.length > 0);
+  return [
+    ...(outcome !== "pass" && witnesses.length > 0 ? [{ text: `${fixedClause(verdict)}.` }] : []),
+    ...(ran.length > 0 ? [{ text: `${hasFailures ? "Ran" : "Passed"}: ${names.join(", ")}${more}.` }] : []),
+    ...indented(
+      ran.flatMap((check) => screenshotLines(check, { shown: few(room) })).slice(0, 2 * room.shown),
+    ),
+  ];
 }
 
-/** A name on one line, between more backticks than it holds in a row, as in Markdown. */
-export function code(name: string): string {
-  const longestRun = (name.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
-  const fence = "`".repeat(longestRun + 1);
-  const padding = longestRun > 0 ? " " : "";
-  return [fence, name.replace(/\s+/g, " ").trim() || " ", fence].join(padding);
+/** A test that several checks run is one. A lint or types check counts only where no test does. */
+export function fixedTests(witnesses: Witness[]): Witness[] {
+  const telling = witnesses.filter(({ incidental }) => !incidental);
+  const firstCheck = new Map(witnesses.toReversed().map(({ test, check }) => [test, check]));
+  return (telling.length > 0 ? telling : witnesses).filter(
+    ({ test, check }) => firstCheck.get(test) === check,
+  );
+}
+
+function fixedLines(witnesses: Witness[], shown: number): Line[] {
+  const lineOf = ({ test, origin }: Witness) => [
+    { text: `${code(test)} failed before and passes now${originNotes[origin]}` },
+  ];
+  return firstOf(fixedTests(witnesses), shown, lineOf, "test");
+}
+
+/** What holds nothing back. Rewritten expectations come first: no run can tell that one is weaker. */
+function noteLines(verdict: Verdict, causes: Cause[], room: Room): Line[] {
+  const notes = causes.filter(
+    ({ severity, findings }) => severity !== "review" && findings[0]?.kind !== "below_requirement",
+  );
+  const table = causes.some(({ isTestChange }) => isTestChange) ? [] : tableLines(verdict, few(room), room);
+  const lead = "Note: The change rewrites what existing tests expect. Check that none is weaker.";
+  const lineOf = ({ severity, sentences }: Cause): Line[] => [
+    {
+      text: prose(`${severity === "accepted" ? "Accepted" : "Note"}: ${sentences.join(" ")}`, room),
+      tone: "muted",
+    },
+  ];
+  return [
+    ...(table.length > 0 ? [{ text: lead, tone: "attention" as const }, ...indented(table)] : []),
+    ...firstOf(notes, room.shown > 1 ? few(room) : 0, lineOf, "note"),
+  ];
+}
+
+/** The headline and the criteria already tell of these. */
+const toldGaps: Gap["kind"][] = ["no-witness", "self-tested", "own-witnesses"];
+
+function gapLines(verdict: Verdict, room: Room): Line[] {
+  // Where every check has a line of its own, so has one that was left out.
+  const told: Gap["kind"][] = room.shown === all ? ["skipped-check"] : toldGaps;
+  const isUrgent = ({ kind }: Gap) => Number(kind === "no-checks" || kind === "no-sandbox");
+  const gaps = gapsOf(verdict).filter(({ kind }) => !told.includes(kind));
+  const lineOf = (gap: Gap): Line[] => [
+    { text: prose(`Gap: ${gapWords(gap, room.host)}`, room), tone: "muted" },
+  ];
+  return firstOf(
+    gaps.sort((a, b) => isUrgent(b) - isUrgent(a)),
+    few(room),
+    lineOf,
+    "gap",
+  );
+}
+
+/** Stored verdicts are matched by the sentence of `no-witness`, so only its shown form can be plainer. */
+function gapWords(gap: Gap, host?: StepWords): string {
+  if (gap.kind !== "no-witness") return gapText(gap, host);
+  return `No test in a passing check shows that ${gap.criterion} failed before and holds now.`;
+}
+
+function moreLines({ base, commit, findings, rewrites }: Verdict, { forOwner, host, quotes }: Room): Line[] {
+  if (!forOwner) return [];
+  if (!quotes) return [{ text: textOf(nextStep("show_details"), host), tone: "muted" }];
+  const command = code(`git diff ${base.slice(0, 12)} ${commit.slice(0, 12)}`);
+  return findings.length > 0 || rewrites ? [{ text: `The whole change: ${command}`, tone: "muted" }] : [];
 }
 
 /** A rendered check's command only starts the app. */
 function checkName({ command, screenshots }: CheckResult): string {
-  return screenshots ? `Rendering with ${code(command)}` : code(command);
+  return `${screenshots ? "Rendering with " : ""}${code(fitted(command, 70))}`;
 }
 
 /** The verdict in one sentence. Each clause is left out unless the verdict shows it. */
-export function summaryOf(verdict: Verdict & { evaluation?: Evaluation | null }): string {
-  const { outcome, checks, findings, evaluation } = verdict;
+export function summaryOf(verdict: Judged): string {
+  const { outcome, checks, evaluation } = verdict;
   if (outcome === "pass") {
-    return `${[witnessClause(verdict), passingClause(verdict), ...weakeningClause(verdict)].join("; ")}.`;
+    return `${[fixedClause(verdict), passingClause(verdict), ...weakeningClause(verdict)].join("; ")}.`;
   }
   if (outcome === "review") {
-    const open = findings.filter(({ severity }) => severity === "review");
+    const open = causesOf(verdict).filter(({ severity }) => severity === "review");
     return `${subject(open.length, "finding", "need")} your decision.`;
   }
   const deciding = checksWith(outcome, checks).map(checkName);
@@ -213,15 +448,18 @@ export function summaryOf(verdict: Verdict & { evaluation?: Evaluation | null })
   return outcome === "fail" ? "No check failed, but the work falls short." : "Nothing was checked.";
 }
 
-function witnessClause({ witnesses, witnessCount = witnesses.length }: Verdict): string {
-  const [first] = witnesses;
+function fixedClause({ witnesses, witnessCount = 0, fixedCount = witnessCount }: Verdict): string {
+  const listed = fixedTests(witnesses);
+  const [first] = listed;
   if (!first) return "Nothing is shown to fail before and pass now";
+  const count = witnessCount > witnesses.length ? fixedCount : listed.length;
+  const name = code(fitted(first.test, 80));
   const what =
-    witnessCount > 1
-      ? `${code(first.test)} and ${grouped(witnessCount - 1)} more failed before and pass now`
-      : `${code(first.test)} failed before and passes now`;
-  if (witnesses.some(({ origin }) => origin !== "change")) return what;
-  return `${what} (${witnessCount > 1 ? "they" : "it"} came with the change)`;
+    count > 1
+      ? `${name} and ${grouped(count - 1)} more failed before and pass now`
+      : `${name} failed before and passes now`;
+  if (listed.some(({ origin }) => origin !== "change")) return what;
+  return `${what} (${count > 1 ? "they" : "it"} came with the change)`;
 }
 
 function passingClause({ checks, witnesses, witnessCount = witnesses.length }: Verdict): string {
@@ -241,7 +479,8 @@ function passingClause({ checks, witnesses, witnessCount = witnesses.length }: V
   return clauses.join(" and ") || "no other test ran";
 }
 
-function weakeningClause({ change, checks, findings }: Verdict): string[] {
+function weakeningClause({ change, checks, findings, rewrites }: Verdict): string[] {
+  if (rewrites?.count) return [`${counted(rewrites.count, "line")} of existing tests changed`];
   const hasTests = checksWith("pass", checks).some(({ tests }) => tests !== null);
   if (!change || !hasTests || findings.length > 0) return [];
   return [change.guardedFiles === 0 ? "no test was weakened" : "no weakened test was found"];
@@ -255,4 +494,8 @@ function checksWith(outcome: Outcome, checks: CheckResult[]): CheckResult[] {
 function subject(count: number, noun: string, verb: string): string {
   if (count !== 1) return `${grouped(count)} ${noun}s ${verb}`;
   return `1 ${noun} ${verb}${verb.endsWith("s") ? "es" : "s"}`;
+}
+
+function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

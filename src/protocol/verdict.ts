@@ -94,6 +94,8 @@ export type FindingKind =
   // From what the Owner requires of a criterion.
   | "below_requirement";
 
+const namesSchema = z.object({ names: z.array(z.string()), count: z.number() });
+
 export const findingSchema = z.object({
   /** Derived from what was found, so that accepting it covers exactly that. */
   id: z.string(),
@@ -105,9 +107,23 @@ export const findingSchema = z.object({
   /** What the Owner needs in order to decide, such as a diff. */
   detail: z.string().optional(),
   /** The tests that it is about: the first few names, and how many there are. Read them with `listedTests`. */
-  tests: z.object({ names: z.array(z.string()), count: z.number() }).optional(),
+  tests: namesSchema.optional(),
+  /** Some of those tests failed on the base too. */
+  failedBefore: z.boolean().optional(),
+  /** The id that it shares with the other findings of its cause. Accepting that accepts exactly those. */
+  group: z.string().optional(),
 });
 export type Finding = z.infer<typeof findingSchema>;
+
+/** What the change did to existing tests, and to what runs them. */
+const rewritesSchema = z.object({
+  /** The first few of `count`. `line` is in the old file, and a side is empty where there is no such line. */
+  lines: z.array(z.object({ file: z.string(), line: z.number(), before: z.string(), after: z.string() })),
+  count: z.number(),
+  /** Files that were deleted, and not moved. */
+  deleted: namesSchema,
+});
+export type Rewrites = z.infer<typeof rewritesSchema>;
 
 const check = z.string();
 const strings = z.array(z.string());
@@ -144,6 +160,9 @@ export const verdictSchema = z.object({
   witnesses: z.array(witnessSchema),
   /** How many there are, listed or not. */
   witnessCount: z.number().optional(),
+  /** The same, with a test that several checks run counted once. */
+  fixedCount: z.number().optional(),
+  rewrites: rewritesSchema.optional(),
   /** How many files changed. Guarded files are tests and whatever else decides how checks run. */
   change: z.object({ files: z.number(), sourceFiles: z.number(), guardedFiles: z.number() }).optional(),
   /** The project has test files, and a check that runs tests counts by its exit code. */

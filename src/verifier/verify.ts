@@ -9,6 +9,7 @@ import type { Verdict } from "../protocol/verdict.ts";
 import { guardedChanges } from "./change/guarded.ts";
 import { inspectChange } from "./change/inspect.ts";
 import { isTestPath } from "./change/paths.ts";
+import { readRewrites } from "./change/rewrites.ts";
 import { type Comparison, runsOf, testsGained, testsOf } from "./compare/comparison.ts";
 import { judgesStyle, reportedFiles, reportedTestFiles } from "./compare/guards.ts";
 import { type Decision, decide } from "./compare/verdict.ts";
@@ -100,8 +101,9 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
     sandboxed,
   });
   forgetInconclusive(input, comparisons, decision);
+  const rewrites = await readRewrites(repository, { base, commit }, change.guarded, decision.findings);
   const timing = { totalMs: Math.round(performance.now() - startedAt), commandMs: commandMs() };
-  return { version: 1, base, commit, ...decision, unreportedTests, sandboxed, timing };
+  return { version: 1, base, commit, ...decision, rewrites, unreportedTests, sandboxed, timing };
 }
 
 /** A check that a criterion names is due whatever its `when`. */

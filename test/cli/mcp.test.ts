@@ -117,7 +117,7 @@ test("no input accepts a finding, changes the checks or turns the sandbox off", 
     criteria: [{ text: "It adds" }],
     checks: [{ id: "test" }, { id: "extra" }],
   });
-  expect(held.text).toContain("Only the Owner can accept a finding");
+  expect(held.text).toContain("Only the user can accept a finding");
   expect(held.text).not.toContain("--accept");
 
   repository.git("switch", "-qc", "work");

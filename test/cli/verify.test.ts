@@ -55,16 +55,17 @@ test("a commit that breaks a test exits 1 and names the test", async () => {
   expect(stdout).toMatch(/^Verdict: fail[\s\S]*adds two numbers` passed before and fails now/);
 });
 
-test("findings exit 3, until the Owner accepts each", async () => {
+test("findings exit 3, until the receipt's one id accepts them all", async () => {
   const { assay, repository } = await scenario();
   repository.write({ ...fixedSum, "test/sum.test.js": fewerTests });
 
   const { exitCode, stdout } = await assay(...verify);
-  const [first, second] = stdout.match(/(?<=--accept )\S+/g) ?? [];
+  const ids = stdout.match(/--accept \S+/g) ?? [];
+  const accepted = await assay(...verify, "--details", ...ids.join(" ").split(" "));
 
-  expect(exitCode).toBe(3);
-  expect((await assay(...verify, "--accept", first)).exitCode).toBe(3);
-  expect((await assay(...verify, "--accept", first, "--accept", second)).exitCode).toBe(0);
+  expect([exitCode, ids.length, accepted.exitCode]).toEqual([3, 1, 0]);
+  expect(accepted.stdout).toMatch(/Accepted: .*git diff/s);
+  expect(accepted.stderr).not.toContain("matches no finding");
 });
 
 test("an interrupt during a check exits 130", async () => {

@@ -54,7 +54,5 @@ test("a finding holds the verdict back until the Owner accepts it", async () => 
   await expect.poll(() => window.documentText()).toMatch(/Verdict:\sreview[\s\S]*choose\sAccept\sFindings/);
 
   await window.pressInNotification("Accept Findings");
-  await window.page.locator(".quick-input-widget .monaco-list-row", { hasText: "sum.js" }).click();
-  await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
   await expect.poll(() => window.documentText()).toMatch(/Verdict:\spass[\s\S]*Accepted:/);
 });

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import type { Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
+import { code } from "../../src/protocol/columns.ts";
 import { markdown } from "../../src/protocol/markdown.ts";
-import { code } from "../../src/protocol/receipt.ts";
 
 const nodesOf = (node: Nodes): Nodes[] => [
   node,

@@ -167,7 +167,7 @@ describe("what is checked", () => {
   test("a new project's checks are detected on the candidate", async () => {
     const verdict = await (await scenario({}, { checks: [] })).verify(brokenSum);
     expect(verdict).toMatchObject({ outcome: "fail", criteria: [{ state: "failed" }] });
-    expect(verdict.gaps.join()).toContain("detected on the candidate");
+    expect(verdict.gaps.join()).toContain("detected on the change");
   });
 
   test("a new project whose test script needs a missing tool fails", async () => {

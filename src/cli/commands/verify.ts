@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import type { VerifyRequest } from "../../protocol/engine.ts";
 import { describeError } from "../../protocol/errors.ts";
-import { type Line, receipt } from "../../protocol/receipt.ts";
+import { fullReceipt, type Line, receipt } from "../../protocol/receipt.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
 import { contractFlags, type Flags } from "../flags.ts";
 import { chosenProject, typedPath } from "../open.ts";
@@ -20,7 +20,7 @@ export function verify(flags: VerifyFlags): Promise<Result> {
         project.verify({ ...verifyRequest(flags), allowRequests, signal, onProgress: reportTo(progress) }),
       ),
     );
-    const lines = receipt(verdict);
+    const lines = flags.details ? fullReceipt(verdict) : receipt(verdict);
     return {
       exitCode: verifyExitCodes[verdict.outcome],
       document: verdict,
@@ -48,7 +48,7 @@ function reportTo(progress: Progress): (text: string) => void {
 
 function unmatchedLines(accepted: string[], { findings }: Verdict): Line[] {
   return [...new Set(accepted)]
-    .filter((id) => !findings.some((finding) => finding.id === id))
+    .filter((id) => !findings.some((finding) => finding.id === id || finding.group === id))
     .map((id) => ({
       text: `Warning: --accept ${id} matches no finding. An id changes when what was found changes.`,
       tone: "attention",

@@ -43,6 +43,6 @@ function story({ objective, history, reason, verdict, evaluation }: RunView): st
       depth: 1,
     })),
     { text: reason?.message ?? "" },
-    ...(verdict ? receipt({ ...verdict, evaluation }) : []),
+    ...(verdict ? receipt({ ...verdict, evaluation }, { forOwner: false }) : []),
   ]);
 }

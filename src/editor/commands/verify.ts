@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
+import { causesOf } from "../../protocol/causes.ts";
 import type { Project, VerifyRequest } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { gapFields, gapsOf, noteGap } from "../../protocol/gaps.ts";
-import { plainText, receipt } from "../../protocol/receipt.ts";
+import { fullReceipt, plainText, receipt } from "../../protocol/receipt.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
 import { unsavedGaps } from "../documents.ts";
 import { askText, cancellable, confirm, reportingErrors } from "../notifications.ts";
@@ -22,7 +23,10 @@ export async function verify(workspace: Workspace, testing: TestingView): Promis
     const verified = request && (await verifyAsking(project, request));
     if (!verified) return;
     await testing.showWorkingTree(project, verified.verdict);
-    await showReport("Receipt", plainText(receipt(verified.verdict, { host: editorWords })));
+    const parts = [receipt, fullReceipt].map((form) =>
+      plainText(form(verified.verdict, { host: editorWords })),
+    );
+    await showReport("Receipt", parts.join(`\n\n${"─".repeat(40)}\n\n`));
     // The command does not wait: a notification may stay unanswered for ever.
     void reportingErrors(() => withAccepted(verified.request, verified.verdict).then(verifyAndShow));
   };
@@ -68,14 +72,15 @@ async function supplyFor(error: unknown, { root }: Project): Promise<VerifyReque
 
 /** The request that verifies again with the findings that the Owner accepts, if any. */
 async function withAccepted(request: VerifyRequest, verdict: Verdict): Promise<VerifyRequest | null> {
-  const open = verdict.findings.filter(({ severity }) => severity === "review");
+  const open = causesOf(verdict).filter(({ severity }) => severity === "review");
   if (verdict.outcome !== "review" || open.length === 0) return null;
   const asked = "The verdict waits for your review of the findings in the receipt.";
-  if (!(await vscode.window.showWarningMessage(asked, "Accept Findings…"))) return null;
-  const chosen = await vscode.window.showQuickPick(
-    open.map(({ id, message }) => ({ label: withoutIcons(message), description: id, id })),
-    { title, placeHolder: "Which findings are intended?", canPickMany: true, ignoreFocusOut: true },
-  );
+  const button = open.length === 1 ? "Accept Findings" : "Accept Findings…";
+  if (!(await vscode.window.showWarningMessage(asked, button))) return null;
+  const items = open.map(({ id, sentences }) => ({ label: withoutIcons(sentences.join(" ")), id }));
+  const options = { title, placeHolder: "Which findings are intended?", ignoreFocusOut: true };
+  const chosen =
+    items.length === 1 ? items : await vscode.window.showQuickPick(items, { ...options, canPickMany: true });
   if (!chosen?.length) return null;
   return { ...request, accept: [...(request.accept ?? []), ...chosen.map(({ id }) => id)] };
 }

@@ -1,6 +1,12 @@
 import { nodesOf, readTree } from "../syntax.ts";
 import type { Edit } from "./blobs.ts";
-import { normalisedParts, rustTestFunctions, rustTestItems, skeletonOf } from "./code.ts";
+import {
+  nextOutsideBrackets,
+  normalisedParts,
+  rustTestFunctions,
+  rustTestItems,
+  skeletonOf,
+} from "./code.ts";
 import { type Language, languageOf } from "./paths.ts";
 
 const patterns: Record<Language, RegExp> = {
@@ -22,6 +28,24 @@ export function countAssertions(text: string, path: string): number {
 
 export function assertionsIn(masked: string, language: Language): number {
   return masked.match(patterns[language])?.length ?? 0;
+}
+
+/** The numbers of the lines that assertions are written on, with the `if` that one may hang from. */
+export function assertionLines(text: string, path: string): Set<number> {
+  const language = languageOf(path);
+  const masked = language ? skeletonOf(text, path) : text;
+  const starts = [...masked.matchAll(language ? patterns[language] : /assert|expect|\bCHECK|\bREQUIRE/gi)];
+  const rows = text.split("\n");
+  const lines = new Set<number>();
+  let [row, rowEnd] = [0, rows[0]?.length ?? 0];
+  for (const { index } of starts) {
+    while (rowEnd < index) rowEnd += (rows[++row]?.length ?? 0) + 1;
+    let last = row + text.slice(index, nextOutsideBrackets(masked, index + 1, "\n")).split("\n").length - 1;
+    while (/^\s*\./.test(rows[last + 1] ?? "")) last++;
+    const first = /^\s*(\} else )?if\b/.test(rows[row - 1] ?? "") ? row - 1 : row;
+    for (let each = first; each <= last; each++) lines.add(each + 1);
+  }
+  return lines;
 }
 
 /** A test or a suite as its file declares it. It is read for when no runner says what ran. */

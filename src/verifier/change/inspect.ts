@@ -218,7 +218,7 @@ function changedInlineTests(sources: Edit[], mayChange: PathMatcher): Observatio
 function protectedChanges(all: Edit[], isProtected: PathMatcher, inRun: boolean): Observation[] {
   const isAssay = (path: string) => (inRun ? /^\.assay(\/|$)/i : /^\.assay\/config\.yaml$/i).test(path);
   const rules: [kind: Finding["kind"], matches: PathMatcher, reason: string][] = [
-    ["protected-path", isProtected, "which the Owner protects"],
+    ["protected-path", isProtected, "which is protected"],
     [
       "attributes-changed",
       (path) => nameOf(path) === ".gitattributes",

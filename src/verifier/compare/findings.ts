@@ -1,6 +1,7 @@
 import type { Check, Contract } from "../../contract/contract.ts";
 import { digest } from "../../platform/digest.ts";
 import { clip, clipMiddle, counted, oneLine } from "../../platform/text.ts";
+import { testChangeKinds } from "../../protocol/causes.ts";
 import type { Finding, FindingKind } from "../../protocol/verdict.ts";
 import type { TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
@@ -30,6 +31,20 @@ function finding(
 
 export function withAccepted(findings: Finding[], accepted: string[]): Finding[] {
   return findings.map((found) => (accepted.includes(found.id) ? { ...found, severity: "accepted" } : found));
+}
+
+/** One cause gives these for each test or check. Each secret, by contrast, is a decision of its own. */
+const repeatedKinds: Finding["kind"][] = ["still-failing", "flaky", "disarmed"];
+
+/** Findings of one cause get a shared id, made of theirs, so it too holds only for exactly what was found. */
+export function withGroups(findings: Finding[]): Finding[] {
+  const causeOf = ({ kind }: Finding) =>
+    testChangeKinds.includes(kind) ? "test-changes" : repeatedKinds.includes(kind) ? kind : undefined;
+  return findings.map((found) => {
+    const cause = causeOf(found);
+    const ids = findings.filter((other) => causeOf(other) === cause).map(({ id }) => id);
+    return cause && ids.length > 1 ? { ...found, group: `${cause}-${digest(ids.sort(), 10)}` } : found;
+  });
 }
 
 export function isOpen({ severity }: Finding): boolean {
@@ -71,7 +86,7 @@ export function guardedFindings(
   const suspects = guarded.filter(({ role, change }) => role !== "test" || change !== "added");
   const paths = (suspects.length > 0 ? suspects : guarded).map(({ path }) => path);
   const file = dependent.find((test) => test.file && paths.includes(test.file))?.file ?? paths[0];
-  const files = `${clip(oneLine(file ?? ""), 200)}${paths.length > 1 ? ` and ${counted(paths.length - 1, "other guarded file")}` : ""}`;
+  const files = `${clip(oneLine(file ?? ""), 200)}${paths.length > 1 ? ` and ${counted(paths.length - 1, "other file")}` : ""}`;
   const failedBefore = idsWith("failed", base);
   const isOld = ({ id }: TestResult) => (testsOf(base).length > 0 ? failedBefore.has(id) : isRed(base));
   const old = dependent.filter(isOld);
@@ -79,7 +94,8 @@ export function guardedFindings(
   const history = old.length > 0 ? `${which} failed on the base too` : "";
   const message = `Check ${check.id} depends on the change to ${files}: as the base had it, the new code does not pass ${named(dependent)}${history}.`;
   const found = aboutTests("guarded-change", check, dependent, message, oldTests.diff);
-  return [{ ...found, file, detail: `${found.detail}\n\n${clipMiddle(oldTests.diff, diffChars)}` }];
+  const detail = `${found.detail}\n\n${clipMiddle(oldTests.diff, diffChars)}`;
+  return [{ ...found, file, detail, failedBefore: old.length > 0 }];
 }
 
 export function allowedFindings(check: Check, tests: TestResult[]): Finding[] {

@@ -227,7 +227,7 @@ export function hindranceOf(comparison: Comparison, change: Change): Obstacle | 
   const runs: [string, CheckRun | null | undefined][] = [
     ["on the base", base],
     ["on the base a second time", baseAgain],
-    ["with the base's guarded files", oldTests?.run],
+    ["with the old tests", oldTests?.run],
   ];
   for (const [where, run] of runs) {
     const remedy = run?.trouble && remedies[run.trouble];
@@ -236,7 +236,6 @@ export function hindranceOf(comparison: Comparison, change: Change): Obstacle | 
         `It could not run ${where}: ${remedy ?? "see that the base can be checked out"}, and try again.`,
       );
   }
-  if (lacksOldTests(comparison, change))
-    return inconclusive("It did not run with the base's guarded files; try again.");
+  if (lacksOldTests(comparison, change)) return inconclusive("It did not run with the old tests; try again.");
   return null;
 }

@@ -9,6 +9,7 @@ import {
 import type { LeftOut } from "../../contract/left-out.ts";
 import { clip, clipMiddle, counted } from "../../platform/text.ts";
 import { gapFields, noteGap, verdictGaps } from "../../protocol/gaps.ts";
+import { fixedTests } from "../../protocol/receipt.ts";
 import type {
   CheckResult,
   Finding,
@@ -45,6 +46,7 @@ import {
   unloadedFindings,
   unreadBaseFindings,
   withAccepted,
+  withGroups,
 } from "./findings.ts";
 import { checkGaps, choiceGaps, idleCheckGaps, interfaceGaps, unrunTestGaps, witnessGaps } from "./gaps.ts";
 import { guardEffect, hidesOldFailure, judgesStyle } from "./guards.ts";
@@ -97,10 +99,12 @@ export function decide(evidence: Evidence): Decision {
     (check) =>
       ruled.find(({ result }) => result.id === check.id)?.result ?? notRunResult(check, named.has(check.id)),
   );
-  const findings = [
+  const findings = withGroups([
     ...ruled.flatMap(({ findings }) => findings),
     ...withAccepted([...changeFindings(contract, change), ...inspected], accepted),
-  ];
+  ]);
+  const meant = findings.filter((found) => isOpen(found) && found.group && accepted.includes(found.group));
+  if (meant.length > 0) return decide({ ...evidence, accepted: [...accepted, ...meant.map(({ id }) => id)] });
   const bent = ruled.filter(({ isBent }) => isBent).map(({ result }) => result.id);
   const tied = tiedCriteria(contract, evidence.checks);
   const criteria = tied.map((criterion) => {
@@ -143,6 +147,7 @@ export function decide(evidence: Evidence): Decision {
     checks,
     witnesses,
     witnessCount: groups.flat().length,
+    fixedCount: fixedTests(groups.flat().map((each) => ({ ...each, incidental: isIncidental(each) }))).length,
     change: sizeOf(change),
     findings,
     ...gapFields(gaps),

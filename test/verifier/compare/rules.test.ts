@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { Check, Contract } from "../../../src/contract/contract.ts";
+import type { Finding } from "../../../src/protocol/verdict.ts";
 import type { GuardedChange } from "../../../src/verifier/change/guarded.ts";
 import type { Comparison } from "../../../src/verifier/compare/comparison.ts";
 import { type Decision, decide, type Evidence } from "../../../src/verifier/compare/verdict.ts";
@@ -27,7 +28,7 @@ const kinds = ({ findings }: Decision) =>
   findings.filter(({ severity }) => severity === "review").map(({ kind }) => kind);
 const ids = ({ findings }: Decision) => findings.map(({ id }) => id);
 
-interface Story extends Partial<Pick<Evidence, "accepted" | "hasTestFiles">> {
+interface Story extends Partial<Pick<Evidence, "accepted" | "hasTestFiles" | "inspected">> {
   check?: Partial<Check>;
   terms?: Partial<Contract>;
   /** The base's tests on the new code, and the changed test files. */
@@ -57,7 +58,7 @@ function ruling(base: CheckRun, candidate: CheckRun, story: Story = {}): Decisio
     checks,
     comparisons,
     change: { files, guarded, allowed, baseTree: "1", tree: "2" },
-    inspected: [],
+    inspected: story.inspected ?? [],
     accepted,
     hasTestFiles,
     inRun: false,
@@ -108,6 +109,20 @@ describe("old tests on new code", () => {
     expect(findings[0]?.message).toBe(
       "Check test depends on the change to test/sum.test.js: as the base had it, the new code does not pass `adds two numbers`, which failed on the base too.",
     );
+  });
+
+  test("one id accepts all findings about changed tests, for that diff alone, and each id still its own", () => {
+    const skipped = runOf(sums("skipped"));
+    const inspected = (id: string): Finding[] => [
+      { id, kind: "assertions-lost", severity: "review", message: "" },
+    ];
+    const outcome = (accepted: string[], id = "lost") =>
+      ruling(red, skipped, { ...weakened, accepted, inspected: inspected(id) }).outcome;
+    const { findings } = ruling(red, skipped, { ...weakened, inspected: inspected("lost") });
+    const [groups, own] = [findings.map(({ group = "" }) => group), findings.map(({ id }) => id)];
+
+    expect([outcome(groups.slice(0, 1)), outcome(own)]).toEqual(["pass", "pass"]);
+    expect([outcome(groups, "lost otherwise"), outcome(own.slice(1))]).toEqual(["review", "review"]);
   });
 
   test("a skipped test needs review until the Owner accepts it", () => {
