@@ -51,8 +51,8 @@ function sentencesOf({ findings, isTestChange }: Cause, verdict: Verdict, shown:
   const isListed = verdict.checks.some(
     ({ outcome, failures }) => outcome === "fail" && failures.some(({ test }) => tests.names.includes(test)),
   );
-  const which = isListed ? `${grouped(tests.count)} of the failing tests` : listOf(tests, shown);
-  return [`${which} failed before the change too, and ${tests.count > 1 ? "are" : "is"} not fixed.`];
+  const which = isListed ? `${grouped(tests.count)} of the tests above` : listOf(tests, shown);
+  return [`The change does not fix ${which}, which failed before it too.`];
 }
 
 function testChangeSentences(findings: Finding[], rewrites: Rewrites | undefined, shown: number): string[] {
@@ -115,14 +115,17 @@ export function listOf({ names, count }: Names, shown: number): string {
 export function sideBySide({ lines, count }: Rewrites, shown: number, columns: number): string {
   const listed = lines.slice(0, shown);
   const numberColumns = Math.max(...listed.map(({ line }) => String(line).length));
-  const side = Math.floor((columns - numberColumns - 5) / 2);
+  const both = columns - numberColumns - 5;
+  const longest = (side: "before" | "after") => Math.max(9, ...listed.map((each) => each[side].length));
+  const fitsWhole = longest("before") + longest("after") <= both;
+  const side = fitsWhole ? both - longest("after") : Math.floor(both / 2);
   const rows = [...new Set(listed.map(({ file }) => file))].flatMap((file) => [
-    [`${fitted(file, side + numberColumns - 6)}, before`, "now"] as const,
+    [`${fitted(file, Math.max(side + numberColumns - 6, 30))}, before`, "now"] as const,
     ...listed
       .filter((each) => each.file === file)
       .sort((a, b) => a.line - b.line)
       .map(({ line, before, after }) => {
-        const [old, current] = aroundDifference(before, after, side);
+        const [old, current] = fitsWhole ? [before, after] : aroundDifference(before, after, side);
         return [`${String(line).padStart(numberColumns)}  ${old}`, current || "(removed)"] as const;
       }),
   ]);

@@ -16,8 +16,8 @@ export function fitted(text: string, columns: number): string {
   return `${characters.slice(0, head).join("")}…${characters.slice(head + 1 - columns).join("")}`;
 }
 
-/** What is copied whole stays on one row: a name in backticks, and a flag with its id. */
-const unbroken = /(?:--accept |(`+).+?\1|\S)+/g;
+/** What is copied whole stays on one row: a name in backticks, and flags with their ids. */
+const unbroken = /--accept \S+(?: --accept \S+)*|(?:(`+).+?\1|\S)+/g;
 
 export function wrapped(text: string, columns: number): string {
   const rows: string[] = [];

@@ -224,10 +224,10 @@ function checkLines(checks: CheckResult[], room: Room): Line[] {
 }
 
 /** The names that end a summary such as "2 tests failed: …", which the list under it gives again. */
-const summaryNames = /(?<=^\d[^:`]*): `.*?`(?: and \d+ more)?(?=\.(?:\s|$))/;
+const summaryNames = /^(\d[^:`]*): `.*?`(?: and \d+ more)?(?=\.(?:\s|$))/;
 
 function checkWords({ outcome, summary, failures, tests }: CheckResult): string {
-  const said = failures.length > 0 ? summary.replace(summaryNames, "") : summary;
+  const said = failures.length > 0 ? summary.replace(summaryNames, "$1") : summary;
   if (outcome === "inconclusive") return ` could not decide. ${said}`;
   if (outcome === "skipped") return ` was left out. ${said}`;
   if (outcome === "fail") return /^\d/.test(said) ? `: ${said}` : ` failed. ${said}`;
@@ -313,7 +313,7 @@ function stepLines({ outcome, checks }: Verdict, shown: Cause[], { forOwner, hos
   const steps = [
     ...(checksWith("fail", checks).length > 0 ? ["Fix what fails, and verify again."] : []),
     ...(shown.length > 0
-      ? [`If ${outcome === "review" ? "that" : "what is to review"} is intended, ${accept}`]
+      ? [`${outcome === "review" ? "If that is intended" : "To accept what is listed for review"}, ${accept}`]
       : []),
   ];
   return steps.map((text) => ({ text, tone: "strong" }));
@@ -349,7 +349,9 @@ function passedLines(verdict: Verdict, room: Room): Line[] {
   const more = ran.length > names.length ? ` and ${ran.length - names.length} more` : "";
   const hasFailures = ran.some((check) => check.outcome === "review" && check.failures.length > 0);
   return [
-    ...(outcome !== "pass" && witnesses.length > 0 ? [{ text: `${fixedClause(verdict)}.` }] : []),
+    ...(outcome !== "pass" && witnesses.length > 0 && room.shown > 1
+      ? [{ text: `${fixedClause(verdict)}.` }]
+      : []),
     ...(ran.length > 0 ? [{ text: `${hasFailures ? "Ran" : "Passed"}: ${names.join(", ")}${more}.` }] : []),
     ...indented(
       ran.flatMap((check) => screenshotLines(check, { shown: few(room) })).slice(0, 2 * room.shown),

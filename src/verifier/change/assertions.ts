@@ -40,8 +40,9 @@ export function assertionLines(text: string, path: string): Set<number> {
   let [row, rowEnd] = [0, rows[0]?.length ?? 0];
   for (const { index } of starts) {
     while (rowEnd < index) rowEnd += (rows[++row]?.length ?? 0) + 1;
-    let last = row + text.slice(index, nextOutsideBrackets(masked, index + 1, "\n")).split("\n").length - 1;
-    while (/^\s*\./.test(rows[last + 1] ?? "")) last++;
+    let end = nextOutsideBrackets(masked, index + 1, "\n");
+    while (/^\n\s*\./.test(masked.slice(end, end + 200))) end = nextOutsideBrackets(masked, end + 1, "\n");
+    const last = row + text.slice(index, end).split("\n").length - 1;
     const first = /^\s*(\} else )?if\b/.test(rows[row - 1] ?? "") ? row - 1 : row;
     for (let each = first; each <= last; each++) lines.add(each + 1);
   }
