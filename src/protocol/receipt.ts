@@ -212,7 +212,7 @@ function checkLines(checks: CheckResult[], room: Room): Line[] {
     );
     const count = own.length > 0 ? own.length + Math.max((tests?.failed ?? 0) - failures.length, 0) : 0;
     return [
-      { text: `${checkName(check)}${prose(checkWords(check), room)}`, tone: outcomeTones[outcome] },
+      { text: checkSentence(check, room), tone: outcomeTones[outcome] },
       ...indented([
         ...firstOf(own, room.shown, (failure) => failureLines(failure, room), "test", count),
         ...outputLines(check, room),
@@ -225,6 +225,11 @@ function checkLines(checks: CheckResult[], room: Room): Line[] {
 
 /** The names that end a summary such as "2 tests failed: …", which the list under it gives again. */
 const summaryNames = /^(\d[^:`]*): `.*?`(?: and \d+ more)?(?=\.(?:\s|$))/;
+
+function checkSentence(check: CheckResult, room: Room): string {
+  const namesItself = isObstacle(check) && check.summary.startsWith(code(check.command));
+  return namesItself ? prose(check.summary, room) : checkName(check) + prose(checkWords(check), room);
+}
 
 function checkWords({ outcome, summary, failures, tests }: CheckResult): string {
   const said = failures.length > 0 ? summary.replace(summaryNames, "$1") : summary;
@@ -248,14 +253,15 @@ function quoted(text: string, block: Line["block"] = "text"): Line[] {
   return text.trim() ? [{ text, block, ...(block === "text" && { tone: "muted" }) }] : [];
 }
 
-function outputLines({ outcome, failures, output, screenshots, log }: CheckResult, room: Room): Line[] {
+function outputLines(check: CheckResult, room: Room): Line[] {
+  const { outcome, summary, failures, output, screenshots, log } = check;
   const whole = log && room.forOwner ? [{ text: `Log: ${code(log)}`, tone: "muted" as const }] : [];
   // Only an app's output says why it showed no page.
   const isExplained = failures.length > 0 && !screenshots?.every(({ candidate }) => candidate === null);
   if (room.quotes)
     return [...(isExplained || outcome === "review" ? [] : quoted(output.trimEnd())), ...whole];
   if (isExplained || !isObstacle({ outcome })) return [];
-  const rows = output.split("\n").filter((row) => row.trim());
+  const rows = output.split("\n").filter((row) => !summary.includes(row.trim()));
   return quoted(rows.slice(-room.shown - 1).join("\n"));
 }
 
