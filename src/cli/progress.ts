@@ -1,6 +1,7 @@
 import type { Driving } from "../protocol/engine.ts";
+import { duration } from "../protocol/numbers.ts";
 import type { Line } from "../protocol/receipt.ts";
-import { activityLine, duration, todoLine, tokenText } from "./run-text.ts";
+import { activityLine, todoLine, tokenText } from "./run-text.ts";
 import { isInteractive, paint, remark } from "./terminal.ts";
 
 /** What a long command shows on stderr while it works. */
@@ -9,6 +10,8 @@ export interface Progress {
   print(lines: Line[]): void;
   /** What is happening now. Only a terminal shows it. */
   show(text: string): void;
+  /** How far it has got, shown in its place until a line is printed. Absent where nobody would see it. */
+  status?(text: string): void;
 }
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -20,22 +23,33 @@ export async function withProgress<T>(work: (progress: Progress) => Promise<T>):
   const liveLine = createLogUpdate(process.stderr, { showCursor: true });
   const startedAt = performance.now();
   let doing = "Starting";
+  let status: string | null = null;
 
   function draw(): void {
     const elapsedMs = performance.now() - startedAt;
     const frame = spinner[Math.floor(elapsedMs / frameMs) % spinner.length];
-    liveLine(paint([{ text: `${frame} ${doing} · ${duration(elapsedMs)}`, tone: "muted" }], process.stderr));
+    liveLine(
+      paint(
+        [{ text: `${frame} ${status ?? doing} · ${duration(elapsedMs)}`, tone: "muted" }],
+        process.stderr,
+      ),
+    );
   }
 
   const timer = setInterval(draw, frameMs);
   try {
     return await work({
       print(lines) {
+        if (lines.length > 0) status = null;
         liveLine.clear();
         remark(lines);
       },
       show(text) {
+        if (text !== doing) status = null;
         doing = text;
+      },
+      status(text) {
+        status = text;
       },
     });
   } finally {
@@ -49,6 +63,7 @@ export function follow(progress: Progress): Driving {
   const printChanged = changePrinter(progress);
   return {
     onActivity: (activity) => progress.print([activityLine(activity)]),
+    onStatus: progress.status,
     onChange(view) {
       printChanged(view.todos.map(todoLine));
       progress.show(`${view.doing ?? view.state} · ${tokenText(view)}`);

@@ -1,5 +1,5 @@
 import type { Activity } from "../protocol/events.ts";
-import { costText, dollars, grouped } from "../protocol/numbers.ts";
+import { costText, dollars, duration, grouped } from "../protocol/numbers.ts";
 import { criterionLine, evidenceLines, type Line, type Tone } from "../protocol/receipt.ts";
 import {
   type CommandName,
@@ -99,13 +99,6 @@ export function paragraphs(groups: Line[][]): Line[] {
   return groups
     .filter((group) => group.length > 0)
     .flatMap((group, index) => (index === 0 ? group : [{ text: "" }, ...group]));
-}
-
-export function duration(ms: number): string {
-  const seconds = Math.floor(ms / 1000);
-  const minutes = Math.floor(seconds / 60);
-  if (minutes === 0) return `${seconds}s`;
-  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
 export function tokenText({ usage, budget }: RunView): string {

@@ -96,6 +96,7 @@ export async function askText(options: vscode.InputBoxOptions & { whenEmpty: str
 interface Progress {
   signal: AbortSignal;
   onProgress(text: string): void;
+  onStatus(text: string): void;
 }
 
 const inFlight = new Map<AbortController, Promise<unknown>>();
@@ -112,7 +113,7 @@ export async function cancellable<T>(
     const { signal } = controller;
     for (const source of [cancellation, token]) source?.onCancellationRequested(() => controller.abort());
     const onProgress = (text: string) => progress.report({ message: withoutLinks(text) });
-    const working = work({ signal, onProgress });
+    const working = work({ signal, onProgress, onStatus: onProgress });
     inFlight.set(controller, working);
     try {
       return await working;

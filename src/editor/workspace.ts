@@ -10,6 +10,7 @@ import { announceMilestoneStop, announceStop, log } from "./notifications.ts";
 import { inEditorWords, remedyFor } from "./remedies.ts";
 import { explicitSettings } from "./settings.ts";
 import { ActivityPager, firstSubject, MilestoneWatcher, nextSubject, type Subject } from "./shown.ts";
+import { withoutIcons } from "./text.ts";
 
 const chosenFolderKey = "folder";
 const chosenLaneKey = "lane";
@@ -297,6 +298,8 @@ export class Workspace implements vscode.Disposable {
 
 export type Driven = RunView | MilestoneView;
 
+const statusLingersMs = 3000;
+
 /** The runs and the milestone that this window is driving. */
 export class Drives {
   readonly #closing = new AbortController();
@@ -312,7 +315,12 @@ export class Drives {
   /** Resolves when the run stops. */
   async drive(launch: (driving: Driving) => Promise<Driven>): Promise<void> {
     const { signal } = this.#closing;
-    const stopped = launch({ signal, abortCode: "window_closed", onChange: this.#onChange });
+    let shown: vscode.Disposable | undefined;
+    const onStatus = (text: string) => {
+      shown?.dispose();
+      shown = vscode.window.setStatusBarMessage(withoutIcons(text), statusLingersMs);
+    };
+    const stopped = launch({ signal, abortCode: "window_closed", onChange: this.#onChange, onStatus });
     this.#inFlight.add(stopped);
     try {
       const run = await stopped;

@@ -77,7 +77,7 @@ export async function verifyContract(
     });
 
   const shell = await shellFor({ repository, host }, { base, contract, agentsPlan }, request);
-  const bench = { repository, contract, shell, signal, onProgress };
+  const bench = { repository, contract, shell, signal, onProgress, onStatus: request.onStatus };
   const candidate = {
     ...bench,
     base,

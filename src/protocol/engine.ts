@@ -45,6 +45,8 @@ export interface VerifyRequest
   fresh?: boolean;
   signal?: AbortSignal;
   onProgress?(text: string): void;
+  /** How far the running check has got, about once a second. */
+  onStatus?(text: string): void;
 }
 
 export interface DoctorRequest

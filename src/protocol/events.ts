@@ -92,4 +92,6 @@ export interface Driving {
   onlyIf?(run: RunView): boolean | Promise<boolean>;
   onActivity?(activity: Activity): void;
   onChange?(run: RunView): void;
+  /** How far the running check has got, about once a second. It is not stored. */
+  onStatus?(text: string): void;
 }

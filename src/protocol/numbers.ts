@@ -20,3 +20,10 @@ export function costText(
   const limit = budgetUsd === null ? "" : ` of ${dollars(budgetUsd)}`;
   return `${unpriced ? "at least " : ""}${dollars(costUsd ?? 0)}${limit}`;
 }
+
+export function duration(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return `${seconds}s`;
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}

@@ -167,6 +167,8 @@ export const verdictSchema = z.object({
   change: z.object({ files: z.number(), sourceFiles: z.number(), guardedFiles: z.number() }).optional(),
   /** The project has test files, and a check that runs tests counts by its exit code. */
   unreportedTests: z.boolean().optional(),
+  /** In a run: the check whose failure went back at once, with the rest left undecided. */
+  stoppedBy: z.string().optional(),
   findings: z.array(findingSchema),
   /** The sentences of `typedGaps`. */
   gaps: z.array(z.string()),

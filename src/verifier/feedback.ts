@@ -19,6 +19,9 @@ export function failureReport(verdict: Verdict): string {
   return [
     "Assay ran the checks on a clean checkout of your work, without ignored or uncommitted files.",
     ...failedChecks(verdict).map(describeCheck),
+    ...(verdict.stoppedBy && verdict.checks.some(({ outcome }) => outcome === "skipped")
+      ? ["Assay stopped at this failure, so other checks may fail too."]
+      : []),
     ...(findings.length > 0 ? [`Findings:\n${findings.join("\n")}`] : []),
   ].join("\n\n");
 }

@@ -164,12 +164,13 @@ export async function verifyWithFollowUps(input: VerifyInput): Promise<Verdict> 
   const { contract, repository, base, commit } = input;
   const verdict = await verify(input);
   const asked = contract.criteria.flatMap(({ since }) => since ?? []);
-  if (asked.length === 0) return verdict;
+  if (asked.length === 0 || verdict.stoppedBy) return verdict;
 
   input.onProgress("Comparing with the work as it was when you asked for more");
   const history = await git(repository, ["rev-list", "--reverse", `${base}..${commit}`]);
   const starts = [...new Set(asked)].sort((a, b) => history.indexOf(a) - history.indexOf(b));
-  const compare = (from: string, to: string) => verify({ ...input, base: from, commit: to, onProgress() {} });
+  const compare = (from: string, to: string) =>
+    verify({ ...input, base: from, commit: to, untilFailure: false, onProgress() {} });
   const periods: Period[] = [];
   for (const [index, since] of [undefined, ...starts].entries()) {
     const next = starts[index];

@@ -1,8 +1,9 @@
 import { type Check, namedChecks } from "../contract/contract.ts";
 import { patch } from "../platform/commits.ts";
 import { tryGit } from "../platform/git.ts";
-import { blobReader } from "./change/blobs.ts";
-import { nameOf } from "./change/paths.ts";
+import { blobReader, readEdit } from "./change/blobs.ts";
+import { onlyAsserts } from "./change/effects.ts";
+import { isSourcePath, nameOf } from "./change/paths.ts";
 import { withBaseGuards, withNewTests } from "./change/trees.ts";
 import {
   accountsForNewTests,
@@ -16,6 +17,7 @@ import {
   failuresOf,
   filesOf,
   filesToRepeat,
+  isBrokenByChange,
   isGreen,
   isRed,
   mayBeFlaky,
@@ -29,8 +31,10 @@ import { carriedToBase, guardsOf, judgesStyle, lacksOldTests } from "./compare/g
 import { mustBeGreen } from "./compare/outcome.ts";
 import { broughtSince, changeWitnesses, fixedSince, mayHoldChangeWitness } from "./compare/proof.ts";
 import type { CheckRun, Trial } from "./running/check-run.ts";
+import { quickestFirst } from "./running/pace.ts";
 import type { TrialRunner } from "./running/trial.ts";
 import { forgetRun, replaceRun } from "./running/trial.ts";
+import { loadGrammars } from "./syntax.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** The runs behind a verdict. Each step adds to the comparisons, and runs nothing where none calls for it. */
@@ -44,13 +48,11 @@ export async function runBothSides(
   hearing: Hearing,
   checks: Check[],
   detectedLate: Check[],
+  known?: Runs,
 ): Promise<Comparison[]> {
-  const runWhole = (commit: string, label: string, some: Check[]) =>
-    hearing.trials.runEach(some.map((check) => ({ check, commit, label })));
-  const onBase = (some: Check[]) => runWhole(hearing.base, "the base", some);
-  // Checks that were found only on the candidate have nothing to run on the base.
-  const baseRuns = await onBase(checks.filter((check) => !detectedLate.includes(check)));
-  const onCandidate = (some: Check[]) => runWhole(hearing.commit, "the change", some);
+  const baseRuns = known ?? (await runOnBase(hearing, checks, detectedLate));
+  const onCandidate = (some: Check[]) =>
+    hearing.trials.runEach(some.map((check) => ({ check, commit: hearing.commit, label: "the change" })));
 
   const comparisons: Comparison[] = [];
   for (let [check, candidate] of await onCandidate(checks)) {
@@ -62,11 +64,39 @@ export async function runBothSides(
     if (base && base.trouble === null && candidate.trouble === "tool_missing") {
       // The tool may have left the machine since the base's result was stored.
       forgetRun(hearing.repository, base);
-      base = (await onBase([check])).get(check) ?? null;
+      base = (await runOnBase(hearing, [check], [])).get(check) ?? null;
     }
     comparisons.push({ check, base, candidate });
   }
   return comparisons;
+}
+
+/** Checks that were found only on the candidate have nothing to run on the base. */
+function runOnBase({ trials, base }: Hearing, checks: Check[], detectedLate: Check[]): Promise<Runs> {
+  const known = checks.filter((check) => !detectedLate.includes(check));
+  return trials.runEach(known.map((check) => ({ check, commit: base, label: "the base", isBase: true })));
+}
+
+/** One check after another, the quickest first, up to the first that the change has broken. */
+export async function runUntilFailure(
+  hearing: Hearing,
+  checks: Check[],
+  detectedLate: Check[],
+): Promise<{ comparisons: Comparison[]; broken?: Comparison }> {
+  const comparisons: Comparison[] = [];
+  const ordered = quickestFirst(hearing.repository, checks);
+  const suites = ordered.filter((check) => !judgesStyle({ check, base: null }));
+  const baseRuns: Runs = new Map();
+  for (const check of ordered) {
+    // The base's suites may still be running for the Executor's turn, and may need the same port or database.
+    const due = check === suites[0] ? suites : baseRuns.has(check) ? [] : [check];
+    for (const [each, run] of await runOnBase(hearing, due, detectedLate)) baseRuns.set(each, run);
+    const both = await runBothSides(hearing, [check], detectedLate, baseRuns);
+    const broken = (await rerunRegressions(hearing, both.filter(isBrokenByChange))).find(isBrokenByChange);
+    if (broken) return { comparisons, broken };
+    comparisons.push(...both);
+  }
+  return { comparisons: comparisons.sort((a, b) => checks.indexOf(a.check) - checks.indexOf(b.check)) };
 }
 
 /** A stored pass from before the base's failure says nothing of it: a service may have gone down since. */
@@ -122,23 +152,32 @@ export async function rerunRegressions(hearing: Hearing, comparisons: Comparison
 const reachesOut = /["'`](node:)?(fs|child_process|execa|os|io)\b/;
 
 export async function readChangedTests(
-  { repository, commit }: Hearing,
-  { guarded }: Change,
+  { repository, base, commit }: Hearing,
+  { files, guarded }: Change,
 ): Promise<ChangedTests> {
-  const unknown = { standAlone: false, reachOut: true };
+  const unknown = { standAlone: false, reachOut: true, onlyAssert: false };
   if (guarded.length === 0 || guarded.length > 100 || guarded.some(({ role }) => role !== "test"))
     return unknown;
   const read = blobReader(repository);
-  const stems = guarded.flatMap(({ path }) => ["-e", nameOf(path).replace(/\.\w+$/, "")]);
+  const stemOf = (path: string) => nameOf(path).replace(/\.\w+$/, "");
+  const stems = guarded.flatMap(({ path }) => ["-e", stemOf(path)]);
   const elsewhere = [":(exclude)*.md", ...guarded.map(({ path }) => `:(exclude,literal)${path}`)];
-  const [search, texts] = await Promise.all([
+  await loadGrammars(guarded.map(({ path }) => path));
+  const [search, edits] = await Promise.all([
     tryGit(repository, ["grep", "-qwF", ...stems, commit, "--", ...elsewhere]),
-    Promise.all(
-      guarded.map(async ({ path, change }) => (change === "deleted" ? "" : (await read(commit, path))?.text)),
-    ),
+    Promise.all(guarded.map((file) => readEdit(read, { base, commit }, file))),
   ]);
-  const reachOut = texts.some((text) => typeof text !== "string" || reachesOut.test(text));
-  return { standAlone: search.exitCode === 1, reachOut };
+  const newModules = files
+    .filter(
+      ({ path, change }) =>
+        change === "added" && isSourcePath(path) && !guarded.some((file) => file.path === path),
+    )
+    .map(({ path }) => stemOf(path.replace(/\/(__init__|index|mod)\.\w+$/, "")));
+  return {
+    standAlone: search.exitCode === 1,
+    reachOut: edits.some(({ unread, after }) => unread || reachesOut.test(after)),
+    onlyAssert: edits.every((edit) => !edit.unread && onlyAsserts(edit, newModules)),
+  };
 }
 
 /** Old tests on new code. */

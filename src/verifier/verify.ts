@@ -10,9 +10,10 @@ import { guardedChanges } from "./change/guarded.ts";
 import { inspectChange } from "./change/inspect.ts";
 import { isTestPath } from "./change/paths.ts";
 import { readRewrites } from "./change/rewrites.ts";
-import { type Comparison, runsOf, testsGained, testsOf } from "./compare/comparison.ts";
-import { judgesStyle, reportedFiles, reportedTestFiles } from "./compare/guards.ts";
+import { type Change, type Comparison, isGreen, runsOf, testsGained, testsOf } from "./compare/comparison.ts";
+import { judgesStyle, lacksOldTests, reportedFiles, reportedTestFiles } from "./compare/guards.ts";
 import { type Decision, decide } from "./compare/verdict.ts";
+import { quickestFirst } from "./running/pace.ts";
 import { forgetRun, runChecks, withTrials } from "./running/trial.ts";
 import {
   readChangedTests,
@@ -21,6 +22,7 @@ import {
   runBothSides,
   runNewTests,
   runOldTests,
+  runUntilFailure,
 } from "./trials.ts";
 import { withUnseenParts } from "./unseen.ts";
 import type { Workbench } from "./workbench.ts";
@@ -32,6 +34,8 @@ export interface VerifyInput extends Workbench {
   accepted: string[];
   /** In a run the evaluator follows, so a change that no check covers may pass on to it. */
   inRun: boolean;
+  /** Ends at the first check that the change has broken, and leaves the others undecided. */
+  untilFailure?: boolean;
   /** What the snapshot of a working tree left out. */
   withheld?: Withheld[];
 }
@@ -51,20 +55,28 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
   const { checks: chosen, gaps } = await mendWhen(repository, { commit, paths, contract, checks: found });
   const bench = { ...input, shell, contract: { ...contract, checks: chosen } };
 
-  const { leftOut, change, runs } = await withTrials(bench, async (trials) => {
+  const { leftOut, change, runs, stoppedBy } = await withTrials(bench, async (trials) => {
     const hearing = { ...bench, trials };
-    let comparisons = await runBothSides(
-      hearing,
-      await dueChecks(chosen, paths, namedChecks(contract)),
-      lateChecks(contract, chosen),
-    );
+    const due = await dueChecks(chosen, paths, namedChecks(contract));
+    const late = lateChecks(contract, chosen);
+    let { comparisons, broken } = input.untilFailure
+      ? await runUntilFailure(hearing, due, late)
+      : { comparisons: await runBothSides(hearing, due, late), broken: undefined };
+    const changeFor = async (checks: Check[], heard: Comparison[]): Promise<Change> => {
+      const known = await guardedChanges(repository, { base, commit, files, checks });
+      const guarded = [...known, ...reportedTestFiles(heard, files, known)];
+      return { files, guarded, allowed: await matching(contract.mayChange, paths), baseTree, tree };
+    };
+    if (broken) {
+      const change = await changeFor(chosen, [...comparisons, broken]);
+      const settled = comparisons.filter((each) => isGreen(each.candidate) && !lacksOldTests(each, change));
+      const leftOut = { checks: [], gaps: [], untested: false };
+      return { leftOut, change, runs: [...settled, broken], stoppedBy: broken.check.id };
+    }
     const ran = comparisons.flatMap(({ candidate }) => testsOf(candidate).flatMap(({ file }) => file ?? []));
     const leftOut = await findLeftOut(repository, { base, commit, paths, contract, checks: chosen }, ran);
     comparisons.push(...(await runBothSides(hearing, leftOut.checks, leftOut.late)));
-    const checks = [...chosen, ...leftOut.checks];
-    const known = await guardedChanges(repository, { base, commit, files, checks });
-    const guarded = [...known, ...reportedTestFiles(comparisons, files, known)];
-    const change = { files, guarded, allowed: await matching(contract.mayChange, paths), baseTree, tree };
+    const change = await changeFor([...chosen, ...leftOut.checks], comparisons);
     const changedTests = await readChangedTests(hearing, change);
     comparisons = await runOldTests(hearing, comparisons, change, changedTests);
     comparisons = await repeatBaseFailures(hearing, comparisons, change);
@@ -94,7 +106,9 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
     checks: [...chosen, ...leftOut.checks],
     comparisons,
     change,
-    inspected,
+    // Some of these are cleared by test results, so they wait for those.
+    inspected: stoppedBy && comparisons.every(judgesStyle) ? [] : inspected,
+    stoppedBy,
     accepted,
     hasTestFiles,
     inRun,
@@ -103,7 +117,17 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
   forgetInconclusive(input, comparisons, decision);
   const rewrites = await readRewrites(repository, { base, commit }, change.guarded, decision.findings);
   const timing = { totalMs: Math.round(performance.now() - startedAt), commandMs: commandMs() };
-  return { version: 1, base, commit, ...decision, rewrites, unreportedTests, sandboxed, timing };
+  return {
+    version: 1,
+    base,
+    commit,
+    ...decision,
+    ...(stoppedBy && { stoppedBy }),
+    rewrites,
+    unreportedTests,
+    sandboxed,
+    timing,
+  };
 }
 
 /** A check that a criterion names is due whatever its `when`. */
@@ -162,5 +186,9 @@ function timed(shell: Shell): { shell: Shell; commandMs(): number } {
 
 /** Fills the cache with the base's results. A `verify` that starts meanwhile waits for them. */
 export async function runBaseline(bench: Workbench, base: string): Promise<void> {
-  await runChecks(bench, { commit: base, label: "the base" }, bench.contract.checks);
+  await runChecks(
+    bench,
+    { commit: base, label: "the base", isBase: true },
+    quickestFirst(bench.repository, bench.contract.checks),
+  );
 }

@@ -14,7 +14,10 @@ export interface Workbench {
   /** Cached results from before this time are run again. */
   freshSince?: number;
   signal: AbortSignal;
+  /** A step, of which there are few enough to keep. */
   onProgress(text: string): void;
+  /** How far the step has got, about once a second. It is for showing, and never stored. */
+  onStatus?(text: string): void;
 }
 
 const programsFolder = process.platform === "win32" ? "Scripts" : "bin";

@@ -59,6 +59,27 @@ describe("Maven", () => {
     expect(run).toMatchObject({ state: "whole", runners: ["maven"], exitCode: 1 });
   });
 
+  test("runs only the selected classes, in whichever module they lie", async () => {
+    const files = {
+      "pom.xml": project(
+        "all",
+        "<packaging>pom</packaging><modules><module>old</module><module>new</module></modules>",
+      ),
+      "old/pom.xml": pom(4),
+      ...testClass("old/", "TillTest", 4, fails),
+      "new/pom.xml": pom(5),
+      ...testClass("new/", "CartTest", 5, `${passes} @Nested class Empty { ${passes} }`),
+      ...testClass("new/", "ShelfTest", 5, fails),
+    };
+    const scope = { files: [`new/${cartTest}`] };
+    const run = await observed("mvn -B test", files, { scope });
+    expect(run.statuses, run.output).toEqual({
+      [`new/${cartTest} › shop.CartTest › adds`]: "passed",
+      [`new/${cartTest} › shop.CartTest$Empty › adds`]: "passed",
+    });
+    expect(run).toMatchObject({ state: "whole", scope, exitCode: 0 });
+  });
+
   test("a compile error is a load failure", async () => {
     const run = await observed("mvn -B test", { "pom.xml": pom(5), ...testClass("", "CartTest", 5, broken) });
     expect(run.tests, run.output).toMatchObject([{ file: cartTest, line: 4, loadFailure: true }]);

@@ -17,7 +17,7 @@ export function verify(flags: VerifyFlags): Promise<Result> {
     const project = await chosenProject(flags);
     const verdict = await withAccess(flags, signal, (allowRequests) =>
       withProgress((progress) =>
-        project.verify({ ...verifyRequest(flags), allowRequests, signal, onProgress: reportTo(progress) }),
+        project.verify({ ...verifyRequest(flags), allowRequests, signal, ...reportTo(progress) }),
       ),
     );
     const lines = flags.details ? fullReceipt(verdict) : receipt(verdict);
@@ -39,10 +39,13 @@ function verifyRequest(flags: VerifyFlags): VerifyRequest {
   return { base, commit, plan, accept, fresh, ...choices, ...contractFlags(flags) };
 }
 
-function reportTo(progress: Progress): (text: string) => void {
-  return (text) => {
-    progress.print([{ text, tone: "muted" }]);
-    progress.show("Verifying");
+function reportTo(progress: Progress): Pick<VerifyRequest, "onProgress" | "onStatus"> {
+  return {
+    onProgress(text) {
+      progress.print([{ text, tone: "muted" }]);
+      progress.show("Verifying");
+    },
+    onStatus: progress.status,
   };
 }
 

@@ -37,8 +37,8 @@ export async function verifyForAgent(
   const { project } = await workspace.open();
   const chosen = await parse(input);
   const unsaved = chosen.commit ? [] : unsavedGaps();
-  const answer = await cancellable("Verifying", ({ signal, onProgress }) =>
-    project.verifyForAgent(chosen, { signal: AbortSignal.any([signal, callerSignal]), onProgress }),
+  const answer = await cancellable("Verifying", ({ signal, ...progress }) =>
+    project.verifyForAgent(chosen, { signal: AbortSignal.any([signal, callerSignal]), ...progress }),
   ).catch((error: unknown) => {
     if (!callerSignal.aborted) throw error;
   });

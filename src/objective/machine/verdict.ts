@@ -35,7 +35,7 @@ export function onVerdict(transition: Transition, verdict: Verdict): void {
   const { run } = transition;
   const previous = run.evidence.verdict;
   run.evidence.verdict = verdict;
-  if (previous && verdict.outcome !== "inconclusive") endForgiveness(run, previous, verdict);
+  if (verdict.outcome !== "inconclusive" && !verdict.stoppedBy) endForgiveness(run, verdict);
   remember(transition, { source: "checks", result: verdict.outcome, reason: verdictReason(verdict) });
   switch (verdict.outcome) {
     case "fail":
@@ -83,10 +83,11 @@ function onlyOldFailures({ contract }: Run, verdict: Verdict): Finding[] {
 }
 
 /** A failing test is forgiven only until it next passes. */
-function endForgiveness(run: Run, previous: Verdict, verdict: Verdict): void {
-  const forgiven = idsOf(previous.findings.filter(({ kind }) => kind === stillFailing));
+function endForgiveness(run: Run, verdict: Verdict): void {
   const remaining = idsOf(verdict.findings);
-  run.owner.approvals = run.owner.approvals.filter((id) => !forgiven.includes(id) || remaining.includes(id));
+  run.owner.approvals = run.owner.approvals.filter(
+    (id) => !isOfKind(id, stillFailing) || remaining.includes(id),
+  );
 }
 
 /** A new objective may be about the very tests that the Owner let fail. */

@@ -15,6 +15,7 @@ interface Listener {
   onAbort?(): void;
   onActivity?(activity: Activity): void;
   onChange?(run: Run): void;
+  onStatus?(text: string): void;
 }
 
 type Store = Pick<

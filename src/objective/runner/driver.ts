@@ -37,6 +37,7 @@ export async function drive(
     onPerform: (fence) => flights.push(launch(repository, operations, fence, alarm)),
     onAbort: () => flights[0]?.abort.abort(),
     onActivity: driving.onActivity,
+    onStatus: driving.onStatus,
     onChange: (run) => driving.onChange?.(viewOf(run, lane, true)),
   };
 

@@ -148,13 +148,15 @@ export class Operations {
       commit: head,
       accepted: owner.approvals,
       inRun: true,
+      // An attempt gets one verdict, and its hand-off needs every failure.
+      untilFailure: !run.policy.endsAtSetback,
       hearing,
     };
   }
 
   /** Runs the base while the Executor works. Any trouble comes up again in the check, which reports it. */
   #startBaseline(): void {
-    const quiet = { ...this.#workbench(this.#closing.signal), onProgress: () => {} };
+    const quiet = { ...this.#workbench(this.#closing.signal), onProgress: () => {}, onStatus: undefined };
     this.#baseline ??= runBaseline(quiet, this.#controller.run.base).catch(() => {});
   }
 
@@ -196,6 +198,7 @@ export class Operations {
       ),
       signal,
       onProgress: (text) => this.#controller.show({ kind: "step", text }),
+      onStatus: this.#controller.listener.onStatus,
     };
   }
 }

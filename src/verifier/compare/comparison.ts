@@ -274,6 +274,18 @@ export function settleFlaky(comparison: Comparison): { candidate: CheckRun; flak
   return { candidate: { ...candidate, exitCode, report: { ...report, tests } }, flaky: [...flaky] };
 }
 
+/** The change made the check fail, and no further trial could excuse that. A regression must have been run once more. */
+export function isBrokenByChange(comparison: Comparison): boolean {
+  const { check, base } = comparison;
+  const { candidate } = settleFlaky(comparison);
+  if (!base || check.extra || !isRed(candidate)) return false;
+  const { regressed, newlyFailing } = compareRuns(base, candidate);
+  return (
+    isGreen(base) ||
+    (check.kind === "test" && ranToEnd(candidate) && regressed.length + newlyFailing.length > 0)
+  );
+}
+
 // Which test files a further trial is about, and whether a run of only those can stand for the whole suite's.
 // Undefined, in place of the files, means the whole suite.
 
@@ -283,6 +295,8 @@ export interface ChangedTests {
   standAlone: boolean;
   /** One may write files or start programs, and so reach other tests even from a process of its own. */
   reachOut: boolean;
+  /** What changed in them only computes values and asserts, so it leaves nothing behind even in a shared process. */
+  onlyAssert: boolean;
 }
 
 /** The files of `tests`, to run them once more on the tree of `run`. */
@@ -321,7 +335,7 @@ export function accountsForNewTests(part: CheckRun, candidate: CheckRun): boolea
 
 /**
  * The changed test files, and those with a witness to confirm. Where test files share a process, one can patch
- * the code for all the others, so it is a shared helper.
+ * the code for all the others, so one that does more than assert is a shared helper.
  */
 export function oldTestFiles(
   comparison: Comparison,
@@ -330,8 +344,11 @@ export function oldTestFiles(
 ): string[] | undefined {
   const { base, candidate } = comparison;
   const files = changedTestFiles(comparison, change, changed);
-  const isIsolated = (run: CheckRun) => isWhole(run) && run.report.state === "whole" && run.report.isolated;
-  if (!files || changed.reachOut || !base || ![base, candidate].every(isIsolated)) return undefined;
+  const keepsApart = (run: CheckRun) =>
+    isWhole(run) &&
+    run.report.state === "whole" &&
+    (changed.onlyAssert || (run.report.isolated && !changed.reachOut));
+  if (!files || !base || ![base, candidate].every(keepsApart)) return undefined;
   const { fixed, gone, notRun } = compareRuns(base, candidate);
   const affected = [...fixed, ...gone, ...notRun];
   if (affected.some(({ file }) => !file)) return undefined;

@@ -27,7 +27,7 @@ export function isTestContent({ role }: GuardedChange): boolean {
 }
 
 /** To a lint, types or build check a test is just more code. A declared one is known by the Owner's name for it. */
-export function judgesStyle({ check, base }: Comparison): boolean {
+export function judgesStyle({ check, base }: Pick<Comparison, "check" | "base">): boolean {
   return check.kind !== "test" || (styleCheckId.test(check.id) && testsOf(base).length === 0);
 }
 

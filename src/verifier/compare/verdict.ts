@@ -49,7 +49,7 @@ import {
   withGroups,
 } from "./findings.ts";
 import { checkGaps, choiceGaps, idleCheckGaps, interfaceGaps, unrunTestGaps, witnessGaps } from "./gaps.ts";
-import { guardEffect, hidesOldFailure, judgesStyle } from "./guards.ts";
+import { guardEffect, hidesOldFailure, judgesStyle, lacksOldTests } from "./guards.ts";
 import { type Circumstances, hindranceOf, nothingPassed, type Ruling, ruleOn } from "./outcome.ts";
 import { criterionState, isProven, sharedChecks, sharersOf, witnessesOf } from "./proof.ts";
 
@@ -66,6 +66,8 @@ export interface Evidence {
   leftOut?: Pick<LeftOut, "gaps" | "untested">;
   /** What was read off the diff. */
   inspected: Finding[];
+  /** The check whose failure ended the trials. */
+  stoppedBy?: string;
   accepted: string[];
   /** The candidate holds files that are named like tests. */
   hasTestFiles: boolean;
@@ -97,7 +99,8 @@ export function decide(evidence: Evidence): Decision {
 
   const checks = evidence.checks.map(
     (check) =>
-      ruled.find(({ result }) => result.id === check.id)?.result ?? notRunResult(check, named.has(check.id)),
+      ruled.find(({ result }) => result.id === check.id)?.result ??
+      notRunResult(check, named.has(check.id), evidence.stoppedBy),
   );
   const findings = withGroups([
     ...ruled.flatMap(({ findings }) => findings),
@@ -184,7 +187,7 @@ function weighCheck(
   const doubts = withAccepted(
     [
       ...disarmedFindings(runs, change),
-      ...(hindrance ? [] : guardFindings(runs, tests, change)),
+      ...(hindrance || lacksOldTests(runs, change) ? [] : guardFindings(runs, tests, change)),
       ...unreadBaseFindings(runs, change),
       ...(own.forgiven || own.outcome === "review"
         ? [...laterStepFindings(runs), ...unloadedFindings(runs, change)]
@@ -291,14 +294,15 @@ function screenshots(render: Render, { base, candidate }: Comparison): Screensho
   });
 }
 
-/** For a check whose `when` matches no changed file. That excuses none that a criterion names. */
-function notRunResult({ id, run, when }: Check, isNamed: boolean): CheckResult {
+/** For a check whose `when` matches no changed file, which excuses none that a criterion names, or that comes after a failure. */
+function notRunResult({ id, run, when }: Check, isNamed: boolean, stoppedBy?: string): CheckResult {
+  const nothing = { id, command: run, coverage: "not run", tests: null, failures: [], output: "", log: null };
+  if (stoppedBy) return { ...nothing, outcome: "skipped", summary: `It waits until ${stoppedBy} passes.` };
   const outcome = isNamed ? "inconclusive" : "skipped";
   const summary = isNamed
     ? "A criterion names it, and it did not run."
     : `No changed file matches ${when.join(", ")}.`;
-  const nothing = { tests: null, failures: [], output: "", log: null };
-  return { id, command: run, outcome, summary, coverage: "not run", ...nothing };
+  return { ...nothing, outcome, summary };
 }
 
 function coverage({ check, base, candidate }: Comparison): string {

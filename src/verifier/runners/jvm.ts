@@ -18,7 +18,7 @@ interface BuildTool {
   compilerError: RegExp;
   /** Its words for a test process that ended too early. */
   crashed: RegExp;
-  extend?(env: Environment): Environment;
+  extend?(env: Environment, site: Site): Environment;
 }
 
 const sourceKinds = { java: "java", kotlin: "kt", groovy: "groovy", scala: "scala" };
@@ -29,10 +29,10 @@ function jvmRunner(tool: BuildTool): Runner {
     arm(site, env) {
       // A file's time, since the file system's clock need not be ours.
       writeHooks(site.hooks, { [marker]: "" });
-      return tool.extend?.(env) ?? env;
+      return tool.extend?.(env, site) ?? env;
     },
     async read(site, output) {
-      if (!tool.voice.test(output) && !hasProject(site, tool)) return [];
+      if (!tool.voice.test(output) && !hasProject(site, tool.manifests)) return [];
       const startMs = statSync(join(site.hooks, marker), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
       const files = (await findReports(site, tool)).filter((file) => statSync(file).mtimeMs > startMs);
       const tooLarge = sizeProblem(files);
@@ -45,7 +45,7 @@ function jvmRunner(tool: BuildTool): Runner {
 }
 
 /** Spares every other project a search of its whole checkout. */
-function hasProject({ checkout, cwd }: Site, { manifests }: BuildTool): boolean {
+function hasProject({ checkout, cwd }: Site, manifests: string[]): boolean {
   const children = existsSync(cwd) ? readdirSync(cwd, { withFileTypes: true }) : [];
   const folders = children.flatMap((child) => (child.isDirectory() ? join(cwd, child.name) : []));
   return [checkout, cwd, ...folders].some((folder) =>
@@ -102,6 +102,20 @@ function mishaps(output: string, { name, compilerFailed, compilerError, crashed 
   return failures.size > 0 || problem ? [{ runner: name, tests: [...failures.values()], problem }] : [];
 }
 
+const surefireClass = /(?:^|\/)src\/test\/(?:java|kotlin)\/([\w/]+)\.(?:java|kt)$/;
+/** Failsafe's. Surefire would run one that it is given by name, without what the build starts for it. */
+const integrationTest = /(^|\/)IT[A-Z]\w*$|IT(Case)?$|IntegrationTests?$/;
+
+/** As a system property, which reaches Maven behind any script. A module that has none of the classes runs nothing. */
+function selectForSurefire(env: Environment, site: Site): Environment {
+  const classes = (site.files ?? []).map((file) => surefireClass.exec(file)?.[1]);
+  if (classes.length === 0 || classes.some((name) => !name || integrationTest.test(name))) return env;
+  if (!hasProject(site, ["pom.xml"])) return env;
+  writeHooks(site.hooks, { "scope.taken": "" });
+  const selection = `-Dtest=${classes.join(",")} -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`;
+  return { ...env, MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} ${selection}`.trim() };
+}
+
 export const mavenRunner = jvmRunner({
   name: "maven",
   manifests: ["pom.xml"],
@@ -113,6 +127,7 @@ export const mavenRunner = jvmRunner({
   compilerError:
     /^\[ERROR\] (?:file:\/\/)?(?<file>(?:\/|\w:).+?\.(?:java|kt)): ?[[(]?(?<line>\d+)[,:] ?\d+[\])]? (?<message>.*)/gm,
   crashed: /^\[ERROR\] .*The forked VM terminated without properly saying goodbye/m,
+  extend: selectForSurefire,
 });
 
 /** The Owner's daemon would outlive the check, and a result from the build cache was not run here. */

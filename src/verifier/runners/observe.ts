@@ -82,6 +82,8 @@ interface Observation {
   env: Environment;
   /** Call it once the command has ended. A declared report replaces what the runners said, apart from the canary. */
   collect(output: string): Promise<Report>;
+  /** How many tests have been reported so far. */
+  count(): Promise<number>;
 }
 
 /** Prepares to read a check's results per test. `scratch` is a fresh folder that the command may write. */
@@ -93,13 +95,13 @@ export async function observe(input: {
   scope?: Scope;
 }): Promise<Observation> {
   const { check, checkout, scratch } = input;
-  const site: Site = { checkout, cwd: join(checkout, check.cwd), hooks: join(scratch, "hooks") };
+  // A declared report need not name files as the runners do.
+  const { files, untilFailure } = (!check.report && input.scope) || {};
+  const site: Site = { checkout, cwd: join(checkout, check.cwd), hooks: join(scratch, "hooks"), files };
   const events = join(scratch, "events");
   const reportFile = join(scratch, check.report?.format === "tap" ? "report.tap" : "report.xml");
   mkdirSync(events, { recursive: true });
 
-  // A declared report need not name files as the runners do.
-  const { files, untilFailure } = (!check.report && input.scope) || {};
   if (files || untilFailure) {
     const paths = files?.map((file) => join(realpathSync.native(checkout), file));
     writeHooks(site.hooks, { "scope.json": JSON.stringify({ files: paths, untilFailure }) });
@@ -135,5 +137,6 @@ export async function observe(input: {
     const unheard = Object.entries(summaries).find(([, summary]) => summary.test(plain))?.[0];
     return unheard ? { ...report, unheard } : report;
   }
-  return { env, collect };
+  const count = async () => (await readRunners("")).reduce((sum, { tests }) => sum + tests.length, 0);
+  return { env, collect, count };
 }

@@ -11,6 +11,8 @@ export interface Site {
   cwd: string;
   /** For the runners' own files, outside the checkout. */
   hooks: string;
+  /** The test files to run, from the checkout's root. Undefined for all. */
+  files?: string[];
 }
 
 /** Gets per-test results from the test runners of one toolchain. */

@@ -16,6 +16,8 @@ export interface Trial extends Scope {
   commit: string;
   /** For progress, such as "the base". */
   label: string;
+  /** Its code is what the Owner started from, so later trials may use the dependencies that it compiled. */
+  isBase?: boolean;
   /** Files laid over the tree after its setup and before its build. They need no commit. */
   overlay?: Overlay;
   /** Tells a further run of the same trial from the first. Each value has its own place in the cache. */

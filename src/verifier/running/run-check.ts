@@ -11,6 +11,7 @@ import { observe } from "../runners/observe.ts";
 import { isPythonProject, projectEnvironment, searchPath, type Workbench } from "../workbench.ts";
 import { type Attempt, troubleOf } from "./check-run.ts";
 import probe from "./import-probe.py?raw";
+import { paceOf, recordPace, watchProgress } from "./pace.ts";
 
 const reporterWords =
   /--test-reporter|NODE_OPTIONS|PYTEST_ADDOPTS|PYTEST_PLUGINS|--junitxml|first match `cfg\(all\(\)\)`/;
@@ -20,7 +21,7 @@ export async function runCheck(
   bench: Workbench,
   slot: Slot,
   check: Check,
-  { observed, scope }: { observed: boolean; scope: Scope },
+  { observed, scope, stage }: { observed: boolean; scope: Scope; stage: string },
 ): Promise<Attempt> {
   if (check.render)
     return (await import("../render/run-render.ts")).runRender(bench, slot, check, check.render);
@@ -41,18 +42,26 @@ export async function runCheck(
   mkdirSync(slot.scratchDir);
   const scratch = mkdtempSync(join(slot.scratchDir, "run-"));
   const observation = observed ? await observe({ check, checkout, scratch, env, scope }) : null;
-  const result = await shell.run({
-    line,
-    cwd: join(checkout, check.cwd),
-    env: observation?.env ?? env,
-    timeoutMs: check.timeoutMs,
-    writable: [checkout, scratch],
-    signal,
-  });
+  const isPart = scope.files !== undefined || scope.untilFailure;
+  const total = isPart ? 0 : (paceOf(bench.repository, check)?.tests ?? 0);
+  const stopWatching = watchProgress(bench, { stage, total, count: async () => observation?.count() ?? 0 });
+  const result = await shell
+    .run({
+      line,
+      cwd: join(checkout, check.cwd),
+      env: observation?.env ?? env,
+      timeoutMs: check.timeoutMs,
+      writable: [checkout, scratch],
+      signal,
+    })
+    .finally(stopWatching);
   signal.throwIfAborted();
   const report: Report = (await observation?.collect(result.output)) ?? { state: "none" };
   const reported = report.state !== "none" && report.tests.length > 0;
   const trouble = troubleOf(result, { reported, installs: false, folder: slot.privateDir });
+  // A command that broke off says nothing of how long it takes.
+  if (!isPart && trouble === null && (result.exitCode === 0 || report.state === "whole"))
+    recordPace(bench.repository, check, { ms: result.durationMs, tests: reported ? report.tests.length : 0 });
   // A coverage threshold fails any part of a suite, so a part counts by its tests alone.
   const partPassed =
     report.scope?.files &&

@@ -6,10 +6,12 @@ import { digest } from "../../platform/digest.ts";
 import { withLease } from "../../platform/lease.ts";
 import { maskAll } from "../../platform/masking.ts";
 import { makeFolder, type Repository } from "../../platform/repository.ts";
+import { keepCompiled, layCompiled } from "../checkout/compiled.ts";
 import { openCheckout, type WarmCheckout } from "../checkout/prepare.ts";
 import { planCheckout, type Recipe } from "../checkout/recipe.ts";
 import { readCached, remove, type Slot, writeCached } from "../checkout/slot.ts";
 import { runSteps, type StepFailure } from "../checkout/steps.ts";
+import { judgesStyle } from "../compare/guards.ts";
 import type { Workbench } from "../workbench.ts";
 import {
   type Attempt,
@@ -23,10 +25,9 @@ import {
 } from "./check-run.ts";
 import { blamesReporter, runCheck } from "./run-check.ts";
 
-/** Runs trials one at a time, from the cache where it can. Nothing that one call wrote reaches the next. */
+/** Runs trials one at a time, from the cache where it can. Only the different checks of one build share any files. */
 export interface TrialRunner {
   run(trial: Trial): Promise<CheckRun>;
-  /** Trials of different checks on one commit, which share its build. */
   runEach(trials: Trial[]): Promise<Map<Check, CheckRun>>;
 }
 
@@ -34,6 +35,8 @@ export interface TrialRunner {
 export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner) => Promise<T>): Promise<T> {
   const { repository, signal } = bench;
   const checkout = openCheckout(repository);
+  const attempt = attempter(bench, checkout, () => baseTree);
+  let baseTree: string | undefined;
   const recipes = new Map<string, Recipe>();
 
   /** A check that the contract lacks gets a setup of its own, whose failure then stops no other. */
@@ -48,8 +51,7 @@ export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner
     return recipe;
   }
 
-  async function answer(trial: Trial, attempt: Attempter): Promise<CheckRun> {
-    const recipe = await plan(trial);
+  async function answer(trial: Trial, recipe: Recipe): Promise<CheckRun> {
     const hidden = readOverlay(repository, trial.check);
     const key = runKey(bench, recipe, trial, hidden);
     // The whole suite's result answers for any part of it.
@@ -58,28 +60,27 @@ export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner
       const stored = findRun(repository, known);
       if (stored && (stored.endedAt ?? 0) >= (bench.freshSince ?? 0)) return stored;
     }
-    bench.onProgress(`Running ${trial.check.id} on ${trial.label}`);
+    bench.onProgress(stageOf(trial));
     return recordRun(repository, key, await attempt(trial, recipe, hidden));
   }
 
-  /** Callers for the same tree take turns, so that none runs what another is about to store. */
-  async function inTurn<R>(first: Trial, task: (attempt: Attempter) => Promise<R>): Promise<R> {
-    const turn = join(repository.cacheDir, "results", `${(await plan(first)).tree}.lease`);
-    const perform = () => task(attempter(bench, checkout));
-    return withLease(turn, perform, signal).finally(() => signal.throwIfAborted());
+  /** Callers for the same tree take turns, so that none runs what another is about to store. Lint waits for no tests. */
+  async function run(trial: Trial): Promise<CheckRun> {
+    const recipe = await plan(trial);
+    if (trial.isBase) baseTree = recipe.tree;
+    const queue = judgesStyle({ check: trial.check, base: null }) ? `${recipe.tree}-style` : recipe.tree;
+    const turn = join(repository.cacheDir, "results", `${queue}.lease`);
+    return withLease(turn, () => answer(trial, recipe), signal).finally(() => signal.throwIfAborted());
   }
 
   async function runEach(trials: Trial[]): Promise<Map<Check, CheckRun>> {
     const runs = new Map<Check, CheckRun>();
-    if (!trials[0]) return runs;
-    return inTurn(trials[0], async (attempt) => {
-      for (const trial of trials) runs.set(trial.check, await answer(trial, attempt));
-      return runs;
-    });
+    for (const trial of trials) runs.set(trial.check, await run(trial));
+    return runs;
   }
 
   try {
-    return await work({ run: (trial) => inTurn(trial, (attempt) => answer(trial, attempt)), runEach });
+    return await work({ run, runEach });
   } finally {
     checkout.close();
   }
@@ -88,31 +89,50 @@ export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner
 /** Each check's whole run on one tree. */
 export function runChecks(
   bench: Workbench,
-  tree: Pick<Trial, "commit" | "label" | "repeat">,
+  tree: Pick<Trial, "commit" | "label" | "repeat" | "isBase">,
   checks: Check[],
 ): Promise<Map<Check, CheckRun>> {
   return withTrials(bench, ({ runEach }) => runEach(checks.map((check) => ({ ...tree, check }))));
 }
 
+function stageOf({ check, label }: Trial): string {
+  return `Running ${check.id} on ${label}`;
+}
+
 type Attempter = (trial: Trial, recipe: Recipe, hidden: Overlay) => Promise<Attempt>;
 
 /** Each check starts from a clean checkout, except that the checks of one recipe share its one build. */
-function attempter(bench: Workbench, checkout: WarmCheckout): Attempter {
+function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => string | undefined): Attempter {
   const { build } = bench.contract;
-  let shared: { recipe: Recipe; failure: StepFailure | null } | null = null;
+  let shared: {
+    recipe: Recipe;
+    failure: StepFailure | null;
+    repeat: Trial["repeat"];
+    usedBy: Set<string>;
+  } | null = null;
 
   async function attempt(trial: Trial, recipe: Recipe, hidden: Overlay, observed: boolean): Promise<Attempt> {
-    const { check, overlay = [], files, untilFailure, timeoutMs = check.timeoutMs } = trial;
+    const { check, overlay = [], files, untilFailure, repeat, timeoutMs = check.timeoutMs } = trial;
     const slot = await checkout.slot();
     try {
-      if (shared?.recipe !== recipe || overlay.length > 0) {
+      if (
+        shared?.recipe !== recipe ||
+        shared.repeat !== repeat ||
+        shared.usedBy.has(check.id) ||
+        overlay.length > 0
+      ) {
         const prepared = await checkout.prepare(bench, recipe);
+        const base = baseTree();
+        if (prepared.ok && base) await layCompiled(slot, base, check.cwd);
         if (prepared.ok) layOverlay(slot.root, overlay);
         shared = {
           recipe,
+          repeat,
+          usedBy: new Set(),
           failure: prepared.ok ? await runSteps(bench, slot, "build", build) : prepared.failure,
         };
       }
+      shared.usedBy.add(check.id);
       if (shared.failure) return stoppedBy(shared.failure, slot);
       if (build.length === 0 || hidden.length > 0) shared = null;
       layOverlay(slot.root, hidden);
@@ -121,8 +141,9 @@ function attempter(bench: Workbench, checkout: WarmCheckout): Attempter {
         bench,
         slot,
         { ...check, timeoutMs },
-        { observed, scope: { files, untilFailure } },
+        { observed, scope: { files, untilFailure }, stage: stageOf(trial) },
       );
+      if (trial.isBase && ran.trouble === null) await keepCompiled(slot, recipe.tree, check.cwd);
       return lacksFolder ? { ...ran, lacksFolder } : ran;
     } finally {
       if (overlay.length > 0) shared = null;

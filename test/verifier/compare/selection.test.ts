@@ -95,3 +95,15 @@ withPython("a new test file that mends the code for the others needs review", as
   });
   expect(verdict).toMatchObject({ outcome: "review", findings: [{ kind: "guarded-change" }] });
 });
+
+withPython("where files share a process, a new test that only asserts costs no third whole run", async () => {
+  const log = join(scratchFolder(), "log");
+  const bystander = unittest("self.assertTrue(calc)", `open(${JSON.stringify(log)}, "a").write(".")`);
+  const project = await scenario({ "calc.py": "one = 0\n", "test_b.py": bystander }, python);
+  const verdict = await project.verify({
+    "calc.py": "one = 1\n",
+    "test_a.py": unittest("self.assertEqual(calc.one, 1)"),
+  });
+  expect(verdict).toMatchObject({ outcome: "pass", witnesses: [{ origin: "change" }] });
+  expect(readFileSync(log, "utf8")).toBe("..");
+});
