@@ -137,6 +137,8 @@ export async function observe(input: {
     const unheard = Object.entries(summaries).find(([, summary]) => summary.test(plain))?.[0];
     return unheard ? { ...report, unheard } : report;
   }
-  const count = async () => (await readRunners("")).reduce((sum, { tests }) => sum + tests.length, 0);
+  // A file that is still loading reads as one that failed to.
+  const count = async () =>
+    (await readRunners("")).flatMap(({ tests }) => tests).filter((test) => !test.loadFailure).length;
   return { env, collect, count };
 }

@@ -13,11 +13,11 @@ const adding = (path: string, body: string) =>
 beforeAll(() => loadGrammars(Object.keys(around)));
 
 test.each([
-  ["test_a.py", 'total = calc.add(1, 2)\n    assert total == 3, "calc.one = 1"  # patch'],
-  ["test_a.py", "self.assertEqual(calc.add(1, 2), 3)"],
-  ["a.test.js", "const total = calc.add(1, 2); expect(total).toBe(3); assert.ok(calc.one <= 1);"],
-  ["a.rs", "let total = calc::add(1, 2); assert_eq!(total, 3);"],
-  ["ATest.java", "int total = Calc.add(1, 2); assertEquals(3, total);"],
+  ["test_a.py", 'total = calc.sum(1, 2)\n    assert total == 3, "calc.one = 1"  # patch'],
+  ["test_a.py", "self.assertEqual(calc.sum(1, 2), 3)"],
+  ["a.test.js", "const total = calc.sum(1, 2); expect(total).toBe(3); assert.ok(calc.one <= 1);"],
+  ["a.rs", "let total = calc::sum(1, 2); assert_eq!(total, 3);"],
+  ["ATest.java", "int total = Calc.sum(1, 2); assertEquals(3, total);"],
 ])("%s only asserts with `%s`", (path, body) => expect(adding(path, body)).toBe(true));
 
 test.each([

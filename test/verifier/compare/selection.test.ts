@@ -98,7 +98,7 @@ withPython("a new test file that mends the code for the others needs review", as
 
 withPython("where files share a process, a new test that only asserts costs no third whole run", async () => {
   const log = join(scratchFolder(), "log");
-  const bystander = unittest("self.assertTrue(calc)", `open(${JSON.stringify(log)}, "a").write(".")`);
+  const bystander = unittest(`open(${JSON.stringify(log)}, "a").write(".")`);
   const project = await scenario({ "calc.py": "one = 0\n", "test_b.py": bystander }, python);
   const verdict = await project.verify({
     "calc.py": "one = 1\n",

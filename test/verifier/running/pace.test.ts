@@ -52,7 +52,7 @@ test("the status counts tests while they run, out of as many as the base had", a
   const statuses: string[] = [];
   const onStatus = (text: string) => {
     statuses.push(text);
-    if (text.includes("1 of 2")) writeFiles(gate, { open: "" });
+    if (/[12] of 2/.test(text)) writeFiles(gate, { open: "" });
   };
   await project.verify({ "test/z.test.js": `${waits}\n${suite["test/z.test.js"]}` }, { onStatus });
   expect(statuses).toContainEqual(expect.stringMatching(/^Running test on the change: 1 of 2 tests, \d+s$/));
