@@ -17,7 +17,7 @@ testWith("cargo", "--version")(
       "src/lib.rs": "pub fn one() -> usize { itoa::Buffer::new().format(10).len() }\n",
       "tests/old.rs": asserting("halves", "calc::one().min(1)"),
     };
-    const run = `cargo test 2>>${log}; code=$?; ${spoils}; exit $code`;
+    const run = `cargo test 2>>"${log}"; code=$?; ${spoils}; exit $code`;
     const project = await scenario(base, { check: { run } });
     const verdict = await project.verify({
       spoils: "",

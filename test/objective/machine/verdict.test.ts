@@ -110,7 +110,8 @@ describe("tests that were red on the base", () => {
   test("are forgiven until they next pass", () => {
     const it = metTwice("detected").command("approve").resume();
     expect([it.doing, it.run.owner.approvals]).toEqual(["check", [old.id]]);
-    expect(it.checks("pass").run.owner.approvals).toEqual([]);
+    expect(it.checks("fail", { stoppedBy: "lint" }).run.owner.approvals).toEqual([old.id]);
+    expect(it.reply().checks("pass").run.owner.approvals).toEqual([]);
   });
 
   test("are no longer forgiven under an edited objective", () => {
