@@ -18,10 +18,22 @@ if [[ "$(git rev-parse --is-shallow-repository)" == true ]]; then
   refuse "This clone is shallow. Check out with \`fetch-depth: 0\`, or run \`git fetch --unshallow origin\`." 2
 fi
 
-commit="${INPUT_COMMIT:-HEAD}"
+# A runner's checkout has other branches only under `origin/`.
+in_clone() {
+  local name
+  for name in "$1" "refs/remotes/origin/${1#refs/heads/}"; do
+    if git rev-parse -q --verify --end-of-options "$name^{commit}" 2>/dev/null; then return; fi
+  done
+  return 1
+}
+
+commit="$(in_clone "${INPUT_COMMIT:-HEAD}")" ||
+  refuse "The input \`commit\` names nothing in this clone. Check the name, and fetch it." 2
 flags=("--commit=$commit")
 if [[ -n "$INPUT_BASE" ]]; then
-  base="$(git merge-base --end-of-options "$INPUT_BASE" "$commit")" ||
+  target="$(in_clone "$INPUT_BASE")" ||
+    refuse "The input \`base\` names nothing in this clone. Check the name, and fetch it." 2
+  base="$(git merge-base "$target" "$commit")" ||
     refuse "The base and the commit have no merge base in this clone. Check both names, and fetch them." 2
   flags+=("--base=$base")
 fi

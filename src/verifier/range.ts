@@ -2,11 +2,13 @@ import { findCommit, headCommit } from "../platform/commits.ts";
 import { git, tryGit } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { dirtySubmodules, snapshot, type Uncommitted, type Withheld } from "../platform/snapshot.ts";
+import { clip, lastLine } from "../platform/text.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { nextStep, type Wording } from "../protocol/next-steps.ts";
 import { languageOf } from "./change/paths.ts";
 
 const defaultBranches = ["origin/HEAD", "main", "master", "origin/main", "origin/master", "trunk"];
+const rarerNames = ["trunk", "develop", "development", "dev", "mainline", "default"];
 
 export interface Range {
   base: string;
@@ -54,7 +56,7 @@ async function resolve(repository: Repository, revision: string): Promise<string
 
 async function forkPoint(repository: Repository, commit: string): Promise<string> {
   const tips = await Promise.all(defaultBranches.map((branch) => findCommit(repository, branch)));
-  const tip = tips.find((found) => found !== null);
+  const tip = tips.find((found) => found !== null) ?? (await unusualDefault(repository));
   const found = tip && (await tryGit(repository, ["merge-base", tip, commit])).stdout.toString().trim();
   // A clone of one commit takes whichever branch it was made from for the default one.
   if (found === commit && !(await findCommit(repository, `${commit}^`))) {
@@ -68,6 +70,41 @@ async function forkPoint(repository: Repository, commit: string): Promise<string
     "This work shares no history with the default branch.",
     nextStep("name_base"),
   );
+}
+
+/** The ref of a default branch that goes by none of the usual names. Null where there is no branch at all. */
+async function unusualDefault(repository: Repository): Promise<string | null> {
+  const listed = await git(repository, ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"]);
+  const nameOf = (ref: string) => ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "");
+  const refs = listed.split("\n").filter((ref) => ref !== "" && !nameOf(ref).startsWith("assay/"));
+  if (refs.length === 0) return null;
+  const named = (name: string) => refs.find((ref) => nameOf(ref) === name);
+  const names = [...new Set(refs.map(nameOf))];
+  const configured = (await tryGit(repository, ["config", "init.defaultBranch"])).stdout.toString().trim();
+  const found =
+    named("HEAD") ??
+    (await firstBranch(repository, refs)) ??
+    ["main", "master", configured, ...rarerNames].map(named).find(Boolean) ??
+    (names.length === 1 ? refs.at(-1) : undefined);
+  if (found) return found;
+  throw new AssayError(
+    "no_base",
+    `Assay cannot tell which branch this work started from: ${clip(names.join(", "), 200)}.`,
+    nextStep("name_base"),
+  );
+}
+
+const searchedBranches = 50;
+
+/** The one branch that, by its reflog, was not made from another. */
+async function firstBranch(repository: Repository, refs: string[]): Promise<string | undefined> {
+  const local = refs.filter((ref) => ref.startsWith("refs/heads/"));
+  if (local.length > searchedBranches) return undefined;
+  const logs = await Promise.all(
+    local.map((ref) => git(repository, ["log", "--walk-reflogs", "--format=%gs", ref, "--"])),
+  );
+  const first = local.filter((_, index) => lastLine(logs[index] ?? "").startsWith("commit (initial)"));
+  return first.length === 1 ? first[0] : undefined;
 }
 
 async function refuseIfShallow(repository: Repository, ...lack: Wording): Promise<void> {

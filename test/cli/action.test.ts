@@ -53,15 +53,21 @@ testWith("actionlint", "-version")("the workflows are valid", async () => {
   expect(steps.filter(({ run }) => run.includes("${{"))).toEqual([]);
 });
 
-withBash("a fix passes from its merge base, with the receipt in the summary", async () => {
-  const { repository, range } = pullRequest(fixedSum);
+withBash(
+  "a fix passes from its merge base with a branch that only the remote has, with the receipt in the summary",
+  async () => {
+    const { repository, range } = pullRequest(fixedSum);
 
-  const result = await runAction(repository.root, { ...range, checks: 'npm test\nnode -e "1 + 1"\n' });
+    repository.git("update-ref", "refs/remotes/origin/release", range.base);
+    const checks = 'npm test\nnode -e "1 + 1"\n';
 
-  expect(result).toMatchObject({ exitCode: 0, output: "outcome=pass\n" });
-  expect(result.summary).toContain(`### Verdict: pass, proven (${repository.base.slice(0, 7)}..`);
-  expect(result.summary).toContain('`node -e "1 + 1"`');
-});
+    const result = await runAction(repository.root, { ...range, base: "release", checks });
+
+    expect(result).toMatchObject({ exitCode: 0, output: "outcome=pass\n" });
+    expect(result.summary).toContain(`### Verdict: pass, proven (${repository.base.slice(0, 7)}..`);
+    expect(result.summary).toContain('`node -e "1 + 1"`');
+  },
+);
 
 withBash("a finding fails the step until it is accepted", async () => {
   const { repository, range } = pullRequest({ ...fixedSum, "test/sum.test.js": fewerTests });
@@ -82,5 +88,14 @@ withBash("a shallow clone is exit 2 with the fetch command", async () => {
     exitCode: 2,
     output: "outcome=error\n",
     summary: expect.stringContaining("git fetch --unshallow"),
+  });
+});
+
+withBash("a base that names nothing is exit 2, and the summary says which input it is", async () => {
+  const { repository, range } = pullRequest(fixedSum);
+
+  expect(await runAction(repository.root, { ...range, base: "mian" })).toMatchObject({
+    exitCode: 2,
+    summary: expect.stringContaining("`base` names nothing"),
   });
 });
