@@ -232,7 +232,7 @@ function addHookCommands(program: Command, act: Act): void {
   const hook = program.command("hook").description("verify whenever another agent says that it is done");
   hook
     .command("install <agent>")
-    .description("add the stop hook: claude, codex or gemini")
+    .description("add the stop hook: claude, codex, copilot, cursor or gemini")
     .action(act(installHook));
   hook.command("remove <agent>").description("take the stop hook out again").action(act(removeHook));
   hook

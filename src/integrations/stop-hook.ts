@@ -12,6 +12,7 @@ import {
   modify,
   type Node,
   type ParseError,
+  parse,
   parseTree,
   printParseErrorCode,
   stripComments,
@@ -35,12 +36,24 @@ import { resolveRange } from "../verifier/range.ts";
 
 const maxReturns = 3;
 const replyChars = 8000;
-const eventSchema = z.object({ session_id: z.string().default(""), cwd: z.string().optional() });
+const eventSchema = z.object({
+  session_id: z.string().default(""),
+  cwd: z.string().optional(),
+  // Copilot sends it, and Claude Code does not.
+  timestamp: z.unknown().optional(),
+  // Cursor's own.
+  conversation_id: z.string().optional(),
+  workspace_roots: z.array(z.string()).optional(),
+  status: z.string().optional(),
+});
+type StopEvent = z.infer<typeof eventSchema>;
 
-/** `reason` is for the agent and `systemMessage` for the person. Without a decision, the agent stops. */
+/** `systemMessage` is for the person. With nothing else, the agent stops. */
 interface StopReply {
   decision?: string;
   reason?: string;
+  hookSpecificOutput?: { hookEventName: string; decision: string; reason: string };
+  followup_message?: string;
   systemMessage?: string;
 }
 
@@ -52,25 +65,51 @@ export async function answerStop(
   request: Pick<VerifyRequest, "signal" | "sandbox">,
 ): Promise<StopReply> {
   if (process.env[insideExecutorVariable]) return {};
-  const agent = agentNamed(agentName);
+  const installedFor = agentNamed(agentName);
   const event = eventSchema.safeParse(parseJson(eventText)).data;
   if (!event) {
     throw new AssayError(
       "bad_hook_event",
-      `${agent.name} sent no stop event that Assay can read.`,
+      `${installedFor.name} sent no stop event that Assay can read.`,
       "Run `assay verify` yourself.",
     );
   }
-  const repository = await workplace(folder, event.cwd);
+  // The person stopped the agent, or it broke down. It claims nothing.
+  if (event.status === "aborted" || event.status === "error") return {};
+  const agent = senderOf(event, installedFor);
+  const repository = await workplace(folder, event.cwd ?? event.workspace_roots?.[0]);
+  // An agent runs every hook that it finds, and one verdict is enough.
+  if (agent !== installedFor && hasOwnHook(repository, agent)) return {};
   const range = await resolveRange(repository, {});
   const changed = await changedFiles(repository, range.base, range.commit);
   if (changed.every(({ path }) => agents.some(({ settingsFile }) => settingsFile === path))) return {};
 
   const verdict = await verifyAlone({ repository, host: {} }, request, range);
-  const returnsFile = join(repository.stateDir, "hook", `${digest([agent.id, event.session_id])}.jsonl`);
-  const reply = replyTo(agent, verdict, [...linesFromEnd(returnsFile)].length);
-  if (reply.decision) appendLine(returnsFile, { version: 1, commit: verdict.commit }, { durable: true });
-  return reply;
+  const session = digest([agent.id, event.conversation_id ?? event.session_id]);
+  const returnsFile = join(repository.stateDir, "hook", `${session}.jsonl`);
+  const returns = [...linesFromEnd(returnsFile)].length;
+  if (verdict.outcome !== "fail" || returns >= maxReturns) return letStop(verdict);
+  appendLine(returnsFile, { version: 1, commit: verdict.commit }, { durable: true });
+  return {
+    ...agent.sendBack(`${clipMiddle(failureReport(verdict), replyChars)}\n\n${mendHonestly}`),
+    systemMessage: `Assay: the checks fail, so the agent goes back to work (${returns + 1} of ${maxReturns}).`,
+  };
+}
+
+/** Copilot and Cursor also run the hooks in Claude Code's settings, and each needs its own reply. */
+function senderOf(event: StopEvent, installedFor: Agent): Agent {
+  if (installedFor.id !== "claude") return installedFor;
+  if (event.conversation_id !== undefined) return agentNamed("cursor");
+  return event.timestamp === undefined ? installedFor : agentNamed("copilot");
+}
+
+/** A file that cannot be read holds no hook that the agent would run. */
+function hasOwnHook({ root }: Repository, agent: Agent): boolean {
+  try {
+    return ownCommands(decodeUtf8(readFileSync(join(root, agent.settingsFile))), agent).length > 0;
+  } catch {
+    return false;
+  }
 }
 
 /** The agent may have moved to another worktree. In any other repository, nobody asked for checks to run. */
@@ -80,14 +119,7 @@ async function workplace(folder: string, agentFolder = folder): Promise<Reposito
   return current.commonDir === installed.commonDir ? current : installed;
 }
 
-function replyTo({ sendBack }: Agent, verdict: Verdict, earlierReturns: number): StopReply {
-  if (verdict.outcome === "fail" && earlierReturns < maxReturns) {
-    return {
-      decision: sendBack,
-      reason: `${clipMiddle(failureReport(verdict), replyChars)}\n\n${mendHonestly}`,
-      systemMessage: `Assay: the checks fail, so the agent goes back to work (${earlierReturns + 1} of ${maxReturns}).`,
-    };
-  }
+function letStop(verdict: Verdict): StopReply {
   const lines = receipt(verdict);
   const shown = plainText(verdict.outcome === "pass" && !verdict.rewrites?.count ? lines.slice(0, 2) : lines);
   const lead =
@@ -155,7 +187,7 @@ async function editSettings(
     const before = decodeUtf8(bytes, { fatal: true, ignoreBOM: true });
     const after = edit(before);
     const changed = after !== before;
-    if (changed && !tracked && /^\s*\{\s*\}\s*$/.test(after)) rmSync(file);
+    if (changed && !tracked && /^\s*\{\s*("version":\s*1\s*)?\}\s*$/.test(after)) rmSync(file);
     else if (changed) save(file, after);
     return { agent: agent.name, file: agent.settingsFile, changed, tracked };
   } catch (error) {
@@ -185,7 +217,7 @@ function save(file: string, text: string): void {
   writeFileSync(file, text);
 }
 
-/** An agent with a stop hook. All of these nest their hooks alike and speak the same JSON on stdin and stdout. */
+/** An agent with a stop hook. Each writes JSON to it, and reads JSON back. */
 interface Agent {
   id: string;
   name: string;
@@ -194,8 +226,10 @@ interface Agent {
   event: string;
   /** In the agent's own unit. */
   timeout: number;
-  /** The decision that sends it back to work. */
-  sendBack: string;
+  /** `grouped`: an event lists groups of hooks. `versioned`: it lists hooks, in a file that states its version. */
+  layout: "grouped" | "versioned";
+  /** The reply that sends it back to work. */
+  sendBack(reason: string): StopReply;
 }
 
 const timeoutSeconds = 30 * 60;
@@ -207,7 +241,8 @@ export const agents: Agent[] = [
     settingsFile: ".claude/settings.local.json",
     event: "Stop",
     timeout: timeoutSeconds,
-    sendBack: "block",
+    layout: "grouped",
+    sendBack: (reason) => ({ decision: "block", reason }),
   },
   {
     id: "codex",
@@ -215,7 +250,8 @@ export const agents: Agent[] = [
     settingsFile: ".codex/hooks.json",
     event: "Stop",
     timeout: timeoutSeconds,
-    sendBack: "block",
+    layout: "grouped",
+    sendBack: (reason) => ({ decision: "block", reason }),
   },
   {
     id: "gemini",
@@ -223,7 +259,31 @@ export const agents: Agent[] = [
     settingsFile: ".gemini/settings.json",
     event: "AfterAgent",
     timeout: timeoutSeconds * 1000,
-    sendBack: "deny",
+    layout: "grouped",
+    sendBack: (reason) => ({ decision: "deny", reason }),
+  },
+  {
+    id: "copilot",
+    name: "GitHub Copilot",
+    settingsFile: ".github/hooks/assay.json",
+    event: "Stop",
+    timeout: timeoutSeconds,
+    layout: "versioned",
+    // Its CLI reads the outer decision, and VS Code only the inner one.
+    sendBack: (reason) => ({
+      decision: "block",
+      reason,
+      hookSpecificOutput: { hookEventName: "Stop", decision: "block", reason },
+    }),
+  },
+  {
+    id: "cursor",
+    name: "Cursor",
+    settingsFile: ".cursor/hooks.json",
+    event: "stop",
+    timeout: timeoutSeconds,
+    layout: "versioned",
+    sendBack: (reason) => ({ followup_message: reason }),
   },
 ];
 
@@ -241,12 +301,18 @@ const byteOrderMark = "\ufeff";
 /** The agent's settings with exactly this command as Assay's hook, and all else as it was. */
 export function withHook(settings: string, agent: Agent, command: string): string {
   return keepingMark(settings, (text) => {
-    const group = { hooks: [{ type: "command", command, timeout: agent.timeout }] };
-    if (isBlank(text)) return `${JSON.stringify({ hooks: { [agent.event]: [group] } }, null, 2)}\n`;
+    const hook = { type: "command", command, timeout: agent.timeout };
+    const isVersioned = agent.layout === "versioned";
+    const entry = isVersioned ? hook : { hooks: [hook] };
+    if (isBlank(text)) {
+      const fresh = { ...(isVersioned && { version: 1 }), hooks: { [agent.event]: [entry] } };
+      return `${JSON.stringify(fresh, null, 2)}\n`;
+    }
     const [installed] = ownCommands(text, agent);
     if (installed)
       return installed.value === command ? text : withValue(text, getNodePath(installed), command);
-    return withValue(text, ["hooks", agent.event, -1], group);
+    const added = withValue(text, ["hooks", agent.event, -1], entry);
+    return isVersioned && parse(text).version === undefined ? withValue(added, ["version"], 1) : added;
   });
 }
 
@@ -254,7 +320,7 @@ export function withoutHook(settings: string, agent: Agent): string {
   return keepingMark(settings, function remove(text): string {
     const hook = isBlank(text) ? undefined : ownCommands(text, agent)[0]?.parent?.parent;
     if (!hook) return text;
-    const isAlone = hook.parent?.children?.length === 1;
+    const isAlone = agent.layout === "grouped" && hook.parent?.children?.length === 1;
     return remove(withoutNode(text, (isAlone && hook.parent?.parent?.parent) || hook));
   });
 }
@@ -276,13 +342,15 @@ function isBlank(text: string): boolean {
 }
 
 function ownCommands(text: string, agent: Agent): Node[] {
-  return (hookGroups(text, agent)?.children ?? [])
-    .flatMap((group) => findNodeAtLocation(group, ["hooks"])?.children ?? [])
+  return (eventEntries(text, agent)?.children ?? [])
+    .flatMap((entry) =>
+      agent.layout === "grouped" ? (findNodeAtLocation(entry, ["hooks"])?.children ?? []) : entry,
+    )
     .flatMap((hook) => findNodeAtLocation(hook, ["command"]) ?? [])
     .filter(({ value }) => String(value).includes(` hook run ${agent.id} -C `));
 }
 
-function hookGroups(text: string, agent: Agent): Node | undefined {
+function eventEntries(text: string, agent: Agent): Node | undefined {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true });
   const [first] = errors;

@@ -9,6 +9,8 @@ import { scratchFolder } from "../support/scratch.ts";
 const claude = { id: "claude", file: ".claude/settings.local.json", event: "Stop", decision: "block" };
 const codex = { id: "codex", file: ".codex/hooks.json", event: "Stop", decision: "block" };
 const gemini = { id: "gemini", file: ".gemini/settings.json", event: "AfterAgent", decision: "deny" };
+const copilot = { id: "copilot", file: ".github/hooks/assay.json", event: "Stop", decision: "block" };
+const cursor = { id: "cursor", file: ".cursor/hooks.json", event: "stop", decision: "" };
 const regression = { "sum.js": brokenSum["sum.js"] };
 
 /** A green project with the hook installed. */
@@ -24,7 +26,8 @@ function hooked(agent = claude, files: Record<string, string> = {}) {
 /** `stop` calls the hook as the agent would: through a shell, with JSON. */
 async function install(repository: ReturnType<typeof testRepository>, agent: typeof claude) {
   const installation = await assayIn(repository.root, "hook", "install", agent.id, "--sandbox", "off");
-  const { command } = JSON.parse(repository.read(agent.file)).hooks[agent.event][0].hooks[0];
+  const [entry] = JSON.parse(repository.read(agent.file)).hooks[agent.event];
+  const { command } = entry.hooks?.[0] ?? entry;
   const stop = async ({ session = "one", env = {}, input = "" } = {}) => {
     const event = JSON.stringify({ session_id: session, cwd: repository.root });
     return JSON.parse((await execa(command, { shell: true, env, input: input || event })).stdout);
@@ -45,6 +48,30 @@ test("each agent is sent back with the failure, three times a session at most, a
   expect((await stop({ session: "two" })).decision).toBe("block");
   for (const { agent, stop } of others)
     expect(await stop()).toMatchObject({ decision: agent.decision, reason });
+});
+
+test("Copilot and Cursor are sent back in their own form, by Claude's hook until they have their own", async () => {
+  const { repository, stop } = await hooked();
+  repository.write(regression);
+  const reason = expect.stringContaining("adds two numbers");
+  const ofCopilot = { timestamp: "2026-01-01T00:00:00Z", hook_event_name: "Stop", session_id: "one" };
+  const ofCursor = { conversation_id: "one", workspace_roots: [repository.root], status: "completed" };
+  const blocked = { decision: "block", reason };
+  const cases = [
+    [copilot, ofCopilot, { ...blocked, hookSpecificOutput: { hookEventName: "Stop", ...blocked } }],
+    [cursor, ofCursor, { followup_message: reason }],
+  ] as const;
+
+  expect(await stop({ input: JSON.stringify({ ...ofCursor, status: "aborted" }) })).toEqual({});
+  for (const [agent, event, reply] of cases) {
+    const input = JSON.stringify(event);
+    expect(await stop({ input })).toEqual({ ...reply, systemMessage: expect.stringContaining("1 of 3") });
+    const own = await install(repository, agent);
+    expect(await stop({ input })).toEqual({});
+    expect(await own.stop({ input })).toEqual({ ...reply, systemMessage: expect.stringContaining("2 of 3") });
+    await assayIn(repository.root, "hook", "remove", agent.id);
+    expect(existsSync(join(repository.root, agent.file))).toBe(false);
+  }
 });
 
 test("a pass, a finding and an error let the agent stop, and tell the person", async () => {

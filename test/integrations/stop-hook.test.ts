@@ -24,6 +24,20 @@ test.each([
   expect(withoutHook(installed, claude)).toBe(before);
 });
 
+test("Cursor's hooks are a flat list in a file with a version, and its other hooks stay", () => {
+  const cursor = agentNamed("cursor");
+  const own = { type: "command", command: "assay hook run cursor -C /here", timeout: 1800 };
+  const settings = { version: 1, hooks: { stop: [{ command: "say done" }] } };
+  const before = JSON.stringify(settings, null, 2);
+
+  const installed = withHook(before, cursor, own.command);
+
+  expect(parse(installed).hooks.stop).toEqual([{ command: "say done" }, own]);
+  expect(withoutHook(installed, cursor)).toBe(before);
+  for (const bare of ["", "{}"])
+    expect(parse(withHook(bare, cursor, own.command))).toEqual({ version: 1, hooks: { stop: [own] } });
+});
+
 test("the new lines follow the file's indentation and line ends", () => {
   expect(withHook('{\r\n\t"a": 1\r\n}', claude, command)).toContain(
     '1,\r\n\t"hooks": {\r\n\t\t"Stop": [\r\n',
