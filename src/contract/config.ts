@@ -148,7 +148,8 @@ function toCheck(id: string, written: string | z.output<typeof checkFields>): Ch
 }
 
 const checkId = z.string().regex(checkIdPattern, "A check's name is up to 64 letters, digits and `_.:-`.");
-const modelKey = /^(ANTHROPIC|OPENAI|GEMINI|GOOGLE(_GENERATIVE_AI)?|OPENROUTER|OLLAMA|ASSAY)_API_KEY$/i;
+export const modelKey =
+  /^(ANTHROPIC|OPENAI|GEMINI|GOOGLE(_GENERATIVE_AI)?|OPENROUTER|OLLAMA|ASSAY)_API_KEY$/i;
 const variableName = z
   .string()
   .regex(/^[A-Za-z_]\w*$/, "Give only the variable's name, without a value.")

@@ -210,7 +210,7 @@ const urlPassword = /:\/\/[^\s:/@]{0,100}:([^\s/]{1,200})@/;
 const assignment =
   /([A-Za-z_][\w.-]{0,100})["']?[ \t]{0,20}[:=][ \t]{0,20}(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{[].*))/g;
 
-const dotenvFile = /(^|\/)(\.env([.-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|\.flaskenv)$/i;
+export const dotenvFile = /(^|\/)(\.env([.-][^/]*)?|[^/]*\.env|\.envrc|\.dev\.vars|\.flaskenv)$/i;
 const keyFile =
   /(^|\/)(id_(rsa|dsa|ecdsa|ed25519)|[^/]*\.(key|ppk|token|secret)|\.?([\w-]*[_-])?(token|secret|password|api[_-]?key)(\.txt)?)$/i;
 const loginFile =

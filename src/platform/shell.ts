@@ -58,6 +58,8 @@ export interface CommandResult {
   durationMs: number;
   /** Each `host:port` that a sandbox kept it from. */
   deniedHosts?: string[];
+  /** A path that it failed to find, and that a sandbox hides. */
+  hiddenPath?: string;
 }
 
 /** Runs commands. When `run` resolves, every process that the command started has ended. */

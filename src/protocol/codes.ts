@@ -180,6 +180,7 @@ export type QuestionCode =
   | "review"
   | "old_failures"
   | "requests"
+  | "base_needs"
   | "host_denied"
   | "command_approval"
   | "agent_permission"

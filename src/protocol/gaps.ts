@@ -1,3 +1,4 @@
+import { needsRemedy, needsText } from "./grants.ts";
 import { nextStep, type StepWords, textOf } from "./next-steps.ts";
 import { grouped } from "./numbers.ts";
 import type { CriterionState, Gap, Verdict } from "./verdict.ts";
@@ -8,6 +9,12 @@ export function gapText(gap: Gap, host?: StepWords): string {
       return `Check ${gap.check} counts by its exit code alone, so a test that no longer runs would go unseen.`;
     case "base-unfinished":
       return `Check ${gap.check} did not run to its end on the base, so the comparison is incomplete.`;
+    case "red-base": {
+      const red = `Check ${gap.check} fails on the base too`;
+      if (gap.needs.length === 0)
+        return `${red}, and nothing points to Assay's environment. If it passes for you, give it what it lacks with \`copy\`, \`env\`, \`reach\` or \`read\`.`;
+      return `${red}, ${gap.isCertain ? "in part" : "perhaps"} because it runs without ${needsText(gap.needs)}. ${needsRemedy(gap.needs)}`;
+    }
     case "own-witnesses":
       return `Check ${gap.check} has tests that came with the change: its author chose what they test.`;
     case "forgiven":

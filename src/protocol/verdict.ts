@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { storedCode } from "./codes.ts";
+import { needSchema } from "./grants.ts";
 
 export const outcomeSchema = z.enum(["pass", "fail", "review", "inconclusive"]);
 export type Outcome = z.infer<typeof outcomeSchema>;
@@ -48,6 +49,8 @@ export const checkResultSchema = z.object({
   output: z.string(),
   /** The file with the stored output. */
   log: z.string().nullable(),
+  /** What it is inconclusive for want of. */
+  needs: z.array(needSchema).optional(),
   /** Only a rendered check has them. */
   screenshots: z.array(screenshotPairSchema).optional(),
 });
@@ -132,6 +135,7 @@ const strings = z.array(z.string());
 const gapSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["exit-code-only", "base-unfinished", "own-witnesses"]), check }),
   z.object({ kind: z.enum(["forgiven", "unloaded", "idle-tests"]), check, tests: z.string() }),
+  z.object({ kind: z.literal("red-base"), check, needs: z.array(needSchema), isCertain: z.boolean() }),
   z.object({ kind: z.literal("skipped-check"), check, summary: z.string() }),
   z.object({ kind: z.literal("replaced-check"), check, command: z.string() }),
   z.object({ kind: z.literal("late-checks"), commands: strings }),

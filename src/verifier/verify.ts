@@ -5,6 +5,7 @@ import { changedFiles, listFiles, treeOf } from "../platform/commits.ts";
 import { pathMatcher } from "../platform/paths.ts";
 import type { Shell } from "../platform/shell.ts";
 import type { Withheld } from "../platform/snapshot.ts";
+import type { Need } from "../protocol/grants.ts";
 import type { Verdict } from "../protocol/verdict.ts";
 import { guardedChanges } from "./change/guarded.ts";
 import { inspectChange } from "./change/inspect.ts";
@@ -13,8 +14,9 @@ import { readRewrites } from "./change/rewrites.ts";
 import { type Change, type Comparison, isGreen, runsOf, testsGained, testsOf } from "./compare/comparison.ts";
 import { judgesStyle, lacksOldTests, reportedFiles, reportedTestFiles } from "./compare/guards.ts";
 import { type Decision, decide } from "./compare/verdict.ts";
+import { needsOfBase, withShortage } from "./needs.ts";
 import { quickestFirst } from "./running/pace.ts";
-import { forgetRun, runChecks, withTrials } from "./running/trial.ts";
+import { forgetRun, withTrials } from "./running/trial.ts";
 import {
   readChangedTests,
   repeatBaseFailures,
@@ -81,7 +83,10 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
     comparisons = await runOldTests(hearing, comparisons, change, changedTests);
     comparisons = await repeatBaseFailures(hearing, comparisons, change);
     comparisons = await rerunRegressions(hearing, comparisons);
-    return { leftOut, change, runs: await runNewTests(hearing, comparisons, change, changedTests) };
+    const runs: Comparison[] = [];
+    for (const comparison of await runNewTests(hearing, comparisons, change, changedTests))
+      runs.push(await withShortage(hearing, comparison));
+    return { leftOut, change, runs };
   });
   const comparisons = await Promise.all(runs.map((each) => withUnseenParts(input, each, runs, change)));
   const hasTestFiles = await holdsTestFiles(input, comparisons);
@@ -184,11 +189,18 @@ function timed(shell: Shell): { shell: Shell; commandMs(): number } {
   return { shell: { ...shell, run, start }, commandMs: () => totalMs };
 }
 
-/** Fills the cache with the base's results. A `verify` that starts meanwhile waits for them. */
-export async function runBaseline(bench: Workbench, base: string): Promise<void> {
-  await runChecks(
-    bench,
-    { commit: base, label: "the base", isBase: true },
-    quickestFirst(bench.repository, bench.contract.checks),
-  );
+/** Fills the cache with the base's results, and gives what its failures need. A `verify` that starts meanwhile waits. */
+export function runBaseline(bench: Workbench, base: string): Promise<Need[]> {
+  return withTrials(bench, async (trials) => {
+    const whole = quickestFirst(bench.repository, bench.contract.checks).map((check) => ({
+      check,
+      commit: base,
+      label: "the base",
+      isBase: true,
+    }));
+    const needs: Need[] = [];
+    for (const [check, run] of await trials.runEach(whole))
+      needs.push(...(await needsOfBase({ ...bench, trials, base }, check, run)));
+    return needs;
+  });
 }

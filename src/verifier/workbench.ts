@@ -13,6 +13,8 @@ export interface Workbench {
   shell: Shell;
   /** Cached results from before this time are run again. */
   freshSince?: number;
+  /** The grants that the Owner has declined. A test that fails without one fails like any other. */
+  declined?: string[];
   signal: AbortSignal;
   /** A step, of which there are few enough to keep. */
   onProgress(text: string): void;

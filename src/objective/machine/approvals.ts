@@ -1,6 +1,6 @@
 import { accessKinds } from "../../contract/contract.ts";
 import { unmistakable } from "../../platform/text.ts";
-import { grantText, subjectsOf } from "../../protocol/grants.ts";
+import { grantText, type Need, needsRemedy, needsText, subjectsOf } from "../../protocol/grants.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
 import { askApproval, move, type Transition, tell } from "./transition.ts";
@@ -63,4 +63,32 @@ export function withdrawAccess({ run: { contract, owner } }: Transition): void {
     const asked = contract[kind];
     if (asked) contract[kind] = asked.filter((value) => !refused.includes(value));
   }
+}
+
+export const needsCode = "base_needs";
+
+/** Cuts short whatever is in flight, since no work can pass meanwhile. False if there is nothing to ask. */
+export function askAboutNeeds(transition: Transition, found: Need[]): boolean {
+  const { run, effects } = transition;
+  const answered = [...run.owner.approvals, ...run.owner.declined];
+  const open = found.filter((need) => need.kind !== "build" && !answered.includes(grantText(need)));
+  const needs = [...new Map(open.map((need) => [grantText(need), need])).values()];
+  // A task's contract is its packet's, which landing checks again.
+  if (needs.length === 0 || run.status !== "active" || run.policy.task) return false;
+  const message = `The checks fail on the base, because they run without ${needsText(needs)}. Approve to allow that in this repository, and give it to this run's checks and commands; reject if the work must do without. For later runs: ${needsRemedy(needs)}`;
+  askApproval(transition, needsCode, { message }, needs.map(grantText));
+  if (run.operation) {
+    run.operation.superseded = true;
+    effects.push({ type: "abort" });
+  }
+  return true;
+}
+
+export function onNeedsApproved({ run }: Transition): void {
+  for (const kind of accessKinds) {
+    const granted = subjectsOf(run.owner.awaiting, kind);
+    if (granted.length > 0) run.contract[kind] = [...(run.contract[kind] ?? []), ...granted];
+  }
+  // The worktree gets its files when it is set up.
+  if (subjectsOf(run.owner.awaiting, "copy").length > 0) run.worktree.setupPaths = null;
 }

@@ -1,5 +1,5 @@
 import { counted } from "../../platform/text.ts";
-import { askAboutAccess, askAboutHosts, onHostsDenied } from "./approvals.ts";
+import { askAboutAccess, askAboutHosts, askAboutNeeds, onHostsDenied } from "./approvals.ts";
 import { onCharged } from "./budget.ts";
 import { endsAtSetback, noteReply } from "./guards.ts";
 import { prompts } from "./prompts.ts";
@@ -73,6 +73,9 @@ function handle(transition: Transition, input: Input): void {
       return;
     case "hosts_denied":
       if (isTurn(transition.run.operation)) onHostsDenied(transition, input.hosts);
+      return;
+    case "needs_found":
+      if (transition.run.phase === "work") askAboutNeeds(transition, input.needs);
       return;
     case "request_sent":
       return onRequestSent(transition);

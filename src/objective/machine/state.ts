@@ -239,6 +239,8 @@ export const runSchema = z.object({
     approvals: z.array(z.string()),
     /** Addresses that the Owner would not open, and is not asked about again. */
     refusedHosts: z.array(z.string()),
+    /** What the checks were found to need, and the Owner would not give. */
+    declined: z.array(z.string()),
     /** The latest commands from the inbox, so that each is carried out once and its sender learns how it went. */
     acknowledgements: z.array(z.object({ id: z.string(), rebuff: rebuffSchema.nullable() })),
   }),
@@ -319,7 +321,14 @@ export function newRun(given: RunSeed, now: number): Run {
     evidence: { verdict: null, evaluation: null, vetoed: null, history: [] },
     answer: null,
     reopened: { commit: null, followUp: null },
-    owner: { question: null, awaiting: [], approvals: [], refusedHosts: [], acknowledgements: [] },
+    owner: {
+      question: null,
+      awaiting: [],
+      approvals: [],
+      refusedHosts: [],
+      declined: [],
+      acknowledgements: [],
+    },
     progress: { todos: [], lessons: [], obstacles: [], worked: false },
     guards: freshGuards(),
     answered: [],

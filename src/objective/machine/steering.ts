@@ -4,7 +4,14 @@ import { askedAnew, withCriterion, withObjective } from "../../contract/revise.t
 import { clip, clipMiddle } from "../../platform/text.ts";
 import { type OwnerWord, replyNotice, type StopReason, type Todo } from "../../protocol/run.ts";
 import { shortfall } from "../../verifier/evaluator/judge.ts";
-import { hostsCode, onHostsApproved, onHostsRefused, withdrawAccess } from "./approvals.ts";
+import {
+  hostsCode,
+  needsCode,
+  onHostsApproved,
+  onHostsRefused,
+  onNeedsApproved,
+  withdrawAccess,
+} from "./approvals.ts";
 import { endsAtSetback } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards, type Operation, type RunOptions, withWord } from "./state.ts";
@@ -176,6 +183,7 @@ function approve(transition: Transition): void {
   }
   run.owner.approvals.push(...run.owner.awaiting);
   if (run.reason?.code === hostsCode) onHostsApproved(transition);
+  if (run.reason?.code === needsCode) onNeedsApproved(transition);
   // An approved finding changes the verdict, so the same commit is checked again before any more work.
   if (run.evidence.verdict?.findings.some(({ id }) => run.owner.awaiting.includes(id))) {
     move(run, "verdict_outdated");
@@ -191,6 +199,8 @@ function reject(transition: Transition, why: string): void {
     withdrawAccess(transition);
     return closeQuestion(transition);
   }
+  if (transition.run.reason?.code === needsCode)
+    transition.run.owner.declined.push(...transition.run.owner.awaiting);
   if (transition.run.reason?.code === hostsCode) onHostsRefused(transition);
   const { policy, reason } = transition.run;
   if (policy.endsAtRejection && reason?.code === "review")

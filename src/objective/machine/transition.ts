@@ -7,6 +7,7 @@ import { digest } from "../../platform/digest.ts";
 import { clip } from "../../platform/text.ts";
 import type { QuestionCode } from "../../protocol/codes.ts";
 import type { Activity, ActivityNote, EventDetail, RunEvent } from "../../protocol/events.ts";
+import type { Need } from "../../protocol/grants.ts";
 import type { Question, StopReason, Todo, VerdictSummary } from "../../protocol/run.ts";
 import { steeringSchema } from "../../protocol/run.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
@@ -73,6 +74,8 @@ export type Input =
   | { type: "files_restored" }
   /** A command of the Executor failed after it was kept from these. */
   | { type: "hosts_denied"; hosts: string[] }
+  /** The base fails for want of these. */
+  | { type: "needs_found"; needs: Need[] }
   /** Stored before the worktree is laid anew, so that a half-made one is never taken for work. */
   | { type: "worktree_lost"; fence: Fence }
   | { type: "request_sent"; fence: Fence }

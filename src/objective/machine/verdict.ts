@@ -12,6 +12,7 @@ import {
   verdictReason,
   verdictWords,
 } from "../../verifier/feedback.ts";
+import { askAboutNeeds } from "./approvals.ts";
 import { onRefusal } from "./budget.ts";
 import { endsAtSetback, onFailure, sendBack, turnDown, waitOut } from "./guards.ts";
 import { prompts } from "./prompts.ts";
@@ -43,6 +44,13 @@ export function onVerdict(transition: Transition, verdict: Verdict): void {
     case "review":
       return onReview(transition, verdict);
     case "inconclusive":
+      if (
+        askAboutNeeds(
+          transition,
+          verdict.checks.flatMap(({ needs = [] }) => needs),
+        )
+      )
+        return;
       return halt(transition, "paused", {
         code: "inconclusive",
         ...worded(verdictWords(verdict), " Resume to run the checks again."),

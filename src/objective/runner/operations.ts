@@ -157,7 +157,12 @@ export class Operations {
   /** Runs the base while the Executor works. Any trouble comes up again in the check, which reports it. */
   #startBaseline(): void {
     const quiet = { ...this.#workbench(this.#closing.signal), onProgress: () => {}, onStatus: undefined };
-    this.#baseline ??= runBaseline(quiet, this.#controller.run.base).catch(() => {});
+    this.#baseline ??= runBaseline(quiet, this.#controller.run.base)
+      .then((needs) => {
+        if (needs.length > 0 && !quiet.signal.aborted)
+          this.#controller.dispatch({ type: "needs_found", needs });
+      })
+      .catch(() => {});
   }
 
   async #openExecutor(): Promise<Executor> {
@@ -196,6 +201,7 @@ export class Operations {
         withReach(this.#equipment.verifierShell, grantedReach(this.#controller.run)),
         this.#controller.run.contract.read,
       ),
+      declined: this.#controller.run.owner.declined,
       signal,
       onProgress: (text) => this.#controller.show({ kind: "step", text }),
       onStatus: this.#controller.listener.onStatus,

@@ -30,7 +30,7 @@ function addedFields(): Fields {
     conversation: { ownerWords: noWords },
     evidence: { vetoed: null },
     reopened: { commit: null, followUp: null },
-    owner: { refusedHosts: [] },
+    owner: { refusedHosts: [], declined: [] },
     guards: { cuts: 0, replies: 0 },
     answered: [],
     spending: { usage, inherited: usage, context: { sizes: [], window: null } },

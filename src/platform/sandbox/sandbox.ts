@@ -100,8 +100,12 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
     try {
       const result = await hostShell.run({ ...command, line, env });
       const denied = deniedHosts();
-      const note = result.exitCode === 0 ? "" : explainFailure(result.output, denied, rules, home);
-      return { ...result, output: result.output + note, deniedHosts: denied };
+      if (result.exitCode === 0) return { ...result, deniedHosts: denied };
+      const hiddenPath = missingPaths(result.output)
+        .map((path) => (home && isWithin(path, home) ? inHome(relative(home, path)) : path))
+        .find((path) => isUnseen(path, rules));
+      const output = result.output + explainFailure(result.output, denied, hiddenPath);
+      return { ...result, output, deniedHosts: denied, hiddenPath };
     } finally {
       await release();
     }
@@ -157,15 +161,7 @@ function discard(folder: string): Promise<void> {
 const missingLinesLimit = 20;
 
 /** Lines for the end of a failed command's output, where the sandbox may be the cause. */
-function explainFailure(
-  output: string,
-  deniedHosts: string[],
-  rules: FileRules,
-  home: string | null,
-): string {
-  const unseen = missingPaths(output)
-    .map((path) => (home && isWithin(path, home) ? inHome(relative(home, path)) : path))
-    .find((path) => isUnseen(path, rules));
+function explainFailure(output: string, deniedHosts: string[], unseen: string | undefined): string {
   const refusedWrite = process.platform === "darwin" ? /operation not permitted/i : /read-only file system/i;
   const notes = [
     deniedHosts.length > 0 &&

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
+import type { Need } from "../../protocol/grants.ts";
 import type { GuardedChange } from "../change/guarded.ts";
 import type { Fault, TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
@@ -25,6 +26,15 @@ export interface Comparison {
   laterSteps?: string[];
   /** Where it is red on both sides: changed source that only tests which cannot load would have run. */
   unexercised?: string[];
+  /** Where it is red on both sides, and the change may not be the cause. */
+  shortage?: Shortage;
+}
+
+export interface Shortage {
+  /** What failures are shown to need. Where none is, what they may. */
+  needs: Need[];
+  /** How many of the candidate's failures that accounts for. */
+  explains: "all" | "some" | "none";
 }
 
 export interface Change {

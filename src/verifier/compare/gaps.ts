@@ -34,6 +34,15 @@ export function checkGaps({ check, base, candidate }: Comparison, { outcome, for
   return gaps;
 }
 
+/** Whether Assay's environment may be why the check is red. An inconclusive one says so itself. */
+export function redBaseGaps({ check, shortage }: Comparison, { outcome }: Ruling): Gap[] {
+  if (!shortage || outcome === "inconclusive") return [];
+  const { needs, explains } = shortage;
+  // What decides nothing is worth a further line only with a suspect.
+  if (needs.length === 0 && outcome !== "fail" && outcome !== "review") return [];
+  return [{ kind: "red-base", check: check.id, needs, isCertain: explains !== "none" }];
+}
+
 /** One witness carries a criterion, so the other checks that it names may show nothing of it. */
 export function idleCheckGaps(criteria: Criterion[], witnesses: Witness[]): Gap[] {
   return criteria.flatMap(({ id, checks, implicit }) => {

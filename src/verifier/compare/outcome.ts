@@ -1,4 +1,5 @@
 import { clip, counted, lastLine, oneLine } from "../../platform/text.ts";
+import { type Need, needsRemedy, needsText } from "../../protocol/grants.ts";
 import type { CheckResult, Finding } from "../../protocol/verdict.ts";
 import type { CheckRun, Trouble } from "../running/check-run.ts";
 import {
@@ -22,6 +23,7 @@ export interface Ruling {
   findings?: Finding[];
   /** Failing tests that do not count against the change. */
   forgiven?: FailedTwice[];
+  needs?: Need[];
 }
 
 export interface Circumstances {
@@ -59,6 +61,15 @@ export function ruleOn(comparison: Comparison, tests: TestChanges, circumstances
   if (check.report) return fail(`It did not write its ${check.report.format} report.`);
   if (testsOf(base).length > 0) return fail("It reported no tests, though it did on the base.");
   return byExitCode(comparison, circumstances);
+}
+
+/** Failures that all come from what the check was not given say nothing of the change. */
+export function unlessDeprived({ shortage }: Comparison, ruling: Ruling): Ruling {
+  if (shortage?.explains !== "all" || ruling.outcome === "pass" || ruling.outcome === "skipped")
+    return ruling;
+  const { needs } = shortage;
+  const summary = `It fails on the base too, because it runs without ${needsText(needs)}. ${needsRemedy(needs)}`;
+  return { outcome: "inconclusive", summary, needs };
 }
 
 function byExitCode(comparison: Comparison, circumstances: Circumstances): Ruling {
@@ -174,6 +185,13 @@ function obstacleOf({ check, base, candidate }: Comparison): Obstacle | null {
   if (trouble === "disk_full") return inconclusive("The disk is full; free some space and try again.");
   if (stage === "checkout")
     return inconclusive(`The commit could not be checked out: ${clip(oneLine(output), 400)}`);
+  const hosts = base?.refused?.hosts.filter((host) => candidate.refused?.hosts.includes(host)) ?? [];
+  if (onBaseToo && hosts.length > 0 && (trouble === "network" || (stage === "setup" && trouble === null))) {
+    const needs = hosts.map((subject): Need => ({ kind: "reach", subject }));
+    return inconclusive(
+      `${command} failed on the base too, and the sandbox kept it from ${hosts.join(", ")}. ${needsRemedy(needs)}`,
+    );
+  }
   switch (trouble) {
     case "network":
       return inconclusive(`${command} could not reach the network; try again when the registry answers.`);

@@ -48,9 +48,24 @@ import {
   withAccepted,
   withGroups,
 } from "./findings.ts";
-import { checkGaps, choiceGaps, idleCheckGaps, interfaceGaps, unrunTestGaps, witnessGaps } from "./gaps.ts";
+import {
+  checkGaps,
+  choiceGaps,
+  idleCheckGaps,
+  interfaceGaps,
+  redBaseGaps,
+  unrunTestGaps,
+  witnessGaps,
+} from "./gaps.ts";
 import { guardEffect, hidesOldFailure, judgesStyle, lacksOldTests } from "./guards.ts";
-import { type Circumstances, hindranceOf, nothingPassed, type Ruling, ruleOn } from "./outcome.ts";
+import {
+  type Circumstances,
+  hindranceOf,
+  nothingPassed,
+  type Ruling,
+  ruleOn,
+  unlessDeprived,
+} from "./outcome.ts";
 import { criterionState, isProven, sharedChecks, sharersOf, witnessesOf } from "./proof.ts";
 
 const listedWitnesses = 20;
@@ -182,7 +197,11 @@ function weighCheck(
   const { candidate, flaky } = settleFlaky(runs);
   const comparison = { ...runs, candidate: check.hidden === null ? candidate : silenced(candidate) };
   const tests = compareRuns(comparison.base, comparison.candidate);
-  const own = unlessExcused(comparison, tests, ruleOn(comparison, tests, circumstances));
+  const own = unlessExcused(
+    comparison,
+    tests,
+    unlessDeprived(comparison, ruleOn(comparison, tests, circumstances)),
+  );
   const hindrance = own.outcome === "pass" || own.outcome === "review" ? hindranceOf(runs, change) : null;
   const doubts = withAccepted(
     [
@@ -203,7 +222,7 @@ function weighCheck(
   return {
     result: checkResult(comparison, tests, ruling),
     findings: [...doubts, ...(own.findings ?? [])],
-    gaps: checkGaps(comparison, ruling),
+    gaps: [...redBaseGaps(comparison, ruling), ...checkGaps(comparison, ruling)],
     isBent: hidesOldFailure(runs),
   };
 }
@@ -263,7 +282,7 @@ const listedFailures = 30;
 function checkResult(
   comparison: Comparison,
   changes: TestChanges,
-  { outcome, summary }: Ruling,
+  { outcome, summary, needs }: Ruling,
 ): CheckResult {
   const { check, candidate } = comparison;
   const count = (status: TestResult["status"]) =>
@@ -282,6 +301,7 @@ function checkResult(
     failures: check.hidden === null ? failures(shown) : failures(shown).map(nameOnly),
     output: outcome === "pass" ? "" : candidate.output,
     log: check.hidden === null ? candidate.log : null,
+    ...(needs && { needs }),
     ...(check.render && { screenshots: screenshots(check.render, comparison) }),
   };
 }

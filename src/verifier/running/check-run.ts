@@ -20,6 +20,8 @@ export interface Trial extends Scope {
   isBase?: boolean;
   /** Files laid over the tree after its setup and before its build. They need no commit. */
   overlay?: Overlay;
+  /** Set for the check, beside those that it always gets. */
+  variables?: Record<string, string>;
   /** Tells a further run of the same trial from the first. Each value has its own place in the cache. */
   repeat?: number | string;
   /** In place of the check's own deadline. */
@@ -51,6 +53,8 @@ export const checkRunSchema = z.object({
     .nullable(),
   /** The tree has no folder at the check's `cwd`, so its command could not start. */
   lacksFolder: z.boolean().optional(),
+  /** What the sandbox kept it from. */
+  refused: z.object({ hosts: z.array(z.string()), paths: z.array(z.string()) }).optional(),
   report: reportSchema,
   /** Assay's reporter broke the command, so this is a run without it. */
   unobserved: z.boolean(),
@@ -117,6 +121,11 @@ const networkDown =
 /** Maven, Gradle, Cargo and Go fetch while they test, and say so in words that no test would use. */
 const fetchFailed =
   /^\[ERROR\] .*Could not transfer (artifact|metadata)|^\s*> Could not (GET|HEAD) 'http|^warning: spurious network error|^(go: |\S+\.go:\d+:\d+: ).*: Get "http.*dial tcp/m;
+
+export function refusalsOf({ deniedHosts = [], hiddenPath }: CommandResult): Pick<Attempt, "refused"> {
+  const paths = hiddenPath ? [hiddenPath] : [];
+  return deniedHosts.length + paths.length > 0 ? { refused: { hosts: deniedHosts, paths } } : {};
+}
 
 interface Context {
   /** A runner reported tests, so the tool was there. */

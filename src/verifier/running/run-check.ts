@@ -9,7 +9,7 @@ import { removeTree, type Slot } from "../checkout/slot.ts";
 import type { Report, Scope } from "../reports/report.ts";
 import { observe } from "../runners/observe.ts";
 import { isPythonProject, projectEnvironment, searchPath, type Workbench } from "../workbench.ts";
-import { type Attempt, troubleOf } from "./check-run.ts";
+import { type Attempt, refusalsOf, type Trial, troubleOf } from "./check-run.ts";
 import probe from "./import-probe.py?raw";
 import { paceOf, recordPace, watchProgress } from "./pace.ts";
 
@@ -21,14 +21,19 @@ export async function runCheck(
   bench: Workbench,
   slot: Slot,
   check: Check,
-  { observed, scope, stage }: { observed: boolean; scope: Scope; stage: string },
+  {
+    observed,
+    scope,
+    stage,
+    variables,
+  }: { observed: boolean; scope: Scope; stage: string } & Pick<Trial, "variables">,
 ): Promise<Attempt> {
   if (check.render)
     return (await import("../render/run-render.ts")).runRender(bench, slot, check, check.render);
   const { contract, shell, signal } = bench;
   const checkout = slot.root;
   const facts = { stage: "check", command: check.run, unobserved: !observed } as const;
-  const env = projectEnvironment(contract, checkout, check.cwd);
+  const env = { ...variables, ...projectEnvironment(contract, checkout, check.cwd) };
   const { roots, outside } = await probeImports(bench, checkout, check, env);
   if (outside.length > 0) {
     const output = `Python would load ${outside.join(", ")}`;
@@ -71,6 +76,7 @@ export async function runCheck(
     report.tests.every(({ status }) => status !== "failed");
   return {
     ...facts,
+    ...refusalsOf(result),
     exitCode: partPassed ? 0 : result.exitCode,
     trouble,
     report,

@@ -20,6 +20,7 @@ import {
   layOverlay,
   type Overlay,
   readOverlay,
+  refusalsOf,
   type Trial,
   troubleOf,
 } from "./check-run.ts";
@@ -141,7 +142,7 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
         bench,
         slot,
         { ...check, timeoutMs },
-        { observed, scope: { files, untilFailure }, stage: stageOf(trial) },
+        { observed, scope: { files, untilFailure }, stage: stageOf(trial), variables: trial.variables },
       );
       if (trial.isBase && ran.trouble === null) await keepCompiled(slot, recipe.tree, check.cwd);
       return lacksFolder ? { ...ran, lacksFolder } : ran;
@@ -174,7 +175,16 @@ function stoppedBy(failure: StepFailure, slot: Slot): Attempt {
       installs: stage === "setup",
       folder: slot.privateDir,
     });
-  return { stage, command, exitCode, trouble, report: { state: "none" }, unobserved: false, output };
+  return {
+    stage,
+    command,
+    exitCode,
+    trouble,
+    report: { state: "none" },
+    unobserved: false,
+    output,
+    ...refusalsOf(failure),
+  };
 }
 
 /** Raise it when a stored run would now be read differently. */
@@ -185,7 +195,7 @@ const outputTailLength = 4000;
 function runKey(
   { contract, shell }: Workbench,
   { tree, setupKey }: Recipe,
-  { check, overlay = [], repeat = 0, timeoutMs = check.timeoutMs, files, untilFailure }: Trial,
+  { check, overlay = [], repeat = 0, timeoutMs = check.timeoutMs, files, untilFailure, variables }: Trial,
   hidden: Overlay,
 ): string {
   const { id, run, cwd, report, render } = check;
@@ -207,6 +217,7 @@ function runKey(
     repeat,
     [files?.toSorted() ?? null, untilFailure ?? false],
     ...rendering,
+    ...Object.entries(variables ?? {}),
     ...(contract.read ?? []),
   ]);
 }
