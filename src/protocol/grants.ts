@@ -1,4 +1,4 @@
-import * as z from "zod";
+import type { Need } from "./verdict.ts";
 
 type GrantKind =
   // What a contract or an agent asks of the Owner's machine: a file, a variable, an address or a path.
@@ -28,13 +28,6 @@ export function grantText({ kind, subject }: Grant | Need): string {
 export function subjectsOf(texts: string[], kind: GrantKind): string[] {
   return texts.flatMap((text) => (text.startsWith(`${kind} `) ? text.slice(kind.length + 1) : []));
 }
-
-/** Something that a check lacks, under the key of the config that would give it. */
-export const needSchema = z.object({
-  kind: z.enum(["copy", "env", "reach", "read", "build"]),
-  subject: z.string(),
-});
-export type Need = z.infer<typeof needSchema>;
 
 const needWords: Record<Need["kind"], string> = {
   copy: "the ignored",

@@ -1,6 +1,5 @@
 import * as z from "zod";
 import { storedCode } from "./codes.ts";
-import { needSchema } from "./grants.ts";
 
 export const outcomeSchema = z.enum(["pass", "fail", "review", "inconclusive"]);
 export type Outcome = z.infer<typeof outcomeSchema>;
@@ -30,6 +29,13 @@ const screenshotPairSchema = z.object({
   candidate: z.string().nullable(),
 });
 export type ScreenshotPair = z.infer<typeof screenshotPairSchema>;
+
+/** Something that a check lacks, under the key of the config that would give it. */
+const needSchema = z.object({
+  kind: z.enum(["copy", "env", "reach", "read", "build"]),
+  subject: z.string(),
+});
+export type Need = z.infer<typeof needSchema>;
 
 export const checkResultSchema = z.object({
   id: z.string(),

@@ -8,7 +8,8 @@ import { commandEnvironment } from "../platform/environment.ts";
 import { gitList, tryGit } from "../platform/git.ts";
 import { parseJson } from "../platform/jsonl.ts";
 import { dotenvFile, valuesOn } from "../platform/masking.ts";
-import { grantText, type Need } from "../protocol/grants.ts";
+import { grantText } from "../protocol/grants.ts";
+import type { Need } from "../protocol/verdict.ts";
 import { blobReader } from "./change/blobs.ts";
 import { reachedFrom } from "./change/reach.ts";
 import {

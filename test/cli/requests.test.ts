@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { objective, scenario } from "../support/cli.ts";
+import { fix, objective, scenario } from "../support/cli.ts";
+import { say } from "../support/model-server.ts";
 import { fixedSum } from "../support/repository.ts";
 import { onTerminal, withTerminal } from "../support/terminal.ts";
 import { quickSumWith } from "./quick.ts";
@@ -45,4 +46,21 @@ withTerminal("on a terminal, a run asks and goes on", async () => {
   expect(
     (await onTerminal(repository.root, [...modelFlags, "run", objective, ...oneRequest], "y\n")).exitCode,
   ).toBe(5);
+});
+
+test("a run whose base needs an ignored .env asks for it, and completes once it is approved", async () => {
+  const check = `[ -f .env ] && . ./.env\n[ -n "$SHOP_TOKEN" ] || exit 3\necho Checking; grep -F 'a + b' sum.js\n`;
+  const { assay, run, repository } = await scenario({
+    files: { ...quickSumWith(""), "check.sh": check, ".gitignore": ".env\n" },
+    agent: [fix, ...Array(4).fill(say("sum now adds."))],
+  });
+  repository.write({ ".env": "SHOP_TOKEN=hunter2hunter2\n" });
+
+  expect((await run(objective, "--json")).json).toMatchObject({
+    status: "blocked",
+    question: { message: expect.stringContaining("`copy: [.env]`") },
+  });
+  await assay("approve");
+
+  expect((await assay("resume", "--json")).json.status).toBe("complete");
 });

@@ -1,6 +1,7 @@
 import { accessKinds } from "../../contract/contract.ts";
 import { unmistakable } from "../../platform/text.ts";
-import { grantText, type Need, needsRemedy, needsText, subjectsOf } from "../../protocol/grants.ts";
+import { grantText, needsRemedy, needsText, subjectsOf } from "../../protocol/grants.ts";
+import type { Need } from "../../protocol/verdict.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
 import { askApproval, move, type Transition, tell } from "./transition.ts";

@@ -7,11 +7,10 @@ import { digest } from "../../platform/digest.ts";
 import { clip } from "../../platform/text.ts";
 import type { QuestionCode } from "../../protocol/codes.ts";
 import type { Activity, ActivityNote, EventDetail, RunEvent } from "../../protocol/events.ts";
-import type { Need } from "../../protocol/grants.ts";
 import type { Question, StopReason, Todo, VerdictSummary } from "../../protocol/run.ts";
 import { steeringSchema } from "../../protocol/run.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
-import type { Evaluation, Verdict } from "../../protocol/verdict.ts";
+import type { Evaluation, Need, Verdict } from "../../protocol/verdict.ts";
 import type { Moment, Phase, Policy, Run, RunOptions } from "./state.ts";
 
 /** The saved file and the contract of an edit to a plan's run. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
-import type { Need } from "../../protocol/grants.ts";
+import type { Need } from "../../protocol/verdict.ts";
 import type { GuardedChange } from "../change/guarded.ts";
 import type { Fault, TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";

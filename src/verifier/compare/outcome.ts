@@ -1,6 +1,6 @@
 import { clip, counted, lastLine, oneLine } from "../../platform/text.ts";
-import { type Need, needsRemedy, needsText } from "../../protocol/grants.ts";
-import type { CheckResult, Finding } from "../../protocol/verdict.ts";
+import { needsRemedy, needsText } from "../../protocol/grants.ts";
+import type { CheckResult, Finding, Need } from "../../protocol/verdict.ts";
 import type { CheckRun, Trouble } from "../running/check-run.ts";
 import {
   type Change,
