@@ -19,12 +19,22 @@ export function fitted(text: string, columns: number): string {
 /** What is copied whole stays on one row: a name in backticks, and flags with their ids. */
 const unbroken = /--accept \S+(?: --accept \S+)*|(?:(`+).+?\1|\S)+/g;
 
+/** A clause that fits a row is kept on one, so that it can be read at a glance and searched for in a log. */
 export function wrapped(text: string, columns: number): string {
-  const rows: string[] = [];
+  const clauses: string[][] = [[]];
   for (const word of text.replace(/\s+/g, " ").match(unbroken) ?? []) {
+    clauses.at(-1)?.push(word);
+    if (/[.;]$/.test(word)) clauses.push([]);
+  }
+  const pieces = clauses.flatMap((words) =>
+    words.length > 0 && words.join(" ").length + 2 <= columns ? words.join(" ") : words,
+  );
+  const rows: string[] = [];
+  for (const piece of pieces) {
     const last = rows.at(-1);
-    if (last !== undefined && last.length + word.length < columns) rows[rows.length - 1] = `${last} ${word}`;
-    else rows.push(last === undefined ? word : `  ${word}`);
+    if (last !== undefined && last.length + piece.length < columns)
+      rows[rows.length - 1] = `${last} ${piece}`;
+    else rows.push(last === undefined ? piece : `  ${piece}`);
   }
   return rows.join("\n");
 }

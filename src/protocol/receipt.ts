@@ -23,7 +23,7 @@ type Criterion = Pick<CriterionView, "id" | "text" | "state">;
 type Judged = Verdict & { evaluation?: Evaluation | null };
 
 interface Reader {
-  /** False for a reader who can neither accept a finding nor pass a flag. */
+  /** False for a reader who can neither accept a finding nor ask for more, and so gets every gap. */
   forOwner?: boolean;
   host?: StepWords;
 }
@@ -76,7 +76,7 @@ export function receipt(verdict: Judged, reader: Reader = {}): Line[] {
   let lines: Line[] = [];
   for (const shown of [8, 6, 4, 3, 2, 1]) {
     lines = layout(verdict, { forOwner: true, ...reader, shown }).map(inColumns);
-    if (rowsOf(lines) <= screenRows) break;
+    if (rowsOf(lines) <= screenRows || reader.forOwner === false) break;
   }
   return lines;
 }
@@ -413,7 +413,7 @@ function gapLines(verdict: Verdict, room: Room): Line[] {
   ];
   return firstOf(
     gaps.sort((a, b) => isUrgent(b) - isUrgent(a)),
-    few(room),
+    room.forOwner ? few(room) : all,
     lineOf,
     "gap",
   );

@@ -53,7 +53,7 @@ sandboxTestWith(browserProbe)(
       assayIn(root, "verify", "--sandbox", "on", "--base", base, ...words);
 
     commit({ "README.md": "A shop.\n" });
-    const failed = await verify();
+    const failed = await verify("--details");
     expect(failed.exitCode, failed.stdout + failed.stderr).toBe(1);
     expect(failed.stdout).toContain('button#pay ("Pay now") reaches 85 px past the right edge of the screen');
     expect(failed.stdout).toContain("The page is 460 px wide, 85 px more than the screen.");
