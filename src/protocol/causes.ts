@@ -72,7 +72,7 @@ function testChangeSentences(findings: Finding[], rewrites: Rewrites | undefined
     kind === "assertions-lost" && (deleted.names.includes(file) || lines.some((line) => line.file === file));
   return [
     ...(deeds.length > 0 ? [`The change ${deeds.join(", and ")}.`] : []),
-    ...effects(testsIn(dropping), testsIn(bending), shown),
+    ...effects(testsIn(dropping), testsIn(bending), deleted.names, shown),
     ...(bending.some(({ failedBefore }) => failedBefore) ? [unfixed] : []),
     ...findings.filter((found) => !typed.includes(found) && !isShown(found)).map(({ message }) => message),
   ];
@@ -80,11 +80,17 @@ function testChangeSentences(findings: Finding[], rewrites: Rewrites | undefined
 
 const unfixed = "What failed before the change may be hidden by this, not fixed.";
 
-function effects(gone: Names, failing: Names, shown: number): string[] {
-  const stopped = `${listOf(gone, shown)} no longer run${gone.count > 1 ? "" : "s"}`;
+function effects(gone: Names, failing: Names, deleted: string[], shown: number): string[] {
+  const stopped =
+    gone.count > 1
+      ? `${grouped(gone.count)} tests no longer run: ${listOf(gone, Math.ceil(shown / 2))}`
+      : `${listOf(gone, shown)} no longer runs`;
   const fails = `Without that, ${listOf(failing, shown)} fail${failing.count > 1 ? "" : "s"} on the new code.`;
   if (gone.count === 0) return [fails];
   if (failing.count === 0) return [`${stopped}.`];
+  // A file that does not load is reported as one test, under its path.
+  if (failing.names.every((name) => deleted.includes(name)))
+    return [`${stopped}.`, "What is deleted would fail on the new code."];
   if (!failing.names.every((name) => gone.names.includes(name))) return [`${stopped}.`, fails];
   const share = gone.count === 1 ? "It" : failing.count === gone.count ? "All" : grouped(failing.count);
   return [`${stopped}. ${share} would fail on the new code.`];
@@ -104,7 +110,7 @@ function testsIn(findings: Finding[]): Names {
   return { names, count: names.length + unlisted };
 }
 
-export function listOf({ names, count }: Names, shown: number): string {
+function listOf({ names, count }: Names, shown: number): string {
   const quoted = names.slice(0, shown).map((name) => code(fitted(name, nameColumns)));
   const others = count - quoted.length;
   const last = others > 0 ? `${grouped(others)} more` : quoted.pop();

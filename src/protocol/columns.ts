@@ -12,7 +12,7 @@ export function code(name: string): string {
 export function fitted(text: string, columns: number): string {
   const characters = [...text];
   if (characters.length <= columns) return text;
-  const head = Math.floor(columns / 2);
+  const head = Math.floor(columns / 3);
   return `${characters.slice(0, head).join("")}…${characters.slice(head + 1 - columns).join("")}`;
 }
 
