@@ -32,6 +32,8 @@ base = ["ruff>=0.1"]
 [tool.ruff]
 `;
 
+const built = '[build-system]\nrequires = ["setuptools"]\n[project]\nname = "a"\n';
+
 beforeEach(() => {
   vi.stubEnv("VIRTUAL_ENV", "");
 });
@@ -148,7 +150,58 @@ test.each<[string, Files, string[]]>([
   [
     "extras and groups",
     { ...plainTest, "pyproject.toml": pyproject },
-    [venv, `${pip} -e '.[test]' 'ruff>=0.1' pytest`],
+    [venv, `${pip} -e '.[test]' 'ruff>=0.1' pytest || ${pip} six pytest 'ruff>=0.1'`],
+  ],
+  ["a package with no dependencies", { ...plainTest, "pyproject.toml": built }, [venv, `${pip} -e . pytest`]],
+  [
+    "setup.py",
+    { ...plainTest, "setup.py": "setup(tests_require=['mock', \"a[b]\"])" },
+    [venv, `${pip} -e . mock 'a[b]' pytest`],
+  ],
+  [
+    "requirements with hashes",
+    { ...plainTest, "pyproject.toml": built, "requirements.txt": "six==1 --hash=sha256:0" },
+    [venv, `${pip} -r requirements.txt`, `${pip} -e . pytest`],
+  ],
+  [
+    "tox.ini",
+    {
+      ...plainTest,
+      "pyproject.toml": `${built}optional-dependencies = { cli = ["click"] }`,
+      "ci/unit.txt": "mock",
+      "tox.ini": [
+        ...[
+          "[testenv]",
+          "extras = cli, gone",
+          "deps =",
+          "  freezegun  # clocks",
+          "",
+          "  -r{toxinidir}/ci/unit.txt",
+        ],
+        ...["  old: six<1", "  py{39,310}: tomli", "  !pypy: lxml", "  --pre", "commands = pytest"],
+        ...["[testenv:docs]", "deps = sphinx"],
+      ].join("\r\n"),
+    },
+    [venv, `${pip} -r ci/unit.txt -e '.[cli]' freezegun lxml pytest`],
+  ],
+  [
+    "Hatch and PDM",
+    {
+      ...plainTest,
+      "pyproject.toml": `${built}[tool.hatch.envs.test]\ndependencies = ["a"]\n[tool.pdm.dev-dependencies]\ntest = ["b"]`,
+    },
+    [venv, `${pip} -e . b a pytest`],
+  ],
+  [
+    "a uv workspace",
+    {
+      "pyproject.toml": '[tool.uv.workspace]\nmembers = ["packages/*"]\nexclude = ["packages/old"]',
+      "uv.lock": 'name = "pytest"',
+      "packages/a/pyproject.toml": `${built}[dependency-groups]\ntest = ["pytest"]`,
+      "packages/a/test_a.py": "",
+      "packages/old/pyproject.toml": pyproject,
+    },
+    ["uv sync --frozen --all-packages --group test"],
   ],
   [
     "uv",
@@ -161,6 +214,17 @@ test.each<[string, Files, string[]]>([
     [venv, "poetry install --no-interaction"],
   ],
 ])("setup for %s", async (_, files, commands) => expect((await detect(files)).commands).toEqual(commands));
+
+test("a Python package is installed again when its version or what it compiles changes", async () => {
+  const { manifests } = await detect({
+    ...plainTest,
+    "pyproject.toml": `${built}dynamic = ["version"]`,
+    "src/a/__init__.py": '__version__ = "1"',
+    "src/a/fast.c": "",
+    "src/a/slow.py": "",
+  });
+  expect(manifests).toEqual(["pyproject.toml", "src/a/__init__.py", "src/a/fast.c"]);
+});
 
 test("an active virtualenv needs no setup", async () => {
   vi.stubEnv("VIRTUAL_ENV", "env");

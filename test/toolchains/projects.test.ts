@@ -78,6 +78,42 @@ describe("Python", () => {
     expectProven(await project({ ...files, "pyproject.toml": pyproject }, "uv lock").verify(fix));
   });
 
+  test("a package's own script and its version from a tag are those of the tree", async () => {
+    const { verify } = project(
+      {
+        "pyproject.toml": `[build-system]\nrequires = ["setuptools", "setuptools-scm"]\n[tool.setuptools_scm]
+[project]\nname = "calc"\ndynamic = ["version"]\nscripts = { calc = "calc.cli:main" }\n`,
+        "src/calc/__init__.py": pythonAdd("-"),
+        "src/calc/cli.py": "from calc import add\n\ndef main():\n    print(add(2, 3))\n",
+        "tests/test_cli.py": `import importlib.metadata, subprocess
+def test_version(): assert importlib.metadata.version("calc").startswith("4.2")
+def test_script(): assert subprocess.check_output(["calc"]).strip() == b"5"\n`,
+      },
+      "git -c user.name=a -c user.email=a@example.com tag -a v4.2.0 -m release",
+    );
+    const verdict = await verify(fix);
+    expectProven(verdict);
+    expect(verdict.witnesses).toMatchObject([{ test: "test_script" }]);
+  });
+
+  testWith("uv", "--version")(
+    "the members of a uv workspace are installed, with their own groups",
+    async () => {
+      const workspace = {
+        "pyproject.toml": '[tool.uv.workspace]\nmembers = ["packages/*"]\n',
+        ...under("packages/calc", { ...files, "pyproject.toml": pyproject.replace("dev =", "test =") }),
+        ...under("packages/app", {
+          "pyproject.toml": `[project]\nname = "app"\nversion = "1"\ndependencies = ["calc"]
+[tool.uv.sources]\ncalc = { workspace = true }\n`,
+          "tests/test_calc.py": pythonTest,
+        }),
+      };
+      const verdict = await project(workspace, "uv lock").verify(under("packages/calc", fix));
+      expectProven(verdict);
+      expect(verdict.witnesses).toHaveLength(2);
+    },
+  );
+
   withPytest(
     "the base does not borrow the fix through an editable install in the active virtualenv",
     async () => {

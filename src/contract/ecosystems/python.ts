@@ -1,10 +1,18 @@
 import { posix } from "node:path";
-import * as z from "zod";
-import { type Ecosystem, type Folder, isAuxiliary, type Machine, quote, readToml } from "./ecosystem.ts";
+import {
+  ancestors,
+  type Ecosystem,
+  type Folder,
+  isAuxiliary,
+  type Machine,
+  quote,
+  type Setup,
+} from "./ecosystem.ts";
+import { membersOf, type PythonProject, readPythonProject } from "./python-project.ts";
 
 const projectFiles = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini"];
 const installInput =
-  /^(pyproject\.toml|setup\.(py|cfg)|(uv|poetry)\.(lock|toml)|\.python-version|(tests?\/)?[^/]*(requirements|constraints)[^/]*\.txt|requirements\/.+)$/;
+  /^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|(uv|poetry)\.(lock|toml)|\.python-version|(tests?\/)?[^/]*(requirements|constraints)[^/]*\.txt|requirements\/.+)$/;
 const testFile = /(^|\/)(test_[^/]*|[^/]+_test|tests?)\.py$/;
 const sampledTests = 12;
 
@@ -27,12 +35,19 @@ export const python: Ecosystem = {
     };
   },
   async setup(folder, machine) {
-    const manifests = folder.files.filter((path) => installInput.test(path));
-    if (manifests.length === 0) return null;
+    if (!folder.files.some((path) => installInput.test(path))) return null;
+    const workspace = await workspaceOf(folder);
+    if (workspace) return memberSetup(folder, workspace, machine);
+    const members = await membersOf(folder);
+    const inputs = [folder, ...members].map(async (each) =>
+      (await installInputs(each)).map((path) => posix.relative(folder.path, posix.join(each.path, path))),
+    );
+    const manifests = (await Promise.all(inputs)).flat();
     if (machine.hasVirtualEnv) return { commands: [], manifests };
     const project = await readPythonProject(folder);
-    const { needsInstall, groupRequirements, requirementFiles } = project;
-    const hasNeeds = needsInstall || groupRequirements.length + requirementFiles.length > 0;
+    const { packaging, usesPoetry, listed, taskRequirements, requirementFiles } = project;
+    const needs = [...members, ...listed, ...taskRequirements, ...requirementFiles];
+    const hasNeeds = packaging !== "none" || usesPoetry || needs.length > 0;
     return { commands: hasNeeds ? await installCommands(folder, project, machine) : [], manifests };
   },
 };
@@ -62,9 +77,9 @@ async function settingsText(folder: Folder): Promise<string> {
 
 /** The requirements that setup installs, one a line. A linter that is not among them could not run. */
 async function installedText(folder: Folder): Promise<string> {
-  const { requirementFiles, groupRequirements, extraRequirements } = await readPythonProject(folder);
+  const { requirementFiles, listed, extraRequirements } = await readPythonProject(folder);
   const texts = await Promise.all(requirementFiles.map(folder.read));
-  return [...texts, ...groupRequirements, ...extraRequirements].join("\n");
+  return [...texts, ...listed, ...extraRequirements].join("\n");
 }
 
 function hasSourceLayout(folder: Folder): boolean {
@@ -77,7 +92,19 @@ function pytestCommand(folder: Folder, tests: string[], settings: string): strin
   // pytest does not look in test.py or tests.py by itself.
   const isOnlyBareNames = tests.every((path) => /(^|\/)tests?\.py$/.test(path));
   if (isOnlyBareNames && !settings.includes("python_files")) words.push('-o "python_files=test*.py"');
+  if (hasClashingTests(folder, tests) && !/testpaths|import-mode/.test(settings))
+    words.push("--import-mode=importlib");
   return words.join(" ");
+}
+
+/** By default pytest imports a test by its path from the top package, which two projects of a workspace may share. */
+function hasClashingTests(folder: Folder, tests: string[]): boolean {
+  const topOf = (path: string): string => {
+    const parent = posix.dirname(path);
+    return parent !== "." && folder.has(`${parent}/__init__.py`) ? topOf(parent) : path;
+  };
+  const tops = [...new Set(tests.map(topOf))];
+  return new Set(tops.map((path) => posix.basename(path))).size < tops.length;
 }
 
 /** Null unless unittest's discovery would find every test, and nothing speaks of pytest. */
@@ -97,8 +124,8 @@ async function unittestCommand(folder: Folder, tests: string[], machine: Machine
 }
 
 async function installCommands(folder: Folder, project: PythonProject, machine: Machine): Promise<string[]> {
-  const { extras, groups } = project;
-  const each = (flag: string, values: string[]) => values.flatMap((value) => [flag, value]);
+  const { extras, requirementFiles, listed, packaging } = project;
+  const each = (flag: string, values: string[]) => [...new Set(values)].flatMap((value) => [flag, value]);
   const line = (program: string, words: string[]) =>
     [program, ...words.map((word) => quote(word, machine))].join(" ");
   const venvPython = machine.windows ? ".venv\\Scripts\\python" : ".venv/bin/python";
@@ -110,8 +137,21 @@ async function installCommands(folder: Folder, project: PythonProject, machine: 
       ? []
       : [line(installer, runner)];
 
-  if (folder.has("uv.lock")) {
-    const sync = line("uv sync --frozen", [...each("--extra", extras), ...each("--group", groups)]);
+  const members = await Promise.all((await membersOf(folder)).map(readPythonProject));
+  if (folder.has("uv.lock") || members.length > 0) {
+    const all = [project, ...members];
+    const sync = line("uv sync", [
+      ...(folder.has("uv.lock") ? ["--frozen"] : []),
+      ...(members.length > 0 ? ["--all-packages"] : []),
+      ...each(
+        "--extra",
+        all.flatMap(({ extras }) => extras),
+      ),
+      ...each(
+        "--group",
+        all.flatMap(({ groups }) => groups),
+      ),
+    ]);
     return [sync, ...(await unlessLocked("uv.lock", "uv pip install"))];
   }
   if (project.usesPoetry) {
@@ -119,104 +159,63 @@ async function installCommands(folder: Folder, project: PythonProject, machine: 
     const install = line("poetry install --no-interaction", each("--extras", extras));
     return [makeVenv, install, ...(await unlessLocked("poetry.lock", pip))];
   }
-  const itself = project.needsInstall ? ["-e", extras.length > 0 ? `.[${extras.join(",")}]` : "."] : [];
-  const listed = project.groupRequirements.filter((requirement) => !requirement.startsWith("-"));
-  return [makeVenv, line(pip, [...each("-r", project.requirementFiles), ...itself, ...listed, ...runner])];
+  const files = each("-r", requirementFiles);
+  const rest = [...new Set([...listed, ...project.taskRequirements, ...runner])];
+  // Beside one requirement with a hash, pip refuses any without.
+  const isHashed = (await Promise.all(requirementFiles.map(folder.read))).join().includes("--hash=");
+  const install = (own: string[]) => {
+    const words = [...(isHashed ? [] : files), ...own, ...rest];
+    return words.length > 0 ? [line(pip, words)] : [];
+  };
+  const itself = install(["-e", extras.length > 0 ? `.[${extras.join(",")}]` : "."]);
+  // An application may have metadata, and a layout of which no package can be made.
+  const attempts = {
+    none: install([]),
+    declared: itself,
+    implied: [...itself, ...install(project.ownRequirements)],
+  }[packaging];
+  return [makeVenv, ...(isHashed ? [line(pip, files)] : []), attempts.join(" || ")].filter(Boolean);
 }
 
-const requirements = z.array(z.string()).catch([]);
-const table = z.record(z.string(), z.unknown()).catch({});
-const groupEntry = z.union([z.string(), z.object({ "include-group": z.string() })]);
-
-const poetrySchema = z.object({ dependencies: table, "dev-dependencies": table, group: table });
-const pyprojectSchema = z.object({
-  project: z
-    .object({
-      dependencies: requirements,
-      "optional-dependencies": z.record(z.string(), requirements).catch({}),
-      dynamic: requirements,
-    })
-    .optional(),
-  "dependency-groups": z.record(z.string(), z.array(groupEntry)).catch({}),
-  tool: z
-    .object({
-      poetry: poetrySchema.optional(),
-      uv: z.object({ "dev-dependencies": requirements }).optional(),
-    })
-    .catch({}),
-});
-type Groups = z.infer<typeof pyprojectSchema>["dependency-groups"];
-
-/** What a Python project says that its tests need. */
-interface PythonProject {
-  usesPoetry: boolean;
-  /** Its packaging metadata names dependencies, so it has to be installed to get them. */
-  needsInstall: boolean;
-  extras: string[];
-  extraRequirements: string[];
-  groups: string[];
-  groupRequirements: string[];
-  requirementFiles: string[];
-}
-
-const forTests = /^(tests?|testing|dev|develop|development)$/i;
-const requirementFile =
-  /^(requirements([-_.](dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|common|dev|tests?|testing)|tests?\/requirements)\.txt$/;
-
-async function readPythonProject(folder: Folder): Promise<PythonProject> {
-  const {
-    project,
-    tool,
-    "dependency-groups": allGroups,
-  } = await readToml(await folder.read("pyproject.toml"), pyprojectSchema);
-  const setuptools = `${await folder.read("setup.py")}\n${await folder.read("setup.cfg")}`;
-  const legacyExtras =
-    setuptools.split("extras_require")[1]?.match(/\b(tests?|testing|dev)(?=["']?\s*[:=])/g) ?? [];
-  const extras = testNames([...Object.keys(project?.["optional-dependencies"] ?? {}), ...legacyExtras]);
-  const groups = testNames(Object.keys(allGroups));
-  const { dependencies, "dev-dependencies": dev, group } = tool.poetry ?? {};
-  const poetryNeeds = Object.keys({ ...dependencies, ...dev, ...group }).filter((name) => name !== "python");
-  const candidates = folder.files.filter((path) => requirementFile.test(path));
-  const texts = await Promise.all(candidates.map(folder.read));
+/** A member of a uv workspace needs its siblings, and never a published package of the same name. */
+async function memberSetup(folder: Folder, workspace: Folder, machine: Machine): Promise<Setup | null> {
+  const { commands = [], manifests = [] } = (await python.setup?.(workspace, machine)) ?? {};
+  // The root is always set up, and a check without a `.venv` of its own uses the root's.
+  if (workspace.path === ".") return null;
+  const up = posix.relative(folder.path, workspace.path);
+  const [enter, here] = machine.windows
+    ? ['set "UV_PROJECT_ENVIRONMENT=%CD%\\.venv"', "%CD%"]
+    : ['export UV_PROJECT_ENVIRONMENT="$PWD/.venv"', "$PWD"];
   return {
-    usesPoetry: folder.has("poetry.lock") || poetryNeeds.length > 0,
-    needsInstall:
-      extras.length + poetryNeeds.length + (project?.dependencies.length ?? 0) > 0 ||
-      project?.dynamic.includes("dependencies") ||
-      /install_requires\s*=(?!\s*\[\s*\])/.test(setuptools),
-    extras,
-    extraRequirements: extras.flatMap((name) => project?.["optional-dependencies"][name] ?? []),
-    groups,
-    groupRequirements: [...expandGroups(groups, allGroups), ...(tool.uv?.["dev-dependencies"] ?? [])],
-    requirementFiles: candidates.filter((_, index) => /^\s*[^#\s]/m.test(texts[index] ?? "")),
+    commands: commands.map((command) =>
+      command.startsWith("uv sync") ? `${enter} && ${command}` : `${command} --python "${here}/.venv"`,
+    ),
+    manifests: manifests.map((path) => posix.join(up, path)),
   };
 }
 
-/** What a `pyproject.toml` requires to run, to test and to develop. */
-export async function requirementsIn(pyproject: string): Promise<string[]> {
-  const { project, tool, "dependency-groups": groups } = await readToml(pyproject, pyprojectSchema);
-  const sets = [...Object.entries(project?.["optional-dependencies"] ?? {}), ...Object.entries(groups)];
-  const forWork = sets.flatMap(([name, entries]) => (forTests.test(name) ? entries : []));
-  return [...(project?.dependencies ?? []), ...forWork, ...(tool.uv?.["dev-dependencies"] ?? [])].filter(
-    (entry) => typeof entry === "string",
-  );
+async function workspaceOf(folder: Folder): Promise<Folder | undefined> {
+  for (const above of ancestors(folder)) if ((await membersOf(above)).includes(folder)) return above;
+  return undefined;
 }
 
-/** The sets named for tests. Without one, the development sets, which tend to hold much else. */
-function testNames(names: string[]): string[] {
-  const candidates = [...new Set(names)].filter((name) => forTests.test(name));
-  const named = candidates.filter((name) => /^test/i.test(name));
-  return named.length > 0 ? named : candidates;
-}
+const compiledInput =
+  /\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|pxi|rs|f90)$|(^|\/)(CMakeLists\.txt|meson\.build|Cargo\.(toml|lock))$/;
+const versionFile = /^(src\/)?([^/]+\/)?(_*(version|about)_*\.py|VERSION(\.txt)?)$/;
+const topModule = /^(src\/)?([^/]+\/__init__|[^/]+)\.py$/;
 
-function expandGroups(names: string[], groups: Groups): string[] {
-  const reached = new Set(names);
-  const found: string[] = [];
-  for (const name of reached) {
-    for (const entry of groups[name] ?? []) {
-      if (typeof entry === "string") found.push(entry);
-      else reached.add(entry["include-group"]);
-    }
-  }
-  return found;
+/** The files that decide what is installed. An editable install follows Python code, but not what it compiles or its version. */
+async function installInputs(folder: Folder): Promise<string[]> {
+  const { packaging, computesVersion, requirementFiles } = await readPythonProject(folder);
+  const inputs = [...folder.files.filter((path) => installInput.test(path)), ...requirementFiles];
+  if (packaging === "none") return inputs;
+  inputs.push(...folder.files.filter((path) => compiledInput.test(path)));
+  if (!computesVersion) return inputs;
+  const modules = folder.files.filter((path) => topModule.test(path));
+  const texts = await Promise.all(modules.map(folder.read));
+  return [
+    ...inputs,
+    ...folder.files.filter((path) => versionFile.test(path)),
+    ...modules.filter((_, index) => /^(__version__|VERSION)\b.*= *["'(]/m.test(texts[index] ?? "")),
+  ];
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Check } from "../../contract/contract.ts";
-import { requirementsIn } from "../../contract/ecosystems/python.ts";
+import { requirementsIn } from "../../contract/ecosystems/python-project.ts";
 import { type GitPlace, gitList } from "../../platform/git.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 import { loadGrammars } from "../syntax.ts";
