@@ -8,6 +8,7 @@ import {
   resolveParentProxy,
 } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
 import { type Address, addressesOf, isLoopback, splitAddress } from "./addresses.ts";
+import { serveGoModules } from "./go-modules.ts";
 
 /** An address on the command's own loopback, and the socket outside that serves it. */
 export interface Bridge {
@@ -39,6 +40,7 @@ export async function openNetwork(allowed: Address[], folder: string): Promise<N
       return false;
     },
   });
+  serveGoModules(proxy);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const facts = { deniedHosts: () => [...denied], close: () => closing.abort() };

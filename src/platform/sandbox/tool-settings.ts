@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Launch } from "../shell.ts";
-import { cargoHome, registryVariable } from "./addresses.ts";
+import { cargoHome, readConfig, registryVariable, toolConfigFiles } from "./addresses.ts";
+import { goProxyThrough } from "./go-modules.ts";
 import { isWithin, isWithinAny, type Link, movableFolders, nameInHome } from "./paths.ts";
 import { withoutLogins } from "./secrets.ts";
 import { settingsFiles, toolchainFolders, toolchainVariables } from "./toolchains.ts";
@@ -65,6 +66,7 @@ export function sandboxEnvironment(launch: Launch, places: ToolPlaces): Record<s
     `-Dmaven.repo.local=${cachesAlias}/maven/repository`,
     "-Daether.connector.http.useSystemProperties=true",
   ];
+  const goProxy = goProxyThrough(proxyPort, withoutLogins(env.GOPROXY || storedGoProxy()));
   return {
     ...toolchainVariables(),
     ...Object.fromEntries(inherited),
@@ -73,6 +75,7 @@ export function sandboxEnvironment(launch: Launch, places: ToolPlaces): Record<s
     // mise remembers its trust by path, and this checkout's is new to it.
     MISE_TRUSTED_CONFIG_PATHS: [cwd, ...writable].join(delimiter),
     UV_LINK_MODE: "copy",
+    ...(goProxy && { GOPROXY: goProxy }),
     // Go makes its modules read-only, and then nobody can remove the cache.
     GOFLAGS: words(env.GOFLAGS, "-modcacherw"),
     MAVEN_OPTS: words(env.MAVEN_OPTS, ...java, ...maven),
@@ -106,6 +109,12 @@ export function homeLinks(home: string, granted: string[]): Link[] {
       const name = nameInHome(target);
       return name ? { link: join(home, name), target } : [];
     });
+}
+
+/** What `go env -w` has set. */
+function storedGoProxy(): string {
+  const files = toolConfigFiles().filter((file) => file.endsWith("go/env"));
+  return /^GOPROXY=(.*)/m.exec(files.map(readConfig).join("\n"))?.[1] ?? "";
 }
 
 function inheritedValue(name: string, value: string): string {
