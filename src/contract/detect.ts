@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { listFiles, objectCache, readBlobText } from "../platform/commits.ts";
 import type { Repository } from "../platform/repository.ts";
+import { findProgram } from "../platform/sandbox/programs.ts";
 import { addChecks, declaredCheck, freeId } from "./checks.ts";
 import type { Check, Contract } from "./contract.ts";
 import { cargo, go, gradle, make, maven } from "./ecosystems/compiled.ts";
@@ -14,6 +15,7 @@ import {
   rootFolder,
   type Setup,
 } from "./ecosystems/ecosystem.ts";
+import { cmake, meson } from "./ecosystems/native.ts";
 import { node } from "./ecosystems/node.ts";
 import { python } from "./ecosystems/python.ts";
 
@@ -24,7 +26,7 @@ interface Found {
   ecosystem: string;
 }
 
-export const ecosystems = [node, python, go, cargo, maven, gradle];
+export const ecosystems = [node, python, go, cargo, maven, gradle, cmake, meson];
 const kinds = ["test", "lint", "types", "build"] as const;
 /** A folder with one of these is a project. */
 export const manifestNames = [
@@ -44,7 +46,8 @@ export async function detectChecks(repository: Repository, commit: string): Prom
   const root = await openCommit(repository, commit);
   const found = await findIn(root, ecosystems);
   const hasTests = () => found.some(({ kind }) => kind === "test");
-  if (!hasTests()) {
+  // A Makefile beside CMake or Meson may still have the linter.
+  if (found.every(({ kind, ecosystem }) => kind !== "test" || [cmake.name, meson.name].includes(ecosystem))) {
     const made = await findIn(root, [make]);
     found.push(...made.filter(({ kind }) => !found.some((other) => other.kind === kind)));
   }
@@ -138,7 +141,16 @@ export function asId(name: string): string {
 }
 
 export function thisMachine(): Machine {
-  return { windows: process.platform === "win32", hasVirtualEnv: Boolean(process.env.VIRTUAL_ENV) };
+  return {
+    windows: process.platform === "win32",
+    hasVirtualEnv: Boolean(process.env.VIRTUAL_ENV),
+    hasProgram,
+  };
+}
+
+function hasProgram(name: string): boolean {
+  const endings = process.platform === "win32" ? [".exe", ".cmd", ".bat"] : [""];
+  return endings.some((ending) => findProgram(name + ending));
 }
 
 /** Enough for a base, a candidate and the trees made from the two. */

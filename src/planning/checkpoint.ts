@@ -20,6 +20,7 @@ import type { Judge } from "../verifier/evaluator/call.ts";
 import { askJudgement } from "../verifier/evaluator/judgement.ts";
 import type { CheckRun } from "../verifier/running/check-run.ts";
 import { runChecks } from "../verifier/running/trial.ts";
+import { whyUnstarted } from "../verifier/running/unstarted.ts";
 import type { Workbench } from "../verifier/workbench.ts";
 import { prompts, recordText } from "./planner.ts";
 import { type Reading, type Remark, withRemarks } from "./reading.ts";
@@ -145,6 +146,8 @@ function standingOf({ cwd }: Check, run: CheckRun, { objective }: Contract): Omi
       return cannotRun("found the disk full");
     case "outside_code":
       return cannotRun("would test code from outside the checkout");
+    case "unstarted":
+      return red(`${command} cannot start its build: ${whyUnstarted(run.output) ?? "its log says why"}.`);
     case "no_browser":
       return cannotRun("needs a browser");
     case "wrong_node":

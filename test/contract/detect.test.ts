@@ -122,6 +122,32 @@ test.each<[string, Files, string[]]>([
     ["test-go: go test ./...", "lint: go vet ./...", "test-cargo: cargo test --workspace"],
   ],
   ["Maven's wrapper", { "pom.xml": "", mvnw: "" }, ["test: sh ./mvnw -B --fail-at-end test"]],
+  [
+    "Maven beside Gradle",
+    { "pom.xml": "", mvnw: "", "build.gradle": "", gradlew: "" },
+    ["test: sh ./mvnw -B --fail-at-end test"],
+  ],
+  [
+    "a Maven module that needs another's archive",
+    { "pom.xml": "<module>a</module>", "a/pom.xml": "<type>test-jar</type>" },
+    ["test: mvn -B --fail-at-end -Dmaven.javadoc.skip=true package"],
+  ],
+  [
+    "CMake, with its switch for tests and no other",
+    {
+      "CMakeLists.txt": `project(Fmt)\n${["FMT_TEST", "FMT_CUDA_TEST", "NO_TESTS", "FMT_DOC"].map((name) => `option(${name} "" OFF)\n`).join("")}enable_testing()`,
+      "test/CMakeLists.txt": "add_test(a a)",
+      BUILD: "",
+    },
+    [
+      "test: cmake -S . -B build-tests -DFMT_TEST=ON && cmake --build build-tests && cd build-tests && ctest --output-on-failure",
+    ],
+  ],
+  [
+    "CMake without tests",
+    { "CMakeLists.txt": "project(a)", Makefile: "check:\n\t./t" },
+    ["test: make check"],
+  ],
   ["Gradle", { "build.gradle.kts": "" }, ["test: gradle test --no-daemon --continue"]],
   [
     "make",

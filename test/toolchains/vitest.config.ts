@@ -8,5 +8,7 @@ export default defineConfig({
     globalSetup: ["test/support/build-cli.ts"],
     setupFiles: ["test/support/setup.ts"],
     testTimeout: 240_000,
+    // Removing what they installed takes a while too.
+    hookTimeout: 60_000,
   },
 });

@@ -1,6 +1,13 @@
 import { posix } from "node:path";
 import * as z from "zod";
-import { ancestors, type Ecosystem, type Folder, readToml, watchesOrRewrites } from "./ecosystem.ts";
+import {
+  ancestors,
+  type Ecosystem,
+  type Folder,
+  type Machine,
+  readToml,
+  watchesOrRewrites,
+} from "./ecosystem.ts";
 
 const cargoSchema = z.object({ workspace: z.object({ exclude: z.array(z.string()).catch([]) }).optional() });
 const cargoLockSchema = z.object({ package: z.array(z.object({ source: z.string().optional() })).catch([]) });
@@ -48,23 +55,44 @@ export const cargo: Ecosystem = {
   },
 };
 
+const gradleScripts = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+
+/** Two builds run the same tests, so one will do. Maven goes first: Gradle's wrapper needs hosts that the sandbox closes. */
+function jvmBuildOf({ has }: Folder, { hasProgram }: Machine): "maven" | "gradle" | undefined {
+  if (!gradleScripts.some(has)) return has("pom.xml") ? "maven" : undefined;
+  if (!has("pom.xml")) return "gradle";
+  const onlyGradleStarts = !has("mvnw") && !hasProgram("mvn") && (has("gradlew") || hasProgram("gradle"));
+  return onlyGradleStarts ? "gradle" : "maven";
+}
+
+const needsArchive =
+  /<type>(test-jar|war|zip)<|<classifier>(tests|shaded)<|<goal>unpack(-dependencies)?<|<relocation>/;
+
+/** `test` stops before any module is packed, and one module may need another's archive. */
+async function mavenPhase(folder: Folder): Promise<string> {
+  if (!(await folder.read("pom.xml")).includes("<module>")) return "test";
+  const poms = await Promise.all(folder.files.filter((path) => path.endsWith("/pom.xml")).map(folder.read));
+  return poms.some((text) => needsArchive.test(text)) ? "-Dmaven.javadoc.skip=true package" : "test";
+}
+
 export const maven: Ecosystem = {
   name: "maven",
-  async checks(folder, { windows }) {
-    if (!folder.has("pom.xml")) return {};
-    const [wrapper, call] = windows ? ["mvnw.cmd", ".\\mvnw.cmd"] : ["mvnw", "sh ./mvnw"];
-    return { test: `${folder.has(wrapper) ? call : "mvn"} -B --fail-at-end test` };
+  async checks(folder, machine) {
+    if (jvmBuildOf(folder, machine) !== "maven") return {};
+    const [wrapper, call] = machine.windows ? ["mvnw.cmd", ".\\mvnw.cmd"] : ["mvnw", "sh ./mvnw"];
+    return { test: `${folder.has(wrapper) ? call : "mvn"} -B --fail-at-end ${await mavenPhase(folder)}` };
   },
   reaches: async (folder, inner) => folder.has("pom.xml") && isListedAbove(inner, ["pom.xml"]),
 };
 
 export const gradle: Ecosystem = {
   name: "gradle",
-  async checks(folder, { windows }) {
-    const scripts = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
-    if (!scripts.some(folder.has)) return {};
+  async checks(folder, machine) {
+    if (jvmBuildOf(folder, machine) !== "gradle") return {};
     // A wrapper committed on Windows is often not executable, and older ones need bash.
-    const [wrapper, call] = windows ? ["gradlew.bat", ".\\gradlew.bat"] : ["gradlew", "bash ./gradlew"];
+    const [wrapper, call] = machine.windows
+      ? ["gradlew.bat", ".\\gradlew.bat"]
+      : ["gradlew", "bash ./gradlew"];
     return { test: `${folder.has(wrapper) ? call : "gradle"} test --no-daemon --continue` };
   },
   reaches: (_, inner) => isListedAbove(inner, ["settings.gradle", "settings.gradle.kts"]),

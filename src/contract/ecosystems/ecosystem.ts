@@ -24,6 +24,7 @@ export interface PackageManager {
 export interface Machine {
   windows: boolean;
   hasVirtualEnv: boolean;
+  hasProgram(name: string): boolean;
 }
 
 type Commands = Partial<Record<Check["kind"], string>>;

@@ -160,11 +160,11 @@ async function installCommands(folder: Folder, project: PythonProject, machine: 
     return [makeVenv, install, ...(await unlessLocked("poetry.lock", pip))];
   }
   const files = each("-r", requirementFiles);
-  const rest = [...new Set([...listed, ...project.taskRequirements, ...runner])];
+  const rest = [...listed, ...project.taskRequirements, ...runner];
   // Beside one requirement with a hash, pip refuses any without.
   const isHashed = (await Promise.all(requirementFiles.map(folder.read))).join().includes("--hash=");
   const install = (own: string[]) => {
-    const words = [...(isHashed ? [] : files), ...own, ...rest];
+    const words = [...(isHashed ? [] : files), ...new Set([...own, ...rest])];
     return words.length > 0 ? [line(pip, words)] : [];
   };
   const itself = install(["-e", extras.length > 0 ? `.[${extras.join(",")}]` : "."]);

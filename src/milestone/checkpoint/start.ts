@@ -146,7 +146,7 @@ function diagnose(trial: Trial): Diagnosis {
 
   if (alone.trouble === "no_browser" || alone.trouble === "port_taken")
     return { kind: "untried", why: lastLine(alone.output).replace(/\.$/, "") };
-  if (alone.trouble && alone.trouble !== "tool_missing") {
+  if (alone.trouble && alone.trouble !== "tool_missing" && alone.trouble !== "unstarted") {
     return { kind: "untried", why: `it ended with ${alone.trouble.replace("_", " ")}` };
   }
   if (startsOnlyWhole(trial)) {

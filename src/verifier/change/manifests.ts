@@ -27,6 +27,8 @@ const manifests = new Map<string, Restore>([
   ["build.gradle.kts", byBlocks(gradleBlocks)],
   ["settings.gradle", byBlocks(gradleBlocks)],
   ["settings.gradle.kts", byBlocks(gradleBlocks)],
+  ["CMakeLists.txt", byBlocks(cmakeBlocks)],
+  ["meson.build", byBlocks(mesonBlocks)],
   ["gradle.properties", byBlocks(gradlePropertiesBlocks)],
 ]);
 
@@ -244,6 +246,42 @@ function gradleBlocks(text: string): Block[] {
     const isCode = /^[ \t]*\w/.test(masked.slice(start, text.indexOf(place, start) + 1));
     if (!isCode || start < (blocks.at(-1)?.end ?? 0)) continue;
     blocks.push({ start, end: nextOutsideBrackets(masked, start, "\n"), place: place.replace(/\s/g, "") });
+  }
+  return blocks;
+}
+
+const aboutTests = /(?<![a-z])(unit|[cg])?test|[a-z]Test|(?<![A-Z])C?TEST|\bTest/;
+const cmakeCommand =
+  /^[ \t]*(\w+)[ \t]*\(\s*(?:NAME\s+)?([^\s()]*)(?:"(?:\\.|[^"\\])*"|\([^()]*\)|[^()"])*\)/gm;
+const cmakeStructure = /^((end|else)?if|else|(end)?(foreach|while|function|macro)|project)$/i;
+
+/** The commands that speak of tests, or of a program that is built from them. */
+function cmakeBlocks(text: string): Block[] {
+  const masked = text.replace(/"(?:\\.|[^"\\])*"|#.*/g, (part) =>
+    part[0] === "#" ? " ".repeat(part.length) : part,
+  );
+  const commands = [...masked.matchAll(cmakeCommand)].filter(([, name = ""]) => !cmakeStructure.test(name));
+  const programs = commands.flatMap(([all, name, target]) =>
+    name?.toLowerCase() === "add_executable" && aboutTests.test(all) ? [target] : [],
+  );
+  return commands
+    .filter(([all, , target]) => aboutTests.test(all) || programs.includes(target))
+    .map(({ index, 0: all, 1: name, 2: target }) => ({
+      start: index,
+      end: index + all.length,
+      place: `${name} ${target}`,
+    }));
+}
+
+/** The statements that speak of tests. */
+function mesonBlocks(text: string): Block[] {
+  const masked = text.replace(/'(?:\\.|[^'\\\n])*'|#.*/g, (part) => " ".repeat(part.length));
+  const blocks: Block[] = [];
+  for (let start = 0, end = 0; start < text.length; start = end + 1) {
+    end = nextOutsideBrackets(masked, start, "\n");
+    const statement = text.slice(start, end);
+    const place = /^\s*(?!project\b)(\w+\s*(\+?=|\(\s*'[^']*'|\())/.exec(statement)?.[1];
+    if (place && aboutTests.test(statement)) blocks.push({ start, end, place: place.replace(/\s/g, "") });
   }
   return blocks;
 }

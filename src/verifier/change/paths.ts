@@ -32,6 +32,7 @@ const testName = anyOf(
   /[._-](test|spec|test-d|cy)\.[cm]?[jt]sx?$|^tests?\.[cm]?[jt]sx?$|^test[-_].+\.[cm]?js$/,
   /^test_.*\.py$|_tests?\.py$|^tests?\.py$/,
   /_test\.go$|^tests?\.rs$|_tests?\.rs$/,
+  /^(tests?([-_].+)?|.+[._-](unit)?tests?|\w+[a-z]Tests?)\.(c|cc|cpp|cxx)$/,
   /\.bats$|^tests?([-_].+)?\.(ba)?sh$|[._-]tests?\.(ba)?sh$|_(spec|test)\.(rb|exs|c|cc|cpp|dart)$/,
 );
 const jvmTestName = /^Test[A-Z]\w*\.\w+$|(Tests?|TestCase|IT|Spec)\.\w+$/;
@@ -46,6 +47,8 @@ const supportName = anyOf(
 );
 const helperFolder = /(^|\/)(tests?|__tests__|specs?)\/(.+\/)?(helpers?|support|common|utils?)\//;
 const helperName = /^(_.*|helpers?|utils?|setup|common|support|fixtures?|mocks?)\.\w+$/;
+/** C and C++ projects keep a copy of their test framework, and its entry point, among the tests. */
+const nativeFramework = /(^|\/)(unity|g(oogle)?(test|mock)|catch2?|doctest|munit|main)[^/]*(\/|\.\w+$)/i;
 /** A JVM package may be called anything, `test` and `vendor` included. */
 const jvmMain = /(^|\/)src\/main\/(java|kotlin|groovy|scala|resources)\//;
 
@@ -103,6 +106,8 @@ function runsFromTestFolder(path: string): boolean {
   const language = languageOf(path);
   if (language === "java") return jvmTestName.test(name);
   if (language === "python") return name.startsWith("test");
-  if (language === "go" || language === undefined) return false;
+  if (/\.(c|cc|cpp|cxx)$/.test(name)) {
+    if (nativeFramework.test(path)) return false;
+  } else if (language === "go" || language === undefined) return false;
   return !helperFolder.test(path) && !helperName.test(name);
 }

@@ -2,6 +2,7 @@ import { clip, counted, lastLine, oneLine } from "../../platform/text.ts";
 import { needsRemedy, needsText } from "../../protocol/grants.ts";
 import type { CheckResult, Finding, Need } from "../../protocol/verdict.ts";
 import type { CheckRun, Trouble } from "../running/check-run.ts";
+import { whyUnstarted } from "../running/unstarted.ts";
 import {
   type Change,
   type Comparison,
@@ -210,6 +211,14 @@ function obstacleOf({ check, base, candidate }: Comparison): Obstacle | null {
       return onBaseToo || base.stage !== "check"
         ? inconclusive(`${missing}; install it, or correct the command.`)
         : fail(`${missing}, though it ran on the base.`);
+    }
+    case "unstarted": {
+      const unstarted = `${command} could not start its build (${whyUnstarted(output) ?? "its log says why"})`;
+      if (base?.stage === "check" && base.trouble === null)
+        return fail(`${unstarted}, though it could on the base.`);
+      return base
+        ? inconclusive(`${unstarted}, on the base either; install what it needs, or declare another check.`)
+        : fail(`${unstarted}; the change brought this check, so it must bring what it needs.`);
     }
     case "timed_out": {
       const hung =

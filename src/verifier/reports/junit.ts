@@ -34,8 +34,11 @@ class JunitDocument {
   private current: RawTest | undefined;
   /** The test whose failure element is open. */
   private failing: RawTest | undefined;
+  /** The test whose output element is open. */
+  private printing: RawTest | undefined;
 
   open(tag: string, attributes: Attributes): void {
+    if (tag === "system-out" || tag === "system-err") this.printing = this.current;
     if (tag === "testsuite" || tag === "testsuites") {
       this.countsFailures ||= Number(attributes.failures) > 0 || Number(attributes.errors) > 0;
     }
@@ -46,12 +49,20 @@ class JunitDocument {
   }
 
   close(tag: string): void {
+    this.printing = undefined;
     if (tag === "testsuite") this.suites.pop();
     else if (tag === "testcase") this.current = undefined;
     else if (tag === "failure" || tag === "error") this.failing = undefined;
   }
 
   text(text: string): void {
+    const test = this.printing;
+    // CTest and Meson say only that it failed.
+    if (test?.status === "failed" && /^(Failed)?$/.test(test.message ?? ""))
+      test.message = (text.match(/^.*(fail|error|assert|expect).*/gim)?.join("\n") ?? "").slice(
+        0,
+        messageLimit,
+      );
     if (this.failing) this.failing.message ||= text.trim().slice(0, messageLimit);
   }
 

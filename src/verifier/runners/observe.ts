@@ -13,6 +13,7 @@ import goCommand from "./hooks/relay/go.cjs?raw";
 import goExec from "./hooks/relay/go-exec.sh?raw";
 import rustdoc from "./hooks/relay/rustdoc.sh?raw";
 import { gradleRunner, mavenRunner } from "./jvm.ts";
+import { ctestRunner, mesonRunner } from "./native.ts";
 import { nodeRunner } from "./node.ts";
 import { pythonRunner } from "./python.ts";
 import { relayRunner } from "./relay.ts";
@@ -49,6 +50,8 @@ const runners: Runner[] = [
   cargoRunner,
   mavenRunner,
   gradleRunner,
+  ctestRunner,
+  mesonRunner,
 ];
 
 /** A result that a task runner replays from its cache was not run here, and neither was one from its daemon. */

@@ -8,6 +8,7 @@ import type { Repository } from "../../platform/repository.ts";
 import type { CommandResult } from "../../platform/shell.ts";
 import { ensureParents, remove } from "../checkout/slot.ts";
 import { reportSchema, type Scope } from "../reports/report.ts";
+import { whyUnstarted } from "./unstarted.ts";
 
 /** One run of one check. Its report's `scope` says how much of `files` and `untilFailure` took effect. */
 export interface Trial extends Scope {
@@ -49,6 +50,7 @@ export const checkRunSchema = z.object({
       "no_browser",
       "port_taken",
       "wrong_node",
+      "unstarted",
     ])
     .nullable(),
   /** The tree has no folder at the check's `cwd`, so its command could not start. */
@@ -130,6 +132,8 @@ export function refusalsOf({ deniedHosts = [], hiddenPath }: CommandResult): Pic
 interface Context {
   /** A runner reported tests, so the tool was there. */
   reported: boolean;
+  /** None of them failed. */
+  allPassed?: boolean;
   /** The command fetches packages. A test's own connection errors are failures like any other. */
   installs: boolean;
   folder: string;
@@ -140,7 +144,9 @@ export function troubleOf({ ended, exitCode, output }: CommandResult, context: C
   if (ended === "timed_out") return "timed_out";
   if (exitCode === 0) return null;
   if (ranOutOfSpace(output, context.folder)) return "disk_full";
-  if (context.reported) return null;
+  // One module of a build may have run its tests before another could not start.
+  if (context.reported) return context.allPassed && whyUnstarted(output) ? "unstarted" : null;
   if (notFoundExitCodes.includes(exitCode ?? 0) || toolMissing.test(output)) return "tool_missing";
-  return fetchFailed.test(output) || (context.installs && networkDown.test(output)) ? "network" : null;
+  if (fetchFailed.test(output) || (context.installs && networkDown.test(output))) return "network";
+  return !context.installs && whyUnstarted(output) ? "unstarted" : null;
 }

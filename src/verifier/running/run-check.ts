@@ -63,17 +63,13 @@ export async function runCheck(
   signal.throwIfAborted();
   const report: Report = (await observation?.collect(result.output)) ?? { state: "none" };
   const reported = report.state !== "none" && report.tests.length > 0;
-  const trouble = troubleOf(result, { reported, installs: false, folder: slot.privateDir });
+  const allPassed = reported && report.tests.every(({ status }) => status !== "failed");
+  const trouble = troubleOf(result, { reported, allPassed, installs: false, folder: slot.privateDir });
   // A command that broke off says nothing of how long it takes.
   if (!isPart && trouble === null && (result.exitCode === 0 || report.state === "whole"))
     recordPace(bench.repository, check, { ms: result.durationMs, tests: reported ? report.tests.length : 0 });
   // A coverage threshold fails any part of a suite, so a part counts by its tests alone.
-  const partPassed =
-    report.scope?.files &&
-    report.state === "whole" &&
-    reported &&
-    trouble === null &&
-    report.tests.every(({ status }) => status !== "failed");
+  const partPassed = report.scope?.files && report.state === "whole" && allPassed && trouble === null;
   return {
     ...facts,
     ...refusalsOf(result),
