@@ -93,5 +93,5 @@ async function install(bench: Workbench, root: string, manager: PackageManager):
   const [, needed, present] = wrongEngine.exec(installed.output) ?? [];
   if (!needed) return tried;
   const cause = `${name} ${version} needs Node ${needed}, and this is ${present}; put such a Node first on PATH.`;
-  return { ...tried, trouble: "wrong_node", output: `${tried.output}\n${cause}` };
+  return { ...tried, trouble: "wrong_node", output: cause };
 }
