@@ -217,7 +217,7 @@ function obstacleOf({ check, base, candidate }: Comparison): Obstacle | null {
       if (base?.stage === "check" && base.trouble === null)
         return fail(`${unstarted}, though it could on the base.`);
       return base
-        ? inconclusive(`${unstarted}, on the base either; install what it needs, or declare another check.`)
+        ? inconclusive(`${unstarted}, as on the base; install what it needs, or declare another check.`)
         : fail(`${unstarted}; the change brought this check, so it must bring what it needs.`);
     }
     case "timed_out": {
