@@ -1,6 +1,7 @@
 // `assay verify` on a fix with a new test, beside one plain run of the same suite: with nothing cached, and then
 // on another such fix, with the base cached. The sandbox is on.
 // Usage: npm run bench -- verify [RUNNER] [SECONDS], which is how long the suite's tests take.
+import { userInfo } from "node:os";
 import { testRepository } from "../test/support/repository.ts";
 import { assay, type Command, measure } from "./support/command.ts";
 import { isolated, report } from "./support/figures.ts";
@@ -10,6 +11,9 @@ const fileCount = 20;
 const testsPerFile = 5;
 /** The code waits instead of working, so that a busy machine does not lengthen the baseline. */
 const waitMs = (Number(seconds) * 1000) / (fileCount * testsPerFile);
+
+/** A Python with pytest is often found through the home folder. */
+const atHome = (command: Command): Command => ({ ...command, env: { HOME: userInfo().homedir } });
 
 interface Suite {
   plain: Command;
@@ -63,7 +67,7 @@ await isolated(async () => {
 
     async function verifyFix(value: number): Promise<number> {
       write({ ...suite.source("abs(n)"), ...suite.tests(1, [...values, value]) });
-      const { ms, stdout } = await measure(root, assay("verify", "--base", base, "--json"));
+      const { ms, stdout } = await measure(root, atHome(assay("verify", "--base", base, "--json")));
       if (JSON.parse(stdout).witnesses.length !== 1)
         throw new Error(`The new test is no witness:\n${stdout}`);
       return ms;
@@ -72,7 +76,7 @@ await isolated(async () => {
       { cached: "nothing", factor: 2.5, ms: await verifyFix(-1) },
       { cached: "the base", factor: 1.4, ms: await verifyFix(-2) },
     ];
-    const plainMs = (await measure(root, suite.plain)).ms;
+    const plainMs = (await measure(root, atHome(suite.plain))).ms;
     for (const { cached, factor, ms } of times) {
       report({
         name: `${name}, with ${cached} cached`,
