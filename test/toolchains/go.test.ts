@@ -39,6 +39,15 @@ func TestLater(t *testing.T) { t.Skip() }`),
   expect(result.output).not.toMatch(/chatter|"Action"|=== /);
 });
 
+test("a test that fails in silence is not said to have ended the process", async () => {
+  const table = 'func TestTable(t *testing.T) { t.Run("row", func(t *testing.T) { t.Fail() }) }';
+  const { tests } = await observed("go test ./...", { ...module, "a_test.go": source(table) });
+  expect(tests.map(({ message }) => message)).toEqual([
+    "A subtest of it failed.",
+    "It failed with no message.",
+  ]);
+});
+
 test("a script gets the format it asked for, and never a cached result", async () => {
   const run = "go test -C p -v . && go -C p test -json . && go -C p test . && go version";
   const result = await observed(run, { ...module, "p/a_test.go": passing });

@@ -95,7 +95,7 @@ function testsOf(pack: Package, cutShort: boolean): RawTest[] {
     // A benchmark that succeeds reports no result.
     if (name.startsWith("Benchmark") && !actions.has("fail")) return [];
     const status = statusOf(actions);
-    const message = status === "failed" ? output || "The process ended during this test." : undefined;
+    const message = status === "failed" ? output || whySilent(pack, name) : undefined;
     return [{ scope: pack.name, path: [name], status, message, ...places.get(name.replace(/\/.*/, "")) }];
   });
   const explained = tests.some(({ status }) => status === "failed");
@@ -106,6 +106,14 @@ function testsOf(pack: Package, cutShort: boolean): RawTest[] {
   const withTests = files.filter(holdsTests);
   if (withTests.length === 0) return [{ ...failure, path: [pack.name] }];
   return withTests.map((file) => ({ ...failure, path: [], file }));
+}
+
+function whySilent({ tests }: Package, name: string): string {
+  if (!tests.get(name)?.actions.has("fail")) return "The process ended during this test.";
+  const inSubtest = [...tests].some(
+    ([other, { actions }]) => other.startsWith(`${name}/`) && actions.has("fail"),
+  );
+  return inSubtest ? "A subtest of it failed." : "It failed with no message.";
 }
 
 /** A file of helpers, benchmarks or examples with no output reports nothing when its package builds. */

@@ -41,7 +41,8 @@ function guessMs({ id, kind, render }: Check): number {
 /** A total that has been passed was an earlier suite's, and is left out. */
 export function statusText(stage: string, done: number, total: number, elapsedMs: number): string {
   const counts = total > 0 && done <= total ? `${grouped(done)} of ${grouped(total)}` : grouped(done);
-  const tests = done > 0 || total > 0 ? `${counts} ${Math.max(done, total) === 1 ? "test" : "tests"}, ` : "";
+  // Some runners report only at their end, so none counted does not mean none done.
+  const tests = done > 0 ? `${counts} ${Math.max(done, total) === 1 ? "test" : "tests"}, ` : "";
   return `${stage}: ${tests}${duration(elapsedMs)}`;
 }
 

@@ -60,5 +60,6 @@ test("the status counts tests while they run, out of as many as the base had", a
 
 test("a status leaves out what is not known", () => {
   expect(statusText("Running lint", 0, 0, 61_000)).toBe("Running lint: 1m 1s");
+  expect(statusText("Running test", 0, 215, 30_000)).toBe("Running test: 30s");
   expect(statusText("Running test", 1200, 1100, 0)).toBe("Running test: 1,200 tests, 0s");
 });
