@@ -148,6 +148,8 @@ function standingOf({ cwd }: Check, run: CheckRun, { objective }: Contract): Omi
       return cannotRun("would test code from outside the checkout");
     case "unstarted":
       return red(`${command} cannot start its build: ${whyUnstarted(run.output) ?? "its log says why"}.`);
+    case "no_toolchain":
+      return cannotRun("needs a toolchain that is missing or too old");
     case "no_browser":
       return cannotRun("needs a browser");
     case "wrong_node":

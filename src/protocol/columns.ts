@@ -8,12 +8,49 @@ export function code(name: string): string {
   return [fence, name.replace(/\s+/g, " ").trim() || " ", fence].join(padding);
 }
 
-/** The middle goes, since a path or a test's name is told from its neighbours by its end. */
+/** Paths give up their folders first. Then the middle goes, since a name is told from its neighbours by its end. */
 export function fitted(text: string, columns: number): string {
-  const characters = [...text];
-  if (characters.length <= columns) return text;
-  const head = Math.floor(columns / 3);
-  return `${characters.slice(0, head).join("")}…${characters.slice(head + 1 - columns).join("")}`;
+  const excessOf = (some: string) => [...some].length - columns;
+  if (excessOf(text) <= 0) return text;
+  let excess = excessOf(text);
+  const shorter = text.replace(/[^\s'"`()]+/g, (word) => {
+    if (excess <= 0 || word === text || word.includes("://")) return word;
+    const starts = [...word.matchAll(/[/\\](?=.)/g)].map(({ index }) => index).filter((index) => index > 1);
+    const start = starts.find((index) => index > excess) ?? starts.at(-1);
+    if (start === undefined || starts.length < 2) return word;
+    excess -= start - 1;
+    return `…${word.slice(start)}`;
+  });
+  if (excessOf(shorter) <= 0) return shorter;
+  const pieces = shorter.match(/[\p{L}\p{M}\p{N}]+(?:'\p{L}+)?|./gsu) ?? [];
+  const head = leading(pieces, Math.floor(columns / (/\s/.test(text) ? 2 : 3))).join("");
+  const backwards = pieces.toReversed().map(reversed);
+  const tail = reversed(leading(backwards, columns - 1 - [...head].length).join(""));
+  return `${head}…${tail}`;
+}
+
+/** The first pieces that fit. Only one that is too long for any word is split. */
+function leading(pieces: string[], columns: number): string[] {
+  const taken: string[] = [];
+  for (const piece of pieces) {
+    const characters = [...piece];
+    const left = columns - taken.length;
+    if (characters.length > left)
+      return characters.length > longestWord ? [...taken, ...characters.slice(0, left)] : taken;
+    taken.push(...characters);
+  }
+  return taken;
+}
+
+const longestWord = 24;
+
+function reversed(text: string): string {
+  return [...text].reverse().join("");
+}
+
+/** A line that Assay added to a command's output. */
+export function isSandboxNote(line: string): boolean {
+  return /^\[(The|In the) sandbox .{1,600}\.\]$/.test(line.trim());
 }
 
 /** What is copied whole stays on one row: a name in backticks, and flags with their ids. */

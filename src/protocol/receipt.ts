@@ -1,5 +1,5 @@
 import { type Cause, causesOf, sideBySide } from "./causes.ts";
-import { code, fitted, wrapped } from "./columns.ts";
+import { code, fitted, isSandboxNote, wrapped } from "./columns.ts";
 import { gapsOf, gapText } from "./gaps.ts";
 import { nextStep, type StepWords, textOf } from "./next-steps.ts";
 import { grouped } from "./numbers.ts";
@@ -38,6 +38,8 @@ interface Room extends Reader {
 
 const screenRows = 25;
 const screenColumns = 100;
+/** What is longer than this holds more than Assay's sentences and a short quotation. */
+const longestOwn = { text: 500, sentence: 230 };
 const all = Number.POSITIVE_INFINITY;
 
 const outcomeTones: Record<Outcome | "skipped", Tone> = {
@@ -163,7 +165,9 @@ function firstOf<T>(
 function inColumns(line: Line): Line {
   const columns = screenColumns - 2 * (line.depth ?? 0);
   if (!line.block) return { ...line, text: wrapped(line.text, columns) };
-  const rows = line.text.split("\n").map((row) => fitted(row.replaceAll("\t", "  "), columns));
+  const rows = line.text
+    .split("\n")
+    .map((row) => (isSandboxNote(row) ? wrapped(row, columns) : fitted(row.replaceAll("\t", "  "), columns)));
   return { ...line, text: rows.join("\n") };
 }
 
@@ -172,9 +176,18 @@ function rowsOf(lines: Line[]): number {
   return rows.reduce((sum, row) => sum + Math.max(Math.ceil(row.length / screenColumns), 1), 0);
 }
 
-/** A sentence that may quote any amount from a repository. */
+/** Sentences that may quote any amount from a repository. Quotations are cut first, and Assay's own words stay. */
 function prose(text: string, { shown }: Room): string {
-  return fitted(text, 60 + 120 * shown);
+  const columns = 60 + 120 * shown;
+  if (text.length <= columns) return text;
+  const quotation = /(?<=`)[^`]+(?=`)|(?<=\()[^()]+(?=\))/;
+  const shorter = text.replace(/(`+).+?\1|\([^()]+\)/g, (part) =>
+    part.replace(quotation, (words) => fitted(words, Math.max(80, columns / 3))),
+  );
+  const isOwn =
+    shorter.length <= longestOwn.text &&
+    shorter.split(/[.;] /).every(({ length }) => length <= longestOwn.sentence);
+  return isOwn ? shorter : fitted(shorter, columns);
 }
 
 function headline(verdict: Judged): Line[] {

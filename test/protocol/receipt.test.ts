@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { fitted } from "../../src/protocol/columns.ts";
 import { gapFields, noteGap } from "../../src/protocol/gaps.ts";
 import { markdown } from "../../src/protocol/markdown.ts";
 import { criterionLine, fullReceipt, plainText, receipt } from "../../src/protocol/receipt.ts";
@@ -178,7 +179,7 @@ test.each(["pass", "fail", "review", "inconclusive"] as const)("a huge %s fits o
 
   const rows = plainText(receipt(verdict)).split("\n");
 
-  expect(rows.length).toBeLessThanOrEqual(28);
+  expect(rows.length, rows.join("\n")).toBeLessThanOrEqual(28);
   expect(rows.filter((row) => row.length > 100)).toEqual([]);
   expect(markdown(receipt(verdict)).length).toBeLessThan(3000);
 });
@@ -190,4 +191,23 @@ test("a criterion that is a whole bug report is shown by its first line", () => 
     text: "It prints twice\r\n\r\nSteps:\r\n1. Run it",
   });
   expect(text).toBe("C1 proven: It prints twice …");
+});
+
+test("output loses its paths before its words, and the sandbox's note stays whole", () => {
+  const note =
+    "[In the sandbox a command writes only its own folder, $HOME and $TMPDIR, and never git's directory.]";
+  const output = `error: could not create temp file /home/someone/.rustup/tmp/shk5q50j_c_5795h_file: Read-only file system (os error 30)\n${note}`;
+  const text = plainText(receipt(verdictOf({ outcome: "fail", output }, { outcome: "fail" })));
+
+  expect(text).toContain("could not create temp file …/tmp/shk5q50j_c_5795h_file: Read-only file system");
+  expect(text.replace(/\s+/g, " ")).toContain(note);
+});
+
+test("a name is cut between words at any width", () => {
+  const name = "passing static options to a subcommand › with several arguments › includes defaults";
+  for (let columns = 20; columns < name.length; columns++) {
+    const cut = fitted(name, columns);
+    expect(cut.length).toBeLessThanOrEqual(columns);
+    expect(name.split(" ")).toEqual(expect.arrayContaining(cut.match(/\w+/g) ?? [""]));
+  }
 });

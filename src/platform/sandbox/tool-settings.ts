@@ -6,7 +6,7 @@ import { cargoHome, readConfig, registryVariable, toolConfigFiles } from "./addr
 import { goProxyThrough } from "./go-modules.ts";
 import { isWithin, isWithinAny, type Link, movableFolders, nameInHome } from "./paths.ts";
 import { withoutLogins } from "./secrets.ts";
-import { settingsFiles, toolchainFolders, toolchainVariables } from "./toolchains.ts";
+import { rustStandIn, settingsFiles, toolchainFolders, toolchainVariables } from "./toolchains.ts";
 
 interface ToolPlaces {
   temp: string;
@@ -67,8 +67,13 @@ export function sandboxEnvironment(launch: Launch, places: ToolPlaces): Record<s
     "-Daether.connector.http.useSystemProperties=true",
   ];
   const goProxy = goProxyThrough(proxyPort, withoutLogins(env.GOPROXY || storedGoProxy()));
+  const toolchains = toolchainVariables();
+  const rust = toolchains.RUSTUP_HOME && rustStandIn(cwd, writable, toolchains.RUSTUP_HOME);
   return {
-    ...toolchainVariables(),
+    ...toolchains,
+    // rustup would first add the components and targets that the project lists, and its home is read-only.
+    RUSTUP_AUTO_INSTALL: "0",
+    ...(rust && { RUSTUP_TOOLCHAIN: rust }),
     ...Object.fromEntries(inherited),
     ...Object.fromEntries(Object.entries(folders).filter(([name]) => !isOwn(name))),
     ...proxyVariables(proxyPort),

@@ -1,7 +1,8 @@
+import { lstatSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { expandHome } from "../paths.ts";
 import { cargoHome, readConfig, toolConfigFiles } from "./addresses.ts";
-import { entriesOf, exists, inHome, isFile, placesOf, real } from "./paths.ts";
+import { entriesOf, exists, inHome, isFile, isWithinAny, placesOf, real } from "./paths.ts";
 import { isExecutable } from "./programs.ts";
 
 /** The variable that tells a toolchain where it lies, and the places in a home folder where it does unless told. */
@@ -54,6 +55,34 @@ export function toolchainVariables(): Record<string, string> {
       return found ? [[name, found]] : [];
     }),
   );
+}
+
+/**
+ * The installed Rust that has the version which the project pins, where rustup knows it by another name only:
+ * `1.95.0` or `stable` for "1.95". Naming one in any other case would override the pins of inner folders.
+ */
+export function rustStandIn(cwd: string, checkouts: string[], rustupHome: string): string | undefined {
+  const pinned = pinnedRust(cwd, checkouts);
+  if (!pinned) return undefined;
+  const installed = entriesOf(join(rustupHome, "toolchains")).sort((a, b) =>
+    b.localeCompare(a, "en", { numeric: true }),
+  );
+  if (installed.some((folder) => basename(folder).startsWith(`${pinned}-`))) return undefined;
+  const found = installed.find((folder) => {
+    const manifest = readConfig(join(folder, "lib/rustlib/multirust-channel-manifest.toml"));
+    const version = /^\[pkg\.rustc\]\s+version = "([\d.]+) /m.exec(manifest)?.[1];
+    return `${version}.`.startsWith(`${pinned}.`);
+  });
+  return found && basename(found);
+}
+
+function pinnedRust(folder: string, checkouts: string[]): string | undefined {
+  if (!isWithinAny(folder, checkouts) || folder === dirname(folder)) return undefined;
+  const file = ["rust-toolchain", "rust-toolchain.toml"].map((name) => join(folder, name)).find(isFile);
+  if (!file) return pinnedRust(dirname(folder), checkouts);
+  // A link may lead to a file that the command must not read.
+  if (!lstatSync(file).isFile()) return undefined;
+  return /^\s*(?:channel\s*=\s*["'])?(\d+\.\d+(?:\.\d+)?)(?:["']|\s*$)/m.exec(readConfig(file))?.[1];
 }
 
 /** The well-known toolchains that the user has installed. */

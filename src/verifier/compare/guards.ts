@@ -150,7 +150,8 @@ function dependentTests(comparison: Comparison, run: CheckRun, change: Change): 
   const { check, base, candidate } = comparison;
   const reported = testsOf(run);
   if (testsOf(base).length === 0 && reported.length === 0) {
-    const alsoFails = candidate.report.state === "none" && !isGreen(candidate);
+    const alsoFails =
+      candidate.report.state !== "whole" && testsOf(candidate).length === 0 && !isGreen(candidate);
     return isGreen(run) || alsoFails || bringsFirstTests(comparison, run, change) ? [] : [wholeCheck(check)];
   }
   const failsAnyway = idsWith("failed", candidate);

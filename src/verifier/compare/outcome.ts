@@ -2,7 +2,7 @@ import { clip, counted, lastLine, oneLine } from "../../platform/text.ts";
 import { needsRemedy, needsText } from "../../protocol/grants.ts";
 import type { CheckResult, Finding, Need } from "../../protocol/verdict.ts";
 import type { CheckRun, Trouble } from "../running/check-run.ts";
-import { whyUnstarted } from "../running/unstarted.ts";
+import { lackedToolchain, refusalIn, whyUnstarted } from "../running/unstarted.ts";
 import {
   type Change,
   type Comparison,
@@ -56,8 +56,10 @@ export function ruleOn(comparison: Comparison, tests: TestChanges, circumstances
   }
 
   const { report } = candidate;
-  if (report.state === "broken")
-    return fail(`Its report is not whole: ${report.problem.replace(/\.$/, "")}.`);
+  if (report.state === "broken") {
+    const problem = `${report.problem.replace(/\.$/, "")}.`;
+    return fail(/ran no tests/.test(problem) ? problem : `Its report is not whole: ${problem}`);
+  }
   if (report.state === "whole") return byTests(comparison, tests, circumstances);
   if (check.report) return fail(`It did not write its ${check.report.format} report.`);
   if (testsOf(base).length > 0) return fail("It reported no tests, though it did on the base.");
@@ -65,12 +67,32 @@ export function ruleOn(comparison: Comparison, tests: TestChanges, circumstances
 }
 
 /** Failures that all come from what the check was not given say nothing of the change. */
-export function unlessDeprived({ shortage }: Comparison, ruling: Ruling): Ruling {
-  if (shortage?.explains !== "all" || ruling.outcome === "pass" || ruling.outcome === "skipped")
-    return ruling;
+export function unlessDeprived(comparison: Comparison, ruling: Ruling): Ruling {
+  const { shortage } = comparison;
+  if (ruling.outcome === "pass" || ruling.outcome === "skipped") return ruling;
+  if (shortage?.explains !== "all") {
+    const cause = whyNothingRan(comparison);
+    return cause ? inconclusive(`It stops on the base too: ${cause}`) : ruling;
+  }
   const { needs } = shortage;
   const summary = `It fails on the base too, because it runs without ${needsText(needs)}. ${needsRemedy(needs)}`;
   return { outcome: "inconclusive", summary, needs };
+}
+
+/** What in Assay's environment stopped the check before any test, on the base and on the change alike. */
+export function whyNothingRan({ base, candidate }: Comparison): string | undefined {
+  const causeIn = (run: CheckRun | null) => {
+    if (!run || !isRed(run) || run.trouble || testsOf(run).some(({ loadFailure }) => !loadFailure))
+      return undefined;
+    // A report may keep a compiler's words out of the output, and each file that did not load has its own cause.
+    const texts = testsOf(run).length > 0 ? testsOf(run).map(({ message }) => message ?? "") : [run.output];
+    const causes = texts.map((text) => {
+      const lacked = lackedToolchain(text);
+      return lacked ? `it ${lacked}.` : refusalIn(text, run.refused?.hosts);
+    });
+    return causes.every(Boolean) ? causes[0] : undefined;
+  };
+  return causeIn(base) && causeIn(candidate);
 }
 
 function byExitCode(comparison: Comparison, circumstances: Circumstances): Ruling {
@@ -212,6 +234,11 @@ function obstacleOf({ check, base, candidate }: Comparison): Obstacle | null {
         ? inconclusive(`${missing}; install it, or correct the command.`)
         : fail(`${missing}, though it ran on the base.`);
     }
+    case "no_toolchain":
+      // A complaint that the base passed with is not why the change fails.
+      if (base && isGreen(base) && lackedToolchain(base.output))
+        return fail(`${command} failed, though it passed on the base.`);
+      return inconclusive(`${command} ${lackedToolchain(output) ?? "needs a toolchain that its log names"}.`);
     case "unstarted": {
       const unstarted = `${command} could not start its build (${whyUnstarted(output) ?? "its log says why"})`;
       if (base?.stage === "check" && base.trouble === null)

@@ -65,6 +65,7 @@ import {
   type Ruling,
   ruleOn,
   unlessDeprived,
+  whyNothingRan,
 } from "./outcome.ts";
 import { criterionState, isProven, sharedChecks, sharersOf, witnessesOf } from "./proof.ts";
 
@@ -206,7 +207,9 @@ function weighCheck(
   const doubts = withAccepted(
     [
       ...disarmedFindings(runs, change),
-      ...(hindrance || lacksOldTests(runs, change) ? [] : guardFindings(runs, tests, change)),
+      ...(hindrance || lacksOldTests(runs, change) || whyNothingRan(runs)
+        ? []
+        : guardFindings(runs, tests, change)),
       ...unreadBaseFindings(runs, change),
       ...(own.forgiven || own.outcome === "review"
         ? [...laterStepFindings(runs), ...unloadedFindings(runs, change)]

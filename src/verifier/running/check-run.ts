@@ -8,7 +8,7 @@ import type { Repository } from "../../platform/repository.ts";
 import type { CommandResult } from "../../platform/shell.ts";
 import { ensureParents, remove } from "../checkout/slot.ts";
 import { reportSchema, type Scope } from "../reports/report.ts";
-import { whyUnstarted } from "./unstarted.ts";
+import { lackedToolchain, whyUnstarted } from "./unstarted.ts";
 
 /** One run of one check. Its report's `scope` says how much of `files` and `untilFailure` took effect. */
 export interface Trial extends Scope {
@@ -51,6 +51,7 @@ export const checkRunSchema = z.object({
       "port_taken",
       "wrong_node",
       "unstarted",
+      "no_toolchain",
     ])
     .nullable(),
   /** The tree has no folder at the check's `cwd`, so its command could not start. */
@@ -146,6 +147,7 @@ export function troubleOf({ ended, exitCode, output }: CommandResult, context: C
   if (ranOutOfSpace(output, context.folder)) return "disk_full";
   // One module of a build may have run its tests before another could not start.
   if (context.reported) return context.allPassed && whyUnstarted(output) ? "unstarted" : null;
+  if (lackedToolchain(output)) return "no_toolchain";
   if (notFoundExitCodes.includes(exitCode ?? 0) || toolMissing.test(output)) return "tool_missing";
   if (fetchFailed.test(output) || (context.installs && networkDown.test(output))) return "network";
   return !context.installs && whyUnstarted(output) ? "unstarted" : null;
