@@ -26,7 +26,7 @@ const programsFolder = process.platform === "win32" ? "Scripts" : "bin";
 /** Where a checkout keeps the package managers that were fetched for it. */
 export const managersFolder = ".assay-tools";
 export const managerFolder = (name: string) => `${managersFolder}/${name}`;
-const pythonManifests = ["pyproject.toml", "setup.py", "setup.cfg"];
+export const pythonManifests = ["pyproject.toml", "setup.py", "setup.cfg"];
 
 /** The environment for commands in a checkout or worktree. `cwd` is a check's, relative to `folder`. */
 export function projectEnvironment(contract: Contract, folder: string, cwd = "."): Record<string, string> {

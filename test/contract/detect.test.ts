@@ -257,6 +257,17 @@ test("an active virtualenv needs no setup", async () => {
   expect((await detect({ ...plainTest, "requirements.txt": "six" })).commands).toEqual([]);
 });
 
+test("an extension module is built even with an active virtualenv", async () => {
+  vi.stubEnv("VIRTUAL_ENV", "env");
+  const { commands } = await detect({ ...plainTest, "setup.py": "setup(ext_modules=[fast])" });
+  expect(commands).toEqual([venv, `${pip} -e . pytest`]);
+});
+
+test("uv builds a project again whatever its cache keys say", async () => {
+  const files = { "pyproject.toml": `${built}[tool.uv]\ncache-keys = []`, "uv.lock": 'name = "pytest"' };
+  expect((await detect({ ...plainTest, ...files })).commands.join()).toContain("--reinstall-package a");
+});
+
 test("workspaces are installed once, and their manifests count", async () => {
   const files = { "package.json": '{"workspaces":["./packages/*"]}', "yarn.lock": "", ".npmrc": "" };
   expect(

@@ -34,6 +34,7 @@ const pyprojectSchema = z.object({
       uv: optional(
         z.object({
           "dev-dependencies": strings,
+          "cache-keys": z.unknown().optional(),
           workspace: optional(z.object({ members: strings, exclude: strings })),
         }),
       ),
@@ -52,6 +53,10 @@ export interface PythonProject {
   packaging: "declared" | "implied" | "none";
   /** Its version is not written in `pyproject.toml`. */
   computesVersion: boolean;
+  /** It declares an extension module or a build script. */
+  compiles: boolean;
+  /** Its name, if it tells uv by rules of its own when to build it again. */
+  nameInOwnCache: string | undefined;
   extras: string[];
   extraRequirements: string[];
   /** What installing it with `extras` brings. */
@@ -67,6 +72,8 @@ export interface PythonProject {
 const forTests = /^((unit[-_]?|py)?tests?|testing|dev|devel|develop|development)$/i;
 const requirementFile =
   /^((test(s|ing)?\/)?(requirements([-_.](dev|tests?|testing))?|(dev|tests?|testing)[-_]requirements)|requirements\/(base|common|dev|tests?|testing))\.txt$/;
+const declaresExtension =
+  /\b(ext[-_]modules|rust_extensions|cffi_modules)\b|^build-backend *= *["'](maturin|scikit_build_core)|^\[tool\.poetry\.build\]|^build *= *["'][\w/]+\.py["']/m;
 /** Anything else would be an option to pip, or needs a variable that only its own tool knows. */
 const isRequirement = (entry: string) => /^\w[^{]*$/.test(entry);
 
@@ -105,6 +112,11 @@ export async function readPythonProject(folder: Folder): Promise<PythonProject> 
     usesPoetry: folder.has("poetry.lock") || poetryNeeds.length > 0,
     packaging: packagingOf(pyproject, setuptools, ownRequirements),
     computesVersion: !project || project.dynamic.includes("version"),
+    compiles: declaresExtension.test(`${setuptools}\n${await folder.read("pyproject.toml")}`),
+    nameInOwnCache:
+      tool.uv?.["cache-keys"] || (await folder.read("uv.toml")).includes("cache-keys")
+        ? project?.name
+        : undefined,
     extras,
     extraRequirements,
     ownRequirements: ownRequirements.filter(

@@ -43,8 +43,12 @@ export const python: Ecosystem = {
       (await installInputs(each)).map((path) => posix.relative(folder.path, posix.join(each.path, path))),
     );
     const manifests = (await Promise.all(inputs)).flat();
-    if (machine.hasVirtualEnv) return { commands: [], manifests };
     const project = await readPythonProject(folder);
+    // What the active virtualenv has compiled is of the Owner's files.
+    const compiles = [project, ...(await Promise.all(members.map(readPythonProject)))].some(
+      (each) => each.compiles,
+    );
+    if (machine.hasVirtualEnv && !compiles) return { commands: [], manifests };
     const { packaging, usesPoetry, listed, taskRequirements, requirementFiles } = project;
     const needs = [...members, ...listed, ...taskRequirements, ...requirementFiles];
     const hasNeeds = packaging !== "none" || usesPoetry || needs.length > 0;
@@ -151,6 +155,10 @@ async function installCommands(folder: Folder, project: PythonProject, machine: 
         "--group",
         all.flatMap(({ groups }) => groups),
       ),
+      ...each(
+        "--reinstall-package",
+        all.flatMap(({ nameInOwnCache }) => nameInOwnCache ?? []),
+      ),
     ]);
     return [sync, ...(await unlessLocked("uv.lock", "uv pip install"))];
   }
@@ -200,15 +208,15 @@ async function workspaceOf(folder: Folder): Promise<Folder | undefined> {
 }
 
 const compiledInput =
-  /\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|pxi|rs|f90)$|(^|\/)(CMakeLists\.txt|meson\.build|Cargo\.(toml|lock))$/;
+  /\.(c|cc|cpp|cxx|cu|h|hh|hpp|hxx|pyx|pxd|pxi|rs|f|f90|proto|cmake)(\.(in|tp))?$|(^|\/)((\w+_)?build\.py|CMakeLists\.txt|meson\.build|Cargo\.(toml|lock))$/;
 const versionFile = /^(src\/)?([^/]+\/)?(_*(version|about)_*\.py|VERSION(\.txt)?)$/;
 const topModule = /^(src\/)?([^/]+\/__init__|[^/]+)\.py$/;
 
 /** The files that decide what is installed. An editable install follows Python code, but not what it compiles or its version. */
 async function installInputs(folder: Folder): Promise<string[]> {
-  const { packaging, computesVersion, requirementFiles } = await readPythonProject(folder);
+  const { packaging, compiles, computesVersion, requirementFiles } = await readPythonProject(folder);
   const inputs = [...folder.files.filter((path) => installInput.test(path)), ...requirementFiles];
-  if (packaging === "none") return inputs;
+  if (packaging === "none" && !compiles) return inputs;
   inputs.push(...folder.files.filter((path) => compiledInput.test(path)));
   if (!computesVersion) return inputs;
   const modules = folder.files.filter((path) => topModule.test(path));

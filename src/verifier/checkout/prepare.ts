@@ -7,6 +7,7 @@ import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { Workbench } from "../workbench.ts";
 import { fingerprint, mirror } from "./mirror.ts";
 import { provideManagers } from "./package-managers.ts";
+import { forgetBuilds } from "./python-builds.ts";
 import type { Recipe } from "./recipe.ts";
 import { type SetupCache, type StoredSetup, withSetupCache } from "./setup-cache.ts";
 import { ensureParents, readCached, remove, type Slot, takeSlot, writeCached } from "./slot.ts";
@@ -91,6 +92,7 @@ async function withSetup(job: Job, cache: SetupCache): Promise<Prepared> {
 async function install(job: Job, cache: SetupCache): Promise<StoredSetup[] | StepFailure> {
   const { bench, slot, recipe, layout } = job;
   await withoutSetup(job);
+  forgetBuilds(slot.root, layout);
   const failure =
     (await provideManagers(bench, slot, recipe.managers)) ??
     (await runSteps(bench, slot, "setup", recipe.setup));

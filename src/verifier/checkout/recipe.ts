@@ -1,15 +1,19 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import which from "which";
 import { filesToCopy } from "../../contract/access.ts";
 import { detectSetup } from "../../contract/detect.ts";
 import type { PackageManager } from "../../contract/ecosystems/ecosystem.ts";
-import { treeOf } from "../../platform/commits.ts";
+import { readBlobText, treeOf } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
 import { git } from "../../platform/git.ts";
 import { maskGranted } from "../../platform/masking.ts";
 import type { Workbench } from "../workbench.ts";
+import { installSettings, sourcesKey } from "./python-builds.ts";
+
+/** Raise it when a stored setup may be wrong. */
+const formatVersion = 2;
 
 /** Everything that goes into a checkout before its build. */
 export interface Recipe {
@@ -22,6 +26,8 @@ export interface Recipe {
   copied: string[];
   /** The same for two trees that can share their setup. */
   setupKey: string;
+  /** With `setupKey`, the same for two trees that can share what a Python install builds. */
+  sources: string | null;
 }
 
 export async function planCheckout(
@@ -34,14 +40,23 @@ export async function planCheckout(
     filesToCopy(repository.root, contract.copy),
   ]);
   await maskGranted(repository.root, contract.env, copied);
-  const input = manifests.map((path) => `${tree}:${path}\n`).join("");
+  const pyprojects = manifests.filter((path) => posix.basename(path) === "pyproject.toml");
+  const settings: unknown[] = [];
+  for (const path of pyprojects)
+    settings.push(await installSettings(await readBlobText(repository, commit, path), commands));
+  const input = manifests
+    .filter((path) => !pyprojects.includes(path))
+    .map((path) => `${tree}:${path}\n`)
+    .join("");
   const manifestIds =
     input && (await git(repository, ["cat-file", "--batch-check=%(objectname)"], { input }));
   const copiedHashes: string[][] = [];
   for (const path of copied) copiedHashes.push([path, await hashOf(join(repository.root, path))]);
   const setupKey = digest([
+    formatVersion,
     commands,
     manifests,
+    settings,
     manifestIds,
     shell.sandboxed,
     // What was not fetched must still be on the machine.
@@ -49,7 +64,8 @@ export async function planCheckout(
     copiedHashes,
     [...contract.env, "VIRTUAL_ENV"].map((name) => [name, process.env[name]]),
   ]);
-  return { commit, tree, setup: commands, manifests, managers, copied, setupKey };
+  const sources = commands.length > 0 ? await sourcesKey(repository, tree, manifests) : null;
+  return { commit, tree, setup: commands, manifests, managers, copied, setupKey, sources };
 }
 
 /** Piece by piece, since a file to copy may be a database. */

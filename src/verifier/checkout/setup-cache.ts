@@ -11,6 +11,7 @@ import { decodeUtf8 } from "../../platform/text.ts";
 import { installScripts } from "../change/manifests.ts";
 import { managersFolder, type Workbench } from "../workbench.ts";
 import type { Installed } from "./mirror.ts";
+import { pythonOutput } from "./python-builds.ts";
 import type { Recipe } from "./recipe.ts";
 import { readCached, remove, writeCached } from "./slot.ts";
 
@@ -34,7 +35,7 @@ export interface SetupCache {
   /** All that setup makes for the recipe's tree, in layers. */
   find(): StoredSetup[] | null;
   findDependencies(): StoredSetup | null;
-  /** Moves `paths` out of the checkout. What was made from the project's sources serves this tree only. */
+  /** Moves `paths` out of the checkout. What was made from the project's sources serves only trees with those sources. */
   store(checkout: string, paths: string[]): StoredSetup[];
   storeBuilt(checkout: string, paths: string[], dependencies: StoredSetup): StoredSetup;
 }
@@ -45,10 +46,11 @@ export function withSetupCache<T>(
   recipe: Recipe,
   work: (cache: SetupCache) => Promise<T>,
 ): Promise<T> {
-  const { setupKey, tree } = recipe;
+  const { setupKey, tree, sources } = recipe;
   const home = join(repository.cacheDir, "setups");
   const shared = join(home, setupKey);
   const ofTree = join(home, `${setupKey}-${digest(tree, 12)}`);
+  const ofSources = join(home, `${setupKey}-${digest(sources ?? tree, 12)}`);
   function write(
     folder: string,
     checkout: string,
@@ -70,7 +72,7 @@ export function withSetupCache<T>(
     find() {
       const common = readEntry(shared);
       if (common && !common.rebuild) return [common];
-      const own = readEntry(ofTree);
+      const own = readEntry(ofTree) ?? readEntry(ofSources);
       if (!own?.over) return own && [own];
       return own.over === common?.id ? [common, own] : null;
     },
@@ -79,9 +81,17 @@ export function withSetupCache<T>(
       const manifests = [...new Set([...recipe.manifests, "package.json"])];
       const packages = manifests.filter((path) => basename(path) === "package.json");
       const scripts = packages.flatMap((path) => ownScripts(checkout, path));
-      const copies = copiesSources(checkout, packages, paths);
-      if (!copies && scripts.length === 0) return [write(shared, checkout, { paths })];
-      const lines = copies || readEntry(shared) ? null : scriptLines(recipe.setup, scripts);
+      const python = pythonOutput(
+        checkout,
+        paths.filter((path) => !isDependency(path)),
+      );
+      const copies = python === "copies" || copiesPackages(checkout, packages);
+      const builds = python === "built" || paths.some((path) => compiledModule.test(path));
+      if (!copies && scripts.length === 0) {
+        const ofBuild = python === "built" ? ofSources : ofTree;
+        return [write(builds ? ofBuild : shared, checkout, { paths })];
+      }
+      const lines = copies || builds || readEntry(shared) ? null : scriptLines(recipe.setup, scripts);
       if (!lines) return [write(ofTree, checkout, { paths })];
       const built = paths.filter((path) => !isDependency(path));
       const rebuild = { lines, makesFiles: built.length > 0 };
@@ -117,7 +127,6 @@ function prune(home: string, heldKey: string): void {
 
 const table = z.record(z.string(), z.string()).catch({});
 const packageSchema = z.object({ scripts: table, dependencies: table, devDependencies: table });
-const installRecordSchema = z.object({ dir_info: z.object({ editable: z.boolean().optional() }) });
 
 const readsNoSources =
   /^(npx )?(husky( install)?|simple-git-hooks|lefthook install|only-allow \w+|patch-package)( \|\| true)?$|^not-in-publish \|\| [\w -]+$/;
@@ -127,16 +136,13 @@ const installed =
   /(^|\/)(node_modules|\.yarn(\/.+)?|\.pnp\.[\w.]+|package-lock\.json|pnpm-lock\.yaml|(yarn|bun)\.lock)$/;
 const isDependency = (path: string) => path === managersFolder || installed.test(path);
 
-/** Whether setup copied or compiled the project's own code, so that only another install renews it. */
-function copiesSources(checkout: string, packages: string[], outputs: string[]): boolean {
+/** Whether setup copied the project's own packages, so that only another install renews them. */
+function copiesPackages(checkout: string, packages: string[]): boolean {
   const ranges = packages.flatMap((path) => {
     const found = packageSchema.safeParse(readJson(join(checkout, path))).data;
     return Object.values({ ...found?.dependencies, ...found?.devDependencies });
   });
-  return (
-    ranges.some((range) => range.startsWith("file:")) ||
-    outputs.some((path) => compiledModule.test(path) || holdsCopyOfFolder(join(checkout, path)))
-  );
+  return ranges.some((range) => range.startsWith("file:"));
 }
 
 interface OwnScript {
@@ -167,20 +173,6 @@ function scriptLines(setup: string[], scripts: OwnScript[]): string[] | null {
     .map(({ folder, name }) => {
       const enter = folder === "." ? "" : `cd ${quote(`./${folder}`, thisMachine())} && `;
       return `${enter}${manager} run ${name}`;
-    });
-}
-
-/** Whether a virtualenv has a package that was installed from a folder, and not as editable. */
-function holdsCopyOfFolder(virtualenv: string): boolean {
-  const children = (folder: string) =>
-    (unlessMissing(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
-  if (!children(virtualenv).includes(join(virtualenv, "pyvenv.cfg"))) return false;
-  return [join(virtualenv, "Lib"), ...children(join(virtualenv, "lib"))]
-    .flatMap((library) => children(join(library, "site-packages")))
-    .filter((folder) => folder.endsWith(".dist-info"))
-    .some((folder) => {
-      const record = installRecordSchema.safeParse(readJson(join(folder, "direct_url.json"))).data;
-      return record !== undefined && !record.dir_info.editable;
     });
 }
 
