@@ -14,10 +14,10 @@ PyMODINIT_FUNC PyInit_fast(void) {
 const testOf = (holds: string) => `import unittest, fast, made
 class Answer(unittest.TestCase):
     def test_answer(self): self.assertTrue(${holds})\n`;
-const pyproject = '[build-system]\nrequires = ["setuptools"]\n[project]\nname = "fast"\nversion = "1"\n';
+const tables = ['[build-system]\nrequires = ["setuptools"]\n', '[project]\nname = "fast"\nversion = "1"\n'];
 const base = {
   ...extension(1),
-  "pyproject.toml": pyproject,
+  "pyproject.toml": tables.join(""),
   "setup.py": `import shutil, setuptools
 shutil.copy("made.txt", "made.py")
 setuptools.setup(py_modules=[], ext_modules=[setuptools.Extension("fast", ["fast.c"])])\n`,
@@ -35,8 +35,10 @@ testWith("uv", "--version")(
       ...extension(2),
       "tests/test_new.py": testOf("fast.answer == 2"),
     });
-    expect(verdict, JSON.stringify(verdict)).toMatchObject({ outcome: "pass", proven: true });
-    await project.verify({ "pyproject.toml": `${pyproject}[tool.coverage.run]\nbranch = true\n` });
+    expect(verdict, JSON.stringify(verdict)).toMatchObject({ outcome: "pass", witnessCount: 1 });
+    await project.verify({
+      "pyproject.toml": `[tool.coverage.run]\nbranch = true\n${tables.toReversed().join("")}`,
+    });
     expect(project.timesRun(setup)).toBe(2);
     expect((await project.verify({ "made.txt": "fine = False\n" })).outcome).toBe("fail");
   },

@@ -112,7 +112,7 @@ type Table = Record<string, unknown>;
 
 const nodeRunners =
   "jest mocha ava tap vitest c8 nyc babel eslintConfig eslintIgnore prettier standard xo wireit config";
-const pythonRunners = "pytest coverage tox nox mypy pyright ruff pylint flake8 black isort ty poe";
+export const pythonRunners = "pytest coverage tox nox mypy pyright ruff pylint flake8 black isort ty poe";
 const redirect = /^(file:|link:|portal:|patch:|npm:|git[+:]|github:|https?:|[./~]+\/|[\w.-]+\/[\w.-]+(#|$))/;
 const nodeTestTool = /^(@(jest|vitest)\/.*|jest(-.*)?|vitest|mocha|chai|expect|assert|tape?|ava|should)$/;
 
