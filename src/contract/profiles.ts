@@ -1,5 +1,4 @@
-import { objectCache } from "../platform/commits.ts";
-import { git, gitBytes, gitList } from "../platform/git.ts";
+import { listTree, readObjects } from "../platform/commits.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Role } from "../protocol/usage.ts";
@@ -45,7 +44,7 @@ async function readCommitted(repository: Repository, base: string, path: string)
   let found: GitObject | null = { id: base, type: "tree", bytes: 0 };
   for (const part of path.split("/")) {
     if (found?.type !== "tree") return null;
-    const name = nameInAnyCase(await namesIn(repository, found.id), part);
+    const name = nameInAnyCase(await listTree(repository, found.id, ["--name-only"]), part);
     if (!name) return "";
     spelled.push(name);
     found = await followLinks(repository, `${base}:${spelled.join("/")}`);
@@ -58,18 +57,18 @@ async function readCommitted(repository: Repository, base: string, path: string)
       "Shorten it, and move the details to files that it points to.",
     );
   }
-  return decodeText(await gitBytes(repository, ["cat-file", "blob", found.id]), spelled.join("/")).trim();
-}
-
-const listings = objectCache<string[]>(8);
-
-function namesIn(repository: Repository, tree: string): Promise<string[]> {
-  return listings(repository, tree, () => gitList(repository, ["ls-tree", "-z", "--name-only", tree]));
+  const bytes = await readObjects(repository, [found.id], ["cat-file", "blob", found.id]);
+  return decodeText(bytes, spelled.join("/")).trim();
 }
 
 /** Null for a link that dangles, loops or leaves the commit. */
 async function followLinks(repository: Repository, name: string): Promise<GitObject | null> {
-  const answer = await git(repository, ["cat-file", "--batch-check", "--follow-symlinks"], { input: name });
-  const [, id, type, bytes] = /^([0-9a-f]{40,}) (\w+) (\d+)$/.exec(answer) ?? [];
+  const answer = await readObjects(
+    repository,
+    [name],
+    ["cat-file", "--batch-check", "--follow-symlinks"],
+    name,
+  );
+  const [, id, type, bytes] = /^([0-9a-f]{40,}) (\w+) (\d+)\n$/.exec(answer.toString()) ?? [];
   return id && type ? { id, type, bytes: Number(bytes) } : null;
 }

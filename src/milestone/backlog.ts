@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 import { type Problem, plainText } from "../contract/owner-file.ts";
 import { lineAt, type YamlResult } from "../contract/yaml.ts";
+import { listTree } from "../platform/commits.ts";
 import { unlessMissing } from "../platform/files.ts";
-import { gitList } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { counted, decodeUtf8, lineNumberAt } from "../platform/text.ts";
 import { AssayError } from "../protocol/errors.ts";
@@ -44,19 +44,8 @@ function refuseTooMany(paths: string[]): void {
 }
 
 export async function readSources(repository: Repository, commit: string): Promise<Sources> {
-  const listing = [
-    "ls-tree",
-    "-r",
-    "-z",
-    "--name-only",
-    "--full-tree",
-    commit,
-    recordPath,
-    `${tasksFolder}/`,
-  ];
-  const paths = (await gitList(repository, listing)).filter(
-    (path) => path === recordPath || isPacketPath(path),
-  );
+  const listed = await listTree(repository, commit, ["-r", "--name-only"], [recordPath, `${tasksFolder}/`]);
+  const paths = listed.filter((path) => path === recordPath || isPacketPath(path));
   refuseTooMany(paths);
   const read = blobReader(repository);
   const blobs = await Promise.all(paths.map((path) => read(commit, path)));

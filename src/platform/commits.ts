@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { LRUCache } from "lru-cache";
 import type { ChangedFile } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
-import { type GitPlace, git, gitBytes, gitList, tryGit } from "./git.ts";
+import { fieldsOf, type GitPlace, type GitResult, git, gitBytes, outputOf, tryGit } from "./git.ts";
 import { withTempFolder } from "./temp-folder.ts";
 import { decodeUtf8 } from "./text.ts";
 
@@ -26,6 +26,51 @@ export function objectCache<T>(size: number) {
       throw error;
     });
   };
+}
+
+const rememberedBytes = 2 ** 25;
+let answers: Promise<LRUCache<string, Promise<GitResult>>> | undefined;
+
+/** Where all `names` begin with an object's id, git is asked only once. A failure is not remembered. */
+async function askOnce(place: GitPlace, names: string[], args: string[], input?: string): Promise<GitResult> {
+  const ask = () => tryGit(place, args, { input });
+  if (!names.every((name) => objectId.test(name.replace(/:.*/s, "")))) return ask();
+  answers ??= import("lru-cache").then((library) => new library.LRUCache({ maxSize: rememberedBytes }));
+  const known = await answers;
+  // A batch may answer "missing", which is true only of this repository.
+  const key = JSON.stringify([args, input && [place.root, input]]);
+  const earlier = known.get(key);
+  if (earlier) return earlier;
+  const answer = ask();
+  known.set(key, answer, { size: key.length });
+  const { exitCode, stdout, stderr } = await answer.finally(() => known.delete(key));
+  if (exitCode === 0 && !stderr) known.set(key, answer, { size: key.length + stdout.length });
+  return answer;
+}
+
+/**
+ * The output of a git command that depends on nothing but the objects `names`, each `REVISION` or `REVISION:PATH`.
+ * The bytes are shared, and must not be changed.
+ */
+export async function readObjects(
+  place: GitPlace,
+  names: string[],
+  args: string[],
+  input?: string,
+): Promise<Buffer> {
+  return outputOf(args, await askOnce(place, names, args, input));
+}
+
+/** The records of `git ls-tree` for a commit or a tree, with paths from its top. */
+export async function listTree(
+  place: GitPlace,
+  tree: string,
+  flags: string[],
+  paths: string[] = [],
+): Promise<string[]> {
+  return fieldsOf(
+    await readObjects(place, [tree], ["ls-tree", "-z", "--full-tree", ...flags, tree, ...paths]),
+  );
 }
 
 const assayIdentity = {
@@ -57,10 +102,8 @@ export async function headCommit(place: GitPlace): Promise<string> {
   );
 }
 
-const trees = objectCache<string>(16);
-
-export function treeOf(place: GitPlace, commit: string): Promise<string> {
-  return trees(place, commit, () => git(place, ["rev-parse", `${commit}^{tree}`]));
+export async function treeOf(place: GitPlace, commit: string): Promise<string> {
+  return (await readObjects(place, [commit], ["rev-parse", `${commit}^{tree}`])).toString().trim();
 }
 
 /** A commit counts as its own ancestor. */
@@ -89,17 +132,17 @@ export function commitTree(
   });
 }
 
-const listings = objectCache<string[]>(4);
-
 export async function listFiles(place: GitPlace, commit: string): Promise<string[]> {
-  const list = () => gitList(place, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit]);
-  return [...(await listings(place, commit, list))];
+  return (await listTree(place, commit, ["-r"])).map((entry) => entry.slice(entry.indexOf("\t") + 1));
 }
 
 /** A file's stored bytes, with no filter applied. Null when the commit has no such file. */
 export async function readBlob(place: GitPlace, commit: string, path: string): Promise<Buffer | null> {
-  const { exitCode, stdout } = await tryGit(place, ["cat-file", "blob", `${commit}:${path}`]);
-  return exitCode === 0 ? stdout : null;
+  // Unlike `cat-file blob`, a batch succeeds for a missing file, so that answer is remembered too.
+  const { stdout } = await askOnce(place, [commit], ["cat-file", "--batch", "-z"], `${commit}:${path}\0`);
+  const start = stdout.indexOf("\n") + 1;
+  const size = /^[0-9a-f]+ blob (\d+)\n$/.exec(stdout.toString("latin1", 0, start))?.[1];
+  return size ? Buffer.from(stdout.subarray(start, start + Number(size))) : null;
 }
 
 /** "" when the commit has no such file. */
@@ -109,16 +152,8 @@ export async function readBlobText(place: GitPlace, commit: string, path: string
 
 /** A rename is a deletion and an addition. */
 export async function changedFiles(place: GitPlace, from: string, to: string): Promise<ChangedFile[]> {
-  const fields = await gitList(place, [
-    "diff-tree",
-    "-r",
-    "-z",
-    "--name-status",
-    "--no-renames",
-    "--ignore-submodules=none",
-    from,
-    to,
-  ]);
+  const flags = ["-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none"];
+  const fields = fieldsOf(await readObjects(place, [from, to], ["diff-tree", ...flags, from, to]));
   const files: ChangedFile[] = [];
   for (let index = 0; index < fields.length; index += 2) {
     const [status, path = ""] = fields.slice(index, index + 2);

@@ -126,7 +126,11 @@ function spawnGit(
 
 /** Runs git and returns its output untouched. */
 export async function gitBytes(place: GitPlace, args: string[], options?: GitOptions): Promise<Buffer> {
-  const { exitCode, stdout, stderr } = await tryGit(place, args, options);
+  return outputOf(args, await tryGit(place, args, options));
+}
+
+/** Throws if the command failed. */
+export function outputOf(args: string[], { exitCode, stdout, stderr }: GitResult): Buffer {
   if (exitCode === 0) return stdout;
   throw gitFailure(args[0], stderr);
 }
@@ -147,7 +151,11 @@ export async function submodulesIn(place: GitPlace, file: string): Promise<{ nam
 
 /** Runs a git command that was given `-z`. */
 export async function gitList(place: GitPlace, args: string[], options?: GitOptions): Promise<string[]> {
-  return (await gitBytes(place, args, options)).toString().split("\0").slice(0, -1);
+  return fieldsOf(await gitBytes(place, args, options));
+}
+
+export function fieldsOf(output: Buffer): string[] {
+  return output.toString().split("\0").slice(0, -1);
 }
 
 /** Each remote's URL by its name, as the config spells it, before any `insteadOf`. */

@@ -1,4 +1,4 @@
-import { gitList } from "../../platform/git.ts";
+import { listTree } from "../../platform/commits.ts";
 import { pathMatcher } from "../../platform/paths.ts";
 import type { Repository } from "../../platform/repository.ts";
 
@@ -17,7 +17,7 @@ export interface Tree {
 }
 
 export async function openTree(repository: Repository, commit: string): Promise<Tree> {
-  const lines = await gitList(repository, ["ls-tree", "-r", "-z", "-l", "--full-tree", commit]);
+  const lines = await listTree(repository, commit, ["-r", "-l"]);
   const files = lines.map(parseLine).sort((a, b) => (a.path < b.path ? -1 : 1));
   const known = new Map<string, TreeFile[]>();
   const matchingOne = async (input: string) => {

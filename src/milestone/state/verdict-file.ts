@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { redact } from "../../model/redaction/redact.ts";
 import type { Attempt } from "../../objective/attempts.ts";
-import { readBlobText } from "../../platform/commits.ts";
-import { gitList } from "../../platform/git.ts";
+import { listTree, readBlobText } from "../../platform/commits.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { clipMiddle } from "../../platform/text.ts";
@@ -52,14 +51,7 @@ export async function verifiedAt(
   commit: string,
   packets: Packet[],
 ): Promise<string[]> {
-  const verdicts = await gitList(repository, [
-    "ls-tree",
-    "-z",
-    "--name-only",
-    "--full-tree",
-    commit,
-    ".assay/verdicts/",
-  ]);
+  const verdicts = await listTree(repository, commit, ["--name-only"], [".assay/verdicts/"]);
   const hashes: string[] = [];
   for (const { id, hash } of packets.filter(({ id }) => verdicts.includes(verdictPath(id)))) {
     const text = await readBlobText(repository, commit, verdictPath(id));

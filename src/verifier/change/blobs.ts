@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import { type GitPlace, git, gitBytes, tryGit } from "../../platform/git.ts";
+import { readObjects } from "../../platform/commits.ts";
+import { type GitPlace, tryGit } from "../../platform/git.ts";
 import { decodeUtf8 } from "../../platform/text.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 
@@ -92,13 +93,14 @@ async function readBatch(place: GitPlace, names: string[], maxBytes: number): Pr
 }
 
 async function findBlobs(place: GitPlace, names: string[]): Promise<({ id: string; size: number } | null)[]> {
-  const output = await git(place, ["cat-file", "--batch-check", "-z"], { input: `${names.join("\0")}\0` });
+  const input = `${names.join("\0")}\0`;
+  const output = (await readObjects(place, names, ["cat-file", "--batch-check", "-z"], input)).toString();
   let offset = 0;
   return names.map((name) => {
     // git repeats a name that it cannot find, and a name may hold a line break.
     const missing = output.startsWith(`${name} `, offset);
     const end = output.indexOf("\n", missing ? offset + name.length : offset);
-    const [id = "", type, size] = output.slice(offset, end < 0 ? undefined : end).split(" ");
+    const [id = "", type, size] = output.slice(offset, end).split(" ");
     offset = end + 1;
     return !missing && type === "blob" ? { id, size: Number(size) } : null;
   });
@@ -107,9 +109,8 @@ async function findBlobs(place: GitPlace, names: string[]): Promise<({ id: strin
 async function readTexts(place: GitPlace, sizes: Map<string, number>): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
   if (sizes.size === 0) return texts;
-  const output = await gitBytes(place, ["cat-file", "--batch"], {
-    input: `${[...sizes.keys()].join("\n")}\n`,
-  });
+  const ids = [...sizes.keys()];
+  const output = await readObjects(place, ids, ["cat-file", "--batch"], `${ids.join("\n")}\n`);
   let offset = 0;
   for (const [id, size] of sizes) {
     const start = output.indexOf("\n", offset) + 1;

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import { requirementsIn } from "../../contract/ecosystems/python-project.ts";
-import { type GitPlace, gitList } from "../../platform/git.ts";
+import { listTree } from "../../platform/commits.ts";
+import type { GitPlace } from "../../platform/git.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 import { loadGrammars } from "../syntax.ts";
 import { blobReader, type FindWord, maxLargeBlobBytes, type Range, readEdit, wordFinder } from "./blobs.ts";
@@ -172,7 +173,7 @@ function fixtureFinder(
 ): (path: string) => Promise<boolean> {
   let linked: Promise<string[]> | undefined;
   async function linkTargets(): Promise<string[]> {
-    const links = (await gitList(place, ["ls-tree", "-r", "-z", base]))
+    const links = (await listTree(place, base, ["-r"]))
       .filter((entry) => entry.startsWith("120000"))
       .map((entry) => entry.slice(entry.indexOf("\t") + 1))
       .filter(isTestFile);

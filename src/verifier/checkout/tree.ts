@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { findCommit } from "../../platform/commits.ts";
+import { findCommit, listTree } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import {
@@ -54,10 +54,7 @@ export function layoutReader(origin: Origin, prefix = ""): (commit: string) => P
       git(source, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
       prefix ? new Set<string>() : filterNames({ root: origin.root }),
     ]);
-    const [entries, [tags, filters]] = await Promise.all([
-      gitList(source, ["ls-tree", "-r", "-z", "--full-tree", commit]),
-      shared,
-    ]);
+    const [entries, [tags, filters]] = await Promise.all([listTree(source, commit, ["-r"]), shared]);
     const files = await readEntries(origin, entries, prefix);
     const layout = { origin, commit, prefix, tags: tags && `${tags}\n`, filters, ...files };
     layouts.set(commit, layout);
