@@ -2,11 +2,12 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
-// Only the native call expands the short names in Windows' temp folder, as git does.
-const root = realpathSync.native(mkdtempSync(join(tmpdir(), "assay-test-")));
+let root: string | undefined;
 
 /** A new empty folder. Its name has a space and an accent, so every test also covers such paths. */
 export function scratchFolder(name = "my café") {
+  // Only the native call expands the short names in Windows' temp folder, as git does.
+  root ??= realpathSync.native(mkdtempSync(join(tmpdir(), "assay-test-")));
   const folder = join(mkdtempSync(join(root, "t")), name);
   mkdirSync(folder);
   return folder;
@@ -34,5 +35,6 @@ export function isolateEnvironment() {
 }
 
 export function removeScratch() {
-  rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  if (root) rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  root = undefined;
 }

@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-/** Tests whose time is that of a compiler, a package manager, a registry or a browser. */
+/** Tests whose time is that of another project's test runner, a compiler, a package manager, a registry or a browser. */
 export default defineConfig({
   test: {
     name: "toolchains",
