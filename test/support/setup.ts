@@ -1,6 +1,5 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { secretLintProfiler } from "@secretlint/profiler";
 import { configureGlobal } from "fast-check";
 import { afterAll } from "vitest";
 import { isolateEnvironment, removeScratch } from "./scratch.ts";
@@ -8,8 +7,9 @@ import { isolateEnvironment, removeScratch } from "./scratch.ts";
 configureGlobal({ seed: 20_260_101 });
 isolateEnvironment();
 afterAll(removeScratch);
-// The build leaves this profiler out too: with it, each scan takes longer than the one before.
-secretLintProfiler.mark = () => {};
+
+// secretlint's profiler searches all earlier marks for each new one. The build leaves it out, and here it gets none.
+performance.mark = () => {};
 
 // Every test file has a new home, and would else start by compiling the CLI again.
 const { ASSAY_TEST_CLI, ASSAY_HOME = "" } = process.env;
