@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Check, namedChecks } from "../contract/contract.ts";
 import { patch } from "../platform/commits.ts";
 import { tryGit } from "../platform/git.ts";
@@ -194,10 +195,13 @@ export async function runOldTests(
     change.guarded.every((file) => file.change === "added") &&
     filesFor(comparison)?.every((file) => !filesOf(testsOf(comparison.base)).has(file));
   let result = comparisons;
-  for (const style of [false, true]) {
-    const wanted = result.filter((each) => lacksOldTests(each, change) && judgesStyle(each) === style);
+  for (const first of comparisons) {
+    const guards = guardsOf(change, first);
+    const wanted = result.filter(
+      (each) => lacksOldTests(each, change) && isDeepStrictEqual(guardsOf(change, each), guards),
+    );
     if (wanted.length === 0) continue;
-    const restored = await withBaseGuards(repository, hearing, guardsOf(change, { style }));
+    const restored = await withBaseGuards(repository, hearing, guards);
     const diff = await patch(repository, restored, commit);
     const unknown = wanted.filter((comparison) => !isKnown(comparison));
     const runs = await runParts(hearing, unknown, (comparison) => ({

@@ -30,8 +30,16 @@ test.each<[Record<string, string>, string | undefined, object]>([
   [{ test: "xo || true && ava" }, undefined, {}],
   [{ test: "npm run test" }, undefined, {}],
 ])("of %j the test check runs %s, and lint and types go apart", async (scripts, line, others) => {
-  expect(testsAlone("npm test", JSON.stringify({ scripts }))?.line).toBe(line);
+  expect(testsAlone("npm test", JSON.stringify({ scripts }), Object.values(others))?.line).toBe(line);
   expect(await node.checks(folder({ scripts }), machine)).toEqual({ test: "npm test", ...others });
+});
+
+test.each<[Record<string, string>, string[], string]>([
+  [{ test: "xo && tsc --noEmit && ava" }, [], "ava && xo && tsc --noEmit"],
+  [{ test: "xo && tsd && ava && npm audit" }, ["npx --no-install xo"], "ava && tsd"],
+  [{ test: "eslint . && ava", lint: "eslint src" }, ["npm run lint"], "ava && eslint ."],
+])("of %j, a step that none of %j runs stays, after the tests", (scripts, others, line) => {
+  expect(testsAlone("npm test", JSON.stringify({ scripts }), others)?.line).toBe(line);
 });
 
 test.each<[string | undefined, Record<string, string>, object[]]>([

@@ -289,3 +289,15 @@ testWith("go", "version")(
     });
   },
 );
+
+test("a test of types that is bent to the new code needs a review", async () => {
+  const check = {
+    id: "types",
+    kind: "types",
+    origin: "detected",
+    run: "cmp index.d.ts index.test-d.ts",
+  } as const;
+  const project = await scenario({ "index.d.ts": "number", "index.test-d.ts": "number" }, { check });
+  const verdict = await project.verify({ "index.d.ts": "unknown", "index.test-d.ts": "unknown" });
+  expect(verdict).toMatchObject({ outcome: "review", findings: [{ kind: "guarded-change" }] });
+});

@@ -13,7 +13,7 @@ import {
   type Suite,
   watchesOrRewrites,
 } from "./ecosystem.ts";
-import { mixedSteps, reachedScripts, type Step, scriptCommand, textOf } from "./package-scripts.ts";
+import { mixedSteps, reachedScripts, runBy, type Step, scriptCommand, textOf } from "./package-scripts.ts";
 
 const table = z.record(z.string(), z.unknown()).catch({});
 const globs = z.array(z.string());
@@ -45,7 +45,7 @@ const lockfiles: [Manager, string][] = [
   ["bun", "bun.lockb"],
 ];
 const installInput =
-  /^(\.npmrc|bunfig\.toml|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pnpm-workspace\.yaml|patches\/.+|\.yarn\/(patches|releases|plugins)\/.+)$/;
+  /^(\.npmrc|bunfig\.toml|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pnpm-workspace\.yaml|patches\/.+|.+\.prisma|\.yarn\/(patches|releases|plugins)\/.+)$/;
 
 const testScripts = ["test", "test:ci", "test:run", "test:unit"];
 /** The same tests run another way, or no tests at all. */
@@ -245,11 +245,7 @@ async function workspaceAbove(folder: Folder): Promise<Folder | null> {
 
 /** The package's own script of a kind, and the steps of that kind in its test script that this leaves out. */
 function withSteps(manager: Manager, scripts: Manifest["scripts"], own: string | undefined, steps: Step[]) {
-  const reached = own ? reachedScripts(own, scripts) : new Map<string, string>();
-  const isCovered = ({ line, script }: Step) =>
-    script
-      ? reached.has(script)
-      : [...reached.values()].some((text) => text.split(/\s*(?:&&|\n)\s*/).includes(line));
+  const isCovered = runBy(own ? scriptCommand(manager, own) : "", scripts);
   const launcher = { npm: "npx --no-install", pnpm: "pnpm exec", yarn: "yarn run", bun: "bun run" }[manager];
   const others = steps
     .filter((step) => !isCovered(step))
@@ -261,19 +257,25 @@ function withSteps(manager: Manager, scripts: Manifest["scripts"], own: string |
 }
 
 /**
- * A detected test command without the lint, type checks and audits of its script, by the manifest of the tree that
- * it runs on. `variables` are those that the package manager would have set. Null when there is nothing to leave out.
+ * A detected test command without its script's audits, and without the lint and type steps that the `others` commands
+ * run, by the manifest of the tree that it runs on. Any other such step goes last, where it stops no test.
+ * `variables` are those that the package manager would have set. Null when the script is best run as it is.
  */
 export function testsAlone(
   command: string,
   manifest: string,
+  others: string[],
 ): { line: string; variables: Record<string, string> } | null {
   const [, before, script] =
     /^(.* && )?(?:npm|pnpm|yarn|bun(?= run))(?: run)? (test[\w:]*)$/.exec(command) ?? [];
   const { name, version, scripts } = manifestSchema.parse(table.parse(parseJson(manifest)));
   const steps = script && testScripts.includes(script) ? mixedSteps(script, scripts) : [];
   if (!script || steps.length === 0) return null;
-  const lines = steps.filter(({ kind }) => kind === "test").map(({ line }) => line);
+  const isCovered = runBy(others.join(" && "), scripts);
+  const uncovered = steps.filter(
+    (step) => (step.kind === "lint" || step.kind === "types") && !isCovered(step),
+  );
+  const lines = [...steps.filter(({ kind }) => kind === "test"), ...uncovered].map(({ line }) => line);
   const variables = { npm_lifecycle_event: script, npm_package_name: name, npm_package_version: version };
   return { line: (before ?? "") + lines.join(" && "), variables };
 }

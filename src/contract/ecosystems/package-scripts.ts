@@ -88,3 +88,14 @@ export function mixedSteps(name: string, scripts: Scripts): Step[] {
   const needsManager = steps.some(({ line }) => /npm_/.test(line));
   return tests.length > 0 && tests.length < steps.length && !needsManager ? steps : [];
 }
+
+const launcher = /^(npx --no-install|pnpm exec|yarn run|bun run) /;
+
+/** Tells whether `command` runs a step, itself or through the scripts that it calls. */
+export function runBy(command: string, scripts: Scripts): (step: Step) => boolean {
+  const called = calledScripts(command, Object.keys(scripts));
+  const reached = new Map(called.flatMap((name) => [...reachedScripts(name, scripts)]));
+  const lines = [command, ...reached.values()].flatMap((text) => text.split(/\s*(?:&&|\n)\s*/));
+  return ({ line, script }) =>
+    script ? reached.has(script) : lines.some((each) => each === line || each.replace(launcher, "") === line);
+}

@@ -19,6 +19,7 @@ import {
 } from "./comparison.ts";
 
 const styleCheckId = /^(lint|format|fmt|types|typecheck)\b/i;
+const typeTest = /\.(test-d|tst)\.[cm]?tsx?$|(^|\/)test-d\//;
 const lockfile = /(^|\/)([^/]*[.-]lock(\.json|\.yaml)?|npm-shrinkwrap\.json|go\.sum)$/;
 
 /** As opposed to what decides how tests are run. */
@@ -31,15 +32,21 @@ export function judgesStyle({ check, base }: Pick<Comparison, "check" | "base">)
   return check.kind !== "test" || (styleCheckId.test(check.id) && testsOf(base).length === 0);
 }
 
-/** The changed files to put back for a check. */
-export function guardsOf({ guarded }: Change, { style }: { style: boolean }): GuardedChange[] {
-  return style ? guarded.filter((file) => !isTestContent(file)) : guarded;
+/** The changed files to put back for a check. Tests of types are run by the types check alone. */
+export function guardsOf(
+  { guarded }: Change,
+  comparison: Pick<Comparison, "check" | "base">,
+): GuardedChange[] {
+  if (!judgesStyle(comparison)) return guarded;
+  const isItsTest = ({ path, change }: GuardedChange) =>
+    comparison.check.kind === "types" && change !== "added" && typeTest.test(path);
+  return guarded.filter((file) => !isTestContent(file) || isItsTest(file));
 }
 
 /** Whether the check has yet to run with the base's guarded files. */
 export function lacksOldTests(comparison: Comparison, change: Change): boolean {
   const { check, base, candidate, oldTests } = comparison;
-  const guards = guardsOf(change, { style: judgesStyle(comparison) });
+  const guards = guardsOf(change, comparison);
   // No page is drawn from a test file.
   const matters = guards.some(({ role }) => !check.render || role !== "test");
   return matters && !oldTests && base !== null && ranToEnd(candidate);

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import type { Check } from "../../contract/contract.ts";
+import type { Check, Contract } from "../../contract/contract.ts";
 import { testsAlone } from "../../contract/ecosystems/node.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import { decodeUtf8, lastLine } from "../../platform/text.ts";
@@ -41,7 +41,7 @@ export async function runCheck(
   }
   if (roots.length > 0) env.PYTHONPATH = searchPath([...roots, env.PYTHONPATH]);
 
-  const line = withoutOtherWork(check, checkout, env);
+  const line = withoutOtherWork(check, checksBeside(contract, check), checkout, env);
 
   await removeTree(slot.scratchDir);
   mkdirSync(slot.scratchDir);
@@ -81,11 +81,22 @@ export async function runCheck(
   };
 }
 
+/** The commands of the checks that may have taken over steps of this one's test script. */
+export function checksBeside({ checks }: Contract, { origin, kind, cwd }: Check): string[] {
+  if (origin !== "detected" || kind !== "test") return [];
+  return checks.filter((other) => other.cwd === cwd && other.kind !== "test").map(({ run }) => run);
+}
+
 /**
- * The line to run. A detected test script's lint and type steps are checks of their own, and an audit says nothing
- * of the change, so none of them may stop or fail the tests. Adds to `env` what the package manager would have.
+ * The line to run. A step of a detected test script that is a check of its own, or an audit, which says nothing of
+ * the change, may not stop or fail the tests. Adds to `env` what the package manager would have.
  */
-function withoutOtherWork(check: Check, checkout: string, env: Record<string, string>): string {
+function withoutOtherWork(
+  check: Check,
+  beside: string[],
+  checkout: string,
+  env: Record<string, string>,
+): string {
   const folder = join(checkout, check.cwd);
   const manifest = join(folder, "package.json");
   // Under Plug'n'Play, only Yarn finds the programs.
@@ -93,7 +104,7 @@ function withoutOtherWork(check: Check, checkout: string, env: Record<string, st
     return check.run;
   // The commit may have a link there, to a file that no check may read.
   if (!existsSync(manifest) || !lstatSync(manifest).isFile()) return check.run;
-  const alone = testsAlone(check.run, decodeUtf8(readFileSync(manifest)));
+  const alone = testsAlone(check.run, decodeUtf8(readFileSync(manifest)), beside);
   if (!alone) return check.run;
   const programs = [folder, checkout].map((home) => join(home, "node_modules", ".bin"));
   Object.assign(env, alone.variables, { PATH: searchPath([...programs, env.PATH]) });

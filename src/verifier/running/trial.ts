@@ -24,7 +24,7 @@ import {
   type Trial,
   troubleOf,
 } from "./check-run.ts";
-import { blamesReporter, runCheck } from "./run-check.ts";
+import { blamesReporter, checksBeside, runCheck } from "./run-check.ts";
 
 /** Runs trials one at a time, from the cache where it can. Only the different checks of one build share any files. */
 export interface TrialRunner {
@@ -216,6 +216,7 @@ function runKey(
     laid,
     repeat,
     [files?.toSorted() ?? null, untilFailure ?? false],
+    checksBeside(contract, check),
     ...rendering,
     ...Object.entries(variables ?? {}),
     ...(contract.read ?? []),
