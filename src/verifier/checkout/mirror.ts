@@ -79,18 +79,34 @@ export async function mirror(
   return { stamps, changed };
 }
 
-/** Differs once any file under `paths` has been written, added or removed, outside the tools' caches. */
-export async function fingerprint(root: string, paths: string[]): Promise<string> {
-  const hash = createHash("sha256");
+/** Compilers' caches whose entries are found by the source's content, and so are never stale. */
+const contentCache = /\/\.cache\/(jiti|node-jiti|@babel|babel-loader|terser-webpack-plugin|prettier)$/;
+
+async function eachFile(root: string, paths: string[], take: (file: string) => void): Promise<void> {
   const pace = pacer();
   const visit = async (path: string) => {
     await pace();
-    if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory())
-      hash.update(`${path}\0${stampOf(path)}\0`);
-    else for (const name of readdirSync(path)) if (name !== ".cache") await visit(`${path}/${name}`);
+    if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) take(path);
+    else if (!contentCache.test(path)) for (const name of readdirSync(path)) await visit(`${path}/${name}`);
   };
   for (const path of paths) await visit(join(root, path));
+}
+
+/** Differs once any file under `paths` has been written, added or removed. */
+export async function fingerprint(root: string, paths: string[]): Promise<string> {
+  const hash = createHash("sha256");
+  await eachFile(root, paths, (file) => hash.update(`${file}\0${stampOf(file)}\0`));
   return hash.digest("hex");
+}
+
+/** The files under `paths` that were made or written after `time`. A new mode does not count. */
+export async function writtenSince(root: string, paths: string[], time: number): Promise<string[]> {
+  const files: string[] = [];
+  await eachFile(root, paths, (file) => {
+    const { mtimeMs, birthtimeMs } = lstatSync(file);
+    if (Math.max(mtimeMs, birthtimeMs) > time) files.push(file);
+  });
+  return files;
 }
 
 function stampOf(path: string): string {

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import { thisMachine } from "../../contract/detect.ts";
@@ -10,7 +10,7 @@ import { isLeased, withLease } from "../../platform/lease.ts";
 import { decodeUtf8 } from "../../platform/text.ts";
 import { installScripts } from "../change/manifests.ts";
 import { managersFolder, type Workbench } from "../workbench.ts";
-import type { Installed } from "./mirror.ts";
+import { type Installed, writtenSince } from "./mirror.ts";
 import { pythonOutput } from "./python-builds.ts";
 import type { Recipe } from "./recipe.ts";
 import { readCached, remove, writeCached } from "./slot.ts";
@@ -36,7 +36,7 @@ export interface SetupCache {
   find(): StoredSetup[] | null;
   findDependencies(): StoredSetup | null;
   /** Moves `paths` out of the checkout. What was made from the project's sources serves only trees with those sources. */
-  store(checkout: string, paths: string[]): StoredSetup[];
+  store(checkout: string, paths: string[]): Promise<StoredSetup[]>;
   storeBuilt(checkout: string, paths: string[], dependencies: StoredSetup): StoredSetup;
 }
 
@@ -77,7 +77,7 @@ export function withSetupCache<T>(
       return own.over === common?.id ? [common, own] : null;
     },
     findDependencies: () => readEntry(shared),
-    store(checkout, paths) {
+    async store(checkout, paths) {
       const manifests = [...new Set([...recipe.manifests, "package.json"])];
       const packages = manifests.filter((path) => basename(path) === "package.json");
       const scripts = packages.flatMap((path) => ownScripts(checkout, path));
@@ -92,7 +92,7 @@ export function withSetupCache<T>(
         return [write(builds ? ofBuild : shared, checkout, { paths })];
       }
       const lines = copies || builds || readEntry(shared) ? null : scriptLines(recipe.setup, scripts);
-      if (!lines) return [write(ofTree, checkout, { paths })];
+      if (!lines || (await holdsOwnOutput(checkout, paths))) return [write(ofTree, checkout, { paths })];
       const built = paths.filter((path) => !isDependency(path));
       const rebuild = { lines, makesFiles: built.length > 0 };
       const dependencies = write(shared, checkout, { paths: paths.filter(isDependency), rebuild });
@@ -142,7 +142,24 @@ function copiesPackages(checkout: string, packages: string[]): boolean {
     const found = packageSchema.safeParse(readJson(join(checkout, path))).data;
     return Object.values({ ...found?.dependencies, ...found?.devDependencies });
   });
-  return ranges.some((range) => range.startsWith("file:"));
+  // An install compiles such a package without any script that says so.
+  const isAddon = (path: string) => existsSync(join(checkout, dirname(path), "binding.gyp"));
+  return ranges.some((range) => range.startsWith("file:")) || packages.some(isAddon);
+}
+
+/** Each is written once the dependencies are in place, before the project's own scripts run. */
+const installRecords = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
+const managersOwn =
+  /node_modules[\\/](\.bin[\\/][^\\/]+|\.pnpm[\\/]lock\.yaml|\.pnpm-workspace-state[\w-]*\.json)$/;
+
+/** Whether the project's own scripts may have written among the dependencies. Without a record, nothing tells. */
+async function holdsOwnOutput(checkout: string, outputs: string[]): Promise<boolean> {
+  const folders = outputs.filter((path) => basename(path) === "node_modules");
+  const times = installRecords.map(
+    (name) => statSync(join(checkout, "node_modules", name), { throwIfNoEntry: false })?.ctimeMs ?? 0,
+  );
+  const later = await writtenSince(checkout, folders, Math.max(...times));
+  return later.some((file) => !managersOwn.test(file));
 }
 
 interface OwnScript {

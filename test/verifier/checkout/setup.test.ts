@@ -94,3 +94,21 @@ test("an editable install in the active virtualenv never stands in for the check
   project.write({ "lib/own/__init__.py": "fixed = True" });
   expect((await project.verify({}, { commit })).outcome).toBe("inconclusive");
 });
+
+test.each(["node_modules/built", "node_modules/.cache/built"])(
+  "what only the base's prepare script writes to %s is gone for the change",
+  async (built) => {
+    const scripts = { prepare: `mkdir -p node_modules/.cache; cp source ${built} || true` };
+    const files = { "package.json": JSON.stringify({ scripts }), source: "needed" };
+    const setup = ["npm install --offline --no-audit"];
+    const project = await scenario(files, { check: { run: `test -e ${built}` }, setup });
+    expect((await project.verify({ source: null })).outcome).toBe("fail");
+  },
+);
+
+test("a native addon that setup made from the base's sources is made again", async () => {
+  const files = { ...manifest, "binding.gyp": "{}", source: "right" };
+  const setup = ["mkdir build && cat sourc* > build/addon"];
+  const project = await scenario(files, { check: { run: "grep -q right build/addon" }, setup });
+  expect((await project.verify({ source: "wrong" })).outcome).toBe("fail");
+});
