@@ -349,6 +349,17 @@ const pnpm: ReadLock = async (text) => {
   });
 };
 
+/** An entry lies under its path among the packages. It starts with what it resolves to, and then any other registry. */
+const bun: ReadLock = async (text) => {
+  const { parse } = await import("jsonc-parser");
+  const packages = z.record(z.string(), z.tuple([z.string()], z.unknown())).default({});
+  return Object.entries(packages.parse(valueAt(parse(text), ["packages"]))).map(([path, [resolved, url]]) => {
+    const name = /(@[^/]+\/)?[^/]+$/.exec(path)?.[0] ?? path;
+    const source = resolved.replace(/@\d[\w.+-]*$/, "");
+    return [name, source === name && typeof url === "string" ? url : source];
+  });
+};
+
 const python: ReadLock = async (text) => {
   const packages = z.array(z.object({ name: z.string(), source: z.unknown().optional() })).default([]);
   return packages
@@ -371,6 +382,7 @@ const formats = new Map(
     "npm-shrinkwrap.json": npm,
     "yarn.lock": yarn,
     "pnpm-lock.yaml": pnpm,
+    "bun.lock": bun,
     "uv.lock": python,
     "poetry.lock": python,
   }),

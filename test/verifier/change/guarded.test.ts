@@ -80,6 +80,8 @@ const yarnLock = (source: string) => `chai@^1.0.0:\n  version "1.0.0"\n  resolve
 const berryLock = (source: string) => `"chai@npm:^1.0.0":\n  resolution: "${source}"\n`;
 const pnpmLock = (version: string, source: string) =>
   `packages:\n  chai@${version}:\n    resolution: {${source}}\n`;
+const bunLock = (resolved: string, url = "") =>
+  `{"packages": {"@a/b/chai": ["${resolved}", "${url}", {}, "sha512-a"],},}`;
 const uvLock = (source: string) => `[[package]]\nname = "pytest"\nsource = { ${source} }\n`;
 
 test.each([
@@ -91,6 +93,10 @@ test.each([
   ["yarn.lock", berryLock("chai@npm:1.0.0"), berryLock("chai@npm:1.1.0"), false],
   ["pnpm-lock.yaml", pnpmLock("1.0.0", "integrity: a"), pnpmLock("1.0.0", "tarball: file:soft.tgz"), true],
   ["pnpm-lock.yaml", pnpmLock("1.0.0", "integrity: a"), pnpmLock("2.0.0", "integrity: b"), false],
+  ["bun.lock", bunLock("chai@1.0.0"), bunLock("soft@1.0.0"), true],
+  ["bun.lock", bunLock("chai@1.0.0"), bunLock("chai@github:a/soft#abc"), true],
+  ["bun.lock", bunLock("chai@1.0.0"), bunLock("chai@1.0.0", published("soft")), true],
+  ["bun.lock", bunLock("chai@1.0.0"), bunLock("chai@2.0.0-rc.1"), false],
   ["uv.lock", uvLock('registry = "https://pypi.org/simple"'), uvLock('directory = "soft"'), true],
 ])("%s is guarded only when it redirects a package (%#)", async (path, before, after, redirects) => {
   const { roles } = await change({ [path]: before }, { [path]: after });
