@@ -220,7 +220,12 @@ async function fileSuspects(
     const need: Need = { kind: "copy", subject: path };
     if (!found.isFile()) return { need, isShownBy: isMissed };
     const text = found.size > maxSettingsBytes ? "" : readOrNothing(join(root, path));
-    const settings = dotenvFile.test(path) ? text.split("\n").flatMap(settingOn) : [];
+    const settings = dotenvFile.test(path)
+      ? text
+          .split("\n")
+          .flatMap(settingOn)
+          .filter(({ name }) => isName(name, code))
+      : [];
     const made = dotenvFile.test(path)
       ? settings.map(({ name, value }) => `${name}=${standInFor(value, code)}\n`).join("")
       : (JSON.stringify(withStandIns(parseJson(text), code)) ?? "");
@@ -284,7 +289,16 @@ function withStandIns(data: unknown, code: Code): unknown {
   if (typeof data === "number") return Number(standInFor(String(Math.abs(data)), code));
   if (Array.isArray(data)) return data.map((item) => withStandIns(item, code));
   if (typeof data !== "object" || data === null) return data;
-  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, withStandIns(value, code)]));
+  const named = Object.entries(data).filter(([key]) => isName(key, code));
+  return Object.fromEntries(named.map(([key, value]) => [key, withStandIns(value, code)]));
+}
+
+/** A key may itself be a token or an address, and a line of a long value may look like a setting. */
+function isName(key: string, { reached }: Code): boolean {
+  const words = key.split(/[_-]|(?<=[a-z]{2})(?=[A-Z][a-z])/);
+  return (
+    hasWord(reached, key) || words.every((word) => /^([A-Z]{0,16}|[A-Z]?[a-z]{1,16})\d{0,2}$/.test(word))
+  );
 }
 
 /** They describe a terminal, a shell or the program that started Assay, and no project needs the Owner's. */

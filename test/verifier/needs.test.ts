@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openSandbox } from "../../src/platform/sandbox/open.ts";
@@ -132,4 +133,21 @@ test("a run asks after a verdict that came first, and not again once the Owner h
     owner: { declined: ["copy .env"] },
     contract: { copy: [] },
   });
+});
+
+test("a stand-in keeps no key that may itself be a secret", async () => {
+  const ignored = {
+    ".env": 'SHOP_REGION=north-7\nSIGNING="bWFkZS11cA\nc2Vjb25kTGluZQ=="\n',
+    "users.local": JSON.stringify({ apiKeys: { tok_9f8e7d6c5b4a: 1, "ann@shop.example": 1 } }),
+  };
+  const show =
+    'assert.fail([".env", "users.local"].map((f) => fs.existsSync(f) && fs.readFileSync(f)).join())';
+  const project = await shop([show], { ...ignored, ".git/info/exclude": "users.local" });
+
+  await project.verify(note);
+
+  const logs = join(project.bench.repository.stateDir, "logs");
+  const logged = readdirSync(logs).map((name) => readFileSync(join(logs, name), "utf8"));
+  expect(logged.join()).toMatch(/SHOP_REGION=stand-in[\s\S]*apiKeys/);
+  expect(logged.join()).not.toMatch(/c2Vjb25k|9f8e7d|ann@/);
 });
