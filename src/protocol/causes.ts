@@ -47,7 +47,7 @@ function sentencesOf({ findings, isTestChange }: Cause, verdict: Verdict, shown:
   const kind = findings[0]?.kind;
   if (tests.count > 0 && kind === "flaky")
     return [`${listOf(tests, shown)} passed before, and now failed once and passed once.`];
-  if (tests.count === 0 || kind !== "still-failing") return messages.slice(0, shown);
+  if (tests.count === 0 || kind !== "still-failing") return messages;
   const isListed = verdict.checks.some(
     ({ outcome, failures }) => outcome === "fail" && failures.some(({ test }) => tests.names.includes(test)),
   );

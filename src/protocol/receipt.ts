@@ -297,11 +297,11 @@ function screenshotLines({ screenshots = [] }: CheckResult, room: Room): Line[] 
 function reviewLines(verdict: Verdict, open: Cause[], room: Room): Line[] {
   const tabled = open.find(({ isTestChange }) => isTestChange);
   const linesOf = (cause: Cause): Line[] => {
-    const [lead, ...rest] = cause.sentences.slice(0, room.shown + 2).map((text) => prose(text, room));
+    const [lead, ...rest] = cause.sentences.map((text) => prose(text, room));
     return [
       { text: `To review: ${lead}`, tone: "attention" },
       ...indented([
-        ...rest.map((text) => ({ text })),
+        ...firstOf(rest, room.shown + 1, (text) => [{ text }], "finding"),
         ...(cause === tabled ? tableLines(verdict, room.shown, room) : []),
         ...(room.quotes ? detailLines(cause) : []),
       ]),

@@ -211,3 +211,12 @@ test("a name is cut between words at any width", () => {
     expect(name.split(" ")).toEqual(expect.arrayContaining(cut.match(/\w+/g) ?? [""]));
   }
 });
+
+test("one id for many findings says how many of them are not shown", () => {
+  const findings = Array.from({ length: 30 }, (_, index): Finding => {
+    const message = `test/${index}.js loses assertions.`;
+    return { id: `${index}`, group: "all", kind: "assertions-lost", severity: "review", message };
+  });
+  const text = receiptOf({}, { outcome: "review", findings });
+  expect(text).toContain(`and ${30 - times(text, "loses assertions")} more findings`);
+});

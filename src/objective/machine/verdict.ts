@@ -1,5 +1,6 @@
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
+import { causesOf } from "../../protocol/causes.ts";
 import { nextStep, worded } from "../../protocol/next-steps.ts";
 import type { Evaluation, Finding, Verdict } from "../../protocol/verdict.ts";
 import { isOfKind } from "../../verifier/compare/findings.ts";
@@ -31,6 +32,7 @@ import {
 } from "./transition.ts";
 
 const stillFailing = "still-failing";
+const namedInQuestion = 10;
 
 export function onVerdict(transition: Transition, verdict: Verdict): void {
   const { run } = transition;
@@ -73,7 +75,8 @@ function onFail(transition: Transition, verdict: Verdict, previous: Verdict | nu
 
   const question =
     "These tests failed before the run and still do. Approve to let them fail; reject if the work must fix them.";
-  askApproval(transition, "old_failures", { message: listed(question, old) }, idsOf(old));
+  const tests = old.map(({ message }) => message);
+  askApproval(transition, "old_failures", { message: listed(question, tests) }, idsOf(old));
 }
 
 /** The tests that were red on the base too, when they are all that fails, and only in checks that Assay chose. */
@@ -112,9 +115,13 @@ function onReview(transition: Transition, verdict: Verdict): void {
     run.conversation.justifying = true;
     return sendBack(transition, prompts.review(findings), failureKeys(verdict));
   }
+  const causes = causesOf({ ...verdict, findings }, namedInQuestion);
   const question = {
-    message: listed("The checks pass, but this needs your decision:", findings),
-    evidence: findings.flatMap(({ detail }) => detail ?? []),
+    message: listed(
+      "The checks pass, but this needs your decision:",
+      causes.map(({ sentences }) => sentences.join(" ")),
+    ),
+    evidence: [...new Set(findings.flatMap(({ detail }) => detail ?? []))],
     unverified: run.conversation.justification,
   };
   askApproval(transition, "review", question, idsOf(findings));
@@ -150,8 +157,8 @@ function idsOf(findings: Finding[]): string[] {
   return findings.map(({ id }) => id);
 }
 
-function listed(heading: string, findings: Finding[]): string {
-  return [heading, ...findings.map(({ message }) => `- ${message}`)].join("\n");
+function listed(heading: string, items: string[]): string {
+  return [heading, ...items.map((item) => `- ${item}`)].join("\n");
 }
 
 export function onEvaluation(transition: Transition, answer: Evaluation | Refusal | Failure): void {

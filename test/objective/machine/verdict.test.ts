@@ -148,3 +148,19 @@ describe("a commit that the evaluator turned down", () => {
     expect([probed.doing, told.doing, rejudged.doing]).toEqual(["evaluate", "evaluate", "evaluate"]);
   });
 });
+
+test("the Owner is asked once about findings of one cause, and approves them all", () => {
+  const findings = ["test-gone", "guarded-change"].map((kind) => ({
+    id: `${kind}-1`,
+    kind,
+    group: "test-changes-1",
+    severity: "review",
+    message: kind,
+    tests: { names: ["adds"], count: 1 },
+  }));
+  const it = story().reply().checks("review", { findings }).reply().checks("review", { findings });
+  expect(it.run.owner.question.message.split("\n").slice(1)).toEqual([
+    "- `adds` no longer runs. It would fail on the new code.",
+  ]);
+  expect(it.command("approve").run.owner.approvals).toEqual(["test-gone-1", "guarded-change-1"]);
+});
