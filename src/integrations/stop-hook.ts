@@ -41,6 +41,8 @@ const eventSchema = z.object({
   cwd: z.string().optional(),
   // Copilot sends it, and Claude Code does not.
   timestamp: z.unknown().optional(),
+  // Copilot may spell it so.
+  sessionId: z.string().optional(),
   // Cursor's own.
   conversation_id: z.string().optional(),
   workspace_roots: z.array(z.string()).optional(),
@@ -85,7 +87,7 @@ export async function answerStop(
   if (changed.every(({ path }) => agents.some(({ settingsFile }) => settingsFile === path))) return {};
 
   const verdict = await verifyAlone({ repository, host: {} }, request, range);
-  const session = digest([agent.id, event.conversation_id ?? event.session_id]);
+  const session = digest([agent.id, event.conversation_id ?? event.sessionId ?? event.session_id]);
   const returnsFile = join(repository.stateDir, "hook", `${session}.jsonl`);
   const returns = [...linesFromEnd(returnsFile)].length;
   if (verdict.outcome !== "fail" || returns >= maxReturns) return letStop(verdict);

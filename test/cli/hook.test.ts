@@ -54,7 +54,7 @@ test("Copilot and Cursor are sent back in their own form, by Claude's hook until
   const { repository, stop } = await hooked();
   repository.write(regression);
   const reason = expect.stringContaining("adds two numbers");
-  const ofCopilot = { timestamp: "2026-01-01T00:00:00Z", hook_event_name: "Stop", session_id: "one" };
+  const ofCopilot = { timestamp: "2026-01-01T00:00:00Z", hook_event_name: "Stop", sessionId: "one" };
   const ofCursor = { conversation_id: "one", workspace_roots: [repository.root], status: "completed" };
   const blocked = { decision: "block", reason };
   const cases = [
@@ -72,6 +72,8 @@ test("Copilot and Cursor are sent back in their own form, by Claude's hook until
     await assayIn(repository.root, "hook", "remove", agent.id);
     expect(existsSync(join(repository.root, agent.file))).toBe(false);
   }
+  const later = JSON.stringify({ ...ofCopilot, sessionId: "two" });
+  expect((await stop({ input: later })).systemMessage).toContain("1 of 3");
 });
 
 test("a pass, a finding and an error let the agent stop, and tell the person", async () => {
