@@ -3,15 +3,16 @@ import { listFiles } from "../platform/commits.ts";
 import { commandEnvironment } from "../platform/environment.ts";
 import { blobReader } from "./change/blobs.ts";
 import { commandsOf, type ReadText, recipesOf, scriptsOf, usesOf } from "./change/follow.ts";
-import { isSourcePath } from "./change/paths.ts";
+import { isSourcePath, isTestPath, nameOf } from "./change/paths.ts";
 import { reachedFrom } from "./change/reach.ts";
 import { type Change, type Comparison, isRed, skippedAll, testsOf } from "./compare/comparison.ts";
+import { judgesStyle } from "./compare/guards.ts";
 import type { TestResult } from "./reports/report.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** Adds what no runner reports and the candidate's files tell: why tests skipped, and what a red exit code hides. */
 export async function withUnseenParts(
-  bench: Workbench & { commit: string },
+  bench: Workbench & { commit: string; inRun: boolean },
   comparison: Comparison,
   all: Comparison[],
   change: Change,
@@ -31,6 +32,12 @@ export async function withUnseenParts(
         .slice(0, 5),
     };
   }
+  const isOnlySuite = all.every((other) => other === comparison || judgesStyle(other));
+  // In a run the evaluator follows, and is told of tests that did not run.
+  if (!bench.inRun && isOnlySuite && check.origin === "detected" && !judgesStyle(comparison)) {
+    const unbuilt = await unbuiltTests(check.run, change, () => listFiles(repository, commit), read);
+    if (unbuilt.length > 0 && !isRed(candidate)) return { ...comparison, unbuilt };
+  }
   if (!isRed(base) || !isRed(candidate) || candidate.report.state === "none" || check.render)
     return comparison;
   return {
@@ -38,6 +45,46 @@ export async function withUnseenParts(
     laterSteps: await stepsAfterTests(check.run, check.cwd, read),
     unexercised: await unexercisedSource(bench, comparison, all, change),
   };
+}
+
+const buildScripts = new Map([
+  ["make", /(^|\/)(GNU)?makefile[^/]*$|\.(mk|mak|inc)$/i],
+  ["cmake", /(^|\/)CMakeLists\.txt$|\.cmake$/],
+  ["meson", /(^|\/)meson\.build$/],
+]);
+const nativeSource = /\.(c|cc|cpp|cxx)$/;
+const findsFiles =
+  /\bGLOB|aux_source_directory|run_command|execute_process|STRINGS|\b(wildcard|find|ls) |\*\S*\.c|test\S*\*|\.(sh|py|pl|rb)\b|^\t.*\b(cmake|meson)\b/im;
+const searchedScripts = 200;
+
+/**
+ * The tests that come with a change to C or C++ source, if `command` builds none of them. No report says which file a
+ * test came from, so the build's scripts must tell: they neither name the test nor look for files.
+ */
+export async function unbuiltTests(
+  command: string,
+  { files }: Pick<Change, "files">,
+  list: () => Promise<string[]>,
+  read: ReadText,
+): Promise<string[]> {
+  const script = buildScripts.get(command.split(" ")[0] ?? "");
+  const tests = files.flatMap(({ path, change }) => (change !== "deleted" && isTestPath(path) ? path : []));
+  if (!script || tests.length === 0 || !tests.every((path) => nativeSource.test(path))) return [];
+  if (!files.some(({ path }) => isSourcePath(path))) return [];
+  const paths = await list();
+  const scripts = paths.filter((path) => script.test(path));
+  const testCode = paths.filter((path) => /\.(c|cc|cpp|cxx|h|hpp)$/.test(path) && !isSourcePath(path));
+  if (scripts.length + testCode.length > searchedScripts) return [];
+  const text = (await Promise.all(scripts.map(read))).join("\n");
+  const includes = (await Promise.all(testCode.map(read))).join("\n").match(/#\s*include.*\.c\w*"/g) ?? [];
+  // A script may put a test's name together, as `test_` and a word.
+  const isNamed = (path: string) => {
+    const parts = nameOf(path)
+      .replace(/\.\w+$/, "")
+      .split(/[._-]?(?:unit)?tests?[._-]?|\d+/i);
+    return [text, ...includes].some((each) => parts.every((part) => each.includes(part)));
+  };
+  return findsFiles.test(text) || tests.some(isNamed) ? [] : tests;
 }
 
 async function unexercisedSource(

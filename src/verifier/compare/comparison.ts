@@ -26,6 +26,8 @@ export interface Comparison {
   laterSteps?: string[];
   /** Where it is red on both sides: changed source that only tests which cannot load would have run. */
   unexercised?: string[];
+  /** The change's tests, where it is the only suite and builds none of them. */
+  unbuilt?: string[];
   /** Where it is red on both sides, and the change may not be the cause. */
   shortage?: Shortage;
 }

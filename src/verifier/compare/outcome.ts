@@ -95,6 +95,13 @@ export function whyNothingRan({ base, candidate }: Comparison): string | undefin
   return causeIn(base) && causeIn(candidate);
 }
 
+/** A suite that leaves out every test of the change, and shows no fix either, has not tried it. */
+export function unlessUnbuilt({ unbuilt }: Comparison, ruling: Ruling, { witnessed }: Circumstances): Ruling {
+  if (!unbuilt || witnessed || ruling.outcome !== "pass") return ruling;
+  const summary = `It passes, but does not build ${clip(oneLine(unbuilt.join(", ")), 200)}. Add that to the build, or declare the command that runs it under \`checks\` in .assay/config.yaml.`;
+  return { ...ruling, outcome: "inconclusive", summary };
+}
+
 function byExitCode(comparison: Comparison, circumstances: Circumstances): Ruling {
   const { check, base, candidate } = comparison;
   if (isGreen(candidate)) return { outcome: "pass", summary: "It exited with 0." };

@@ -65,6 +65,7 @@ import {
   type Ruling,
   ruleOn,
   unlessDeprived,
+  unlessUnbuilt,
   whyNothingRan,
 } from "./outcome.ts";
 import { criterionState, isProven, sharedChecks, sharersOf, witnessesOf } from "./proof.ts";
@@ -221,7 +222,10 @@ function weighCheck(
   const held = hindrance ?? heldBack(own, doubts);
   // Whatever was accepted or forgiven, a suite passes only if one of its tests does.
   const isHollow = candidate.report.state !== "none" && idsWith("passed", candidate).size === 0;
-  const ruling = held.outcome === "pass" && isHollow ? nothingPassed(comparison) : held;
+  const ruling =
+    held.outcome === "pass" && isHollow
+      ? nothingPassed(comparison)
+      : unlessUnbuilt(runs, held, circumstances);
   return {
     result: checkResult(comparison, tests, ruling),
     findings: [...doubts, ...(own.findings ?? [])],
