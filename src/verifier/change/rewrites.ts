@@ -8,6 +8,7 @@ import type { Finding, Rewrites } from "../../protocol/verdict.ts";
 import { isTestContent } from "../compare/guards.ts";
 import { assertionLines } from "./assertions.ts";
 import { blobReader, type Edit, type Range, readEdit } from "./blobs.ts";
+import { rustTestItems } from "./code.ts";
 import type { GuardedChange } from "./guarded.ts";
 
 type Rewrite = Rewrites["lines"][number];
@@ -62,8 +63,11 @@ export async function readRewrites(
     const file = own.find(({ path }) => path === edit.path);
     const isTest = file !== undefined && isTestContent(file);
     const asserting = assertionLines(edit.before, edit.path);
+    // In a Rust file that holds its own tests, the rest of the edit is the work itself.
+    const tests = file?.role === "inline" ? rustTestItems(edit.before).join("\n") : edit.before;
     return replacementsOf(edit)
       .flatMap((replacement) => paired(edit.path, replacement, isMoved, !isTest))
+      .filter(({ before }) => tests.includes(before.trim()))
       .map((each) => ({
         ...each,
         isExpectation:

@@ -1,3 +1,4 @@
+import { extname } from "node:path";
 import { expect, test } from "vitest";
 import { changedFiles } from "../../../src/platform/commits.ts";
 import { openRepository } from "../../../src/platform/repository.ts";
@@ -8,6 +9,8 @@ import { testRepository } from "../../support/repository.ts";
 
 type Files = Record<string, string | null>;
 
+const roles: Record<string, "config" | "inline"> = { ".ini": "config", ".rs": "inline" };
+
 async function rewritesOf(before: Files, after: Files, findings: Partial<Finding>[] = []) {
   const { root, base, commit } = testRepository(before);
   const range = { base, commit: commit(after) };
@@ -16,7 +19,7 @@ async function rewritesOf(before: Files, after: Files, findings: Partial<Finding
   await loadGrammars(files.map(({ path }) => path));
   const guarded = files.map((file) => ({
     ...file,
-    role: file.path.endsWith(".ini") ? ("config" as const) : ("test" as const),
+    role: roles[extname(file.path)] ?? "test",
   }));
   return readRewrites(repository, range, guarded, findings as Finding[]);
 }
@@ -75,4 +78,15 @@ test("a deleted file is named, a blamed setting is shown, and a file with a secr
     lines: [{ file: "pytest.ini", line: 2, before: "", after: "addopts = -k b" }],
     count: 1,
   });
+});
+
+test("of a Rust file that holds its own tests, only the tests' lines are shown", async () => {
+  const lib = (sum: string, want: number) => ({
+    "src/lib.rs": `fn sum(a: i32) -> i32 {\n    ${sum}\n}\n#[test]\nfn adds() {\n    assert_eq!(sum(2), ${want});\n}\n`,
+  });
+  const blamed = [{ kind: "guarded-change", file: "src/lib.rs" } as const];
+
+  const rewrites = await rewritesOf(lib("a + 1", 3), lib("a + 2", 4), blamed);
+
+  expect(rewrites?.lines).toMatchObject([{ line: 6, after: "assert_eq!(sum(2), 4);" }]);
 });
