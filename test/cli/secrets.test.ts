@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openRepository } from "../../src/platform/repository.ts";
+import { finish, milestoneScene, packet } from "../milestone/scene.ts";
 import { fix, launch, objective, scenario } from "../support/cli.ts";
 import { githubMock } from "../support/github.ts";
 import { testWith } from "../support/installed.ts";
@@ -47,10 +48,10 @@ testWith("bash", "--version")("no decoy reaches a request, a receipt, a state fi
       "test/service.test.js": talkativeTest,
       "settings.ini": "password =\n",
       ".assay/config.yaml":
-        "env: [SERVICE_TOKEN, DATABASE_URL]\ncopy: [.env.test]\nsetup: [echo $DATABASE_URL]\n",
+        "env: [SERVICE_TOKEN, DATABASE_URL]\ncopy: [.env.test]\nsetup: [echo $DATABASE_URL]\nchecks: { test: node --test }\n",
     },
     agent: [
-      shell("cat .env.local notes.txt settings.ini; env; npm test"),
+      shell("cat .env.local notes.txt settings.ini; env; node --test"),
       call("read", { path: ".env.test" }),
       write(".env.test", "MAIL_PASSWORD=[masked MAIL_PASSWORD]\n"),
       write("sum.js", "export const sum = (a, b) => a * b;\n"),
@@ -138,7 +139,8 @@ test("apply keeps a secret in an untracked or a hidden file when the run wrote t
 });
 
 testWith("gh", "--version")("publish refuses a secret in an earlier commit or in a message", async () => {
-  const { repository, milestone } = await twoTasks();
+  const { owner: repository, run } = await milestoneScene([], { a: finish("a") });
+  repository.commit(packet("a"));
   const github = await githubMock();
   const { git, root } = repository;
   const bare = scratchFolder();
@@ -149,7 +151,7 @@ testWith("gh", "--version")("publish refuses a secret in an earlier commit or in
   git("rm", "-q", "key.txt");
   git("commit", "-qm", `Remove ${decoys.scanned}`);
   const removed = git("rev-parse", "HEAD").slice(0, 7);
-  await milestone("run");
+  await run();
   const publish = () => launch(root, ["milestone", "publish", "--json"], github.env).ended;
 
   const { json, stdout, stderr } = await publish();

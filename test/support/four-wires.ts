@@ -40,7 +40,11 @@ const script: (ScriptedReply & { follows?: Break })[] = [
  * and a final answer. Every command is a process of its own.
  */
 export async function eventfulRun(cli: string, model: string, lenient = false) {
-  const { root } = testRepository({ ...brokenSum, "notes.txt": notes.join("\n") });
+  const { root } = testRepository({
+    ...brokenSum,
+    ".assay/config.yaml": "checks: { test: grep -F + sum.js }\n",
+    "notes.txt": notes.join("\n"),
+  });
   const agent = script.map((reply, index) => ({ ...reply, thinking: `Thought ${index}.` }));
   const server = await modelServer({ agent, lenient });
   const assay = (...words: string[]) =>

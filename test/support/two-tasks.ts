@@ -24,6 +24,8 @@ export const doublePacket = (fields: object = {}) =>
 
 const files = {
   ...brokenSum,
+  // With no script, the packets' checks are the only ones.
+  "package.json": JSON.stringify({ type: "module" }),
   "double.js": "export const double = (a) => a;\n",
   "test/double.test.js": `import assert from "node:assert/strict";
 import { test } from "node:test";
