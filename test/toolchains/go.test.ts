@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { testWith } from "../support/installed.ts";
 import { observed } from "../support/observed.ts";
+import { scenario } from "../verifier/scenario.ts";
 
 const test = testWith("go", "version");
 const source = (body: string) =>
@@ -86,4 +87,21 @@ test("a panic fails its test and leaves the rest unreported", async () => {
   expect([result.state, result.statuses]).toEqual(["broken", { "m › TestA": "failed" }]);
   expect(result.tests[0]?.message).toContain("boom");
   expect(result.output).toContain("boom");
+});
+
+test("where Go tests do not compile on the base, only the new ones are witnesses", async () => {
+  const code = "package calc\n\nfunc One() int { return 1 }\n";
+  const check = (name: string, value: number) =>
+    `func Test${name}(t *testing.T) { if ${name}() != ${value} { t.Fail() } }\n`;
+  const tests = `package calc\n\nimport "testing"\n\n${check("One", 1)}`;
+  const base = { "go.mod": "module calc\n", "calc.go": code, "calc_test.go": tests };
+  const project = await scenario(base, { check: { run: "go test ./..." } });
+  const verdict = await project.verify({
+    "calc.go": `${code}func Two() int { return 2 }\n`,
+    "calc_test.go": tests + check("Two", 2),
+  });
+  expect(verdict).toMatchObject({
+    outcome: "pass",
+    witnesses: [{ test: expect.stringContaining("TestTwo"), origin: "change" }],
+  });
 });

@@ -7,7 +7,6 @@ import type { Verdict } from "../../src/protocol/verdict.ts";
 import { lacksWitness } from "../../src/verifier/feedback.ts";
 import { runBaseline } from "../../src/verifier/verify.ts";
 import { testCheck } from "../support/contract.ts";
-import { testWith } from "../support/installed.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { nodeTests, scenario } from "./scenario.ts";
@@ -269,26 +268,6 @@ describe("a failure of the base that does not repeat", () => {
     expect((await project.verify({}, { commit })).witnesses).toEqual([]);
   });
 });
-
-testWith("go", "version")(
-  "where Go tests do not compile on the base, only the new ones are witnesses",
-  async () => {
-    const code = "package calc\n\nfunc One() int { return 1 }\n";
-    const check = (name: string, value: number) =>
-      `func Test${name}(t *testing.T) { if ${name}() != ${value} { t.Fail() } }\n`;
-    const tests = `package calc\n\nimport "testing"\n\n${check("One", 1)}`;
-    const base = { "go.mod": "module calc\n", "calc.go": code, "calc_test.go": tests };
-    const project = await scenario(base, { check: { run: "go test ./..." } });
-    const verdict = await project.verify({
-      "calc.go": `${code}func Two() int { return 2 }\n`,
-      "calc_test.go": tests + check("Two", 2),
-    });
-    expect(verdict).toMatchObject({
-      outcome: "pass",
-      witnesses: [{ test: expect.stringContaining("TestTwo"), origin: "change" }],
-    });
-  },
-);
 
 test("a test of types that is bent to the new code needs a review", async () => {
   const check = {
