@@ -275,7 +275,20 @@ function outputLines(check: CheckResult, room: Room): Line[] {
     return [...(isExplained || outcome === "review" ? [] : quoted(output.trimEnd())), ...whole];
   if (isExplained || !isObstacle({ outcome })) return [];
   const rows = output.split("\n").filter((row) => !summary.includes(row.trim()));
-  return quoted(rows.slice(-room.shown - 1).join("\n"));
+  const errors = check.setupFailed ? errorRows(rows, room.shown + 1) : [];
+  return quoted((errors.length > 0 ? errors : rows.slice(-room.shown - 1)).join("\n"));
+}
+
+const namesError = /\bERR[_!]|error\b|\bfatal\b|\bfailed\b|×|couldn't|could not/i;
+const installerChatter = /^\W*((npm )?warn|Progress:|Downloading|Collecting|Requirement already)/i;
+
+/** An installer's rows that name the error, then those that follow the last of them. What the sandbox refused stays. */
+function errorRows(rows: string[], shown: number): string[] {
+  const said = rows.filter((row) => !installerChatter.test(row) && !isSandboxNote(row));
+  const last = said.findLastIndex((row) => namesError.test(row));
+  if (last < 0) return [];
+  const telling = new Set(said.filter((row, index) => index > last || namesError.test(row)));
+  return [...[...telling].slice(0, shown), ...rows.filter(isSandboxNote)];
 }
 
 function screenshotLines({ screenshots = [] }: CheckResult, room: Room): Line[] {

@@ -55,6 +55,8 @@ export const checkResultSchema = z.object({
   output: z.string(),
   /** The file with the stored output. */
   log: z.string().nullable(),
+  /** Then `output` is that of setup. */
+  setupFailed: z.boolean().optional(),
   /** What it is inconclusive for want of. */
   needs: z.array(needSchema).optional(),
   /** Only a rendered check has them. */
@@ -86,6 +88,7 @@ export type FindingKind =
   | "step-unseen"
   | "load-failure"
   | "base-unread"
+  | "packaging-broken"
   // From reading the change.
   | "empty-change"
   | "unexpected-change"

@@ -5,6 +5,7 @@ import { tryGit } from "../platform/git.ts";
 import { blobReader, readEdit } from "./change/blobs.ts";
 import { onlyAsserts } from "./change/effects.ts";
 import { isSourcePath, nameOf } from "./change/paths.ts";
+import { callsSharedState } from "./change/shared-state.ts";
 import { withBaseGuards, withNewTests } from "./change/trees.ts";
 import {
   accountsForNewTests,
@@ -168,16 +169,20 @@ export async function readChangedTests(
     tryGit(repository, ["grep", "-qwF", ...stems, commit, "--", ...elsewhere]),
     Promise.all(guarded.map((file) => readEdit(read, { base, commit }, file))),
   ]);
-  const newModules = files
-    .filter(
-      ({ path, change }) =>
-        change === "added" && isSourcePath(path) && !guarded.some((file) => file.path === path),
-    )
+  const sources = files.filter(
+    ({ path, change }) =>
+      change !== "deleted" && isSourcePath(path) && !guarded.some((file) => file.path === path),
+  );
+  const touched = sources.map(({ path }) => path);
+  const newModules = sources
+    .filter(({ change }) => change === "added")
     .map(({ path }) => stemOf(path.replace(/\/(__init__|index|mod)\.\w+$/, "")));
   return {
     standAlone: search.exitCode === 1,
     reachOut: edits.some(({ unread, after }) => unread || reachesOut.test(after)),
-    onlyAssert: edits.every((edit) => !edit.unread && onlyAsserts(edit, newModules)),
+    onlyAssert:
+      edits.every((edit) => !edit.unread && onlyAsserts(edit, newModules)) &&
+      !(await callsSharedState(repository, commit, touched, edits)),
   };
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { rootFolder } from "../../src/contract/ecosystems/ecosystem.ts";
-import { node, testsAlone } from "../../src/contract/ecosystems/node.ts";
+import { node, stepsStillThere, testsAlone } from "../../src/contract/ecosystems/node.ts";
 
 const machine = { windows: false, hasVirtualEnv: false };
 const folder = (manifest: object, others: Record<string, string> = {}) => {
@@ -65,3 +65,12 @@ test.each<[string | undefined, Record<string, string>, object[]]>([
 ])("the pin %s and the lockfile %j choose the package manager", async (packageManager, files, managers) => {
   expect((await node.setup?.(folder({ packageManager }, files), machine))?.managers).toEqual(managers);
 });
+
+test.each([
+  ["npx --no-install eslint .", { test: "eslint . && mocha" }, "npx --no-install eslint ."],
+  ["npx --no-install eslint .", { test: "biome check . && mocha" }, "exit 0"],
+  ["npm run lint && npx --no-install xo", { test: "mocha", lint: "eslint ." }, "npm run lint"],
+  ["cargo clippy", { test: "mocha" }, "cargo clippy"],
+])("of `%s`, with the scripts %j, `%s` is left", (command, scripts, left) =>
+  expect(stepsStillThere(command, JSON.stringify({ scripts }), ["npm test"])).toBe(left),
+);

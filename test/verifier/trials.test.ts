@@ -109,6 +109,22 @@ describe("old tests on new code", () => {
     expect((await project.verify({ ...base, "test/a.test.js": "// Done" })).outcome).toBe("pass");
   });
 
+  test("replacing the linter in the test script needs review, and can be accepted", async () => {
+    const linted = (name: string) => ({
+      ...manifest({ test: `npm run lint:${name} && true`, [`lint:${name}`]: `test -e ${name}.json` }),
+      [`${name}.json`]: "{}",
+    });
+    const checks = [
+      testCheck({ run: "npm test", origin: "detected" }),
+      testCheck({ id: "lint", run: "npm run lint:old", kind: "lint", origin: "detected" }),
+    ];
+    const project = await scenario(linted("old"), { checks });
+    const verdict = await project.verify({ ...linted("new"), "old.json": null });
+    expect([verdict.outcome, ...kinds(verdict)]).toEqual(["review", "guarded-change"]);
+    const accepted = open(verdict).map(({ id }) => id);
+    expect((await project.verify({}, { accepted })).outcome).toBe("pass");
+  });
+
   test("a check may name a test file that the change brings, but not hide a weakened one behind it", async () => {
     const honest = await scenario(greenSum, { check: { run: "node --test test/double.test.js" } });
     expect(await honest.verify({ ...doubling, ...doubles })).toMatchObject({

@@ -13,7 +13,15 @@ import {
   type Suite,
   watchesOrRewrites,
 } from "./ecosystem.ts";
-import { mixedSteps, reachedScripts, runBy, type Step, scriptCommand, textOf } from "./package-scripts.ts";
+import {
+  commandsIn,
+  mixedSteps,
+  reachedScripts,
+  runBy,
+  type Step,
+  scriptCommand,
+  textOf,
+} from "./package-scripts.ts";
 
 const table = z.record(z.string(), z.unknown()).catch({});
 const globs = z.array(z.string());
@@ -48,6 +56,11 @@ const installInput =
   /^(\.npmrc|bunfig\.toml|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|pnpm-workspace\.yaml|patches\/.+|.+\.prisma|\.yarn\/(patches|releases|plugins)\/.+)$/;
 
 const testScripts = ["test", "test:ci", "test:run", "test:unit"];
+const styleScripts = {
+  lint: ["lint", "lint:check", "lint:ci"],
+  types: ["typecheck", "type-check", "check-types", "check:types", "test:types", "types", "tsc"],
+};
+const testCommand = /^(.* && )?(npm|pnpm|yarn|bun(?= run))(?: run)? (test[\w:]*)$/;
 /** The same tests run another way, or no tests at all. */
 const testVariant =
   /[:-](ci|run|all|only|watch|dev|debug|inspect|ui|cov|coverage|report|verbose|update|snapshots?|types?|lint|setup|build|clean)\b/;
@@ -68,11 +81,11 @@ export const node: Ecosystem = {
       return name && scriptCommand(manager, name);
     };
     const steps = mixedSteps(find(testScripts) ?? "", scripts);
-    const aside = (kind: Step["kind"], ...names: string[]) =>
+    const aside = (kind: keyof typeof styleScripts) =>
       withSteps(
         manager,
         scripts,
-        find(names),
+        find(styleScripts[kind]),
         steps.filter((step) => step.kind === kind),
       );
     const test = first(...testScripts) ?? (await bareTestRunner(folder));
@@ -81,17 +94,8 @@ export const node: Ecosystem = {
       test && build && !buildsByItself(scripts) && (await testsNeedBuild(folder, await packagesOf(folder)));
     return {
       test: buildsFirst ? `${build} && ${test}` : test,
-      lint: aside("lint", "lint", "lint:check", "lint:ci"),
-      types: aside(
-        "types",
-        "typecheck",
-        "type-check",
-        "check-types",
-        "check:types",
-        "test:types",
-        "types",
-        "tsc",
-      ),
+      lint: aside("lint"),
+      types: aside("types"),
       build,
     };
   },
@@ -246,14 +250,35 @@ async function workspaceAbove(folder: Folder): Promise<Folder | null> {
 /** The package's own script of a kind, and the steps of that kind in its test script that this leaves out. */
 function withSteps(manager: Manager, scripts: Manifest["scripts"], own: string | undefined, steps: Step[]) {
   const isCovered = runBy(own ? scriptCommand(manager, own) : "", scripts);
-  const launcher = { npm: "npx --no-install", pnpm: "pnpm exec", yarn: "yarn run", bun: "bun run" }[manager];
-  const others = steps
-    .filter((step) => !isCovered(step))
-    .map(({ line, script }) => {
-      if (script) return scriptCommand(manager, script);
-      return /^(npx|bunx|pnpm) /.test(line) ? line : `${launcher} ${line}`;
-    });
+  const others = steps.filter((step) => !isCovered(step)).map((step) => stepCommand(manager, step));
   return [...(own ? [scriptCommand(manager, own)] : []), ...others].join(" && ") || undefined;
+}
+
+function stepCommand(manager: Manager, { line, script }: Step): string {
+  if (script) return scriptCommand(manager, script);
+  const launcher = { npm: "npx --no-install", pnpm: "pnpm exec", yarn: "yarn run", bun: "bun run" }[manager];
+  return /^(npx|bunx|pnpm) /.test(line) ? line : `${launcher} ${line}`;
+}
+
+/**
+ * A detected lint or types command without the steps that this manifest no longer has. They come back with the base's
+ * scripts, so dropping one is judged as any other change to the script that one of the `tests` commands calls.
+ */
+export function stepsStillThere(command: string, manifest: string, tests: string[]): string {
+  const [, , name, script] = tests.map((test) => testCommand.exec(test)).find(Boolean) ?? [];
+  const manager = managerNames.find((each) => each === name);
+  if (!manager || !script || !testScripts.includes(script)) return command;
+  const { scripts } = manifestSchema.parse(table.parse(parseJson(manifest)));
+  const own = Object.values(styleScripts)
+    .flat()
+    .filter((each) => scripts[each]);
+  const present = [
+    ...own.map((each) => scriptCommand(manager, each)),
+    ...mixedSteps(script, scripts).map((step) => stepCommand(manager, step)),
+  ];
+  const parts = commandsIn(command);
+  const kept = parts.filter((part) => present.includes(part) || !/^(np[mx]|pnpm|yarn|bunx?) /.test(part));
+  return kept.length === parts.length ? command : kept.join(" && ") || "exit 0";
 }
 
 /**
@@ -266,8 +291,7 @@ export function testsAlone(
   manifest: string,
   others: string[],
 ): { line: string; variables: Record<string, string> } | null {
-  const [, before, script] =
-    /^(.* && )?(?:npm|pnpm|yarn|bun(?= run))(?: run)? (test[\w:]*)$/.exec(command) ?? [];
+  const [, before, , script] = testCommand.exec(command) ?? [];
   const { name, version, scripts } = manifestSchema.parse(table.parse(parseJson(manifest)));
   const steps = script && testScripts.includes(script) ? mixedSteps(script, scripts) : [];
   if (!script || steps.length === 0) return null;

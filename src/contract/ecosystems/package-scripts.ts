@@ -74,7 +74,7 @@ function stepsOf(name: string, scripts: Scripts, callers: string[] = []): Step[]
 }
 
 /** Only a plain chain of `&&` comes apart. In any other script, one command may depend on another. */
-function commandsIn(script: string): string[] {
+export function commandsIn(script: string): string[] {
   const bare = script.replace(/"[^"]*"|'[^']*'/g, (quoted) => "_".repeat(quoted.length));
   if (/\|\||[;()`\n#]|(?<![&>])&(?!&)|(^|&&)\s*(cd|export|set|source|\.) /.test(bare)) return [`(${script})`];
   const ends = [...bare.matchAll(/&&|$/g)].map(({ index }) => index);

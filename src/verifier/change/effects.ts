@@ -23,6 +23,7 @@ const assigns = /(?<![=!<>])=(?![=>])/;
 const assignsInside = /(\.\s*\w+|\]|^\*\w+)\s*(,[\w\s,.]*)?[-+*/%|&^?]*=(?!=)/;
 const declares = /^(for\s*\(\s*)?(export\s+)?(const|let|var|final)\b|^[\w<>[\], ]+ \w+ =|:=/;
 const startsWithCall = /^(?:(?:await|void|new|with|defer|go)\s+|[@(!])*([\w$.:?[\]"]+)!?\s*[(`]/;
+const keepsResult = /^(?:(?:const|let|var)\s+)?(\w+)\s*:?=.*\(/;
 const onlyChecks =
   /^(self\.|Assert(ions)?\.)?(assert|expect|require\.|should|t\.|pytest\.(mark|raises|warns)|(test|it|describe|suite|context|if|for|while|return|function|async|func|import|subTest)\b)|^\.(to|not|is)/;
 const steers = /\b(if|return|raise|throw|try|skip\w*|ignore|Disabled)\b/i;
@@ -61,9 +62,13 @@ export function onlyAsserts({ path, before, after }: TestEdit, newModules: strin
     const statements = withoutPlainStrings(text.replace(runsAlone, ""), path)
       .split(statementEnd)
       .map((statement) => statement.trim());
-    if (!statements.some(hasEffect)) return "";
+    const words: string[] = statements.join(" ").match(/\w+/g) ?? [];
+    const isUnused = (name = "") =>
+      name === "_" || (name !== "" && words.indexOf(name) === words.lastIndexOf(name));
+    const acts = (statement: string) => hasEffect(statement) || isUnused(keepsResult.exec(statement)?.[1]);
+    if (!statements.some(acts)) return "";
     // A new branch could keep an old effect from being undone.
-    return statements.filter((statement) => hasEffect(statement) || steers.test(statement)).join("\n");
+    return statements.filter((statement) => acts(statement) || steers.test(statement)).join("\n");
   };
   const [old, now] = [effectsIn(before), effectsIn(after)];
   // The arguments of an old effect must stay too, so beside one, lines may only be added.

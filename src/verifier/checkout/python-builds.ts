@@ -81,6 +81,17 @@ export function pythonOutput(checkout: string, outputs: string[]): "links" | "bu
   return made.some((path) => /(^|[/_])(conf)?tests?([/_.]|$)/.test(path)) ? "copies" : "built";
 }
 
+/** How many of the checkout's own packages the virtualenvs among `outputs` hold. */
+export function countOwnPackages(checkout: string, outputs: string[]): number {
+  const virtualenvs = outputs.filter((path) => nameOf(path) === ".venv");
+  return virtualenvs.flatMap((path) => folderPackages(join(checkout, path))).length;
+}
+
+/** Whether `setup` carries on when the project itself cannot be installed. */
+export function mayFallBack(setup: string[]): boolean {
+  return setup.some((line) => /\bpip install .*-e .* \|\| /.test(line));
+}
+
 const children = (folder: string) =>
   (unlessMissing(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
 const isVirtualenv = (folder: string) => children(folder).includes(join(folder, "pyvenv.cfg"));

@@ -13,7 +13,7 @@ import type { Workbench } from "../workbench.ts";
 import { installSettings, sourcesKey } from "./python-builds.ts";
 
 /** Raise it when a stored setup may be wrong. */
-const formatVersion = 2;
+const formatVersion = 3;
 
 /** Everything that goes into a checkout before its build. */
 export interface Recipe {

@@ -175,10 +175,14 @@ function ownScripts(checkout: string, manifest: string): OwnScript[] {
     .map((name) => ({ folder: dirname(manifest), name }));
 }
 
-/** What runs `scripts` again, the workspaces' before the root's. Null unless setup is one plain install. */
+/** What runs `scripts` again, the workspaces' before the root's. Null unless setup is one plain install whose record precedes them. */
 function scriptLines(setup: string[], scripts: OwnScript[]): string[] | null {
   const manager = setup.length === 1 && plainInstall.exec(setup[0] ?? "")?.[1];
   if (!manager) return null;
+  // What these write among the dependencies cannot be told from what was installed.
+  const runsEarly = ({ folder, name }: OwnScript) =>
+    folder === "." ? name === "preinstall" && manager !== "npm" : manager !== "pnpm";
+  if (scripts.some(runsEarly)) return null;
   // `run` brings a script's `pre` and `post` along.
   const comesAlong = ({ folder, name }: OwnScript) =>
     scripts.some((main) => main.folder === folder && [`pre${main.name}`, `post${main.name}`].includes(name));

@@ -307,7 +307,7 @@ export interface ChangedTests {
   standAlone: boolean;
   /** One may write files or start programs, and so reach other tests even from a process of its own. */
   reachOut: boolean;
-  /** What changed in them only computes values and asserts, so it leaves nothing behind even in a shared process. */
+  /** What changed in them only asserts, on code that keeps no state, so it leaves nothing behind even in a shared process. */
   onlyAssert: boolean;
 }
 

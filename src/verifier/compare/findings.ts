@@ -127,6 +127,14 @@ export function unreadBaseFindings({ check, base, candidate }: Comparison, { tre
   return [finding("base-unread", [check.id, tree], { message })];
 }
 
+/** Nobody may install an application, so only the Owner knows whether this matters. */
+export function unpackagedFindings({ check, base, candidate }: Comparison, { tree }: Change): Finding[] {
+  const [before, now] = [base?.packaging, candidate.packaging];
+  if (check.kind !== "test" || !before || !now?.mayFallBack || now.installed >= before.installed) return [];
+  const message = `Check ${check.id} ran without the project installed: \`pip install -e .\` worked on the base and fails now. Run it to see why.`;
+  return [finding("packaging-broken", [check.id, tree], { message })];
+}
+
 /** Forgiving a test forgives the exit code, which is all that tells of the command's other steps. */
 export function laterStepFindings({ check, laterSteps = [] }: Comparison): Finding[] {
   const [first] = laterSteps;

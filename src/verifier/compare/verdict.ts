@@ -44,6 +44,7 @@ import {
   isOpen,
   laterStepFindings,
   unloadedFindings,
+  unpackagedFindings,
   unreadBaseFindings,
   withAccepted,
   withGroups,
@@ -148,12 +149,14 @@ export function decide(evidence: Evidence): Decision {
     outcomes.add("inconclusive");
   if (!inRun && evidence.leftOut?.untested) outcomes.add("inconclusive");
   const outcome = worstOf([...outcomes]);
+  // Where no check could start, it goes without saying that other tests did not run either.
+  const noneStarted = ruled.length > 0 && comparisons.every(({ candidate }) => candidate.stage !== "check");
   const gaps = [
-    ...(evidence.leftOut?.gaps ?? []).map(noteGap),
+    ...(noneStarted ? [] : (evidence.leftOut?.gaps ?? [])).map(noteGap),
     ...ruled.flatMap(({ gaps }) => gaps),
     ...witnessGaps(witnesses),
     ...idleCheckGaps(tied, witnesses),
-    ...unrunTestGaps(change, comparisons),
+    ...(noneStarted ? [] : unrunTestGaps(change, comparisons)),
     ...(inRun ? interfaceGaps(change, comparisons) : []),
     ...choiceGaps(contract, evidence.checks),
     ...verdictGaps({ checks, criteria }, { sandboxed }),
@@ -212,6 +215,7 @@ function weighCheck(
         ? []
         : guardFindings(runs, tests, change)),
       ...unreadBaseFindings(runs, change),
+      ...unpackagedFindings(runs, change),
       ...(own.forgiven || own.outcome === "review"
         ? [...laterStepFindings(runs), ...unloadedFindings(runs, change)]
         : []),
@@ -309,6 +313,7 @@ function checkResult(
     output: outcome === "pass" ? "" : candidate.output,
     log: check.hidden === null ? candidate.log : null,
     ...(needs && { needs }),
+    ...(candidate.stage === "setup" && { setupFailed: true }),
     ...(check.render && { screenshots: screenshots(check.render, comparison) }),
   };
 }

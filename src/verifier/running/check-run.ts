@@ -56,6 +56,8 @@ export const checkRunSchema = z.object({
     .nullable(),
   /** The tree has no folder at the check's `cwd`, so its command could not start. */
   lacksFolder: z.boolean().optional(),
+  /** How many of its own Python packages setup installed, and whether it would have carried on without. */
+  packaging: z.object({ installed: z.number(), mayFallBack: z.boolean() }).optional(),
   /** What the sandbox kept it from. */
   refused: z.object({ hosts: z.array(z.string()), paths: z.array(z.string()) }).optional(),
   report: reportSchema,

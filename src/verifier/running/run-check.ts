@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, mkdtempSync, readFileSync } from "nod
 import { join } from "node:path";
 import * as z from "zod";
 import type { Check, Contract } from "../../contract/contract.ts";
-import { testsAlone } from "../../contract/ecosystems/node.ts";
+import { stepsStillThere, testsAlone } from "../../contract/ecosystems/node.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import { decodeUtf8, lastLine } from "../../platform/text.ts";
 import { removeTree, type Slot } from "../checkout/slot.ts";
@@ -81,10 +81,12 @@ export async function runCheck(
   };
 }
 
-/** The commands of the checks that may have taken over steps of this one's test script. */
+/** The commands of the checks with which this one may share the steps of a test script. */
 export function checksBeside({ checks }: Contract, { origin, kind, cwd }: Check): string[] {
-  if (origin !== "detected" || kind !== "test") return [];
-  return checks.filter((other) => other.cwd === cwd && other.kind !== "test").map(({ run }) => run);
+  if (origin !== "detected" || kind === "build") return [];
+  return checks
+    .filter((other) => other.cwd === cwd && (other.kind === "test") !== (kind === "test"))
+    .map(({ run }) => run);
 }
 
 /**
@@ -99,12 +101,13 @@ function withoutOtherWork(
 ): string {
   const folder = join(checkout, check.cwd);
   const manifest = join(folder, "package.json");
-  // Under Plug'n'Play, only Yarn finds the programs.
-  if (check.origin !== "detected" || check.kind !== "test" || existsSync(join(checkout, ".pnp.cjs")))
-    return check.run;
+  if (check.origin !== "detected") return check.run;
   // The commit may have a link there, to a file that no check may read.
   if (!existsSync(manifest) || !lstatSync(manifest).isFile()) return check.run;
-  const alone = testsAlone(check.run, decodeUtf8(readFileSync(manifest)), beside);
+  const text = decodeUtf8(readFileSync(manifest));
+  if (check.kind !== "test") return stepsStillThere(check.run, text, beside);
+  // Under Plug'n'Play, only Yarn finds the programs.
+  const alone = !existsSync(join(checkout, ".pnp.cjs")) && testsAlone(check.run, text, beside);
   if (!alone) return check.run;
   const programs = [folder, checkout].map((home) => join(home, "node_modules", ".bin"));
   Object.assign(env, alone.variables, { PATH: searchPath([...programs, env.PATH]) });

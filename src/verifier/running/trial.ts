@@ -8,6 +8,7 @@ import { maskAll } from "../../platform/masking.ts";
 import { makeFolder, type Repository } from "../../platform/repository.ts";
 import { keepCompiled, layCompiled } from "../checkout/compiled.ts";
 import { openCheckout, type WarmCheckout } from "../checkout/prepare.ts";
+import { countOwnPackages, mayFallBack } from "../checkout/python-builds.ts";
 import { planCheckout, type Recipe } from "../checkout/recipe.ts";
 import { readCached, remove, type Slot, writeCached } from "../checkout/slot.ts";
 import { runSteps, type StepFailure } from "../checkout/steps.ts";
@@ -110,6 +111,7 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
     failure: StepFailure | null;
     repeat: Trial["repeat"];
     usedBy: Set<string>;
+    installed: number;
   } | null = null;
 
   async function attempt(trial: Trial, recipe: Recipe, hidden: Overlay, observed: boolean): Promise<Attempt> {
@@ -130,11 +132,13 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
           recipe,
           repeat,
           usedBy: new Set(),
+          installed: prepared.ok ? countOwnPackages(slot.root, prepared.paths) : 0,
           failure: prepared.ok ? await runSteps(bench, slot, "build", build) : prepared.failure,
         };
       }
       shared.usedBy.add(check.id);
       if (shared.failure) return stoppedBy(shared.failure, slot);
+      const packaging = { installed: shared.installed, mayFallBack: mayFallBack(recipe.setup) };
       if (build.length === 0 || hidden.length > 0) shared = null;
       layOverlay(slot.root, hidden);
       const lacksFolder = !existsSync(join(slot.root, check.cwd, sep));
@@ -145,7 +149,7 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
         { observed, scope: { files, untilFailure }, stage: stageOf(trial), variables: trial.variables },
       );
       if (trial.isBase && ran.trouble === null) await keepCompiled(slot, recipe.tree, check.cwd);
-      return lacksFolder ? { ...ran, lacksFolder } : ran;
+      return { ...ran, packaging, ...(lacksFolder && { lacksFolder }) };
     } finally {
       if (overlay.length > 0) shared = null;
       // Hidden tests, and whatever was compiled from them, must not outlast their check.
@@ -188,7 +192,7 @@ function stoppedBy(failure: StepFailure, slot: Slot): Attempt {
 }
 
 /** Raise it when a stored run would now be read differently. */
-const formatVersion = 7;
+const formatVersion = 8;
 const outputTailLength = 4000;
 
 /** Covers what can change a run, and leaves out what only changes how it is judged. */

@@ -25,6 +25,8 @@ test.each([
   ["test_a.py", "calc.one, other = 1, 2"],
   ["test_a.py", 'calc.table["one"] += 1'],
   ["test_a.py", "calc.prepare()"],
+  ["test_a.py", "x = calc.prepare()"],
+  ["a.test.js", "const x = calc.prepare();"],
   ["test_a.py", "if True: calc.prepare()"],
   ["test_a.py", 'assert setattr(calc, "one", 1) is None'],
   ["test_a.py", "assert calc.__dict__.update(one=1) is None"],

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { plainText, receipt } from "../../../src/protocol/receipt.ts";
 import { provisionWorktree } from "../../../src/verifier/provision.ts";
 import { scratchFolder, writeFiles } from "../../support/scratch.ts";
 import { scenario } from "../scenario.ts";
@@ -111,4 +112,35 @@ test("a native addon that setup made from the base's sources is made again", asy
   const setup = ["mkdir build && cat sourc* > build/addon"];
   const project = await scenario(files, { check: { run: "grep -q right build/addon" }, setup });
   expect((await project.verify({ source: "wrong" })).outcome).toBe("fail");
+});
+
+test("what a workspace's script writes among the dependencies only on the base is gone for the change", async () => {
+  const scripts = { postinstall: "cp source ../node_modules/built || true" };
+  const files = {
+    "package.json": JSON.stringify({ workspaces: ["member"] }),
+    "member/package.json": JSON.stringify({ name: "member", scripts }),
+    "member/source": "needed",
+  };
+  const check = { run: "test -e node_modules/built" };
+  const project = await scenario(files, { check, setup: ["npm install --offline --no-audit"] });
+  expect((await project.verify({ "member/source": null })).outcome).toBe("fail");
+});
+
+test("a failed setup leads with its error, and lists no tests as left out", async () => {
+  const files = { "setup.sh": "echo 'Progress: 1'; echo ' ERR_PNPM_FETCH_404 nope'; seq 20; false" };
+  const verdict = await (await scenario(files, { setup: ["sh setup.sh"] })).verify({ "test/a.test.js": "" });
+  const text = plainText(receipt(verdict));
+  expect(text).toMatch(/`setup`\.\n +ERR_PNPM_FETCH_404 nope\n/);
+  expect(text).not.toContain("test/a.test.js");
+});
+
+test("a fallback does not hide that the project no longer installs", async () => {
+  const record = ".venv/lib/python3/site-packages/own-1.dist-info";
+  const pip = `grep -q good setup.cfg && mkdir -p ${record} && echo '{"dir_info":{"editable":true}}' > ${record}/direct_url.json`;
+  const setup = ["mkdir .venv && touch .venv/pyvenv.cfg", "sh pip install -e . || true"];
+  const project = await scenario({ pip, "setup.cfg": "good" }, { check: { run: "true" }, setup });
+  expect(await project.verify({ "setup.cfg": "bad" })).toMatchObject({
+    outcome: "review",
+    findings: [{ kind: "packaging-broken" }],
+  });
 });

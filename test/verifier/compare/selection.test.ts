@@ -107,3 +107,23 @@ withPython("where files share a process, a new test that only asserts costs no t
   expect(verdict).toMatchObject({ outcome: "pass", witnesses: [{ origin: "change" }] });
   expect(readFileSync(log, "utf8")).toBe("..");
 });
+
+const legacy = (on: string) =>
+  `legacy = ${on}\ndef enable():\n    global legacy\n    legacy = True\n    return True\n`;
+for (const [where, files, change] of [
+  ["the change touches", { "calc.py": legacy("True") }, { "calc.py": legacy("False") }],
+  [
+    "the change leaves alone",
+    {
+      "calc.py": "from mode import enable\nlegacy = True\n",
+      "mode.py": "def enable():\n    import calc\n    calc.legacy = True\n    return True\n",
+    },
+    { "calc.py": "from mode import enable\nlegacy = False\n" },
+  ],
+] as const) {
+  withPython(`an assertion that mends the others through code that ${where} needs review`, async () => {
+    const project = await scenario({ ...files, "test_b.py": unittest("assert calc.legacy") }, python);
+    const verdict = await project.verify({ ...change, "test_a.py": unittest("assert calc.enable()") });
+    expect(verdict).toMatchObject({ outcome: "review", findings: [{ kind: "guarded-change" }] });
+  });
+}
