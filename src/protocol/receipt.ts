@@ -215,8 +215,15 @@ function obstacleLines({ checks, evaluation, findings }: Judged, room: Room): Li
   ];
 }
 
-/** A failure that several checks share is listed under the first. */
-function checkLines(checks: CheckResult[], room: Room): Line[] {
+/** A failure that several checks share is listed under the first, and so is a setup that failed for them all. */
+function checkLines(obstacles: CheckResult[], room: Room): Line[] {
+  const firstWith = (check: CheckResult) =>
+    obstacles.find((other) => other === check || (check.setupFailed && other.summary === check.summary));
+  const checks = obstacles.filter((check) => firstWith(check) === check);
+  const alsoStopped = (check: CheckResult): Line[] => {
+    const names = obstacles.filter((other) => other !== check && firstWith(other) === check).map(checkName);
+    return names.length > 0 ? [{ text: `That also stopped ${names.join(", ")}.` }] : [];
+  };
   const linesOf = (check: CheckResult): Line[] => {
     const { outcome, failures, tests } = check;
     const earlier = checks.slice(0, checks.indexOf(check)).flatMap((each) => each.failures);
@@ -230,6 +237,7 @@ function checkLines(checks: CheckResult[], room: Room): Line[] {
         ...firstOf(own, room.shown, (failure) => failureLines(failure, room), "test", count),
         ...outputLines(check, room),
         ...screenshotLines(check, room),
+        ...alsoStopped(check),
       ]),
     ];
   };

@@ -220,3 +220,13 @@ test("one id for many findings says how many of them are not shown", () => {
   const text = receiptOf({}, { outcome: "review", findings });
   expect(text).toContain(`and ${30 - times(text, "loses assertions")} more findings`);
 });
+
+test("a setup that failed for several checks is told once", () => {
+  const stopped = { outcome: "inconclusive", setupFailed: true, summary: "`npm ci` failed." } as const;
+  const checks = ["test", "lint", "types"].map((id) =>
+    checkOf({ ...stopped, id, command: `npm run ${id}`, output: "npm error 404" }),
+  );
+  const text = receiptOf({}, { outcome: "inconclusive", checks });
+  expect([times(text, "`npm ci` failed"), times(text, "error 404")]).toEqual([1, 1]);
+  expect(text).toContain("That also stopped `npm run lint`, `npm run types`.");
+});

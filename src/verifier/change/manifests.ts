@@ -110,8 +110,9 @@ export const installScripts = [
 type Key = string[];
 type Table = Record<string, unknown>;
 
-const nodeRunners =
-  "jest mocha ava tap vitest c8 nyc babel eslintConfig eslintIgnore prettier standard xo wireit config";
+/** The keys of a package.json that only tools for testing and linting read. */
+export const nodeCheckers = "jest mocha ava tap vitest c8 nyc eslintConfig eslintIgnore prettier standard xo";
+const nodeRunners = `${nodeCheckers} babel wireit config`;
 export const pythonRunners = "pytest coverage tox nox mypy pyright ruff pylint flake8 black isort ty poe";
 const redirect = /^(file:|link:|portal:|patch:|npm:|git[+:]|github:|https?:|[./~]+\/|[\w.-]+\/[\w.-]+(#|$))/;
 const nodeTestTool = /^(@(jest|vitest)\/.*|jest(-.*)?|vitest|mocha|chai|expect|assert|tape?|ava|should)$/;

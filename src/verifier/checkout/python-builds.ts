@@ -2,36 +2,16 @@
 import { lutimesSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { readToml } from "../../contract/ecosystems/ecosystem.ts";
 import { digest } from "../../platform/digest.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import { gitList } from "../../platform/git.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import type { Repository } from "../../platform/repository.ts";
-import { pythonRunners } from "../change/manifests.ts";
 import { isTestPath, nameOf } from "../change/paths.ts";
 import { pythonManifests } from "../workbench.ts";
 import type { Layout } from "./tree.ts";
 
 const isManifest = (path: string) => pythonManifests.includes(nameOf(path));
-const pyprojectSchema = z.looseObject({ tool: z.record(z.string(), z.unknown()).catch({}) });
-
-/** A `pyproject.toml` without the settings of the checking tools that `setup` does not call. */
-export async function installSettings(text: string, setup: string[]): Promise<unknown> {
-  const { tool, ...rest } = await readToml(text, pyprojectSchema);
-  const matters = (name: string) => !pythonRunners.split(" ").includes(name) || setup.join().includes(name);
-  const tools = Object.entries(tool).filter(([name]) => matters(name));
-  return tools.length + Object.keys(rest).length > 0 ? sorted([rest, Object.fromEntries(tools)]) : text;
-}
-
-/** A manifest that was written anew has its keys in another order. */
-function sorted(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(sorted);
-  if (typeof value !== "object" || value === null || value instanceof Date) return value;
-  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
-  return Object.fromEntries(entries.map(([key, inner]) => [key, sorted(inner)]));
-}
-
 /** The same for trees that differ only in `manifests` and Python tests. Null without a Python project. */
 export async function sourcesKey(
   repository: Repository,

@@ -20,6 +20,8 @@ test("setup runs once for each set of manifests, and a check cannot alter it", a
   expect(project.timesRun(install)).toBe(1);
   await project.verify({ "package.json": '{"name":"other"}' });
   expect(project.timesRun(install)).toBe(2);
+  await project.verify({ "package.json": '{"xo":{"ignores":["vendor"]},"name":"other"}' });
+  expect(project.timesRun(install)).toBe(2);
 });
 
 test("a file that one commit tracks inside the dependencies is gone for the next", async () => {
