@@ -65,16 +65,16 @@ await isolated(async () => {
       Object.assign({}, suite.others, suite.source("n"), ...files),
     );
 
-    async function verifyFix(value: number): Promise<number> {
-      write({ ...suite.source("abs(n)"), ...suite.tests(1, [...values, value]) });
+    async function verifyFix(fix: string, value: number): Promise<number> {
+      write({ ...suite.source(fix), ...suite.tests(1, [...values, value]) });
       const { ms, stdout } = await measure(root, atHome(assay("verify", "--base", base, "--json")));
       if (JSON.parse(stdout).witnesses.length !== 1)
         throw new Error(`The new test is no witness:\n${stdout}`);
       return ms;
     }
     const times = [
-      { cached: "nothing", factor: 2.5, ms: await verifyFix(-1) },
-      { cached: "the base", factor: 1.4, ms: await verifyFix(-2) },
+      { cached: "nothing", factor: 2.5, ms: await verifyFix("abs(n)", -1) },
+      { cached: "the base", factor: 1.4, ms: await verifyFix("abs(-n)", -2) },
     ];
     const plainMs = (await measure(root, atHome(suite.plain))).ms;
     for (const { cached, factor, ms } of times) {
