@@ -51,7 +51,7 @@ if [[ "$INPUT_ALLOW_REQUESTS" == true ]]; then flags+=(--allow-requests); fi
 token="$(node -p 'crypto.randomUUID()')"
 echo "::stop-commands::$token"
 status=0
-receipt="$(node "$GITHUB_ACTION_PATH/dist/cli.js" verify --markdown "${flags[@]}")" || status=$?
+receipt="$(node "$GITHUB_ACTION_PATH/dist/cli.js" verify --markdown --details "${flags[@]}")" || status=$?
 printf '%s\n::%s::\n' "$receipt" "$token"
 
 if [[ -z "$receipt" ]]; then

@@ -90,7 +90,8 @@ async function unusualDefault(repository: Repository): Promise<string | null> {
   throw new AssayError(
     "no_base",
     `Assay cannot tell which branch this work started from: ${clip(names.join(", "), 200)}.`,
-    nextStep("name_base"),
+    // A stop hook takes no flag.
+    [nextStep("name_base"), " Or name the branch once: git config init.defaultBranch NAME"],
   );
 }
 
