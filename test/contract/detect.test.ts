@@ -144,6 +144,16 @@ test.each<[string, Files, string[]]>([
     ],
   ],
   [
+    "CMake with a switch for tests that it never declares",
+    {
+      "CMakeLists.txt":
+        "project(a)\nset(WITH_TESTS OFF)\nif(WITH_TESTS)\nendif()\nif(ENABLE_TESTS)\nenable_testing()\nadd_test(a a)\nendif()",
+    },
+    [
+      "test: cmake -S . -B build -DENABLE_TESTS=ON && cmake --build build && cd build && ctest --output-on-failure",
+    ],
+  ],
+  [
     "CMake without tests",
     { "CMakeLists.txt": "project(a)", Makefile: "check:\n\t./t" },
     ["test: make check"],

@@ -17,7 +17,15 @@ export const cmake: Ecosystem = {
       name.replace(/\$\{(CMAKE_)?PROJECT_NAME\}/, project),
     );
     const standard = /\bBUILD_TESTING\b/.test(text) ? ["BUILD_TESTING"] : [];
-    const settings = testSwitches([...standard, ...options], project).map((name) => ` -D${name}=ON`);
+    // A switch need not be declared: `if(ENABLE_TESTS)` is one, unless the scripts set it themselves.
+    const undeclared = [...text.matchAll(/\bif\s*\(\s*(\w+)\s*\)/gi)]
+      .map(([, name = ""]) => name)
+      .filter((name) => !new RegExp(`\\bset\\s*\\(\\s*${name}\\b(?![^)]*\\bCACHE\\b)`, "i").test(text));
+    const switches = [
+      ...testSwitches([...standard, ...options], project),
+      ...testSwitches(undeclared, project),
+    ];
+    const settings = [...new Set(switches)].map((name) => ` -D${name}=ON`);
     // CMake 4 refuses such a project otherwise.
     if (/cmake_minimum_required\s*\(\s*VERSION\s+(2\.|3\.[0-4]\b)(?![\d.]*\.\.\.)/i.test(text))
       settings.push(" -DCMAKE_POLICY_VERSION_MINIMUM=3.5");
