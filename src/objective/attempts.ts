@@ -29,6 +29,8 @@ import { commitLeftovers, standInOrWait, steer, worktreeOf } from "./runner/stee
 import { laneNames } from "./store/lane-store.ts";
 import { everyRun } from "./usage.ts";
 
+export { verdictFromVersion1 } from "./store/format.ts";
+
 /** The commits after `base`, up to `head`. */
 interface Work {
   base: string;

@@ -67,11 +67,8 @@ export function gapFields(typedGaps: Gap[]): Pick<Verdict, "gaps" | "typedGaps">
   return { gaps: typedGaps.map((gap) => gapText(gap)), typedGaps };
 }
 
-/** A verdict that was stored with sentences alone gets back the types that its other fields imply. */
-export function gapsOf(verdict: Verdict): Gap[] {
-  if (verdict.typedGaps) return verdict.typedGaps;
-  const implied = new Map(verdictGaps(verdict, verdict).map((gap) => [gapText(gap), gap]));
-  return verdict.gaps.map((text) => implied.get(text) ?? noteGap(text));
+export function gapsOf({ gaps, typedGaps }: Verdict): Gap[] {
+  return typedGaps ?? gaps.map(noteGap);
 }
 
 /** What the verdict as a whole leaves unknown. */

@@ -185,7 +185,7 @@ export const verdictSchema = z.object({
   findings: z.array(findingSchema),
   /** The sentences of `typedGaps`. */
   gaps: z.array(z.string()),
-  /** Read them with `gapsOf`: they are dropped if another version stored a kind that this one lacks. */
+  /** Read them with `gapsOf`: they are all notes if another version stored a kind that this one lacks. */
   typedGaps: z.array(gapSchema).optional().catch(undefined),
   sandboxed: z.boolean(),
   timing: z.object({ totalMs: z.number(), commandMs: z.number() }),

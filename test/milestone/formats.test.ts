@@ -27,5 +27,6 @@ test.each(readdirSync(fixtures))("a ledger, packet, record and verdict of %s ope
   expect([findings, record, attempts]).toMatchObject([[], [{ id: "R1", status: "verified" }], 2]);
   // A packet's hash must never change, or every verdict that is bound to it goes stale.
   expect(acceptance).toMatchObject({ packet: packets[0].hash, verdict: { proven: true } });
+  expect(acceptance.verdict.typedGaps).toContainEqual({ kind: "no-sandbox" });
   expect(await verifiedAt(repository, merged, packets)).toEqual([packets[0].hash]);
 });

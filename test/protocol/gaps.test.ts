@@ -14,13 +14,8 @@ test("a gap closes by its type, so a note in the same words stays", () => {
   expect(gapsWith(verdict, [])).toEqual([noteGap(sentence)]);
 });
 
-test.each([
-  ["sentences alone", undefined],
-  ["a kind that this version lacks", [{ kind: "later" }]],
-])("a verdict stored with %s keeps every gap, and they still close", (_, typedGaps) => {
+test("a verdict stored with a kind that this version lacks keeps every gap", () => {
   const gaps = [...gapFields(own).gaps, "Something else."];
-  const verdict = verdictSchema.parse({ ...bare, gaps, typedGaps });
+  const verdict = verdictSchema.parse({ ...bare, gaps, typedGaps: [{ kind: "later" }] });
   expect(gapFields(gapsOf(verdict)).gaps).toEqual(gaps);
-  expect(gapsOf(verdict)).toContainEqual(noWitness);
-  expect(gapsWith(verdict, [])).not.toContainEqual(noWitness);
 });

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import * as z from "zod";
+import { verdictFromVersion1 } from "../../objective/attempts.ts";
 import { findCommit, isAncestor } from "../../platform/commits.ts";
 import { replaceFile, unlessMissing } from "../../platform/files.ts";
 import { git } from "../../platform/git.ts";
@@ -16,6 +18,14 @@ const version = 2;
 
 /** What a stored entry gets for a field that it lacks. */
 const addedFields = { checksFinal: false };
+
+const verdictHolderSchema = z.looseObject({ verdict: z.unknown().transform(verdictFromVersion1) });
+
+function migrate(entry: Record<string, unknown>, storedAs: number): unknown {
+  const key = entry.type === "verified" ? "acceptance" : "setback";
+  const holder = storedAs === 1 && verdictHolderSchema.safeParse(entry[key], { jitless: true }).data;
+  return { ...addedFields, ...entry, ...(holder && { [key]: holder }) };
+}
 
 /** A milestone's launches and decisions. Each is written before what it allows, and none is ever taken back. */
 export interface Ledger {
@@ -114,7 +124,6 @@ function read(file: string): { history: History; damaged: number } {
       `${file} was written by a newer Assay, and has been left as it is.`,
       "Update Assay.",
     );
-  const migrate = (entry: object) => ({ ...addedFields, ...entry });
   const lines = [...entriesIn(linesFromEnd(file), entrySchema, { version, migrate, newer })].reverse();
   const history = addUp(lines.flatMap(({ entry }) => entry ?? []));
   if (history && lines.every(({ damage }) => damage !== "lost"))

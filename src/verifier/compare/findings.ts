@@ -220,23 +220,12 @@ export function mayHaveLost(found: Finding, test: string): boolean {
   return isCut || names(test);
 }
 
-export function listedTests({ tests, detail }: Finding) {
-  if (!tests) return storedTests(detail);
-  const { names, count } = tests;
+export function listedTests({ tests }: Finding) {
+  const { names = [], count = 0 } = tests ?? {};
   return {
     count,
     isCut: count > names.length || names.some((name) => name.endsWith("…")),
     names: (test: string) => names.includes(oneLine(test)),
-  };
-}
-
-/** A finding that was stored without `tests` has them only as the first lines of its `detail`. */
-function storedTests(detail: string | undefined) {
-  const listed = detail?.split("\n\n")[0]?.split("\n") ?? [];
-  return {
-    count: listed.length,
-    isCut: listed.some((line) => /^and \d+ more$|…$/.test(line)),
-    names: (test: string) => listed.some((line) => `: ${line}`.endsWith(`: ${oneLine(test)}`)),
   };
 }
 

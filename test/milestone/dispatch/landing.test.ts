@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { loadBacklog } from "../../../src/milestone/backlog.ts";
 import { alteredProofs, type Proof, recordEvidence } from "../../../src/milestone/dispatch/landing.ts";
 import { keptChecks, type Shared } from "../../../src/milestone/packet/contract.ts";
+import { verdictFromVersion1 } from "../../../src/objective/attempts.ts";
 import type { Verdict } from "../../../src/protocol/verdict.ts";
+import { passingVerdict } from "../../verifier/evaluator/fixtures.ts";
 import { packet } from "../scene.ts";
 
 const { record } = loadBacklog({
@@ -56,7 +58,15 @@ test.each([
   ["test/sum.js: rounds", { checks: [{ id: "a", tests: null }] }, 1],
 ])("an allowed change to %j, after a verdict with %j, raises %i questions", (detail, fields, count) => {
   const verdict = { witnesses: [{ check: "a", test: "adds" }], checks: [], ...fields } as Verdict;
-  const change = { findings: [{ kind: "allowed-change", file: "test/sum.js", detail }] } as Verdict;
+  const finding = {
+    id: "f",
+    kind: "allowed-change",
+    message: "",
+    severity: "info",
+    file: "test/sum.js",
+    detail,
+  };
+  const change = verdictFromVersion1(passingVerdict({ findings: [finding] })) as Verdict;
   expect(alteredProofs(change, [{ ...naming, verdict }])).toHaveLength(count);
 });
 

@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { openTranscript } from "../../../src/agent/conversation.ts";
 import { openProject } from "../../../src/assay.ts";
 import { pendingAccess } from "../../../src/contract/access.ts";
+import { contractHash, tiedCriteria } from "../../../src/contract/contract.ts";
 import { ToolLog } from "../../../src/objective/runner/operations.ts";
 import { version } from "../../../src/objective/store/format.ts";
 import { journalIn } from "../../../src/objective/store/journal.ts";
@@ -13,6 +14,7 @@ import { archiveOf, momentLog } from "../../../src/objective/store/run-store.ts"
 import { appendLine, linesFromEnd } from "../../../src/platform/jsonl.ts";
 import { openRepository } from "../../../src/platform/repository.ts";
 import { noTokens } from "../../../src/protocol/usage.ts";
+import { gapsWith } from "../../../src/verifier/compare/gaps.ts";
 import { testContract } from "../../support/contract.ts";
 import { say, write } from "../../support/model-server.ts";
 import { brokenSum, fixedSum, testRepository } from "../../support/repository.ts";
@@ -172,6 +174,51 @@ test("the fields that version 1 gained after its release keep their values", asy
   const read = replayed({ ...entry, run }).run;
   expect(asStored(read, 1)).toMatchObject(run);
   expect(read.policy).toMatchObject({ branch: "wt/m/a", endsAtSetback: true, endsAtRejection: true });
+});
+
+describe("what version 1 only implied", () => {
+  const [entry] = linesOf(join(fixtures, "version-1/lanes/main/journal.jsonl"));
+  const opened = (fields) => replayed({ ...entry, run: { ...entry.run, ...fields } }).run;
+  const verdictWith = (fields) => opened({ verdict: { ...entry.run.verdict, ...fields } }).evidence.verdict;
+
+  test("its gaps keep their words, get their types, and still close", () => {
+    const gaps = [
+      "C1 has no witness in checks that pass: nothing shows that it failed before and holds now.",
+      "C2 rests on the change's own tests, and no evaluator has found them to the point.",
+      "Check a:lint was left out. Nothing matches.",
+      "Check test has witnesses that came with the change: its author chose what they test.",
+      "No check was declared or detected, so nothing was run. Name one with --check or in .assay/config.yaml.",
+      "The checks ran without a sandbox.",
+      "Something else.",
+    ];
+    const criteria = ["unproven", "self-tested"].map((state, at) => ({ id: `C${at + 1}`, text: "", state }));
+    const verdict = verdictWith({ gaps, criteria });
+    expect(verdict.gaps).toEqual(gaps);
+    expect(gapsWith(verdict, [])).toEqual([
+      { kind: "skipped-check", check: "a:lint", summary: "Nothing matches." },
+      { kind: "own-witnesses", check: "test" },
+      { kind: "no-checks" },
+      { kind: "no-sandbox" },
+      { kind: "note", text: "Something else." },
+    ]);
+  });
+
+  test.each([
+    ["a.js", "a.js: sum: adds\nb.js: rounds\nand 3 more", { names: ["sum: adds", "rounds"], count: 5 }],
+    [undefined, "sum: adds", { names: ["sum: adds"], count: 1 }],
+  ])("a forgiven finding in the file %s names its tests", (file, detail, tests) => {
+    const finding = { id: "f", kind: "still-failing", message: "", severity: "accepted", file, detail };
+    expect(verdictWith({ findings: [finding] }).findings).toEqual([{ ...finding, tests }]);
+  });
+
+  test("an objective whose base had no checks is tied to later ones, and keeps its verdict", () => {
+    const criteria = [{ ...entry.run.contract.criteria[0], checks: [], preserves: [] }];
+    const contract = { ...entry.run.contract, checks: [], criteria };
+    const verdict = { ...entry.run.verdict, contract: contractHash(contract) };
+    const run = opened({ status: "paused", contract, verdict });
+    expect(tiedCriteria(run.contract, [{ id: "test" }])).toMatchObject([{ checks: ["test"] }]);
+    expect(run.evidence.verdict.contract).toBe(contractHash(run.contract));
+  });
 });
 
 test("a run of version 1 takes its waiting command, goes on, and rewinds and forks into its old turns", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gapText, verdictGaps } from "../../../src/protocol/gaps.ts";
+import { gapFields, verdictGaps } from "../../../src/protocol/gaps.ts";
 import type { EvaluationInput, ToolEvidence } from "../../../src/verifier/evaluator/input.ts";
 import { buildPrompt } from "../../../src/verifier/evaluator/prompt.ts";
 import { testCheck, testContract } from "../../support/contract.ts";
@@ -126,7 +126,7 @@ test("the objective is given once, and nothing reads like an earlier judgement",
   const verdict = passingVerdict({
     findings: [{ id: "f", kind: "test-removed", severity: "accepted", message: "A test is gone." }],
   });
-  verdict.gaps = verdictGaps(verdict, { sandboxed: false }).map(gapText);
+  Object.assign(verdict, gapFields(verdictGaps(verdict, { sandboxed: false })));
   const { text } = promptFor({ verdict: { ...verdict, sandboxed: false } });
   expect(text.split(testContract().objective)).toHaveLength(2);
   expect(text).toContain("without a sandbox");
