@@ -85,7 +85,7 @@ export interface Verdict {
     tests: { passed: number; failed: number; skipped: number } | null;
     failures: { test: string; message: string; file?: string; line?: number }[];
   }[];
-  witnesses: { check: string; test: string; origin: "base" | "owner" | "change" }[];
+  witnesses: { check: string; test: string; origin: "base" | "owner" | "change" | "challenger" }[];
   findings: { id: string; kind: string; message: string; severity: "review" | "accepted" | "info" }[];
   gaps: string[];
 }

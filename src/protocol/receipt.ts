@@ -71,6 +71,7 @@ const originNotes: Record<Witness["origin"], string> = {
   base: "",
   owner: " (your hidden test)",
   change: " (it came with the change)",
+  challenger: " (the Challenger wrote it)",
 };
 
 /** A verdict on one screen. Its lists get shorter until it fits, so a new part needs only to heed its `Room`. */

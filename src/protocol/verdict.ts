@@ -67,7 +67,7 @@ export type CheckResult = z.infer<typeof checkResultSchema>;
 const witnessSchema = z.object({
   check: z.string(),
   test: z.string(),
-  origin: z.enum(["base", "owner", "change"]),
+  origin: z.enum(["base", "owner", "change", "challenger"]),
   /** It had no result of its own before the change: its file did not load, or nothing was built. */
   unloaded: z.boolean().optional(),
   /** It failed on this later commit, and speaks only for the criteria that were added there. */
@@ -137,6 +137,45 @@ const rewritesSchema = z.object({
 });
 export type Rewrites = z.infer<typeof rewritesSchema>;
 
+/** A changed line that could break with no test noticing. `tried` says how, in words for people and models. */
+const looseLineSchema = z.object({
+  file: z.string(),
+  line: z.number(),
+  why: z.enum(["not-run", "mutation", "revert"]),
+  tried: z.string(),
+});
+export type LooseLine = z.infer<typeof looseLineSchema>;
+
+/** Each changed line that holds behaviour is held, untried or loose. `loose` lists the worst, so count with `looseCount`. */
+const linesSchema = z.object({
+  changed: z.number(),
+  held: z.number(),
+  untried: z.number(),
+  loose: z.array(looseLineSchema),
+});
+export type Lines = z.infer<typeof linesSchema>;
+
+export function looseCount({ changed, held, untried }: Lines): number {
+  return changed - held - untried;
+}
+
+/** A test of the Challenger's that fails on the change. It is a `regression` if it passes on the base. */
+const counterExampleSchema = z.object({
+  test: z.string(),
+  file: z.string(),
+  kind: z.enum(["regression", "unmet"]),
+  /** False only when the evaluator has dismissed it. */
+  upheld: z.boolean(),
+  /** How it fails on the change. */
+  failure: z.string(),
+  /** The evaluator's reason. */
+  why: z.string().optional(),
+});
+export type CounterExample = z.infer<typeof counterExampleSchema>;
+
+const challengeSchema = z.object({ tests: z.number(), counterExamples: z.array(counterExampleSchema) });
+export type Challenge = z.infer<typeof challengeSchema>;
+
 const check = z.string();
 const strings = z.array(z.string());
 
@@ -175,6 +214,10 @@ export const verdictSchema = z.object({
   witnessCount: z.number().optional(),
   /** The same, with a test that several checks run counted once. */
   fixedCount: z.number().optional(),
+  /** Null when they were not measured. */
+  lines: linesSchema.nullable().default(null),
+  /** Null when there was none. */
+  challenge: challengeSchema.nullable().default(null),
   rewrites: rewritesSchema.optional(),
   /** How many files changed. Guarded files are tests and whatever else decides how checks run. */
   change: z.object({ files: z.number(), sourceFiles: z.number(), guardedFiles: z.number() }).optional(),

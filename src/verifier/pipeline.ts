@@ -29,6 +29,10 @@ import { type VerifyInput, verify } from "./verify.ts";
 export interface Candidate extends VerifyInput {
   /** Their uncommitted work is not in the commit. */
   dirtySubmodules?: string[];
+  /** The time for finding loose lines. Left out, it follows from the time of the suite. */
+  mutate?: number | "off";
+  /** Whether the Challenger tries the change. It needs a `hearing`. */
+  challenge?: boolean;
   /** Called only when a model is about to be asked. Null when there is none to ask. */
   hearing: (() => Promise<Hearing>) | null;
 }

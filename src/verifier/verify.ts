@@ -127,6 +127,8 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
     commit,
     ...decision,
     ...(stoppedBy && { stoppedBy }),
+    lines: null,
+    challenge: null,
     rewrites,
     unreportedTests,
     sandboxed,

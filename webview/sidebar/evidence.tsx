@@ -14,6 +14,7 @@ const origins: Record<Witness["origin"], string> = {
   base: "Failed before, passes now",
   owner: "Your test: failed before, passes now",
   change: "New test: fails without the change",
+  challenger: "The Challenger's test: failed before, passes now",
 };
 
 const witnessLimit = 5;

@@ -95,7 +95,7 @@ export interface Evidence {
 
 export type Decision = Omit<
   Verdict,
-  "version" | "base" | "commit" | "unreportedTests" | "sandboxed" | "timing"
+  "version" | "base" | "commit" | "lines" | "challenge" | "unreportedTests" | "sandboxed" | "timing"
 >;
 
 /** Everything in a verdict that follows from the runs. */

@@ -193,6 +193,7 @@ const origins: Record<Witness["origin"], string> = {
   base: "was already in the project",
   owner: "came from the Owner",
   change: "came with the change",
+  challenger: "was written against the change by an independent reviewer",
 };
 
 const neverRan =
