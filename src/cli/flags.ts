@@ -65,17 +65,30 @@ export function addContractFlags(command: Command): Command {
 }
 
 export function addVerifyFlags(command: Command): Command {
-  return addContractFlags(command)
+  return addEvidenceFlags(addContractFlags(command), "off; it needs --judge-model")
     .option("--base <rev>", "the commit before the work (default: the merge base with the default branch)")
     .option("--commit <rev>", "the commit to check (default: the working tree)")
     .option("--accept <id>", "clear the finding with this id (repeatable)", collect)
     .option("--fresh", "run every check again on both sides, ignoring cached results")
-    .addOption(requireFlag())
     .addOption(allowRequestsFlag());
 }
 
-export function requireFlag(): Option {
-  return new Option("--require <state>", "the least that every criterion must reach").choices(requirements);
+/** What is gathered beyond passing tests, and how much proof the Owner asks for. */
+export function addEvidenceFlags(command: Command, challengeDefault = "on"): Command {
+  return command
+    .addOption(
+      new Option("--require <state>", "the least that every criterion must reach").choices(requirements),
+    )
+    .option(
+      "--mutate <time>",
+      "the time for finding changed lines that no test holds, such as 90s, or off (default: 20s or twice the suite's time)",
+    )
+    .addOption(
+      new Option(
+        "--challenge <mode>",
+        `have the judge model write tests against the change (default: ${challengeDefault})`,
+      ).choices(["on", "off"]),
+    );
 }
 
 export function allowRequestsFlag(): Option {
@@ -150,5 +163,7 @@ export function runChoices(flags: Flags): RunChoices {
     cost: flags.cost,
     allowRequests,
     require: flags.require,
+    mutate: flags.mutate,
+    challenge: flags.challenge,
   };
 }

@@ -9,6 +9,7 @@ import { apply, fork, remember, resume, rewind, run, steer } from "./commands/ru
 import { installHook, mcp, removeHook, runHook, verify } from "./commands/verify.ts";
 import {
   addContractFlags,
+  addEvidenceFlags,
   addGlobalFlags,
   addLimitFlags,
   addVerifyFlags,
@@ -18,7 +19,6 @@ import {
   commandFirst,
   type Flags,
   positiveInteger,
-  requireFlag,
   turnNumber,
 } from "./flags.ts";
 import { exitCodes, type Result } from "./result.ts";
@@ -74,21 +74,20 @@ export function runProgram(words: string[]): Promise<Result> {
 function addWorkCommands(program: Command, act: Act): void {
   program.commandsGroup("Work:");
   const start = program.command("run [objective...]").description("start a run and stay until it stops");
-  addLimitFlags(addContractFlags(start))
+  addEvidenceFlags(addLimitFlags(addContractFlags(start)))
     .option(
       "--input <glob>",
       "files that the work needs; the worktree holds only these and AGENTS.md (repeatable)",
       collect,
     )
-    .addOption(requireFlag())
     .addOption(allowRequestsFlag())
     .addOption(approveCommandsFlag())
     .option("--replace", "replace an unfinished run")
     .action(act(run));
-  addLimitFlags(
-    program.command("resume").description("carry on with the run, under its own flags unless given others"),
-  )
-    .addOption(requireFlag())
+  const carryOn = program
+    .command("resume")
+    .description("carry on with the run, under its own flags unless given others");
+  addEvidenceFlags(addLimitFlags(carryOn))
     .addOption(allowRequestsFlag())
     .addOption(approveCommandsFlag())
     .action(act(resume));
@@ -119,8 +118,7 @@ function addMilestoneCommands(program: Command, act: Act): void {
     .description("run a plan as dependent tasks, up to one pull request");
   const command = (form: string, description: string) => group.command(form).description(description);
   const dispatching = (form: string, description: string) =>
-    addLimitFlags(command(form, description))
-      .addOption(requireFlag())
+    addEvidenceFlags(addLimitFlags(command(form, description)))
       .addOption(allowRequestsFlag())
       .option("--replace", "start a new milestone in place of the current one");
   dispatching("start <plan>", "split a plan into packets, and run them").action(act(milestone.start));

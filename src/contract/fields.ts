@@ -1,6 +1,6 @@
-import parseDuration from "parse-duration";
 import * as z from "zod";
 import { AssayError, describeError } from "../protocol/errors.ts";
+import { readDurationMs } from "../protocol/settings.ts";
 
 export const text = z.string().trim().min(1, "It cannot be empty.");
 
@@ -57,13 +57,9 @@ export function parseCostUsd(text: string): number | null {
   );
 }
 
-/** The library skips whatever it cannot read, so the shape is checked first. */
-const duration = /^(?:\d+(?:\.\d+)?\s*(?:ms|s|m|h|(?:millisecond|sec|second|min|minute|hr|hour)s?)\s*)+$/i;
-
-/** `90s`, `5m`, `1h 30m`. A bare number is refused, since tools disagree on its unit. */
 export function parseDurationMs(text: string): number {
-  const durationMs = duration.test(text.trim()) ? Math.round(parseDuration(text) ?? 0) : 0;
-  if (durationMs > 0) return durationMs;
+  const durationMs = readDurationMs(text);
+  if (durationMs !== null) return durationMs;
   throw new AssayError(
     "bad_duration",
     `${JSON.stringify(text)} is not a length of time.`,

@@ -9,7 +9,7 @@ import { userFolders } from "../platform/paths.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { nextStep } from "../protocol/next-steps.ts";
-import { parseEffort } from "../protocol/settings.ts";
+import { parseEffort, parseMutate } from "../protocol/settings.ts";
 import { assertOwner, type Chosen, type Host, modelFor, preferences } from "./host.ts";
 import type { RunOptions } from "./machine/state.ts";
 
@@ -53,6 +53,13 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
     sandbox: choices.sandbox ? choices.sandbox === "on" : (earlier.sandbox ?? user.sandbox !== "off"),
     approveCommands: choices.approveCommands ?? earlier.approveCommands ?? false,
     require: choices.require ?? earlier.require ?? null,
+    mutate:
+      choices.mutate === undefined
+        ? (earlier.mutate ?? parseMutate(user.settings.mutate))
+        : parseMutate(choices.mutate),
+    challenge: choices.challenge
+      ? choices.challenge === "on"
+      : (earlier.challenge ?? user.settings.challenge === "on"),
     requireTodos: host.requireTodos ?? false,
     tokens:
       choices.tokens === undefined

@@ -9,7 +9,7 @@ import { hostShell, type Shell } from "../platform/shell.ts";
 import type { VerifyRequest } from "../protocol/engine.ts";
 import { AssayError, errorWords } from "../protocol/errors.ts";
 import { nextStep, warnWith } from "../protocol/next-steps.ts";
-import { parseEffort } from "../protocol/settings.ts";
+import { parseEffort, parseMutate } from "../protocol/settings.ts";
 import { type Hearing, type JudgedVerdict, verifyThrough } from "../verifier/pipeline.ts";
 import { type Range, resolveRange } from "../verifier/range.ts";
 import { assertOwner, modelFor, preferences, type Surroundings } from "./host.ts";
@@ -50,13 +50,23 @@ export async function verifyContract(
   refuseUnapproved(pendingAccess(repository, contract));
   const { judgeModel: id, baseUrl } = request;
   const effort = parseEffort(request.effort ?? "default");
+  const { settings } = preferences(host);
+  const mutate = parseMutate(request.mutate ?? settings.mutate);
+  const challenge = request.challenge === "on";
+  if (challenge && !id) {
+    throw new AssayError(
+      "no_model",
+      "The Challenger needs a model to write its tests.",
+      nextStep("choose_judge_model"),
+    );
+  }
   const model = id ? await modelFor(host, { id, baseUrl, effort }) : null;
   const profile = model ? await readProfile(repository, base, "evaluator") : "";
   const hearing =
     model &&
     (async (): Promise<Hearing> => {
       onProgress("Asking the evaluator");
-      const { evaluationTimeoutMs, redact } = preferences(host).settings;
+      const { evaluationTimeoutMs, redact } = settings;
       const judge = {
         model: meter(model, "evaluator", unlimitedAccount(callsOutsideRuns(repository).append)),
         sessionDir: repository.stateDir,
@@ -87,6 +97,8 @@ export async function verifyContract(
     inRun: false,
     withheld,
     dirtySubmodules,
+    mutate: mutate === "auto" ? undefined : mutate,
+    challenge,
     hearing,
   };
   const verdict = await verifyThrough(candidate, request.require).finally(shell.close);

@@ -35,7 +35,10 @@ export type StartRequest = ObjectiveSource & ContractFlags & RunChoices & { repl
 
 export interface VerifyRequest
   extends ContractFlags,
-    Pick<RunChoices, "judgeModel" | "effort" | "baseUrl" | "sandbox" | "require" | "allowRequests"> {
+    Pick<
+      RunChoices,
+      "judgeModel" | "effort" | "baseUrl" | "sandbox" | "require" | "mutate" | "challenge" | "allowRequests"
+    > {
   base?: string;
   commit?: string;
   plan?: string;

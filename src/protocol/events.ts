@@ -74,6 +74,9 @@ export interface RunChoices {
   /** Each command of the built-in Executor waits for the Owner's approval. */
   approveCommands?: boolean;
   require?: Requirement;
+  /** The time for finding loose lines, as typed: `90s`, `auto` or `off`. */
+  mutate?: string;
+  challenge?: "on" | "off";
   /** As typed: `50k`, `1.5M`, `50,000`. */
   tokens?: string;
   requests?: number;

@@ -46,7 +46,7 @@ export type PlanDecision =
   { type: "run" } | { type: "milestone" } | { type: "rework"; feedback: string } | { type: "discard" };
 
 export interface PlanRequest
-  extends Omit<RunChoices, "executor" | "require">,
+  extends Omit<RunChoices, "executor" | "require" | "mutate" | "challenge">,
     Pick<Driving, "signal" | "onActivity"> {
   /** The lane whose run is paused while the Planner works. */
   lane?: string;

@@ -13,6 +13,8 @@ const testOptions = (fields = {}) => ({
   sandbox: false,
   require: null,
   approveCommands: false,
+  mutate: "off",
+  challenge: false,
   requireTodos: false,
   contextCeiling: null,
   tokens: null,

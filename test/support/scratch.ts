@@ -26,12 +26,24 @@ export function writeFiles(folder: string, files: Record<string, string | Uint8A
   }
 }
 
+/** Each costs many runs of a suite, so a test of something else goes without. Flags turn them on again. */
+export const checksAlone = { mutate: "off", challenge: "off" };
+
+/** A new folder for `ASSAY_HOME`, with this user config. */
+export function assayHome({ settings, ...config }: { settings?: object; [key: string]: unknown } = {}) {
+  const home = scratchFolder("assay home");
+  writeFiles(home, {
+    "config.yaml": JSON.stringify({ ...config, settings: { ...checksAlone, ...settings } }),
+  });
+  return home;
+}
+
 /** Keeps the machine's keys and Assay settings out of this process and its children. */
 export function isolateEnvironment() {
   for (const name of Object.keys(process.env)) {
     if (/API_KEY|_TOKEN$|BASE_URL|^ASSAY_(?!TEST_)/.test(name)) delete process.env[name];
   }
-  process.env.ASSAY_HOME = scratchFolder("assay home");
+  process.env.ASSAY_HOME = assayHome();
 }
 
 export function removeScratch() {

@@ -33,8 +33,8 @@ export function verify(flags: VerifyFlags): Promise<Result> {
 }
 
 function verifyRequest(flags: VerifyFlags): VerifyRequest {
-  const { base, commit, accept, fresh, judgeModel, effort, baseUrl, sandbox } = flags;
-  const choices = { judgeModel, effort, baseUrl, sandbox, require: flags.require };
+  const { base, commit, accept, fresh, judgeModel, effort, baseUrl, sandbox, mutate, challenge } = flags;
+  const choices = { judgeModel, effort, baseUrl, sandbox, mutate, challenge, require: flags.require };
   const plan = flags.plan === undefined ? undefined : typedPath(flags, flags.plan);
   return { base, commit, plan, accept, fresh, ...choices, ...contractFlags(flags) };
 }

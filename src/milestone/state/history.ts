@@ -21,6 +21,8 @@ export const choicesSchema = z
     sandbox: z.enum(["on", "off"]),
     approveCommands: z.boolean(),
     require: requirementSchema,
+    mutate: z.string(),
+    challenge: z.enum(["on", "off"]),
     tokens: z.string(),
     requests: z.number(),
     cost: z.string(),

@@ -14,7 +14,7 @@ import {
   todoSchema,
   verdictSummarySchema,
 } from "../../protocol/run.ts";
-import { effortSchema, settingsSchema } from "../../protocol/settings.ts";
+import { effortSchema, mutateSchema, settingsSchema } from "../../protocol/settings.ts";
 import { noTokens, roleSchema, tokenBucketsSchema } from "../../protocol/usage.ts";
 import { evaluationSchema, requirementSchema, verdictSchema } from "../../protocol/verdict.ts";
 
@@ -71,6 +71,8 @@ const optionsSchema = z.object({
   sandbox: z.boolean(),
   approveCommands: z.boolean(),
   require: requirementSchema.nullable(),
+  mutate: mutateSchema,
+  challenge: z.boolean(),
   requireTodos: z.boolean(),
   tokens: z.number().nullable(),
   requests: z.number().nullable(),

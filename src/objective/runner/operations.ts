@@ -150,6 +150,8 @@ export class Operations {
       inRun: true,
       // An attempt gets one verdict, and its hand-off needs every failure.
       untilFailure: !run.policy.endsAtSetback,
+      mutate: run.options.mutate === "auto" ? undefined : run.options.mutate,
+      challenge: run.options.challenge,
       hearing,
     };
   }

@@ -33,7 +33,14 @@ export function runFormat(path: string): Format {
 function addedFields(): Fields {
   const usage = { byRole: noUsage().byRole, selfReported: false };
   return {
-    options: { effort: null, approveCommands: false, costUsd: null, contextCeiling: null },
+    options: {
+      effort: null,
+      approveCommands: false,
+      costUsd: null,
+      contextCeiling: null,
+      mutate: "off",
+      challenge: false,
+    },
     conversation: { ownerWords: noWords },
     evidence: { vetoed: null },
     reopened: { commit: null, followUp: null },
