@@ -4,7 +4,13 @@
 
 import { parseArgs } from "node:util";
 import { outcomeSchema, type Verdict } from "../src/protocol/verdict.ts";
-import { isolateEnvironment, removeScratch, scratchFolder, writeFiles } from "../test/support/scratch.ts";
+import {
+  assayHome,
+  isolateEnvironment,
+  removeScratch,
+  scratchFolder,
+  writeFiles,
+} from "../test/support/scratch.ts";
 import { gateRefusal } from "./releases/gate.ts";
 import { releaseHistory } from "./releases/history.ts";
 import { type Release, releases } from "./releases/list.ts";
@@ -89,7 +95,7 @@ function tally(results: Result[]) {
 
 isolateEnvironment();
 // Some suites break under a path with a space, and the gate's has none.
-process.env.ASSAY_HOME = scratchFolder("home");
+process.env.ASSAY_HOME = assayHome({}, scratchFolder("home"));
 const chosen = releases.filter(
   ({ registry, name, runner }) =>
     filters.length === 0 ||

@@ -3,7 +3,7 @@ import { execa, execaNode } from "execa";
 import type { Entry } from "../../src/milestone/state/history.ts";
 import type { MilestoneView } from "../../src/protocol/milestone.ts";
 import { testRepository } from "../../test/support/repository.ts";
-import { scratchFolder } from "../../test/support/scratch.ts";
+import { assayHome, scratchFolder } from "../../test/support/scratch.ts";
 import { ownersFiles, trial } from "./app.ts";
 
 export type Site = ReturnType<typeof newSite>;
@@ -11,7 +11,7 @@ export type Site = ReturnType<typeof newSite>;
 /** The app's repository, and the built CLI in it with a home of its own. */
 export function newSite() {
   const repository = testRepository(ownersFiles);
-  const env = { ASSAY_HOME: scratchFolder("assay home") };
+  const env = { ASSAY_HOME: assayHome() };
 
   function assay(...words: string[]) {
     console.error(`\n$ assay ${words.join(" ")}`);

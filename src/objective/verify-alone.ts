@@ -57,7 +57,7 @@ export async function verifyContract(
     throw new AssayError(
       "no_model",
       "The Challenger needs a model to write its tests.",
-      nextStep("choose_judge_model"),
+      "Pass --judge-model PROVIDER/NAME, or leave out --challenge.",
     );
   }
   const model = id ? await modelFor(host, { id, baseUrl, effort }) : null;

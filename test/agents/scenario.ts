@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import { launch } from "../support/cli.ts";
 import { call, modelServer, type Step, say } from "../support/model-server.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
-import { scratchFolder, writeFiles } from "../support/scratch.ts";
+import { assayHome } from "../support/scratch.ts";
 
 export const bash = (command: string) => call("bash", { command, description: "Run a command" });
 export const fix = call("edit", { filePath: "sum.js", oldString: "a - b", newString: "a + b" });
@@ -22,8 +22,7 @@ interface Story {
 /** A real repository and the built CLI, with a home of their own. The sandbox is on. */
 export function project({ files, config = {}, env }: Story = {}) {
   const repository = testRepository({ ...brokenSum, ...files });
-  const home = scratchFolder("assay home");
-  writeFiles(home, { "config.yaml": JSON.stringify(config) });
+  const home = assayHome(config);
   const assay = (...words: string[]) =>
     launch(repository.root, [...words, "--json"], { ASSAY_HOME: home, ...env }).ended;
   return { repository, home, assay };

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { expectNoStack, fix, honestAgent, launch, objective } from "../support/cli.ts";
 import { call, type Step, say, todos, write } from "../support/model-server.ts";
 import { decoyServer, sandboxTestWith } from "../support/sandbox.ts";
-import { scratchFolder, writeFiles } from "../support/scratch.ts";
+import { checksAlone, scratchFolder, writeFiles } from "../support/scratch.ts";
 import { quickScenario } from "./quick.ts";
 
 const claim = call("update_objective", { status: "complete", reason: "CLOSING-WORDS" });
@@ -15,7 +15,8 @@ async function tiny({ agent = honestAgent, fault = "", env = {}, atStart = "" }:
   const home = scratchFolder();
   const pidFile = join(home, "pid");
   writeFiles(home, {
-    "config.yaml": `agents:
+    "config.yaml": `settings: ${JSON.stringify(checksAlone)}
+agents:
   tiny:
     command: ${JSON.stringify(process.execPath)}
     args: ${JSON.stringify([resolve("test/fixtures/agents/tiny-agent.mjs"), fault])}

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { fix, honestAgent, launch, objective } from "../support/cli.ts";
 import { call, type Step, say } from "../support/model-server.ts";
 import { decoyHome, decoyServer, sandboxTestWith } from "../support/sandbox.ts";
-import { scratchFolder, writeFiles } from "../support/scratch.ts";
+import { assayHome } from "../support/scratch.ts";
 import { quickScenario } from "./quick.ts";
 
 const sandboxTest = sandboxTestWith("curl -V");
@@ -25,8 +25,7 @@ async function subscribed(agent: Step[] = honestAgent, { fault = "", files = ["~
     env: { URL: model.baseUrl, MODEL: "own" },
     subscription: { files, hosts: [new URL(model.baseUrl).host] },
   };
-  const home = scratchFolder();
-  writeFiles(home, { "config.yaml": JSON.stringify({ executor: "tiny", agents: { tiny } }) });
+  const home = assayHome({ executor: "tiny", agents: { tiny } });
   const assay = (...words: string[]) => launch(repository.root, words, { ASSAY_HOME: home }).ended;
   const judge = ["--judge-model", "openai-compatible/scripted", "--base-url", model.baseUrl];
   const run = (...words: string[]) => assay("run", objective, "--json", ...judge, ...words);

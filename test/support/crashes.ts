@@ -7,7 +7,7 @@ import { unlessMissing } from "../../src/platform/files.ts";
 import { budgetedTokens } from "../../src/protocol/usage.ts";
 import { agree, type ChatRequest, call, modelServer, say, todos, write } from "./model-server.ts";
 import { testRepository } from "./repository.ts";
-import { scratchFolder } from "./scratch.ts";
+import { assayHome, scratchFolder } from "./scratch.ts";
 
 /** What the run is doing, as far as another process can tell. */
 export const phases = ["start-up", "worktree", "setup", "turn", "commit", "checks", "evaluation", "answer"];
@@ -42,6 +42,7 @@ const tokensPerReply = 110;
  * `faults` lists what has been lost or left behind. It reads /proc, so it needs Linux.
  */
 export async function crashSite({ root = scratchFolder(), home = scratchFolder("home") } = {}) {
+  assayHome({}, home);
   const repository = testRepository(project, root);
   repository.write({ "notes.txt": "staged\n" });
   repository.git("add", "notes.txt");

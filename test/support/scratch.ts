@@ -29,9 +29,11 @@ export function writeFiles(folder: string, files: Record<string, string | Uint8A
 /** Each costs many runs of a suite, so a test of something else goes without. Flags turn them on again. */
 export const checksAlone = { mutate: "off", challenge: "off" };
 
-/** A new folder for `ASSAY_HOME`, with this user config. */
-export function assayHome({ settings, ...config }: { settings?: object; [key: string]: unknown } = {}) {
-  const home = scratchFolder("assay home");
+/** A folder for `ASSAY_HOME`, with this user config. */
+export function assayHome(
+  { settings, ...config }: { settings?: object; [key: string]: unknown } = {},
+  home = scratchFolder("assay home"),
+) {
   writeFiles(home, {
     "config.yaml": JSON.stringify({ ...config, settings: { ...checksAlone, ...settings } }),
   });

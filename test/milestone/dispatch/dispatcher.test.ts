@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { agree, call, modelServer, say, write } from "../../support/model-server.ts";
-import { writeFiles } from "../../support/scratch.ts";
+import { assayHome } from "../../support/scratch.ts";
 import { finish, milestoneScene, packet, states } from "../scene.ts";
 
 const contradiction = call("update_objective", {
@@ -154,10 +154,8 @@ test("a route's address is for its model, and the judge stays at its own", async
   const { model, run } = await milestoneScene([packet("a", { route: "local" })], {});
   const local = await modelServer({ agent: finish("a") });
   const home = process.env.ASSAY_HOME;
-  writeFiles(home, {
-    "config.yaml": `routes: { local: { model: openai-compatible/small, base_url: "${local.baseUrl}" } }`,
-  });
-  onTestFinished(() => writeFiles(home, { "config.yaml": null }));
+  assayHome({ routes: { local: { model: "openai-compatible/small", base_url: local.baseUrl } } }, home);
+  onTestFinished(() => void assayHome({}, home));
   onTestFinished(local.close);
   expect((await run({ judgeModel: "openai-compatible/judge" })).status).toBe("complete");
   expect([local.requests.agent[0].model, local.requests.judge, model.requests.agent]).toEqual([
