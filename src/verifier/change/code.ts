@@ -23,7 +23,7 @@ const quoted = /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:[^"\\\n]|\\[\s\S])*"|'(?:[^'\\
 const slashTokens = new RegExp(`(//.*|/\\*[\\s\\S]*?\\*/)|${quoted}`, "g");
 const hashTokens = new RegExp(`((?<!\\S)#.*)|${quoted}`, "g");
 /** Parsing takes a second a megabyte, and a longer file is generated. */
-const maxParsedChars = 2 ** 19;
+export const maxParsedChars = 2 ** 19;
 const knownTokens = new LRUCache<string, Token[]>({
   maxSize: 2 ** 24,
   sizeCalculation: (_, key) => key.length,
@@ -142,7 +142,11 @@ const marksTest = (code: string) => testAttribute.test(code) || testCondition.te
 
 /** The items that exist only under test: `#[cfg(test)]` ones and `#[test]` functions outside those. */
 export function rustTestItems(text: string): string[] {
-  return marksTest(text) ? outline(text).tests.map(({ start, end }) => text.slice(start, end).trim()) : [];
+  return rustTestSpans(text).map(({ start, end }) => text.slice(start, end).trim());
+}
+
+export function rustTestSpans(text: string): Span[] {
+  return marksTest(text) ? outline(text).tests : [];
 }
 
 /** Every `#[test]` function at any depth, with its attributes. */

@@ -1,17 +1,20 @@
 import { diffArrays } from "diff";
-import { type Span, withoutComments } from "../change/code.ts";
-import { isSourcePath } from "../change/paths.ts";
+import { rustTestSpans, type Span, withoutComments } from "../change/code.ts";
+import { isSourcePath, languageOf } from "../change/paths.ts";
+import { type Mutant, mutantsOf, type Splice } from "./mutations.ts";
+import {
+  above,
+  core,
+  isFunction,
+  isString,
+  type Node,
+  readStatements,
+  type Statement,
+} from "./statements.ts";
 
-/** Text to put in place of a span of the changed file. */
-export interface Splice extends Span {
-  text: string;
-}
+export type { Mutant, Splice };
 
-export interface Mutant extends Splice {
-  /** What was done, as a short sentence for a person. */
-  tried: string;
-}
-
+/** A statement over several lines counts once, at the first of them that changed. */
 export interface ChangedLine {
   line: number;
   /** The most telling comes first. */
@@ -30,33 +33,320 @@ export interface ChangedSource {
   isParsed: boolean;
 }
 
-/** False for docs, data, configuration, tests and other people's code. */
-export function mayHoldBehaviour(path: string): boolean {
-  return isSourcePath(path);
+/** A text in lines, each with its line end. `starts` has one more entry, for the end of the text. */
+interface Side {
+  text: string;
+  lines: string[];
+  starts: number[];
+  /** Rust's inline tests. */
+  tests: Span[];
 }
 
-/** Needs `loadGrammars` to have been given the path. */
+/** The lines of each side that differ, counted from 0 and without the `end`. */
+type Difference = Record<"old" | "current", Span>;
+
+/** A changed line, and the difference that it is in. */
+type Found = ChangedLine & { difference?: Difference };
+
+const notBehaviour =
+  /\.(html|s?css|sql)$|\.d\.[cm]?ts$|\.gradle(\.kts)?$|(^|\/)(setup\.py|docs?\/conf\.py|[\w.-]+\.config\.[cm]?[jt]s)$/;
+const generatedPath =
+  /(^|\/)(dist|third[-_]?party|_*generated_*)\/|[.-]min\.js$|[._](pb|pb2|pb2_grpc|gen|generated)\.\w+$|(^|\/)zz_generated/;
+const generatedMark =
+  /^\W*(@generated\b|(code |this file (is|was) )?(auto-?|automatically )?generated\b.*\bdo not (edit|modify)|(this file (is|was) )?(auto-?|automatically )generated\b)/im;
+/** Time grows with the square of this. A file that differs by more is one hunk. */
+const maxEditLength = 3000;
+/** Shorter statements are alike by chance. */
+const minMovedChars = 20;
+
+/** False for docs, data, configuration, tests, and generated or vendored code. */
+export function mayHoldBehaviour(path: string): boolean {
+  return isSourcePath(path) && !notBehaviour.test(path) && !generatedPath.test(path);
+}
+
+/**
+ * Needs `loadGrammars` to have been given the path. A side that does not exist is empty, and a deleted file has no
+ * lines to count. Offsets are those of `after`.
+ */
 export function readChangedSource(path: string, before: string, after: string): ChangedSource {
-  const hunks: Hunk[] = [];
-  if (!mayHoldBehaviour(path) || after === "") return { lines: [], hunks, isParsed: false };
-  const split = (text: string) => text.split(/(?<=\n)/);
-  const code = withoutComments(after, path);
-  let [line, offset, removed] = [1, 0, ""];
-  for (const part of diffArrays(split(before), split(after))) {
-    if (part.removed) {
-      removed = part.value.join("");
-      continue;
-    }
-    const start = offset;
-    const lines: number[] = [];
-    for (const { length } of part.value) {
-      if (/\w/.test(code.slice(offset, offset + length))) lines.push(line);
-      line++;
-      offset += length;
-    }
-    if (part.added && lines.length > 0) hunks.push({ lines, revert: { start, end: offset, text: removed } });
-    removed = "";
+  if (!mayHoldBehaviour(path) || after === "" || generatedMark.test(after.slice(0, 1000)))
+    return { lines: [], hunks: [], isParsed: false };
+  const [old, current] = [sideOf(path, before), sideOf(path, after)];
+  const differences = differencesOf(old, current);
+  const parsed = changedStatements(path, old, current, differences);
+  const found = parsed ?? changedText(path, old, current, differences);
+  const lines = new Map<number, Mutant[]>();
+  const hunks = new Map<Difference, Set<number>>();
+  for (const { line, mutants, difference } of found.toSorted((a, b) => a.line - b.line)) {
+    lines.set(line, [...(lines.get(line) ?? []), ...mutants]);
+    if (difference) hunks.set(difference, (hunks.get(difference) ?? new Set<number>()).add(line));
   }
-  const lines = hunks.flatMap((hunk) => hunk.lines.map((each) => ({ line: each, mutants: [] })));
-  return { lines, hunks, isParsed: false };
+  return {
+    lines: [...lines].map(([line, mutants]) => ({ line, mutants })),
+    hunks: [...hunks].map(([difference, within]) => ({
+      lines: [...within],
+      revert: revertOf(difference, old, current),
+    })),
+    isParsed: parsed !== undefined,
+  };
+}
+
+function sideOf(path: string, text: string): Side {
+  // A byte-order mark is no change, and only some grammars accept one.
+  const unmarked = text.replace(/^\ufeff/, " ");
+  const skipped = Number(unmarked !== text);
+  const lines = text === "" ? [] : text.slice(skipped).split(/(?<=\n)/);
+  const starts = [skipped];
+  for (const { length } of lines) starts.push((starts.at(-1) ?? 0) + length);
+  return { text, lines, starts, tests: languageOf(path) === "rust" ? rustTestSpans(text) : [] };
+}
+
+function differencesOf(old: Side, current: Side): Difference[] {
+  const trimmed = ({ lines }: Side) => lines.map((line) => line.trimEnd());
+  const runs = diffArrays(trimmed(old), trimmed(current), { maxEditLength });
+  if (!runs)
+    return [{ old: { start: 0, end: old.lines.length }, current: { start: 0, end: current.lines.length } }];
+  const differences: Difference[] = [];
+  let [from, to] = [0, 0];
+  let open: Difference | undefined;
+  for (const { added, removed, count } of runs) {
+    if (!added && !removed) open = undefined;
+    else if (!open) {
+      open = { old: { start: from, end: from }, current: { start: to, end: to } };
+      differences.push(open);
+    }
+    if (!added) from += count;
+    if (!removed) to += count;
+    if (open) [open.old.end, open.current.end] = [from, to];
+  }
+  return differences;
+}
+
+/** Inline tests stay as they are, or the tests that should notice would go with the code. */
+function revertOf(difference: Difference, old: Side, current: Side): Splice {
+  const linesOf = (side: Side, { start, end }: Span, inTests: boolean) =>
+    side.lines.slice(start, end).filter((_, index) => isTestLine(side, start + index) === inTests);
+  const restored = linesOf(old, difference.old, false).map((line) =>
+    line.endsWith("\n") ? line : `${line}\n`,
+  );
+  const [start = 0, end = 0] = [
+    current.starts[difference.current.start],
+    current.starts[difference.current.end],
+  ];
+  const lineEnd = start === current.text.length && !current.text.endsWith("\n") ? "\n" : "";
+  return { start, end, text: [lineEnd, ...restored, ...linesOf(current, difference.current, true)].join("") };
+}
+
+function isTestLine({ tests, starts, lines }: Side, index: number): boolean {
+  const last = (starts[index] ?? 0) + (lines[index]?.trimEnd().length ?? 0);
+  return tests.some(({ start, end }) => start < last && last <= end);
+}
+
+/** The first index below `length` for which `isPast` holds, given that it then holds for all later ones. */
+function firstIndex(length: number, isPast: (index: number) => boolean): number {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (isPast(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function whereItStood({ current: { start } }: Difference, { lines }: Side): number {
+  return Math.min(start + 1, lines.length);
+}
+
+/** Without a tree, a line counts if it has a word outside comments and imports, and is not found among the old ones. */
+function changedText(path: string, old: Side, current: Side, differences: Difference[]): Found[] {
+  const hasHashComments = /\.(rb|pl|exs?|py|sh|bash|zsh)$/.test(path);
+  const codeOf = (side: Side) => {
+    const code = withoutComments(
+      side.text,
+      hasHashComments && !languageOf(path) ? "a.sh" : languageOf(path) ? path : "a.kt",
+    );
+    return ({ start, end }: Span) =>
+      side.lines.slice(start, end).flatMap((_, offset) => {
+        const index = start + offset;
+        const text = code.slice(side.starts[index], side.starts[index + 1]).trim();
+        const isIdle =
+          /^(\W*|end|fi|done|esac|\W*else\W*)$|^(--\s|#\s*(include|pragma|endif)|(import|using|use|require|package|from)\b)/.test(
+            text,
+          );
+        return isIdle || isTestLine(side, index) ? [] : [{ line: index + 1, text: text.replace(/\s/g, "") }];
+      });
+  };
+  const [oldCode, currentCode] = [codeOf(old), codeOf(current)];
+  const sides = differences.map((difference) => ({
+    difference,
+    removed: oldCode(difference.old),
+    added: currentCode(difference.current),
+  }));
+  const joined = (lines: { text: string }[]) => lines.map(({ text }) => text).join("");
+  const allRemoved = new Set(sides.map(({ removed }) => joined(removed)));
+  const allAdded = new Set(sides.map(({ added }) => joined(added)));
+  return sides.flatMap(({ difference, removed, added }) => {
+    const lines =
+      added.length > 0
+        ? allRemoved.has(joined(added))
+          ? []
+          : added.map(({ line }) => line)
+        : removed.length > 0 && !allAdded.has(joined(removed))
+          ? [whereItStood(difference, current)]
+          : [];
+    return lines.map((line) => ({ line, mutants: [], difference }));
+  });
+}
+
+/** A statement, with what compares it to those of the other side. */
+interface Placed extends Statement {
+  /** Equal where only layout, comments, types, quotes or a renaming differ. */
+  key: string;
+  /** Its first line in a difference, or else its first, from 0. */
+  index: number;
+  difference?: Difference;
+  /** The same statement on the other side. */
+  twin?: Placed;
+  parent?: Placed;
+}
+
+function changedStatements(
+  path: string,
+  old: Side,
+  current: Side,
+  differences: Difference[],
+): Found[] | undefined {
+  const read = ({ text, tests }: Side) =>
+    readStatements(path, text)?.filter(
+      ({ node }) => !tests.some(({ start, end }) => start <= node.start && node.start < end),
+    );
+  const after = read(current);
+  if (!after) return undefined;
+  const before = read(old) ?? [];
+  const was = place(before, after, old, differences, "old");
+  const is = place(after, before, current, differences, "current");
+  pair(was, is);
+  const gone = was.filter(({ twin }) => !twin);
+  const known = new Map<Difference | undefined, Set<string>>();
+  for (const { difference, nodes } of gone) {
+    const texts = known.get(difference) ?? new Set();
+    for (const node of nodes) texts.add(compact(node));
+    known.set(difference, texts);
+  }
+  const added = is
+    .filter((each) => each.holdsBehaviour && each.difference && (!each.twin || changedBlock(each, each.twin)))
+    .map((each) => {
+      const isNew = (node: Node) => !known.get(each.difference)?.has(compact(node));
+      return { each, mutants: mutantsOf(path, current.text, each, isNew) };
+    })
+    // A signature counts only for a default value that is new.
+    .filter(({ each, mutants }) => mutants.length > 0 || !isFunction(core(each.node)))
+    .map(({ each, mutants }) => ({ line: each.index + 1, mutants, difference: each.difference }));
+  const replaced = new Set(added.map(({ difference }) => difference));
+  const removed = gone
+    .filter(wasInUse)
+    .flatMap(({ difference }) => (difference && !replaced.has(difference) ? [difference] : []))
+    .map((difference) => ({ line: whereItStood(difference, current), mutants: [], difference }));
+  return [...added, ...removed];
+}
+
+const compact = ({ text }: Node) => text.replace(/\s/g, "");
+
+function place(
+  statements: Statement[],
+  others: Statement[],
+  side: Side,
+  differences: Difference[],
+  which: keyof Difference,
+): Placed[] {
+  const elsewhere = new Set(others.flatMap(({ tokens }) => tokens.map(({ text }) => text)));
+  const renamed = new Set(
+    statements
+      .flatMap(({ tokens }) => tokens.filter((token) => declares(token) && !elsewhere.has(token.text)))
+      .map(({ text }) => text),
+  );
+  const word = (node: Node) => {
+    if (node.children.length > 0 && !isString(node))
+      return `${node.type}/${node.children.filter((each) => each.isNamed).length > 0}`;
+    if (isString(node)) return node.text.replace(/["'`\r]/g, "");
+    return node.type === "identifier" && renamed.has(node.text) ? "_" : node.text.replace(/["'`]/g, "");
+  };
+  const lineAt = (offset: number) =>
+    firstIndex(side.lines.length, (index) => (side.starts[index + 1] ?? 0) > offset);
+  const from = (line: number) =>
+    differences[firstIndex(differences.length, (index) => (differences[index]?.[which].end ?? 0) > line)];
+  return statements.map((statement) => {
+    const spans = statement.tokens.map(({ start, end }) => ({ first: lineAt(start), last: lineAt(end - 1) }));
+    const first = spans[0]?.first ?? lineAt(statement.node.start);
+    const touched = spans.find((span) => (from(span.first)?.[which].start ?? Infinity) <= span.last);
+    const next = from(touched?.first ?? first);
+    // Lines may also have been taken out of the middle of it.
+    const difference =
+      next && (touched || next[which].start <= lineAt(statement.node.end - 1)) ? next : undefined;
+    const index = touched && difference ? Math.max(touched.first, difference[which].start) : first;
+    return Object.assign(statement, {
+      key: statement.nodes.map(word).join(" "),
+      index,
+      difference,
+    }) as Placed;
+  });
+}
+
+/** Whether a name is given here to a variable or a parameter. */
+function declares({ type, field, parent }: Node): boolean {
+  if (type !== "identifier" || !parent) return false;
+  if (
+    /parameters$/.test(parent.type) ||
+    (parent.parent?.type === "short_var_declaration" && parent.field === "left")
+  )
+    return true;
+  return (
+    /^(name|pattern|left)$/.test(field ?? "") &&
+    /declarator$|parameter|^(let_declaration|assignment|for_\w+)$/.test(parent.type)
+  );
+}
+
+/** Finds each statement's twin: first among those that stayed or were laid out anew, then among those that moved. */
+function pair(was: Placed[], is: Placed[]): void {
+  const byKey = new Map<string, Set<Placed>>();
+  for (const each of was) byKey.set(each.key, (byKey.get(each.key) ?? new Set<Placed>()).add(each));
+  const match = (fits: (old: Placed, current: Placed) => boolean) => {
+    for (const each of is.filter(({ twin }) => !twin)) {
+      const alike = byKey.get(each.key) ?? new Set();
+      for (const old of alike) {
+        if (!fits(old, each)) continue;
+        [old.twin, each.twin] = [each, old];
+        alike.delete(old);
+        break;
+      }
+    }
+  };
+  match((old, current) => old.difference === current.difference);
+  match((old, current) => !old.difference || !current.difference);
+  match(
+    (old, current) =>
+      (current.parent?.twin !== undefined && current.parent.twin === old.parent) ||
+      current.tokens.reduce((sum, { text }) => sum + text.length, 0) >= minMovedChars ||
+      isFunction(core(current.node)),
+  );
+}
+
+/** A statement that left one block of its function for another, both of which were there before, now runs at other times. */
+function changedBlock({ node, parent }: Placed, old: Placed): boolean {
+  const signature = (inner: Node) => above(inner, isFunction)?.text.split("\n", 1)[0];
+  return (
+    parent?.twin !== undefined &&
+    old.parent?.twin !== undefined &&
+    parent.key !== old.parent.key &&
+    signature(node) === signature(old.node)
+  );
+}
+
+/** To put back a declaration, or a whole function, that nothing uses any more shows nothing. */
+function wasInUse({ node, holdsBehaviour, parent }: Placed): boolean {
+  const isDeclaration = /declaration$|_definition$|_item$|_spec$/.test(core(node).type);
+  if (!holdsBehaviour || isDeclaration || (!parent && core(node).type === "assignment")) return false;
+  for (let outer = parent; outer; outer = outer.parent)
+    if (!outer.twin && !outer.holdsBehaviour && outer.nodes.some(isFunction)) return false;
+  return true;
 }

@@ -1,0 +1,565 @@
+import { clip, oneLine } from "../../platform/text.ts";
+import type { Span } from "../change/code.ts";
+import { languageOf } from "../change/paths.ts";
+import {
+  above,
+  callOf,
+  child,
+  core,
+  isBlock,
+  isFunction,
+  isIf,
+  isString,
+  type Node,
+  parts,
+  type Statement,
+  statementsIn,
+} from "./statements.ts";
+
+/** Text to put in place of a span of the changed file. */
+export interface Splice extends Span {
+  text: string;
+}
+
+export interface Mutant extends Splice {
+  /** What was done, as a short sentence for a person. */
+  tried: string;
+}
+
+/** How a language spells each mutation. Code is switched off rather than deleted where an unused name would not compile. */
+interface Table {
+  /** Whether any value may stand anywhere. */
+  isDynamic: boolean;
+  forced: (condition: string, to: boolean) => string;
+  removed: (statement: string) => string;
+  /** A statement that fails, and after which code still counts as reachable. */
+  fail: string;
+  /** The empty value of a declared type, in place of `value`. */
+  emptied: (value: string, type: string) => { text: string; name: string } | undefined;
+  /** Methods whose result can be replaced by their receiver. */
+  methods?: RegExp;
+  /** Functions whose result can be replaced by their first argument. */
+  functions?: RegExp;
+  unwrapped?: (call: string, value: string) => string;
+  opposites: [string, string][];
+}
+
+const forced = (condition: string, to: boolean) => `((${condition}) ${to ? "|| true" : "&& false"})`;
+
+const tables: Record<string, Table> = {
+  javascript: {
+    isDynamic: true,
+    forced,
+    removed: () => "{}",
+    fail: "if (Date.now()) throw new Error();",
+    emptied: (value) =>
+      /^(null|undefined)$/.test(value) ? { text: "1", name: "`1`" } : { text: "null", name: "`null`" },
+    methods:
+      /^(trim(Start|End)?|to(Lower|Upper)Case|normalize|filter|sort|toSorted|reverse|toReversed|replace(All)?|pad(Start|End)|slice|substring)$/,
+    functions: /^(Math\.(abs|round|floor|ceil|trunc)|(en|de)codeURI(Component)?|structuredClone)$/,
+    opposites: [["some", "every"]],
+  },
+  python: {
+    isDynamic: true,
+    forced: (condition, to) => `((${condition}) ${to ? "or True" : "and False"})`,
+    removed: () => "pass",
+    fail: "raise RuntimeError",
+    emptied: (value) => (value === "None" ? { text: "1", name: "`1`" } : { text: "None", name: "`None`" }),
+    methods:
+      /^([lr]?strip|lower|upper|casefold|title|capitalize|replace|remove(pre|suf)fix|[lr]just|zfill|quantize)$/,
+    functions: /^(abs|round|sorted|reversed|math\.(floor|ceil)|(copy\.)?deepcopy)$/,
+    opposites: [["any", "all"]],
+  },
+  go: {
+    isDynamic: false,
+    forced,
+    removed: (statement) => `if false { ${statement} }`,
+    fail: "if true { panic(0) };",
+    emptied: (value, type) => ({
+      text: `func() (zero ${type}) { var _ ${type} = ${value}; return }()`,
+      name: type === "error" ? "`nil`" : "its zero value",
+    }),
+    functions: /^(strings\.(Trim\w*|To(Lower|Upper)|Replace(All)?)|math\.(Abs|Round|Floor|Ceil))$/,
+    unwrapped: (call, value) => `([]${call.startsWith("math") ? "float64" : "string"}{${call}, ${value}})[1]`,
+    opposites: [["min", "max"]],
+  },
+  rust: {
+    isDynamic: false,
+    forced,
+    removed: (statement) => `if false { ${statement}; }`,
+    fail: "if true { panic!() };",
+    emptied: (value, type) =>
+      /^([iuf](\d+|size)|String|&('\w+ )?str|(Vec|VecDeque|Option|(Hash|BTree)(Map|Set))<.*)$/s.test(type)
+        ? { text: `(if false { ${value} } else { Default::default() })`, name: "its type's default" }
+        : undefined,
+    methods: /^(trim(_start|_end)?(_matches)?|abs|round|floor|ceil|rev|filter|skip|take|min|max|clamp)$/,
+    opposites: [["any", "all"]],
+  },
+  java: {
+    isDynamic: false,
+    forced,
+    removed: (statement) => `{ if (false) { ${statement} } }`,
+    fail: "if (true) throw new Error();",
+    emptied: (value, type) => {
+      const empty = /^(int|long|double|float)$/.test(type)
+        ? "0"
+        : /^[A-Z]|\]$/.test(type)
+          ? "null"
+          : undefined;
+      return empty ? { text: `(true ? ${empty} : (${value}))`, name: `\`${empty}\`` } : undefined;
+    },
+    methods:
+      /^(trim|strip(Leading|Trailing)?|to(Lower|Upper)Case|filter|sorted|distinct|reversed|limit|skip|replace(All)?|substring|abs|negate|setScale)$/,
+    functions: /^Math\.(abs|floor|ceil)$/,
+    opposites: [["anyMatch", "allMatch"]],
+  },
+};
+
+/** What an operator works with. */
+interface Site {
+  table: Table;
+  source: string;
+  statement: Statement;
+}
+
+type Operator = (node: Node, site: Site) => Mutant[];
+
+/** The most telling first: a weak test misses the early ones, while only a missing test misses the late ones. */
+const operators: Operator[] = [
+  dropOperand,
+  moveBoundary,
+  dropCall,
+  forceCondition,
+  removeStatement,
+  stopLoop,
+  rethrow,
+  swapArithmetic,
+  changeLiteral,
+  emptyValue,
+];
+const maxMutants = 3;
+
+/** A few ways to break a statement. `isNew` spares the parts of it that the change left as they were. */
+export function mutantsOf(
+  path: string,
+  source: string,
+  statement: Statement,
+  isNew: (node: Node) => boolean,
+): Mutant[] {
+  const table = tables[languageOf(path) ?? ""];
+  if (!table) return [];
+  const site = { table, source, statement };
+  const whole = core(statement.node);
+  const nodes = statement.nodes.filter(
+    (node) => node.isNamed && (node === whole || isNew(node)) && !isTuning(node, whole),
+  );
+  const mutants: Mutant[] = [];
+  for (const operator of operators)
+    for (const node of nodes) if (mutants.length < maxMutants) mutants.push(...operator(node, site));
+  return mutants.length > 0 ? mutants.slice(0, maxMutants) : fail(site);
+}
+
+const quoted = ({ text }: { text: string }) => `\`${clip(oneLine(text).replaceAll("`", "'"), 60)}\``;
+const replace = ({ start, end }: Span, text: string, tried: string): Mutant => ({ start, end, text, tried });
+const became = (node: Node, text: string) =>
+  replace(node, text, `${quoted(node)} became ${quoted({ text })}`);
+const operatorOf = (node: Node) => node.children.find(({ field }) => /^operators?$/.test(field ?? ""));
+const isLogical = (node: Node) => /^(&&|\|\||and|or)$/.test(operatorOf(node)?.text ?? "");
+const isComparison = (node: Node) =>
+  /^([<>]=?|[=!]==?|(not )?in|is( not)?|instanceof)$/.test(operatorOf(node)?.text ?? "") &&
+  /^(binary|comparison)_/.test(node.type);
+const isNumber = ({ type }: Node) =>
+  /^(number|integer|float|(int|integer|float|decimal_\w+)_literal)$/.test(type);
+const isLoop = ({ type }: Node) => /^((enhanced_)?for|for_in|while)_(statement|expression)$/.test(type);
+const isJump = (node: Node) =>
+  /^(return|throw|raise|break|continue)_|^(panic|bail|todo|unimplemented)$/.test(
+    callOf(node)?.callee ?? node.type,
+  );
+
+/** A node with the brackets around it. */
+function bracketed(node: Node): Node {
+  return node.parent?.type === "parenthesized_expression" ? bracketed(node.parent) : node;
+}
+
+/** Whether the node is what an `if`, a loop, a filter or a conditional expression asks. */
+function isCondition(node: Node): boolean {
+  const outer = bracketed(node);
+  const { parent, field } = outer;
+  if (!parent || /^switch_|^let_/.test(parent.type) || /^let_/.test(node.type)) return false;
+  return (
+    field === "condition" ||
+    parent.type === "if_clause" ||
+    (parent.type === "conditional_expression" && parts(parent)[1] === outer)
+  );
+}
+
+/** The `if` or conditional expression whose condition holds the node, and what it then does. */
+function branchOf(node: Node): { branch: Node; taken: Node[] } | undefined {
+  const condition = isCondition(node) ? node : above(node, (each) => isCondition(each) || isBlock(each));
+  const branch = condition && !isBlock(condition) ? bracketed(condition).parent : undefined;
+  const first =
+    child(branch, "consequence") ??
+    (branch?.type === "conditional_expression" ? parts(branch)[0] : undefined);
+  return branch && { branch, taken: statementsIn(first).map(core) };
+}
+
+/** Sizes, waits and encodings, which change how well code runs and seldom what it gives. */
+function isTuning(node: Node, whole: Node): boolean {
+  const tuning =
+    /capacity|reserve|^make$|\.Grow$|StringBuilder$|^new (Array|Hash|Linked)\w+(<.*>)?$|sleep|timeout|buf(fer)?_?size|chunk_?size|encoding/i;
+  for (let inner = node; inner !== whole && inner.parent; inner = inner.parent) {
+    const { parent, field } = inner;
+    const name =
+      field === "arguments"
+        ? callOf(parent)
+            ?.callee.split(/\.(?!Grow)/)
+            .at(-1)
+        : /^(value|right)$/.test(field ?? "") && !operatorOf(parent)
+          ? parts(parent).find(({ type }) => /identifier$/.test(type))?.text
+          : undefined;
+    if (name && tuning.test(name) && !above(node, (each) => isFunction(each) && each.start > parent.start))
+      return true;
+  }
+  return false;
+}
+
+const cache = /\b_*(memo|cached?\b|\w+Cache\b|\w+_cache\b)/;
+const emptiness =
+  /^(!|not )[\w.]+$|(length|size|len\(.*\)|(len|size|length)\(\)) ===? 0$|\.is_?empty\(\)$|===? (""|'')$/i;
+
+/** A way out that only saves work: the code after it would give the same. */
+function isShortcut(node: Node, { source }: Site): boolean {
+  const { branch, taken } = branchOf(node) ?? {};
+  const [only] = taken ?? [];
+  if (!branch || !only || !isIf(branch) || !/^(return|continue)_/.test(only.type)) return false;
+  const condition = core(child(branch, "condition") ?? node).text;
+  const comment = source.slice(Math.max(0, branch.start - 120), only.start);
+  const givesNothing =
+    /^(continue|return( (\[\]|\{\}|""|''|0|nil|nil, nil|Ok\(\(\)\)|[\w:]+::new\(\)|[a-z_]\w*))?);?$/.test(
+      only.text,
+    ) && !/(null|false|true|undefined);?$/.test(only.text);
+  return (
+    /fast.path|short.?cut|optimi[sz]/i.test(comment) ||
+    (cache.test(condition) && cache.test(only.text)) ||
+    (emptiness.test(condition) && givesNothing && only.type !== "continue_statement")
+  );
+}
+
+function dropOperand(node: Node, site: Site): Mutant[] {
+  const outer = bracketed(node);
+  const { parent } = outer;
+  if (!parent || !isLogical(parent) || isLogical(node) || bindsName(node)) return [];
+  const isAnd = /^(&&|and)$/.test(operatorOf(parent)?.text ?? "");
+  if (isShortcut(node, site)) return [];
+  const tried = `${quoted(node)} was dropped from ${quoted(parent)}`;
+  if (!site.table.isDynamic) return [replace(outer, site.table.forced(node.text, isAnd), tried)];
+  const other = parts(parent).find((each) => each !== outer);
+  return other ? [replace(parent, `(${other.text})`, tried)] : [];
+}
+
+/** Java's `x instanceof T t`, whose name is known only where it holds. */
+function bindsName({ text }: Node): boolean {
+  return /\binstanceof [\w.<>?]+ \w/.test(text);
+}
+
+const boundaries: Record<string, string> = { "<": "<=", "<=": "<", ">": ">=", ">=": ">" };
+
+function moveBoundary(node: Node, site: Site): Mutant[] {
+  const operands = parts(node).map(({ text }) => text);
+  const { branch, taken = [] } = branchOf(node) ?? {};
+  if (!isComparison(node) || (branch && /^for_/.test(branch.type)) || isShortcut(node, site)) return [];
+  // Where equal operands give the same either way: a minimum, a clamp, a difference, or an order.
+  const isIndifferent = taken.some(({ text }) => {
+    const value = text
+      .replace(/^return |^[^=(]*=(?!=)|;$/g, "")
+      .trim()
+      .replace(/^-/, "");
+    return (
+      operands.includes(value) ||
+      text.includes(operands.join(" - ")) ||
+      text.includes(operands.toReversed().join(" - ")) ||
+      /^(return )?-?1;?$/.test(text)
+    );
+  });
+  if (isIndifferent) return [];
+  return node.children.flatMap((operator) => {
+    const moved = boundaries[operator.type];
+    return moved
+      ? [replace(operator, moved, `${quoted(operator)} became \`${moved}\` in ${quoted(node)}`)]
+      : [];
+  });
+}
+
+function dropCall(node: Node, { table, statement }: Site): Mutant[] {
+  const { callee, values = [] } = callOf(node) ?? {};
+  const name = callee && /\w+$/.exec(callee)?.[0];
+  if (
+    !callee ||
+    !name ||
+    node.type === "macro_invocation" ||
+    (node === core(statement.node) && statement.node !== node)
+  )
+    return [];
+  const [first] = values;
+  if (first && table.functions?.test(callee))
+    return [
+      replace(
+        node,
+        table.unwrapped?.(node.text, first.text) ?? `(${first.text})`,
+        `${quoted(node)} became ${quoted(first)}`,
+      ),
+    ];
+  const opposite = table.opposites.find((pair) => pair.includes(name))?.find((each) => each !== name);
+  const at = { start: node.start + callee.length - name.length, end: node.start + callee.length };
+  if (opposite) return [replace(at, opposite, `\`${name}\` became \`${opposite}\``)];
+  if (
+    /^(Math\.)?(min|max)$/.test(callee) &&
+    values.length === 2 &&
+    !values.some(({ type }) => /spread|splat|keyword/.test(type))
+  )
+    return values.map((value) => replace(node, `(${value.text})`, `${quoted(node)} became ${quoted(value)}`));
+  const receiver = child(node, "object") ?? parts(child(node, "function"))[0];
+  if (
+    !receiver ||
+    !table.methods?.test(name) ||
+    /^[A-Z]\w*[a-z]\w*$/.test(receiver.text) ||
+    /::\w+$/.test(callee)
+  )
+    return [];
+  if (/^(slice|substring)$/.test(name) && values.length === 0) return [];
+  const call = node.text.slice(receiver.end - node.start).trim();
+  return [replace({ start: receiver.end, end: node.end }, "", `${quoted({ text: call })} was removed`)];
+}
+
+function forceCondition(node: Node, site: Site): Mutant[] {
+  const parent = bracketed(node).parent;
+  const isAsked = isCondition(node);
+  const isAnswer = isComparison(node) && parent && !isLogical(parent) && !branchOf(node);
+  if (!parent || (!isAsked && !isAnswer) || /^(while|do|for)_/.test(parent.type)) return [];
+  const ways = bindsName(node) ? [/^!/.test(node.text)] : isShortcut(node, site) ? [true] : [false, true];
+  return ways.map((to) =>
+    replace(node, site.table.forced(node.text, to), `${quoted(node)} was made always ${to}`),
+  );
+}
+
+function removeStatement(node: Node, { table, statement }: Site): Mutant[] {
+  const whole = statement.node;
+  if (node !== core(whole) || whole.type === "export_statement" || whole.parent?.type === "switch_rule")
+    return [];
+  const owner = above(whole, (each) => !isBlock(each));
+  const isGuarded = owner !== undefined && isIf(owner) && !child(owner, "alternative");
+  const scope = above(whole, isFunction);
+  if (isJump(node)) {
+    if (node.type.startsWith("return") && parts(node).length > 0 && !/^return Err\(/.test(node.text))
+      return [];
+    if (!isGuarded && !(table.isDynamic && /^(throw|raise)/.test(node.type))) return [];
+    // To go on after these is often only slower.
+    if (
+      node.type.startsWith("break") ||
+      (owner &&
+        emptiness.test(core(child(owner, "condition") ?? owner).text) &&
+        node.type.startsWith("return") &&
+        parts(node).length === 0)
+    )
+      return [];
+  } else {
+    const isEffect =
+      whole.type === "expression_statement" ||
+      /^(assignment|inc|dec|send|defer|go|delete)_statement$/.test(node.type);
+    if (
+      !isEffect ||
+      !scope ||
+      /^(if|match|for|while)_expression$/.test(node.type) ||
+      cache.test(node.text.split(/[=(]/)[0] ?? "")
+    )
+      return [];
+    if (/^(assignment|assignment_expression)$/.test(node.type) && isFirstValue(node, scope, table)) return [];
+    if (/^super\b|\.(reserve|Grow|ensureCapacity|shrink_to_fit|close|flush|unref)\(/.test(node.text))
+      return [];
+  }
+  return [replace(whole, table.removed(whole.text), `${quoted(node)} was removed`)];
+}
+
+/** An assignment without which a name would have no value, so that its removal would not compile or would say little. */
+function isFirstValue(node: Node, scope: Node, table: Table): boolean {
+  const target = child(node, "left");
+  if (!target || scope.type === "constructor_declaration") return true;
+  if (!/^\w+$|^\(|,/.test(target.text) || /[[.]/.test(target.text)) return false;
+  const earlier = scope.text.slice(0, node.start - scope.start);
+  const name = /\w+/.exec(target.text)?.[0];
+  if (node.type === "assignment") return !new RegExp(`\\b${name}\\b`).test(earlier);
+  return !table.isDynamic && new RegExp(`[\\w>\\]] ${name}(: [^=;]+)?;`).test(earlier);
+}
+
+function stopLoop(node: Node, { source }: Site): Mutant[] {
+  const body = isLoop(node) ? child(node, "body") : undefined;
+  const last = statementsIn(body).at(-1);
+  if (!body || !last || !isBlock(body) || isJump(core(last))) return [];
+  const tried = "The loop was stopped after its first pass";
+  if (body.text.startsWith("{")) {
+    const isEndless =
+      /^(true|\(true\))$/.test(child(node, "condition")?.text ?? "") ||
+      /^for\s*(\{|\(\s*;\s*;)/.test(node.text);
+    return isEndless ? [] : [replace({ start: last.end, end: last.end }, "; break;", tried)];
+  }
+  const indent = indentOf(last, source);
+  return indent === undefined ? [] : [replace({ start: last.end, end: last.end }, `\n${indent}break`, tried)];
+}
+
+/** Undefined when the node does not start its line. */
+function indentOf({ start }: Node, source: string): string | undefined {
+  const lead = source.slice(source.lastIndexOf("\n", start - 1) + 1, start);
+  return lead.trim() === "" ? lead : undefined;
+}
+
+function rethrow(node: Node, site: Site): Mutant[] {
+  if (!/^(catch|except)_clause$/.test(node.type)) return [];
+  return failIn(node.children.findLast(isBlock), site, "The handler was made to throw");
+}
+
+const arithmetic: Record<string, string> = { "+": "-", "-": "+", "*": "/", "/": "*", "//": "*", "%": "*" };
+
+function swapArithmetic(node: Node): Mutant[] {
+  const operator = /^binary_/.test(node.type) ? operatorOf(node) : undefined;
+  const swapped = arithmetic[operator?.text ?? ""];
+  if (!operator || !swapped || /["'`]|\+ &/.test(node.text.replace(/\[[^\]]*\]|\([^()]*\)/g, ""))) return [];
+  return [replace(operator, swapped, `${quoted(operator)} became \`${swapped}\` in ${quoted(node)}`)];
+}
+
+const flipped: Record<string, string> = { true: "false", false: "true", True: "False", False: "True" };
+
+function changeLiteral(node: Node): Mutant[] {
+  const { text, parent } = node;
+  if (
+    !parent ||
+    isCondition(node) ||
+    node.field === "key" ||
+    above(node, ({ type }) => type === "token_tree" || /pattern$/.test(type))
+  )
+    return [];
+  if (/^(true|false|boolean_literal)$/.test(node.type) && parent.type !== "boolean_literal")
+    return [became(node, flipped[text] ?? text)];
+  if (isComparison(parent) || (operatorOf(parent) && /^binary_/.test(parent.type) && isNumber(node)))
+    return [];
+  if (isNumber(node)) {
+    const digits = /^(0|[1-9]\d{0,8})(?=$|\.|[a-z]\d*$)/i.exec(text)?.[0];
+    return digits && !isBesideError(node)
+      ? [became(node, `${Number(digits) + 1}${text.slice(digits.length)}`)]
+      : [];
+  }
+  const plain = isString(node) ? /^(["'])([^\\{%"']*)\1$/.exec(text) : null;
+  return plain && !/^(utf-?8|ascii|[rwa]b?)$/i.test(plain[2] ?? "") && !isBesideError(node)
+    ? [became(node, `${plain[1]}${plain[2]}?${plain[1]}`)]
+    : [];
+}
+
+/** Go returns some value with an error, and nobody reads it. */
+function isBesideError(node: Node): boolean {
+  const list = above(node, ({ type }) => type === "expression_list");
+  const types = resultTypes(node);
+  return (
+    list?.parent?.type === "return_statement" &&
+    types.at(-1) === "error" &&
+    parts(list).at(-1)?.text !== "nil"
+  );
+}
+
+/** The declared types of what the function around a node returns. */
+function resultTypes(node: Node): string[] {
+  const scope = above(node, isFunction);
+  const result = child(scope, "result") ?? child(scope, "return_type") ?? child(scope, "type");
+  if (result?.type !== "parameter_list") return result ? [result.text] : [];
+  return parts(result).flatMap((each) => {
+    const names = each.children.filter(({ field }) => field === "name");
+    return (names.length > 0 ? names : [each]).map(() => child(each, "type")?.text ?? "");
+  });
+}
+
+/** Whether a Rust expression is the value of its function. */
+function isTail(node: Node): boolean {
+  const { parent } = node;
+  if (!parent || parent.text.endsWith(";")) return false;
+  if (parent.type === "function_item") return node.field === "body";
+  if (parent.type === "block") return parts(parent).at(-1) === node && isTail(parent);
+  const passes =
+    /^(else_clause|match_block|expression_statement)$/.test(parent.type) ||
+    (parent.type === "match_arm" && node.field === "value") ||
+    (/^(if|match)_expression$/.test(parent.type) &&
+      /^(consequence|alternative|body)$/.test(node.field ?? ""));
+  return passes && isTail(parent);
+}
+
+const alreadyEmpty = /^(0(\.0)?|""|''|nil|null|None|false|\(\)|[\w:.]+(::new\(\)|\{\})|vec!\[\])$/;
+
+function emptyValue(node: Node, { table, statement }: Site): Mutant[] {
+  if (node !== core(statement.node)) return [];
+  const isReturn = node.type.startsWith("return_");
+  const tail = node.type === "match_arm" ? child(node, "value") : node;
+  let value = isReturn
+    ? parts(node)[0]
+    : tail && !isBlock(tail) && !/^(if|match|loop|for|while)_/.test(tail.type) && isTail(tail)
+      ? tail
+      : undefined;
+  let type = resultTypes(node)[0] ?? "";
+  if (table.isDynamic)
+    value ??= statement.nodes.find(
+      ({ field, parent }) =>
+        /^(value|right)$/.test(field ?? "") &&
+        /^(variable_declarator|assignment|assignment_expression)$/.test(parent?.type ?? ""),
+    );
+  else if (value?.type === "expression_list") {
+    const [values, types] = [parts(value), resultTypes(node)];
+    const index = types.at(-1) === "error" && values.at(-1)?.text !== "nil" ? values.length - 1 : 0;
+    [value, type] = values.length === types.length ? [values[index], types[index] ?? ""] : [undefined, ""];
+  } else if (value && callOf(value)?.callee === "Ok")
+    [value, type] = [callOf(value)?.values[0], /^[\w:]*Result<(.*?)(, [^<>]*)?>$/s.exec(type)?.[1] ?? ""];
+  if (!value || isFunction(value) || isComparison(value) || isLogical(value) || flipped[value.text])
+    return [];
+  if (/^bool(ean)?$/.test(type))
+    return [false, true].map((to) =>
+      replace(value, table.forced(value.text, to), `${quoted(value)} was made always ${to}`),
+    );
+  if (
+    table.isDynamic ? !isReturn && /^(null|None|undefined)$/.test(value.text) : alreadyEmpty.test(value.text)
+  )
+    return [];
+  const empty = table.emptied(value.text, type);
+  return empty ? [replace(value, empty.text, `${quoted(value)} became ${empty.name}`)] : [];
+}
+
+/** The last resort, which shows at least that a test depends on getting past the statement. */
+function fail(site: Site): Mutant[] {
+  const { node } = site.statement;
+  const tried = `${quoted({ text: node.text.split("\n", 1)[0] ?? "" })} was made to fail`;
+  if (!above(node, isFunction) || isFunction(core(node)) || node.type === "explicit_constructor_invocation")
+    return [];
+  const value = node.type === "match_arm" ? child(node, "value") : undefined;
+  if (value) return [replace(value, `{ ${site.table.fail} ${value.text} }`, tried)];
+  if (/_case$|_clause$|^switch_(label|rule)$/.test(node.type)) {
+    const siblings = node.type === "switch_label" ? parts(node.parent) : parts(node);
+    const first = siblings.find(
+      (each) => each.start > node.start && (isBlock(each) || /_statement$/.test(each.type)),
+    );
+    if (node.type === "switch_rule") return first && isBlock(first) ? failIn(first, site, tried) : [];
+    return first ? (isBlock(first) ? failIn(first, site, tried) : failBefore(first, site, tried)) : [];
+  }
+  if (node.parent && isBlock(node.parent) && node.parent.type !== "class_body")
+    return failBefore(node, site, tried);
+  if (isIf(node)) return failIn(child(node, "consequence"), site, tried);
+  return node.type.endsWith("_statement")
+    ? [replace(node, `{ ${site.table.fail} ${node.text} }`, tried)]
+    : [];
+}
+
+function failIn(body: Node | undefined, site: Site, tried: string): Mutant[] {
+  if (body?.text.startsWith("{") && body.children[0]?.type === "{")
+    return [replace({ start: body.start + 1, end: body.start + 1 }, site.table.fail, tried)];
+  const [first] = statementsIn(body);
+  return first ? failBefore(first, site, tried) : [];
+}
+
+function failBefore(node: Node, { table, source }: Site, tried: string): Mutant[] {
+  const indent = indentOf(node, source);
+  const gap = table.fail.endsWith(";") ? " " : indent === undefined ? "; " : `\n${indent}`;
+  return [replace({ start: node.start, end: node.start }, table.fail + gap, tried)];
+}
