@@ -50,6 +50,24 @@ export async function layCompiled(slot: Slot, base: string, cwd: string): Promis
   }
 }
 
+/** The base of which this slot has kept anything. */
+export function compiledBase(slot: Slot): string | undefined {
+  return namesIn(join(slot.privateDir, "compiled")).find((name) => name !== "draft");
+}
+
+/**
+ * What one mutant may leave for the next of the same tree. Cargo compiles again whatever is newer than its last
+ * build, so none is kept where the file system's clock counts whole seconds.
+ */
+export function incrementalOutputs(slot: Slot, cwd: string): string[] {
+  return cargoFolders(slot, cwd)
+    .map((folder) => posix.join(folder, "target"))
+    .filter((path) => {
+      const found = lstatSync(join(slot.root, path), { throwIfNoEntry: false });
+      return found?.isDirectory() && found.ctimeMs % 1000 !== 0;
+    });
+}
+
 /** None where Cargo is told to take downloaded crates from the checkout, since it does not watch those for edits. */
 function cargoFolders({ root }: Slot, cwd: string): string[] {
   const parts = posix

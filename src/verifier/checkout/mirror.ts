@@ -25,7 +25,7 @@ export interface Installed {
 }
 
 /** Each copied file's change time, size and inode. No program can set a change time back. */
-type Stamps = Map<string, string>;
+export type Stamps = Map<string, string>;
 
 /** Files in which installers write the absolute path of the project or of its virtualenv. */
 const holdsPaths =
@@ -34,12 +34,14 @@ const launcherLimitBytes = 256 * 1024;
 
 /**
  * Makes `paths` under `root` a private copy that refers to `root` alone. Only what differs from `known`
- * is copied or removed, so repairing after a check costs little more than a listing.
+ * is copied or removed, so repairing after a check costs little more than a listing. What a check added
+ * stays only if `spares` says so.
  */
 export async function mirror(
   { from, origin, paths }: Installed,
   root: string,
   known: Stamps,
+  spares: (extra: string) => boolean = () => false,
 ): Promise<{ stamps: Stamps; changed: boolean }> {
   const stamps: Stamps = new Map();
   let changed = false;
@@ -61,6 +63,7 @@ export async function mirror(
     const entries = readdirSync(join(from, path), { withFileTypes: true });
     const wanted = new Set(entries.map(({ name }) => name));
     for (const extra of readdirSync(join(root, path)).filter((name) => !wanted.has(name))) {
+      if (spares(`${path}/${extra}`)) continue;
       await removeTree(join(root, path, extra), pace);
       changed = true;
     }

@@ -1,15 +1,16 @@
-import { copyFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, lstatSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
 import * as z from "zod";
 import { errnoOf } from "../../platform/files.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { Workbench } from "../workbench.ts";
-import { fingerprint, mirror } from "./mirror.ts";
+import { incrementalOutputs } from "./compiled.ts";
+import { fingerprint, mirror, type Stamps } from "./mirror.ts";
 import { provideManagers } from "./package-managers.ts";
 import { forgetBuilds } from "./python-builds.ts";
 import type { Recipe } from "./recipe.ts";
-import { type SetupCache, type StoredSetup, withSetupCache } from "./setup-cache.ts";
+import { holdsOldBuild, type SetupCache, type StoredSetup, withSetupCache } from "./setup-cache.ts";
 import { ensureParents, readCached, remove, type Slot, takeSlot, writeCached } from "./slot.ts";
 import { runSteps, type StepFailure } from "./steps.ts";
 import { cleanCheckout, type Layout, layoutReader, untrackedPaths, writeTracked } from "./tree.ts";
@@ -17,8 +18,16 @@ import { cleanCheckout, type Layout, layoutReader, untrackedPaths, writeTracked 
 const stampsSchema = z.object({ setup: z.string(), stamps: z.array(z.tuple([z.string(), z.string()])) });
 const machineFaults = ["ENOSPC", "EDQUOT", "EROFS", "EACCES", "EPERM", "EBUSY"];
 
-/** `paths` are the top paths that came from setup or were copied from the Owner. */
-type Prepared = { ok: true; paths: string[] } | { ok: false; failure: StepFailure };
+interface Ready {
+  ok: true;
+  /** The top paths that came from setup or were copied from the Owner. */
+  paths: string[];
+  /** What a mutant must run, for the tests to see it in what setup builds from the sources. */
+  rebuild?: string[];
+  /** Where setup has installed a copy of each file that a mutant replaces. */
+  copies?: Map<string, string[]>;
+}
+type Prepared = Ready | { ok: false; failure: StepFailure };
 
 /** One slot that moves from tree to tree, writing only what differs. */
 export interface WarmCheckout {
@@ -26,6 +35,12 @@ export interface WarmCheckout {
   slot(): Promise<Slot>;
   /** Leaves in the slot the recipe's tree, its setup and the copied files, and nothing else. */
   prepare(bench: Workbench, recipe: Recipe): Promise<Prepared>;
+  /** The same, before `paths` are replaced. After a mutant of the same recipe, it keeps what cannot be stale. */
+  prepareMutant(
+    bench: Workbench,
+    recipe: Recipe,
+    mutant: { paths: string[]; cwd: string },
+  ): Promise<Prepared>;
   /** Takes back what was done since `prepare`, outside the paths that it installed. */
   clear(): Promise<void>;
   close(): void;
@@ -34,23 +49,37 @@ export interface WarmCheckout {
 export function openCheckout(repository: Repository): WarmCheckout {
   const layoutOf = layoutReader({ root: repository.root, gitDir: repository.commonDir });
   let held: Awaited<ReturnType<typeof takeSlot>> | undefined;
-  let last: { layout: Layout; installed: string[] } | undefined;
+  let last: { layout: Layout; installed: string[]; layers: StoredSetup[] } | undefined;
+  let lastMutant: { recipe: Recipe; paths: string[] } | undefined;
+  const stamps: Job["stamps"] = new Map();
 
   async function slot(): Promise<Slot> {
     held ??= await takeSlot(repository);
     return held;
   }
 
-  async function prepare(bench: Workbench, recipe: Recipe): Promise<Prepared> {
-    last = undefined;
+  async function prepare(bench: Workbench, recipe: Recipe, spared?: string[]): Promise<Prepared> {
+    const mutated = lastMutant?.paths ?? [];
+    last = lastMutant = undefined;
     try {
-      const job = { bench, slot: await slot(), recipe, layout: await layoutOf(recipe.commit) };
-      const prepared: Prepared =
-        recipe.setup.length + recipe.managers.length > 0
-          ? await withSetupCache(bench, recipe, (cache) => withSetup(job, cache))
-          : { ok: true, paths: await withoutSetup(job) };
-      if (prepared.ok) last = { layout: job.layout, installed: prepared.paths };
-      return prepared;
+      forgetBytecode(await slot(), mutated);
+      const job = {
+        bench,
+        slot: await slot(),
+        recipe,
+        layout: await layoutOf(recipe.commit),
+        stamps,
+        spared,
+      };
+      const lay = async (layers: StoredSetup[] | StepFailure): Promise<Prepared> => {
+        if (!Array.isArray(layers)) return { ok: false, failure: layers };
+        last = { layout: job.layout, installed: await restore(job, layers), layers };
+        return { ok: true, paths: last.installed };
+      };
+      if (recipe.setup.length + recipe.managers.length === 0) return await lay([]);
+      return await withSetupCache(bench, recipe, async (cache) =>
+        lay(cache.find() ?? (await rebuild(job, cache)) ?? (await install(job, cache))),
+      );
     } catch (error) {
       bench.signal.throwIfAborted();
       if (!(error instanceof AssayError) && !machineFaults.includes(errnoOf(error) ?? "")) throw error;
@@ -64,11 +93,47 @@ export function openCheckout(repository: Repository): WarmCheckout {
     }
   }
 
+  const prepareMutant: WarmCheckout["prepareMutant"] = async (bench, recipe, { paths, cwd }) => {
+    const place = await slot();
+    const isWarm = lastMutant?.recipe === recipe;
+    const prepared = await prepare(bench, recipe, isWarm ? incrementalOutputs(place, cwd) : undefined);
+    if (!prepared.ok || !last) return prepared;
+    const { layers } = last;
+    const installed = holdsOldBuild(layers, recipe)
+      ? layers.flatMap(({ id }) => [...(stamps.get(id)?.keys() ?? [])])
+      : [];
+    const copies = new Map(paths.map((path) => [path, copiesOf(place.root, path, installed)]));
+    lastMutant = { recipe, paths: [...paths, ...[...copies.values()].flat()] };
+    forgetBytecode(place, lastMutant.paths);
+    const rebuild = layers.flatMap((layer) => (layer.rebuild?.makesFiles ? layer.rebuild.lines : []));
+    return { ...prepared, rebuild, copies };
+  };
+
   async function clear(): Promise<void> {
+    lastMutant = undefined;
     if (held && last) await cleanCheckout(held, last.layout, last.installed);
   }
 
-  return { slot, prepare, clear, close: () => held?.release() };
+  return { slot, prepare, prepareMutant, clear, close: () => held?.release() };
+}
+
+/** Python takes its compiled file for that of any source with the same size and second. */
+function forgetBytecode({ root }: Slot, paths: string[]): void {
+  for (const path of paths.filter((each) => each.endsWith(".py"))) {
+    ensureParents(root, path);
+    remove(join(root, posix.dirname(path), "__pycache__"));
+  }
+}
+
+/** Those of `installed` that have the name and the bytes of the file at `path`. */
+function copiesOf(root: string, path: string, installed: string[]): string[] {
+  const read = (file: string) =>
+    lstatSync(join(root, file), { throwIfNoEntry: false })?.isFile()
+      ? readFileSync(join(root, file))
+      : undefined;
+  const namesakes = installed.filter((file) => file.endsWith(`/${posix.basename(path)}`));
+  const bytes = namesakes.length > 0 ? read(path) : undefined;
+  return bytes?.length ? namesakes.filter((file) => read(file)?.equals(bytes)) : [];
 }
 
 interface Job {
@@ -76,22 +141,15 @@ interface Job {
   slot: Slot;
   recipe: Recipe;
   layout: Layout;
-}
-
-async function withoutSetup(job: Job): Promise<string[]> {
-  await cleanCheckout(job.slot, job.layout, []);
-  return copyOwnerFiles(job);
-}
-
-async function withSetup(job: Job, cache: SetupCache): Promise<Prepared> {
-  const layers = cache.find() ?? (await rebuild(job, cache)) ?? (await install(job, cache));
-  if (!Array.isArray(layers)) return { ok: false, failure: layers };
-  return { ok: true, paths: await restore(job, layers) };
+  /** By setup, as this checkout last left them. */
+  stamps: Map<string, Stamps>;
+  /** Between two mutants: the top paths that stay. So does the bytecode of installed Python packages. */
+  spared?: string[];
 }
 
 async function install(job: Job, cache: SetupCache): Promise<StoredSetup[] | StepFailure> {
   const { bench, slot, recipe, layout } = job;
-  await withoutSetup(job);
+  await restore({ ...job, spared: undefined }, []);
   forgetBuilds(slot.root, layout);
   const failure =
     (await provideManagers(bench, slot, recipe.managers)) ??
@@ -107,7 +165,7 @@ async function rebuild(job: Job, cache: SetupCache): Promise<StoredSetup[] | nul
   const { bench, slot, recipe, layout } = job;
   const dependencies = cache.findDependencies();
   if (!dependencies?.rebuild) return null;
-  const kept = await restore(job, [dependencies]);
+  const kept = await restore({ ...job, spared: undefined }, [dependencies]);
   const before = await fingerprint(slot.root, dependencies.paths);
   if (await runSteps(bench, slot, "setup", dependencies.rebuild.lines)) return null;
   const built = untrackedPaths(slot, layout, [...kept, ...recipe.copied]);
@@ -118,25 +176,27 @@ async function rebuild(job: Job, cache: SetupCache): Promise<StoredSetup[] | nul
 
 /** Leaves the tree, the layers and the copied files, and gives the paths of the last two. */
 async function restore(job: Job, layers: StoredSetup[]): Promise<string[]> {
-  const { slot, layout } = job;
+  const { slot, layout, spared = [] } = job;
   const paths = layers.flatMap((layer) => layer.paths);
-  await cleanCheckout(slot, layout, paths);
+  await cleanCheckout(slot, layout, [...paths, ...spared]);
   let changed = false;
-  for (const layer of layers) changed = (await restoreSetup(slot, layer)) || changed;
+  for (const layer of layers) changed = (await restoreSetup(job, layer)) || changed;
   // The commit may track files inside what setup made, and then they win.
   if (changed) await writeTracked(slot, layout);
   return [...paths, ...copyOwnerFiles(job)];
 }
 
 /** Whether anything had to be put right. */
-async function restoreSetup(slot: Slot, stored: StoredSetup): Promise<boolean> {
+async function restoreSetup({ slot, stamps: known, spared }: Job, stored: StoredSetup): Promise<boolean> {
   const file = join(slot.privateDir, stored.over ? "built-stamps.json" : "stamps.json");
-  const last = readCached(file, stampsSchema);
+  const last = known.has(stored.id) ? null : readCached(file, stampsSchema);
   const { stamps, changed } = await mirror(
     stored,
     slot.root,
-    new Map(last?.setup === stored.id ? last.stamps : []),
+    known.get(stored.id) ?? new Map(last?.setup === stored.id ? last.stamps : []),
+    spared && ((extra) => /\/site-packages\/(.+\/)?__pycache__(\/|$)/.test(extra)),
   );
+  known.set(stored.id, stamps);
   if (changed) writeCached(file, { setup: stored.id, stamps: [...stamps] });
   return changed;
 }

@@ -136,6 +136,18 @@ const installed =
   /(^|\/)(node_modules|\.yarn(\/.+)?|\.pnp\.[\w.]+|package-lock\.json|pnpm-lock\.yaml|(yarn|bun)\.lock)$/;
 const isDependency = (path: string) => path === managersFolder || installed.test(path);
 
+const leftByInstalls = /(^|\/)(\.?venv|\.husky\/_|vendor|__pycache__|[^/]+\.(egg-info|lock)|go\.sum)$/;
+
+/** Whether the layers may hold something that was made from the tree's sources, and that no lines make again. */
+export function holdsOldBuild(layers: StoredSetup[], { setupKey }: Recipe): boolean {
+  if (layers.some(({ rebuild }) => rebuild)) return false;
+  return layers.some(
+    ({ from, paths }) =>
+      basename(dirname(from)) !== setupKey ||
+      paths.some((path) => !isDependency(path) && !leftByInstalls.test(path)),
+  );
+}
+
 /** Whether setup copied the project's own packages, so that only another install renews them. */
 function copiesPackages(checkout: string, packages: string[]): boolean {
   const ranges = packages.flatMap((path) => {

@@ -17,10 +17,11 @@ export async function runSteps(
   { root }: Slot,
   stage: "setup" | "build",
   lines: string[],
+  timeoutMs = stepTimeoutMs,
 ): Promise<StepFailure | null> {
   for (const line of lines) {
     bench.onProgress(`Running ${stage}: ${line}`);
-    const result = await runStep(bench, root, stage, line);
+    const result = await runStep(bench, root, stage, line, timeoutMs);
     if (!succeeded(result)) return result;
   }
   return null;
@@ -31,6 +32,7 @@ export async function runStep(
   root: string,
   stage: "setup" | "build",
   line: string,
+  timeoutMs = stepTimeoutMs,
 ): Promise<StepFailure> {
   // Made anew for each line, since one may create the virtualenv for the next.
   const env = projectEnvironment(contract, root);
@@ -38,7 +40,7 @@ export async function runStep(
     line,
     cwd: root,
     env,
-    timeoutMs: stepTimeoutMs,
+    timeoutMs,
     writable: [root],
     signal,
   });

@@ -96,18 +96,29 @@ export async function observe(input: {
   scratch: string;
   env: Environment;
   scope?: Scope;
+  isMutant?: boolean;
+  hasProbes?: boolean;
 }): Promise<Observation> {
-  const { check, checkout, scratch } = input;
+  const { check, checkout, scratch, isMutant, hasProbes } = input;
   // A declared report need not name files as the runners do.
   const { files, untilFailure } = (!check.report && input.scope) || {};
-  const site: Site = { checkout, cwd: join(checkout, check.cwd), hooks: join(scratch, "hooks"), files };
+  const site: Site = {
+    checkout,
+    cwd: join(checkout, check.cwd),
+    hooks: join(scratch, "hooks"),
+    files,
+    untilFailure,
+    isMutant,
+  };
   const events = join(scratch, "events");
   const reportFile = join(scratch, check.report?.format === "tap" ? "report.tap" : "report.xml");
   mkdirSync(events, { recursive: true });
 
-  if (files || untilFailure) {
+  if (files || untilFailure || isMutant) {
     const paths = files?.map((file) => join(realpathSync.native(checkout), file));
-    writeHooks(site.hooks, { "scope.json": JSON.stringify({ files: paths, untilFailure }) });
+    writeHooks(site.hooks, {
+      "scope.json": JSON.stringify({ files: paths, untilFailure, isMutant, hasProbes }),
+    });
   }
 
   let env: Environment = { ...input.env, ...withoutReplays, ASSAY_EVENTS: events, ASSAY_HOOKS: site.hooks };

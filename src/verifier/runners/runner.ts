@@ -13,6 +13,9 @@ export interface Site {
   hooks: string;
   /** The test files to run, from the checkout's root. Undefined for all. */
   files?: string[];
+  untilFailure?: boolean;
+  /** Only the tests' results matter, so a runner may leave out lint and coverage. */
+  isMutant?: boolean;
 }
 
 /** Gets per-test results from the test runners of one toolchain. */

@@ -1,13 +1,13 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { lstatSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join, posix, sep } from "node:path";
 import * as z from "zod";
 import { hiddenFolder } from "../../contract/checks.ts";
 import type { Check } from "../../contract/contract.ts";
 import { ranOutOfSpace } from "../../platform/disk.ts";
 import type { Repository } from "../../platform/repository.ts";
 import type { CommandResult } from "../../platform/shell.ts";
-import { ensureParents, remove } from "../checkout/slot.ts";
-import { reportSchema, type Scope } from "../reports/report.ts";
+import { ensureParents, remove, type Slot } from "../checkout/slot.ts";
+import { reportSchema, type Scope, sizeProblem } from "../reports/report.ts";
 import { lackedToolchain, whyUnstarted } from "./unstarted.ts";
 
 /** One run of one check. Its report's `scope` says how much of `files` and `untilFailure` took effect. */
@@ -27,7 +27,17 @@ export interface Trial extends Scope {
   repeat?: number | string;
   /** In place of the check's own deadline. */
   timeoutMs?: number;
+  /**
+   * Its overlay is a small edit of source, and only its tests' results matter. It leaves no log, runs no lint, and
+   * keeps what is safe of the last such trial's compiling. Several may run at once: see `mutantsAtOnce`.
+   */
+  isMutant?: boolean;
+  /** Its overlay appends to the file that `hitsPlaceholder` stands for, and the run has `hits`. */
+  hasProbes?: boolean;
 }
+
+/** A string literal, in place of a path that differs from checkout to checkout. */
+export const hitsPlaceholder = '"ASSAY_HITS_FILE"';
 
 /** What happened when one check was run on one tree. It holds no judgement. */
 export const checkRunSchema = z.object({
@@ -65,7 +75,10 @@ export const checkRunSchema = z.object({
   unobserved: z.boolean(),
   /** The end of the output. */
   output: z.string(),
+  /** Empty for a mutant. */
   log: z.string(),
+  /** By probe, who called it: the places of test files between tabs. Those in the checkout start with `./`. */
+  hits: z.record(z.string(), z.array(z.string())).optional(),
   /** Of the pages that loaded. */
   screenshots: z.array(z.object({ page: z.string(), viewport: z.string(), file: z.string() })).optional(),
 });
@@ -115,6 +128,33 @@ export function layOverlay(checkout: string, overlay: Overlay): void {
     remove(join(checkout, path));
     writeFileSync(join(checkout, path), bytes, { mode });
   }
+}
+
+/** The same for every mutant of a slot, since compilers' caches go by their settings. */
+export const mutantScratch = ({ scratchDir }: Slot) => join(scratchDir, "run-mutant");
+const hitsFile = (slot: Slot) => join(mutantScratch(slot), "hits");
+
+export function withHitsFile(slot: Slot, overlay: Overlay): Overlay {
+  const literal = () => JSON.stringify(hitsFile(slot));
+  return overlay.map((file) => ({
+    ...file,
+    bytes: Buffer.from(file.bytes.toString().replaceAll(hitsPlaceholder, literal)),
+  }));
+}
+
+/** Undefined if the tests have put something else in the file's place. */
+export function readHits(slot: Slot): CheckRun["hits"] {
+  const file = hitsFile(slot);
+  const found = lstatSync(file, { throwIfNoEntry: false });
+  if (!found) return {};
+  if (!found.isFile() || sizeProblem([file])) return undefined;
+  const text = readFileSync(file, "utf8").replaceAll(slot.root, ".").replaceAll(sep, "/");
+  const hits: Record<string, string[]> = {};
+  for (const hit of new Set(text.split("\n"))) {
+    const [, id, caller = ""] = /^(\d+)\t(.*)$/.exec(hit) ?? [];
+    if (id) hits[id] = [...(hits[id] ?? []), caller];
+  }
+  return hits;
 }
 
 /** "Command not found" from a POSIX shell and from cmd.exe. */

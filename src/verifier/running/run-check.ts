@@ -9,7 +9,7 @@ import { removeTree, type Slot } from "../checkout/slot.ts";
 import type { Report, Scope } from "../reports/report.ts";
 import { observe } from "../runners/observe.ts";
 import { isPythonProject, projectEnvironment, searchPath, type Workbench } from "../workbench.ts";
-import { type Attempt, refusalsOf, type Trial, troubleOf } from "./check-run.ts";
+import { type Attempt, mutantScratch, readHits, refusalsOf, type Trial, troubleOf } from "./check-run.ts";
 import probe from "./import-probe.py?raw";
 import { paceOf, recordPace, watchProgress } from "./pace.ts";
 
@@ -26,7 +26,9 @@ export async function runCheck(
     scope,
     stage,
     variables,
-  }: { observed: boolean; scope: Scope; stage: string } & Pick<Trial, "variables">,
+    isMutant,
+    hasProbes,
+  }: { observed: boolean; scope: Scope; stage: string } & Pick<Trial, "variables" | "isMutant" | "hasProbes">,
 ): Promise<Attempt> {
   if (check.render)
     return (await import("../render/run-render.ts")).runRender(bench, slot, check, check.render);
@@ -45,11 +47,15 @@ export async function runCheck(
 
   await removeTree(slot.scratchDir);
   mkdirSync(slot.scratchDir);
-  const scratch = mkdtempSync(join(slot.scratchDir, "run-"));
-  const observation = observed ? await observe({ check, checkout, scratch, env, scope }) : null;
-  const isPart = scope.files !== undefined || scope.untilFailure;
+  const scratch = isMutant ? mutantScratch(slot) : mkdtempSync(join(slot.scratchDir, "run-"));
+  mkdirSync(scratch, { recursive: true });
+  const observation = observed
+    ? await observe({ check, checkout, scratch, env, scope, isMutant, hasProbes })
+    : null;
+  const isPart = scope.files !== undefined || scope.untilFailure || isMutant;
   const total = isPart ? 0 : (paceOf(bench.repository, check)?.tests ?? 0);
-  const stopWatching = watchProgress(bench, { stage, total, count: async () => observation?.count() ?? 0 });
+  const count = async () => observation?.count() ?? 0;
+  const stopWatching = isMutant ? undefined : watchProgress(bench, { stage, total, count });
   const result = await shell
     .run({
       line,
@@ -77,6 +83,7 @@ export async function runCheck(
     trouble,
     report,
     output: result.output,
+    ...(hasProbes && { hits: readHits(slot) }),
     ...(line !== check.run && { details: `Of \`${check.run}\`, only this ran: ${line}` }),
   };
 }

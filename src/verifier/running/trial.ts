@@ -1,4 +1,5 @@
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { dirname, join, sep } from "node:path";
 import type { Check } from "../../contract/contract.ts";
 import { findBrowser } from "../../platform/browser.ts";
@@ -6,10 +7,11 @@ import { digest } from "../../platform/digest.ts";
 import { withLease } from "../../platform/lease.ts";
 import { maskAll } from "../../platform/masking.ts";
 import { makeFolder, type Repository } from "../../platform/repository.ts";
-import { keepCompiled, layCompiled } from "../checkout/compiled.ts";
+import { compiledBase, keepCompiled, layCompiled } from "../checkout/compiled.ts";
 import { openCheckout, type WarmCheckout } from "../checkout/prepare.ts";
 import { countOwnPackages, mayFallBack } from "../checkout/python-builds.ts";
 import { planCheckout, type Recipe } from "../checkout/recipe.ts";
+import { holdsOldBuild, withSetupCache } from "../checkout/setup-cache.ts";
 import { readCached, remove, type Slot, writeCached } from "../checkout/slot.ts";
 import { runSteps, type StepFailure } from "../checkout/steps.ts";
 import { judgesStyle } from "../compare/guards.ts";
@@ -24,31 +26,67 @@ import {
   refusalsOf,
   type Trial,
   troubleOf,
+  withHitsFile,
 } from "./check-run.ts";
 import { blamesReporter, checksBeside, runCheck } from "./run-check.ts";
 
-/** Runs trials one at a time, from the cache where it can. Only the different checks of one build share any files. */
+/**
+ * Runs trials, from the cache where it can. Only the different checks of one build share any files. Each mutant that
+ * is in progress has a checkout of its own, and other trials of one tree take turns.
+ */
 export interface TrialRunner {
   run(trial: Trial): Promise<CheckRun>;
   runEach(trials: Trial[]): Promise<Map<Check, CheckRun>>;
+  /** Whether setup may have built something from the tree's sources that a mutant's trial cannot build again. */
+  keepsOldBuild(trial: Trial): Promise<boolean>;
+}
+
+/** Those that compile much in each checkout, and use every core for it. */
+const heavyRunners = /cargo|maven|gradle|ctest|meson/;
+
+/**
+ * How many mutants may be in progress, given the check's run on their tree. Only Linux's sandbox keeps their ports and
+ * temporary files apart, and a server in `reach` would be shared. Each may then take this many times as long.
+ */
+export function mutantsAtOnce({ shell }: Workbench, { report }: CheckRun): number {
+  const isApart = shell.sandboxed && process.platform === "linux" && shell.reach.length === 0;
+  if (!isApart || report.state === "none" || heavyRunners.test(report.runners.join())) return 1;
+  // One more than the cores, since tests also wait.
+  return Math.min(availableParallelism() + 1, 4);
 }
 
 /** Lends a runner whose checkout stays warm until `work` ends. It takes none while the cache answers. */
 export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner) => Promise<T>): Promise<T> {
   const { repository, signal } = bench;
-  const checkout = openCheckout(repository);
-  const attempt = attempter(bench, checkout, () => baseTree);
+  const places: { checkout: WarmCheckout; attempt: Attempter; work?: Promise<unknown> }[] = [];
   let baseTree: string | undefined;
-  const recipes = new Map<string, Recipe>();
+  const recipes = new Map<string, Promise<Recipe>>();
+
+  /** In the first checkout that is idle, else in a new one. */
+  async function inCheckout<R>(use: (place: (typeof places)[number]) => Promise<R>): Promise<R> {
+    let place = places.find((each) => !each.work);
+    if (!place) {
+      const checkout = openCheckout(repository);
+      place = { checkout, attempt: attempter(bench, checkout, () => baseTree) };
+      places.push(place);
+    }
+    const using = use(place);
+    place.work = using;
+    try {
+      return await using;
+    } finally {
+      place.work = undefined;
+    }
+  }
 
   /** A check that the contract lacks gets a setup of its own, whose failure then stops no other. */
-  async function plan({ check, commit }: Trial): Promise<Recipe> {
+  function plan({ check, commit }: Trial): Promise<Recipe> {
     const isApart = check.extra && !bench.contract.checks.includes(check);
     const name = isApart ? `${commit} ${check.id}` : commit;
     const contract = isApart
       ? { ...bench.contract, checks: [check], detectsLate: undefined }
       : bench.contract;
-    const recipe = recipes.get(name) ?? (await planCheckout({ ...bench, contract }, commit));
+    const recipe = recipes.get(name) ?? planCheckout({ ...bench, contract }, commit);
     recipes.set(name, recipe);
     return recipe;
   }
@@ -62,13 +100,19 @@ export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner
       const stored = findRun(repository, known);
       if (stored && (stored.endedAt ?? 0) >= (bench.freshSince ?? 0)) return stored;
     }
-    bench.onProgress(stageOf(trial));
-    return recordRun(repository, key, await attempt(trial, recipe, hidden));
+    if (!trial.isMutant) bench.onProgress(stageOf(trial));
+    return recordRun(
+      repository,
+      key,
+      await inCheckout(({ attempt }) => attempt(trial, recipe, hidden)),
+      trial,
+    );
   }
 
   /** Callers for the same tree take turns, so that none runs what another is about to store. Lint waits for no tests. */
   async function run(trial: Trial): Promise<CheckRun> {
     const recipe = await plan(trial);
+    if (trial.isMutant) return answer(trial, recipe);
     if (trial.isBase) baseTree = recipe.tree;
     const queue = judgesStyle({ check: trial.check, base: null }) ? `${recipe.tree}-style` : recipe.tree;
     const turn = join(repository.cacheDir, "results", `${queue}.lease`);
@@ -81,10 +125,19 @@ export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner
     return runs;
   }
 
+  async function keepsOldBuild(trial: Trial): Promise<boolean> {
+    const recipe = await plan(trial);
+    if (recipe.setup.length === 0) return false;
+    const layers = await withSetupCache(bench, recipe, async (cache) => cache.find());
+    return !layers || holdsOldBuild(layers, recipe);
+  }
+
   try {
-    return await work({ run, runEach });
+    return await work({ run, runEach, keepsOldBuild });
   } finally {
-    checkout.close();
+    // A checkout is given up only once nothing runs in it.
+    await Promise.allSettled(places.map((place) => place.work));
+    for (const { checkout } of places) checkout.close();
   }
 }
 
@@ -115,25 +168,47 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
   } | null = null;
 
   async function attempt(trial: Trial, recipe: Recipe, hidden: Overlay, observed: boolean): Promise<Attempt> {
-    const { check, overlay = [], files, untilFailure, repeat, timeoutMs = check.timeoutMs } = trial;
+    const {
+      check,
+      files,
+      untilFailure,
+      repeat,
+      timeoutMs = check.timeoutMs,
+      variables,
+      isMutant,
+      hasProbes,
+    } = trial;
     const slot = await checkout.slot();
+    const overlay = hasProbes ? withHitsFile(slot, trial.overlay ?? []) : (trial.overlay ?? []);
+    const isShareable = overlay.length === 0 && !isMutant;
     try {
       if (
         shared?.recipe !== recipe ||
         shared.repeat !== repeat ||
         shared.usedBy.has(check.id) ||
-        overlay.length > 0
+        !isShareable
       ) {
-        const prepared = await checkout.prepare(bench, recipe);
-        const base = baseTree();
+        const prepared = await (isMutant
+          ? checkout.prepareMutant(bench, recipe, { paths: overlay.map(({ path }) => path), cwd: check.cwd })
+          : checkout.prepare(bench, recipe));
+        const base = baseTree() ?? (isMutant ? compiledBase(slot) : undefined);
         if (prepared.ok && base) await layCompiled(slot, base, check.cwd);
-        if (prepared.ok) layOverlay(slot.root, overlay);
+        if (prepared.ok) layOverlay(slot.root, withCopies(overlay, prepared.copies));
+        const steps = isMutant ? { ...bench, onProgress() {} } : bench;
         shared = {
           recipe,
           repeat,
           usedBy: new Set(),
           installed: prepared.ok ? countOwnPackages(slot.root, prepared.paths) : 0,
-          failure: prepared.ok ? await runSteps(bench, slot, "build", build) : prepared.failure,
+          failure: prepared.ok
+            ? await runSteps(
+                steps,
+                slot,
+                "build",
+                [...(prepared.rebuild ?? []), ...build],
+                isMutant ? check.timeoutMs : undefined,
+              )
+            : prepared.failure,
         };
       }
       shared.usedBy.add(check.id);
@@ -146,12 +221,12 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
         bench,
         slot,
         { ...check, timeoutMs },
-        { observed, scope: { files, untilFailure }, stage: stageOf(trial), variables: trial.variables },
+        { observed, scope: { files, untilFailure }, stage: stageOf(trial), variables, isMutant, hasProbes },
       );
       if (trial.isBase && ran.trouble === null) await keepCompiled(slot, recipe.tree, check.cwd);
       return { ...ran, packaging, ...(lacksFolder && { lacksFolder }) };
     } finally {
-      if (overlay.length > 0) shared = null;
+      if (!isShareable) shared = null;
       // Hidden tests, and whatever was compiled from them, must not outlast their check.
       if (hidden.length > 0) {
         await checkout.clear();
@@ -168,6 +243,13 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
     const plain = await attempt(trial, recipe, hidden, false);
     return blamesReporter(plain, slot) ? observed : plain;
   };
+}
+
+function withCopies(overlay: Overlay, copies = new Map<string, string[]>()): Overlay {
+  return overlay.flatMap((file) => [
+    file,
+    ...(copies.get(file.path) ?? []).map((path) => ({ ...file, path })),
+  ]);
 }
 
 function stoppedBy(failure: StepFailure, slot: Slot): Attempt {
@@ -199,7 +281,16 @@ const outputTailLength = 4000;
 function runKey(
   { contract, shell }: Workbench,
   { tree, setupKey }: Recipe,
-  { check, overlay = [], repeat = 0, timeoutMs = check.timeoutMs, files, untilFailure, variables }: Trial,
+  {
+    check,
+    overlay = [],
+    repeat = 0,
+    timeoutMs = check.timeoutMs,
+    files,
+    untilFailure,
+    variables,
+    isMutant,
+  }: Trial,
   hidden: Overlay,
 ): string {
   const { id, run, cwd, report, render } = check;
@@ -224,6 +315,7 @@ function runKey(
     ...rendering,
     ...Object.entries(variables ?? {}),
     ...(contract.read ?? []),
+    ...(isMutant ? ["mutant"] : []),
   ]);
 }
 
@@ -238,10 +330,10 @@ function findRun(repository: Repository, key: string): CheckRun | null {
 }
 
 /** Stores the log, and caches the run unless it may say more of the machine than of the tree. */
-function recordRun(repository: Repository, key: string, found: Attempt): CheckRun {
+function recordRun(repository: Repository, key: string, found: Attempt, { isMutant }: Trial): CheckRun {
   const { pictures, details, ...attempt } = maskAll(found);
   const { stage, trouble, output } = attempt;
-  const log = join(repository.stateDir, "logs", `${key}.log`);
+  const log = isMutant ? "" : join(repository.stateDir, "logs", `${key}.log`);
   const run: CheckRun = {
     ...attempt,
     key,
@@ -250,8 +342,10 @@ function recordRun(repository: Repository, key: string, found: Attempt): CheckRu
     output: output.trimEnd().slice(-outputTailLength),
   };
   if (trouble === "disk_full") return run;
-  makeFolder(dirname(log));
-  writeFileSync(log, details ? `${output}\n${details}` : output, { mode: 0o600 });
+  if (log) {
+    makeFolder(dirname(log));
+    writeFileSync(log, details ? `${output}\n${details}` : output, { mode: 0o600 });
+  }
   run.screenshots = pictures?.map(({ page, viewport, png }, index) => {
     const file = join(repository.stateDir, "screenshots", `${key}-${index + 1}-${viewport}.png`);
     makeFolder(dirname(file));

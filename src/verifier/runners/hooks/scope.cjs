@@ -3,9 +3,21 @@ const { existsSync, readFileSync, writeFileSync } = require("node:fs");
 const { join, resolve } = require("node:path");
 
 const asked = join(__dirname, "..", "scope.json");
-const { files, untilFailure = false } = existsSync(asked) ? JSON.parse(readFileSync(asked, "utf8")) : {};
+const {
+  files,
+  untilFailure = false,
+  isMutant = false,
+  hasProbes = false,
+} = existsSync(asked) ? JSON.parse(readFileSync(asked, "utf8")) : {};
 
 exports.untilFailure = untilFailure;
+exports.isMutant = isMutant;
+exports.hasProbes = hasProbes;
+
+/** Tells the probes of this process, and of those that it starts, whose tests are running. None means anyone's. */
+exports.enterFile = (file, env = process.env) => {
+  if (hasProbes) env.ASSAY_TEST_FILE = file ?? "";
+};
 
 /** The absolute paths of the test files to run, or undefined for all. A hook that takes them must go by them. */
 exports.takeFiles = () => {

@@ -1,5 +1,6 @@
 // Runs one file with the project's own `testRunner`, outside Jest's sandbox, and adds what Jest leaves untold.
 const { createCanary, expectSubject } = require("./canary.cjs");
+const { enterFile } = require("./scope.cjs");
 
 const matchersKey = Symbol.for("$$jest-matchers-object");
 const pathOf = (node) => (node.parent ? [...pathOf(node.parent), node.name] : []);
@@ -7,6 +8,8 @@ const pathOf = (node) => (node.parent ? [...pathOf(node.parent), node.name] : []
 module.exports = async (globalConfig, config, environment, ...rest) => {
   const assay = { disarmed: [], expectedToFail: [] };
   const sandbox = environment.global;
+  const [, file] = rest;
+  for (const { env } of [process, sandbox.process]) enterFile(file, env);
   const canary = createCanary(
     (what) => assay.disarmed.push(what),
     () => [expectSubject(sandbox.expect, sandbox[matchersKey]?.matchers)],

@@ -1,7 +1,7 @@
 // Listens to Mocha's runner beside the project's reporter. With `--parallel`, each worker reports its files.
 const { startReport } = require("./events.cjs");
 const { whenLoaded } = require("./modules.cjs");
-const { isSelected, untilFailure } = require("./scope.cjs");
+const { enterFile, isSelected, untilFailure } = require("./scope.cjs");
 
 const inWorker =
   process.env.MOCHA_WORKER_ID !== undefined || /[\\/]nodejs[\\/]worker\.c?js$/.test(process.argv[1]);
@@ -89,6 +89,10 @@ function listen(runner, { report, canary }) {
 
   report.loading(null);
   runner.once("start", () => dropUnselected(runner.suite));
+  // A root hook may prepare something for any file.
+  runner.on("hook", (hook) => enterFile(hook.parent?.root ? undefined : fileOf(hook)));
+  runner.on("hook end", () => enterFile(runner.test && fileOf(runner.test)));
+  runner.on("test", (test) => enterFile(fileOf(test)));
   runner.on("test", canary.check);
   runner.on("pass", (test) => tell(test, "passed"));
   runner.on("pending", (test) => test.type === "test" && !told.has(test) && tell(test, "skipped"));

@@ -5,7 +5,7 @@ const { resolve } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { isMainThread } = require("node:worker_threads");
 const { startReport } = require("./events.cjs");
-const { isSelected, takeFiles, untilFailure } = require("./scope.cjs");
+const { enterFile, isSelected, takeFiles, untilFailure } = require("./scope.cjs");
 
 /** `node --test` gives each file a process of its own. */
 const isolated = Boolean(process.env.NODE_TEST_CONTEXT);
@@ -38,6 +38,7 @@ function install() {
   });
   process.on("exit", finish);
   if (!isolated) return;
+  enterFile(entry);
   begin();
   report.loading(entry);
 }

@@ -1,7 +1,10 @@
 // The canary in Vitest's workers. What it finds travels to vitest.cjs in the file's `meta`.
 import { createRequire } from "node:module";
 
-const { createCanary, chaiSubjects, expectSubject } = createRequire(import.meta.url)("./canary.cjs");
+const require = createRequire(import.meta.url);
+const { createCanary, chaiSubjects, expectSubject } = require("./canary.cjs");
+
+require("./scope.cjs").enterFile(globalThis.__vitest_worker__?.filepath);
 
 function install({ afterAll, afterEach, chai, expect }) {
   let meta = {};

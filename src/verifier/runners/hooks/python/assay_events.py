@@ -32,6 +32,12 @@ def is_selected(file):
     return os.path.realpath(file) in SCOPE["files"]
 
 
+def enter_file(file):
+    """Tells the probes of this process, and of those that it starts, whose tests are running. None means anyone's."""
+    if SCOPE.get("hasProbes"):
+        os.environ["ASSAY_TEST_FILE"] = os.path.realpath(file) if file else ""
+
+
 def start_report(runner):
     """None inside a test: what a test spawns or runs reports nothing."""
     folder = os.environ.pop("ASSAY_EVENTS", None)

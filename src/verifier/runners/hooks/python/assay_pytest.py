@@ -4,7 +4,7 @@ import os
 
 import pytest
 from _pytest.reports import CollectReport
-from assay_events import UNTIL_FAILURE, is_selected, note_subtest, start_report
+from assay_events import SCOPE, UNTIL_FAILURE, enter_file, is_selected, note_subtest, start_report
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -30,6 +30,22 @@ def pytest_make_collect_report(collector):
         if not is_selected(str(getattr(collector, "path", None) or collector.fspath)):
             return CollectReport(collector.nodeid, "passed", None, [])
     return None
+
+
+if SCOPE.get("hasProbes"):
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(item):
+        enter_file(str(getattr(item, "path", None) or item.fspath))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(fixturedef):
+        """A fixture that outlasts its file may serve any other."""
+        file = os.environ.get("ASSAY_TEST_FILE")
+        if fixturedef.scope in ("session", "package"):
+            enter_file(None)
+        yield
+        enter_file(file)
 
 
 class Recorder:

@@ -7,7 +7,7 @@ from os import getpid
 from os.path import abspath, isfile, join
 from traceback import format_exception_only
 
-from assay_events import SCOPE, UNTIL_FAILURE, is_selected, note_subtest, start_report
+from assay_events import SCOPE, UNTIL_FAILURE, enter_file, is_selected, note_subtest, start_report
 
 # unittest leaves the frames of such a module out of tracebacks.
 __unittest = True
@@ -105,7 +105,8 @@ class Recorder:
             "addExpectedFailure": lambda test, _error: self.note(test, "skipped"),
             "addUnexpectedSuccess": lambda test: self.note(test, "failed", "It was expected to fail."),
             "addSubTest": lambda test, part, error: self.note_error(part, error) if error else self.note(test, "passed"),
-            "stopTest": lambda _test: self.flush(),
+            "startTest": lambda test: SCOPE.get("hasProbes") and enter_file(self.describe(test).get("file")),
+            "stopTest": lambda _test: (enter_file(None), self.flush()),
             # Runners call it from a `finally`, so also when a fixture exits.
             "stopTestRun": lambda: self.finish(result, interrupted=is_exiting()),
         }

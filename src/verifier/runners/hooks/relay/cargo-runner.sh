@@ -5,9 +5,11 @@ case $1 in */rust_out) exec "$@" ;; esac
 grep -q RUST_TEST_NOCAPTURE "$1" || exec "$@"
 
 # The compiler lists a binary's sources beside it. One that holds no selected file is left out.
+sources() { sed -n 's/:$//p' "$1.d" | sed 's/\\ / /g; s|.*\.\./||'; }
 if [ -f "$ASSAY_RECORD/selected" ] && [ -f "$1.d" ]; then
-  sed -n 's/:$//p' "$1.d" | sed 's/\\ / /g; s|.*\.\./||' | grep -qFf - "$ASSAY_RECORD/selected" || exit 0
+  sources "$1" | grep -qFf - "$ASSAY_RECORD/selected" || exit 0
 fi
+[ -f "$ASSAY_RECORD/probed" ] && [ -f "$1.d" ] && export ASSAY_TEST_FILE="$(sources "$1" | tr '\n' '\t')"
 
 record=$ASSAY_RECORD/${1##*/}
 binary=$1

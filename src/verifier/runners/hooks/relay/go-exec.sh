@@ -2,6 +2,7 @@
 
 record=$(mktemp "$ASSAY_RECORD/binary-XXXXXX")
 pwd -P >"$record"
+[ -f "$ASSAY_RECORD/probed" ] && export ASSAY_TEST_FILE="$(pwd -P)"
 binary=$1
 shift
 

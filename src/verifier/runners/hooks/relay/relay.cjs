@@ -1,8 +1,9 @@
 // What the relays share: each runs the real program, and leaves a record folder for its reader.
 const { spawn } = require("node:child_process");
-const { mkdirSync, openSync, writeSync } = require("node:fs");
+const { mkdirSync, openSync, writeFileSync, writeSync } = require("node:fs");
 const { delimiter, dirname, join } = require("node:path");
 const { createInterface } = require("node:readline");
+const { hasProbes } = require("./scope.cjs");
 
 // Without ASSAY_EVENTS, what a test itself runs reports nothing.
 const { ASSAY_EVENTS, ELECTRON_RUN_AS_NODE, NODE_OPTIONS, ASSAY_PROJECT_NODE_OPTIONS, ...env } = process.env;
@@ -16,6 +17,7 @@ function startRecord() {
     .filter((entry) => !entry.startsWith(dirname(__dirname)))
     .join(delimiter);
   mkdirSync(env.ASSAY_RECORD, { recursive: true });
+  if (hasProbes) writeFileSync(join(env.ASSAY_RECORD, "probed"), "");
   const stream = openSync(join(env.ASSAY_RECORD, "stream"), "wx");
   return (value) => writeSync(stream, `${JSON.stringify(value)}\n`);
 }

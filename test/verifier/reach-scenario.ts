@@ -1,0 +1,38 @@
+import { measureReach } from "../../src/verifier/lines/reach.ts";
+import { withTrials } from "../../src/verifier/running/trial.ts";
+import { testCheck } from "../support/contract.ts";
+import { scenario } from "./scenario.ts";
+
+type Terms = NonNullable<Parameters<typeof scenario>[1]>;
+
+/** Measures the lines that end in a comment `@name`, and gives the test files of each by that name. */
+export async function reachOf(
+  run: string,
+  project: Record<string, string>,
+  terms: Terms = {},
+  files?: string[],
+) {
+  const check = testCheck({ run });
+  const { bench, base } = await scenario(project, { checks: [check], ...terms });
+  const marks = Object.entries(project).flatMap(([path, text]) =>
+    text.split("\n").flatMap((row, index) => {
+      const name = /(?:\/\/|#) @(\w+)\r?$/.exec(row)?.[1];
+      return name ? [{ name, path, line: index + 1 }] : [];
+    }),
+  );
+  const sources = Object.entries(project)
+    .map(([path, text]) => ({
+      path,
+      text,
+      lines: marks.filter((mark) => mark.path === path).map(({ line }) => line),
+    }))
+    .filter(({ lines }) => lines.length > 0);
+  const reach = await withTrials(bench, (trials) =>
+    measureReach(bench, trials, { check, commit: base, sources, timeoutMs: check.timeoutMs, files }),
+  );
+  const lines = Object.fromEntries(marks.map(({ name, path, line }) => [name, reach(path, line)]));
+  return { lines, isSeen: reach.isSeen, output: reach.run?.output };
+}
+
+export const overlayOf = (files: Record<string, string>) =>
+  Object.entries(files).map(([path, text]) => ({ path, bytes: Buffer.from(text), mode: 0o644 }));
