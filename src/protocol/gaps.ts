@@ -53,6 +53,8 @@ export function gapText(gap: Gap, host?: StepWords): string {
       return `No check was declared or detected, so nothing was run. Name one ${textOf(nextStep("name_check"), host)}.`;
     case "no-sandbox":
       return "The checks ran without a sandbox.";
+    case "unrun-change":
+      return "No test runs any of the changed lines, so the tests that came with the change are no witnesses.";
     case "note":
       return gap.text;
   }

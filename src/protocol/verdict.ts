@@ -147,11 +147,15 @@ const looseLineSchema = z.object({
 export type LooseLine = z.infer<typeof looseLineSchema>;
 
 /** Each changed line that holds behaviour is held, untried or loose. `loose` lists the worst, so count with `looseCount`. */
-const linesSchema = z.object({
+export const linesSchema = z.object({
   changed: z.number(),
   held: z.number(),
   untried: z.number(),
   loose: z.array(looseLineSchema),
+  /** The first few runs of held lines, each from its first line to its last. */
+  heldRanges: z
+    .array(z.object({ file: z.string(), ranges: z.array(z.tuple([z.number(), z.number()])) }))
+    .optional(),
 });
 export type Lines = z.infer<typeof linesSchema>;
 
@@ -192,7 +196,7 @@ const gapSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("unrun-tests"), paths: strings, others: z.number(), isCertain: z.boolean() }),
   z.object({ kind: z.literal("unseen-interface"), path: z.string(), others: z.number() }),
   z.object({ kind: z.literal("dirty-submodule"), path: z.string() }),
-  z.object({ kind: z.enum(["no-checks", "no-sandbox"]) }),
+  z.object({ kind: z.enum(["no-checks", "no-sandbox", "unrun-change"]) }),
   // Only for people: nothing depends on what it says.
   z.object({ kind: z.literal("note"), text: z.string() }),
 ]);

@@ -23,7 +23,7 @@ import type { Judge } from "./evaluator/call.ts";
 import { evaluate } from "./evaluator/evaluate.ts";
 import { changeToJudge, type EvaluationInput } from "./evaluator/input.ts";
 import { belowRequirement, judgeVerdict, unavailable } from "./evaluator/judge.ts";
-import { type VerifyInput, verify } from "./verify.ts";
+import { examine, type Grounds, type VerifyInput, verify } from "./verify.ts";
 
 /** The commit to verify, and all that any stage needs. */
 export interface Candidate extends VerifyInput {
@@ -44,7 +44,8 @@ export interface Hearing extends Omit<EvaluationInput, "contract" | "verdict" | 
 
 type Answer = Evaluation | Refusal | Failure;
 
-type StageResult = { kind: "verdict"; verdict: Verdict } | { kind: "evaluation"; answer: Answer };
+type StageResult =
+  { kind: "verdict"; verdict: Verdict; grounds?: Grounds } | { kind: "evaluation"; answer: Answer };
 
 export type JudgedVerdict = Verdict & { evaluation: Evaluation | null };
 
@@ -52,21 +53,34 @@ interface Stage {
   /** The operation of a run that performs it. A run keeps a verdict from `check`, and an answer from `evaluate`. */
   operation: "check" | "evaluate";
   /** `soFar` is the verdict of the stages before it. Null comes back when the stage has nothing to do. */
-  perform(candidate: Candidate, soFar: Verdict | null): Promise<StageResult | null>;
+  perform(candidate: Candidate, soFar: Verdict | null, grounds?: Grounds): Promise<StageResult | null>;
 }
 
 /** The way from a commit to its verdict, in a run and outside one. A stage is reached only while the verdict passes. */
 const stages: Stage[] = [
   { operation: "check", perform: compareChecks },
+  { operation: "check", perform: breakLines },
   { operation: "evaluate", perform: askEvaluator },
 ];
 
 async function compareChecks(candidate: Candidate): Promise<StageResult> {
-  const verdict = await verifyWithFollowUps(candidate);
+  const { verdict: whole, grounds } = await examine(candidate);
+  const verdict = await withFollowUps(candidate, whole);
   return {
     kind: "verdict",
     verdict: { ...verdict, ...gapFields([...snapshotGaps(candidate), ...gapsOf(verdict)]) },
+    grounds,
   };
+}
+
+async function breakLines(
+  { mutate, ...input }: Candidate,
+  soFar: Verdict | null,
+  grounds?: Grounds,
+): Promise<StageResult | null> {
+  if (mutate === "off" || !grounds) return null;
+  const { findLooseLines } = await import("./lines/stage.ts");
+  return { kind: "verdict", verdict: await findLooseLines({ ...input, mutate }, given(soFar), grounds) };
 }
 
 /** What the commit lacks of the working tree that it was made from. */
@@ -121,11 +135,13 @@ async function performInTurn(
   soFar: Verdict | null,
 ): Promise<{ verdict: Verdict | null; answer?: Answer }> {
   let verdict = soFar;
+  let grounds: Grounds | undefined;
   for (const stage of due) {
-    const result = await stage.perform(candidate, verdict);
+    const result = await stage.perform(candidate, verdict, grounds);
     if (!result) continue;
     if (result.kind === "evaluation") return { verdict, answer: result.answer };
     verdict = result.verdict;
+    grounds ??= result.grounds;
     if (verdict.outcome !== "pass") break;
   }
   return { verdict };
@@ -164,9 +180,8 @@ interface Period {
 const listedWitnesses = 200;
 
 /** Work that was complete is guarded like the base. Each criterion keeps only the witnesses of its own period. */
-export async function verifyWithFollowUps(input: VerifyInput): Promise<Verdict> {
+export async function withFollowUps(input: VerifyInput, verdict: Verdict): Promise<Verdict> {
   const { contract, repository, base, commit } = input;
-  const verdict = await verify(input);
   const asked = contract.criteria.flatMap(({ since }) => since ?? []);
   if (asked.length === 0 || verdict.stoppedBy) return verdict;
 

@@ -12,7 +12,7 @@ import { isTestPath } from "./change/paths.ts";
 import { readRewrites } from "./change/rewrites.ts";
 import { type Change, type Comparison, isGreen, runsOf, testsGained, testsOf } from "./compare/comparison.ts";
 import { judgesStyle, lacksOldTests, reportedFiles, reportedTestFiles } from "./compare/guards.ts";
-import { type Decision, decide } from "./compare/verdict.ts";
+import { type Decision, decide, type Evidence } from "./compare/verdict.ts";
 import { needsOfBase, withShortage } from "./needs.ts";
 import { quickestFirst } from "./running/pace.ts";
 import { forgetRun, withTrials } from "./running/trial.ts";
@@ -43,6 +43,17 @@ export interface VerifyInput extends Workbench {
 
 /** Runs the checks on the base and on the commit, and compares. What goes wrong with a check is in the verdict. */
 export async function verify(input: VerifyInput): Promise<Verdict> {
+  return (await examine(input)).verdict;
+}
+
+/** What a verdict rests on, for the stages that follow it. */
+export interface Grounds extends Pick<Evidence, "comparisons" | "change"> {
+  /** The contract's checks as they were run. */
+  chosen: Check[];
+}
+
+/** As `verify`, with the verdict's grounds. */
+export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; grounds: Grounds }> {
   const startedAt = performance.now();
   const { repository, contract, base, commit, accepted, inRun } = input;
   const { shell, commandMs } = timed(input.shell);
@@ -121,7 +132,7 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
   forgetInconclusive(input, comparisons, decision);
   const rewrites = await readRewrites(repository, { base, commit }, change.guarded, decision.findings);
   const timing = { totalMs: Math.round(performance.now() - startedAt), commandMs: commandMs() };
-  return {
+  const verdict: Verdict = {
     version: 1,
     base,
     commit,
@@ -134,6 +145,7 @@ export async function verify(input: VerifyInput): Promise<Verdict> {
     sandboxed,
     timing,
   };
+  return { verdict, grounds: { comparisons, change, chosen } };
 }
 
 /** A check that a criterion names is due whatever its `when`. */
@@ -171,7 +183,7 @@ function forgetInconclusive(
   for (const run of runs) forgetRun(repository, run);
 }
 
-function timed(shell: Shell): { shell: Shell; commandMs(): number } {
+export function timed(shell: Shell): { shell: Shell; commandMs(): number } {
   let totalMs = 0;
   const run: Shell["run"] = async (command) => {
     const result = await shell.run(command);

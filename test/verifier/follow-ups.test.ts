@@ -3,7 +3,8 @@ import { withCriterion } from "../../src/contract/revise.ts";
 import type { Verdict } from "../../src/protocol/verdict.ts";
 import { changeToJudge } from "../../src/verifier/evaluator/input.ts";
 import { judgeVerdict } from "../../src/verifier/evaluator/judge.ts";
-import { byPeriod, verifyWithFollowUps } from "../../src/verifier/pipeline.ts";
+import { byPeriod, withFollowUps } from "../../src/verifier/pipeline.ts";
+import { type VerifyInput, verify } from "../../src/verifier/verify.ts";
 import { testContract } from "../support/contract.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
 import { checkResult, passingVerdict } from "./evaluator/fixtures.ts";
@@ -12,6 +13,7 @@ import { nodeTests, scenario } from "./scenario.ts";
 const multiply = "export const multiply = (a, b) => a * b;\n";
 const multiplies = { "test/more.test.js": nodeTests({ multiplies: "code.multiply(2, 3) === 6" }) };
 const named = (test: string) => ({ check: "test", test, origin: "change" as const });
+const verifyWithFollowUps = async (input: VerifyInput) => withFollowUps(input, await verify(input));
 type Files = Record<string, string>;
 
 /** The criteria's states after each change but the first was a follow-up, with a judge that cites everything. */

@@ -52,6 +52,7 @@ import {
 import {
   checkGaps,
   choiceGaps,
+  gapsWith,
   idleCheckGaps,
   interfaceGaps,
   redBaseGaps,
@@ -174,6 +175,31 @@ export function decide(evidence: Evidence): Decision {
     change: sizeOf(change),
     findings,
     ...gapFields(gaps),
+  };
+}
+
+/** For a change none of whose lines any test runs: whatever made its own tests pass, it was not what the code does. */
+export function withoutOwnWitnesses(
+  verdict: Verdict,
+  { comparisons, change }: Pick<Evidence, "comparisons" | "change">,
+): Verdict {
+  const witnesses = verdict.witnesses.filter(({ origin }) => origin !== "change");
+  if (witnesses.length === verdict.witnesses.length) return verdict;
+  const criteria = verdict.criteria.map((criterion) =>
+    criterion.state === "self-tested" ? { ...criterion, state: "unproven" as const } : criterion,
+  );
+  const unlisted = comparisons
+    .flatMap((comparison) => witnessesOf(comparison, change)[0]?.slice(listedWitnesses) ?? [])
+    .filter(({ check }) => witnesses.some((witness) => witness.check === check));
+  const gaps = gapsWith(verdict, criteria).filter(({ kind }) => kind !== "own-witnesses");
+  return {
+    ...verdict,
+    criteria,
+    proven: isProven(verdict.outcome, criteria),
+    witnesses,
+    witnessCount: witnesses.length + unlisted.length,
+    fixedCount: fixedTests([...witnesses, ...unlisted]).length,
+    ...gapFields([{ kind: "unrun-change" }, ...gaps]),
   };
 }
 

@@ -1,0 +1,221 @@
+// The stage that finds loose lines. `schedule.ts` decides; this runs the trials, within the time.
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import * as z from "zod";
+import { digest } from "../../platform/digest.ts";
+import { counted } from "../../platform/text.ts";
+import { describeError } from "../../protocol/errors.ts";
+import { gapFields, gapsOf, noteGap } from "../../protocol/gaps.ts";
+import { duration, grouped } from "../../protocol/numbers.ts";
+import { type Lines, type LooseLine, linesSchema, type Verdict } from "../../protocol/verdict.ts";
+import { readCached, writeCached } from "../checkout/slot.ts";
+import type { Comparison } from "../compare/comparison.ts";
+import { withoutOwnWitnesses } from "../compare/verdict.ts";
+import { paceOf } from "../running/pace.ts";
+import { type TrialRunner, withTrials } from "../running/trial.ts";
+import { type Grounds, timed, type VerifyInput } from "../verify.ts";
+import { overlayFor, readSources, type Source, suiteOf } from "./plan.ts";
+import { canHoldLines, resultOf } from "./results.ts";
+import {
+  type Facts,
+  factsSchema,
+  hangFactor,
+  nextStep,
+  noFacts,
+  type Plan,
+  type Result,
+  type Standing,
+  type Step,
+  standings,
+  type TrialStep,
+  withResult,
+} from "./schedule.ts";
+
+const leastLimitMs = 20_000;
+const startUpMs = 1000;
+const listedLoose = 50;
+const listedRanges = 200;
+
+/** `verdict` with its lines. Nothing that goes wrong here changes its outcome. */
+export async function findLooseLines(
+  input: VerifyInput & { mutate?: number },
+  verdict: Verdict,
+  grounds: Grounds,
+): Promise<Verdict> {
+  const startedAt = performance.now();
+  const { shell, commandMs } = timed(input.shell);
+  const bench = { ...input, shell, contract: { ...input.contract, checks: grounds.chosen } };
+  let measured: Verdict;
+  try {
+    const { lines, isAllUnrun } = await measure(bench, verdict, grounds);
+    measured = { ...(isAllUnrun ? withoutOwnWitnesses(verdict, grounds) : verdict), lines };
+  } catch (error) {
+    input.signal.throwIfAborted();
+    const gap = noteGap(`Loose lines were not measured. ${describeError(error)}`);
+    measured = { ...verdict, ...gapFields([...gapsOf(verdict), gap]) };
+  }
+  const ms = Math.round(performance.now() - startedAt);
+  const { timing } = verdict;
+  // Trials that run at once share their time.
+  const sums = { totalMs: timing.totalMs + ms, commandMs: timing.commandMs + Math.min(commandMs(), ms) };
+  return { ...measured, timing: sums };
+}
+
+const answerSchema = z.object({ lines: linesSchema, isAllUnrun: z.boolean() });
+type Answer = z.infer<typeof answerSchema>;
+
+/** Saved as the trials go, so that a killed search carries on, and one with more time goes further. */
+const progressSchema = z.object({
+  startedAt: z.number(),
+  spentMs: z.number(),
+  facts: factsSchema,
+  /** By the limit that each was found within. */
+  answers: z.record(z.string(), answerSchema),
+});
+type Progress = z.infer<typeof progressSchema>;
+
+interface Search {
+  bench: VerifyInput;
+  plan: Plan;
+  sources: Source[];
+  comparisons: Comparison[];
+  progress: Progress;
+  save(): void;
+}
+
+async function measure(
+  bench: VerifyInput & { mutate?: number },
+  verdict: Verdict,
+  { change, comparisons: all }: Grounds,
+): Promise<Answer> {
+  const { repository, contract, freshSince = 0, mutate } = bench;
+  const comparisons = all.filter((each) => canHoldLines(each, verdict.checks));
+  const isRefactoring =
+    contract.criteria.some(({ preserves }) => preserves.length > 0) &&
+    contract.criteria.every(({ checks }) => checks.length === 0);
+  const sources = await readSources(bench, change, { isRefactoring });
+  const suites = await Promise.all(comparisons.map((each) => suiteOf(bench, each, change)));
+  const plan = { lines: sources.flatMap(({ lines }) => lines), suites };
+  if (plan.lines.length === 0 || suites.length === 0) return answerFrom(plan, noFacts());
+
+  const tries = plan.lines.map(({ mutants, hunk }) => [mutants, hunk?.lines[0]?.line, hunk?.isTidyUp]);
+  const key = digest([change.baseTree, comparisons.map(({ candidate }) => candidate.key), suites, tries]);
+  const file = join(repository.cacheDir, "results", `lines-${key}.json`);
+  const stored = readCached(file, progressSchema);
+  const progress =
+    stored && stored.startedAt >= freshSince
+      ? stored
+      : { startedAt: Date.now(), spentMs: 0, facts: noFacts(), answers: {} };
+  const known = progress.answers[mutate ?? "default"];
+  if (known) return known;
+
+  const suitesMs = comparisons.reduce((sum, { check }) => sum + (paceOf(repository, check)?.ms ?? 0), 0);
+  const save = () => writeCached(file, progress);
+  await search(
+    { bench, plan, sources, comparisons, progress, save },
+    mutate ?? Math.max(leastLimitMs, 2 * suitesMs),
+  );
+  const answer = answerFrom(plan, progress.facts);
+  progress.answers[mutate ?? "default"] = answer;
+  save();
+  return answer;
+}
+
+async function search(job: Search, limitMs: number): Promise<void> {
+  const { bench, plan, progress } = job;
+  const begunAt = performance.now() - progress.spentMs;
+  const spentMs = () => performance.now() - begunAt;
+  const leftMs = () => Math.max(0, Math.ceil(limitMs - spentMs()));
+  if (leftMs() === 0) return;
+  bench.onProgress(`Breaking ${counted(plan.lines.length, "changed line")}, to see whether the tests notice`);
+
+  const deadline = AbortSignal.timeout(Math.min(leftMs(), 2 ** 31 - 1));
+  const signal = AbortSignal.any([bench.signal, deadline]);
+  const quiet = { ...bench, signal, onProgress() {}, onStatus: undefined };
+  const ticker = setInterval(() => {
+    const tried = standings(plan, progress.facts).filter((standing) => standing !== "untried").length;
+    bench.onStatus?.(
+      `Breaking changed lines: ${grouped(tried)} of ${grouped(plan.lines.length)}, ${duration(spentMs())}`,
+    );
+  }, 1000);
+  try {
+    await withTrials(quiet, async (trials) => {
+      for (;;) {
+        const step = nextStep(plan, progress.facts, new Set());
+        if (!step) return;
+        signal.throwIfAborted();
+        const learn = await perform({ ...job, bench: quiet }, trials, step);
+        Object.assign(progress, { facts: learn(progress.facts), spentMs: spentMs() });
+        job.save();
+      }
+    });
+  } catch (error) {
+    bench.signal.throwIfAborted();
+    if (!deadline.aborted) throw error;
+  } finally {
+    clearInterval(ticker);
+  }
+  progress.spentMs = spentMs();
+}
+
+async function perform(job: Search, trials: TrialRunner, step: Step): Promise<(facts: Facts) => Facts> {
+  const { comparisons } = job;
+  const comparison = comparisons.find(({ check }) => check.id === step.suite);
+  if (!comparison) throw new Error(`No check is called ${step.suite}.`);
+  if (step.kind === "trial") {
+    const result = await runTrial(job, trials, comparison, step);
+    return (facts) => withResult(facts, step, result);
+  }
+  return (facts) => ({ ...facts, reach: { ...facts.reach, [step.suite]: {} } });
+}
+
+async function runTrial(
+  { bench, sources }: Search,
+  trials: TrialRunner,
+  comparison: Comparison,
+  step: TrialStep,
+): Promise<Result> {
+  const { check } = comparison;
+  const { files, untilFailure, breakage } = step;
+  const overlay = await overlayFor(bench, sources, step);
+  if (!overlay) return { kind: "silent", failures: [], isWhole: false, isCutShort: false, ms: 0 };
+  const usualMs = step.usualMs ?? paceOf(bench.repository, check)?.ms ?? check.timeoutMs;
+  const timeoutMs = breakage ? Math.min(check.timeoutMs, hangFactor * usualMs + startUpMs) : undefined;
+  const startedAt = performance.now();
+  // The search keeps its own results, and their times count, so no stored run may answer.
+  const trial = { check, commit: bench.commit, label: "a broken line", repeat: randomUUID() };
+  const run = await trials.run({ ...trial, overlay, files, untilFailure, timeoutMs });
+  return { ...resultOf(run, comparison, files), ms: Math.round(performance.now() - startedAt) };
+}
+
+const worstFirst: LooseLine["why"][] = ["not-run", "mutation", "revert"];
+
+function answerFrom(plan: Plan, facts: Facts): Answer {
+  const found = standings(plan, facts);
+  const count = (wanted: Standing) => found.filter((standing) => standing === wanted).length;
+  const loose: LooseLine[] = [];
+  const heldRanges: NonNullable<Lines["heldRanges"]> = [];
+  let rangeCount = 0;
+  for (const [index, { path: file, line }] of plan.lines.entries()) {
+    const standing = found[index];
+    if (typeof standing === "object") loose.push({ file, line, ...standing });
+    if (standing !== "held") continue;
+    const ranges = heldRanges.at(-1)?.file === file ? heldRanges.at(-1)?.ranges : undefined;
+    const last = ranges?.at(-1);
+    if (last?.[1] === line - 1) last[1] = line;
+    else if (++rangeCount > listedRanges) continue;
+    else if (ranges) ranges.push([line, line]);
+    else heldRanges.push({ file, ranges: [[line, line]] });
+  }
+  const worst = loose.toSorted((a, b) => worstFirst.indexOf(a.why) - worstFirst.indexOf(b.why));
+  return {
+    lines: {
+      changed: found.length,
+      held: count("held"),
+      untried: count("untried"),
+      loose: worst.slice(0, listedLoose),
+      heldRanges,
+    },
+    isAllUnrun: found.length > 0 && loose.filter(({ why }) => why === "not-run").length === found.length,
+  };
+}
