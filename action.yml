@@ -1,5 +1,5 @@
 name: Assay verify
-description: Verifies a pull request against its base, and writes the receipt to the job summary.
+description: Verifies a pull request against its base, writes the receipt to the job summary, and annotates the changed lines that no test holds.
 
 inputs:
   base:
@@ -13,7 +13,17 @@ inputs:
   plan:
     description: A Markdown plan with the criteria.
   require:
-    description: The least that every criterion must reach, proven or self-tested.
+    description: The least that every criterion must reach, proven or self-tested. Add held for every changed line.
+  mutate:
+    description: The time for finding changed lines that no test holds, such as 5m, or off.
+    default: auto
+  challenge:
+    description: With on, the judge model writes tests against the change.
+    default: "off"
+  judge-model:
+    description: The model of the evaluator and the Challenger, as PROVIDER/NAME. Give its key in the step's env.
+  base-url:
+    description: The address of that model's server.
   accept:
     description: Ids of findings to clear, separated by spaces, commas or line breaks.
   allow-requests:
@@ -47,6 +57,10 @@ runs:
         INPUT_CHECKS: ${{ inputs.checks }}
         INPUT_PLAN: ${{ inputs.plan }}
         INPUT_REQUIRE: ${{ inputs.require }}
+        INPUT_MUTATE: ${{ inputs.mutate }}
+        INPUT_CHALLENGE: ${{ inputs.challenge }}
+        INPUT_JUDGE_MODEL: ${{ inputs.judge-model }}
+        INPUT_BASE_URL: ${{ inputs.base-url }}
         INPUT_ACCEPT: ${{ inputs.accept }}
         INPUT_ALLOW_REQUESTS: ${{ inputs.allow-requests }}
       run: bash "$GITHUB_ACTION_PATH/.scripts/action.sh"

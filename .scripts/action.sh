@@ -40,19 +40,32 @@ fi
 while IFS= read -r check; do
   if [[ "$check" =~ [^[:space:]] ]]; then flags+=("--check=${check%$'\r'}"); fi
 done <<<"$INPUT_CHECKS"
-while IFS= read -r id; do
-  if [[ -n "$id" ]]; then flags+=("--accept=$id"); fi
-done < <(tr -s ',[:space:]' '\n' <<<"$INPUT_ACCEPT")
-if [[ -n "$INPUT_PLAN" ]]; then flags+=("--plan=$INPUT_PLAN"); fi
-if [[ -n "$INPUT_REQUIRE" ]]; then flags+=("--require=$INPUT_REQUIRE"); fi
+add_flag() {
+  if [[ -n "$2" ]]; then flags+=("--$1=$2"); fi
+}
+add_flag_for_each() {
+  local word
+  while IFS= read -r word; do add_flag "$1" "$word"; done < <(tr -s ',[:space:]' '\n' <<<"$2")
+}
+add_flag_for_each accept "$INPUT_ACCEPT"
+add_flag_for_each require "$INPUT_REQUIRE"
+add_flag plan "$INPUT_PLAN"
+add_flag mutate "$INPUT_MUTATE"
+add_flag challenge "$INPUT_CHALLENGE"
+add_flag judge-model "$INPUT_JUDGE_MODEL"
+add_flag base-url "$INPUT_BASE_URL"
 if [[ "$INPUT_ALLOW_REQUESTS" == true ]]; then flags+=(--allow-requests); fi
 
 # The log quotes the pull request, and the runner must not take any of that for a workflow command.
 token="$(node -p 'crypto.randomUUID()')"
 echo "::stop-commands::$token"
 status=0
-receipt="$(node "$GITHUB_ACTION_PATH/dist/cli.js" verify --markdown --details "${flags[@]}")" || status=$?
+annotations="$(mktemp)"
+trap 'rm -f "$annotations"' EXIT
+flags+=(--markdown --details "--annotations=$annotations")
+receipt="$(node "$GITHUB_ACTION_PATH/dist/cli.js" verify "${flags[@]}")" || status=$?
 printf '%s\n::%s::\n' "$receipt" "$token"
+cat "$annotations"
 
 if [[ -z "$receipt" ]]; then
   refuse "Assay could not verify this change. The step's log has the cause and the next step." $((status == 2 ? 2 : 70))

@@ -25,7 +25,7 @@ export interface Flags extends RunChoices {
   at?: number;
 }
 
-const requirements: Requirement[] = ["proven", "self-tested"];
+const requirements: Requirement[] = ["proven", "self-tested", "held"];
 
 /** Every command takes these, so that an alias can carry them. */
 export function addGlobalFlags(program: Command): Command {
@@ -77,7 +77,12 @@ export function addVerifyFlags(command: Command): Command {
 export function addEvidenceFlags(command: Command, challengeDefault = "on"): Command {
   return command
     .addOption(
-      new Option("--require <state>", "the least that every criterion must reach").choices(requirements),
+      new Option(
+        "--require <state>",
+        "the least that every criterion must reach; held is for every changed line (repeatable)",
+      )
+        .choices(requirements)
+        .argParser(collectRequirement),
     )
     .option(
       "--mutate <time>",
@@ -114,6 +119,12 @@ export function addLimitFlags(command: Command): Command {
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+function collectRequirement(text: string, earlier: Requirement[] = []): Requirement[] {
+  const requirement = requirements.find((each) => each === text);
+  if (requirement) return [...earlier, requirement];
+  throw new InvalidArgumentError(`Allowed choices are ${requirements.join(", ")}.`);
 }
 
 export function positiveInteger(text: string): number {

@@ -100,6 +100,10 @@ function addWorkCommands(program: Command, act: Act): void {
     .action(act(apply));
   addVerifyFlags(program.command("verify").description("check anyone's work; needs no model"))
     .option("--markdown", "print the receipt as Markdown, unless --json is given")
+    .option(
+      "--annotations <file>",
+      "write a GitHub Actions workflow command for each loose line to this file",
+    )
     .option("--details", "print the receipt in full, with logs, diffs, tests and gaps")
     .action(act(verify));
   addLimitFlags(program.command("plan [text...]").description("have the Planner draft a plan for an idea"))

@@ -56,7 +56,7 @@ export function runLines(run: RunView): Line[] {
 /** Where the run stands and how that is known. */
 export function outcomeLines(run: RunView): Line[] {
   const isStale = run.criteria.some(({ state }) => state === "stale");
-  const evidence = run.verdict && !isStale ? evidenceLines(run.verdict) : [];
+  const evidence = run.verdict && !isStale ? evidenceLines(run.verdict, { forOwner: true }) : [];
   return paragraphs([
     [...stateLines(run), ...run.criteria.map(criterionLine), ...evidence, ...lastVerdictLines(run, isStale)],
     answerLines(run),

@@ -72,6 +72,7 @@ export const editorWords: StepWords = {
   name_base: () => "Verify Working Tree asks you for its base.",
   name_base_later: () => "",
   accept_finding: () => "choose Accept Findings in the notification",
+  give_mutate_time: () => "more time, such as 5m in assay.mutate",
   show_details: () => "The logs, diffs, tests and gaps follow in full.",
   approve_requests: () => "Verify Working Tree asks you to approve that for this repository.",
   approve_plan_requests: () => "approve it",

@@ -123,7 +123,16 @@ async function workplace(folder: string, agentFolder = folder): Promise<Reposito
 
 function letStop(verdict: Verdict): StopReply {
   const lines = receipt(verdict);
-  const shown = plainText(verdict.outcome === "pass" && !verdict.rewrites?.count ? lines.slice(0, 2) : lines);
+  const isPlain =
+    verdict.outcome === "pass" && !verdict.rewrites?.count && verdict.lines?.held === verdict.lines?.changed;
+  const shown = plainText(
+    isPlain
+      ? lines.slice(
+          0,
+          lines.findIndex(({ text }) => text === ""),
+        )
+      : lines,
+  );
   const lead =
     verdict.outcome === "fail"
       ? `Assay sent the agent back ${maxReturns} times, and now lets it stop.\n`

@@ -175,6 +175,8 @@ const nextSteps: Record<Outcome, string> = {
     "Nothing is shown either way. Remove the obstacle and verify again, or tell the user about it.",
 };
 
+const testLooseLines = "Test the lines that could break unnoticed, or take out those that nothing needs.";
+
 /** What another agent is told of a verdict. */
 function answerFor(judged: Verdict & { evaluation: Evaluation | null }, contract: Contract): ToolAnswer {
   const { evaluation, outcome } = judged;
@@ -183,7 +185,9 @@ function answerFor(judged: Verdict & { evaluation: Evaluation | null }, contract
   const form = outcome === "fail" ? fullReceipt : receipt;
   const lines = form({ ...verdict, evaluation }, { forOwner: false });
   const { typedGaps: _, ...told } = verdict;
-  const nextStep = nextSteps[outcome];
+  const nextStep = verdict.lines?.loose.length
+    ? `${testLooseLines} ${nextSteps[outcome]}`
+    : nextSteps[outcome];
   return {
     text: `${clipMiddle(plainText(lines), receiptChars)}\n\n${nextStep}`,
     // The evaluator's entries cite witnesses by name.

@@ -9,7 +9,8 @@ import { userFolders } from "../platform/paths.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { nextStep } from "../protocol/next-steps.ts";
-import { parseEffort, parseMutate } from "../protocol/settings.ts";
+import { type Mutate, parseEffort, parseMutate } from "../protocol/settings.ts";
+import { eachRequirement, type Requirements, requireFlags } from "../protocol/verdict.ts";
 import { assertOwner, type Chosen, type Host, modelFor, preferences } from "./host.ts";
 import type { RunOptions } from "./machine/state.ts";
 
@@ -41,6 +42,12 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
   const baseUrl = [earlier, user].find(
     (source) => source.baseUrl && (source.model ? providerOf(source.model) : ownServer) === providerOf(model),
   )?.baseUrl;
+  const require = choices.require ?? earlier.require ?? null;
+  const mutate =
+    choices.mutate === undefined
+      ? (earlier.mutate ?? parseMutate(user.settings.mutate))
+      : parseMutate(choices.mutate);
+  assertMeasured(require, mutate);
   return {
     model,
     judgeModel: choices.judgeModel ?? earlier.judgeModel ?? defaults?.judgeModel ?? null,
@@ -52,11 +59,8 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
     executor,
     sandbox: choices.sandbox ? choices.sandbox === "on" : (earlier.sandbox ?? user.sandbox !== "off"),
     approveCommands: choices.approveCommands ?? earlier.approveCommands ?? false,
-    require: choices.require ?? earlier.require ?? null,
-    mutate:
-      choices.mutate === undefined
-        ? (earlier.mutate ?? parseMutate(user.settings.mutate))
-        : parseMutate(choices.mutate),
+    require,
+    mutate,
     challenge: choices.challenge
       ? choices.challenge === "on"
       : (earlier.challenge ?? user.settings.challenge === "on"),
@@ -114,11 +118,20 @@ export async function modelUnder(host: Host, options: RunOptions, id = options.m
   ]);
 }
 
+export function assertMeasured(require: Requirements | null | undefined, mutate: Mutate): void {
+  if (mutate !== "off" || !eachRequirement(require).includes("held")) return;
+  throw new AssayError(
+    "nothing_to_require",
+    "--require held needs the changed lines measured, and `mutate` is off.",
+    "Pass --mutate auto, or a time such as --mutate 2m.",
+  );
+}
+
 export function assertRequirementReachable({ require }: RunOptions, { checks }: Contract): void {
   if (require && checks.length === 0) {
     throw new AssayError(
       "nothing_to_require",
-      `--require ${require} needs a check, and this project has none.`,
+      `${requireFlags(require)} needs a check, and this project has none.`,
       "Name one with --check CMD, or leave --require out.",
     );
   }

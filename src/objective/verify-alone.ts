@@ -13,6 +13,7 @@ import { parseEffort, parseMutate } from "../protocol/settings.ts";
 import { type Hearing, type JudgedVerdict, verifyThrough } from "../verifier/pipeline.ts";
 import { type Range, resolveRange } from "../verifier/range.ts";
 import { assertOwner, modelFor, preferences, type Surroundings } from "./host.ts";
+import { assertMeasured } from "./options.ts";
 import { undecidedSandbox, verifierShell } from "./shells.ts";
 import { callsOutsideRuns } from "./store/run-store.ts";
 import { logWorkaround } from "./store/setup-log.ts";
@@ -52,6 +53,7 @@ export async function verifyContract(
   const effort = parseEffort(request.effort ?? "default");
   const { settings } = preferences(host);
   const mutate = parseMutate(request.mutate ?? settings.mutate);
+  assertMeasured(request.require, mutate);
   const challenge = request.challenge === "on";
   if (challenge && !id) {
     throw new AssayError(

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type FailureCode, type StopCode, storedCode } from "./codes.ts";
 import { type RunView, runStatusSchema } from "./run.ts";
 import { modelCallSchema } from "./usage.ts";
-import type { Requirement } from "./verdict.ts";
+import type { Requirements } from "./verdict.ts";
 
 const eventDetailSchema = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["started", "edited", "resumed", "completed", "cleared", "rewound"]) }),
@@ -73,7 +73,7 @@ export interface RunChoices {
   sandbox?: "on" | "off";
   /** Each command of the built-in Executor waits for the Owner's approval. */
   approveCommands?: boolean;
-  require?: Requirement;
+  require?: Requirements;
   /** The time for finding loose lines, as typed: `90s`, `auto` or `off`. */
   mutate?: string;
   challenge?: "on" | "off";

@@ -86,6 +86,25 @@ export interface Verdict {
     failures: { test: string; message: string; file?: string; line?: number }[];
   }[];
   witnesses: { check: string; test: string; origin: "base" | "owner" | "change" | "challenger" }[];
+  /** The changed lines that hold behaviour. Null when they were not measured. */
+  lines: {
+    changed: number;
+    held: number;
+    untried: number;
+    /** The worst of the rest, which could break with no test noticing. */
+    loose: { file: string; line: number; why: "not-run" | "mutation" | "revert"; tried: string }[];
+  } | null;
+  /** The tests that the Challenger wrote, and those that fail on the change. Null when there was none. */
+  challenge: {
+    tests: number;
+    counterExamples: {
+      test: string;
+      file: string;
+      kind: "regression" | "unmet";
+      upheld: boolean;
+      failure: string;
+    }[];
+  } | null;
   findings: { id: string; kind: string; message: string; severity: "review" | "accepted" | "info" }[];
   gaps: string[];
 }

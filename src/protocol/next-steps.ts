@@ -25,6 +25,7 @@ const cliWords = {
   name_base: () => "Name its base with --base REV.",
   name_base_later: () => "; once it does, name one with --base",
   accept_finding: (ids: string) => `verify again with ${ids.replace(/\S+/g, "--accept $&")}`,
+  give_mutate_time: () => "more time, such as --mutate 5m",
   show_details: () => "Add --details to `assay verify` for the logs, diffs, tests and gaps in full.",
   approve_requests: () => "Pass --allow-requests to approve that for this repository.",
   approve_plan_requests: () => "approve it with --allow-requests",

@@ -1,10 +1,28 @@
+import {
+  challengeSentence,
+  counterWords,
+  heldSentence,
+  looseReason,
+  placeOf,
+  untriedClause,
+} from "./beyond-tests.ts";
 import { type Cause, causesOf, sideBySide } from "./causes.ts";
 import { code, fitted, isSandboxNote, wrapped } from "./columns.ts";
 import { gapsOf, gapText } from "./gaps.ts";
 import { nextStep, type StepWords, textOf } from "./next-steps.ts";
 import { grouped } from "./numbers.ts";
 import type { CriterionView } from "./run.ts";
-import type { CheckResult, Evaluation, Gap, Outcome, TestFailure, Verdict, Witness } from "./verdict.ts";
+import {
+  type CheckResult,
+  type CounterExample,
+  type Evaluation,
+  type Gap,
+  looseCount,
+  type Outcome,
+  type TestFailure,
+  type Verdict,
+  type Witness,
+} from "./verdict.ts";
 
 export type Tone = "good" | "bad" | "attention" | "muted" | "strong";
 
@@ -95,11 +113,14 @@ function layout(verdict: Judged, room: Room): Line[] {
   const open = causes.filter(({ severity }) => severity === "review");
   const paragraphs: Line[][] = [
     [...headline(verdict), ...obstacleLines(verdict, room)],
+    upheldLines(verdict, room),
     reviewLines(verdict, open, room),
     stepLines(verdict, open.slice(0, room.shown), room),
+    unheldLines(verdict, room),
     [
       ...criteriaLines(verdict, room),
       ...passedLines(verdict, room),
+      ...challengeLines(verdict, room),
       ...noteLines(verdict, causes, room),
       ...gapLines(verdict, room),
       ...moreLines(verdict, room),
@@ -111,11 +132,15 @@ function layout(verdict: Judged, room: Room): Line[] {
 }
 
 /** What the checks showed, and what they could not, to go under a heading of the caller's. */
-export function evidenceLines(verdict: Verdict): Line[] {
+export function evidenceLines(verdict: Verdict, { forOwner }: Reader = {}): Line[] {
   const room = { shown: all };
   const causes = causesOf(verdict);
   const open = causes.filter(({ severity }) => severity === "review");
   const rest = [
+    ...upheldLines(verdict, room),
+    ...heldLines(verdict),
+    ...unheldLines(verdict, { shown: 10, forOwner }),
+    ...challengeLines(verdict, room),
     ...reviewLines(verdict, open, room),
     ...noteLines(verdict, causes, room),
     ...gapLines(verdict, room),
@@ -198,6 +223,61 @@ function headline(verdict: Judged): Line[] {
   return [
     { text: `Verdict: ${result} (${base.slice(0, 7)}..${commit.slice(0, 7)})`, tone: outcomeTones[outcome] },
     ...(checksSayIt ? [] : [{ text: summaryOf(verdict), tone: "strong" as const }]),
+    ...heldLines(verdict),
+  ];
+}
+
+function heldLines({ lines }: Verdict): Line[] {
+  const text = heldSentence(lines);
+  return text ? [{ text, tone: lines?.held === lines?.changed ? "good" : "attention" }] : [];
+}
+
+/** The verdict lists the worst first. */
+function unheldLines({ lines }: Verdict, room: Room): Line[] {
+  if (!lines) return [];
+  const count = looseCount(lines);
+  const lead = `${counted(count, "line")} could break with no test noticing:`;
+  const loose = firstOf(
+    lines.loose,
+    room.shown,
+    (line) => [{ text: `${placeOf(line)}: ${prose(looseReason(line), room)}` }],
+    "loose line",
+    count,
+  );
+  const step = room.forOwner ? ` Allow ${textOf(nextStep("give_mutate_time"), room.host)}.` : "";
+  return [
+    ...(count > 0 ? [{ text: lead, tone: "attention" as const }, ...indented(loose)] : []),
+    ...(lines.untried > 0 ? [{ text: `${untriedClause(lines)}.${step}`, tone: "muted" as const }] : []),
+  ];
+}
+
+function upheldLines({ challenge }: Verdict, room: Room): Line[] {
+  const upheld = challenge?.counterExamples.filter((example) => example.upheld) ?? [];
+  return firstOf(upheld, few(room), (example) => counterLines(example, room), "counter-example");
+}
+
+/** What the Challenger did that holds nothing back. */
+function challengeLines({ challenge }: Verdict, room: Room): Line[] {
+  if (!challenge) return [];
+  const dismissed = challenge.counterExamples.filter(({ upheld }) => !upheld);
+  const shown = room.shown > 1 ? few(room) : 0;
+  return [
+    { text: challengeSentence(challenge) },
+    ...indented(firstOf(dismissed, shown, (example) => counterLines(example, room), "dismissed test")),
+  ];
+}
+
+function counterLines({ test, file, kind, upheld, failure, why }: CounterExample, room: Room): Line[] {
+  const label = upheld ? "Counter-example" : "Dismissed";
+  return [
+    {
+      text: `${label}: ${nameIn(room, test)} ${counterWords[kind]} (${nameIn(room, file)})`,
+      tone: upheld ? "bad" : "muted",
+    },
+    ...indented([
+      ...messageLines(failure, upheld ? room : { ...room, shown: few(room) }),
+      ...(why ? [{ text: prose(`Evaluator: ${why}`, room) }] : []),
+    ]),
   ];
 }
 
@@ -264,11 +344,20 @@ function checkWords({ outcome, summary, failures, tests }: CheckResult): string 
 }
 
 function failureLines({ test, change, message, file, line }: TestFailure, room: Room): Line[] {
-  const name = (text: string) => code(room.quotes ? text : fitted(text, 80));
-  const place = file ? ` (${name(line ? `${file}:${line}` : file)})` : "";
+  const place = file ? ` (${nameIn(room, line ? `${file}:${line}` : file)})` : "";
+  return [
+    { text: `${nameIn(room, test)} ${failureWords[change]}${place}` },
+    ...indented(messageLines(message, room)),
+  ];
+}
+
+function nameIn({ quotes }: Room, name: string): string {
+  return code(quotes ? name : fitted(name, 80));
+}
+
+function messageLines(message: string, { quotes, shown }: Room): Line[] {
   const rows = message.split("\n").filter((row) => row.trim());
-  const text = room.quotes ? message.trim() : rows.slice(0, room.shown).join("\n");
-  return [{ text: `${name(test)} ${failureWords[change]}${place}` }, ...indented(quoted(text))];
+  return quoted(quotes ? message.trim() : rows.slice(0, shown).join("\n"));
 }
 
 function quoted(text: string, block: Line["block"] = "text"): Line[] {

@@ -7,9 +7,24 @@ export type Outcome = z.infer<typeof outcomeSchema>;
 const criterionStateSchema = z.enum(["proven", "self-tested", "judged", "unproven", "failed", "human"]);
 export type CriterionState = z.infer<typeof criterionStateSchema>;
 
-/** The least that the Owner accepts for every criterion. */
-export const requirementSchema = z.enum(["proven", "self-tested"]);
+/** The least that the Owner accepts for every criterion, or with `held` for every changed line. */
+export const requirementSchema = z.enum(["proven", "self-tested", "held"]);
 export type Requirement = z.infer<typeof requirementSchema>;
+
+/** One, or several that must all be met. */
+export const requirementsSchema = z.union([requirementSchema, z.array(requirementSchema)]);
+export type Requirements = z.infer<typeof requirementsSchema>;
+
+export function eachRequirement(require: Requirements | null | undefined): Requirement[] {
+  return [...new Set([require ?? []].flat())];
+}
+
+/** As the Owner would type them. */
+export function requireFlags(require: Requirements): string {
+  return eachRequirement(require)
+    .map((each) => `--require ${each}`)
+    .join(" ");
+}
 
 const testFailureSchema = z.object({
   test: z.string(),

@@ -28,8 +28,11 @@ const answerSchema = z.discriminatedUnion("type", [
 ]);
 export type Answer = z.infer<typeof answerSchema>;
 
-/** Names a check of a verdict that is shown. The host looks it up, and takes no path from the page. */
-const checkReferenceSchema = z.object({ commit: z.string(), contract: z.string(), id: z.string() });
+/** Names a verdict that is shown. The host looks it up, and takes no path from the page. */
+const verdictReferenceSchema = z.object({ commit: z.string(), contract: z.string() });
+export type VerdictReference = z.infer<typeof verdictReferenceSchema>;
+
+const checkReferenceSchema = verdictReferenceSchema.extend({ id: z.string() });
 export type CheckReference = z.infer<typeof checkReferenceSchema>;
 
 /** Everything that the sidebar can say to the host, which parses each message before acting on it. */
@@ -41,6 +44,7 @@ export const pageMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("remedy") }),
   z.object({ type: z.literal("showLog"), check: checkReferenceSchema }),
   z.object({ type: z.literal("showFailure"), check: checkReferenceSchema, index: z.int() }),
+  z.object({ type: z.literal("showLooseLine"), verdict: verdictReferenceSchema, index: z.int() }),
   z.object({ type: z.literal("showScreenshots"), check: checkReferenceSchema }),
   z.object({ type: z.literal("showActivity"), page: z.enum(["earlier", "later", "latest"]) }),
   /** Null is the milestone. */

@@ -11,7 +11,7 @@ import type {
   Finding,
   Gap,
   Outcome,
-  Requirement,
+  Requirements,
   Verdict,
   Witness,
 } from "../protocol/verdict.ts";
@@ -117,7 +117,7 @@ const outcomeAfter: Record<Evaluation["verdict"], Outcome> = {
 };
 
 /** Every stage, straight through. With nobody to send the work back to, whatever falls short is in the outcome. */
-export async function verifyThrough(candidate: Candidate, require?: Requirement): Promise<JudgedVerdict> {
+export async function verifyThrough(candidate: Candidate, require?: Requirements): Promise<JudgedVerdict> {
   const { verdict, answer } = await performInTurn(stages, candidate, null);
   if (!answer) return heldTo(require, { ...given(verdict), evaluation: null });
   candidate.signal.throwIfAborted();
@@ -153,7 +153,7 @@ function given(verdict: Verdict | null): Verdict {
 }
 
 /** Proof below what the Owner required is a failure, and a finding says why. */
-function heldTo(require: Requirement | undefined, verdict: JudgedVerdict): JudgedVerdict {
+function heldTo(require: Requirements | undefined, verdict: JudgedVerdict): JudgedVerdict {
   const missing = belowRequirement(verdict, verdict.evaluation, require);
   if (missing.length === 0) return { ...verdict, proven: verdict.proven && verdict.outcome === "pass" };
   return {

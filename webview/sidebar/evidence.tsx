@@ -1,4 +1,19 @@
-import type { CheckResult, Verdict, Witness } from "../../src/protocol/verdict.ts";
+import {
+  challengeSentence,
+  counterWords,
+  heldSentence,
+  looseMeaning,
+  looseReason,
+  untriedClause,
+} from "../../src/protocol/beyond-tests.ts";
+import {
+  type Challenge,
+  type CheckResult,
+  type Lines,
+  looseCount,
+  type Verdict,
+  type Witness,
+} from "../../src/protocol/verdict.ts";
 import { send } from "../host.ts";
 import { Action, Block, FoldedRow, Icon, type Look, plural, Row, Section, Words } from "../parts.tsx";
 
@@ -18,6 +33,7 @@ const origins: Record<Witness["origin"], string> = {
 };
 
 const witnessLimit = 5;
+const looseLimit = 8;
 
 export function Evidence({ verdict, stale }: { verdict: Verdict; stale: boolean }) {
   return (
@@ -34,6 +50,8 @@ export function VerdictRows({ verdict, stale }: { verdict: Verdict; stale: boole
         <CheckRow key={check.id} verdict={verdict} check={check} />
       ))}
       <WitnessRows witnesses={verdict.witnesses} count={verdict.witnessCount} />
+      {verdict.lines && <LinesRow verdict={verdict} lines={verdict.lines} />}
+      {verdict.challenge && <ChallengeRows challenge={verdict.challenge} />}
       {verdict.findings.map(({ id, message, severity }) => (
         <Row
           key={id}
@@ -44,6 +62,74 @@ export function VerdictRows({ verdict, stale }: { verdict: Verdict; stale: boole
       ))}
       {verdict.gaps.length > 0 && <Gaps gaps={verdict.gaps} />}
     </ul>
+  );
+}
+
+function LinesRow({ verdict: { commit, contract }, lines }: { verdict: Verdict; lines: Lines }) {
+  if (lines.changed === 0) return null;
+  const listed = lines.loose.slice(0, looseLimit);
+  const others = looseCount(lines) - listed.length;
+  return (
+    <Row
+      icon={
+        <Icon
+          icon="shield"
+          tone={lines.held === lines.changed ? "good" : "attention"}
+          label="Changed lines"
+        />
+      }
+    >
+      <p>{heldSentence(lines)}</p>
+      {listed.length > 0 && <p class="quiet small">{looseMeaning}</p>}
+      {listed.map((loose, index) => (
+        <p key={`${loose.file}:${loose.line}`} class="small">
+          <Action onClick={() => send({ type: "showLooseLine", verdict: { commit, contract }, index })}>
+            {`${loose.file}:${loose.line}`}
+          </Action>{" "}
+          <span class="quiet">
+            <Words text={looseReason(loose)} />
+          </span>
+        </p>
+      ))}
+      {others > 0 && <p class="quiet small">and {others} more</p>}
+      {lines.untried > 0 && (
+        <p class="quiet small">
+          {untriedClause(lines)}. The setting assay.mutate gives later runs more time.
+        </p>
+      )}
+    </Row>
+  );
+}
+
+function ChallengeRows({ challenge }: { challenge: Challenge }) {
+  return (
+    <>
+      <Row icon={<Icon icon="target" tone="quiet" label="Challenger" />}>
+        <p>{challengeSentence(challenge)}</p>
+      </Row>
+      {challenge.counterExamples.map(({ test, file, kind, upheld, failure, why }) => (
+        <FoldedRow
+          key={`${file} ${test}`}
+          icon={upheld ? <Icon icon="close" tone="bad" /> : <Icon icon="dash" tone="quiet" />}
+          head={
+            <>
+              <p>{test}</p>
+              <p class="quiet small">
+                {upheld ? "Counter-example" : "Dismissed"}: {counterWords[kind]}
+              </p>
+            </>
+          }
+        >
+          <p class="quiet small">{file}</p>
+          <Block text={failure} />
+          {why && (
+            <p class="quiet small">
+              Evaluator: <Words text={why} />
+            </p>
+          )}
+        </FoldedRow>
+      ))}
+    </>
   );
 }
 

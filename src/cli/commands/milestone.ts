@@ -1,3 +1,4 @@
+import { heldSentence } from "../../protocol/beyond-tests.ts";
 import {
   finalCheckText,
   type MilestoneDriving,
@@ -162,7 +163,8 @@ export function taskLine(task: TaskView): Line {
 }
 
 function verdictLines({ verdict }: TaskView): Line[] {
-  return verdict ? [{ text: summaryOf(verdict), tone: "muted", depth: 2 }] : [];
+  const sentences = verdict ? [summaryOf(verdict), heldSentence(verdict.lines) ?? []].flat() : [];
+  return sentences.map((text) => ({ text, tone: "muted", depth: 2 }));
 }
 
 function finalLines({ finalCheck }: MilestoneView): Line[] {

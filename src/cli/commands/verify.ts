@@ -4,13 +4,14 @@ import type { VerifyRequest } from "../../protocol/engine.ts";
 import { describeError } from "../../protocol/errors.ts";
 import { fullReceipt, type Line, receipt } from "../../protocol/receipt.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
+import { annotate } from "../annotations.ts";
 import { contractFlags, type Flags } from "../flags.ts";
 import { chosenProject, typedPath } from "../open.ts";
 import { type Progress, withProgress } from "../progress.ts";
 import { done, exitCodes, interruptible, type Result, verifyExitCodes } from "../result.ts";
 import { remark, withAccess } from "../terminal.ts";
 
-type VerifyFlags = Flags & { commit?: string };
+type VerifyFlags = Flags & { commit?: string; annotations?: string };
 
 export function verify(flags: VerifyFlags): Promise<Result> {
   return interruptible(async (signal) => {
@@ -20,11 +21,13 @@ export function verify(flags: VerifyFlags): Promise<Result> {
         project.verify({ ...verifyRequest(flags), allowRequests, signal, ...reportTo(progress) }),
       ),
     );
+    const unwritten =
+      flags.annotations === undefined ? [] : annotate(typedPath(flags, flags.annotations), verdict);
     const lines = flags.details ? fullReceipt(verdict) : receipt(verdict);
     return {
       exitCode: verifyExitCodes[verdict.outcome],
       document: verdict,
-      remarks: unmatchedLines(flags.accept ?? [], verdict),
+      remarks: [...unmatchedLines(flags.accept ?? [], verdict), ...unwritten],
       ...(flags.markdown
         ? { verbatim: (await import("../../protocol/markdown.ts")).markdown(lines) }
         : { lines }),

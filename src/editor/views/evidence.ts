@@ -39,6 +39,12 @@ export async function showFailure(
   await vscode.window.showTextDocument(location.uri, { selection: location.range });
 }
 
+export async function showLooseLine(workspace: Workspace, verdict: Verdict, index: number): Promise<void> {
+  const { project } = await workspace.open();
+  const location = await locate(project, verdict, verdict.lines?.loose[index] ?? {});
+  if (location) await vscode.window.showTextDocument(location.uri, { selection: location.range });
+}
+
 /**
  * A line holds only for the text that ran. So this is the Owner's file where that has the same text, and
  * otherwise a read-only copy from the commit. Null for a path that is in neither of the verdict's commits.
@@ -46,7 +52,7 @@ export async function showFailure(
 export async function locate(
   project: Project,
   { base, commit }: Verdict,
-  { file, line = 1 }: TestFailure,
+  { file, line = 1 }: Pick<TestFailure, "file" | "line">,
 ): Promise<vscode.Location | null> {
   if (!file) return null;
   for (const holder of [commit, base]) {

@@ -5,14 +5,20 @@ import { AssayError } from "../../protocol/errors.ts";
 import { isTaskLane, milestoneState } from "../../protocol/milestone.ts";
 import type { RunView } from "../../protocol/run.ts";
 import type { CheckResult, Verdict } from "../../protocol/verdict.ts";
-import type { CheckReference, LaneSummary, PageMessage, SidebarSnapshot } from "../../protocol/webview.ts";
+import type {
+  CheckReference,
+  LaneSummary,
+  PageMessage,
+  SidebarSnapshot,
+  VerdictReference,
+} from "../../protocol/webview.ts";
 import { splitTask } from "../commands/milestone.ts";
 import { answerQuestion, editTodos, sayTo } from "../commands/steer.ts";
 import { log, reportingErrors } from "../notifications.ts";
 import { showPage } from "../page.ts";
 import { reworded } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
-import { showFailure, showLog, showScreenshots } from "./evidence.ts";
+import { showFailure, showLog, showLooseLine, showScreenshots } from "./evidence.ts";
 
 export const sidebarId = "assay.sidebar";
 
@@ -96,6 +102,8 @@ class Sidebar {
         const failure = check.failures[message.index];
         return failure && showFailure(workspace, failure, verdict);
       }
+      case "showLooseLine":
+        return showLooseLine(workspace, namedVerdict(workspace, message.verdict), message.index);
       case "showScreenshots":
         return showScreenshots(workspace, namedCheck(workspace, message.check).check);
       case "showActivity":
@@ -185,17 +193,24 @@ function namedRun(workspace: Workspace, runId: string): RunView {
   throw new AssayError("stale_run", "That run is no longer shown.", "See where things stand now.");
 }
 
-/** The check that the page names, from the host's own snapshot. */
-function namedCheck(
-  workspace: Workspace,
-  { commit, contract, id }: CheckReference,
-): { verdict: Verdict; check: CheckResult } {
+/** The verdict that the page names, from the host's own snapshot. */
+function namedVerdict(workspace: Workspace, { commit, contract }: VerdictReference): Verdict {
   const verdict = [workspace.shownRun, ...(workspace.milestone?.tasks ?? [])]
     .map((holder) => holder?.verdict)
     .find((each) => each?.commit === commit && each.contract === contract);
-  const check = verdict?.checks.find((each) => each.id === id);
-  if (verdict && check) return { verdict, check };
-  throw new AssayError(
+  if (verdict) return verdict;
+  throw staleVerdict();
+}
+
+function namedCheck(workspace: Workspace, named: CheckReference): { verdict: Verdict; check: CheckResult } {
+  const verdict = namedVerdict(workspace, named);
+  const check = verdict.checks.find(({ id }) => id === named.id);
+  if (check) return { verdict, check };
+  throw staleVerdict();
+}
+
+function staleVerdict(): AssayError {
+  return new AssayError(
     "stale_verdict",
     "A newer verdict has replaced that one.",
     "Open its evidence instead.",

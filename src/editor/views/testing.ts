@@ -6,6 +6,7 @@ import type { CheckResult, TestFailure, Verdict } from "../../protocol/verdict.t
 import { reportingErrors } from "../notifications.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
+import { LooseLineProblems } from "./diagnostics.ts";
 import { locate } from "./evidence.ts";
 
 type Verifier = (project: Project, token: vscode.CancellationToken) => Promise<Verdict | undefined>;
@@ -16,12 +17,13 @@ const runId = "run";
 /** A run's checks are the run's to start, so only the working tree's rows have a play button. */
 const verifiable = new vscode.TestTag("verifiable");
 
-/** Check results in the Testing view. Assay stays out of that view until it has a verdict to show. */
+/** Check results in the Testing view, and loose lines among the Problems. Assay stays out of that view until it has a verdict to show. */
 export class TestingView implements vscode.Disposable {
   readonly #workspace: Workspace;
   readonly #verifier: Verifier;
   readonly #subscription: vscode.Disposable;
   readonly #checks = new WeakMap<vscode.TestItem, CheckResult>();
+  readonly #loose = { workingTree: new LooseLineProblems(), run: new LooseLineProblems() };
   #controller: vscode.TestController | undefined;
   #root: string | null = null;
   #shownKey = "";
@@ -43,30 +45,36 @@ export class TestingView implements vscode.Disposable {
   async showWorkingTree(project: Project, verdict: Verdict, request?: vscode.TestRunRequest): Promise<void> {
     const tree = testTree(workingTree.id, workingTree.label, verdict);
     const locations = await locateAll(project, verdict, tree);
-    if (project.root === this.#workspace.root) this.#publish(tree, locations, request);
+    if (project.root !== this.#workspace.root) return;
+    this.#publish(tree, locations, request);
+    await this.#loose.workingTree.show(project, verdict);
   }
 
   dispose(): void {
     this.#subscription.dispose();
     this.#controller?.dispose();
+    for (const problems of Object.values(this.#loose)) problems.dispose();
   }
 
   async #followRun(): Promise<void> {
     const { root } = this.#workspace;
     if (root !== null && root !== this.#root) {
       this.#root = root;
+      this.#loose.workingTree.clear();
       this.#controller?.items.replace([this.#emptyWorkingTree(this.#controller)]);
     }
     const run = this.#workspace.shownRun;
     const key = JSON.stringify([run?.id, run?.verdictStale, run?.verdict?.timing, run?.verdict?.outcome]);
     if (key === this.#shownKey) return;
     this.#shownKey = key;
+    this.#loose.run.clear();
     if (!run?.verdict) return this.#controller?.items.delete(runId);
     const { project } = await this.#workspace.open();
     const tree = testTree(runId, run.name, run.verdict);
     if (run.verdictStale) tree.label += ", stale";
     const item = this.#publish(tree, await locateAll(project, run.verdict, tree));
     if (run.verdictStale) this.#controller?.invalidateTestResults(item);
+    else await this.#loose.run.show(project, run.verdict);
   }
 
   #open(): vscode.TestController {

@@ -9,6 +9,7 @@ import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneDriving, MilestoneView } from "../../protocol/milestone.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
 import type { CheckpointFinding } from "../../protocol/planning.ts";
+import { requireFlags } from "../../protocol/verdict.ts";
 import { shortfall } from "../../verifier/evaluator/judge.ts";
 import { examine, refuseDefects } from "../checkpoint/check.ts";
 import { badPins } from "../checkpoint/rules.ts";
@@ -104,7 +105,7 @@ function refuseWeakerProof({ tasks }: Situation, require: RunChoices["require"])
     if (!unmet) continue;
     throw new AssayError(
       "below_requirement",
-      `Task ${packet.id} was accepted on less than --require ${require}. ${unmet}`,
+      `Task ${packet.id} was accepted on less than ${requireFlags(require)}. ${unmet}`,
       `Have it done again with \`assay milestone reject ${packet.id} WHY\`, or leave out --require.`,
     );
   }

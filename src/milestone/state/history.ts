@@ -4,7 +4,7 @@ import type { Spent } from "../../model/account.ts";
 import type { FinalCheck } from "../../protocol/milestone.ts";
 import { questionSchema, runStatusSchema, stopReasonSchema } from "../../protocol/run.ts";
 import { budgetedTokens, modelCallSchema } from "../../protocol/usage.ts";
-import { checkResultSchema, requirementSchema, verdictSchema } from "../../protocol/verdict.ts";
+import { checkResultSchema, requirementsSchema, verdictSchema } from "../../protocol/verdict.ts";
 import { idKey } from "../names.ts";
 
 const planSchema = z.object({ path: z.string(), text: z.string(), criteria: z.array(criterionSchema) });
@@ -20,7 +20,7 @@ export const choicesSchema = z
     executor: z.string(),
     sandbox: z.enum(["on", "off"]),
     approveCommands: z.boolean(),
-    require: requirementSchema,
+    require: requirementsSchema,
     mutate: z.string(),
     challenge: z.enum(["on", "off"]),
     tokens: z.string(),

@@ -86,6 +86,9 @@ export const prompts = {
 
   belowRequirement: "The Owner requires a test that fails without the change and passes with it.",
 
+  unheld:
+    "The Owner requires that a test would notice if any changed line broke. Test each of these, or take it out if nothing needs it:",
+
   reply: "No file has changed. Reply to the Owner's last message. Be brief, and call no tool.",
 
   answer:

@@ -16,7 +16,7 @@ import {
 } from "../../protocol/run.ts";
 import { effortSchema, mutateSchema, settingsSchema } from "../../protocol/settings.ts";
 import { noTokens, roleSchema, tokenBucketsSchema } from "../../protocol/usage.ts";
-import { evaluationSchema, requirementSchema, verdictSchema } from "../../protocol/verdict.ts";
+import { evaluationSchema, requirementsSchema, verdictSchema } from "../../protocol/verdict.ts";
 
 /** What comes next. `diagnose` asks the evaluator whether a stalled objective is impossible. */
 const phaseSchema = z.enum(["work", "check", "evaluate", "diagnose", "answer"]);
@@ -70,7 +70,7 @@ const optionsSchema = z.object({
   executor: z.string(),
   sandbox: z.boolean(),
   approveCommands: z.boolean(),
-  require: requirementSchema.nullable(),
+  require: requirementsSchema.nullable(),
   mutate: mutateSchema,
   challenge: z.boolean(),
   requireTodos: z.boolean(),

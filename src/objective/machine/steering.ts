@@ -3,7 +3,7 @@ import { runName } from "../../contract/name.ts";
 import { askedAnew, withCriterion, withObjective } from "../../contract/revise.ts";
 import { clip, clipMiddle } from "../../platform/text.ts";
 import { type OwnerWord, replyNotice, type StopReason, type Todo } from "../../protocol/run.ts";
-import { shortfall } from "../../verifier/evaluator/judge.ts";
+import { criteriaShortfall, linesShortfall, shortfall } from "../../verifier/evaluator/judge.ts";
 import {
   hostsCode,
   needsCode,
@@ -87,12 +87,12 @@ export function onResume(transition: Transition, options: RunOptions): void {
     run.answered = [];
     run.evidence.vetoed = null;
   }
-  const belowRequirement =
-    options.require && run.evidence.verdict && shortfall(run.evidence.verdict, options.require).length > 0;
-  if (run.phase === "answer" && belowRequirement) {
+  const { verdict } = run.evidence;
+  if (verdict && run.phase === "answer" && criteriaShortfall(verdict, options.require).length > 0) {
     tell(transition, prompts.belowRequirement);
     move(run, "more_to_do");
   }
+  if (verdict && linesShortfall(verdict, options.require).length > 0) outdateVerdict(run);
   Object.assign(run, { options, status: "active", reason: null });
   run.owner.question = null;
   run.worktree.prepared = false;
@@ -292,7 +292,7 @@ export function answerFollowUp(transition: Transition, followUp: string, reply: 
   move(run, "executor_finished");
   const { options } = run;
   const { verdict, evaluation } = run.evidence;
-  const fallsShort = !verdict || (options.require !== null && shortfall(verdict, options.require).length > 0);
+  const fallsShort = !verdict || shortfall(verdict, options.require).length > 0;
   if (fallsShort || evaluation?.verdict !== "met") return;
   run.answer = { text: reply, to: clip(followUp, answerToLength) };
   complete(transition);

@@ -1,10 +1,16 @@
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
+import { looseReason, placeOf } from "../../protocol/beyond-tests.ts";
 import { causesOf } from "../../protocol/causes.ts";
 import { nextStep, worded } from "../../protocol/next-steps.ts";
 import type { Evaluation, Finding, Verdict } from "../../protocol/verdict.ts";
 import { isOfKind } from "../../verifier/compare/findings.ts";
-import { belowRequirement, judgeVerdict, unavailable } from "../../verifier/evaluator/judge.ts";
+import {
+  belowRequirement,
+  judgeVerdict,
+  linesShortfall,
+  unavailable,
+} from "../../verifier/evaluator/judge.ts";
 import {
   failureKeys,
   failureReport,
@@ -134,6 +140,8 @@ function onPass(transition: Transition, verdict: Verdict): void {
     tell(transition, prompts.witness);
     return move(run, "more_to_do");
   }
+  const [unheld] = linesShortfall(verdict, run.options.require);
+  if (unheld) return onUnheld(transition, verdict, unheld);
   const { evaluation } = run.evidence;
   if (!evaluation || run.evidence.vetoed !== run.head) return move(run, "checks_passed");
   // Asked the same thing often enough, a model will say yes.
@@ -144,6 +152,22 @@ function onPass(transition: Transition, verdict: Verdict): void {
     text: "Nothing is new since the evaluator said so, and it was not asked again.",
   });
   turnDown(transition, prompts.unmet(evaluation), evaluation.unmet);
+}
+
+/** The Executor can test a loose line. Only the Owner can give more time for an untried one. */
+function onUnheld(transition: Transition, { lines }: Verdict, cause: string): void {
+  if (!lines?.loose.length) {
+    const words = worded(
+      cause,
+      " Resume with ",
+      nextStep("give_mutate_time"),
+      ", or with another --require.",
+    );
+    return halt(transition, "paused", { code: "inconclusive", ...words });
+  }
+  show(transition, { kind: "step", text: cause });
+  const loose = lines.loose.map((line) => `${placeOf(line)}: ${looseReason(line)}`);
+  turnDown(transition, listed(prompts.unheld, loose), loose);
 }
 
 /** True once for each key in a revision. */

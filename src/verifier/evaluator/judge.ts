@@ -1,7 +1,15 @@
 import { type Contract, type Criterion, tiedCriteria } from "../../contract/contract.ts";
 import { clip, oneLine } from "../../platform/text.ts";
+import { placeOf, untriedClause } from "../../protocol/beyond-tests.ts";
 import { gapFields } from "../../protocol/gaps.ts";
-import type { CriterionState, Evaluation, Requirement, Verdict } from "../../protocol/verdict.ts";
+import {
+  type CriterionState,
+  type Evaluation,
+  eachRequirement,
+  looseCount,
+  type Requirements,
+  type Verdict,
+} from "../../protocol/verdict.ts";
 import { gapsWith } from "../compare/gaps.ts";
 import { isProven } from "../compare/proof.ts";
 
@@ -49,7 +57,7 @@ function judgedState(
   return state === "unproven" ? "judged" : state;
 }
 
-const acceptedStates: Record<Requirement, CriterionState[]> = {
+const acceptedStates: Record<"proven" | "self-tested", CriterionState[]> = {
   proven: ["proven", "human"],
   "self-tested": ["proven", "self-tested", "human"],
 };
@@ -58,7 +66,7 @@ const acceptedStates: Record<Requirement, CriterionState[]> = {
 export function belowRequirement(
   verdict: Verdict,
   evaluation: Evaluation | null,
-  require: Requirement | null | undefined,
+  require: Requirements | null | undefined,
 ): string[] {
   const stands = evaluation
     ? evaluation.verdict === "met"
@@ -66,14 +74,38 @@ export function belowRequirement(
   return require && stands ? shortfall(verdict, require) : [];
 }
 
-/** A sentence for each criterion that is below what the Owner requires. */
-export function shortfall(verdict: Verdict, require: Requirement): string[] {
-  return verdict.criteria
-    .filter(({ state }) => !acceptedStates[require].includes(state))
+/** A sentence for each thing that is below what the Owner requires. */
+export function shortfall(verdict: Verdict, require: Requirements | null): string[] {
+  return [...criteriaShortfall(verdict, require), ...linesShortfall(verdict, require)];
+}
+
+export function criteriaShortfall({ criteria }: Verdict, require: Requirements | null): string[] {
+  const least = (["proven", "self-tested"] as const).find((each) => eachRequirement(require).includes(each));
+  if (!least) return [];
+  return criteria
+    .filter(({ state }) => !acceptedStates[least].includes(state))
     .map(
       ({ id, text, state }) =>
-        `${id} (${clip(oneLine(text), 200)}) is ${state} and must be ${require}: it needs a test of exactly this that fails before the change and passes after it.`,
+        `${id} (${clip(oneLine(text), 200)}) is ${state} and must be ${least}: it needs a test of exactly this that fails before the change and passes after it.`,
     );
+}
+
+const namedLines = 3;
+
+export function linesShortfall({ outcome, lines, change }: Verdict, require: Requirements | null): string[] {
+  if (!eachRequirement(require).includes("held")) return [];
+  const rule = "Every changed line must be held by a test";
+  // Lines are measured only once the checks pass, so a verdict that waits for review has yet to get there.
+  if (!lines)
+    return outcome === "pass" && change?.sourceFiles !== 0 ? [`${rule}, and none was measured.`] : [];
+  const loose = looseCount(lines);
+  const places = lines.loose.slice(0, namedLines).map(placeOf);
+  const named = `${places.join(", ")}${loose > places.length ? ` and ${loose - places.length} more` : ""}`;
+  const faults = [
+    ...(loose > 0 ? [`${named} ${loose > 1 ? "are" : "is"} loose`] : []),
+    ...(lines.untried > 0 ? [untriedClause(lines)] : []),
+  ];
+  return faults.length > 0 ? [`${rule}, but ${faults.join(", and ")}.`] : [];
 }
 
 export function unavailable(failure: string, reason: string): Evaluation {

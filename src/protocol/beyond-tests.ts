@@ -1,0 +1,51 @@
+// The words for loose lines and counter-examples, wherever they are shown.
+import { code, fitted } from "./columns.ts";
+import { grouped } from "./numbers.ts";
+import type { Challenge, CounterExample, Lines, LooseLine } from "./verdict.ts";
+
+export const looseMeaning = "A loose line could break, and no test would notice.";
+
+/** Null when there is nothing to count. */
+export function heldSentence(lines: Lines | null): string | null {
+  if (!lines?.changed) return null;
+  const { held, changed } = lines;
+  const noun = changed === 1 ? "line is" : held === 1 ? "lines is" : "lines are";
+  return `${grouped(held)} of ${grouped(changed)} changed ${noun} held by tests.`;
+}
+
+export function placeOf({ file, line }: LooseLine): string {
+  return code(`${fitted(file, 70)}:${line}`);
+}
+
+/** What shows that the line is loose, as a clause. */
+export function looseReason({ why, tried }: LooseLine): string {
+  switch (why) {
+    case "not-run":
+      return "no test runs it";
+    case "revert":
+      return "no test failed when the old code was put back";
+    case "mutation":
+      return `no test failed when ${tried}`;
+  }
+}
+
+/** For a note on the line itself. */
+export function looseNote(line: LooseLine): string {
+  return `This changed line is loose: ${looseReason(line)}.`;
+}
+
+export function untriedClause({ untried }: Lines): string {
+  return `${grouped(untried)} changed ${untried === 1 ? "line was" : "lines were"} not tried`;
+}
+
+export function challengeSentence({ tests, counterExamples }: Challenge): string {
+  if (tests === 0) return "The Challenger wrote no test that ran.";
+  const wrote = `The Challenger wrote ${grouped(tests)} ${tests === 1 ? "test" : "tests"} against the change`;
+  const failing = counterExamples.length;
+  return `${wrote}, and ${failing > 0 ? grouped(failing) : "none"} ${failing > 1 ? "fail" : "fails"}.`;
+}
+
+export const counterWords: Record<CounterExample["kind"], string> = {
+  regression: "passed before and fails now",
+  unmet: "fails before and after the change",
+};
