@@ -152,11 +152,12 @@ function factLines(run: RunView): Line[] {
   const isShown = run.objective === run.name || run.criteria.some(({ text }) => text === run.objective);
   const application = run.applied ? ", applied" : run.status === "complete" ? ", not applied yet" : "";
   const shares = [usage.executorTokens, usage.evaluatorTokens].map(grouped);
+  const challenger = usage.challengerTokens > 0 ? `, Challenger ${grouped(usage.challengerTokens)}` : "";
   const facts = [
     ...(isShown ? [] : [`${run.isPlan ? "Plan" : "Objective"}: ${run.objective}`]),
     `Branch: ${run.branch}${application}`,
     `Revision ${run.revision} · turn ${run.turn} · evaluations ${run.evaluations} · active ${duration(run.activeMs)}`,
-    `Used: ${tokenText(run)} (Executor ${shares[0]}, evaluator ${shares[1]}) · requests ${usage.requests}${costSuffix(usage, run.budget.costUsd)}`,
+    `Used: ${tokenText(run)} (Executor ${shares[0]}, evaluator ${shares[1]}${challenger}) · requests ${usage.requests}${costSuffix(usage, run.budget.costUsd)}`,
   ];
   return facts.map((text) => ({ text, tone: "muted" }));
 }

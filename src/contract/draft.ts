@@ -25,6 +25,9 @@ import type { Plan } from "./plan.ts";
 import { cleanText, objectiveCriteria, tieSoleCriterion } from "./revise.ts";
 import type { Mention } from "./ties.ts";
 
+/** What a contract says when nobody has given an objective. */
+export const noObjective = "The change passes the project's checks";
+
 interface Draft {
   name: string;
   contract: Contract;
@@ -46,7 +49,7 @@ export async function draftContract(
   /** The contract that this one revises. */
   earlier?: Contract,
 ): Promise<Draft> {
-  const plan = await readSource(source ?? { objective: "The change passes the project's checks" });
+  const plan = await readSource(source ?? { objective: noObjective });
   const planPath = source && "plan" in source ? source.plan : null;
   const { frontMatter } = plan;
   const { config: committed, warnings } = await readConfig(repository, base);

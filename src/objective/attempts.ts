@@ -162,7 +162,7 @@ export async function launchAttempt(
   const store = storeOf(surroundings, laneOf(task.id));
   const seed = {
     ...terms,
-    ...handedOver(store.read(), task.milestone, handOff),
+    ...handedOver(store.read(), task, handOff),
     name,
     planPath: null,
     head: handOff?.candidate ? await carriedOver(driver, handOff.candidate, terms.base) : terms.base,
@@ -220,16 +220,20 @@ function outcomeOf({ status, reason }: RunView): Outcome {
 /** What the Executor and the evaluator hear of the attempt before. */
 function handedOver(
   earlier: Run | null,
-  milestone: string,
+  { milestone, binding }: Task,
   handOff: HandOff | null,
-): Pick<RunSeed, "queue" | "ownerWords"> {
+): Pick<RunSeed, "queue" | "ownerWords" | "challenge"> {
   const heard = earlier?.policy.task?.milestone === milestone ? earlier.conversation.ownerWords : noWords;
   const texts = [
     ...(heard.latest.length > 0 ? [prompts.saidBefore(heard.latest)] : []),
     ...(handOff ? [prompts.handOff(handOff.failure)] : []),
   ];
   const question = "Is the earlier attempt accepted?";
+  // What the Challenger showed of one attempt binds the next, while the same thing is asked for.
+  const before =
+    handOff && earlier?.policy.task?.milestone === milestone && earlier.policy.task.binding === binding;
   return {
+    ...(before && { challenge: { ...earlier.evidence.challenge, paidIn: [] } }),
     queue: texts.map((text) => ({ from: "assay", text })),
     ownerWords: handOff?.rejection
       ? withWord(heard, { kind: "reject", question, text: handOff.rejection })

@@ -24,6 +24,16 @@ export async function openShells(repository: Repository, sandbox: boolean): Prom
   };
 }
 
+/** Like the Executor's, with a temporary folder of its own. The Verifier's would open whatever a line names. */
+export async function challengerShell(
+  repository: Repository,
+  sandbox: boolean,
+  { reach, read }: Pick<Contract, "reach" | "read">,
+): Promise<Shell> {
+  if (!sandbox) return guardStash(hostShell, repository);
+  return withRead(await openSandbox(repository, { reach, user: "executor" }), read);
+}
+
 /** Has the sandbox's trial run beside `work`, since both mostly wait. A failure shows when the shells are opened. */
 export async function whileTryingSandbox<T>(
   { host }: Surroundings,

@@ -75,7 +75,12 @@ function combine(a: Usage, b: Usage, sign: 1 | -1): Usage {
     return addTokens(a.byRole[role], signed);
   };
   return {
-    byRole: { executor: forRole("executor"), evaluator: forRole("evaluator"), planner: forRole("planner") },
+    byRole: {
+      executor: forRole("executor"),
+      evaluator: forRole("evaluator"),
+      planner: forRole("planner"),
+      challenger: forRole("challenger"),
+    },
     requests: a.requests + sign * b.requests,
     peakContext: Math.max(a.peakContext, b.peakContext),
     costUsd: b.costUsd === null ? a.costUsd : (a.costUsd ?? 0) + sign * b.costUsd,

@@ -1,6 +1,6 @@
 import { approveAccess, pendingAccess } from "../contract/access.ts";
 import type { Contract } from "../contract/contract.ts";
-import { draftContract } from "../contract/draft.ts";
+import { draftContract, noObjective } from "../contract/draft.ts";
 import { readProfile } from "../contract/profiles.ts";
 import { unlimitedAccount } from "../model/account.ts";
 import { meter } from "../model/meter.ts";
@@ -8,13 +8,14 @@ import { gitPath, realPath } from "../platform/paths.ts";
 import { hostShell, type Shell } from "../platform/shell.ts";
 import type { VerifyRequest } from "../protocol/engine.ts";
 import { AssayError, errorWords } from "../protocol/errors.ts";
+import type { ActivityNote } from "../protocol/events.ts";
 import { nextStep, warnWith } from "../protocol/next-steps.ts";
 import { parseEffort, parseMutate } from "../protocol/settings.ts";
 import { type Hearing, type JudgedVerdict, verifyThrough } from "../verifier/pipeline.ts";
-import { type Range, resolveRange } from "../verifier/range.ts";
+import { commitMessages, type Range, resolveRange } from "../verifier/range.ts";
 import { assertOwner, modelFor, preferences, type Surroundings } from "./host.ts";
 import { assertMeasured } from "./options.ts";
-import { undecidedSandbox, verifierShell } from "./shells.ts";
+import { challengerShell, undecidedSandbox, verifierShell } from "./shells.ts";
 import { callsOutsideRuns } from "./store/run-store.ts";
 import { logWorkaround } from "./store/setup-log.ts";
 
@@ -67,17 +68,31 @@ export async function verifyContract(
   const hearing =
     model &&
     (async (): Promise<Hearing> => {
-      onProgress("Asking the evaluator");
+      const account = unlimitedAccount(callsOutsideRuns(repository).append);
       const { evaluationTimeoutMs, redact } = settings;
       const judge = {
-        model: meter(model, "evaluator", unlimitedAccount(callsOutsideRuns(repository).append)),
+        model: meter(model, "evaluator", account),
         sessionDir: repository.stateDir,
         timeoutMs: evaluationTimeoutMs,
         redact,
         signal,
       };
+      // Its tests are a model's code too, so only the Owner's own choice lets them go without a sandbox.
+      const isUnsafe = !shell.sandboxed && (await undecidedSandbox(host, request.sandbox)) !== null;
+      const challenger = {
+        model,
+        account,
+        barred: isUnsafe
+          ? "no sandbox can start here, and a model's tests do not run without one unasked"
+          : undefined,
+        openShell: shell.sandboxed ? () => challengerShell(repository, true, contract) : null,
+        show: ({ text }: ActivityNote) => onProgress(text),
+      };
+      const hasNoObjective = challenge && contract.objective === noObjective;
       return {
         judge,
+        challenger,
+        intent: hasNoObjective ? await commitMessages(repository, range) : undefined,
         purpose: "completion",
         profile,
         todos: [],

@@ -171,8 +171,11 @@ export async function patch(
   from: string,
   to: string,
   paths: string[] = [],
+  flags: string[] = [],
 ): Promise<string> {
-  return (await patchBytes(repository, [], [from, to, "--", ...paths])).toString().replace(/\n$/, "");
+  return (await patchBytes(repository, [], [...flags, from, to, "--", ...paths]))
+    .toString()
+    .replace(/\n$/, "");
 }
 
 /** A patch that `git apply` takes. A file that is not UTF-8 goes as a binary one, so that no byte is lost. */

@@ -10,6 +10,8 @@ import { type FileChange, scannable, secretsAdded } from "./secret-scanner.ts";
 import { withTempFolder } from "./temp-folder.ts";
 import { clip, unmistakable } from "./text.ts";
 
+export const snapshotMessage = "Uncommitted work";
+
 /** Left by tools and never anyone's work, even in a project that forgot to ignore them. */
 const toolLitter = ["/node_modules", "/.venv", "__pycache__/", ".pytest_cache/", "*.egg-info/", draftName];
 
@@ -116,7 +118,7 @@ export async function snapshot(
     treeOf({ root }, head),
   ]);
   if (tree === headTree) return { commit: head, uncommitted: false, withheld };
-  return { commit: await commitTree({ root }, tree, head, "Uncommitted work"), uncommitted: true, withheld };
+  return { commit: await commitTree({ root }, tree, head, snapshotMessage), uncommitted: true, withheld };
 }
 
 async function treeWithoutSecrets(place: IndexCopy, head: string, keeps: (file: Uncommitted) => boolean) {

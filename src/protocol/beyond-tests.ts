@@ -38,11 +38,12 @@ export function untriedClause({ untried }: Lines): string {
   return `${grouped(untried)} changed ${untried === 1 ? "line was" : "lines were"} not tried`;
 }
 
-export function challengeSentence({ tests, counterExamples }: Challenge): string {
+export function challengeSentence({ tests, counterExamples, mended = [] }: Challenge): string {
   if (tests === 0) return "The Challenger wrote no test that ran.";
   const wrote = `The Challenger wrote ${grouped(tests)} ${tests === 1 ? "test" : "tests"} against the change`;
   const failing = counterExamples.length;
-  return `${wrote}, and ${failing > 0 ? grouped(failing) : "none"} ${failing > 1 ? "fail" : "fails"}.`;
+  const caught = mended.length > 0 ? ` The work was mended to pass ${grouped(mended.length)} of them.` : "";
+  return `${wrote}, and ${failing > 0 ? grouped(failing) : "none"} ${failing > 1 ? "fail" : "fails"}.${caught}`;
 }
 
 export const counterWords: Record<CounterExample["kind"], string> = {

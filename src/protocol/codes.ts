@@ -179,6 +179,7 @@ export type ErrorCode =
 export type QuestionCode =
   | "review"
   | "old_failures"
+  | "disputed_test"
   | "requests"
   | "base_needs"
   | "host_denied"

@@ -138,7 +138,7 @@ export type RunEvent = { at: number; lane: string; runId: string; revision: numb
     }
   | {
       type: "model_call";
-      role: "executor" | "evaluator" | "planner";
+      role: "executor" | "evaluator" | "planner" | "challenger";
       provider: string;
       model: string;
       tokens: { input: number; cacheRead: number; cacheWrite: number; output: number };

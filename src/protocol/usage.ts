@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-export const roleSchema = z.enum(["executor", "evaluator", "planner"]);
+export const roleSchema = z.enum(["executor", "evaluator", "planner", "challenger"]);
 export type Role = z.infer<typeof roleSchema>;
 
 /** The buckets do not overlap: `input` is the uncached part of the prompt, `output` includes reasoning. */
@@ -55,6 +55,7 @@ export interface UsageView extends Pick<UsageTotals, "requests" | "estimated" | 
   peakContext: number;
   executorTokens: number;
   evaluatorTokens: number;
+  challengerTokens: number;
   /** As providers reported it, or else by list price. Null until a call has either. */
   costUsd: number | null;
 }

@@ -79,7 +79,7 @@ export const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
-const witnessSchema = z.object({
+export const witnessSchema = z.object({
   check: z.string(),
   test: z.string(),
   origin: z.enum(["base", "owner", "change", "challenger"]),
@@ -118,6 +118,8 @@ export type FindingKind =
   | "suppression-added"
   | "test-literal"
   | "not-inspected"
+  // From the Challenger.
+  | "counter-example"
   // From what the Owner requires of a criterion.
   | "below_requirement";
 
@@ -182,17 +184,34 @@ export function looseCount({ changed, held, untried }: Lines): number {
 const counterExampleSchema = z.object({
   test: z.string(),
   file: z.string(),
+  /** The check that runs it. */
+  check: z.string().optional(),
   kind: z.enum(["regression", "unmet"]),
-  /** False only when the evaluator has dismissed it. */
+  /** False only when the evaluator has dismissed it, or the Owner has set it aside. */
   upheld: z.boolean(),
   /** How it fails on the change. */
   failure: z.string(),
-  /** The evaluator's reason. */
+  /** The reason for the ruling. It is there once there is one, and may be empty. */
   why: z.string().optional(),
 });
 export type CounterExample = z.infer<typeof counterExampleSchema>;
 
-const challengeSchema = z.object({ tests: z.number(), counterExamples: z.array(counterExampleSchema) });
+export const testFileSchema = z.object({
+  path: z.string(),
+  text: z.string(),
+  /** It also holds a test that fails or is flaky, and is no counter-example. */
+  failsOtherwise: z.boolean().optional(),
+});
+export type TestFile = z.infer<typeof testFileSchema>;
+
+export const challengeSchema = z.object({
+  tests: z.number(),
+  counterExamples: z.array(counterExampleSchema),
+  /** The source of the counter-examples. */
+  files: z.array(testFileSchema).optional(),
+  /** In a run: the tests that were upheld against an earlier commit, and pass on this one. */
+  mended: z.array(z.string()).optional(),
+});
 export type Challenge = z.infer<typeof challengeSchema>;
 
 const check = z.string();
@@ -281,6 +300,10 @@ export const evaluationSchema = z.object({
   /** Speaks of the task, never of the protocol, so it can go to the Executor. */
   reason: z.string(),
   checks: z.array(evaluationEntrySchema),
+  /** A ruling on each counter-example that it was shown. */
+  challenges: z
+    .array(z.object({ test: z.string(), file: z.string(), upheld: z.boolean(), why: z.string() }))
+    .optional(),
   /** Requirements that still lack proof. */
   unmet: z.array(z.string()),
   /** Why there is no answer, when `unavailable`. */

@@ -15,6 +15,8 @@ import type {
   Verdict,
   Witness,
 } from "../protocol/verdict.ts";
+import type { Challenger } from "./challenger/challenger.ts";
+import type { Challenges } from "./challenger/counter-examples.ts";
 import { isOpen, mayHaveLost } from "./compare/findings.ts";
 import { gapsWith } from "./compare/gaps.ts";
 import { isProven } from "./compare/proof.ts";
@@ -33,6 +35,8 @@ export interface Candidate extends VerifyInput {
   mutate?: number | "off";
   /** Whether the Challenger tries the change. It needs a `hearing`. */
   challenge?: boolean;
+  /** In a run: what the Challenger has found in this revision. */
+  challenges?: Challenges | null;
   /** Called only when a model is about to be asked. Null when there is none to ask. */
   hearing: (() => Promise<Hearing>) | null;
 }
@@ -40,6 +44,7 @@ export interface Candidate extends VerifyInput {
 /** The model that judges, and what it is told besides the contract, the verdict and the change. */
 export interface Hearing extends Omit<EvaluationInput, "contract" | "verdict" | "diff" | "reached"> {
   judge: Judge;
+  challenger: Challenger;
 }
 
 type Answer = Evaluation | Refusal | Failure;
@@ -50,8 +55,8 @@ type StageResult =
 export type JudgedVerdict = Verdict & { evaluation: Evaluation | null };
 
 interface Stage {
-  /** The operation of a run that performs it. A run keeps a verdict from `check`, and an answer from `evaluate`. */
-  operation: "check" | "evaluate";
+  /** The operation of a run that performs it. A run keeps an answer from `evaluate`, and a verdict from the others. */
+  operation: "check" | "challenge" | "evaluate";
   /** `soFar` is the verdict of the stages before it. Null comes back when the stage has nothing to do. */
   perform(candidate: Candidate, soFar: Verdict | null, grounds?: Grounds): Promise<StageResult | null>;
 }
@@ -59,7 +64,9 @@ interface Stage {
 /** The way from a commit to its verdict, in a run and outside one. A stage is reached only while the verdict passes. */
 const stages: Stage[] = [
   { operation: "check", perform: compareChecks },
+  { operation: "check", perform: holdToCounterExamples },
   { operation: "check", perform: breakLines },
+  { operation: "challenge", perform: askChallenger },
   { operation: "evaluate", perform: askEvaluator },
 ];
 
@@ -89,13 +96,35 @@ function snapshotGaps({ withheld = [], dirtySubmodules = [] }: Candidate): Gap[]
   return [...withheldNotices(withheld).map(noteGap), ...submodules];
 }
 
+async function holdToCounterExamples(
+  candidate: Candidate,
+  soFar: Verdict | null,
+): Promise<StageResult | null> {
+  if (!candidate.challenges) return null;
+  const { holdToEarlier } = await import("./challenger/stage.ts");
+  return { kind: "verdict", verdict: await holdToEarlier(candidate, candidate.challenges, given(soFar)) };
+}
+
+async function askChallenger(candidate: Candidate, soFar: Verdict | null): Promise<StageResult | null> {
+  if (!candidate.challenge || !candidate.hearing) return null;
+  const { challenge } = await import("./challenger/stage.ts");
+  const result = await challenge(candidate, given(soFar), await hear(candidate, candidate.hearing, soFar));
+  // A pause holds up the judge model here as it would in the evaluation.
+  return "kind" in result ? { kind: "evaluation", answer: result } : { kind: "verdict", verdict: result };
+}
+
 async function askEvaluator(candidate: Candidate, verdict: Verdict | null): Promise<StageResult | null> {
   if (!candidate.hearing) return null;
-  const { repository, contract, base, commit } = candidate;
-  const { judge, purpose, profile, ownerWords, ...told } = await candidate.hearing();
-  const change = await changeToJudge(repository, { base, commit }, verdict);
-  const input = { purpose, contract, profile, ownerWords, verdict, ...change, ...told };
+  if (!candidate.inRun) candidate.onProgress("Asking the evaluator");
+  const { input, judge } = await hear(candidate, candidate.hearing, verdict);
   return { kind: "evaluation", answer: await evaluate(input, judge) };
+}
+
+async function hear(candidate: Candidate, hearing: () => Promise<Hearing>, verdict: Verdict | null) {
+  const { repository, contract, base, commit } = candidate;
+  const { judge, challenger, ...told } = await hearing();
+  const change = await changeToJudge(repository, { base, commit }, verdict);
+  return { input: { contract, verdict, ...change, ...told }, judge, challenger };
 }
 
 /** The stages of one operation of a run, which journals the result before it goes on. */
@@ -126,7 +155,10 @@ export async function verifyThrough(candidate: Candidate, require?: Requirements
       ? unavailable(answer.kind === "failure" ? answer.code : answer.kind, answer.message)
       : answer;
   const judged = judgeVerdict(given(verdict), candidate.contract, evaluation);
-  return heldTo(require, { ...judged, outcome: outcomeAfter[evaluation.verdict], evaluation });
+  // A counter-example may be the test's fault, so the last word is the Owner's.
+  const isContested = evaluation.verdict === "continue" && judged.findings.some(isOpen);
+  const outcome = isContested ? "review" : outcomeAfter[evaluation.verdict];
+  return heldTo(require, { ...judged, outcome, evaluation });
 }
 
 async function performInTurn(

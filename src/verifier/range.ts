@@ -1,7 +1,13 @@
 import { findCommit, headCommit } from "../platform/commits.ts";
 import { git, tryGit } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
-import { dirtySubmodules, snapshot, type Uncommitted, type Withheld } from "../platform/snapshot.ts";
+import {
+  dirtySubmodules,
+  snapshot,
+  snapshotMessage,
+  type Uncommitted,
+  type Withheld,
+} from "../platform/snapshot.ts";
 import { clip, lastLine } from "../platform/text.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { nextStep, type Wording } from "../protocol/next-steps.ts";
@@ -41,6 +47,16 @@ export async function resolveRange(
     ...(dirty.length > 0 && { dirtySubmodules: dirty }),
     ...(withheld.length > 0 && { withheld }),
   };
+}
+
+const maxMessages = 30;
+
+/** What the range's commits say of themselves, oldest first. A snapshot of the working tree says nothing. */
+export async function commitMessages(repository: Repository, { base, commit }: Range): Promise<string> {
+  const flags = ["-z", "--no-merges", "--no-show-signature", "--reverse", `--max-count=${maxMessages}`];
+  const log = await git(repository, ["log", ...flags, "--format=%B", `${base}..${commit}`, "--"]);
+  const messages = log.split("\0").map((message) => message.trim());
+  return messages.filter((message) => message && message !== snapshotMessage).join("\n\n");
 }
 
 async function resolve(repository: Repository, revision: string): Promise<string> {

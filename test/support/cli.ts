@@ -46,13 +46,15 @@ export async function scenario({
   files = brokenSum,
   agent = honestAgent,
   judge,
+  challenger,
 }: {
   files?: Files;
   agent?: Step[];
   judge?: Step[];
+  challenger?: Step[];
 } = {}) {
   const repository = testRepository(files);
-  const model = await modelServer({ agent, judge });
+  const model = await modelServer({ agent, judge, challenger });
   onTestFinished(model.close);
   const modelFlags = [
     "--model",

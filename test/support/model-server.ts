@@ -57,6 +57,28 @@ export const agree = ({ text }: ChatRequest) =>
     }),
   );
 
+/** A Challenger that adds these files and hands them in, in one reply. */
+export const handIn = (files: Record<string, string>): ScriptedReply => ({
+  calls: [
+    ...Object.entries(files).map(([path, content]) => ({ name: "write", input: { path, content } })),
+    { name: "hand_in", input: {} },
+  ],
+});
+
+/** As `agree`, and it dismisses these counter-examples, or all of them. */
+export const dismiss =
+  (...tests: string[]) =>
+  (request: ChatRequest) => {
+    const challenges = (tests.length > 0 ? tests : labels(request.text, "T")).map((test) => ({
+      test,
+      upheld: false,
+      why: "The objective does not ask for that.",
+    }));
+    return say(JSON.stringify({ ...JSON.parse(agree(request).text ?? ""), challenges }));
+  };
+
+const isChallenge = ({ text }: ChatRequest) => text.startsWith("You are the Challenger");
+
 const isEvaluation = (request: ChatRequest) =>
   !request.tools?.length && request.text.includes("failure_mode");
 
@@ -75,20 +97,26 @@ function toRequest(chat: Chat): ChatRequest {
 }
 
 /**
- * A model server on loopback, on all four wires. The agent and the judge each play their steps in order, and repeat
+ * A model server on loopback, on all four wires. The agent, the judge and the Challenger each play their steps in order, and repeat
  * the last one for ever. What a real server would refuse is refused, is listed in `refusals`, and takes no step.
  */
 export async function modelServer({
   agent = [say("Done.")],
   judge = [agree],
+  challenger = [say("I found nothing.")],
   lenient = false,
 }: {
   agent?: Step[];
   judge?: Step[];
+  challenger?: Step[];
   /** Lists what it should refuse, but answers: for a client that is not this build. */
   lenient?: boolean;
 }) {
-  const requests = { agent: [] as ChatRequest[], judge: [] as ChatRequest[] };
+  const requests = {
+    agent: [] as ChatRequest[],
+    judge: [] as ChatRequest[],
+    challenger: [] as ChatRequest[],
+  };
   const served = { input: 0, output: 0 };
   const refusals: string[] = [];
   const prompts = new WeakMap<ChatRequest, Part[]>();
@@ -108,7 +136,8 @@ export async function modelServer({
     if (refusal && !lenient) return fail(refusal);
 
     prompts.set(request, received.prompt);
-    const [steps, seen] = isEvaluation(request) ? [judge, requests.judge] : [agent, requests.agent];
+    const role = isEvaluation(request) ? "judge" : isChallenge(request) ? "challenger" : "agent";
+    const [steps, seen] = [{ agent, judge, challenger }[role], requests[role]];
     const number = seen.push(request);
     const step = steps[Math.min(number, steps.length) - 1] ?? {};
     const reply = typeof step === "function" ? await step(request) : step;

@@ -1,6 +1,7 @@
 import { counted } from "../../platform/text.ts";
 import { askAboutAccess, askAboutHosts, askAboutNeeds, onHostsDenied } from "./approvals.ts";
 import { onCharged } from "./budget.ts";
+import { countRound, onChallenged } from "./challenge.ts";
 import { endsAtSetback, noteReply } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Operation, Run } from "./state.ts";
@@ -120,6 +121,7 @@ function begin(transition: Transition): void {
 
 function onRequestSent({ run }: Transition): void {
   run.spending.usage.requests += 1;
+  countRound(run);
   if (run.operation) run.operation.undelivered = [];
 }
 
@@ -147,9 +149,10 @@ function finishOperation(transition: Transition): Operation | null {
 function onSettled(transition: Transition, result: Result): void {
   const { run } = transition;
   keepFacts(run, result);
+  const kind = run.operation?.kind;
   const operation = finishOperation(transition);
   if (!operation) {
-    if (result.kind === "evaluation")
+    if (result.kind === "evaluation" && kind !== "challenge")
       emit(transition, { type: "evaluated", result: "cancelled", failure: "superseded" });
     return;
   }
@@ -162,9 +165,9 @@ function onSettled(transition: Transition, result: Result): void {
       if (operation.deniedHosts.length > 0) return askAboutHosts(transition, operation.deniedHosts);
       return operation.kind === "answer"
         ? onAnswerEnd(transition, result.end)
-        : onTurnEnd(transition, result.end);
+        : onTurnEnd(transition, result.end, result.leftFailing);
     case "verdict":
-      return onVerdict(transition, result.verdict);
+      return (operation.kind === "challenge" ? onChallenged : onVerdict)(transition, result.verdict);
     case "evaluation":
       return onEvaluation(transition, result.answer);
     case "aborted":

@@ -1,13 +1,27 @@
 import type { Criterion } from "../../contract/contract.ts";
 import type { RunContext } from "../../executor/executor.ts";
+import { looseReason } from "../../protocol/beyond-tests.ts";
 import { costText } from "../../protocol/numbers.ts";
 import type { OwnerWord } from "../../protocol/run.ts";
-import type { Evaluation, Finding } from "../../protocol/verdict.ts";
+import {
+  type Challenge,
+  type CounterExample,
+  type Evaluation,
+  type Finding,
+  type Lines,
+  looseCount,
+} from "../../protocol/verdict.ts";
+import { describeExample, filesToKeep, requirementOf } from "../../verifier/challenger/counter-examples.ts";
 import { tokensSpent } from "./budget.ts";
 import type { Run } from "./state.ts";
 import { lessonsBeyondTodos } from "./todos.ts";
 
 const bullets = (items: string[]): string[] => items.map((item) => `- ${item}`);
+
+const shownLooseLines = 15;
+
+const mayDispute =
+  "If a test of the Challenger's is wrong or asks for more than the objective, do not bend the code to it: once it alone fails, change no file, finish again with update_objective and say why in its reason. The Owner then decides.";
 
 /** Everything that the controller says to an Executor. None of it is shown to the Owner. */
 export const prompts = {
@@ -83,6 +97,45 @@ export const prompts = {
 
   witness:
     "The checks pass, but no test shows that your change does anything. Add one that fails without the change and passes with it. If no test can show it, finish again as you are.",
+
+  looseLines(lines: Lines): string {
+    const shown = lines.loose.slice(0, shownLooseLines);
+    const others = looseCount(lines) - shown.length;
+    return [
+      "These changed lines could break with no test noticing:",
+      ...bullets(shown.map((each) => `${each.file}:${each.line}: ${looseReason(each)}`)),
+      ...(others > 0 ? [`- and ${others} more`] : []),
+      "Test each by what it does, or take it out if the objective does not need it. Leave one that no sensible test can hold, and finish again.",
+    ].join("\n");
+  },
+
+  upheld({ reason, unmet }: Evaluation, challenge: Challenge, examples: CounterExample[]): string {
+    const kept = filesToKeep(challenge);
+    const files = (challenge.files ?? []).filter(({ path }) => examples.some(({ file }) => file === path));
+    return [
+      `The objective is not met yet. ${reason}`,
+      ...bullets(
+        unmet.filter((each) => !reason.includes(each) && !examples.map(requirementOf).includes(each)),
+      ),
+      "An independent Challenger wrote tests against your change. These were upheld:",
+      ...examples.map(
+        (example) =>
+          `- ${describeExample(example)}. ${example.why}\n${example.failure.replace(/^/gm, "    ")}`,
+      ),
+      ...files.map((file) => {
+        const advice = kept.includes(file)
+          ? "is now part of your change"
+          : "also holds tests that you need not pass. Add it to your change without those";
+        return `\n${file.path} ${advice}:\n${file.text.trimEnd().replace(/^/gm, "    ")}\n`;
+      }),
+      "Fix the cause, for every input of its kind. Assay runs its own copy of these tests, so changing them gains nothing.",
+      mayDispute,
+    ].join("\n");
+  },
+
+  mayDispute,
+
+  setAside: "The Owner has set the disputed test aside. Go on without it.",
 
   belowRequirement: "The Owner requires a test that fails without the change and passes with it.",
 

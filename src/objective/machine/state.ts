@@ -17,9 +17,10 @@ import {
 import { effortSchema, mutateSchema, settingsSchema } from "../../protocol/settings.ts";
 import { noTokens, roleSchema, tokenBucketsSchema } from "../../protocol/usage.ts";
 import { evaluationSchema, requirementsSchema, verdictSchema } from "../../protocol/verdict.ts";
+import { challengesSchema } from "../../verifier/challenger/counter-examples.ts";
 
 /** What comes next. `diagnose` asks the evaluator whether a stalled objective is impossible. */
-const phaseSchema = z.enum(["work", "check", "evaluate", "diagnose", "answer"]);
+const phaseSchema = z.enum(["work", "check", "challenge", "evaluate", "diagnose", "answer"]);
 export type Phase = z.infer<typeof phaseSchema>;
 
 /** Something that the Executor has yet to be told. Assay's own prompts lapse with their revision. */
@@ -58,6 +59,23 @@ const progressSchema = z.object({
 });
 export type Progress = z.infer<typeof progressSchema>;
 
+/** The Challenger's part in one revision. */
+const challengeSchema = z.object({
+  /** The operations in which it sent a request. */
+  paidIn: z.array(z.number()),
+  found: challengesSchema.nullable(),
+  /** The upheld tests that the Executor was last sent back for, and may dispute. */
+  failing: z
+    .object({ commit: z.string(), tests: z.array(z.object({ test: z.string(), file: z.string() })) })
+    .nullable(),
+  /** Its files that a linter or a compiler objects to. The Executor's edits to these stay. */
+  editable: z.array(z.string()),
+});
+
+export function unchallenged(): z.infer<typeof challengeSchema> {
+  return { paidIn: [], found: null, failing: null, editable: [] };
+}
+
 /** The Owner's choices, made at the start and changed by a resume. */
 const optionsSchema = z.object({
   model: z.string(),
@@ -95,7 +113,7 @@ const usageSchema = z.object({
 export type Usage = z.infer<typeof usageSchema>;
 
 export function noUsage(): Usage {
-  const byRole = { executor: noTokens, evaluator: noTokens, planner: noTokens };
+  const byRole = { executor: noTokens, evaluator: noTokens, planner: noTokens, challenger: noTokens };
   return { byRole, requests: 0, peakContext: 0, costUsd: null, estimated: false, selfReported: false };
 }
 
@@ -221,6 +239,7 @@ export const runSchema = z.object({
     evaluation: evaluationSchema.nullable(),
     /** The commit that `evaluation` turned down, until a tool runs or the Owner steps in. */
     vetoed: z.string().nullable(),
+    challenge: challengeSchema,
     history: z.array(verdictSummarySchema),
   }),
   /** `to` is the follow-up that it replies to, or null for the final answer of verified work. */
@@ -279,7 +298,11 @@ export const runSchema = z.object({
 export type Run = Omit<z.infer<typeof runSchema>, "phase"> & { readonly phase: Phase };
 
 export type RunSeed = Pick<Run, "id" | "name" | "planPath" | "contract" | "options" | "base"> &
-  Partial<Pick<Run, "policy" | "head"> & Pick<Run["conversation"], "queue" | "ownerWords">> & {
+  Partial<
+    Pick<Run, "policy" | "head"> &
+      Pick<Run["conversation"], "queue" | "ownerWords"> &
+      Pick<Run["evidence"], "challenge">
+  > & {
     worktree: string;
     checkout?: string;
   };
@@ -293,7 +316,15 @@ function unlaidWorktree(path: string): Run["worktree"] {
 }
 
 export function newRun(given: RunSeed, now: number): Run {
-  const { policy = ownRunPolicy, worktree, checkout, queue = [], ownerWords = noWords, ...seed } = given;
+  const {
+    policy = ownRunPolicy,
+    worktree,
+    checkout,
+    queue = [],
+    ownerWords = noWords,
+    challenge = unchallenged(),
+    ...seed
+  } = given;
   return {
     ...seed,
     policy,
@@ -320,7 +351,7 @@ export function newRun(given: RunSeed, now: number): Run {
       confidence: null,
     },
     todos: { items: [], revision: 1, held: null, lessons: [] },
-    evidence: { verdict: null, evaluation: null, vetoed: null, history: [] },
+    evidence: { verdict: null, evaluation: null, vetoed: null, challenge, history: [] },
     answer: null,
     reopened: { commit: null, followUp: null },
     owner: {

@@ -12,9 +12,10 @@ import {
   onNeedsApproved,
   withdrawAccess,
 } from "./approvals.ts";
+import { disputeCode, onDisputeApproved } from "./challenge.ts";
 import { endsAtSetback } from "./guards.ts";
 import { prompts } from "./prompts.ts";
-import { freshGuards, type Operation, type RunOptions, withWord } from "./state.ts";
+import { freshGuards, type Operation, type RunOptions, unchallenged, withWord } from "./state.ts";
 import { takeOwnerTodos } from "./todos.ts";
 import {
   type Command,
@@ -184,6 +185,11 @@ function approve(transition: Transition): void {
   run.owner.approvals.push(...run.owner.awaiting);
   if (run.reason?.code === hostsCode) onHostsApproved(transition);
   if (run.reason?.code === needsCode) onNeedsApproved(transition);
+  if (run.reason?.code === disputeCode) {
+    keepWord(transition, "approve", "");
+    onDisputeApproved(transition);
+    return closeQuestion(transition);
+  }
   // An approved finding changes the verdict, so the same commit is checked again before any more work.
   if (run.evidence.verdict?.findings.some(({ id }) => run.owner.awaiting.includes(id))) {
     move(run, "verdict_outdated");
@@ -231,7 +237,7 @@ function revise(transition: Transition, contract: Contract): void {
   run.guards = freshGuards();
   run.owner.question = null;
   if (run.conversation.ownerWords.latest.length > 0) keepWord(transition, "edit", "");
-  supersede(transition, ["check", "evaluate", "diagnose"]);
+  supersede(transition, ["check", "challenge", "evaluate", "diagnose"]);
   if (run.status === "complete") run.status = "paused";
   if (run.status === "paused" || run.status === "blocked") {
     run.reason = { code: "edited", message: "The objective has changed. Resume to go on." };
@@ -303,6 +309,7 @@ function beginRevision({ run }: Transition, contract: Contract): void {
   run.revision += 1;
   run.contract = contract;
   run.conversation = { ...run.conversation, prompted: [], justification: null, confidence: null };
+  run.evidence.challenge = unchallenged();
   run.answer = null;
   run.reopened.followUp = null;
 }

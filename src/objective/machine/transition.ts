@@ -38,7 +38,8 @@ export type Result =
   | { kind: "prepared"; setupPaths: string[]; head: string }
   /** The config asks for something on this machine that the Owner has not approved. */
   | { kind: "unapproved"; access: string[] }
-  | { kind: "turn"; end: TurnEnd; head: string; worked: boolean }
+  /** `leftFailing`: the work is as it was when it failed an upheld test of the Challenger. */
+  | { kind: "turn"; end: TurnEnd; head: string; worked: boolean; leftFailing?: boolean }
   | { kind: "verdict"; verdict: Verdict }
   | { kind: "evaluation"; answer: Evaluation | Refusal | Failure }
   | { kind: "aborted" }
@@ -117,7 +118,8 @@ const phaseAfter = {
   owner_stepped_in: "work",
   executor_finished: "check",
   verdict_outdated: "check",
-  checks_passed: "evaluate",
+  checks_passed: "challenge",
+  challenged: "evaluate",
   stalled: "diagnose",
   accepted: "answer",
   reply_owed: "answer",
@@ -129,7 +131,8 @@ export function move(run: { phase: Phase }, cause: keyof typeof phaseAfter): voi
 
 /** The commit or its base has changed, so checks that had passed are run again. */
 export function outdateVerdict(run: Run): void {
-  if (run.phase === "evaluate" || run.phase === "answer") move(run, "verdict_outdated");
+  if (run.phase === "challenge" || run.phase === "evaluate" || run.phase === "answer")
+    move(run, "verdict_outdated");
 }
 
 /** Puts `text` in the Executor's next prompt. */

@@ -2,6 +2,7 @@ import type { TurnEnd } from "../../executor/executor.ts";
 import { clip } from "../../platform/text.ts";
 import { askAboutCommand, askPermission } from "./approvals.ts";
 import { onRefusal } from "./budget.ts";
+import { askAboutDispute, disputable, namedIn } from "./challenge.ts";
 import { countStall, onFailure, sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards } from "./state.ts";
@@ -12,7 +13,7 @@ import { ask, complete, halt, move, show, type Transition, tell } from "./transi
 const answerLength = 20_000;
 const justificationLength = 2000;
 
-export function onTurnEnd(transition: Transition, end: TurnEnd): void {
+export function onTurnEnd(transition: Transition, end: TurnEnd, leftFailing = false): void {
   const { run } = transition;
   if (end.kind === "failure") return onFailure(transition, end);
   if (end.kind === "refusal") return onRefusal(transition, end);
@@ -22,16 +23,19 @@ export function onTurnEnd(transition: Transition, end: TurnEnd): void {
   run.guards = { ...freshGuards(), stalls: run.guards.stalls, turns: run.guards.turns + 1 };
   switch (end.kind) {
     case "replied":
-      return onClosing(transition, end.text);
+      return onClosing(transition, end.text, leftFailing);
     case "claimed":
       run.conversation.confidence = end.confidence;
-      return onClosing(transition, end.text);
-    case "asked":
+      return onClosing(transition, end.text, leftFailing);
+    case "asked": {
+      const disputed = namedIn(end.question, disputable(run));
+      if (disputed.length > 0) return askAboutDispute(transition, disputed, end.question);
       return ask(transition, "executor_asked", {
         category: end.category,
         message: end.question,
         choices: end.choices.slice(0, 10).map((choice) => clip(choice, 300)),
       });
+    }
     case "needs_permission":
       return askPermission(transition, end.grants, end.call);
     case "needs_approval":
@@ -47,7 +51,7 @@ export function onTurnEnd(transition: Transition, end: TurnEnd): void {
 }
 
 /** The Executor believes that it has finished. Its words are shown only when they close nothing. */
-function onClosing(transition: Transition, prose: string): void {
+function onClosing(transition: Transition, prose: string, leftFailing: boolean): void {
   const { run } = transition;
   const objection = objectionToCompletion(run);
   if (objection === null && run.reopened.followUp !== null) {
@@ -60,6 +64,7 @@ function onClosing(transition: Transition, prose: string): void {
       run.conversation.justification = clip(prose.trim(), justificationLength) || null;
     run.conversation.justifying = false;
     move(run, "executor_finished");
+    if (leftFailing && disputable(run).length > 0) return askAboutDispute(transition, disputable(run), prose);
     return show(transition, { kind: "step", text: "The Executor says it has finished. Checking." });
   }
   if (prose.trim()) show(transition, { kind: "prose", text: prose.trim() });

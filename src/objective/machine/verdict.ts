@@ -3,7 +3,7 @@ import type { Failure } from "../../model/model.ts";
 import { looseReason, placeOf } from "../../protocol/beyond-tests.ts";
 import { causesOf } from "../../protocol/causes.ts";
 import { nextStep, worded } from "../../protocol/next-steps.ts";
-import type { Evaluation, Finding, Verdict } from "../../protocol/verdict.ts";
+import { type Evaluation, type Finding, looseCount, type Verdict } from "../../protocol/verdict.ts";
 import { isOfKind } from "../../verifier/compare/findings.ts";
 import {
   belowRequirement,
@@ -21,6 +21,7 @@ import {
 } from "../../verifier/feedback.ts";
 import { askAboutNeeds } from "./approvals.ts";
 import { onRefusal } from "./budget.ts";
+import { noteFailingTests, sendUpheldBack } from "./challenge.ts";
 import { endsAtSetback, onFailure, sendBack, turnDown, waitOut } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
@@ -45,6 +46,7 @@ export function onVerdict(transition: Transition, verdict: Verdict): void {
   const previous = run.evidence.verdict;
   run.evidence.verdict = verdict;
   if (verdict.outcome !== "inconclusive" && !verdict.stoppedBy) endForgiveness(run, verdict);
+  noteFailingTests(run, verdict);
   remember(transition, { source: "checks", result: verdict.outcome, reason: verdictReason(verdict) });
   switch (verdict.outcome) {
     case "fail":
@@ -76,7 +78,8 @@ function onFail(transition: Transition, verdict: Verdict, previous: Verdict | nu
   const ids = idsOf(old).join();
   const metBefore =
     previous?.contract === verdict.contract && idsOf(onlyOldFailures(run, previous)).join() === ids;
-  turnDown(transition, prompts.failed(failureReport(verdict)), failureKeys(verdict));
+  const advice = run.evidence.challenge.failing ? `\n${prompts.mayDispute}` : "";
+  turnDown(transition, prompts.failed(failureReport(verdict)) + advice, failureKeys(verdict));
   if (run.failure || old.length === 0 || !metBefore || !firstTime(run, `old failures ${ids}`)) return;
 
   const question =
@@ -135,15 +138,24 @@ function onReview(transition: Transition, verdict: Verdict): void {
 
 function onPass(transition: Transition, verdict: Verdict): void {
   const { run } = transition;
-  if (lacksWitness(verdict) && firstTime(run, "witness")) {
-    show(transition, { kind: "step", text: "No test shows the change. Asking the Executor for one." });
-    tell(transition, prompts.witness);
+  const isUnshown = lacksWitness(verdict);
+  const lines = verdict.lines && looseCount(verdict.lines) > 0 ? verdict.lines : null;
+  if ((isUnshown || lines) && firstTime(run, "witness")) {
+    const text = isUnshown
+      ? "No test shows the change. Asking the Executor for one."
+      : "Some changed lines could break with no test noticing. Asking the Executor about them.";
+    show(transition, { kind: "step", text });
+    tell(
+      transition,
+      [...(isUnshown ? [prompts.witness] : []), ...(lines ? [prompts.looseLines(lines)] : [])].join("\n\n"),
+    );
     return move(run, "more_to_do");
   }
   const [unheld] = linesShortfall(verdict, run.options.require);
   if (unheld) return onUnheld(transition, verdict, unheld);
   const { evaluation } = run.evidence;
-  if (!evaluation || run.evidence.vetoed !== run.head) return move(run, "checks_passed");
+  if (!evaluation || run.evidence.vetoed !== run.head)
+    return move(run, run.options.challenge ? "checks_passed" : "challenged");
   // Asked the same thing often enough, a model will say yes.
   run.evidence.verdict = judgeVerdict(verdict, run.contract, evaluation);
   remember(transition, { source: "evaluator", result: evaluation.verdict, reason: evaluation.reason });
@@ -212,6 +224,7 @@ export function onEvaluation(transition: Transition, answer: Evaluation | Refusa
   run.evidence.vetoed = answer.verdict === "continue" ? run.head : null;
   emit(transition, { type: "evaluated", result: evaluation.verdict, failure: evaluation.failure });
   remember(transition, { source: "evaluator", result: evaluation.verdict, reason: evaluation.reason });
+  if (sendUpheldBack(transition, evaluation)) return;
   switch (evaluation.verdict) {
     case "met":
       move(run, "accepted");

@@ -21,15 +21,17 @@ import { runBaseline } from "../../verifier/verify.ts";
 import { projectEnvironment, type Workbench } from "../../verifier/workbench.ts";
 import { grantedReach, isApproved } from "../machine/approvals.ts";
 import { headroom, maySend } from "../machine/budget.ts";
+import { isChallengerSpent } from "../machine/challenge.ts";
 import { isInFlight } from "../machine/machine.ts";
 import { contextOf, prompts } from "../machine/prompts.ts";
 import type { Run } from "../machine/state.ts";
 import { lessonsBeyondTodos, objectionToCompletion, todosProblem } from "../machine/todos.ts";
 import type { Fence, Result } from "../machine/transition.ts";
-import { openLines, reportingDenials } from "../shells.ts";
+import { challengerShell, openLines, reportingDenials } from "../shells.ts";
 import { type Log, openLog, runFolder, sessionFolder } from "../store/run-store.ts";
 import type { Controller } from "./controller.ts";
 import { agentHome, type Equipment, openExecutor } from "./equipment.ts";
+import { isAsItFailed, layKeptTests, removeSetAsideTests } from "./kept-tests.ts";
 import { commitLeftovers, commitTurn, worktreeOf } from "./steer.ts";
 import { diskFull } from "./trouble.ts";
 
@@ -64,6 +66,12 @@ export class Operations {
         return this.#takeTurn(fence, signal);
       case "check":
         return performStages("check", this.#candidate("completion", fence, signal), null);
+      case "challenge":
+        return performStages(
+          "challenge",
+          this.#candidate("completion", fence, signal),
+          this.#controller.run.evidence.verdict,
+        );
       case "evaluate":
         return this.#evaluate("completion", fence, signal);
       case "diagnose":
@@ -86,6 +94,7 @@ export class Operations {
     approveAccess(this.#repository, run.contract);
 
     if (run.worktree.setupPaths && existsSync(run.worktree.path)) {
+      await removeSetAsideTests(run);
       return {
         kind: "prepared",
         setupPaths: run.worktree.setupPaths,
@@ -105,15 +114,23 @@ export class Operations {
   async #takeTurn(fence: Fence, signal: AbortSignal): Promise<Result> {
     const turn = turnFor(this.#controller, fence, this.#tools, signal);
     const toolsBefore = this.#tools.lastNumber;
-    if (turn.mode === "work") this.#startBaseline();
+    if (turn.mode === "work") {
+      this.#startBaseline();
+      await removeSetAsideTests(this.#controller.run);
+      await layKeptTests(this.#controller.run);
+    }
     this.#executor ??= await this.#openExecutor();
     const end = await this.#executor.runTurn(turn);
     this.#claim = end.kind === "replied" || end.kind === "claimed" ? end.text : null;
     const { run } = this.#controller;
     this.#controller.assertInCharge();
+    const worked = this.#tools.lastNumber !== toolsBefore;
     // The final answer speaks of the verified commit, whatever has happened to the worktree since.
-    const head = turn.mode === "work" ? await commitTurn(this.#repository, run) : run.head;
-    return { kind: "turn", end, head, worked: this.#tools.lastNumber !== toolsBefore };
+    if (turn.mode !== "work") return { kind: "turn", end, head: run.head, worked };
+    const hasTampered = await layKeptTests(run);
+    const head = await commitTurn(this.#repository, run);
+    const leftFailing = !hasTampered && (await isAsItFailed(this.#repository, run, head));
+    return { kind: "turn", end, head, worked, leftFailing };
   }
 
   #evaluate(purpose: Hearing["purpose"], fence: Fence, signal: AbortSignal): Promise<Result> {
@@ -133,6 +150,20 @@ export class Operations {
       previouslyUnmet: run.evidence.evaluation?.unmet ?? [],
       tools: await this.#tools.evidence(this.#repository, run),
       claim: this.#claim,
+      challenger: {
+        model: this.#equipment.judge,
+        account: accountFor(this.#controller, fence),
+        barred: isChallengerSpent(run) ? "it has run twice in this revision" : undefined,
+        // Nobody is there to approve its commands. Its tests run as the Executor's do.
+        openShell: run.options.approveCommands
+          ? null
+          : () =>
+              challengerShell(this.#repository, run.options.sandbox, {
+                ...run.contract,
+                reach: grantedReach(run),
+              }),
+        show: (note) => this.#controller.show(note),
+      },
       judge: {
         model: meter(this.#equipment.judge, "evaluator", accountFor(this.#controller, fence)),
         sessionDir: runFolder(this.#repository, run.id),
@@ -152,6 +183,7 @@ export class Operations {
       untilFailure: !run.policy.endsAtSetback,
       mutate: run.options.mutate === "auto" ? undefined : run.options.mutate,
       challenge: run.options.challenge,
+      challenges: run.evidence.challenge.found,
       hearing,
     };
   }

@@ -6,7 +6,7 @@ import { AssayError } from "../../protocol/errors.ts";
 import { noteGap } from "../../protocol/gaps.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
 import { type Finding, type Gap, verdictSchema } from "../../protocol/verdict.ts";
-import { attemptPolicy, noUsage, noWords, ownRunPolicy, taskSchema } from "../machine/state.ts";
+import { attemptPolicy, noUsage, noWords, ownRunPolicy, taskSchema, unchallenged } from "../machine/state.ts";
 
 // The one place that knows how earlier versions stored a run and its verdict.
 
@@ -42,7 +42,7 @@ function addedFields(): Fields {
       challenge: false,
     },
     conversation: { ownerWords: noWords },
-    evidence: { vetoed: null },
+    evidence: { vetoed: null, challenge: unchallenged() },
     reopened: { commit: null, followUp: null },
     owner: { refusedHosts: [], declined: [] },
     guards: { cuts: 0, replies: 0 },

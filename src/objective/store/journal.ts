@@ -80,8 +80,6 @@ function atWorst(run: Run): Run {
     options: {
       ...options,
       approveCommands: false,
-      mutate: "off",
-      challenge: false,
       tokens: spent(options.tokens, tokensSpent(run)),
       requests: spent(options.requests, usage.requests),
       costUsd: spent(options.costUsd, usage.costUsd ?? 0),

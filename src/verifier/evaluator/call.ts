@@ -111,6 +111,12 @@ const entrySchema = z.object({
 });
 export type AnswerEntry = z.infer<typeof entrySchema>;
 
+const rulingSchema = z.object({
+  test: id.nullish().transform((value) => value ?? ""),
+  upheld: z.union([z.boolean(), z.stringbool()]).nullish(),
+  why: text,
+});
+
 const answerSchema = z.object({
   verdict: z
     .string()
@@ -122,6 +128,7 @@ const answerSchema = z.object({
     .array(entrySchema)
     .nullish()
     .transform((entries) => entries ?? []),
+  challenges: z.array(rulingSchema).nullish(),
 });
 
 /** What the evaluator said, before any audit. */

@@ -6,6 +6,7 @@ import { exceeds } from "../../model/tokens.ts";
 import { withRetries } from "../../platform/retry.ts";
 import { clip, clipMiddle, oneLine } from "../../platform/text.ts";
 import type { CitedEvidence, Evaluation, EvaluationEntry } from "../../protocol/verdict.ts";
+import { requirementOf } from "../challenger/counter-examples.ts";
 import {
   type Answer,
   type AnswerEntry,
@@ -20,7 +21,7 @@ import {
   storeCall,
   withText,
 } from "./call.ts";
-import { criteriaToJudge, type EvaluationInput } from "./input.ts";
+import { criteriaToJudge, type EvaluationInput, examplesToJudge } from "./input.ts";
 import { unavailable } from "./judge.ts";
 import { buildPrompt, correction } from "./prompt.ts";
 
@@ -76,7 +77,7 @@ async function consult(input: EvaluationInput, judge: Judge): Promise<Evaluation
           text: clipMiddle(await screened(text.trim(), judge), 1000) || "(empty)",
           toolCalls: [],
         },
-        { role: "user", text: correction(await screened(parsed.fault, judge)) },
+        { role: "user", text: correction(await screened(parsed.fault, judge), input) },
       ];
     } else if (judge.signal.aborted) {
       return cancelled;
@@ -175,7 +176,9 @@ export function audit(answer: Answer, input: EvaluationInput, offered: CitedEvid
     .map((entry) => auditEntry(entry, input, offered))
     .filter(({ criterion }) => !isHuman(criterion));
   const unanswered = criteria.filter(({ id }) => !checks.some(({ criterion }) => criterion === id));
+  const challenges = rulingsIn(answer, input);
   const unmet = [
+    ...challenges.filter(({ upheld }) => upheld).map(requirementOf),
     ...checks.filter(({ met }) => !met).map(({ requirement }) => requirement),
     ...(purpose === "completion" ? unanswered.map(({ text }) => brief(text)) : []),
   ];
@@ -184,7 +187,19 @@ export function audit(answer: Answer, input: EvaluationInput, offered: CitedEvid
   const verdict = overruled ? "continue" : answer.verdict;
   const standIn = verdict === "met" ? "Every criterion is met." : (unmet[0] ?? brief(contract.objective));
   const reason = (overruled ? null : aboutTheTask(answer.reason, contract)) ?? standIn;
-  return { verdict, reason, checks, unmet: [...new Set(unmet)], failure: null };
+  const ruled = challenges.length > 0 && { challenges };
+  return { verdict, reason, checks, ...ruled, unmet: [...new Set(unmet)], failure: null };
+}
+
+/** A counter-example stands unless it is dismissed with a reason, and nowhere upheld. */
+function rulingsIn(answer: Answer, input: EvaluationInput): NonNullable<Evaluation["challenges"]> {
+  return examplesToJudge(input).map(({ test, file }, index) => {
+    const said =
+      answer.challenges?.filter((each) => labelsIn(each.test, "T").includes(`T${index + 1}`)) ?? [];
+    const upholding = said.find(({ upheld, why }) => upheld !== false || why === "");
+    const upheld = said.length === 0 || upholding !== undefined;
+    return { test, file, upheld, why: clip(oneLine((upholding ?? said[0])?.why ?? ""), 500) };
+  });
 }
 
 function auditEntry(
@@ -210,14 +225,14 @@ function auditEntry(
 }
 
 /** Models write `E1` as `[E1]`, `e1` or `E1, E2` too. */
-function labelsIn(text: string, letter: "C" | "E"): string[] {
+function labelsIn(text: string, letter: "C" | "E" | "T"): string[] {
   return text.toUpperCase().match(new RegExp(`\\b${letter}\\d+\\b`, "g")) ?? [];
 }
 
 /** The text without asides such as `(E1)`. Null if it speaks of the protocol in words that the task never uses. */
 function aboutTheTask(text: string, contract: Contract): string | null {
   const plain = brief(text)
-    .replace(/ ?[[(](see )?E\d{1,2}(, ?E\d{1,2})*[\])]/g, "")
+    .replace(/ ?[[(](see )?[ET]\d{1,2}(, ?[ET]\d{1,2})*[\])]/g, "")
     .trim();
   const task = [contract.objective, ...contract.criteria.map((criterion) => criterion.text)].join("\n");
   return plain === "" || protocolTerms.some((term) => term.test(plain) && !term.test(task)) ? null : plain;

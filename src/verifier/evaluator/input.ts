@@ -4,7 +4,8 @@ import { tryGit } from "../../platform/git.ts";
 import { mask } from "../../platform/masking.ts";
 import type { Repository } from "../../platform/repository.ts";
 import type { OwnerWords, Todo } from "../../protocol/run.ts";
-import type { Verdict, Witness } from "../../protocol/verdict.ts";
+import type { CounterExample, Verdict, Witness } from "../../protocol/verdict.ts";
+import { unjudged } from "../challenger/counter-examples.ts";
 import type { Range } from "../change/blobs.ts";
 import { isTestPath, languageOf } from "../change/paths.ts";
 import { reachedFrom } from "../change/reach.ts";
@@ -27,6 +28,8 @@ export interface EvaluationInput {
   /** `stall` asks only whether the objective is impossible. */
   purpose: "completion" | "stall";
   contract: Contract;
+  /** Set when nobody gave an objective: the messages of the change's commits, or "". */
+  intent?: string;
   /** The Owner's instructions for the evaluator, from the base. */
   profile?: string;
   /** Only a run has them. */
@@ -47,6 +50,11 @@ export interface EvaluationInput {
 /** Human checks are the Owner's. */
 export function criteriaToJudge({ criteria }: Contract): Criterion[] {
   return criteria.filter(({ human }) => !human);
+}
+
+/** They are labelled in this order. */
+export function examplesToJudge({ purpose, verdict }: EvaluationInput): CounterExample[] {
+  return purpose === "completion" ? unjudged(verdict?.challenge) : [];
 }
 
 /** The diff, and which of its files matter most should it not fit. */

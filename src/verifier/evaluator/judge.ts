@@ -10,12 +10,14 @@ import {
   type Requirements,
   type Verdict,
 } from "../../protocol/verdict.ts";
+import { withRulings } from "../challenger/counter-examples.ts";
 import { gapsWith } from "../compare/gaps.ts";
 import { isProven } from "../compare/proof.ts";
 
-/** The verdict with each criterion's state after the evaluator. No outcome changes. */
+/** The verdict with each criterion's state, and each counter-example's, after the evaluator. No outcome changes. */
 export function judgeVerdict(verdict: Verdict, contract: Contract, evaluation: Evaluation): Verdict {
-  if (evaluation.verdict !== "met" && evaluation.verdict !== "continue") return verdict;
+  if (evaluation.verdict !== "met" && evaluation.verdict !== "continue")
+    return withRulings(verdict, evaluation);
   const tied = tiedCriteria(contract, verdict.checks);
   const criteria = verdict.criteria.map((shown) => {
     const criterion = tied.find(({ id }) => id === shown.id);
@@ -23,12 +25,8 @@ export function judgeVerdict(verdict: Verdict, contract: Contract, evaluation: E
   });
   // A criterion that is now proven no longer lacks a witness. One that is only judged still does.
   const open = verdict.criteria.filter((_, index) => criteria[index]?.state !== "proven");
-  return {
-    ...verdict,
-    criteria,
-    proven: isProven(verdict.outcome, criteria),
-    ...gapFields(gapsWith(verdict, open)),
-  };
+  const proven = isProven(verdict.outcome, criteria);
+  return withRulings({ ...verdict, criteria, proven, ...gapFields(gapsWith(verdict, open)) }, evaluation);
 }
 
 function judgedState(

@@ -1,9 +1,18 @@
 import type { Contract, Criterion } from "../../contract/contract.ts";
 import { clip } from "../../platform/text.ts";
+import { looseReason } from "../../protocol/beyond-tests.ts";
 import type { OwnerWord, OwnerWords, Todo } from "../../protocol/run.ts";
-import type { CheckResult, CitedEvidence, Finding, Witness } from "../../protocol/verdict.ts";
+import {
+  type CheckResult,
+  type CitedEvidence,
+  type Finding,
+  looseCount,
+  type Verdict,
+  type Witness,
+} from "../../protocol/verdict.ts";
+import { sourceOf } from "../challenger/counter-examples.ts";
 import { gapsBeyondJudgement } from "../compare/gaps.ts";
-import { criteriaToJudge, type EvaluationInput, type ToolEvidence } from "./input.ts";
+import { criteriaToJudge, type EvaluationInput, examplesToJudge, type ToolEvidence } from "./input.ts";
 import { boundedLines, fitting, inline, leftOut, quote, quoteDiff } from "./quote.ts";
 
 interface Prompt {
@@ -21,6 +30,7 @@ const fullRoom = {
   checks: 8000,
   witnesses: 8000,
   diff: 80_000,
+  examples: 28_000,
   todos: 8000,
   tools: 16_000,
   claim: 4000,
@@ -52,8 +62,19 @@ const replyFormat = `Reply with one JSON object and nothing else:
  "checks": [{"criterion": "its label", "requirement": "what must hold", "met": true | false,
    "failure_mode": "how it could be wrong", "evidence": ["labels of evidence"], "todos": ["ids of related Todos, if any"]}]}`;
 
-export function correction(fault: string): string {
-  return `That reply could not be used: ${fault}. Keep it brief.\n${replyFormat}`;
+const onExamples = `Counter-examples carry a label of T and a number. An independent reviewer wrote them to make the change fail, Assay ran them, and the fault may be the test's. Rule on each.
+Uphold one when every right solution must pass it: it expects what the objective or the Owner states or plainly implies, or what the code did before and the objective gives no reason to change.
+Dismiss one that expects a wrong value or misuses the code; that asks for more than was asked, such as input, wording or a choice that the objective leaves open; or that holds on to old behaviour which the objective changes, or which was an accident that no caller would rely on.
+A dismissed one says nothing against the change. While one is upheld, the verdict is not "met".`;
+
+function replyFormatFor(input: EvaluationInput): string {
+  if (examplesToJudge(input).length === 0) return replyFormat;
+  const rulings = `{"challenges": [{"test": "its label", "why": "the words or the old behaviour that it rests on, or its fault", "upheld": true | false}],\n "verdict"`;
+  return replyFormat.replace('{"verdict"', rulings);
+}
+
+export function correction(fault: string, input: EvaluationInput): string {
+  return `That reply could not be used: ${fault}. Keep it brief.\n${replyFormatFor(input)}`;
 }
 
 /** `scale`, at most 1, shrinks every part alike. A criterion may be shortened, and is never left out. */
@@ -74,12 +95,18 @@ export function buildPrompt(input: EvaluationInput, scale: number): Prompt {
   };
   const criteria = criteriaToJudge(contract);
   const criterionChars = Math.max(200, room("criteria") / criteria.length);
+  const examples = exampleLines(input, room("examples"));
+  const { intent } = input;
 
   const sections: [title: string, lines: string[]][] = [
     ["Objective", [quote(contract.objective, room("objective"))]],
     [
       "Criteria",
       criteria.flatMap((criterion) => criterionLines(criterion, contract.objective, criterionChars)),
+    ],
+    [
+      "What the change is for",
+      intent !== undefined && examples.length > 0 ? intentLines(intent, room("objective")) : [],
     ],
     ["What the Owner has said since, oldest first", ownerLines(input.ownerWords, room("owner"))],
     ["Left unmet last time", notes(input.previouslyUnmet)],
@@ -90,7 +117,12 @@ export function buildPrompt(input: EvaluationInput, scale: number): Prompt {
     ],
     ["Findings", boundedLines(verdict?.findings.map(findingLine) ?? [], room("notes"), "more finding")],
     ["What the checks leave open", notes(verdict ? gapsBeyondJudgement(verdict) : [])],
+    [
+      "Changed lines that no test holds: worth a closer look, and no fault in themselves",
+      verdict ? looseLines(verdict, room("notes")) : [],
+    ],
     ["The change", diffLines(input, room("diff"), label)],
+    ["Counter-examples", examples],
     [
       "Recent tool calls: citable when Assay ran them on the files as they are now",
       toolLines(input.tools, room("tools"), label),
@@ -104,8 +136,10 @@ export function buildPrompt(input: EvaluationInput, scale: number): Prompt {
     .map(([title, lines]) => `## ${title}\n${lines.join("\n")}`);
   const profile = input.profile ? ["The Owner's instructions for this project:", input.profile] : [];
   return {
-    system: [ground, questions[input.purpose], ...profile].join("\n\n"),
-    text: [...body, `## Your reply\n${replyFormat}`].join("\n\n"),
+    system: [ground, questions[input.purpose], ...(examples.length > 0 ? [onExamples] : []), ...profile].join(
+      "\n\n",
+    ),
+    text: [...body, `## Your reply\n${replyFormatFor(input)}`].join("\n\n"),
     evidence,
   };
 }
@@ -137,7 +171,7 @@ const ownerVerbs: Record<OwnerWord["kind"], string> = {
 };
 
 /** The latest words are kept first. */
-function ownerLines(words: OwnerWords | undefined, maxChars: number): string[] {
+export function ownerLines(words: OwnerWords | undefined, maxChars: number): string[] {
   if (!words) return [];
   const shown = words.latest.map(({ kind, question, text }) =>
     [
@@ -148,6 +182,46 @@ function ownerLines(words: OwnerWords | undefined, maxChars: number): string[] {
   );
   const kept = fitting(shown.toReversed(), maxChars, (word) => word).reverse();
   return [...leftOut(words.dropped + shown.length - kept.length, "earlier message"), ...kept];
+}
+
+/** What stands in for an objective that nobody gave. */
+export function intentLines(intent: string, maxChars: number): string[] {
+  return intent
+    ? ["The messages of its commits are the objective:", quote(intent, maxChars)]
+    : [
+        "Nobody has said. The objective is what the diff, with its names, comments and tests, plainly sets out to do.",
+      ];
+}
+
+export function looseLines({ lines }: Verdict, maxChars: number): string[] {
+  if (!lines) return [];
+  const shown = lines.loose.map(
+    (each) => `- ${inline(`${each.file}:${each.line}: ${looseReason(each)}`, 400)}`,
+  );
+  const kept = fitting(shown, maxChars, (line) => line);
+  return [...kept, ...leftOut(looseCount(lines) - kept.length, "more line")];
+}
+
+/** Each file is shown once, after its tests. */
+function exampleLines(input: EvaluationInput, maxChars: number): string[] {
+  const examples = examplesToJudge(input);
+  const challenge = input.verdict?.challenge;
+  const sources = new Map(examples.map((example) => [example.file, sourceOf(challenge, example)]));
+  const share = Math.min(1, (maxChars * 0.8) / [...sources.values()].join("").length);
+  return examples.flatMap(({ test, file, kind, failure }, index) => {
+    const source = sources.get(file) ?? "";
+    const before = kind === "regression" ? "passes" : "does not pass";
+    return [
+      `[T${index + 1}] ${inline(test, 300)} in ${inline(file, 300)} ${before} before the change, and fails now:`,
+      quote(failure, Math.max(200, (maxChars * 0.2) / examples.length)),
+      ...(examples[index + 1]?.file === file
+        ? []
+        : [
+            `${inline(file, 300)} reads:`,
+            quote(source, share < 1 ? Math.max(200, source.length * share) : Infinity),
+          ]),
+    ];
+  });
 }
 
 const standings: Record<Finding["severity"], string> = {

@@ -3,7 +3,7 @@ import { clip, clipMiddle, counted, oneLine } from "../../platform/text.ts";
 const lineBreak = /\r\n|[\n\r\v\f\u0085\u2028\u2029]/;
 
 /** Only Assay's own labels may stand in square brackets. */
-const withoutLabels = (text: string) => text.replace(/\[(\s*[CE]\d+\s*)\]/gi, "⟦$1⟧");
+const withoutLabels = (text: string) => text.replace(/\[(\s*[CET]\d+\s*)\]/gi, "⟦$1⟧");
 
 /** Outside text as a block of at most about `maxChars`. Every line is marked, so none can pose as Assay's. */
 export function quote(text: string, maxChars: number): string {

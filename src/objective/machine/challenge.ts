@@ -1,0 +1,119 @@
+import { clip } from "../../platform/text.ts";
+import type { CounterExample, Evaluation, Verdict } from "../../protocol/verdict.ts";
+import {
+  describeExample,
+  findingFor,
+  isSameTest,
+  merged,
+  standing,
+  stillFailing,
+  withSetAside,
+} from "../../verifier/challenger/counter-examples.ts";
+import { nameOf } from "../../verifier/change/paths.ts";
+import { sendBack } from "./guards.ts";
+import { prompts } from "./prompts.ts";
+import type { Run } from "./state.ts";
+import { askApproval, move, show, type Transition, tell } from "./transition.ts";
+
+// A run's side of the Challenger: what it has found in a revision, and the Executor's disputes.
+
+const maxRounds = 2;
+const disputeLength = 2000;
+export const disputeCode = "disputed_test";
+
+export function isChallengerSpent({ evidence }: Run): boolean {
+  return evidence.challenge.paidIn.length >= maxRounds;
+}
+
+/** A round counts from its first request, so one that is killed or paused is not free. */
+export function countRound({ operation, evidence: { challenge }, revision }: Run): void {
+  if (operation?.kind !== "challenge" || operation.revision !== revision) return;
+  if (!challenge.paidIn.includes(operation.id)) challenge.paidIn.push(operation.id);
+}
+
+export function onChallenged(transition: Transition, verdict: Verdict): void {
+  const { run } = transition;
+  const { challenge } = run.evidence;
+  run.evidence.verdict = verdict;
+  move(run, "challenged");
+  const written = (verdict.challenge?.tests ?? 0) - (challenge.found?.tests ?? 0);
+  if (!verdict.challenge || written <= 0) return;
+  const witnesses = verdict.witnesses.filter(({ origin }) => origin === "challenger");
+  const before = challenge.found?.counterExamples.length ?? 0;
+  challenge.found = { ...merged(challenge.found, verdict.challenge), commit: run.head, witnesses };
+  const failing = challenge.found.counterExamples.length - before;
+  show(transition, {
+    kind: "step",
+    text: `The change fails ${failing} of the Challenger's ${written} new tests.`,
+  });
+}
+
+/** Keeps the evaluator's rulings. True if it upheld a test, which then goes to the Executor, in a task too. */
+export function sendUpheldBack(transition: Transition, evaluation: Evaluation): boolean {
+  const { run } = transition;
+  const { challenge, verdict } = run.evidence;
+  if (!challenge.found || !verdict?.challenge || !evaluation.challenges) return false;
+  challenge.found = { ...challenge.found, ...merged(challenge.found, verdict.challenge) };
+  const upheld = standing(verdict.challenge);
+  if (upheld.length === 0 || evaluation.verdict !== "continue") return false;
+  challenge.failing = { commit: run.head, tests: upheld.map(({ test, file }) => ({ test, file })) };
+  for (const example of upheld) {
+    const { message, detail } = findingFor(challenge.found, example);
+    show(transition, { kind: "verdict", text: message, detail, ok: false });
+  }
+  sendBack(transition, prompts.upheld(evaluation, challenge.found, upheld), evaluation.unmet);
+  return true;
+}
+
+/** Notes which upheld tests a verdict fails. */
+export function noteFailingTests({ evidence: { challenge }, head }: Run, verdict: Verdict): void {
+  const tests = stillFailing(challenge.found, verdict).map(({ test, file }) => ({ test, file }));
+  challenge.failing = tests.length > 0 ? { commit: head, tests } : null;
+  // A linter or a compiler may object to the Challenger's own copy, which the Executor must then be able to mend.
+  const objections = verdict.checks.filter(
+    ({ outcome, failures }) => outcome === "fail" && failures.length === 0,
+  );
+  for (const { file } of standing(challenge.found)) {
+    const isNamed = objections.some(({ output }) => output.includes(nameOf(file)));
+    if (isNamed && !challenge.editable.includes(file)) challenge.editable.push(file);
+  }
+}
+
+/** The upheld tests that failed when the Executor was last sent back. */
+export function disputable({ evidence: { challenge } }: Run): CounterExample[] {
+  return standing(challenge.found).filter((example) => challenge.failing?.tests.some(isSameTest(example)));
+}
+
+export function namedIn(question: string, examples: CounterExample[]): CounterExample[] {
+  const byTest = examples.filter(({ test }) => question.includes(test));
+  return byTest.length > 0 ? byTest : examples.filter(({ file }) => question.includes(nameOf(file)));
+}
+
+export function askAboutDispute(transition: Transition, examples: CounterExample[], account: string): void {
+  const { found } = transition.run.evidence.challenge;
+  if (!found) return;
+  const findings = examples.map((example) => findingFor(found, example));
+  const message = [
+    "The Executor disputes what the Challenger tests. Approve to set that aside; reject if the work must pass it.",
+    ...examples.map((example) => `- ${describeExample(example)}. ${example.why ?? ""}`.trim()),
+  ].join("\n");
+  const question = {
+    message,
+    evidence: [...new Set(findings.flatMap(({ detail }) => detail ?? []))],
+    unverified: clip(account.trim(), disputeLength) || null,
+  };
+  askApproval(
+    transition,
+    disputeCode,
+    question,
+    findings.map(({ id }) => id),
+  );
+}
+
+export function onDisputeApproved(transition: Transition): void {
+  const { evidence, owner, phase } = transition.run;
+  const { challenge } = evidence;
+  challenge.found &&= withSetAside(challenge.found, owner.approvals);
+  evidence.vetoed = null;
+  if (phase === "work") tell(transition, prompts.setAside);
+}
