@@ -1,25 +1,30 @@
 // Reads a change into the lines to try, and turns a breakage of them into files.
-import { isUtf8 } from "node:buffer";
-import { listTree, readBlob, readObjects } from "../../platform/commits.ts";
+import { randomInt } from "node:crypto";
+import { listFiles, listTree, readBlob, readObjects } from "../../platform/commits.ts";
 import { fieldsOf } from "../../platform/git.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { decodeUtf8 } from "../../platform/text.ts";
 import { blobReader, type Range } from "../change/blobs.ts";
+import { replaceSpans } from "../change/code.ts";
+import { isTestPath } from "../change/paths.ts";
 import { pacer } from "../checkout/slot.ts";
-import { type Change, type Comparison, filesOf, testsOf } from "../compare/comparison.ts";
+import { type Change, type Comparison, filesOf, namesFile, testsOf } from "../compare/comparison.ts";
 import type { Overlay } from "../running/check-run.ts";
 import { loadGrammars } from "../syntax.ts";
 import type { Workbench } from "../workbench.ts";
-import { type ChangedSource, mayHoldBehaviour, readChangedSource, type Splice } from "./changed-lines.ts";
+import { type ChangedSource, type Mutant, mayHoldBehaviour, readChangedSource } from "./changed-lines.ts";
 import { unsteadyTests } from "./results.ts";
-import type { PlannedHunk, PlannedLine, Suite, TrialStep } from "./schedule.ts";
+import type { Breakage, PlannedHunk, PlannedLine, Suite } from "./schedule.ts";
 
 export interface Source {
   path: string;
   /** With LF line ends. */
   text: string;
+  mode: number;
   lines: PlannedLine[];
 }
+
+const touchedByControl = 20;
 
 /** The changed source that is not guarded, in the order of its paths. A file that moved is compared with its old self. */
 export async function readSources(
@@ -28,8 +33,11 @@ export async function readSources(
   { isRefactoring }: { isRefactoring: boolean },
 ): Promise<Source[]> {
   const guards = new Set(guarded.flatMap(({ path, role }) => (role === "inline" ? [] : path)));
+  const entries = await listTree(repository, commit, ["-r"]);
+  const modes = new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.slice(0, 6)]));
+  // Neither a deleted file nor a link has lines.
   const due = files.filter(
-    ({ path, change }) => change !== "deleted" && !guards.has(path) && mayHoldBehaviour(path),
+    ({ path }) => modes.get(path)?.startsWith("100") && !guards.has(path) && mayHoldBehaviour(path),
   );
   const mayHaveMoved =
     files.some(({ change }) => change === "deleted") && due.some(({ change }) => change === "added");
@@ -54,7 +62,8 @@ export async function readSources(
     signal.throwIfAborted();
     const changed = readChangedSource(path, before, text);
     const lines = plannedLines(path, text, isRefactoring ? { ...changed, hunks: [] } : changed);
-    if (lines.length > 0) sources.push({ path, text, lines });
+    const mode = modes.get(path) === "100755" ? 0o755 : 0o644;
+    if (lines.length > 0) sources.push({ path, text, mode, lines });
   }
   return sources;
 }
@@ -66,26 +75,24 @@ async function originsOf(repository: Repository, { base, commit }: Range): Promi
 }
 
 export function plannedLines(path: string, text: string, { lines, hunks }: ChangedSource): PlannedLine[] {
-  const breakage = (name: string, splice: Splice) => ({
+  const breakage = (name: string, { tried, ...splice }: Mutant) => ({
     id: `${name} ${path}`,
     splices: [{ ...splice, path }],
+    tried,
   });
   const planned = new Map(
-    lines.map(({ line, mutants }): [number, PlannedLine] => {
-      const tries = mutants.map(({ tried, ...splice }, index) => ({
-        ...breakage(`${line}.${index}`, splice),
-        tried,
-      }));
-      return [line, { path, line, mutants: tries }];
-    }),
+    lines.map(({ line, mutants }): [number, PlannedLine] => [
+      line,
+      { path, line, mutants: mutants.map((mutant, index) => breakage(`${line}.${index}`, mutant)) },
+    ]),
   );
   for (const { lines: numbers, revert } of hunks) {
     const now = text.slice(revert.start, revert.end);
+    const tried = revert.text.trim() === "" ? "the new code was taken out" : "the old code was put back";
     const hunk: PlannedHunk = {
-      revert: breakage(`hunk ${revert.start}`, revert),
+      revert: breakage(`hunk ${revert.start}`, { ...revert, tried }),
       lines: numbers.flatMap((number) => planned.get(number) ?? []),
-      isTidyUp: false,
-      shape: now === "" ? "removed" : revert.text === "" ? "added" : "altered",
+      isTidyUp: now === "?",
     };
     for (const line of hunk.lines) line.hunk ??= hunk;
   }
@@ -103,38 +110,47 @@ export async function suiteOf(
   const testFiles = [...filesOf(testsOf(comparison.candidate))].sort();
   const changed = new Set(files.map(({ path }) => path));
   const read = blobReader(repository);
-  const blobs = await Promise.all(testFiles.map((file) => read(commit, file)));
+  const isChancy = async (file: string) => drawsOnChance.test((await read(commit, file))?.text ?? "");
+  const chancyOf = async (some: string[]) => {
+    const marks = await Promise.all(some.map(isChancy));
+    return some.filter((_, index) => marks[index]);
+  };
+  const { check, candidate } = comparison;
+  const isUnplaced = testFiles.length === 0 || testsOf(candidate).some(({ file }) => !file);
+  const likely = isUnplaced
+    ? (await listFiles(repository, commit)).filter((path) => isTestPath(path) || namesFile(check, path))
+    : [];
   return {
-    id: comparison.check.id,
+    id: check.id,
     fileCount: testFiles.length,
     ownFiles: testFiles.filter((file) => changed.has(file)),
     unsteady: unsteadyTests(comparison),
-    chancy: testFiles.filter((_, index) => drawsOnChance.test(blobs[index]?.text ?? "")),
+    chancy: [...(await chancyOf(testFiles)), ...((await chancyOf(likely)).length > 0 ? [""] : [])],
   };
 }
 
-/** The files of a step, saved as the commit saves them. Null if one is a link, or would lose bytes. */
+/**
+ * The sources with these splices, saved as the commit saves them. A control gets blank space that no earlier one had.
+ * So it is compiled as a breakage is, and whatever minds only the text of a file fails it too.
+ */
 export async function overlayFor(
   { repository, commit }: Workbench & Range,
   sources: Source[],
-  { breakage, touches = [] }: TrialStep,
-): Promise<Overlay | null> {
-  const splices = breakage?.splices ?? [];
-  const paths = new Set([...touches, ...splices.map(({ path }) => path)]);
-  if (paths.size === 0) return [];
-  const entries = await listTree(repository, commit, ["-r"]);
-  const modes = new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.slice(0, 6)]));
+  breakage: Breakage | null,
+): Promise<Overlay> {
+  const byPath = new Map<string, Breakage["splices"]>();
+  for (const splice of breakage?.splices ?? [])
+    byPath.set(splice.path, [...(byPath.get(splice.path) ?? []), splice]);
+  const due = breakage ? sources.filter(({ path }) => byPath.has(path)) : sources.slice(0, touchedByControl);
+  const blank = randomInt(2 ** 24)
+    .toString(2)
+    .replaceAll("0", " ")
+    .replaceAll("1", "\t");
   const overlay: Overlay = [];
-  for (const { path, text } of sources.filter((source) => paths.has(source.path))) {
-    const [saved, mode] = [await readBlob(repository, commit, path), modes.get(path)];
-    if (!saved || !isUtf8(saved) || !mode?.startsWith("100")) return null;
-    const own = splices.filter((splice) => splice.path === path);
-    const broken = own.reduceRight(
-      (rest, each) => rest.slice(0, each.start) + each.text + rest.slice(each.end),
-      text,
-    );
-    const bytes = savedLike(decodeUtf8(saved, { ignoreBOM: true }), breakage ? broken : `${text}\n`);
-    overlay.push({ path, bytes, mode: mode === "100755" ? 0o755 : 0o644 });
+  for (const { path, text, mode } of due) {
+    const saved = (await readBlob(repository, commit, path)) ?? undefined;
+    const edited = breakage ? replaceSpans(text, byPath.get(path) ?? []) : `${text}\n${blank}\n`;
+    overlay.push({ path, bytes: savedLike(decodeUtf8(saved, { ignoreBOM: true }), edited), mode });
   }
   return overlay;
 }

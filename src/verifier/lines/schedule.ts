@@ -5,16 +5,18 @@ import { digest } from "../../platform/digest.ts";
 import type { LooseLine } from "../../protocol/verdict.ts";
 import type { Splice } from "./changed-lines.ts";
 
-/** One or more breakages, made together. */
+/** Edits that are tried together. */
 export interface Breakage {
   id: string;
   splices: (Splice & { path: string })[];
+  /** As a clause for a person. */
+  tried: string;
 }
 
 export interface PlannedLine {
   path: string;
   line: number;
-  mutants: (Breakage & { tried: string })[];
+  mutants: Breakage[];
   /** Absent for a refactoring. */
   hunk?: PlannedHunk;
 }
@@ -24,8 +26,6 @@ export interface PlannedHunk {
   lines: PlannedLine[];
   /** It reads like another way of writing the old code, which no test could tell apart. */
   isTidyUp: boolean;
-  /** It only adds code, or only removes some. */
-  shape: "added" | "removed" | "altered";
 }
 
 /** A check whose tests can hold a line. */
@@ -35,9 +35,9 @@ export interface Suite {
   fileCount: number;
   /** Those of them that the change adds or alters. */
   ownFiles: string[];
-  /** The ids of tests that failed on the candidate, or did so once. */
+  /** The ids of tests that are known to fail with no line broken, always or at times. */
   unsteady: string[];
-  /** Test files that draw on chance or the clock. */
+  /** Test files that draw on chance or the clock. The empty name stands for tests whose file is unknown. */
   chancy: string[];
 }
 
@@ -46,27 +46,33 @@ export interface Plan {
   suites: Suite[];
 }
 
-const failureSchema = z.object({ id: z.string(), file: z.string().optional(), isTimeout: z.boolean() });
-
 /** What one trial showed. `silent`: it did not compile, load or finish, so it says nothing. */
 const resultSchema = z.object({
   kind: z.enum(["passed", "failed", "hung", "silent"]),
-  failures: z.array(failureSchema),
-  /** Every test of the suite was run, whatever was asked for. */
+  /** Only of tests that pass on the candidate. */
+  failures: z.array(z.object({ id: z.string(), file: z.string().optional(), isTimeout: z.boolean() })),
+  /** The runner took the whole suite, whatever was asked for. */
   isWhole: z.boolean(),
-  /** It stopped at its first failure. */
+  /** It stopped at a failure. */
   isCutShort: z.boolean(),
   ms: z.number(),
 });
 export type Result = z.infer<typeof resultSchema>;
 
+const lists = z.record(z.string(), z.array(z.string()));
+
+/** All but `results` are by suite. */
 export const factsSchema = z.object({
-  /** For each suite, the test files that run a line, by `placeOf`. A line that is left out is unknown. */
-  reach: z.record(z.string(), z.record(z.string(), z.array(z.string()))),
+  /** The test files that run a line, by `keyOf`. A line that is left out is unknown. */
+  reach: z.record(z.string(), lists),
+  /** Sources of which the tests may load an older build, so that breaking them would go unseen. */
+  unseen: lists,
   /** By the key of their step. */
   results: z.record(z.string(), resultSchema),
-  /** For each suite, the tests that failed a control of all of it. */
-  flaky: z.record(z.string(), z.array(z.string())),
+  /** Tests that failed a control of the whole suite. */
+  flaky: lists,
+  /** Tests that failed a control of a part, whether by chance or for want of another file. */
+  failedAlone: lists,
 });
 export type Facts = z.infer<typeof factsSchema>;
 
@@ -76,10 +82,8 @@ export interface TrialStep {
   suite: string;
   /** Undefined for the whole suite. */
   files: string[] | undefined;
-  /** Null for a control, which runs the candidate as it is. */
+  /** Null for a control, in which the code does what the candidate's does. */
   breakage: Breakage | null;
-  /** A control of a hang, which has to compile these files again as the breakage did. */
-  touches?: string[];
   untilFailure: boolean;
   /** How long the same tests took unbroken, where that is known. */
   usualMs?: number;
@@ -92,39 +96,39 @@ export type Standing = "held" | "untried" | Pick<LooseLine, "why" | "tried">;
 /** What a breakage came to, or the step that has to come first. */
 type Answer = "caught" | "missed" | "silent" | Step;
 
-export const noFacts = (): Facts => ({ reach: {}, results: {}, flaky: {} });
-export const placeOf = ({ path, line }: { path: string; line: number }) => `${line}:${path}`;
+export const noFacts = (): Facts => ({ reach: {}, unseen: {}, results: {}, flaky: {}, failedAlone: {} });
+export const keyOf = ({ path, line }: { path: string; line: number }) => `${line}:${path}`;
 
-/** A trial that takes this many times as long as it should has hung. */
-export const hangFactor = 3;
 /** With so many breakages waiting for the rest of the suite, the first round stops to settle them. */
 const waitingLimit = 3;
-const chancyControls = 4;
+const chancyControls = 5;
+const chancyRepeats = 2;
 
 const isStep = (answer: unknown): answer is Step => typeof answer === "object";
 
-export function withResult(facts: Facts, step: TrialStep, result: Result): Facts {
-  const failed = !step.breakage && !step.touches && !step.files ? result.failures.map(({ id }) => id) : [];
-  return {
-    ...facts,
-    results: { ...facts.results, [step.key]: result },
-    flaky: { ...facts.flaky, [step.suite]: [...(facts.flaky[step.suite] ?? []), ...failed] },
-  };
+export function withResult(facts: Facts, { key, suite, breakage }: TrialStep, result: Result): Facts {
+  const results = { ...facts.results, [key]: result };
+  if (breakage) return { ...facts, results };
+  const list = result.isWhole ? "flaky" : "failedAlone";
+  const failed = new Set([...(facts[list][suite] ?? []), ...result.failures.map(({ id }) => id)]);
+  return { ...facts, results, [list]: { ...facts[list], [suite]: [...failed] } };
 }
 
 /** The first step that is due and not `running`. Undefined when there is none, for now or for good. */
 export function nextStep(plan: Plan, facts: Facts, running: ReadonlySet<string>): Step | undefined {
-  for (const step of dueSteps(plan, reader(plan, facts))) if (!running.has(step.key)) return step;
+  if (plan.suites.length === 0) return undefined;
+  for (const step of dueSteps(plan, lineReader(plan, facts))) if (!running.has(step.key)) return step;
   return undefined;
 }
 
 /** In the order of the plan's lines. */
 export function standings(plan: Plan, facts: Facts): Standing[] {
-  return plan.lines.map(reader(plan, facts).standingOf);
+  return plan.lines.map(plan.suites.length > 0 ? lineReader(plan, facts).standingOf : () => "untried");
 }
 
-function* dueSteps({ lines, suites }: Plan, read: Reader): Generator<Step> {
-  if (suites.length === 0) return;
+/** One try for every line, then the hunks, then each line's further mutants in rounds. */
+function* dueSteps({ lines }: Plan, read: ReturnType<typeof lineReader>): Generator<Step> {
+  yield* read.firstControls;
   const waiting: Step[] = [];
   for (const line of lines) {
     const answer = read.firstTry(line);
@@ -135,45 +139,50 @@ function* dueSteps({ lines, suites }: Plan, read: Reader): Generator<Step> {
   }
   yield* waiting;
 
-  const isOpen = (line: PlannedLine) => !isStep(read.firstTry(line)) && !read.looseOf(line);
-  for (const line of lines) {
-    const answer = line.hunk && !line.hunk.isTidyUp && isOpen(line) && read.revertOf(line.hunk);
+  let open = lines.filter((line) => read.firstTry(line) === "caught" && !read.looseOf(line));
+  for (const { hunk } of open) {
+    const answer = hunk && !hunk.isTidyUp && read.revertOf(hunk);
     if (isStep(answer)) yield answer;
   }
-  const most = lines.reduce((count, { mutants }) => Math.max(count, mutants.length), 0);
-  for (let round = 1; round < most; round++) {
-    for (const line of lines) {
-      const [mutant, earlier] = [line.mutants[round], line.mutants.slice(0, round)];
-      if (!mutant || !isOpen(line) || earlier.some((each) => isStep(read.mutantOf(line, each)))) continue;
-      const answer = read.mutantOf(line, mutant);
+  for (let round = 1; open.length > 0; round++) {
+    const answered: PlannedLine[] = [];
+    for (const line of open) {
+      const mutant = line.mutants[round];
+      const answer = mutant && read.mutantOf(line, mutant);
       if (isStep(answer)) yield answer;
+      else if (answer) answered.push(line);
     }
+    open = answered;
   }
 }
 
-type Reader = ReturnType<typeof reader>;
+/** The tests that are most likely to notice, and need no coverage to be found. Undefined for the whole suite. */
+function quickFiles({ ownFiles, fileCount }: Suite): string[] | undefined {
+  return ownFiles.length > 0 && ownFiles.length < fileCount ? ownFiles : undefined;
+}
 
-function reader({ lines, suites }: Plan, facts: Facts) {
-  const unmeasured = suites.find(({ id }) => !facts.reach[id]);
-  const measuring: Step | undefined = unmeasured && {
-    kind: "reach",
-    key: `reach ${unmeasured.id}`,
-    suite: unmeasured.id,
-  };
-  const reachOf = (suite: Suite, line: PlannedLine) => facts.reach[suite.id]?.[placeOf(line)];
-  const isUnreached = (line: PlannedLine) =>
-    suites.length > 0 && suites.every((suite) => reachOf(suite, line)?.length === 0);
-  /** The tests that are most likely to notice, and need no coverage to be found. */
-  const quickFiles = ({ ownFiles, fileCount }: Suite) =>
-    ownFiles.length > 0 && ownFiles.length < fileCount ? ownFiles : undefined;
+/** Reads what the facts say of a line, from what they say of each breakage in each suite. */
+function lineReader({ lines, suites }: Plan, facts: Facts) {
+  const { trialStep, controlStep, tryOn, isUnsteady } = trialReader(facts);
+  const unmeasured = suites.find(({ id }) => !facts.reach[id])?.id;
+  const measuring: Step | undefined =
+    unmeasured === undefined ? undefined : { kind: "reach", key: `reach ${unmeasured}`, suite: unmeasured };
+  const reachOf = (suite: Suite, line: PlannedLine) => facts.reach[suite.id]?.[keyOf(line)];
+  const isUnreached = (line: PlannedLine) => suites.every((suite) => reachOf(suite, line)?.length === 0);
   const quickSuites = suites.filter(({ ownFiles, fileCount }) => ownFiles.length > 0 || fileCount <= 1);
   const isQuick = (step: Step) =>
     step.kind === "trial" &&
     quickSuites.some((suite) => suite.id === step.suite && step.files === quickFiles(suite));
+  // Without the time that they usually take, a hang would cost as much as several whole suites.
+  const firstControls = quickSuites
+    .slice(0, 1)
+    .map((suite) => controlStep(suite, quickFiles(suite)))
+    .filter(({ key }) => !facts.results[key]);
 
   /** A line's first breakage that says something. One with no mutant that does has its hunk put back. */
   function firstTry(line: PlannedLine): Answer {
-    if (unrun.has(line)) return unrun.get(line) ?? "missed";
+    const together = unrun.get(line);
+    if (together) return together;
     for (const mutant of line.mutants) {
       const answer = mutantOf(line, mutant);
       if (answer === "missed" && measuring) return measuring;
@@ -182,7 +191,7 @@ function reader({ lines, suites }: Plan, facts: Facts) {
     if (!line.hunk) return "silent";
     // A hunk that is noticed says nothing for a line of it that never runs.
     const answer = measuring ?? revertOf(line.hunk);
-    return answer === "caught" && isUnreached(line) && line.hunk.lines.length > 1 ? "silent" : answer;
+    return answer === "caught" && isUnreached(line) ? "silent" : answer;
   }
 
   const mutantOf = (line: PlannedLine, mutant: Breakage) => answerTo(mutant, [line]);
@@ -190,133 +199,61 @@ function reader({ lines, suites }: Plan, facts: Facts) {
 
   const answers = new Map<Breakage, Answer>();
   function answerTo(breakage: Breakage, broken: PlannedLine[]): Answer {
-    const answer = answers.get(breakage) ?? tryEverywhere(breakage, broken);
+    let answer = answers.get(breakage) ?? tryEverywhere(breakage, broken);
+    const isUnseen = ({ id }: Suite) => breakage.splices.some(({ path }) => facts.unseen[id]?.includes(path));
+    if (answer === "missed" && suites.some(isUnseen)) answer = measuring ?? "silent";
     answers.set(breakage, answer);
     return answer;
   }
 
   /** The change's own tests first. It is missed only once every test that runs it has passed. */
   function tryEverywhere(breakage: Breakage, broken: PlannedLine[]): Answer {
-    const passed = new Map<Suite, string[] | undefined>();
+    let outcome: Answer = "missed";
+    const passed = new Map<Suite, string[]>();
+    const done = new Set<Suite>();
     for (const suite of quickSuites) {
       const files = quickFiles(suite);
-      const reach = broken.length === 1 && broken[0] ? reachOf(suite, broken[0]) : undefined;
-      const isInVain = files && reach?.length && !reach.some((file) => files.includes(file));
-      if (isInVain && !facts.results[trialStep(suite, files, breakage).key]) continue;
+      const result = facts.results[trialStep(suite, files, breakage).key];
+      const reach = filesReaching(suite, broken);
+      if (!result && files && reach && !reach.some((file) => files.includes(file))) continue;
       const answer = tryOn(suite, files, breakage);
-      if (answer === "missed") passed.set(suite, ranWhole(suite, files, breakage) ? undefined : files);
-      else if (answer !== "unfit" && (answer !== "silent" || suites.length === 1)) return answer;
+      if (answer === "caught" || isStep(answer)) return answer;
+      if (answer === "unfit" && files) continue;
+      if (answer !== "missed") outcome = "silent";
+      if (answer === "missed" && files && !result?.isWhole) passed.set(suite, files);
+      else done.add(suite);
     }
-    const rest = suites.filter((suite) => !passed.has(suite) || passed.get(suite));
+    const rest = suites.filter((suite) => !done.has(suite));
     if (rest.length > 0 && measuring) return measuring;
 
-    const isReached = broken.some((line) => suites.some((suite) => reachOf(suite, line)?.length));
-    let outcome: Answer = "missed";
+    // Coverage can miss a process, so where it saw no test at all, every test is asked.
+    const isReached = suites.some((suite) => filesReaching(suite, broken)?.length);
     for (const suite of rest) {
-      const reaches = broken.map((line) => reachOf(suite, line));
-      const known =
-        isReached && !reaches.includes(undefined) ? new Set(reaches.flatMap((each) => each ?? [])) : null;
-      if (known && [...known].every((file) => passed.get(suite)?.includes(file))) continue;
-      const files = known && known.size < suite.fileCount ? [...known].sort() : undefined;
+      const reach = isReached ? filesReaching(suite, broken) : undefined;
+      const due = reach?.filter((file) => !passed.get(suite)?.includes(file));
+      if (due?.length === 0) continue;
+      const files = due && due.length < suite.fileCount ? due : undefined;
       let answer = tryOn(suite, files, breakage);
       if (answer === "unfit" && files) answer = tryOn(suite, undefined, breakage);
-      if (answer === "unfit" || answer === "silent") outcome = "silent";
-      else if (answer !== "missed") return answer;
+      if (answer === "caught" || isStep(answer)) return answer;
+      if (answer !== "missed") outcome = "silent";
     }
     return outcome;
   }
 
-  const ranWhole = (suite: Suite, files: string[] | undefined, breakage: Breakage) =>
-    facts.results[trialStep(suite, files, breakage).key]?.isWhole;
-  const isUnsteady = (suite: Suite, id: string) =>
-    suite.unsteady.includes(id) || facts.flaky[suite.id]?.includes(id);
-
-  function trialStep(
-    suite: Suite,
-    files: string[] | undefined,
-    breakage: Breakage | null,
-    turn = "1",
-  ): TrialStep {
-    const scope = `${suite.id} ${files ? digest(files, 12) : "all"}`;
-    const isSteady = suite.unsteady.length === 0 && !facts.flaky[suite.id]?.length;
-    return {
-      kind: "trial",
-      key: `${breakage?.id ?? "control"} ${scope} ${turn}`,
-      suite: suite.id,
-      files,
-      breakage,
-      untilFailure: breakage !== null && isSteady && turn === "1",
-      usualMs: facts.results[`control ${scope} 1`]?.ms,
-    };
+  function filesReaching(suite: Suite, broken: PlannedLine[]): string[] | undefined {
+    const reaches = broken.map((line) => reachOf(suite, line));
+    return reaches.includes(undefined)
+      ? undefined
+      : [...new Set(reaches.flatMap((some) => some ?? []))].sort();
   }
 
-  /** `unfit`: these tests do not pass unbroken either, so that their failure shows nothing. */
-  function tryOn(
-    suite: Suite,
-    files: string[] | undefined,
-    breakage: Breakage,
-    turn = "1",
-  ): Answer | "unfit" {
-    const doubt = (count: number): Step | "unfit" | undefined => {
-      for (let number = 1; number <= count; number++) {
-        const step = trialStep(suite, files, null, String(number));
-        const control = facts.results[step.key];
-        if (!control) return step;
-        if (control.kind === "hung" || control.kind === "silent") return "unfit";
-        if (control.failures.some(({ id }) => !isUnsteady(suite, id))) return "unfit";
-      }
-      return undefined;
-    };
-    const step = trialStep(suite, files, breakage, turn);
-    const result = facts.results[step.key];
-    if (!result) {
-      // Without the time that a part usually takes, a hang would cost as much as several whole suites.
-      const early = files && files === quickFiles(suite) && doubt(1);
-      return early || step;
-    }
-    if (result.kind === "passed") return "missed";
-    if (result.kind === "silent") return files ? (doubt(1) ?? "silent") : "silent";
-
-    const failures = result.failures.filter(({ id }) => !isUnsteady(suite, id));
-    const isChancy =
-      Boolean(facts.flaky[suite.id]?.length) ||
-      (failures.length > 0 && failures.every(({ file = "" }) => suite.chancy.includes(file)));
-    const doubted = doubt(isChancy ? chancyControls : 1);
-    if (doubted) return doubted;
-    if (result.kind === "failed" && failures.length === 0) {
-      if (result.isCutShort) return turn === "1" ? tryOn(suite, files, breakage, "2") : "silent";
-      // A test that cannot be trusted may be the very one that holds the line.
-      return result.failures.every(({ id }) => suite.unsteady.includes(id)) ? "missed" : "silent";
-    }
-    if (failures.every(({ isTimeout }) => isTimeout)) return afterHang(step, result);
-    if (!isChancy) return "caught";
-
-    const repeat = trialStep(suite, files, breakage, `${turn} again`);
-    const again = facts.results[repeat.key];
-    if (!again) return repeat;
-    if (again.kind === "passed") return "missed";
-    return again.failures.some(({ id }) => failures.some((first) => first.id === id)) ? "caught" : "silent";
-  }
-
-  /** A hang counts only if the same tests, unbroken, are quick right after it. Else the machine may have been busy. */
-  function afterHang(hung: TrialStep, { kind, ms }: Result): Answer {
-    const touches = [...new Set(hung.breakage?.splices.map(({ path }) => path))];
-    const step = { ...hung, key: `after ${hung.key}`, breakage: null, touches, untilFailure: false };
-    const control = facts.results[step.key];
-    if (!control) return step;
-    const suite = suites.find(({ id }) => id === hung.suite);
-    const isSound =
-      control.kind === "passed" ||
-      (control.kind === "failed" && control.failures.every(({ id }) => suite && isUnsteady(suite, id)));
-    return isSound && (kind === "failed" || 2 * control.ms < ms) ? "caught" : "silent";
-  }
-
-  /** Lines that coverage did not see: undefined once one try has confirmed that, or the step that would. */
-  const unrun = new Map<PlannedLine, Step | undefined>();
+  /** Lines that coverage did not see are broken all at once. Those that this cannot settle are tried one by one. */
+  const unrun = new Map<PlannedLine, "missed" | Step>();
   function confirmUnrun(group: PlannedLine[]): void {
     const splices = apart(group.flatMap(({ mutants }) => mutants[0]?.splices ?? []));
     if (splices.length === 0 || group.length === 1) return;
-    const together = { id: `unrun ${digest(group.map(placeOf), 12)}`, splices };
+    const together = { id: `unrun ${digest(group.map(keyOf), 12)}`, splices, tried: "" };
     for (const suite of suites) {
       const step = trialStep(suite, undefined, together);
       const result = facts.results[step.key];
@@ -330,37 +267,128 @@ function reader({ lines, suites }: Plan, facts: Facts) {
         return;
       }
       const isNoticed = result.failures.some(({ id }) => !isUnsteady(suite, id));
-      // Coverage missed something, so each line is tried by itself.
       if (result.kind === "hung" || result.isCutShort || isNoticed) return;
     }
-    for (const line of group) unrun.set(line, undefined);
+    for (const line of group) unrun.set(line, "missed");
   }
   if (!measuring) confirmUnrun(lines.filter(isUnreached));
 
   function looseOf(line: PlannedLine): Exclude<Standing, string> | undefined {
-    const first = firstTry(line);
-    if (first === "missed" && isUnreached(line)) return { why: "not-run", tried: "No test runs this line." };
-    if (unrun.has(line)) return undefined;
-    const missed = line.mutants.find((mutant) => mutantOf(line, mutant) === "missed");
+    const { mutants, hunk } = line;
+    const missed = mutants.find((mutant) => mutantOf(line, mutant) === "missed");
+    if (isUnreached(line) && (firstTry(line) === "missed" || (missed && missed === mutants[0])))
+      return { why: "not-run", tried: "no test ran it, and none failed when it was broken" };
     if (missed) return { why: "mutation", tried: missed.tried };
-    const { hunk } = line;
-    if (!hunk || hunk.isTidyUp || revertOf(hunk) !== "missed") return undefined;
-    return { why: "revert", tried: revertWords[hunk.shape] };
+    const isMissed = hunk && !hunk.isTidyUp && revertOf(hunk) === "missed";
+    return isMissed ? { why: "revert", tried: hunk.revert.tried } : undefined;
+  }
+
+  /** A breakage that the first tests missed, and that the time did not take further, leaves the line in doubt. */
+  function isInDoubt(line: PlannedLine): boolean {
+    const { mutants, hunk } = line;
+    const open = mutants.filter((mutant) => isStep(mutantOf(line, mutant)));
+    if (hunk && !hunk.isTidyUp && isStep(revertOf(hunk))) open.push(hunk.revert);
+    return open.some((breakage) =>
+      quickSuites.some((suite) => tryOn(suite, quickFiles(suite), breakage) === "missed"),
+    );
   }
 
   function standingOf(line: PlannedLine): Standing {
-    if (suites.length === 0) return "untried";
-    return looseOf(line) ?? (firstTry(line) === "caught" ? "held" : "untried");
+    return looseOf(line) ?? (firstTry(line) === "caught" && !isInDoubt(line) ? "held" : "untried");
   }
 
-  return { firstTry, mutantOf, revertOf, looseOf, standingOf, isQuick };
+  return { firstControls, firstTry, mutantOf, revertOf, looseOf, standingOf, isQuick };
 }
 
-const revertWords: Record<PlannedHunk["shape"], string> = {
-  added: "The new code was taken out.",
-  removed: "The code that was removed here was put back.",
-  altered: "The old code was put back.",
-};
+/** Reads what the facts say of one breakage in one set of tests. A failure counts only beside a control. */
+function trialReader(facts: Facts) {
+  const isUnsteady = (suite: Suite, id: string) =>
+    suite.unsteady.includes(id) || Boolean(facts.flaky[suite.id]?.includes(id));
+  const scopes = new Map<string[], string>();
+
+  function scopeOf({ id }: Suite, files: string[] | undefined): string {
+    if (files && !scopes.has(files)) scopes.set(files, digest(files, 12));
+    return `${id} ${files ? scopes.get(files) : "all"}`;
+  }
+
+  function controlStep(suite: Suite, files: string[] | undefined, turn = "1"): TrialStep {
+    const key = `control ${scopeOf(suite, files)} ${turn}`;
+    return { kind: "trial", key, suite: suite.id, files, breakage: null, untilFailure: false };
+  }
+
+  function trialStep(suite: Suite, files: string[] | undefined, breakage: Breakage, turn = "1"): TrialStep {
+    const control = controlStep(suite, files);
+    const isSteady = suite.unsteady.length === 0 && !facts.flaky[suite.id]?.length;
+    return {
+      ...control,
+      key: `${breakage.id} ${scopeOf(suite, files)} ${turn}`,
+      breakage,
+      untilFailure: isSteady && turn === "1",
+      usualMs: facts.results[control.key]?.ms,
+    };
+  }
+
+  /** Undefined when the control has passed. */
+  function objection(suite: Suite, control: TrialStep): Step | "unfit" | undefined {
+    const result = facts.results[control.key];
+    if (!result) return control;
+    if (result.kind === "passed") return undefined;
+    const isExcused = result.kind === "failed" && result.failures.every(({ id }) => isUnsteady(suite, id));
+    return isExcused ? undefined : "unfit";
+  }
+
+  /** `unfit`: these tests do not pass unbroken either, so that their failure shows nothing. */
+  function tryOn(suite: Suite, files: string[] | undefined, breakage: Breakage): Answer | "unfit" {
+    const first = objection(suite, controlStep(suite, files));
+    const stepAt = (turn: string) => trialStep(suite, files, breakage, turn);
+
+    function read(step: TrialStep, isLast: boolean): Answer | "unfit" {
+      const result = facts.results[step.key];
+      if (!result) return first === "unfit" ? first : step;
+      if (result.kind === "passed") return "missed";
+      if (result.kind === "silent") return (files && first) || "silent";
+      if (first) return first;
+
+      const failures = result.failures.filter(({ id }) => !isUnsteady(suite, id));
+      if (result.kind === "failed" && failures.length === 0)
+        // A test that cannot be trusted may be the very one that holds the line.
+        return result.isCutShort && !isLast ? read(stepAt("2"), true) : "silent";
+      if (failures.some(({ isTimeout }) => !isTimeout)) return unlessByChance(failures);
+
+      // A hang counts only if the same tests, unbroken, are quick right after it. Else the machine may be busy.
+      const control = controlStep(suite, files, `after ${step.key}`);
+      const doubt = objection(suite, control);
+      if (isStep(doubt)) return doubt;
+      const usualMs = facts.results[control.key]?.ms ?? 0;
+      if (doubt) return "silent";
+      if (result.kind === "hung" && 2 * usualMs < result.ms) return "caught";
+      if (!isLast) return read({ ...stepAt("2"), usualMs }, true);
+      return result.kind === "hung" ? "silent" : "caught";
+    }
+
+    function unlessByChance(failures: Result["failures"]): Answer | "unfit" {
+      const isSuspect = ({ id, file = "" }: Result["failures"][number]) =>
+        suite.chancy.includes(file) || facts.failedAlone[suite.id]?.includes(id);
+      if (!facts.flaky[suite.id]?.length && !failures.every(isSuspect)) return "caught";
+      for (let turn = 2; turn <= chancyControls; turn++) {
+        const doubt = objection(suite, controlStep(suite, files, String(turn)));
+        if (doubt) return doubt;
+      }
+      for (let turn = 1; turn <= chancyRepeats; turn++) {
+        const repeat = stepAt(`again ${turn}`);
+        const again = facts.results[repeat.key];
+        if (!again) return repeat;
+        if (again.kind === "passed") return "missed";
+        if (!again.failures.some(({ id }) => failures.some((failure) => failure.id === id))) return "silent";
+      }
+      return "caught";
+    }
+
+    return read(stepAt("1"), false);
+  }
+
+  return { trialStep, controlStep, tryOn, isUnsteady };
+}
 
 /** Leaves out each splice that overlaps the one before it. */
 function apart(splices: Breakage["splices"]): Breakage["splices"] {

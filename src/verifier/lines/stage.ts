@@ -12,26 +12,27 @@ import { readCached, writeCached } from "../checkout/slot.ts";
 import type { Comparison } from "../compare/comparison.ts";
 import { withoutOwnWitnesses } from "../compare/verdict.ts";
 import { paceOf } from "../running/pace.ts";
-import { type TrialRunner, withTrials } from "../running/trial.ts";
+import { forgetRun, mutantsAtOnce, type TrialRunner, withTrials } from "../running/trial.ts";
 import { type Grounds, timed, type VerifyInput } from "../verify.ts";
 import { overlayFor, readSources, type Source, suiteOf } from "./plan.ts";
+import { measureReach } from "./reach.ts";
 import { canHoldLines, resultOf } from "./results.ts";
 import {
   type Facts,
   factsSchema,
-  hangFactor,
+  keyOf,
   nextStep,
   noFacts,
   type Plan,
-  type Result,
   type Standing,
-  type Step,
   standings,
   type TrialStep,
   withResult,
 } from "./schedule.ts";
 
 const leastLimitMs = 20_000;
+/** A trial that takes this many times as long as it should, and then some, may have hung. */
+const hangFactor = 3;
 const startUpMs = 1000;
 const listedLoose = 50;
 const listedRanges = 200;
@@ -130,7 +131,8 @@ async function search(job: Search, limitMs: number): Promise<void> {
   bench.onProgress(`Breaking ${counted(plan.lines.length, "changed line")}, to see whether the tests notice`);
 
   const deadline = AbortSignal.timeout(Math.min(leftMs(), 2 ** 31 - 1));
-  const signal = AbortSignal.any([bench.signal, deadline]);
+  const over = new AbortController();
+  const signal = AbortSignal.any([bench.signal, deadline, over.signal]);
   const quiet = { ...bench, signal, onProgress() {}, onStatus: undefined };
   const ticker = setInterval(() => {
     const tried = standings(plan, progress.facts).filter((standing) => standing !== "untried").length;
@@ -139,16 +141,12 @@ async function search(job: Search, limitMs: number): Promise<void> {
     );
   }, 1000);
   try {
-    await withTrials(quiet, async (trials) => {
-      for (;;) {
-        const step = nextStep(plan, progress.facts, new Set());
-        if (!step) return;
-        signal.throwIfAborted();
-        const learn = await perform({ ...job, bench: quiet }, trials, step);
-        Object.assign(progress, { facts: learn(progress.facts), spentMs: spentMs() });
+    await withTrials(quiet, (trials) =>
+      takeSteps({ ...job, bench: quiet }, trials, () => {
+        progress.spentMs = spentMs();
         job.save();
-      }
-    });
+      }).finally(() => over.abort()),
+    );
   } catch (error) {
     bench.signal.throwIfAborted();
     if (!deadline.aborted) throw error;
@@ -158,15 +156,63 @@ async function search(job: Search, limitMs: number): Promise<void> {
   progress.spentMs = spentMs();
 }
 
-async function perform(job: Search, trials: TrialRunner, step: Step): Promise<(facts: Facts) => Facts> {
-  const { comparisons } = job;
-  const comparison = comparisons.find(({ check }) => check.id === step.suite);
-  if (!comparison) throw new Error(`No check is called ${step.suite}.`);
-  if (step.kind === "trial") {
-    const result = await runTrial(job, trials, comparison, step);
-    return (facts) => withResult(facts, step, result);
+/** Keeps as many steps going as the suites allow, until none is left. */
+async function takeSteps(job: Search, trials: TrialRunner, onLearnt: () => void): Promise<void> {
+  const { bench, plan, sources, comparisons, progress } = job;
+  for (const { check } of comparisons) {
+    const isStale = await trials.keepsOldBuild({ check, commit: bench.commit, label: "the change" });
+    progress.facts.unseen[check.id] ??= isStale ? sources.map(({ path }) => path) : [];
   }
-  return (facts) => ({ ...facts, reach: { ...facts.reach, [step.suite]: {} } });
+  const atOnce = Math.min(...comparisons.map(({ candidate }) => mutantsAtOnce(bench, candidate)));
+  const running = new Map<string, Promise<void>>();
+  for (;;) {
+    bench.signal.throwIfAborted();
+    const step = running.size < atOnce && nextStep(plan, progress.facts, new Set(running.keys()));
+    if (!step && running.size === 0) return;
+    if (!step) {
+      await Promise.race(running.values());
+      continue;
+    }
+    const comparison = comparisons.find(({ check }) => check.id === step.suite);
+    if (!comparison) throw new Error(`No check is called ${step.suite}.`);
+    const work =
+      step.kind === "trial" ? runTrial(job, trials, comparison, step) : findReach(job, trials, comparison);
+    const learning = work.then((learn) => {
+      // What an abort cut short says nothing.
+      bench.signal.throwIfAborted();
+      progress.facts = learn(progress.facts);
+      running.delete(step.key);
+      onLearnt();
+    });
+    // Its failure comes out of the race.
+    learning.catch(() => {});
+    running.set(step.key, learning);
+  }
+}
+
+type Lesson = (facts: Facts) => Facts;
+
+async function findReach(
+  { bench, plan, sources }: Search,
+  trials: TrialRunner,
+  { check }: Comparison,
+): Promise<Lesson> {
+  const reach = await measureReach(bench, trials, {
+    check,
+    commit: bench.commit,
+    sources: sources.map((source) => ({ ...source, lines: source.lines.map(({ line }) => line) })),
+    timeoutMs: check.timeoutMs,
+  });
+  const found = plan.lines.flatMap((line) => {
+    const files = reach(line.path, line.line);
+    return files ? [[keyOf(line), files] as const] : [];
+  });
+  const unseen = sources.flatMap(({ path }) => (reach.isSeen(path) ? [] : path));
+  return (facts) => ({
+    ...facts,
+    reach: { ...facts.reach, [check.id]: Object.fromEntries(found) },
+    unseen: { ...facts.unseen, [check.id]: unseen },
+  });
 }
 
 async function runTrial(
@@ -174,18 +220,19 @@ async function runTrial(
   trials: TrialRunner,
   comparison: Comparison,
   step: TrialStep,
-): Promise<Result> {
+): Promise<Lesson> {
   const { check } = comparison;
   const { files, untilFailure, breakage } = step;
-  const overlay = await overlayFor(bench, sources, step);
-  if (!overlay) return { kind: "silent", failures: [], isWhole: false, isCutShort: false, ms: 0 };
+  const overlay = await overlayFor(bench, sources, breakage);
   const usualMs = step.usualMs ?? paceOf(bench.repository, check)?.ms ?? check.timeoutMs;
-  const timeoutMs = breakage ? Math.min(check.timeoutMs, hangFactor * usualMs + startUpMs) : undefined;
-  const startedAt = performance.now();
+  const timeoutMs = Math.min(check.timeoutMs, breakage ? hangFactor * usualMs + startUpMs : Infinity);
   // The search keeps its own results, and their times count, so no stored run may answer.
-  const trial = { check, commit: bench.commit, label: "a broken line", repeat: randomUUID() };
+  const trial = { check, commit: bench.commit, label: "a broken line", repeat: randomUUID(), isMutant: true };
+  const startedAt = performance.now();
   const run = await trials.run({ ...trial, overlay, files, untilFailure, timeoutMs });
-  return { ...resultOf(run, comparison, files), ms: Math.round(performance.now() - startedAt) };
+  const ms = Math.min(timeoutMs, Math.round(performance.now() - startedAt));
+  forgetRun(bench.repository, run);
+  return (facts) => withResult(facts, step, { ...resultOf(run, comparison, files), ms });
 }
 
 const worstFirst: LooseLine["why"][] = ["not-run", "mutation", "revert"];
