@@ -61,7 +61,7 @@ export async function readSources(
     await pace();
     signal.throwIfAborted();
     const changed = readChangedSource(path, before, text);
-    const lines = plannedLines(path, text, isRefactoring ? { ...changed, hunks: [] } : changed);
+    const lines = plannedLines(path, isRefactoring ? { ...changed, hunks: [] } : changed);
     const mode = modes.get(path) === "100755" ? 0o755 : 0o644;
     if (lines.length > 0) sources.push({ path, text, mode, lines });
   }
@@ -74,7 +74,7 @@ async function originsOf(repository: Repository, { base, commit }: Range): Promi
   return new Map(fields.flatMap((to, index) => (index % 3 === 2 ? [[to, fields[index - 1] ?? to]] : [])));
 }
 
-export function plannedLines(path: string, text: string, { lines, hunks }: ChangedSource): PlannedLine[] {
+export function plannedLines(path: string, { lines, hunks }: ChangedSource): PlannedLine[] {
   const breakage = (name: string, { tried, ...splice }: Mutant) => ({
     id: `${name} ${path}`,
     splices: [{ ...splice, path }],
@@ -87,12 +87,11 @@ export function plannedLines(path: string, text: string, { lines, hunks }: Chang
     ]),
   );
   for (const { lines: numbers, revert } of hunks) {
-    const now = text.slice(revert.start, revert.end);
     const tried = revert.text.trim() === "" ? "the new code was taken out" : "the old code was put back";
     const hunk: PlannedHunk = {
       revert: breakage(`hunk ${revert.start}`, { ...revert, tried }),
       lines: numbers.flatMap((number) => planned.get(number) ?? []),
-      isTidyUp: now === "?",
+      isTidyUp: false,
     };
     for (const line of hunk.lines) line.hunk ??= hunk;
   }
