@@ -1,4 +1,6 @@
+import { testsOf } from "../../src/verifier/compare/comparison.ts";
 import { measureReach } from "../../src/verifier/lines/reach.ts";
+import type { CheckRun, Trial } from "../../src/verifier/running/check-run.ts";
 import { withTrials } from "../../src/verifier/running/trial.ts";
 import { testCheck } from "../support/contract.ts";
 import { scenario } from "./scenario.ts";
@@ -36,3 +38,30 @@ export async function reachOf(
 
 export const overlayOf = (files: Record<string, string>) =>
   Object.entries(files).map(([path, text]) => ({ path, bytes: Buffer.from(text), mode: 0o644 }));
+
+/** Runs each overlay as a mutant, one after the other, and gives the names of the tests that ran, by their status. */
+export async function mutantsOf(
+  run: string,
+  project: Record<string, string>,
+  mutants: (Partial<Trial> & { edit?: Record<string, string> })[],
+  terms: Terms = {},
+) {
+  const check = testCheck({ run });
+  const { bench, base: commit } = await scenario(project, { checks: [check], ...terms });
+  const runs: (CheckRun & { results: string[] })[] = [];
+  await withTrials(bench, async (trials) => {
+    for (const { edit = {}, ...rest } of mutants) {
+      const trial = {
+        check,
+        commit,
+        label: "it",
+        overlay: overlayOf(edit),
+        isMutant: true,
+        untilFailure: true,
+      };
+      const ran = await trials.run({ ...trial, ...rest });
+      runs.push({ ...ran, results: testsOf(ran).map(({ name, status }) => `${name} ${status}`) });
+    }
+  });
+  return runs;
+}

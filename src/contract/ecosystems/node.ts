@@ -20,6 +20,7 @@ import {
   runBy,
   type Step,
   scriptCommand,
+  testSteps,
   textOf,
 } from "./package-scripts.ts";
 
@@ -284,18 +285,20 @@ export function stepsStillThere(command: string, manifest: string, tests: string
 /**
  * A detected test command without its script's audits, and without the lint and type steps that the `others` commands
  * run, by the manifest of the tree that it runs on. Any other such step goes last, where it stops no test.
+ * With `others` null, only the tests run, and never through the package manager, which is slow to start.
  * `variables` are those that the package manager would have set. Null when the script is best run as it is.
  */
 export function testsAlone(
   command: string,
   manifest: string,
-  others: string[],
+  others: string[] | null,
 ): { line: string; variables: Record<string, string> } | null {
   const [, before, , script] = testCommand.exec(command) ?? [];
   const { name, version, scripts } = manifestSchema.parse(table.parse(parseJson(manifest)));
-  const steps = script && testScripts.includes(script) ? mixedSteps(script, scripts) : [];
-  if (!script || steps.length === 0) return null;
-  const isCovered = runBy(others.join(" && "), scripts);
+  if (!script || (others && !testScripts.includes(script))) return null;
+  const steps = others ? mixedSteps(script, scripts) : testSteps(script, scripts);
+  if (steps.length === 0) return null;
+  const isCovered = runBy(others?.join(" && ") ?? "", scripts);
   const uncovered = steps.filter(
     (step) => (step.kind === "lint" || step.kind === "types") && !isCovered(step),
   );

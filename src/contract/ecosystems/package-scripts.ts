@@ -89,6 +89,12 @@ export function mixedSteps(name: string, scripts: Scripts): Step[] {
   return tests.length > 0 && tests.length < steps.length && !needsManager ? steps : [];
 }
 
+/** The script's steps that run tests. Empty where it needs its package manager. */
+export function testSteps(name: string, scripts: Scripts): Step[] {
+  if (!scripts[name] || /npm_|INIT_CWD/.test(textOf(name, scripts))) return [];
+  return stepsOf(name, scripts).filter(({ kind }) => kind === "test");
+}
+
 const launcher = /^(npx --no-install|pnpm exec|yarn run|bun run) /;
 
 /** Tells whether `command` runs a step, itself or through the scripts that it calls. */

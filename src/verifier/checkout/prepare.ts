@@ -11,7 +11,7 @@ import { provideManagers } from "./package-managers.ts";
 import { forgetBuilds } from "./python-builds.ts";
 import type { Recipe } from "./recipe.ts";
 import { holdsOldBuild, type SetupCache, type StoredSetup, withSetupCache } from "./setup-cache.ts";
-import { ensureParents, readCached, remove, type Slot, takeSlot, writeCached } from "./slot.ts";
+import { ensureParents, readCached, remove, removeTree, type Slot, takeSlot, writeCached } from "./slot.ts";
 import { runSteps, type StepFailure } from "./steps.ts";
 import { cleanCheckout, type Layout, layoutReader, untrackedPaths, writeTracked } from "./tree.ts";
 
@@ -96,6 +96,7 @@ export function openCheckout(repository: Repository): WarmCheckout {
   const prepareMutant: WarmCheckout["prepareMutant"] = async (bench, recipe, { paths, cwd }) => {
     const place = await slot();
     const isWarm = lastMutant?.recipe === recipe;
+    if (!isWarm) await removeTree(place.scratchDir);
     const prepared = await prepare(bench, recipe, isWarm ? incrementalOutputs(place, cwd) : undefined);
     if (!prepared.ok || !last) return prepared;
     const { layers } = last;

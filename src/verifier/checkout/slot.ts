@@ -28,6 +28,9 @@ export interface Slot {
   scratchDir: string;
 }
 
+/** For caches that go by a file's content, from one mutant to the next of the same tree. */
+export const mutantCache = ({ scratchDir }: Slot) => join(scratchDir, "cache");
+
 /** Takes the first free slot, in whatever state its last user left it. */
 export async function takeSlot(repository: Repository): Promise<Slot & { release(): void }> {
   for (let number = 0; ; number++) {

@@ -116,6 +116,21 @@ function selectForSurefire(env: Environment, site: Site): Environment {
   return { ...env, MAVEN_OPTS: `${env.MAVEN_OPTS ?? ""} ${selection}`.trim() };
 }
 
+const besideTests =
+  "checkstyle pmd cpd spotbugs spotless.check enforcer rat license animal.sniffer maven.javadoc";
+
+/** Maven's own short-lived JVM gains nothing from the optimising compiler. */
+function hurryMaven(env: Environment, { mutantCache, untilFailure }: Site): Environment {
+  const skips = besideTests.split(" ").map((plugin) => `-D${plugin}.skip=true`);
+  const options = [
+    ...(mutantCache ? ["-XX:TieredStopAtLevel=1", ...skips] : []),
+    ...(untilFailure ? ["-Dsurefire.skipAfterFailureCount=1"] : []),
+  ];
+  return options.length > 0
+    ? { ...env, MAVEN_OPTS: [env.MAVEN_OPTS ?? "", ...options].join(" ").trim() }
+    : env;
+}
+
 export const mavenRunner = jvmRunner({
   name: "maven",
   manifests: ["pom.xml"],
@@ -127,7 +142,7 @@ export const mavenRunner = jvmRunner({
   compilerError:
     /^\[ERROR\] (?:file:\/\/)?(?<file>(?:\/|\w:).+?\.(?:java|kt)): ?[[(]?(?<line>\d+)[,:] ?\d+[\])]? (?<message>.*)/gm,
   crashed: /^\[ERROR\] .*The forked VM terminated without properly saying goodbye/m,
-  extend: selectForSurefire,
+  extend: (env, site) => hurryMaven(selectForSurefire(env, site), site),
 });
 
 /** The Owner's daemon would outlive the check, and a result from the build cache was not run here. */

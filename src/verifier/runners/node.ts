@@ -44,7 +44,8 @@ export const nodeRunner: Runner = {
     const folder = join(site.hooks, "node");
     writeHooks(folder, files);
     const value = `--require "${join(folder, "preload.cjs").replace(/["\\]/g, "\\$&")}"`;
-    const named = { ...env, ASSAY_NODE_OPTION: value };
+    const compiled = site.mutantCache && { NODE_COMPILE_CACHE: join(site.mutantCache, "node") };
+    const named = { ...compiled, ...env, ASSAY_NODE_OPTION: value };
     return withEntry(site, named, { variable: "NODE_OPTIONS", value, separator: " " }, ["node"]);
   },
 };

@@ -96,10 +96,10 @@ export async function observe(input: {
   scratch: string;
   env: Environment;
   scope?: Scope;
-  isMutant?: boolean;
+  mutantCache?: string;
   hasProbes?: boolean;
 }): Promise<Observation> {
-  const { check, checkout, scratch, isMutant, hasProbes } = input;
+  const { check, checkout, scratch, mutantCache, hasProbes } = input;
   // A declared report need not name files as the runners do.
   const { files, untilFailure } = (!check.report && input.scope) || {};
   const site: Site = {
@@ -108,16 +108,16 @@ export async function observe(input: {
     hooks: join(scratch, "hooks"),
     files,
     untilFailure,
-    isMutant,
+    mutantCache,
   };
   const events = join(scratch, "events");
   const reportFile = join(scratch, check.report?.format === "tap" ? "report.tap" : "report.xml");
   mkdirSync(events, { recursive: true });
 
-  if (files || untilFailure || isMutant) {
+  if (files || untilFailure || mutantCache) {
     const paths = files?.map((file) => join(realpathSync.native(checkout), file));
     writeHooks(site.hooks, {
-      "scope.json": JSON.stringify({ files: paths, untilFailure, isMutant, hasProbes }),
+      "scope.json": JSON.stringify({ files: paths, untilFailure, mutantCache, hasProbes }),
     });
   }
 

@@ -14,8 +14,8 @@ export interface Site {
   /** The test files to run, from the checkout's root. Undefined for all. */
   files?: string[];
   untilFailure?: boolean;
-  /** Only the tests' results matter, so a runner may leave out lint and coverage. */
-  isMutant?: boolean;
+  /** Set for a mutant, where a runner may leave out lint and coverage. The next mutant of the tree finds what is put here. */
+  mutantCache?: string;
 }
 
 /** Gets per-test results from the test runners of one toolchain. */

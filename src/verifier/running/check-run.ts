@@ -28,8 +28,8 @@ export interface Trial extends Scope {
   /** In place of the check's own deadline. */
   timeoutMs?: number;
   /**
-   * Its overlay is a small edit of source, and only its tests' results matter. It leaves no log, runs no lint, and
-   * keeps what is safe of the last such trial's compiling. Several may run at once: see `mutantsAtOnce`.
+   * Its overlay is a small edit of source, and only its tests' results matter. It is never cached or logged, runs no
+   * lint, and keeps what is safe of the last such trial's compiling. Several may run at once: see `mutantsAtOnce`.
    */
   isMutant?: boolean;
   /** Its overlay appends to the file that `hitsPlaceholder` stands for, and the run has `hits`. */
@@ -75,7 +75,7 @@ export const checkRunSchema = z.object({
   unobserved: z.boolean(),
   /** The end of the output. */
   output: z.string(),
-  /** Empty for a mutant. */
+  /** Empty for a mutant, as is `key`. */
   log: z.string(),
   /** By probe, who called it: the places of test files between tabs. Those in the checkout start with `./`. */
   hits: z.record(z.string(), z.array(z.string())).optional(),

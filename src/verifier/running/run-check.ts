@@ -5,8 +5,8 @@ import type { Check, Contract } from "../../contract/contract.ts";
 import { stepsStillThere, testsAlone } from "../../contract/ecosystems/node.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import { decodeUtf8, lastLine } from "../../platform/text.ts";
-import { removeTree, type Slot } from "../checkout/slot.ts";
-import type { Report, Scope } from "../reports/report.ts";
+import { ensureFolder, mutantCache, removeTree, type Slot } from "../checkout/slot.ts";
+import type { Report } from "../reports/report.ts";
 import { observe } from "../runners/observe.ts";
 import { isPythonProject, projectEnvironment, searchPath, type Workbench } from "../workbench.ts";
 import { type Attempt, mutantScratch, readHits, refusalsOf, type Trial, troubleOf } from "./check-run.ts";
@@ -16,41 +16,47 @@ import { paceOf, recordPace, watchProgress } from "./pace.ts";
 const reporterWords =
   /--test-reporter|NODE_OPTIONS|PYTEST_ADDOPTS|PYTEST_PLUGINS|--junitxml|first match `cfg\(all\(\)\)`/;
 
+/** What Python said for a slot's last mutant, which holds for the next of the same tree. */
+const mutantImports = new WeakMap<Slot, { subject: string; imports: z.infer<typeof answerSchema> }>();
+
 /** Runs a check in a prepared slot. With `observed` false it runs without Assay's reporter. */
 export async function runCheck(
   bench: Workbench,
   slot: Slot,
-  check: Check,
-  {
-    observed,
-    scope,
-    stage,
-    variables,
-    isMutant,
-    hasProbes,
-  }: { observed: boolean; scope: Scope; stage: string } & Pick<Trial, "variables" | "isMutant" | "hasProbes">,
+  trial: Trial,
+  { observed, stage }: { observed: boolean; stage: string },
 ): Promise<Attempt> {
+  const { check: declared, files, untilFailure, variables, isMutant, hasProbes } = trial;
+  const check = { ...declared, timeoutMs: trial.timeoutMs ?? declared.timeoutMs };
+  const scope = { files, untilFailure };
   if (check.render)
     return (await import("../render/run-render.ts")).runRender(bench, slot, check, check.render);
   const { contract, shell, signal } = bench;
   const checkout = slot.root;
   const facts = { stage: "check", command: check.run, unobserved: !observed } as const;
   const env = { ...variables, ...projectEnvironment(contract, checkout, check.cwd) };
-  const { roots, outside } = await probeImports(bench, checkout, check, env);
+  const subject = `${trial.commit} ${check.cwd}`;
+  const asked = mutantImports.get(slot);
+  const imports =
+    isMutant && asked?.subject === subject ? asked.imports : await probeImports(bench, checkout, check, env);
+  if (isMutant) mutantImports.set(slot, { subject, imports });
+  const { roots, outside } = imports;
   if (outside.length > 0) {
     const output = `Python would load ${outside.join(", ")}`;
     return { ...facts, exitCode: null, trouble: "outside_code", report: { state: "none" }, output };
   }
   if (roots.length > 0) env.PYTHONPATH = searchPath([...roots, env.PYTHONPATH]);
 
-  const line = withoutOtherWork(check, checksBeside(contract, check), checkout, env);
+  const line = withoutOtherWork(check, isMutant ? null : checksBeside(contract, check), checkout, env);
 
-  await removeTree(slot.scratchDir);
-  mkdirSync(slot.scratchDir);
-  const scratch = isMutant ? mutantScratch(slot) : mkdtempSync(join(slot.scratchDir, "run-"));
-  mkdirSync(scratch, { recursive: true });
+  const cache = isMutant ? mutantCache(slot) : undefined;
+  await removeTree(cache ? mutantScratch(slot) : slot.scratchDir);
+  mkdirSync(slot.scratchDir, { recursive: true });
+  const scratch = cache ? mutantScratch(slot) : mkdtempSync(join(slot.scratchDir, "run-"));
+  const writable = [checkout, scratch, ...(cache ? [cache] : [])];
+  for (const folder of writable) ensureFolder(folder);
   const observation = observed
-    ? await observe({ check, checkout, scratch, env, scope, isMutant, hasProbes })
+    ? await observe({ check, checkout, scratch, env, scope, mutantCache: cache, hasProbes })
     : null;
   const isPart = scope.files !== undefined || scope.untilFailure || isMutant;
   const total = isPart ? 0 : (paceOf(bench.repository, check)?.tests ?? 0);
@@ -62,7 +68,7 @@ export async function runCheck(
       cwd: join(checkout, check.cwd),
       env: observation?.env ?? env,
       timeoutMs: check.timeoutMs,
-      writable: [checkout, scratch],
+      writable,
       signal,
     })
     .finally(stopWatching);
@@ -98,27 +104,39 @@ export function checksBeside({ checks }: Contract, { origin, kind, cwd }: Check)
 
 /**
  * The line to run. A step of a detected test script that is a check of its own, or an audit, which says nothing of
- * the change, may not stop or fail the tests. Adds to `env` what the package manager would have.
+ * the change, may not stop or fail the tests. With `beside` null, for a mutant, only the tests of any script run.
+ * Adds to `env` what the package manager would have.
  */
 function withoutOtherWork(
   check: Check,
-  beside: string[],
+  beside: string[] | null,
   checkout: string,
   env: Record<string, string>,
 ): string {
   const folder = join(checkout, check.cwd);
   const manifest = join(folder, "package.json");
-  if (check.origin !== "detected") return check.run;
+  if (beside && check.origin !== "detected") return check.run;
   // The commit may have a link there, to a file that no check may read.
   if (!existsSync(manifest) || !lstatSync(manifest).isFile()) return check.run;
   const text = decodeUtf8(readFileSync(manifest));
-  if (check.kind !== "test") return stepsStillThere(check.run, text, beside);
+  if (beside && check.kind !== "test") return stepsStillThere(check.run, text, beside);
+  // A script in another folder, or under settings of its own, is the package manager's to run.
+  if (!beside && (/\bcd /.test(check.run) || setsUpScripts([folder, checkout]))) return check.run;
   // Under Plug'n'Play, only Yarn finds the programs.
   const alone = !existsSync(join(checkout, ".pnp.cjs")) && testsAlone(check.run, text, beside);
   if (!alone) return check.run;
   const programs = [folder, checkout].map((home) => join(home, "node_modules", ".bin"));
   Object.assign(env, alone.variables, { PATH: searchPath([...programs, env.PATH]) });
   return alone.line;
+}
+
+function setsUpScripts(folders: string[]): boolean {
+  const files = folders.flatMap((folder) =>
+    [".npmrc", "pnpm-workspace.yaml"].map((name) => join(folder, name)),
+  );
+  return files
+    .filter((file) => lstatSync(file, { throwIfNoEntry: false })?.isFile())
+    .some((file) => /script|node-?options|node-?version/i.test(readFileSync(file, "utf8")));
 }
 
 /** Whether a failure points at Assay's reporter. Any other is not run twice: that would be a second roll of the dice. */

@@ -63,14 +63,14 @@ export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner
   const recipes = new Map<string, Promise<Recipe>>();
 
   /** In the first checkout that is idle, else in a new one. */
-  async function inCheckout<R>(use: (place: (typeof places)[number]) => Promise<R>): Promise<R> {
+  async function inCheckout<R>(use: (attempt: Attempter) => Promise<R>): Promise<R> {
     let place = places.find((each) => !each.work);
     if (!place) {
       const checkout = openCheckout(repository);
       place = { checkout, attempt: attempter(bench, checkout, () => baseTree) };
       places.push(place);
     }
-    const using = use(place);
+    const using = use(place.attempt);
     place.work = using;
     try {
       return await using;
@@ -100,19 +100,17 @@ export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner
       const stored = findRun(repository, known);
       if (stored && (stored.endedAt ?? 0) >= (bench.freshSince ?? 0)) return stored;
     }
-    if (!trial.isMutant) bench.onProgress(stageOf(trial));
-    return recordRun(
-      repository,
-      key,
-      await inCheckout(({ attempt }) => attempt(trial, recipe, hidden)),
-      trial,
-    );
+    bench.onProgress(stageOf(trial));
+    return recordRun(repository, key, await inCheckout((attempt) => attempt(trial, recipe, hidden)));
   }
 
   /** Callers for the same tree take turns, so that none runs what another is about to store. Lint waits for no tests. */
   async function run(trial: Trial): Promise<CheckRun> {
     const recipe = await plan(trial);
-    if (trial.isMutant) return answer(trial, recipe);
+    if (trial.isMutant) {
+      const hidden = readOverlay(repository, trial.check);
+      return unstored(maskAll(await inCheckout((attempt) => attempt(trial, recipe, hidden))));
+    }
     if (trial.isBase) baseTree = recipe.tree;
     const queue = judgesStyle({ check: trial.check, base: null }) ? `${recipe.tree}-style` : recipe.tree;
     const turn = join(repository.cacheDir, "results", `${queue}.lease`);
@@ -168,16 +166,7 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
   } | null = null;
 
   async function attempt(trial: Trial, recipe: Recipe, hidden: Overlay, observed: boolean): Promise<Attempt> {
-    const {
-      check,
-      files,
-      untilFailure,
-      repeat,
-      timeoutMs = check.timeoutMs,
-      variables,
-      isMutant,
-      hasProbes,
-    } = trial;
+    const { check, repeat, isMutant, hasProbes } = trial;
     const slot = await checkout.slot();
     const overlay = hasProbes ? withHitsFile(slot, trial.overlay ?? []) : (trial.overlay ?? []);
     const isShareable = overlay.length === 0 && !isMutant;
@@ -217,12 +206,7 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
       if (build.length === 0 || hidden.length > 0) shared = null;
       layOverlay(slot.root, hidden);
       const lacksFolder = !existsSync(join(slot.root, check.cwd, sep));
-      const ran = await runCheck(
-        bench,
-        slot,
-        { ...check, timeoutMs },
-        { observed, scope: { files, untilFailure }, stage: stageOf(trial), variables, isMutant, hasProbes },
-      );
+      const ran = await runCheck(bench, slot, trial, { observed, stage: stageOf(trial) });
       if (trial.isBase && ran.trouble === null) await keepCompiled(slot, recipe.tree, check.cwd);
       return { ...ran, packaging, ...(lacksFolder && { lacksFolder }) };
     } finally {
@@ -281,16 +265,7 @@ const outputTailLength = 4000;
 function runKey(
   { contract, shell }: Workbench,
   { tree, setupKey }: Recipe,
-  {
-    check,
-    overlay = [],
-    repeat = 0,
-    timeoutMs = check.timeoutMs,
-    files,
-    untilFailure,
-    variables,
-    isMutant,
-  }: Trial,
+  { check, overlay = [], repeat = 0, timeoutMs = check.timeoutMs, files, untilFailure, variables }: Trial,
   hidden: Overlay,
 ): string {
   const { id, run, cwd, report, render } = check;
@@ -315,7 +290,6 @@ function runKey(
     ...rendering,
     ...Object.entries(variables ?? {}),
     ...(contract.read ?? []),
-    ...(isMutant ? ["mutant"] : []),
   ]);
 }
 
@@ -329,23 +303,26 @@ function findRun(repository: Repository, key: string): CheckRun | null {
   return readCached(runFile(repository, key), checkRunSchema);
 }
 
-/** Stores the log, and caches the run unless it may say more of the machine than of the tree. */
-function recordRun(repository: Repository, key: string, found: Attempt, { isMutant }: Trial): CheckRun {
-  const { pictures, details, ...attempt } = maskAll(found);
-  const { stage, trouble, output } = attempt;
-  const log = isMutant ? "" : join(repository.stateDir, "logs", `${key}.log`);
-  const run: CheckRun = {
+function unstored({ pictures: _pictures, details: _details, output, ...attempt }: Attempt): CheckRun {
+  return {
     ...attempt,
-    key,
+    key: "",
+    log: "",
     endedAt: Date.now(),
-    log,
     output: output.trimEnd().slice(-outputTailLength),
   };
+}
+
+/** Stores the log, and caches the run unless it may say more of the machine than of the tree. */
+function recordRun(repository: Repository, key: string, found: Attempt): CheckRun {
+  const attempt = maskAll(found);
+  const { pictures, details } = attempt;
+  const { stage, trouble, output } = attempt;
+  const log = join(repository.stateDir, "logs", `${key}.log`);
+  const run: CheckRun = { ...unstored(attempt), key, log };
   if (trouble === "disk_full") return run;
-  if (log) {
-    makeFolder(dirname(log));
-    writeFileSync(log, details ? `${output}\n${details}` : output, { mode: 0o600 });
-  }
+  makeFolder(dirname(log));
+  writeFileSync(log, details ? `${output}\n${details}` : output, { mode: 0o600 });
   run.screenshots = pictures?.map(({ page, viewport, png }, index) => {
     const file = join(repository.stateDir, "screenshots", `${key}-${index + 1}-${viewport}.png`);
     makeFolder(dirname(file));

@@ -32,7 +32,7 @@ test.each(suites)("%s runs only the selected file behind npm", async (script, pr
   expect("isolated" in result).toBe(isolated);
 });
 
-test.each(suites.filter(([script]) => !/jest|parallel/.test(script)))(
+test.each(suites.filter(([script]) => !/parallel/.test(script)))(
   "%s stops at the first failure",
   async (script, project) => {
     const result = await npmTest(script, project, { files, untilFailure: true });

@@ -6,12 +6,13 @@ const asked = join(__dirname, "..", "scope.json");
 const {
   files,
   untilFailure = false,
-  isMutant = false,
+  mutantCache,
   hasProbes = false,
 } = existsSync(asked) ? JSON.parse(readFileSync(asked, "utf8")) : {};
 
 exports.untilFailure = untilFailure;
-exports.isMutant = isMutant;
+/** Set for a mutant: a folder that lasts until the next. */
+exports.mutantCache = mutantCache;
 exports.hasProbes = hasProbes;
 
 /** Tells the probes of this process, and of those that it starts, whose tests are running. None means anyone's. */

@@ -16,12 +16,13 @@ module.exports = class AssayReporter {
   }
 
   onTestResult({ path: file, context }, { testResults, testExecError, failureMessage, assay }) {
-    this.files++;
+    if (!assay?.calledOff.length) this.files++;
     const { displayName } = context.config;
     // Several projects may run the same file.
     const project = displayName ? [displayName.name ?? displayName] : [];
     for (const { ancestorTitles, title, status, failureMessages, location } of testResults) {
       const names = [...ancestorTitles, title];
+      if (status === "pending" && assay?.calledOff.includes(names.join("\n"))) continue;
       // A `test.failing` that passes has shown only that its body still fails.
       const held = status === "passed" && !assay?.expectedToFail.includes(names.join("\n"));
       this.report.test({

@@ -2,7 +2,7 @@
 const { join } = require("node:path");
 const { disarmChildren } = require("./events.cjs");
 const { whenLoaded } = require("./modules.cjs");
-const { takeFiles, untilFailure } = require("./scope.cjs");
+const { mutantCache, takeFiles, untilFailure } = require("./scope.cjs");
 
 const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
@@ -11,6 +11,7 @@ function withHooks(project) {
   const unselected = files ? [`^(?!(?:${files.map(literal).join("|")})$)`] : [];
   return Object.freeze({
     ...project,
+    ...(mutantCache && { cacheDirectory: join(mutantCache, "jest") }),
     assayTestRunner: project.testRunner,
     testRunner: join(__dirname, "jest-file.cjs"),
     transformIgnorePatterns: [...project.transformIgnorePatterns, literal(__dirname)],
@@ -31,6 +32,7 @@ function extend(resolved) {
       ...globalConfig,
       reporters,
       ...(untilFailure && { bail: 1 }),
+      ...(mutantCache && { collectCoverage: false }),
       ...(takeFiles() && { passWithNoTests: true }),
     }),
     configs: configs.map(withHooks),

@@ -5,7 +5,7 @@ const { resolve } = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { isMainThread } = require("node:worker_threads");
 const { startReport } = require("./events.cjs");
-const { enterFile, isSelected, takeFiles, untilFailure } = require("./scope.cjs");
+const { enterFile, isSelected, mutantCache, takeFiles, untilFailure } = require("./scope.cjs");
 
 /** `node --test` gives each file a process of its own. */
 const isolated = Boolean(process.env.NODE_TEST_CONTEXT);
@@ -77,6 +77,8 @@ function narrowFiles(stream) {
   let stopped = false;
   stream.on("test:fail", ({ todo }) => {
     stopped ||= untilFailure && !todo;
+    // The file's own process has reported it, and the others are ended with this one.
+    if (stopped && mutantCache) process.exit(1);
   });
   ChildProcess.prototype.spawn = function (options) {
     const runsFile = options.envPairs.some((pair) => pair.startsWith("NODE_TEST_CONTEXT="));

@@ -11,6 +11,9 @@ if [ -f "$ASSAY_RECORD/selected" ] && [ -f "$1.d" ]; then
 fi
 [ -f "$ASSAY_RECORD/probed" ] && [ -f "$1.d" ] && export ASSAY_TEST_FILE="$(sources "$1" | tr '\n' '\t')"
 
+# An earlier step of this relay, whose records end in its process id too, has run it.
+for earlier in "${ASSAY_RECORD%/*}"/*-"${ASSAY_RECORD##*-}/${1##*/}.package"; do [ -f "$earlier" ] && exit 0; done
+
 record=$ASSAY_RECORD/${1##*/}
 binary=$1
 shift

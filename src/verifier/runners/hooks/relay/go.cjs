@@ -3,7 +3,7 @@ const { spawnSync } = require("node:child_process");
 const { existsSync, readFileSync } = require("node:fs");
 const { dirname, join, relative, resolve } = require("node:path");
 const { env, parseObject, run, startRecord } = require("./relay.cjs");
-const { takeFiles, untilFailure } = require("./scope.cjs");
+const { mutantCache, takeFiles, untilFailure } = require("./scope.cjs");
 
 const args = process.argv.slice(2);
 const flags = [...(env.GOFLAGS ?? "").split(" "), ...args];
@@ -27,6 +27,8 @@ function relay() {
       : failurePrinter();
   // -count turns the result cache off. One failure must not hide the other results.
   const added = ["-json", "-count=1", `-failfast=${untilFailure}`];
+  // Vet would refuse many a mutant that compiles.
+  if (mutantCache && !has("vet")) added.push("-vet=off");
   if (!has("exec") && env.GOARCH !== "wasm") added.push(`-exec=sh "${join(__dirname, "exec.sh")}"`);
   const own = args.slice(flagsAt).filter((arg) => !/^--?(test\.)?failfast(=|$)/.test(arg));
 

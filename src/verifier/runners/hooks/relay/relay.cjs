@@ -29,8 +29,8 @@ function run(program, args, { stdout, stderr, onClose } = {}) {
   if (stdout) createInterface({ input: child.stdout }).on("line", stdout);
   if (stderr) createInterface({ input: child.stderr }).on("line", stderr);
   child.on("close", (code) => {
-    onClose?.();
     process.exitCode = code ?? 1;
+    onClose?.();
   });
 }
 
