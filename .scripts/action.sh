@@ -65,10 +65,10 @@ trap 'rm -f "$annotations"' EXIT
 flags+=(--markdown --details "--annotations=$annotations")
 receipt="$(node "$GITHUB_ACTION_PATH/dist/cli.js" verify "${flags[@]}")" || status=$?
 printf '%s\n::%s::\n' "$receipt" "$token"
-cat "$annotations"
 
 if [[ -z "$receipt" ]]; then
   refuse "Assay could not verify this change. The step's log has the cause and the next step." $((status == 2 ? 2 : 70))
 fi
+cat "$annotations"
 echo "$receipt" >>"$GITHUB_STEP_SUMMARY"
 finish "$status"

@@ -67,6 +67,8 @@ export async function answerStop(
   request: Pick<VerifyRequest, "signal" | "sandbox">,
 ): Promise<StopReply> {
   if (process.env[insideExecutorVariable]) return {};
+  // An agent ends a hook that overruns, and the verdict would be lost for what only informs.
+  const mutateUntil = Date.now() + (timeoutSeconds * 1000) / 2;
   const installedFor = agentNamed(agentName);
   const event = eventSchema.safeParse(parseJson(eventText)).data;
   if (!event) {
@@ -86,7 +88,7 @@ export async function answerStop(
   const changed = await changedFiles(repository, range.base, range.commit);
   if (changed.every(({ path }) => agents.some(({ settingsFile }) => settingsFile === path))) return {};
 
-  const verdict = await verifyAlone({ repository, host: {} }, request, range);
+  const verdict = await verifyAlone({ repository, host: {} }, { ...request, mutateUntil }, range);
   const session = digest([agent.id, event.conversation_id ?? event.sessionId ?? event.session_id]);
   const returnsFile = join(repository.stateDir, "hook", `${session}.jsonl`);
   const returns = [...linesFromEnd(returnsFile)].length;

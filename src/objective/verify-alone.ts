@@ -115,6 +115,7 @@ export async function verifyContract(
     withheld,
     dirtySubmodules,
     mutate: mutate === "auto" ? undefined : mutate,
+    mutateUntil: request.mutateUntil,
     challenge,
     hearing,
   };

@@ -17,21 +17,14 @@ export function placeOf({ file, line }: LooseLine): string {
   return code(`${fitted(file, 70)}:${line}`);
 }
 
-/** What shows that the line is loose, as a clause. */
+/** What shows that the line is loose, in a sentence. */
 export function looseReason({ why, tried }: LooseLine): string {
-  switch (why) {
-    case "not-run":
-      return "no test runs it";
-    case "revert":
-      return "no test failed when the old code was put back";
-    case "mutation":
-      return `no test failed when ${tried}`;
-  }
+  return why === "not-run" ? "No test runs it." : `${tried.replace(/\.$/, "")}, and no test failed.`;
 }
 
 /** For a note on the line itself. */
 export function looseNote(line: LooseLine): string {
-  return `This changed line is loose: ${looseReason(line)}.`;
+  return `This changed line could break with no test noticing. ${looseReason(line)}`;
 }
 
 export function untriedClause({ untried }: Lines): string {

@@ -46,6 +46,8 @@ export interface VerifyRequest
   accept?: string[];
   /** Ignores cached results of checks. */
   fresh?: boolean;
+  /** When to give up the search for loose lines, in milliseconds since the epoch. */
+  mutateUntil?: number;
   signal?: AbortSignal;
   onProgress?(text: string): void;
   /** How far the running check has got, about once a second. */

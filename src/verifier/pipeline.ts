@@ -33,6 +33,8 @@ export interface Candidate extends VerifyInput {
   dirtySubmodules?: string[];
   /** The time for finding loose lines. Left out, it follows from the time of the suite. */
   mutate?: number | "off";
+  /** The search for them is given up at this time, since whoever waits for the verdict will not wait for ever. */
+  mutateUntil?: number;
   /** Whether the Challenger tries the change. It needs a `hearing`. */
   challenge?: boolean;
   /** In a run: what the Challenger has found in this revision. */
@@ -81,13 +83,23 @@ async function compareChecks(candidate: Candidate): Promise<StageResult> {
 }
 
 async function breakLines(
-  { mutate, ...input }: Candidate,
+  { mutate, mutateUntil, ...input }: Candidate,
   soFar: Verdict | null,
   grounds?: Grounds,
 ): Promise<StageResult | null> {
   if (mutate === "off" || !grounds) return null;
   const { findLooseLines } = await import("./lines/stage.ts");
-  return { kind: "verdict", verdict: await findLooseLines({ ...input, mutate }, given(soFar), grounds) };
+  const verdict = given(soFar);
+  const overdue =
+    mutateUntil === undefined ? [] : [AbortSignal.timeout(Math.max(mutateUntil - Date.now(), 0))];
+  const signal = AbortSignal.any([input.signal, ...overdue]);
+  try {
+    return { kind: "verdict", verdict: await findLooseLines({ ...input, mutate, signal }, verdict, grounds) };
+  } catch (error) {
+    if (!overdue[0]?.aborted || input.signal.aborted) throw error;
+    const gap = noteGap("No time was left to find loose lines. `assay verify` goes on from there.");
+    return { kind: "verdict", verdict: { ...verdict, ...gapFields([...gapsOf(verdict), gap]) } };
+  }
 }
 
 /** What the commit lacks of the working tree that it was made from. */

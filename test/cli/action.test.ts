@@ -25,13 +25,15 @@ async function runAction(cwd: string, inputs: Record<string, string>) {
     inputs[value.match(/inputs\.(\S+)/)?.[1] ?? ""] ?? "",
   ]);
   const files = { GITHUB_STEP_SUMMARY: join(home, "summary"), GITHUB_OUTPUT: join(home, "output") };
-  const { exitCode } = await execa("bash", ["-eo", "pipefail", "-c", run], {
+  const { exitCode, stdout } = await execa("bash", ["-eo", "pipefail", "-c", run], {
     cwd,
     env: { ...Object.fromEntries(given), ...files, GITHUB_ACTION_PATH: home },
     reject: false,
   });
   return {
     exitCode,
+    /** What the runner would act on: all that follows the quoted log. */
+    commands: stdout.split(/^::[\da-f-]{36}::$/m)[1]?.trim(),
     summary: readFileSync(files.GITHUB_STEP_SUMMARY, "utf8"),
     output: readFileSync(files.GITHUB_OUTPUT, "utf8"),
   };
@@ -77,6 +79,21 @@ withBash("a finding fails the step until it is accepted", async () => {
 
   expect(held).toMatchObject({ exitCode: 3, output: "outcome=review\n" });
   expect(await runAction(repository.root, { ...range, accept })).toMatchObject({ exitCode: 0 });
+});
+
+withBash("a loose line is annotated, and fails the step only when held lines are required", async () => {
+  const { repository, range } = pullRequest({
+    ...fixedSum,
+    "a,b.js": "export function twice(n) {\n  return n * 2;\n}\n",
+  });
+  const inputs = { ...range, mutate: "5m" };
+
+  const informed = await runAction(repository.root, inputs);
+  const refused = await runAction(repository.root, { ...inputs, require: "proven, held" });
+
+  expect(informed).toMatchObject({ exitCode: 0, summary: expect.stringContaining("1 of 2 changed lines") });
+  expect(informed.commands).toMatch(/^::warning file=a%2Cb\.js,line=2,title=[^\n]*$/);
+  expect(refused).toMatchObject({ exitCode: 1, summary: expect.stringContaining("`a,b.js:2` is loose") });
 });
 
 withBash("a shallow clone is exit 2 with the fetch command", async () => {

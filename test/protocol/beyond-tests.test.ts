@@ -24,8 +24,8 @@ test("the headline counts the held lines, and the loose ones follow with what wa
   expect(headline).toContain("12 of 15 changed lines are held by tests.");
   expect(rest?.split("\n")).toEqual([
     "2 lines could break with no test noticing:",
-    "  `sum.js:7`: no test failed when `<` became `<=`",
-    "  `sum.js:3`: no test runs it",
+    "  `sum.js:7`: `<` became `<=`, and no test failed.",
+    "  `sum.js:3`: No test runs it.",
     expect.stringMatching(/^1 changed line was not tried\. .*--mutate/),
   ]);
   expect(shown({ lines }, { forOwner: false })).not.toContain("--mutate");
@@ -73,7 +73,7 @@ test("a path or a piece of code stays text, in Markdown and in an annotation", (
   expect(markdown(receipt(verdictWith({ lines })))).toContain("``a,b:%` ::error::<img>.js:2``");
   expect(workflowCommand(loose)).toBe(
     "::warning file=a%2Cb%3A%25`%0A%3A%3Aerror%3A%3A<img>.js,line=2,title=Not held by tests::" +
-      "This changed line is loose: no test failed when `@all 5%25%0A::error::x` was taken out.\n",
+      "This changed line could break with no test noticing. `@all 5%25%0A::error::x` was taken out, and no test failed.\n",
   );
 });
 

@@ -98,7 +98,8 @@ export function linesShortfall({ outcome, lines, change }: Verdict, require: Req
     return outcome === "pass" && change?.sourceFiles !== 0 ? [`${rule}, and none was measured.`] : [];
   const loose = looseCount(lines);
   const places = lines.loose.slice(0, namedLines).map(placeOf);
-  const named = `${places.join(", ")}${loose > places.length ? ` and ${loose - places.length} more` : ""}`;
+  const more = loose > places.length ? [`${loose - places.length} more`] : [];
+  const named = new Intl.ListFormat("en-GB").format([...places, ...more]);
   const faults = [
     ...(loose > 0 ? [`${named} ${loose > 1 ? "are" : "is"} loose`] : []),
     ...(lines.untried > 0 ? [untriedClause(lines)] : []),

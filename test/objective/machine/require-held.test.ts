@@ -34,7 +34,7 @@ test("loose lines go back to the Executor each time, with no call to the evaluat
   const it = strict().reply().checks("pass", loose).reply().checks("pass", loose);
 
   expect([it.doing, it.run.spending.evaluations]).toEqual(["work", 0]);
-  expect(it.prompt).toContain("`sum.js:7`: no test runs it");
+  expect(it.prompt).toContain("`sum.js:7`: No test runs it");
   expect(it.reply().checks("pass", held).doing).toBe("evaluate");
 });
 
