@@ -227,18 +227,17 @@ function changedStatements(
   const is = place(after, before, current, differences, "current");
   pair(was, is);
   const gone = was.filter(({ twin }) => !twin);
-  const known = new Map<Difference | undefined, Set<string>>();
+  const oldNodes = new Map<Difference | undefined, Node[]>();
   for (const { difference, nodes } of gone) {
-    const texts = known.get(difference) ?? new Set();
-    for (const node of nodes) texts.add(compact(node));
-    known.set(difference, texts);
+    if (!oldNodes.has(difference)) oldNodes.set(difference, []);
+    for (const node of nodes) oldNodes.get(difference)?.push(node);
   }
   const added = is
     .filter((each) => each.holdsBehaviour && each.difference && (!each.twin || changedBlock(each, each.twin)))
-    .map((each) => {
-      const isNew = (node: Node) => !known.get(each.difference)?.has(compact(node));
-      return { each, mutants: mutantsOf(path, current.text, each, isNew) };
-    })
+    .map((each) => ({
+      each,
+      mutants: mutantsOf(path, current.text, each, oldNodes.get(each.difference) ?? []),
+    }))
     // A signature counts only for a default value that is new.
     .filter(({ each, mutants }) => mutants.length > 0 || !isFunction(core(each.node)))
     .map(({ each, mutants }) => ({ line: each.index + 1, mutants, difference: each.difference }));
@@ -249,8 +248,6 @@ function changedStatements(
     .map((difference) => ({ line: whereItStood(difference, current), mutants: [], difference }));
   return [...added, ...removed];
 }
-
-const compact = ({ text }: Node) => text.replace(/\s/g, "");
 
 function place(
   statements: Statement[],

@@ -1,6 +1,6 @@
 import { clip, oneLine } from "../../platform/text.ts";
 import type { Span } from "../change/code.ts";
-import { languageOf } from "../change/paths.ts";
+import { grammarOf } from "../syntax.ts";
 import {
   above,
   callOf,
@@ -9,6 +9,7 @@ import {
   isBlock,
   isFunction,
   isIf,
+  isLogging,
   isString,
   type Node,
   parts,
@@ -42,29 +43,47 @@ interface Table {
   functions?: RegExp;
   unwrapped?: (call: string, value: string) => string;
   opposites: [string, string][];
+  /** Methods that give something else in place of a failure, and the same call made to fail. */
+  fallbacks?: [call: RegExp, failing: (call: string) => string][];
+  /** Throws the caught error on, unless it is of the first kind that the handler met. */
+  narrowed?: (error: string) => string;
 }
 
 const forced = (condition: string, to: boolean) => `((${condition}) ${to ? "|| true" : "&& false"})`;
 
+const dynamicallyEmptied = (cast: string) => (value: string) => {
+  const empty = /^(null|undefined|None)$/.test(value) ? "1" : "0";
+  return { text: `(${empty}${cast})`, name: `\`${empty}\`` };
+};
+
+const javascript: Table = {
+  isDynamic: true,
+  forced,
+  removed: () => "{}",
+  fail: "if (Date.now()) throw new Error();",
+  emptied: dynamicallyEmptied(""),
+  methods:
+    /^(trim(Start|End)?|to(Lower|Upper)Case|normalize|filter|sort|toSorted|reverse|toReversed|replace(All)?|pad(Start|End)|slice|substring)$/,
+  functions: /^(Math\.(abs|round|floor|ceil|trunc)|(en|de)codeURI(Component)?|structuredClone)$/,
+  opposites: [["some", "every"]],
+  narrowed: (error) =>
+    `{ const { code, constructor: type } = Object(${error}), kind = code ?? type; if ((Object(globalThis).firstKind ??= kind) !== kind) throw ${error}; }`,
+};
+const typescript: Table = { ...javascript, emptied: dynamicallyEmptied(" as any") };
+
+/** By the name of the grammar. */
 const tables: Record<string, Table> = {
-  javascript: {
-    isDynamic: true,
-    forced,
-    removed: () => "{}",
-    fail: "if (Date.now()) throw new Error();",
-    emptied: (value) =>
-      /^(null|undefined)$/.test(value) ? { text: "1", name: "`1`" } : { text: "null", name: "`null`" },
-    methods:
-      /^(trim(Start|End)?|to(Lower|Upper)Case|normalize|filter|sort|toSorted|reverse|toReversed|replace(All)?|pad(Start|End)|slice|substring)$/,
-    functions: /^(Math\.(abs|round|floor|ceil|trunc)|(en|de)codeURI(Component)?|structuredClone)$/,
-    opposites: [["some", "every"]],
-  },
+  javascript,
+  typescript,
+  tsx: typescript,
   python: {
     isDynamic: true,
     forced: (condition, to) => `((${condition}) ${to ? "or True" : "and False"})`,
     removed: () => "pass",
     fail: "raise RuntimeError",
-    emptied: (value) => (value === "None" ? { text: "1", name: "`1`" } : { text: "None", name: "`None`" }),
+    emptied: dynamicallyEmptied(""),
+    narrowed: () =>
+      'if vars(__import__("sys")).setdefault("first_kind", __import__("sys").exc_info()[0]) is not __import__("sys").exc_info()[0]: raise',
     methods:
       /^([lr]?strip|lower|upper|casefold|title|capitalize|replace|remove(pre|suf)fix|[lr]just|zfill|quantize)$/,
     functions: /^(abs|round|sorted|reversed|math\.(floor|ceil)|(copy\.)?deepcopy)$/,
@@ -94,6 +113,14 @@ const tables: Record<string, Table> = {
         : undefined,
     methods: /^(trim(_start|_end)?(_matches)?|abs|round|floor|ceil|rev|filter|skip|take|min|max|clamp)$/,
     opposites: [["any", "all"]],
+    fallbacks: [
+      [/^\.ok\(\)$/, () => ".map_err(|_| -> () { panic!() }).ok()"],
+      [/^\.unwrap_or(_default|_else)?\(/, () => ".into_iter().next().unwrap()"],
+      [
+        /^\.filter_map\(|^\.flat_map\([^()]*(parse|read|load|try_)/,
+        (call) => `${call.replace(/\w+/, "map")}.map(|each| each.into_iter().next().unwrap())`,
+      ],
+    ],
   },
   java: {
     isDynamic: false,
@@ -112,6 +139,9 @@ const tables: Record<string, Table> = {
       /^(trim|strip(Leading|Trailing)?|to(Lower|Upper)Case|filter|sorted|distinct|reversed|limit|skip|replace(All)?|substring|abs|negate|setScale)$/,
     functions: /^Math\.(abs|floor|ceil)$/,
     opposites: [["anyMatch", "allMatch"]],
+    fallbacks: [[/^\.orElse(Get)?\(/, () => ".get()"]],
+    narrowed: (error) =>
+      `if (!System.getProperties().computeIfAbsent("firstKind", firstKind -> ${error}.getClass().getName()).equals(${error}.getClass().getName())) throw new Error(${error});`,
   },
 };
 
@@ -120,43 +150,62 @@ interface Site {
   table: Table;
   source: string;
   statement: Statement;
+  /** The nodes of the statements that stood in its place. */
+  replaced: Node[];
 }
 
 type Operator = (node: Node, site: Site) => Mutant[];
 
 /** The most telling first: a weak test misses the early ones, while only a missing test misses the late ones. */
 const operators: Operator[] = [
+  narrowHandler,
+  restoreCondition,
   dropOperand,
+  dropFallback,
+  widenEquality,
   moveBoundary,
+  shiftArgument,
   dropCall,
   forceCondition,
-  removeStatement,
+  emptyPart,
   stopLoop,
+  changeLiteral,
+  removeStatement,
   rethrow,
   swapArithmetic,
-  changeLiteral,
   emptyValue,
 ];
-const maxMutants = 3;
+const maxMutants = 4;
+/** A longer statement is a table of data, and its start stands for the rest. */
+const maxNodes = 300;
 
-/** A few ways to break a statement. `isNew` spares the parts of it that the change left as they were. */
-export function mutantsOf(
-  path: string,
-  source: string,
-  statement: Statement,
-  isNew: (node: Node) => boolean,
-): Mutant[] {
-  const table = tables[languageOf(path) ?? ""];
+/** A few ways to break a statement. The parts of it that are among the `replaced` nodes did not change, and are spared. */
+export function mutantsOf(path: string, source: string, statement: Statement, replaced: Node[]): Mutant[] {
+  const table = tables[grammarOf(path) ?? ""];
   if (!table) return [];
-  const site = { table, source, statement };
+  const site = { table, source, statement, replaced };
   const whole = core(statement.node);
-  const nodes = statement.nodes.filter(
-    (node) => node.isNamed && (node === whole || isNew(node)) && !isTuning(node, whole),
-  );
-  const mutants: Mutant[] = [];
-  for (const operator of operators)
-    for (const node of nodes) if (mutants.length < maxMutants) mutants.push(...operator(node, site));
-  return mutants.length > 0 ? mutants.slice(0, maxMutants) : fail(site);
+  const nodes = statement.nodes
+    .filter((node) => node === whole || (node.isNamed && !wasThere(node, replaced)))
+    .slice(0, maxNodes)
+    .filter((node) => !isTuning(node, whole));
+  // Every kind gets two turns before any gets a third.
+  const mutants = operators
+    .flatMap((operator) =>
+      nodes.flatMap((node) => operator(node, site)).map((mutant, turn) => ({ mutant, turn })),
+    )
+    .sort((a, b) => Math.floor(a.turn / 2) - Math.floor(b.turn / 2))
+    .slice(0, maxMutants)
+    .map(({ mutant }) => mutant);
+  return mutants.length > 0 ? mutants : fail(site);
+}
+
+const compact = ({ text }: Node) => text.replace(/\s/g, "");
+const knownTexts = new WeakMap<Node[], Set<string>>();
+
+function wasThere(node: Node, replaced: Node[]): boolean {
+  if (!knownTexts.has(replaced)) knownTexts.set(replaced, new Set(replaced.map(compact)));
+  return knownTexts.get(replaced)?.has(compact(node)) ?? false;
 }
 
 const quoted = ({ text }: { text: string }) => `\`${clip(oneLine(text).replaceAll("`", "'"), 60)}\``;
@@ -245,6 +294,42 @@ function isShortcut(node: Node, { source }: Site): boolean {
   );
 }
 
+function operandsOf(node: Node): Node[] {
+  return isLogical(core(node)) ? parts(core(node)).flatMap(operandsOf) : [core(node)];
+}
+
+/** Puts back a condition that lost an operand or now reads another variable, which its hunk's other lines would hide. */
+function restoreCondition(node: Node, { statement, replaced }: Site): Mutant[] {
+  const asked = node === core(statement.node) && isIf(node) ? child(node, "condition") : undefined;
+  const scope = above(node, isFunction)?.text;
+  if (!asked || !scope) return [];
+  const condition = core(asked);
+  const wordsOf = ({ text }: Node): string[] => text.match(/\w+|\S/g) ?? [];
+  const [operands, words] = [operandsOf(condition).map(compact), wordsOf(condition)];
+  const isStillAsked = ({ text }: Node) => scope.includes(text);
+  const old = replaced.find((each) => {
+    if (!isCondition(each) || isStillAsked(each)) return false;
+    const lost = operandsOf(each).filter((operand) => !operands.includes(compact(operand)));
+    if (lost.length + operands.length === operandsOf(each).length) return !lost.some(isStillAsked);
+    const [other, ...more] = wordsOf(each).filter((word, index) => word !== words[index]);
+    const isVariable = /^[a-z_]\w*$/.test(other ?? "") && scope.split(/\W+/).includes(other ?? "");
+    return wordsOf(each).length === words.length && more.length === 0 && isVariable;
+  });
+  return old ? [replace(condition, old.text, `${quoted(condition)} became ${quoted(old)} again`)] : [];
+}
+
+/** A comparison with one particular number may stand for a rule that the tests never show. */
+function widenEquality(node: Node): Mutant[] {
+  const operator = operatorOf(node);
+  const [subject, number] = parts(node);
+  if (!operator || !subject || !number || !/^[=!]==?$/.test(operator.text) || !isNumber(number)) return [];
+  const isOneOfSeveral =
+    (above(node, isFunction)?.text ?? "").split(`${subject.text} ${operator.text}`).length > 2;
+  if (!(Number(number.text) > 9) || isOneOfSeveral || /%|status|code/i.test(subject.text)) return [];
+  const wider = operator.text.startsWith("!") ? ">" : "<=";
+  return [replace(operator, wider, `${quoted(operator)} became \`${wider}\` in ${quoted(node)}`)];
+}
+
 function dropOperand(node: Node, site: Site): Mutant[] {
   const outer = bracketed(node);
   const { parent } = outer;
@@ -318,17 +403,40 @@ function dropCall(node: Node, { table, statement }: Site): Mutant[] {
     !values.some(({ type }) => /spread|splat|keyword/.test(type))
   )
     return values.map((value) => replace(node, `(${value.text})`, `${quoted(node)} became ${quoted(value)}`));
-  const receiver = child(node, "object") ?? parts(child(node, "function"))[0];
-  if (
-    !receiver ||
-    !table.methods?.test(name) ||
-    /^[A-Z]\w*[a-z]\w*$/.test(receiver.text) ||
-    /::\w+$/.test(callee)
-  )
-    return [];
+  const receiver = receiverOf(node);
+  if (!receiver || !table.methods?.test(name) || /^[A-Z]\w*[a-z]\w*$/.test(receiver.text)) return [];
   if (/^(slice|substring)$/.test(name) && values.length === 0) return [];
   const call = node.text.slice(receiver.end - node.start).trim();
   return [replace({ start: receiver.end, end: node.end }, "", `${quoted({ text: call })} was removed`)];
+}
+
+function dropFallback(node: Node, { table }: Site): Mutant[] {
+  const receiver = receiverOf(node);
+  const call = receiver ? node.text.slice(receiver.end - node.start).trim() : "";
+  const failing = table.fallbacks?.find(([pattern]) => pattern.test(call))?.[1];
+  if (!receiver || !failing) return [];
+  const tried = `${quoted({ text: call })} was made to fail where there is no value`;
+  return [replace({ start: receiver.end, end: node.end }, failing(call), tried)];
+}
+
+function receiverOf(call: Node): Node | undefined {
+  const callee = child(call, "function");
+  if (!callOf(call) || callee?.type === "scoped_identifier") return undefined;
+  return child(call, "object") ?? parts(callee)[0];
+}
+
+/** A count or an end that is off by one. */
+function shiftArgument(node: Node): Mutant[] {
+  const { callee = "", values = [] } = callOf(node) ?? {};
+  const last = values.at(-1);
+  if (
+    !last ||
+    isNumber(last) ||
+    !/\.(take|limit|truncate|repeat|slice|substring|pad(Start|End)|[lr]just)$/.test(callee)
+  )
+    return [];
+  const count = /pad|just/.test(callee) ? (values[0] ?? last) : last;
+  return [replace(count, `(${count.text}) - 1`, `${quoted(count)} became one less in ${quoted(node)}`)];
 }
 
 function forceCondition(node: Node, site: Site): Mutant[] {
@@ -353,9 +461,9 @@ function removeStatement(node: Node, { table, statement }: Site): Mutant[] {
     if (node.type.startsWith("return") && parts(node).length > 0 && !/^return Err\(/.test(node.text))
       return [];
     if (!isGuarded && !(table.isDynamic && /^(throw|raise)/.test(node.type))) return [];
-    // To go on after these is often only slower.
+    // To go on is then only slower.
     if (
-      node.type.startsWith("break") ||
+      (node.type.startsWith("break") && statementsIn(child(owner, "consequence")).length > 1) ||
       (owner &&
         emptiness.test(core(child(owner, "condition") ?? owner).text) &&
         node.type.startsWith("return") &&
@@ -412,9 +520,65 @@ function indentOf({ start }: Node, source: string): string | undefined {
   return lead.trim() === "" ? lead : undefined;
 }
 
+/** Calls that fail in one way only. */
+const parsing =
+  /^(JSON\.parse|new (URL|RegExp)|BigInt|decodeURI(Component)?|require(\.resolve)?|import|json\.loads|int|float|\w+\.parse(Int|Long|Double))$/;
+
+/** A handler that takes every error and drops it is held only by tests with more than one kind of error. */
+function narrowHandler(node: Node, site: Site): Mutant[] {
+  const tried = "The handler, which swallows every error, was made to swallow only one kind";
+  const { narrowed } = site.table;
+  if (!narrowed) return narrowErrorCheck(node, site);
+  if (callOf(node)?.callee.endsWith(".catch")) {
+    const [handler] = callOf(node)?.values ?? [];
+    if (
+      !handler ||
+      !isFunction(handler) ||
+      !/^(async )?\(\)/.test(handler.text) ||
+      /\bthrow\b/.test(handler.text)
+    )
+      return [];
+    return [replace(handler, `(caught) => { ${narrowed("caught")} return (${handler.text})(); }`, tried)];
+  }
+  const body = /^(catch|except)_clause$/.test(node.type) ? node.children.findLast(isBlock) : undefined;
+  if (!body) return [];
+  const head = node.text.slice(0, body.start - node.start);
+  const caught =
+    /^(?:catch\s*(?:\((?:final )?(?:(?:Runtime)?Exception |Throwable )?(\w+)(?:: \w+)?\))?|except(?: (?:Base)?Exception(?: as (\w+))?)?:.*)\s*$/s.exec(
+      head,
+    );
+  const name = caught?.[1] ?? caught?.[2];
+  const handles = new RegExp(`\\b(throw|raise|${name ?? "throw"})\\b`);
+  const isHandled = statementsIn(body).some((each) => !isLogging(core(each)) && handles.test(each.text));
+  const calls = child(node.parent, "body")?.text.match(/(new )?[\w.]+(?=\()/g) ?? [];
+  if (!caught || isHandled || calls.every((call) => parsing.test(call))) return [];
+  if (!name && head.startsWith("catch"))
+    return [
+      replace({ start: node.start, end: body.start + 1 }, `catch (caught) { ${narrowed("caught")}`, tried),
+    ];
+  return insertIn(body, narrowed(name ?? ""), site, tried);
+}
+
+/** Go's errors have no kinds to tell apart, but the one that such code means is nearly always a missing file. */
+function narrowErrorCheck(node: Node, site: Site): Mutant[] {
+  const body =
+    isIf(node) && child(node, "condition")?.text === "err != nil" ? child(node, "consequence") : undefined;
+  const handles = /\berr\b|\b(panic|errors\.New|Errorf|Fatal\w*|Exit)\(|\bErr[A-Z]/;
+  if (!body || statementsIn(body).some((each) => !isLogging(core(each)) && handles.test(each.text)))
+    return [];
+  const missing = "no such file or directory";
+  const check = `if why := err.Error(); len(why) < ${missing.length} || why[len(why)-${missing.length}:] != "${missing}" { panic(err) };`;
+  return insertIn(
+    body,
+    check,
+    site,
+    "The branch, which swallows every error, was made to swallow only a missing file",
+  );
+}
+
 function rethrow(node: Node, site: Site): Mutant[] {
   if (!/^(catch|except)_clause$/.test(node.type)) return [];
-  return failIn(node.children.findLast(isBlock), site, "The handler was made to throw");
+  return insertIn(node.children.findLast(isBlock), site.table.fail, site, "The handler was made to throw");
 }
 
 const arithmetic: Record<string, string> = { "+": "-", "-": "+", "*": "/", "/": "*", "//": "*", "%": "*" };
@@ -491,6 +655,31 @@ function isTail(node: Node): boolean {
 
 const alreadyEmpty = /^(0(\.0)?|""|''|nil|null|None|false|\(\)|[\w:.]+(::new\(\)|\{\})|vec!\[\])$/;
 
+const isLiteral = (node: Node) =>
+  isNumber(node) || flipped[node.text] !== undefined || (isString(node) && !node.text.includes("{"));
+
+/** One field of a record, or one arm of a conditional expression, which a weak assertion passes over. */
+function emptyPart(node: Node, { table, source }: Site): Mutant[] {
+  const { parent, field } = node;
+  if (
+    !parent ||
+    isLiteral(node) ||
+    isFunction(node) ||
+    alreadyEmpty.test(node.text) ||
+    /^(undefined|\[\]|\{.*)$/s.test(node.text)
+  )
+    return [];
+  const isArm = /^(ternary|conditional)_expression$/.test(parent.type) && !isCondition(node);
+  const isField = /^(pair|field_initializer)$/.test(parent.type) && field === "value";
+  const isReturned = above(node, (each) => each.type === "return_statement" || isTail(each) || isBlock(each));
+  if (!(isArm && table.isDynamic) && !(isField && isReturned && !isBlock(isReturned))) return [];
+  const declared = new RegExp(`^\\s*(?:pub )?${child(parent, "field")?.text}: (.+),$`, "m").exec(source)?.[1];
+  const empty = table.emptied(node.text, declared ?? "");
+  return empty
+    ? [replace(node, empty.text, `${quoted(node)} became ${empty.name} in ${quoted(parent)}`)]
+    : [];
+}
+
 function emptyValue(node: Node, { table, statement }: Site): Mutant[] {
   if (node !== core(statement.node)) return [];
   const isReturn = node.type.startsWith("return_");
@@ -513,8 +702,7 @@ function emptyValue(node: Node, { table, statement }: Site): Mutant[] {
     [value, type] = values.length === types.length ? [values[index], types[index] ?? ""] : [undefined, ""];
   } else if (value && callOf(value)?.callee === "Ok")
     [value, type] = [callOf(value)?.values[0], /^[\w:]*Result<(.*?)(, [^<>]*)?>$/s.exec(type)?.[1] ?? ""];
-  if (!value || isFunction(value) || isComparison(value) || isLogical(value) || flipped[value.text])
-    return [];
+  if (!value || isFunction(value) || isComparison(value) || isLogical(value) || isLiteral(value)) return [];
   if (/^bool(ean)?$/.test(type))
     return [false, true].map((to) =>
       replace(value, table.forced(value.text, to), `${quoted(value)} was made always ${to}`),
@@ -540,26 +728,34 @@ function fail(site: Site): Mutant[] {
     const first = siblings.find(
       (each) => each.start > node.start && (isBlock(each) || /_statement$/.test(each.type)),
     );
-    if (node.type === "switch_rule") return first && isBlock(first) ? failIn(first, site, tried) : [];
-    return first ? (isBlock(first) ? failIn(first, site, tried) : failBefore(first, site, tried)) : [];
+    if (node.type === "switch_rule")
+      return first && isBlock(first) ? insertIn(first, site.table.fail, site, tried) : [];
+    return first
+      ? isBlock(first)
+        ? insertIn(first, site.table.fail, site, tried)
+        : insertBefore(first, site.table.fail, site, tried)
+      : [];
   }
   if (node.parent && isBlock(node.parent) && node.parent.type !== "class_body")
-    return failBefore(node, site, tried);
-  if (isIf(node)) return failIn(child(node, "consequence"), site, tried);
+    return insertBefore(node, site.table.fail, site, tried);
+  if (isIf(node)) return insertIn(child(node, "consequence"), site.table.fail, site, tried);
   return node.type.endsWith("_statement")
     ? [replace(node, `{ ${site.table.fail} ${node.text} }`, tried)]
     : [];
 }
 
-function failIn(body: Node | undefined, site: Site, tried: string): Mutant[] {
-  if (body?.text.startsWith("{") && body.children[0]?.type === "{")
-    return [replace({ start: body.start + 1, end: body.start + 1 }, site.table.fail, tried)];
+function insertIn(body: Node | undefined, code: string, site: Site, tried: string): Mutant[] {
+  if (body?.children[0]?.type === "{")
+    return [replace({ start: body.start + 1, end: body.start + 1 }, code, tried)];
   const [first] = statementsIn(body);
-  return first ? failBefore(first, site, tried) : [];
+  return first ? insertBefore(first, code, site, tried) : [];
 }
 
-function failBefore(node: Node, { table, source }: Site, tried: string): Mutant[] {
+function insertBefore(node: Node, code: string, { table, source }: Site, tried: string): Mutant[] {
   const indent = indentOf(node, source);
-  const gap = table.fail.endsWith(";") ? " " : indent === undefined ? "; " : `\n${indent}`;
-  return [replace({ start: node.start, end: node.start }, table.fail + gap, tried)];
+  const needsLine = !table.fail.endsWith(";");
+  if (needsLine && indent === undefined) return [];
+  return [
+    replace({ start: node.start, end: node.start }, needsLine ? `${code}\n${indent}` : `${code} `, tried),
+  ];
 }

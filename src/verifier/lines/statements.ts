@@ -82,6 +82,8 @@ export const isString = ({ type }: Node) => strings.has(type);
 export const isFunction = ({ type }: Node) => functions.has(type);
 export const isIf = ({ type }: Node) => /^(if_statement|if_expression|elif_clause)$/.test(type);
 
+export const isLogging = (node: Node) => callOf(node) !== undefined && logging.test(node.text);
+
 /** The nearest node above that passes the test. */
 export function above(node: Node, test: (node: Node) => boolean): Node | undefined {
   return node.parent && (test(node.parent) ? node.parent : above(node.parent, test));
@@ -204,8 +206,7 @@ function isArid(node: Node): boolean {
     const hasEffect = child(node, "initializer") || /\berr\b/.test(child(node, "condition")?.text ?? "");
     return nested.length > 0 && !hasEffect && nested.every((each) => isArid(core(each)));
   }
-  if (/^(call|call_expression|method_invocation|macro_invocation)$/.test(type) && logging.test(text))
-    return true;
+  if (isLogging(node)) return true;
   return /call|invocation|^(throw|raise|return)_/.test(type) && unreachable.test(text);
 }
 
