@@ -19,12 +19,13 @@ import {
   switchedOff,
   testCases,
 } from "./assertions.ts";
-import { blobReader, type Edit, type Range, type ReadBlob, readEdit } from "./blobs.ts";
-import { literalsOf, skeletonOf } from "./code.ts";
+import { blobReader, type Edit, type Range, readEdit } from "./blobs.ts";
+import { skeletonOf } from "./code.ts";
 import type { GuardedChange } from "./guarded.ts";
 import { countDisarmed } from "./helpers.ts";
 import { isSourcePath, isTestPath, languageOf, nameOf, roleByPath } from "./paths.ts";
 import { addedSecrets, type Secret } from "./secrets.ts";
+import { type TestLiterals, testLiterals, type Use } from "./special-cases.ts";
 
 interface Inspection extends Range {
   files: ChangedFile[];
@@ -63,7 +64,7 @@ export async function inspectChange(repository: Repository, inspection: Inspecti
   await loadGrammars(own.map(({ path }) => path));
   const [{ secrets, unscanned }, literals] = await Promise.all([
     addedSecrets(repository, own),
-    copiedLiterals(sources, tests, read, inspection.base),
+    testLiterals(sources, tests, read, inspection.base),
   ]);
   const observations = [
     ...lostAssertions(tests, sources, mayChange, testsGained),
@@ -72,7 +73,7 @@ export async function inspectChange(repository: Repository, inspection: Inspecti
     ...protectedChanges(edits, isProtected, inRun),
     ...secretObservations([...secrets, ...withheldSecrets(inspection.withheld)]),
     ...suppressions(own),
-    ...literals,
+    ...specialCases(literals),
     ...notInspected(
       edits,
       unscanned,
@@ -266,34 +267,15 @@ function suppressions(all: Edit[]): Observation[] {
   return [{ kind: "suppression-added", severity: "info", message, edits }];
 }
 
-/** Only the base's tests count: new tests share values with new code as a matter of course. */
-async function copiedLiterals(
-  sources: Edit[],
-  tests: Edit[],
-  read: ReadBlob,
-  base: string,
-): Promise<Observation[]> {
-  const gains = sources
-    .map((edit) => {
-      const values = [...distinctiveLiterals(edit.path, edit.after)];
-      return { edit, values: values.filter((value) => !edit.before.includes(value)) };
-    })
-    .filter(({ values }) => values.length > 0);
-  if (gains.length === 0) return [];
-  const paths = new Set([
-    ...tests.map(({ path }) => path),
-    ...gains.flatMap(({ edit }) => likelyTests(edit.path)),
-  ]);
-  const inTests = await Promise.all(
-    [...paths].map(async (path) => [...distinctiveLiterals(path, (await read(base, path))?.text ?? "")]),
-  );
-  const known = new Set(inTests.flat());
-  const isCopied = (value: string) =>
-    known.has(value) && !sources.some(({ before }) => before.includes(value));
-  const edits = gains.filter(({ values }) => values.some(isCopied)).map(({ edit }) => edit);
+function specialCases({ copied, compared }: TestLiterals): Observation[] {
+  const shown = (uses: Use[]) => [...new Set(uses.map(({ edit }) => edit))];
+  const edits = shown([...compared, ...copied]);
   if (edits.length === 0) return [];
-  const count = new Set(gains.flatMap(({ values }) => values.filter(isCopied))).size;
-  const message = `The change puts ${counted(count, "value")} from the tests into ${listed(edits)}; check that the code does not special-case them.`;
+  const values = (uses: Use[]) => [...new Set(uses.map(({ value }) => value))];
+  const message =
+    compared.length > 0
+      ? `A new condition in ${listed(shown(compared))} compares with ${some(values(compared).map((value) => mask(value)))} from the tests; check that it is a rule and not a special case.`
+      : `The change puts ${counted(values(copied).length, "value")} from the tests into ${listed(edits)}; check that the code does not special-case them.`;
   return [{ kind: "test-literal", severity: "info", message, edits }];
 }
 
@@ -340,34 +322,4 @@ function addedSuppressions({ path, before, after }: Edit): number {
     return found.filter(({ index }) => masked[index] !== '"').length;
   };
   return count(after) - count(before);
-}
-
-/** Values that are unlikely to be in two files by chance: long numbers, and strings that are more than a word or a path. */
-function distinctiveLiterals(path: string, text: string): Set<string> {
-  if (!languageOf(path)) return new Set();
-  const isImported = (start: number) =>
-    /^\s*import\b|\b(from|require\()\s*["']/.test(
-      text.slice(Math.max(start - 200, 0), start + 1).replace(/^[\s\S]*\n/, ""),
-    );
-  const strings = literalsOf(text, path)
-    .filter(({ start }) => !isImported(start))
-    .map(({ value }) => value)
-    .filter(
-      (value) => value.length >= 6 && value.length <= 200 && !/^[a-zA-Z_-]+$|^use strict$|\n/.test(value),
-    );
-  const numbers = (skeletonOf(text, path).match(/\b\d[\d.]{3,}\b/g) ?? []).filter(
-    (value) => !/^(\d+000?|1024|[\d.]+\.0+)$/.test(value),
-  );
-  return new Set([...strings, ...numbers]);
-}
-
-/** Where the tests of a source file usually are. */
-function likelyTests(path: string): string[] {
-  const [, folder = "", stem = "", extension = ""] = /^(.*\/)?([^/]+)\.(\w+)$/.exec(path) ?? [];
-  const names = [`${stem}.test`, `${stem}.spec`, `${stem}_test`, `test_${stem}`].map(
-    (name) => `${name}.${extension}`,
-  );
-  const mirrored = ["test/", "tests/"].map((tests) => folder.replace(/(?<=^|\/)(src|lib)\//, tests));
-  const folders = new Set([folder, `${folder}__tests__/`, "test/", "tests/", ...mirrored]);
-  return [...folders].flatMap((each) => names.map((name) => each + name));
 }

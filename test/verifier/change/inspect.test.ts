@@ -64,6 +64,24 @@ test.each<[string, Files, string[], Partial<Contract>?]>([
     ["suppression-added", "test-literal"],
   ],
   [
+    "a condition on a value of the change's own test",
+    { "b.py": "def leap(y):\n    return y != 1900\n", "test_b.py": "assert not leap(1900)\n" },
+    ["test-literal"],
+  ],
+  [
+    "a condition on a value of an inline test",
+    { "src/b.rs": rustFile("if a == 1900 { 1903 } else { 0 }", 1903).replace("(2, 3)", "(1900, 3)") },
+    ["test-literal"],
+  ],
+  [
+    "conditions on an error's code, a small number and a value that no test has",
+    {
+      "b.js": 'if (e.code === "ENOENT" || n === 2 || s === "other") f("shared");\n',
+      "b.test.js": 'g("ENOENT", 2, "shared");\n',
+    },
+    [],
+  ],
+  [
     "code too large to read",
     { "f.py": `${doctest(1)}${padding}` },
     ["assertions-lost", "inline-test-changed", "not-inspected"],
