@@ -8,6 +8,8 @@ import {
   isFunction,
   isString,
   type Node,
+  parts,
+  passesErrorOn,
   readStatements,
   type Statement,
 } from "./statements.ts";
@@ -50,6 +52,9 @@ type Found = ChangedLine & { difference?: Difference };
 
 const notBehaviour =
   /\.(html|s?css|sql)$|\.d\.[cm]?ts$|\.gradle(\.kts)?$|(^|\/)(setup\.py|docs?\/conf\.py|[\w.-]+\.config\.[cm]?[jt]s)$/;
+/** Under `src/`, such a name is that of a package, as in `com/example`. */
+const besideProduct =
+  /^((?!src\/)[^/]+\/)*_?(examples?|bench(es|marks?)?|docs?)\/|[._]bench\.\w+$|(^|\/)(benchmark\.\w+|build\.rs)$/;
 const generatedPath =
   /(^|\/)(dist|third[-_]?party|_*generated_*)\/|[.-]min\.js$|[._](pb|pb2|pb2_grpc|gen|generated)\.\w+$|(^|\/)zz_generated/;
 const generatedMark =
@@ -59,9 +64,11 @@ const maxEditLength = 3000;
 /** Shorter statements are alike by chance. */
 const minMovedChars = 20;
 
-/** False for docs, data, configuration, tests, and generated or vendored code. */
+/** False for docs, data, configuration, tests, examples, benchmarks, and generated or vendored code. */
 export function mayHoldBehaviour(path: string): boolean {
-  return isSourcePath(path) && !notBehaviour.test(path) && !generatedPath.test(path);
+  return (
+    isSourcePath(path) && ![notBehaviour, besideProduct, generatedPath].some((pattern) => pattern.test(path))
+  );
 }
 
 /**
@@ -92,9 +99,8 @@ export function readChangedSource(path: string, before: string, after: string): 
 }
 
 function sideOf(path: string, text: string): Side {
-  // A byte-order mark is no change, and only some grammars accept one.
-  const unmarked = text.replace(/^\ufeff/, " ");
-  const skipped = Number(unmarked !== text);
+  // A byte-order mark is no change, and no revert moves it.
+  const skipped = Number(text.startsWith("\ufeff"));
   const lines = text === "" ? [] : text.slice(skipped).split(/(?<=\n)/);
   const starts = [skipped];
   for (const { length } of lines) starts.push((starts.at(-1) ?? 0) + length);
@@ -157,22 +163,24 @@ function whereItStood({ current: { start } }: Difference, { lines }: Side): numb
   return Math.min(start + 1, lines.length);
 }
 
-/** Without a tree, a line counts if it has a word outside comments and imports, and is not found among the old ones. */
+const idleLines = [
+  /^(\W*|end|fi|done|esac|\W*else\W*)$|^--\s/,
+  /^(import|using|use|require|package|from)\b|^#\s*(include|pragma|if|el|endif|define \w*VERSION)/,
+  // A declaration in the manner of C.
+  /^(?!(return|goto|throw|delete|echo|print|yield|await|new|else)\b)(\w+[\s*]+)+\w+(\([^=]*\)|(, \**\w+)*);$/,
+];
+
+/** Without a tree, a line counts if it has a word outside comments and imports, and was not only moved. */
 function changedText(path: string, old: Side, current: Side, differences: Difference[]): Found[] {
-  const hasHashComments = /\.(rb|pl|exs?|py|sh|bash|zsh)$/.test(path);
+  // Comment marks go by the kind of file, so one of an unknown kind is read as its like.
+  const like = languageOf(path) ? path : /\.(rb|pl|exs?)$/.test(path) ? "like.sh" : "like.kt";
   const codeOf = (side: Side) => {
-    const code = withoutComments(
-      side.text,
-      hasHashComments && !languageOf(path) ? "a.sh" : languageOf(path) ? path : "a.kt",
-    );
+    const code = withoutComments(side.text, like);
     return ({ start, end }: Span) =>
       side.lines.slice(start, end).flatMap((_, offset) => {
         const index = start + offset;
         const text = code.slice(side.starts[index], side.starts[index + 1]).trim();
-        const isIdle =
-          /^(\W*|end|fi|done|esac|\W*else\W*)$|^(--\s|#\s*(include|pragma|endif)|(import|using|use|require|package|from)\b)/.test(
-            text,
-          );
+        const isIdle = text.length < 500 && idleLines.some((pattern) => pattern.test(text));
         return isIdle || isTestLine(side, index) ? [] : [{ line: index + 1, text: text.replace(/\s/g, "") }];
       });
   };
@@ -186,14 +194,9 @@ function changedText(path: string, old: Side, current: Side, differences: Differ
   const allRemoved = new Set(sides.map(({ removed }) => joined(removed)));
   const allAdded = new Set(sides.map(({ added }) => joined(added)));
   return sides.flatMap(({ difference, removed, added }) => {
-    const lines =
-      added.length > 0
-        ? allRemoved.has(joined(added))
-          ? []
-          : added.map(({ line }) => line)
-        : removed.length > 0 && !allAdded.has(joined(removed))
-          ? [whereItStood(difference, current)]
-          : [];
+    const isMoved = added.length > 0 ? allRemoved.has(joined(added)) : allAdded.has(joined(removed));
+    if (isMoved || added.length + removed.length === 0) return [];
+    const lines = added.length > 0 ? added.map(({ line }) => line) : [whereItStood(difference, current)];
     return lines.map((line) => ({ line, mutants: [], difference }));
   });
 }
@@ -238,8 +241,10 @@ function changedStatements(
       each,
       mutants: mutantsOf(path, current.text, each, oldNodes.get(each.difference) ?? []),
     }))
-    // A signature counts only for a default value that is new.
-    .filter(({ each, mutants }) => mutants.length > 0 || !isFunction(core(each.node)))
+    // A signature counts only for a new default value, and an error passed on only for a condition that it lost.
+    .filter(
+      ({ each, mutants }) => mutants.length > 0 || !(isFunction(core(each.node)) || passesErrorOn(each.node)),
+    )
     .map(({ each, mutants }) => ({ line: each.index + 1, mutants, difference: each.difference }));
   const replaced = new Set(added.map(({ difference }) => difference));
   const removed = gone
@@ -264,7 +269,7 @@ function place(
   );
   const word = (node: Node) => {
     if (node.children.length > 0 && !isString(node))
-      return `${node.type}/${node.children.filter((each) => each.isNamed).length > 0}`;
+      return `${node.type}/${/arguments|argument_list/.test(node.type) ? parts(node).length : ""}`;
     if (isString(node)) return node.text.replace(/["'`\r]/g, "");
     return node.type === "identifier" && renamed.has(node.text) ? "_" : node.text.replace(/["'`]/g, "");
   };
@@ -332,9 +337,8 @@ function pair(was: Placed[], is: Placed[]): void {
 function changedBlock({ node, parent }: Placed, old: Placed): boolean {
   const signature = (inner: Node) => above(inner, isFunction)?.text.split("\n", 1)[0];
   return (
-    parent?.twin !== undefined &&
-    old.parent?.twin !== undefined &&
-    parent.key !== old.parent.key &&
+    [parent, old.parent].every((block) => !block || block.twin) &&
+    parent?.key !== old.parent?.key &&
     signature(node) === signature(old.node)
   );
 }

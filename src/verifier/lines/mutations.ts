@@ -13,6 +13,7 @@ import {
   isString,
   type Node,
   parts,
+  passesErrorOn,
   type Statement,
   statementsIn,
 } from "./statements.ts";
@@ -160,8 +161,10 @@ type Operator = (node: Node, site: Site) => Mutant[];
 const operators: Operator[] = [
   narrowHandler,
   restoreCondition,
+  restoreCall,
   dropOperand,
   dropFallback,
+  heedError,
   widenEquality,
   moveBoundary,
   shiftArgument,
@@ -173,7 +176,6 @@ const operators: Operator[] = [
   removeStatement,
   rethrow,
   swapArithmetic,
-  emptyValue,
 ];
 const maxMutants = 4;
 /** A longer statement is a table of data, and its start stands for the rest. */
@@ -185,6 +187,7 @@ export function mutantsOf(path: string, source: string, statement: Statement, re
   if (!table) return [];
   const site = { table, source, statement, replaced };
   const whole = core(statement.node);
+  if (passesErrorOn(whole)) return restoreCondition(whole, site);
   const nodes = statement.nodes
     .filter((node) => node === whole || (node.isNamed && !wasThere(node, replaced)))
     .slice(0, maxNodes)
@@ -197,6 +200,7 @@ export function mutantsOf(path: string, source: string, statement: Statement, re
     .sort((a, b) => Math.floor(a.turn / 2) - Math.floor(b.turn / 2))
     .slice(0, maxMutants)
     .map(({ mutant }) => mutant);
+  if (mutants.length < 2) mutants.push(...emptyValue(whole, site));
   return mutants.length > 0 ? mutants : fail(site);
 }
 
@@ -252,10 +256,10 @@ function branchOf(node: Node): { branch: Node; taken: Node[] } | undefined {
   return branch && { branch, taken: statementsIn(first).map(core) };
 }
 
-/** Sizes, waits and encodings, which change how well code runs and seldom what it gives. */
+/** Sizes, waits, bases and encodings, which change how well code runs and seldom what it gives. */
 function isTuning(node: Node, whole: Node): boolean {
   const tuning =
-    /capacity|reserve|^make$|\.Grow$|StringBuilder$|^new (Array|Hash|Linked)\w+(<.*>)?$|sleep|timeout|buf(fer)?_?size|chunk_?size|encoding/i;
+    /^(Parse|Format)(Int|Uint|Float)$|radix|capacity|reserve|^make$|\.Grow$|StringBuilder$|^new (Array|Hash|Linked)\w+(<.*>)?$|sleep|timeout|buf(fer)?_?size|chunk_?size|encoding/i;
   for (let inner = node; inner !== whole && inner.parent; inner = inner.parent) {
     const { parent, field } = inner;
     const name =
@@ -272,6 +276,7 @@ function isTuning(node: Node, whole: Node): boolean {
   return false;
 }
 
+const extreme = /^(Math\.)?(min|max)$/;
 const cache = /\b_*(memo|cached?\b|\w+Cache\b|\w+_cache\b)/;
 const emptiness =
   /^(!|not )[\w.]+$|(length|size|len\(.*\)|(len|size|length)\(\)) ===? 0$|\.is_?empty\(\)$|===? (""|'')$/i;
@@ -318,6 +323,26 @@ function restoreCondition(node: Node, { statement, replaced }: Site): Mutant[] {
   return old ? [replace(condition, old.text, `${quoted(condition)} became ${quoted(old)} again`)] : [];
 }
 
+/** Puts back a call such as `max` or `.trim()` that the change took from around a value. */
+function restoreCall(node: Node, { table, statement, replaced }: Site): Mutant[] {
+  const scope = node === core(statement.node) ? above(node, isFunction)?.text : undefined;
+  if (!scope) return [];
+  const values = statement.nodes.filter(
+    ({ field, isNamed }) => isNamed && !/^(left|name|pattern|function|object)$/.test(field ?? ""),
+  );
+  return replaced.slice(0, maxNodes).flatMap((old) => {
+    const { callee = "", values: given = [] } = callOf(old) ?? {};
+    const name = /\w+$/.exec(callee)?.[0];
+    if (!name || scope.includes(`${name}(`)) return [];
+    const isAround = extreme.test(callee) || table.functions?.test(callee);
+    const kept = isAround ? given : /trim|strip|lower|upper|abs/i.test(name) ? [receiverOf(old)] : [];
+    const value = values.findLast(
+      (each) => !isLiteral(each) && kept.some((inner) => inner?.text === each.text),
+    );
+    return value ? [replace(value, old.text, `${quoted(value)} became ${quoted(old)} again`)] : [];
+  });
+}
+
 /** A comparison with one particular number may stand for a rule that the tests never show. */
 function widenEquality(node: Node): Mutant[] {
   const operator = operatorOf(node);
@@ -325,7 +350,7 @@ function widenEquality(node: Node): Mutant[] {
   if (!operator || !subject || !number || !/^[=!]==?$/.test(operator.text) || !isNumber(number)) return [];
   const isOneOfSeveral =
     (above(node, isFunction)?.text ?? "").split(`${subject.text} ${operator.text}`).length > 2;
-  if (!(Number(number.text) > 9) || isOneOfSeveral || /%|status|code/i.test(subject.text)) return [];
+  if (!(Number(number.text) > 1) || isOneOfSeveral || /%|status|code/i.test(subject.text)) return [];
   const wider = operator.text.startsWith("!") ? ">" : "<=";
   return [replace(operator, wider, `${quoted(operator)} became \`${wider}\` in ${quoted(node)}`)];
 }
@@ -335,10 +360,15 @@ function dropOperand(node: Node, site: Site): Mutant[] {
   const { parent } = outer;
   if (!parent || !isLogical(parent) || isLogical(node) || bindsName(node)) return [];
   const isAnd = /^(&&|and)$/.test(operatorOf(parent)?.text ?? "");
-  if (isShortcut(node, site)) return [];
+  const other = parts(parent).find((each) => each !== outer);
+  const subject = /^(?:!|not )?([\w.?]+)(?: (?:[=!]==?|is(?: not)?) (?:null|nil|None|undefined))?$/.exec(
+    node.text,
+  )?.[1];
+  // Nobody tests each check for null that only lets the next operand be read.
+  const isGuard = subject !== undefined && outer.field === "left" && other?.text.includes(`${subject}.`);
+  if (isGuard || isShortcut(node, site)) return [];
   const tried = `${quoted(node)} was dropped from ${quoted(parent)}`;
   if (!site.table.isDynamic) return [replace(outer, site.table.forced(node.text, isAnd), tried)];
-  const other = parts(parent).find((each) => each !== outer);
   return other ? [replace(parent, `(${other.text})`, tried)] : [];
 }
 
@@ -353,19 +383,21 @@ function moveBoundary(node: Node, site: Site): Mutant[] {
   const operands = parts(node).map(({ text }) => text);
   const { branch, taken = [] } = branchOf(node) ?? {};
   if (!isComparison(node) || (branch && /^for_/.test(branch.type)) || isShortcut(node, site)) return [];
-  // Where equal operands give the same either way: a minimum, a clamp, a difference, or an order.
-  const isIndifferent = taken.some(({ text }) => {
-    const value = text
-      .replace(/^return |^[^=(]*=(?!=)|;$/g, "")
-      .trim()
-      .replace(/^-/, "");
-    return (
-      operands.includes(value) ||
-      text.includes(operands.join(" - ")) ||
-      text.includes(operands.toReversed().join(" - ")) ||
-      /^(return )?-?1;?$/.test(text)
-    );
-  });
+  // Fractions are seldom equal, and equal operands give the same minimum, clamp, difference or order either way.
+  const isIndifferent =
+    operands.some((text) => /^\d*\.\d*[1-9]/.test(text)) ||
+    taken.some(({ text }) => {
+      const value = text
+        .replace(/^return |^[^=(]*[^-+*/=(]=(?!=)|;$/g, "")
+        .trim()
+        .replace(/^-/, "");
+      return (
+        operands.includes(value) ||
+        text.includes(operands.join(" - ")) ||
+        text.includes(operands.toReversed().join(" - ")) ||
+        /^(return )?-?1;?$/.test(text)
+      );
+    });
   if (isIndifferent) return [];
   return node.children.flatMap((operator) => {
     const moved = boundaries[operator.type];
@@ -398,7 +430,7 @@ function dropCall(node: Node, { table, statement }: Site): Mutant[] {
   const at = { start: node.start + callee.length - name.length, end: node.start + callee.length };
   if (opposite) return [replace(at, opposite, `\`${name}\` became \`${opposite}\``)];
   if (
-    /^(Math\.)?(min|max)$/.test(callee) &&
+    extreme.test(callee) &&
     values.length === 2 &&
     !values.some(({ type }) => /spread|splat|keyword/.test(type))
   )
@@ -417,6 +449,29 @@ function dropFallback(node: Node, { table }: Site): Mutant[] {
   if (!receiver || !failing) return [];
   const tried = `${quoted({ text: call })} was made to fail where there is no value`;
   return [replace({ start: receiver.end, end: node.end }, failing(call), tried)];
+}
+
+/** Go's `value, _ := call()`. */
+function heedError(node: Node): Mutant[] {
+  const [names, [call]] = [parts(child(node, "left")), parts(child(node, "right"))];
+  const last = names.at(-1);
+  if (
+    node.type !== "short_var_declaration" ||
+    last?.text !== "_" ||
+    !call ||
+    !callOf(call) ||
+    !isBlock(node.parent ?? node)
+  )
+    return [];
+  const name = `ignored${node.start}`;
+  const text = `${name} := ${call.text}; if ${name} != nil { panic(${name}) }`;
+  return [
+    replace(
+      { start: last.start, end: node.end },
+      text,
+      `${quoted(call)} was made to fail on the error that is ignored`,
+    ),
+  ];
 }
 
 function receiverOf(call: Node): Node | undefined {
@@ -577,6 +632,10 @@ function narrowErrorCheck(node: Node, site: Site): Mutant[] {
 }
 
 function rethrow(node: Node, site: Site): Mutant[] {
+  const suppressed = /^(contextlib\.)?suppress$/.test(callOf(node)?.callee ?? "")
+    ? child(node, "arguments")
+    : undefined;
+  if (suppressed) return [replace(suppressed, "()", `${quoted(node)} was made to suppress nothing`)];
   if (!/^(catch|except)_clause$/.test(node.type)) return [];
   return insertIn(node.children.findLast(isBlock), site.table.fail, site, "The handler was made to throw");
 }
@@ -603,9 +662,22 @@ function changeLiteral(node: Node): Mutant[] {
     return [];
   if (/^(true|false|boolean_literal)$/.test(node.type) && parent.type !== "boolean_literal")
     return [became(node, flipped[text] ?? text)];
+  const entry = /^(pair|literal_element)$/.test(parent.type) ? parent : node;
+  const entries = /^(array|list|set|tuple|object|dictionary|literal_value|array_\w+)$/.test(
+    entry.parent?.type ?? "",
+  )
+    ? parts(entry.parent)
+    : [];
+  // Good tests sample a long table, and seldom quote a sentence.
+  if ((entries.length > 4 && entries[0] !== entry) || /\w \w+ \w/.test(text)) return [];
   if (isComparison(parent) || (operatorOf(parent) && /^binary_/.test(parent.type) && isNumber(node)))
     return [];
   if (isNumber(node)) {
+    if (
+      /^(10|16)$/.test(text) &&
+      /(parseInt|parseLong|^int|toString)$/.test(callOf(parent.parent ?? parent)?.callee ?? "")
+    )
+      return [];
     const digits = /^(0|[1-9]\d{0,8})(?=$|\.|[a-z]\d*$)/i.exec(text)?.[0];
     return digits && !isBesideError(node)
       ? [became(node, `${Number(digits) + 1}${text.slice(digits.length)}`)]
@@ -659,7 +731,7 @@ const isLiteral = (node: Node) =>
   isNumber(node) || flipped[node.text] !== undefined || (isString(node) && !node.text.includes("{"));
 
 /** One field of a record, or one arm of a conditional expression, which a weak assertion passes over. */
-function emptyPart(node: Node, { table, source }: Site): Mutant[] {
+function emptyPart(node: Node, { table, source, replaced }: Site): Mutant[] {
   const { parent, field } = node;
   if (
     !parent ||
@@ -671,8 +743,9 @@ function emptyPart(node: Node, { table, source }: Site): Mutant[] {
     return [];
   const isArm = /^(ternary|conditional)_expression$/.test(parent.type) && !isCondition(node);
   const isField = /^(pair|field_initializer)$/.test(parent.type) && field === "value";
-  const isReturned = above(node, (each) => each.type === "return_statement" || isTail(each) || isBlock(each));
-  if (!(isArm && table.isDynamic) && !(isField && isReturned && !isBlock(isReturned))) return [];
+  const holder = above(node, (each) => each.type === "return_statement" || isTail(each) || isBlock(each));
+  const isResult = holder !== undefined && !isBlock(holder);
+  if (!(isArm && table.isDynamic) && !(isField && (isResult || replaced.length > 0))) return [];
   const declared = new RegExp(`^\\s*(?:pub )?${child(parent, "field")?.text}: (.+),$`, "m").exec(source)?.[1];
   const empty = table.emptied(node.text, declared ?? "");
   return empty
@@ -681,7 +754,6 @@ function emptyPart(node: Node, { table, source }: Site): Mutant[] {
 }
 
 function emptyValue(node: Node, { table, statement }: Site): Mutant[] {
-  if (node !== core(statement.node)) return [];
   const isReturn = node.type.startsWith("return_");
   const tail = node.type === "match_arm" ? child(node, "value") : node;
   let value = isReturn

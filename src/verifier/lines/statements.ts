@@ -179,6 +179,7 @@ function startsStatement(node: Node): boolean {
 function isInert(node: Node): boolean {
   const { type, field, parent } = node;
   if (inert.has(type) || /^(type|return_type|result)$/.test(field ?? "")) return true;
+  if (field === "consequence" && parent && passesErrorOn(parent)) return true;
   // The wording of an error.
   const call =
     parent?.parent && /^(arguments|argument_list|token_tree)$/.test(parent.type) ? parent.parent : undefined;
@@ -197,8 +198,7 @@ function isArid(node: Node): boolean {
   if (isFunction(node)) return child(node, "name")?.text === "__repr__";
   if (type === "defer_statement")
     return /^defer [\w.]+\.(Close|R?Unlock|End|Stop)\(\)$|^defer cancel\(\)$/.test(text);
-  if (isIf(node) && (notUnderTest.test(child(node, "condition")?.text ?? "") || passesErrorOn(node)))
-    return true;
+  if (isIf(node) && notUnderTest.test(child(node, "condition")?.text ?? "")) return true;
   if (isIf(node) || /^(enhanced_)?for_/.test(type)) {
     const nested = node.children
       .filter(({ field }) => /^(consequence|alternative|body)$/.test(field ?? ""))
@@ -211,7 +211,7 @@ function isArid(node: Node): boolean {
 }
 
 /** Go's `if err != nil { return err }`, which other languages do unasked. */
-function passesErrorOn(node: Node): boolean {
+export function passesErrorOn(node: Node): boolean {
   const [only, ...others] = statementsIn(child(node, "consequence"));
   return (
     child(node, "condition")?.text === "err != nil" &&
@@ -243,6 +243,17 @@ function isBare({ node: whole, nodes, tokens }: Statement): boolean {
   if (!isFunction(node) && !/declaration$|_definition$|_spec$|^assignment/.test(node.type)) return false;
   const values = nodes.filter(({ field }) => /^(value|right|body)$/.test(field ?? ""));
   if (isFunction(node)) return values.every(({ text }) => /^(None|null|undefined|\{\}|\[\])$/.test(text));
+  if (!above(node, isFunction) && values.length > 0 && values.every(isWording)) return true;
   if (values.length === 0) return !tokens.some(({ type }) => /^:?=$/.test(type));
   return values.every((value) => isFunction(value) || value.type === "class");
+}
+
+/** A constant that holds a message or a version. */
+function isWording(value: Node): boolean {
+  const [name] = parts(value.parent);
+  const isText = isString(value) || (value.type === "expression_list" && parts(value).every(isString));
+  return (
+    /^errors\.New\(/.test(value.text) ||
+    (isText && /err|msg|message|usage|help|version/i.test(name?.text ?? ""))
+  );
 }

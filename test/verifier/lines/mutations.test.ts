@@ -1,0 +1,121 @@
+import { beforeAll, expect, test } from "vitest";
+import { replaceSpans } from "../../../src/verifier/change/code.ts";
+import { readChangedSource } from "../../../src/verifier/lines/changed-lines.ts";
+import { loadGrammars, readTree } from "../../../src/verifier/syntax.ts";
+
+const around = {
+  js: (code: string) => `function f(a, b) {\n${code}\n}\n`,
+  py: (code: string) => `def f(a, b):\n${code.replace(/^/gm, "    ")}\n`,
+  go: (code: string) => `package a\nfunc f(a, b int) (int, error) {\n${code}\n}\n`,
+  rs: (code: string) => `fn f(a: u8, b: u8) -> u8 {\n${code}\n}\n`,
+  java: (code: string) => `class A { int f(int a, int b) {\n${code}\n} }\n`,
+};
+type Language = keyof typeof around;
+
+beforeAll(() => loadGrammars(Object.keys(around).map((language) => `a.${language}`)));
+
+/** What is tried on the body of a function, in order. Every mutant has to differ from it, and to parse. */
+function tried(language: Language, code: string, old = ""): string[] {
+  const [path, after] = [`a.${language}`, around[language](code)];
+  const { lines, isParsed } = readChangedSource(path, old && around[language](old), after);
+  expect(isParsed).toBe(true);
+  return lines
+    .flatMap(({ mutants }) => mutants)
+    .map((mutant) => {
+      const text = replaceSpans(after, [mutant]);
+      expect(text).not.toBe(after);
+      expect(
+        readTree(path, text, (root) => root.hasError),
+        text,
+      ).toBe(false);
+      return mutant.tried;
+    });
+}
+
+const oneKind = "The handler, which swallows every error, was made to swallow only one kind";
+
+test.each<[Language, string, string]>([
+  ["js", "if (a < b) g();", "`<` became `<=` in `a < b`"],
+  ["js", "return a && b;", "`a` was dropped from `a && b`"],
+  ["js", "return a.trim();", "`.trim()` was removed"],
+  ["js", "return Math.min(a, b);", "`Math.min(a, b)` became `a`"],
+  ["js", "return { total: a };", "`a` became `0` in `total: a`"],
+  ["js", "return a.slice(0, b);", "`b` became one less in `a.slice(0, b)`"],
+  ["js", 'throw new Error("no such file");', '`throw new Error("no such file");` was removed'],
+  ["js", "return g().catch(() => null);", oneKind],
+  ["py", "return a != 1900", "`!=` became `>` in `a != 1900`"],
+  ["py", "for c in a:\n    g(c)", "The loop was stopped after its first pass"],
+  ["py", "with suppress(KeyError):\n    g()", "`suppress(KeyError)` was made to suppress nothing"],
+  ["py", "return any(a)", "`any` became `all`"],
+  ["go", "return a - b, nil", "`-` became `+` in `a - b`"],
+  ["go", 'return 0, errors.New("none")', '`errors.New("none")` became `nil`'],
+  ["go", "c := strings.ToLower(s)", "`strings.ToLower(s)` became `s`"],
+  ["go", "c, _ := g()", "`g()` was made to fail on the error that is ignored"],
+  ["go", "c := g()", "`c := g()` was made to fail"],
+  ["rs", "g(a)", "`g(a)` became its type's default"],
+  ["rs", "g(a).unwrap_or(b)", "`.unwrap_or(b)` was made to fail where there is no value"],
+  ["rs", "if a == b { g(); }\n0", "`a == b` was made always false"],
+  ["java", "return g(true);", "`true` became `false`"],
+  ["java", "list.add(a);", "`list.add(a)` was removed"],
+])("in %s, the first mutant of `%s` is: %s", (language, code, first) => {
+  expect(tried(language, code)[0]).toBe(first);
+});
+
+test.each<[Language, string, boolean]>([
+  ["js", "try { g(); } catch { return 1; }", true],
+  ["js", "try { g(); } catch (e) { console.warn(e); }", true],
+  ["js", "try { g(); } catch (e) { b(e); }", false],
+  ["js", "try { JSON.parse(a); } catch { return 1; }", false],
+  ["py", "try:\n    g()\nexcept Exception:\n    pass", true],
+  ["py", "try:\n    g()\nexcept KeyError:\n    pass", false],
+  ["java", "try { g(); } catch (RuntimeException e) { return 1; }", true],
+  ["java", "try { g(); } catch (IOException e) { return 1; }", false],
+  ["go", "if err != nil {\nreturn 1, nil\n}", true],
+])(
+  "in %s, whether `%s` is narrowed as a handler that swallows every error: %s",
+  (language, code, isNarrowed) => {
+    expect(tried(language, code).some((each) => each.includes("swallows every error"))).toBe(isNarrowed);
+  },
+);
+
+test.each<[string, Language, string, RegExp]>([
+  ["a clamp's boundary", "js", "if (a > b) a = b;", />=/],
+  ["a minimum's boundary", "py", "return a if a < b else b", /<=/],
+  ["a fraction's boundary", "rs", "if c > 0.7 { g(); }\na", />=/],
+  ["a capacity", "go", "c := make([]int, 0, a+1)", /became/],
+  ["a capacity", "rs", "let c = Vec::with_capacity(a * 2);\nreturn 0;", /`\*`|`2`/],
+  ["a base", "js", "return parseInt(a, 10);", /`11`/],
+  ["an error's wording", "py", 'raise ValueError(f"line {a + 1} is bad")', /became/],
+  ["a cache", "js", "if (cache.has(a)) return cache.get(a);\ncache.set(a, b);", /always false|removed/],
+  ["a fast path", "js", "if (a.length === 0) return [];", /always false/],
+  ["a check for null", "js", "return a && a.b;", /^`a` was dropped/],
+  ["a return that must be there", "java", "throw new Error();", /removed/],
+])("%s is spared in %s", (_, language, code, unwanted) => {
+  const all = tried(language, code);
+  expect(all).not.toEqual([]);
+  expect(all.filter((each) => unwanted.test(each))).toEqual([]);
+});
+
+test("the parts of a line that did not change are spared", () => {
+  const all = tried("js", "return a < 1 || b < 2;", "return a < 1;");
+  expect(all).toContain("`<` became `<=` in `b < 2`");
+  expect(all).not.toContain("`<` became `<=` in `a < 1`");
+});
+
+test.each<[Language, string, string, string]>([
+  ["js", "if (a || b < 0) g();", "if (a) g();", "`a` became `a || b < 0` again"],
+  ["js", "if (a > 5) g(a);", "if (b > 5) g(a);", "`b > 5` became `a > 5` again"],
+  [
+    "go",
+    "if err != nil || a < 0 {\nreturn 0, err\n}",
+    "if err != nil {\nreturn 0, err\n}",
+    "`err != nil` became `err != nil || a < 0` again",
+  ],
+  ["py", "g(max(a, b))", "g(b)", "`b` became `max(a, b)` again"],
+])("in %s, what `%s` lost in `%s` is put back first", (language, old, code, first) => {
+  expect(tried(language, code, old)[0]).toBe(first);
+});
+
+test("a line has few mutants, however much it holds", () => {
+  expect(tried("js", "return g(a + 1, b - 2, a * b, true, 'c', a < b, a.trim());")).toHaveLength(4);
+});
