@@ -84,8 +84,11 @@ export function readChangedSource(path: string, before: string, after: string): 
   const found = parsed ?? changedText(path, old, current, differences);
   const lines = new Map<number, Mutant[]>();
   const hunks = new Map<Difference, Set<number>>();
+  const seen = new Set<string>();
+  // Statements of one function can share a mutant, which then belongs to the first.
+  const isFirst = ({ start, end, text }: Mutant) => seen.size < seen.add(`${start} ${end} ${text}`).size;
   for (const { line, mutants, difference } of found.toSorted((a, b) => a.line - b.line)) {
-    lines.set(line, [...(lines.get(line) ?? []), ...mutants]);
+    lines.set(line, [...(lines.get(line) ?? []), ...mutants.filter(isFirst)]);
     if (difference) hunks.set(difference, (hunks.get(difference) ?? new Set<number>()).add(line));
   }
   return {
@@ -236,12 +239,17 @@ function changedStatements(
     for (const node of nodes) oldNodes.get(difference)?.push(node);
   }
   const added = is
-    .filter((each) => each.holdsBehaviour && each.difference && (!each.twin || changedBlock(each, each.twin)))
+    .filter(
+      (each) =>
+        (each.holdsBehaviour || isFunction(core(each.node))) &&
+        each.difference &&
+        (!each.twin || changedBlock(each, each.twin)),
+    )
     .map((each) => ({
       each,
       mutants: mutantsOf(path, current.text, each, oldNodes.get(each.difference) ?? []),
     }))
-    // A signature counts only for a new default value, and an error passed on only for a condition that it lost.
+    // A signature counts only for a new default value or an unread parameter, and an error passed on only for a condition that it lost.
     .filter(
       ({ each, mutants }) => mutants.length > 0 || !(isFunction(core(each.node)) || passesErrorOn(each.node)),
     )

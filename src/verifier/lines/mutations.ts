@@ -34,8 +34,10 @@ interface Table {
   isDynamic: boolean;
   forced: (condition: string, to: boolean) => string;
   removed: (statement: string) => string;
-  /** A statement that fails, and after which code still counts as reachable. */
-  fail: string;
+  /** A statement that fails on a condition, by default always. The code after it still counts as reachable. */
+  fail: (condition?: string) => string;
+  /** A statement after which a parameter's value is gone. */
+  discarded: (name: string, type: string) => string;
   /** The empty value of a declared type, in place of `value`. */
   emptied: (value: string, type: string) => { text: string; name: string } | undefined;
   /** Methods whose result can be replaced by their receiver. */
@@ -61,7 +63,8 @@ const javascript: Table = {
   isDynamic: true,
   forced,
   removed: () => "{}",
-  fail: "if (Date.now()) throw new Error();",
+  fail: (condition = "Date.now()") => `if (${condition}) throw new Error();`,
+  discarded: (name) => `${name} = Object();`,
   emptied: dynamicallyEmptied(""),
   methods:
     /^(trim(Start|End)?|to(Lower|Upper)Case|normalize|filter|sort|toSorted|reverse|toReversed|replace(All)?|pad(Start|End)|slice|substring)$/,
@@ -81,7 +84,8 @@ const tables: Record<string, Table> = {
     isDynamic: true,
     forced: (condition, to) => `((${condition}) ${to ? "or True" : "and False"})`,
     removed: () => "pass",
-    fail: "raise RuntimeError",
+    fail: (condition = "True") => `if (${condition}): raise RuntimeError`,
+    discarded: (name) => `del ${name}`,
     emptied: dynamicallyEmptied(""),
     narrowed: () =>
       'if vars(__import__("sys")).setdefault("first_kind", __import__("sys").exc_info()[0]) is not __import__("sys").exc_info()[0]: raise',
@@ -94,7 +98,8 @@ const tables: Record<string, Table> = {
     isDynamic: false,
     forced,
     removed: (statement) => `if false { ${statement} }`,
-    fail: "if true { panic(0) };",
+    fail: (condition = "true") => `if ${condition} { panic(0) };`,
+    discarded: (name, type) => `${name} = *new(${type});`,
     emptied: (value, type) => ({
       text: `func() (zero ${type}) { var _ ${type} = ${value}; return }()`,
       name: type === "error" ? "`nil`" : "its zero value",
@@ -107,7 +112,8 @@ const tables: Record<string, Table> = {
     isDynamic: false,
     forced,
     removed: (statement) => `if false { ${statement}; }`,
-    fail: "if true { panic!() };",
+    fail: (condition = "true") => `if ${condition} { panic!() };`,
+    discarded: (name) => `let _ = { ${name} };`,
     emptied: (value, type) =>
       /^([iuf](\d+|size)|String|&('\w+ )?str|(Vec|VecDeque|Option|(Hash|BTree)(Map|Set))<.*)$/s.test(type)
         ? { text: `(if false { ${value} } else { Default::default() })`, name: "its type's default" }
@@ -127,7 +133,8 @@ const tables: Record<string, Table> = {
     isDynamic: false,
     forced,
     removed: (statement) => `{ if (false) { ${statement} } }`,
-    fail: "if (true) throw new Error();",
+    fail: (condition = "true") => `if (${condition}) throw new Error();`,
+    discarded: (name, type) => `${name} = (new ${type.replace(/<.*>/, "")}[1])[0];`,
     emptied: (value, type) => {
       const empty = /^(int|long|double|float)$/.test(type)
         ? "0"
@@ -160,8 +167,10 @@ type Operator = (node: Node, site: Site) => Mutant[];
 /** The most telling first: a weak test misses the early ones, while only a missing test misses the late ones. */
 const operators: Operator[] = [
   narrowHandler,
+  discardParameter,
   restoreCondition,
   restoreCall,
+  failInLostCase,
   dropOperand,
   dropFallback,
   heedError,
@@ -341,6 +350,63 @@ function restoreCall(node: Node, { table, statement, replaced }: Site): Mutant[]
     );
     return value ? [replace(value, old.text, `${quoted(value)} became ${quoted(old)} again`)] : [];
   });
+}
+
+function parametersOf(scope: Node | undefined): { name: string; type: string }[] {
+  return parts(child(scope, "parameters")).flatMap((each) => {
+    const names = [each, ...each.children].filter(
+      ({ type, field }) => type === "identifier" && !/^(value|right)$/.test(field ?? ""),
+    );
+    return names.map(({ text }) => ({ name: text, type: child(each, "type")?.text ?? "" }));
+  });
+}
+
+/** Where the old code told some arguments apart and the new does not, a test should still give such arguments. */
+function failInLostCase(node: Node, site: Site): Mutant[] {
+  const scope = node === core(site.statement.node) ? above(node, isFunction) : undefined;
+  if (!scope || scope.type === "constructor_declaration") return [];
+  const names = parametersOf(scope).map(({ name }) => name);
+  const isGiven = (name: string) =>
+    names.includes(name) &&
+    !new RegExp(`\\b${name.replace("$", "\\$")} [-+*/:]?= `).test(child(scope, "body")?.text ?? "");
+  const variablesOf = (each: Node): string[] =>
+    each.type === "identifier" && !/^(function|name|attribute)$/.test(each.field ?? "")
+      ? [each.text]
+      : each.children.flatMap(variablesOf);
+  const own = site.statement.tokens.map(({ text }) => text);
+  const lost = site.replaced.slice(0, maxNodes).find((old) => {
+    if (!isCondition(old) || scope.text.includes(old.text) || /\b(this|self)\b/.test(old.text)) return false;
+    const variables = variablesOf(old);
+    return variables.every(isGiven) && variables.some((name) => own.includes(name));
+  });
+  if (!lost) return [];
+  const tried = `The function was made to fail when ${quoted(lost)}, a case that the old code had`;
+  return insertIn(child(scope, "body"), site.table.fail(lost.text), site, tried);
+}
+
+/** A new helper that never reads what it is given stands in for code that was not written. */
+function discardParameter(node: Node, site: Site): Mutant[] {
+  const [name, body] = [child(node, "name")?.text, child(node, "body")];
+  if (!isFunction(node) || !name || !body || site.replaced.some(isFunction)) return [];
+  // An interface or a caller elsewhere may dictate what a method takes.
+  const isDictated =
+    /@\w|\boverride\b/.test(site.statement.node.text.slice(0, body.start - site.statement.node.start)) ||
+    above(node, ({ children }) =>
+      children.some(({ field, type }) => /^(trait|superclasses|class_heritage)$/.test(field ?? type)),
+    );
+  if (isDictated || site.source.split(`${name}(`).length < 3 || /\b(arguments|locals)\b/.test(body.text))
+    return [];
+  const words = new Set(body.text.split(/[^\p{L}\d_$]+/u));
+  const unread = parametersOf(node).find(
+    (each) => !words.has(each.name) && !/^(_|self|cls|_?ctx)$/.test(each.name),
+  );
+  if (!unread) return [];
+  return insertIn(
+    body,
+    site.table.discarded(unread.name, unread.type),
+    site,
+    `The argument \`${unread.name}\` was thrown away`,
+  );
 }
 
 /** A comparison with one particular number may stand for a rule that the tests never show. */
@@ -637,7 +703,7 @@ function rethrow(node: Node, site: Site): Mutant[] {
     : undefined;
   if (suppressed) return [replace(suppressed, "()", `${quoted(node)} was made to suppress nothing`)];
   if (!/^(catch|except)_clause$/.test(node.type)) return [];
-  return insertIn(node.children.findLast(isBlock), site.table.fail, site, "The handler was made to throw");
+  return insertIn(node.children.findLast(isBlock), site.table.fail(), site, "The handler was made to throw");
 }
 
 const arithmetic: Record<string, string> = { "+": "-", "-": "+", "*": "/", "/": "*", "//": "*", "%": "*" };
@@ -794,38 +860,38 @@ function fail(site: Site): Mutant[] {
   if (!above(node, isFunction) || isFunction(core(node)) || node.type === "explicit_constructor_invocation")
     return [];
   const value = node.type === "match_arm" ? child(node, "value") : undefined;
-  if (value) return [replace(value, `{ ${site.table.fail} ${value.text} }`, tried)];
+  if (value) return [replace(value, `{ ${site.table.fail()} ${value.text} }`, tried)];
   if (/_case$|_clause$|^switch_(label|rule)$/.test(node.type)) {
     const siblings = node.type === "switch_label" ? parts(node.parent) : parts(node);
     const first = siblings.find(
       (each) => each.start > node.start && (isBlock(each) || /_statement$/.test(each.type)),
     );
     if (node.type === "switch_rule")
-      return first && isBlock(first) ? insertIn(first, site.table.fail, site, tried) : [];
+      return first && isBlock(first) ? insertIn(first, site.table.fail(), site, tried) : [];
     return first
       ? isBlock(first)
-        ? insertIn(first, site.table.fail, site, tried)
-        : insertBefore(first, site.table.fail, site, tried)
+        ? insertIn(first, site.table.fail(), site, tried)
+        : insertBefore(first, site.table.fail(), site, tried)
       : [];
   }
   if (node.parent && isBlock(node.parent) && node.parent.type !== "class_body")
-    return insertBefore(node, site.table.fail, site, tried);
-  if (isIf(node)) return insertIn(child(node, "consequence"), site.table.fail, site, tried);
+    return insertBefore(node, site.table.fail(), site, tried);
+  if (isIf(node)) return insertIn(child(node, "consequence"), site.table.fail(), site, tried);
   return node.type.endsWith("_statement")
-    ? [replace(node, `{ ${site.table.fail} ${node.text} }`, tried)]
+    ? [replace(node, `{ ${site.table.fail()} ${node.text} }`, tried)]
     : [];
 }
 
 function insertIn(body: Node | undefined, code: string, site: Site, tried: string): Mutant[] {
   if (body?.children[0]?.type === "{")
     return [replace({ start: body.start + 1, end: body.start + 1 }, code, tried)];
-  const [first] = statementsIn(body);
+  const [first] = body && isBlock(body) ? statementsIn(body) : [];
   return first ? insertBefore(first, code, site, tried) : [];
 }
 
 function insertBefore(node: Node, code: string, { table, source }: Site, tried: string): Mutant[] {
   const indent = indentOf(node, source);
-  const needsLine = !table.fail.endsWith(";");
+  const needsLine = !table.fail().endsWith(";");
   if (needsLine && indent === undefined) return [];
   return [
     replace({ start: node.start, end: node.start }, needsLine ? `${code}\n${indent}` : `${code} `, tried),

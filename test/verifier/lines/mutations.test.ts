@@ -116,6 +116,24 @@ test.each<[Language, string, string, string]>([
   expect(tried(language, code, old)[0]).toBe(first);
 });
 
+test("a case that the old code had and the new lacks is tried once", () => {
+  const all = tried("js", "g(a);\nh(a);", 'g(a < 0 ? "-" : "");');
+  expect(all.filter((each) => each.includes("old code"))).toEqual([
+    "The function was made to fail when `a < 0`, a case that the old code had",
+  ]);
+});
+
+test.each([
+  ["a.py", "def rate(day):\n    return 1\nrate(2)\n", true],
+  ["a.rs", "fn rate(day: u8) -> u8 {\n1\n}\nfn f() { rate(2); }", true],
+  ["a.py", "def rate(day):\n    return day\nrate(2)\n", false],
+  ["a.js", "function rate(day) {\nreturn 1;\n}\non(rate);", false],
+  ["A.java", "class A { @Override int rate(int day) {\nreturn rate(2);\n} }", false],
+])("in %s, whether the parameter of %j is thrown away: %s", (path, text, isDiscarded) => {
+  const all = readChangedSource(path, "", text).lines.flatMap(({ mutants }) => mutants);
+  expect(all.some((each) => each.tried === "The argument `day` was thrown away")).toBe(isDiscarded);
+});
+
 test("a line has few mutants, however much it holds", () => {
   expect(tried("js", "return g(a + 1, b - 2, a * b, true, 'c', a < b, a.trim());")).toHaveLength(4);
 });
