@@ -209,8 +209,9 @@ export function mutantsOf(path: string, source: string, statement: Statement, re
     .sort((a, b) => Math.floor(a.turn / 2) - Math.floor(b.turn / 2))
     .slice(0, maxMutants)
     .map(({ mutant }) => mutant);
-  if (mutants.length < 2) mutants.push(...emptyValue(whole, site));
-  return mutants.length > 0 ? mutants : fail(site);
+  if (mutants.some(({ start }) => start >= whole.start)) return mutants;
+  const emptied = emptyValue(whole, site);
+  return [...mutants, ...(emptied.length > 0 ? emptied : fail(site))];
 }
 
 const compact = ({ text }: Node) => text.replace(/\s/g, "");
@@ -565,6 +566,8 @@ function forceCondition(node: Node, site: Site): Mutant[] {
   const isAsked = isCondition(node);
   const isAnswer = isComparison(node) && parent && !isLogical(parent) && !branchOf(node);
   if (!parent || (!isAsked && !isAnswer) || /^(while|do|for)_/.test(parent.type)) return [];
+  const ending = ({ children }: Node) => children.slice(1).map(compact).join("");
+  if (!isAsked && site.replaced.some((old) => isComparison(old) && ending(old) === ending(node))) return [];
   const ways = bindsName(node) ? [/^!/.test(node.text)] : isShortcut(node, site) ? [true] : [false, true];
   return ways.map((to) =>
     replace(node, site.table.forced(node.text, to), `${quoted(node)} was made always ${to}`),
@@ -711,7 +714,9 @@ const arithmetic: Record<string, string> = { "+": "-", "-": "+", "*": "/", "/": 
 function swapArithmetic(node: Node): Mutant[] {
   const operator = /^binary_/.test(node.type) ? operatorOf(node) : undefined;
   const swapped = arithmetic[operator?.text ?? ""];
-  if (!operator || !swapped || /["'`]|\+ &/.test(node.text.replace(/\[[^\]]*\]|\([^()]*\)/g, ""))) return [];
+  const isParity = /% 2$/.test(bracketed(node).parent?.text ?? "");
+  if (!operator || !swapped || isParity || /["'`]|\+ &/.test(node.text.replace(/\[[^\]]*\]|\([^()]*\)/g, "")))
+    return [];
   return [replace(operator, swapped, `${quoted(operator)} became \`${swapped}\` in ${quoted(node)}`)];
 }
 
@@ -840,7 +845,7 @@ function emptyValue(node: Node, { table, statement }: Site): Mutant[] {
     [value, type] = values.length === types.length ? [values[index], types[index] ?? ""] : [undefined, ""];
   } else if (value && callOf(value)?.callee === "Ok")
     [value, type] = [callOf(value)?.values[0], /^[\w:]*Result<(.*?)(, [^<>]*)?>$/s.exec(type)?.[1] ?? ""];
-  if (!value || isFunction(value) || isComparison(value) || isLogical(value) || isLiteral(value)) return [];
+  if (!value || isFunction(value) || isLiteral(value)) return [];
   if (/^bool(ean)?$/.test(type))
     return [false, true].map((to) =>
       replace(value, table.forced(value.text, to), `${quoted(value)} was made always ${to}`),
