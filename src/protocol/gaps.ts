@@ -55,6 +55,8 @@ export function gapText(gap: Gap, host?: StepWords): string {
       return "The checks ran without a sandbox.";
     case "unrun-change":
       return "No test runs any of the changed lines, so the tests that came with the change are no witnesses.";
+    case "unrun-follow-up":
+      return "No test runs any line that changed since you asked for more, so the tests that came with that work are no witnesses.";
     case "note":
       return gap.text;
   }

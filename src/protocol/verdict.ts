@@ -230,7 +230,7 @@ const gapSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("unrun-tests"), paths: strings, others: z.number(), isCertain: z.boolean() }),
   z.object({ kind: z.literal("unseen-interface"), path: z.string(), others: z.number() }),
   z.object({ kind: z.literal("dirty-submodule"), path: z.string() }),
-  z.object({ kind: z.enum(["no-checks", "no-sandbox", "unrun-change"]) }),
+  z.object({ kind: z.enum(["no-checks", "no-sandbox", "unrun-change", "unrun-follow-up"]) }),
   // Only for people: nothing depends on what it says.
   z.object({ kind: z.literal("note"), text: z.string() }),
 ]);

@@ -178,20 +178,30 @@ export function decide(evidence: Evidence): Decision {
   };
 }
 
-/** For a change none of whose lines any test runs: whatever made its own tests pass, it was not what the code does. */
+/**
+ * For work none of whose lines any test runs: whatever made its own tests pass, it was not what the code does.
+ * `periods` are the `since` of the criteria that this work was for.
+ */
 export function withoutOwnWitnesses(
   verdict: Verdict,
-  { comparisons, change }: Pick<Evidence, "comparisons" | "change">,
+  { contract, comparisons, change }: Pick<Evidence, "contract" | "comparisons" | "change">,
+  periods: (string | undefined)[],
 ): Verdict {
-  const witnesses = verdict.witnesses.filter(({ origin }) => origin !== "change");
+  const witnesses = verdict.witnesses.filter(
+    ({ origin, since }) => origin !== "change" || !periods.includes(since),
+  );
   if (witnesses.length === verdict.witnesses.length) return verdict;
-  const criteria = verdict.criteria.map((criterion) =>
-    criterion.state === "self-tested" ? { ...criterion, state: "unproven" as const } : criterion,
+  const affected = contract.criteria.filter(({ since }) => periods.includes(since)).map(({ id }) => id);
+  const criteria = verdict.criteria.map((shown) =>
+    shown.state === "self-tested" && affected.includes(shown.id)
+      ? { ...shown, state: "unproven" as const }
+      : shown,
   );
   const unlisted = comparisons
     .flatMap((comparison) => witnessesOf(comparison, change)[0]?.slice(listedWitnesses) ?? [])
     .filter(({ check }) => witnesses.some((witness) => witness.check === check));
   const gaps = gapsWith(verdict, criteria).filter(({ kind }) => kind !== "own-witnesses");
+  const isPart = !periods.includes(undefined);
   return {
     ...verdict,
     criteria,
@@ -199,7 +209,7 @@ export function withoutOwnWitnesses(
     witnesses,
     witnessCount: witnesses.length + unlisted.length,
     fixedCount: fixedTests([...witnesses, ...unlisted]).length,
-    ...gapFields([{ kind: "unrun-change" }, ...gaps]),
+    ...gapFields([{ kind: isPart ? "unrun-follow-up" : "unrun-change" }, ...witnessGaps(witnesses), ...gaps]),
   };
 }
 

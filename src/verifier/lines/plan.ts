@@ -15,6 +15,7 @@ import type { Workbench } from "../workbench.ts";
 import { type ChangedSource, type Mutant, mayHoldBehaviour, readChangedSource } from "./changed-lines.ts";
 import { unsteadyTests } from "./results.ts";
 import type { Breakage, PlannedHunk, PlannedLine, Suite } from "./schedule.ts";
+import { isTidyUp } from "./tidy-ups.ts";
 
 export interface Source {
   path: string;
@@ -61,7 +62,7 @@ export async function readSources(
     await pace();
     signal.throwIfAborted();
     const changed = readChangedSource(path, before, text);
-    const lines = plannedLines(path, isRefactoring ? { ...changed, hunks: [] } : changed);
+    const lines = plannedLines(path, text, isRefactoring ? { ...changed, hunks: [] } : changed);
     const mode = modes.get(path) === "100755" ? 0o755 : 0o644;
     if (lines.length > 0) sources.push({ path, text, mode, lines });
   }
@@ -74,7 +75,7 @@ async function originsOf(repository: Repository, { base, commit }: Range): Promi
   return new Map(fields.flatMap((to, index) => (index % 3 === 2 ? [[to, fields[index - 1] ?? to]] : [])));
 }
 
-export function plannedLines(path: string, { lines, hunks }: ChangedSource): PlannedLine[] {
+function plannedLines(path: string, text: string, { lines, hunks, isParsed }: ChangedSource): PlannedLine[] {
   const breakage = (name: string, { tried, ...splice }: Mutant) => ({
     id: `${name} ${path}`,
     splices: [{ ...splice, path }],
@@ -86,12 +87,18 @@ export function plannedLines(path: string, { lines, hunks }: ChangedSource): Pla
       { path, line, mutants: mutants.map((mutant, index) => breakage(`${line}.${index}`, mutant)) },
     ]),
   );
-  for (const { lines: numbers, revert } of hunks) {
+  const rewrites = hunks.map(({ revert }) => ({
+    old: revert.text,
+    now: text.slice(revert.start, revert.end),
+  }));
+  const added = rewrites.flatMap(({ old, now }) => (old.trim() === "" ? now : []));
+  for (const [index, { lines: numbers, revert }] of hunks.entries()) {
+    const rewrite = rewrites[index];
     const tried = revert.text.trim() === "" ? "the new code was taken out" : "the old code was put back";
     const hunk: PlannedHunk = {
       revert: breakage(`hunk ${revert.start}`, { ...revert, tried }),
       lines: numbers.flatMap((number) => planned.get(number) ?? []),
-      isTidyUp: false,
+      isTidyUp: isParsed && rewrite !== undefined && isTidyUp(path, rewrite, added),
     };
     for (const line of hunk.lines) line.hunk ??= hunk;
   }

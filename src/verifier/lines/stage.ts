@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import * as z from "zod";
+import { changedFiles } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
 import { counted } from "../../platform/text.ts";
 import { describeError } from "../../protocol/errors.ts";
@@ -48,8 +49,12 @@ export async function findLooseLines(
   const bench = { ...input, shell, contract: { ...input.contract, checks: grounds.chosen } };
   let measured: Verdict;
   try {
-    const { lines, isAllUnrun } = await measure(bench, verdict, grounds);
-    measured = { ...(isAllUnrun ? withoutOwnWitnesses(verdict, grounds) : verdict), lines };
+    const { lines, unrun } = await measure(bench, verdict, grounds);
+    const isAllUnrun = unrun.length > 0 && unrun.length === lines.changed;
+    const periods = isAllUnrun
+      ? [undefined, ...followUpsOf(bench)]
+      : await unrunFollowUps(bench, grounds, unrun);
+    measured = { ...withoutOwnWitnesses(verdict, { ...grounds, contract: input.contract }, periods), lines };
   } catch (error) {
     input.signal.throwIfAborted();
     const gap = noteGap(`Loose lines were not measured. ${describeError(error)}`);
@@ -62,7 +67,29 @@ export async function findLooseLines(
   return { ...measured, timing: sums };
 }
 
-const answerSchema = z.object({ lines: linesSchema, isAllUnrun: z.boolean() });
+function followUpsOf({ contract }: VerifyInput): string[] {
+  return [...new Set(contract.criteria.flatMap(({ since }) => since ?? []))];
+}
+
+/** The commits at which the Owner asked for more, and since which no changed line is run by a test. */
+async function unrunFollowUps(bench: VerifyInput, { change }: Grounds, unrun: string[]): Promise<string[]> {
+  const known = new Set(unrun);
+  const found: string[] = [];
+  for (const since of known.size > 0 ? followUpsOf(bench) : []) {
+    const files = await changedFiles(bench.repository, since, bench.commit);
+    const sources = await readSources(
+      { ...bench, base: since },
+      { ...change, files },
+      { isRefactoring: true },
+    );
+    const lines = sources.flatMap((source) => source.lines);
+    if (lines.length > 0 && lines.every((line) => known.has(keyOf(line)))) found.push(since);
+  }
+  return found;
+}
+
+/** `unrun` has every line that no test runs, by `keyOf`. */
+const answerSchema = z.object({ lines: linesSchema, unrun: z.array(z.string()) });
 type Answer = z.infer<typeof answerSchema>;
 
 /** Saved as the trials go, so that a killed search carries on, and one with more time goes further. */
@@ -135,8 +162,9 @@ async function search(job: Search, limitMs: number): Promise<void> {
   const signal = AbortSignal.any([bench.signal, deadline, over.signal]);
   const quiet = { ...bench, signal, onProgress() {}, onStatus: undefined };
   const ticker = setInterval(() => {
+    if (!bench.onStatus) return;
     const tried = standings(plan, progress.facts).filter((standing) => standing !== "untried").length;
-    bench.onStatus?.(
+    bench.onStatus(
       `Breaking changed lines: ${grouped(tried)} of ${grouped(plan.lines.length)}, ${duration(spentMs())}`,
     );
   }, 1000);
@@ -263,6 +291,6 @@ function answerFrom(plan: Plan, facts: Facts): Answer {
       loose: worst.slice(0, listedLoose),
       heldRanges,
     },
-    isAllUnrun: found.length > 0 && loose.filter(({ why }) => why === "not-run").length === found.length,
+    unrun: loose.flatMap(({ file, line, why }) => (why === "not-run" ? keyOf({ path: file, line }) : [])),
   };
 }

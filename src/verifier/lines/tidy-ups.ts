@@ -1,0 +1,64 @@
+// No test can tell a tidy-up from the old code, so that putting one back goes unnoticed is no news. Only plain ones are
+// known as such: a rewrite that loses or gains an operator, a value or a name is how a regression gets in beside a fix.
+import { withoutComments } from "../change/code.ts";
+
+/** The two texts of a hunk. */
+export interface Rewrite {
+  old: string;
+  now: string;
+}
+
+const word = /[\p{L}\p{N}_]+(?:\.\d+)?|[=!]==?|[<>]=|&&|\|\||\?\?|\?\.|=>|->|:=|[^\s\p{L}\p{N}_]/gu;
+/** Words that say how code is laid out, and not what it computes. */
+const form =
+  /^(const|let|var|final|mut|private|static|function|def|func|fn|if|else|elif|then|return|int|long|string|String|number|boolean|bool|=>|->|:=|[=?:;,.(){}$"'`])$/;
+const declaration = /\b(?:const|let|var|function|def|func|fn)\s+(?:mut\s+)?(\w+)|(\w+)(?:\s*:=|\s=\s)/g;
+const signature = /^.*\b(?:function|def|func|fn|private|static)\b[^=\n]*?(\w+)\s*\((.*)$/gm;
+const raising = /^.*\b(throw|raise|panic|Errorf|errors\.New|bail|expect)\b.*$/gm;
+const sentence = /(["'`])[^"'`\n]*\w \w[^\n]*\1/g;
+
+/** `added` is the new code of the file's other hunks, which this one may have moved some of its own into. */
+export function isTidyUp(path: string, rewrite: Rewrite, added: string[]): boolean {
+  const [old = "", now = ""] = [rewrite.old, rewrite.now].map((text) => withoutComments(text, path));
+  const [oldWords, nowWords] = [wordsOf(old), wordsOf(now)];
+  if (oldWords.length === 0 || nowWords.length === 0) return false;
+  if (oldWords.join(" ") === nowWords.join(" ")) return true;
+
+  const isNewlyUsed = (name: string) => nowWords.includes(name) && !oldWords.includes(name);
+  const helpers = added.filter((text) => declaredIn(text).slice(0, 1).some(isNewlyUsed));
+  const whole = [now, ...helpers.map((text) => withoutComments(text, path))].join("\n");
+  const wholeWords = wordsOf(whole);
+  const names = new Set([
+    ...declaredIn(whole).filter((name) => !oldWords.includes(name)),
+    ...declaredIn(old).filter((name) => !wholeWords.includes(name)),
+  ]);
+  const meaningOf = (words: string[]) =>
+    [...new Set(words.filter((each) => !form.test(each) && !names.has(each)))].sort().join(" ");
+  const keywordsOf = (words: string[]) => words.filter((each) => form.test(each) && /\w|[?>]/.test(each));
+  // The same words in another order, and no more, are operands or arguments that changed places.
+  const isReshaped = names.size > 0 || keywordsOf(oldWords).join() !== keywordsOf(nowWords).join();
+  return isReshaped && meaningOf(oldWords) === meaningOf(wholeWords) && !losesExit(oldWords, wholeWords);
+}
+
+/** Without the wording of errors. */
+function wordsOf(code: string): string[] {
+  return code.replace(raising, (line) => line.replace(sentence, '""')).match(word) ?? [];
+}
+
+/** Functions first, with their parameters, and then variables. */
+function declaredIn(code: string): string[] {
+  const functions = [...code.matchAll(signature)].flatMap(([, name = "", rest = ""]) => [
+    name,
+    ...(rest.split(")", 1)[0]?.match(/[A-Za-z_]\w*/g) ?? []),
+  ]);
+  return [...functions, ...[...code.matchAll(declaration)].map(([, one, other]) => one ?? other ?? "")];
+}
+
+/** An `else` or a `return` that goes, with nothing in its place, lets the code run on. */
+function losesExit(old: string[], now: string[]): boolean {
+  const count = (words: string[], ...wanted: string[]) =>
+    words.filter((each) => wanted.includes(each)).length;
+  if (count(now, "?", "=>", "->") > count(old, "?", "=>", "->")) return false;
+  if (count(now, "return") < count(old, "return")) return true;
+  return count(now, "else", "elif") < count(old, "else", "elif") && count(now, "return") === 0;
+}

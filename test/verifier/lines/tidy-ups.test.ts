@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+import { isTidyUp } from "../../../src/verifier/lines/tidy-ups.ts";
+import { loadGrammars } from "../../../src/verifier/syntax.ts";
+
+await loadGrammars(["a.js"]);
+const helper = "function clean(text) {\n  return text.trim().toLowerCase();\n}\n";
+const check = (old: string, now: string) => isTidyUp("a.js", { old, now }, [helper, "const DAY = 86400;\n"]);
+
+test.each([
+  ["a value gets a name", "return days * 86400;", "return days * DAY;"],
+  ["a part gets a variable", "return a * b + c;", "const area = a * b;\nreturn area + c;"],
+  ["a variable is inlined", "const area = a * b;\nreturn area + c;", "return a * b + c;"],
+  ["a helper takes over", "const key = name.trim().toLowerCase();", "const key = clean(name);"],
+  ["an if becomes a conditional", "if (a > 1) return b;\nelse return c;", "return a > 1 ? b : c;"],
+  ["var becomes const", "var total = a + 1;", "const total = a + 1;"],
+  ["an error is reworded", 'throw new Error("bad input");', 'throw new Error("not a size");'],
+])("it is a tidy-up when %s", (_, old, now) => expect(check(old, now)).toBe(true));
+
+test.each([
+  ["a boundary moves", "var ok = a < b;", "const ok = a <= b;"],
+  ["a named value is another", "return days * 86000;", "return days * DAY;"],
+  ["a call is lost", "return a.trim() + c;", "const text = a;\nreturn text + c;"],
+  ["a helper does more", "const key = name.trim();", "const key = clean(name);"],
+  ["operands change places", "return a - b;", "return b - a;"],
+  ["a guard is lost", "if (!a) return 0;\nreturn a.size;", "return a.size;"],
+  ["an else is lost", "else if (a) b = c;", "if (a) b = c;"],
+  ["a return is lost", "return send(a);", "send(a);"],
+  ["another error is thrown", 'throw new RangeError("bad input");', 'throw new Error("bad input");'],
+  ["code is only added", "", "const a = b;"],
+])("it is no tidy-up when %s", (_, old, now) => expect(check(old, now)).toBe(false));
