@@ -24,6 +24,7 @@ export async function milestoneScene(
   packets: object[],
   steps: Record<string, Step[]>,
   judge: Step[] = [agree],
+  challenger?: Step[],
 ) {
   const owner = testRepository({ "a.txt": "", "b.txt": "", "c.txt": "", "AGENTS.md": "Be brief.\n" });
   owner.write(Object.assign({}, ...packets));
@@ -34,7 +35,7 @@ export async function milestoneScene(
     const step = steps[id]?.[played[id] - 1] ?? { status: 401, text: `No step is left for ${id}` };
     return typeof step === "function" ? step(request) : step;
   };
-  const model = await modelServer({ agent: [agent], judge });
+  const model = await modelServer({ agent: [agent], judge, challenger });
   onTestFinished(model.close);
   const project = await openProject(owner.root);
   const choices = { model: "openai-compatible/scripted", baseUrl: model.baseUrl, sandbox: "off" } as const;

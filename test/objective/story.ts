@@ -108,6 +108,27 @@ export const evaluationOf = (verdict, unmet = []) => ({
   failure: null,
 });
 
+export const counterExample = {
+  test: "adds ones",
+  file: "test/ones.test.js",
+  check: "test",
+  kind: "unmet" as const,
+  upheld: true,
+  failure: "3 is not 2",
+};
+
+/** What a verdict holds when the Challenger has found `example`. */
+export const foundIn = (example, tests = 1) => ({
+  tests,
+  counterExamples: [example],
+  files: [{ path: example.file, text: "assert.equal(sum(1, 1), 2);" }],
+});
+
+export const ruling = ({ test, file }, upheld) => ({
+  ...evaluationOf(upheld ? "continue" : "met"),
+  challenges: [{ test, file, upheld, why: "So the objective says." }],
+});
+
 /** A started run with the pure machine as its only part. After each verb, the next operation is in flight. */
 export function story(options = {}, fields = {}) {
   let commands = 0;

@@ -21,6 +21,8 @@ export const newBooks = () => ({
   accepted: null as string | null,
   /** The Executor has been told of a finding in this revision, so its reply may be stored. */
   mayJustify: false,
+  /** The operations in which the Challenger was paid, each with its revision. */
+  rounds: [] as Fence[],
   /** `edited` and `overtaken`: the Owner has stepped in since it began. */
   flight: null as { fence: Fence; kind: string; edited: boolean; overtaken: boolean } | null,
   /** The Owner's words that no request has carried yet, and the prompts that the next one will carry. */
@@ -32,7 +34,7 @@ type Books = ReturnType<typeof newBooks>;
 /** What must be true of every state that reaches the journal. `line` is its text there. */
 export function checkState(books: Books, before: Run | null, run: Run, line: string): void {
   const { byRole, requests } = run.spending.usage;
-  hold("counted tokens are those billed", byRole.executor.input + byRole.evaluator.input === books.tokens);
+  hold("counted tokens are those billed", Object.values(byRole).reduce((sum, { input }) => sum + input, 0) === books.tokens);
   hold("counted requests are those admitted", requests === books.requests);
 
   const waiting = [...run.conversation.queue, ...(run.operation?.undelivered ?? [])];
@@ -58,6 +60,10 @@ function checkCompletion({ passed, accepted, unheard }: Books, run: Run): void {
   hold("complete means that this commit, contract and revision passed", passed === subject);
   hold("complete means that the evaluator accepted them", accepted === subject);
   hold("complete means that the Owner has been heard", unheard.length === 0);
+  hold(
+    "complete means that no counter-example stands",
+    !run.evidence.verdict.challenge?.counterExamples.some(({ upheld }) => upheld),
+  );
   hold("only a task is complete without a final answer", run.answer || run.policy.task);
   hold(
     "complete means that no Todo is open",

@@ -58,6 +58,7 @@ function start(world: World): Driver {
     tokens: dice.pick([null, 500 + dice.below(6000)]),
     requests: dice.pick([null, null, 1 + dice.below(6)]),
     requireTodos: dice.chance(50),
+    challenge: dice.chance(50),
   };
   const run = testRun(options, world.unique("run"));
   run.options.settings.maxTurns = dice.pick([3, 50]);

@@ -83,6 +83,11 @@ export class Referee {
       hold("no request can pass the token budget", books.tokens + mostTokens <= (options.tokens ?? Infinity));
       hold("no request passes the request limit", books.requests <= (options.requests ?? Infinity));
     }
+    if (books.flight.kind === "challenge") {
+      const { fence } = books.flight;
+      books.rounds = [...books.rounds.filter(({ revision }) => revision === fence.revision), fence];
+      hold("the Challenger is paid at most twice in a revision", books.rounds.length <= 2);
+    }
     if (books.flight.kind !== "work") return;
     hold(
       "the Owner's words reach the Executor next",

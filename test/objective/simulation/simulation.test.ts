@@ -9,6 +9,7 @@ const ofRuns = [
   ...["review", "impossible", "requests", "executor_asked", "todos_blocked"].map((code) => `asked: ${code}`),
   ...["late turn", "late verdict", "late evaluation", "duplicate result"],
   ...["reply", "follow-up criterion"],
+  ...["challenge", "asked: disputed_test"],
   ...["crash", "full disk", "lost write", "system_error"],
 ];
 

@@ -2,11 +2,14 @@ import type { TurnEnd } from "../../../src/executor/executor.ts";
 import type { Account, Refusal } from "../../../src/model/account.ts";
 import { decideAllowance } from "../../../src/model/meter.ts";
 import type { Failure } from "../../../src/model/model.ts";
+import { isChallengerSpent } from "../../../src/objective/machine/challenge.ts";
 import type { Run } from "../../../src/objective/machine/state.ts";
 import type { Fence, Result } from "../../../src/objective/machine/transition.ts";
 import type { Controller } from "../../../src/objective/runner/controller.ts";
 import { accountFor, turnFor } from "../../../src/objective/runner/operations.ts";
-import { evaluationOf, failure, modelCall, todo, verdictOn } from "../story.ts";
+import { withinShare } from "../../../src/verifier/challenger/challenger.ts";
+import { unjudged } from "../../../src/verifier/challenger/counter-examples.ts";
+import { counterExample, evaluationOf, failure, foundIn, modelCall, ruling, todo, verdictOn } from "../story.ts";
 import { closingProse } from "./invariants.ts";
 import type { World } from "./world.ts";
 
@@ -24,7 +27,7 @@ const providerFailures = [
   failure("rate_limited", 30_000),
 ];
 
-/** Stands in for the Executor, the checks and the evaluator. Their accounts and their view of the run are real. */
+/** Stands in for the Executor, the checks, the Challenger and the evaluator. Their accounts and their view of the run are real. */
 export function* perform(
   world: World,
   controller: Controller,
@@ -37,9 +40,23 @@ export function* perform(
       return prepare(world, run);
     case "check":
       return signal.aborted && world.dice.chance(50) ? { kind: "aborted" } : check(world, run);
+    case "challenge": {
+      const { verdict, challenge } = run.evidence;
+      if (isChallengerSpent(run)) return { kind: "verdict", verdict };
+      const account = withinShare({ account: accountFor(controller, fence), model: {} }, 0);
+      const stopped = yield* request(world, account, "challenger", signal);
+      if (signal.aborted) return { kind: "aborted" };
+      if (stopped?.limit === "held") return { kind: "evaluation", answer: stopped };
+      if (stopped || !world.strikes("verifier")) return { kind: "verdict", verdict };
+      const example = { ...counterExample, file: world.unique("test") };
+      const found = foundIn(example, (challenge.found?.tests ?? 0) + 1);
+      return { kind: "verdict", verdict: { ...verdict, challenge: found } };
+    }
     case "evaluate":
     case "diagnose": {
       const stopped = yield* request(world, accountFor(controller, fence), "evaluator", signal);
+      const [example] = run.phase === "evaluate" ? unjudged(run.evidence.verdict.challenge) : [];
+      if (example) return { kind: "evaluation", answer: stopped ?? ruling(example, world.dice.chance(70)) };
       const verdict = world.strikes("verifier")
         ? world.dice.pick(["continue", "impossible", "unavailable"])
         : "met";
@@ -47,7 +64,9 @@ export function* perform(
     }
     default: {
       const turn = turnFor(controller, fence, { lastNumber: null }, signal);
-      const end = yield* takeTurn(world, turn, run.reopened.followUp !== null && world.dice.chance(50));
+      const { failing } = run.evidence.challenge;
+      const mayTalk = run.reopened.followUp !== null || (failing !== null && world.strikes("executor"));
+      const end = yield* takeTurn(world, turn, mayTalk && world.dice.chance(50));
       const worked = world.files !== run.head;
       // A reply to a follow-up closes no work, and is kept.
       const replies = run.reopened.followUp !== null && !worked && "text" in end;
@@ -56,6 +75,7 @@ export function* perform(
         end: replies ? { ...end, text: "It does already." } : end,
         head: world.files,
         worked,
+        leftFailing: failing?.commit === world.files,
       };
     }
   }

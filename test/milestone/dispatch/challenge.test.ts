@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { example, examplePath, fit } from "../../support/challenge.ts";
+import { fix } from "../../support/cli.ts";
+import { handIn, say, write } from "../../support/model-server.ts";
+import { brokenSum } from "../../support/repository.ts";
+import { milestoneScene, packet, states } from "../scene.ts";
+
+test("a test that was upheld in a sparse task binds its second attempt, and lands with it", async () => {
+  const task = packet("a", {
+    acceptance_criteria: ["sum adds (check: test)"],
+    checks: { test: "node --test" },
+    inputs: ["sum.js"],
+  });
+  const done = say("Finished.");
+  const agent = [fit, done, write("a.txt", "Thinking."), done, write(examplePath, ""), fix, done];
+  const { owner, run, model } = await milestoneScene([task], { a: agent }, undefined, [
+    handIn(example),
+    say("Nothing more."),
+  ]);
+  owner.commit(brokenSum);
+  const milestone = await run({ challenge: "on" });
+
+  expect(states(milestone)).toEqual({ a: "verified 2" });
+  expect(owner.git("show", `${milestone.branch}:${examplePath}`)).toBe(example[examplePath].trim());
+  expect(model.requests.agent[2].text).toContain("adds other numbers");
+});
