@@ -29,34 +29,47 @@ function hasMemoryDisk(): boolean {
 const inMemory = { ...env, ...(hasMemoryDisk() && { TMPDIR: "/dev/shm" }) };
 const testsIn = (...folders: string[]) => folders.map((folder) => `test/${folder}/**/*.test.ts`);
 
-/** These change nothing in their process, so they share one, and load the engine once. */
-const rules = testsIn(
-  ...["agent", "contract", "docs", "protocol", "milestone/packet"],
-  ...["objective/machine", "objective/simulation", "objective/store"],
-  ...["verifier/change", "verifier/compare", "verifier/evaluator", "verifier/reports"],
-);
-/** All but `needs`, which opens the sandbox. */
-const engine = [...testsIn("milestone", "objective"), "test/verifier/**/!(needs).test.ts"];
+/** These leave their process as they found it, so they share one, and load the engine once. */
+const engine = [
+  ...["agent", "contract", "docs", "executor", "integrations", "milestone"],
+  ...["objective", "planning", "protocol", "verifier"],
+];
+/** These open the sandbox, grant values that then stay masked, or need a process that has loaded no grammar. */
+const lasting = [
+  "test/verifier/{needs,syntax}.test.ts",
+  "test/executor/acp/login.test.ts",
+  ...testsIn("verifier/checkout"),
+];
 /** These start the built CLI. */
 const endToEnd = [...testsIn("cli"), "test/planning/reviews.test.ts"];
-const otherSuites = testsIn("agents", "editor", "fixtures", "install", "toolchains");
+const otherSuites = ["agents", "editor", "fixtures", "install", "toolchains"];
+
+const inOneProcess = { ...shared, isolate: false, unstubEnvs: true };
 
 export default defineConfig({
   test: {
-    // Vitest would leave one of two cores idle.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Three even on two cores, because a test often waits for a process, a lease or a retry.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     projects: [
-      { test: { ...shared, name: "rules", include: rules, env: inMemory, isolate: false, unstubEnvs: true } },
-      { test: { ...shared, name: "engine", include: engine, exclude: rules, env: inMemory } },
+      {
+        test: {
+          ...inOneProcess,
+          name: "engine",
+          include: testsIn(...engine),
+          exclude: [...lasting, ...endToEnd],
+          env: inMemory,
+        },
+      },
       {
         test: {
           ...shared,
           name: "system",
-          include: ["test/**/*.test.ts"],
-          exclude: [...rules, ...engine, ...endToEnd, ...otherSuites],
+          include: [`test/!(${[...engine, "cli", ...otherSuites].join("|")})/**/*.test.ts`, ...lasting],
         },
       },
-      { test: { ...shared, name: "cli", include: endToEnd, globalSetup: ["test/support/build-cli.ts"] } },
+      {
+        test: { ...inOneProcess, name: "cli", include: endToEnd, globalSetup: ["test/support/build-cli.ts"] },
+      },
     ],
   },
 });

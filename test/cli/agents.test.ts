@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { expectNoStack, fix, honestAgent, launch, objective } from "../support/cli.ts";
 import { call, type Step, say, todos, write } from "../support/model-server.ts";
 import { decoyServer, sandboxTestWith } from "../support/sandbox.ts";
-import { checksAlone, scratchFolder, writeFiles } from "../support/scratch.ts";
+import { assayHome, checksAlone, scratchFolder, writeFiles } from "../support/scratch.ts";
 import { quickScenario } from "./quick.ts";
 
 const claim = call("update_objective", { status: "complete", reason: "CLOSING-WORDS" });
@@ -12,7 +12,7 @@ const claim = call("update_objective", { status: "complete", reason: "CLOSING-WO
 /** A run whose Executor is a small agent that the user's config names. */
 async function tiny({ agent = honestAgent, fault = "", env = {}, atStart = "" }: Story = {}) {
   const story = await quickScenario({ agent });
-  const home = scratchFolder();
+  const home = assayHome();
   const pidFile = join(home, "pid");
   writeFiles(home, {
     "config.yaml": `settings: ${JSON.stringify(checksAlone)}

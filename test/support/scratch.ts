@@ -1,4 +1,12 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
@@ -37,7 +45,17 @@ export function assayHome(
   writeFiles(home, {
     "config.yaml": JSON.stringify({ ...config, settings: { ...checksAlone, ...settings } }),
   });
+  shareCompiledCli(home);
   return home;
+}
+
+/** A new home would else start by compiling the CLI again. */
+function shareCompiledCli(home: string) {
+  const link = join(home, "cache/compiled");
+  if (!process.env.ASSAY_TEST_CLI || existsSync(link)) return;
+  const shared = join(dirname(process.env.ASSAY_TEST_CLI), "compiled");
+  for (const folder of [shared, dirname(link)]) mkdirSync(folder, { recursive: true });
+  symlinkSync(shared, link, "junction");
 }
 
 /** Keeps the machine's keys and Assay settings out of this process and its children. */
