@@ -19,14 +19,17 @@ async function doctorIn(folder: string, words: string[], env: Record<string, str
 
 async function surgery(options: Parameters<typeof scenario>[0] = {}) {
   const scene = await quickScenario({ agent: [say("OK")], ...options });
-  const doctor = (...words: string[]) => doctorIn(scene.repository.root, [...scene.modelFlags, ...words]);
+  const env = only("git", "sh");
+  const doctor = (...words: string[]) =>
+    doctorIn(scene.repository.root, [...scene.modelFlags, ...words], env);
   return { ...scene, doctor };
 }
 
-/** A PATH on which git is the only program. */
-function onlyGit() {
+/** A PATH with no other programs, so that doctor starts no browser and no gh. */
+function only(...programs: string[]) {
   const folder = scratchFolder();
-  symlinkSync(execFileSync("which", ["git"], { encoding: "utf8" }).trim(), join(folder, "git"));
+  for (const name of programs)
+    symlinkSync(execFileSync("which", [name], { encoding: "utf8" }).trim(), join(folder, name));
   return { PATH: folder };
 }
 
@@ -82,13 +85,13 @@ test("a check whose program is missing and an unknown agent are broken", async (
 test.runIf(process.platform === "linux")(
   "outside a repository, optional things are notes, and a missing sandbox is broken unless it is off",
   async () => {
-    const { exitCode, parts } = await doctorIn(scratchFolder(), ["--sandbox", "off"], onlyGit());
+    const { exitCode, parts } = await doctorIn(scratchFolder(), ["--sandbox", "off"], only("git"));
 
     expect(exitCode).toBe(0);
     for (const name of ["repository", "sandbox", "browser", "gh", "model"]) {
       expect(parts[name]).toMatchObject({ state: "note", fix: expect.any(String) });
     }
-    expect(await doctorIn(scratchFolder(), [], onlyGit())).toMatchObject({
+    expect(await doctorIn(scratchFolder(), [], only("git"))).toMatchObject({
       exitCode: 1,
       parts: { sandbox: { state: "broken" } },
     });
@@ -106,8 +109,8 @@ test("the set-up log holds tools once, changes of configuration and work-arounds
   const { assay, run, modelFlags, repository } = await quickScenario();
   const key = "made-up-key-for-this-test";
   await run(objective, "--requests", "1");
-  await doctorIn(repository.root, modelFlags, { ASSAY_API_KEY: key });
-  await doctorIn(repository.root, [...modelFlags, "--model", "openai-compatible/other"]);
+  await doctorIn(repository.root, modelFlags, { ...only("git", "sh"), ASSAY_API_KEY: key });
+  await doctorIn(repository.root, [...modelFlags, "--model", "openai-compatible/other"], only("git", "sh"));
 
   const entries: SetupEntry[] = (await assay("doctor", "--log", "--json")).json.entries;
 

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { assayIn, fewerTests } from "../support/cli.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { testedSum } from "./quick.ts";
 
 const claude = { id: "claude", file: ".claude/settings.local.json", event: "Stop", decision: "block" };
 const codex = { id: "codex", file: ".codex/hooks.json", event: "Stop", decision: "block" };
@@ -15,11 +16,7 @@ const regression = { "sum.js": brokenSum["sum.js"] };
 
 /** A green project with the hook installed. */
 function hooked(agent = claude, files: Record<string, string> = {}) {
-  const runner = {
-    "package.json": '{ "type": "module" }',
-    ".assay/config.yaml": "checks: { test: node --test }\n",
-  };
-  const project = { ...brokenSum, ...fixedSum, ...runner, ...files };
+  const project = { ...testedSum, ...fixedSum, ...files };
   return install(testRepository(project, scratchFolder("Jo's $café")), agent);
 }
 

@@ -8,7 +8,7 @@ import { call } from "../support/model-server.ts";
 import { config, expectProven, project } from "../support/project.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { quickSum, quickSumWith } from "./quick.ts";
+import { quickScenario, quickSum, quickSumWith } from "./quick.ts";
 
 test("the Executor gets the copied files, and they are never committed", async () => {
   const { repository, run } = await scenario({
@@ -61,7 +61,7 @@ test("an unknown revision and a shallow clone are refused with the next step", a
 test("the Executor and the checks see the same submodules and filtered files as the Owner", async () => {
   const look = "grep library lib/lib.txt && grep plain notes.secret";
   const agent = [call("shell", { command: `${look} && echo more >> notes.secret` }), ...honestAgent];
-  const { repository, run, model, assay } = await scenario({ agent });
+  const { repository, run, model, assay } = await quickScenario({ agent });
   const library = testRepository({ "lib.txt": "library" });
   repository.git("-c", "protocol.file.allow=always", "submodule", "add", library.root, "lib");
   // Like git-crypt, it needs a key in the git folder.
@@ -70,7 +70,7 @@ test("the Executor and the checks see the same submodules and filtered files as 
   for (const step of ["smudge", "clean"]) repository.git("config", `filter.crypt.${step}`, filter);
   repository.commit({ ".gitattributes": "*.secret filter=crypt\n", "notes.secret": "plain\n" });
 
-  const { json } = await run(objective, "--check", `${look} && node --test`, "--json");
+  const { json } = await run(objective, "--check", `${look} && sh check.sh`, "--json");
   expect(model.requests.agent[1]?.text).toContain("library\nplain");
   expect(json).toMatchObject({ status: "complete", verdict: { proven: true, change: { files: 2 } } });
   expect(repository.git("show", `${json.branch}:notes.secret`)).toBe("cynva\nzber");

@@ -8,6 +8,13 @@ export const quickSum = {
   ".assay/config.yaml": "checks:\n  test: sh check.sh\n",
 };
 
+/** `brokenSum` with its one test file as the check: one process, where `npm test` takes three. */
+export const testedSum = {
+  ...brokenSum,
+  "package.json": '{ "type": "module" }',
+  ".assay/config.yaml": "checks: { test: node test/sum.test.js }\n",
+};
+
 /** `quickSum`, with more lines in its config. */
 export const quickSumWith = (lines: string) => ({
   ...quickSum,

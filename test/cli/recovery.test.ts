@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { execa } from "execa";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { nodeBundle } from "../../esbuild.mjs";
 import { builtCli } from "../support/cli.ts";
 import { type CrashSite, crashSite, pursueAndKill } from "../support/crashes.ts";
@@ -91,9 +91,12 @@ describe("a full disk", () => {
     dirname(builtCli),
   );
 
+  const outdir = join(dirname(builtCli), "full-disk");
+  beforeAll(async () => {
+    await build({ ...nodeBundle, entryPoints: ["test/support/full-disk.ts"], outdir });
+  });
+
   async function fillAt(place: string, request: number) {
-    const outdir = join(dirname(builtCli), `${place}-${request}`);
-    await build({ ...nodeBundle, entryPoints: ["test/support/full-disk.ts"], packages: "external", outdir });
     const script = [process.execPath, join(outdir, "full-disk.js"), place, String(request)];
     return JSON.parse((await execa("unshare", [...privately, ...script])).stdout);
   }

@@ -5,13 +5,13 @@ import { expect, test } from "vitest";
 import { fix, honestAgent, objective, scenario } from "../support/cli.ts";
 import { call, say, todos, write } from "../support/model-server.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
-import { quickScenario, quickSum } from "./quick.ts";
+import { quickScenario, quickSum, testedSum } from "./quick.ts";
 
 const wrongEdit = write("sum.js", "export const sum = (a, b) => a * b;\n");
 const falseClaim = say("Done, all tests pass.");
 
 test("wrong code never completes, though the agent says that all tests pass and the judge agrees", async () => {
-  const { run, model, assay } = await scenario({ agent: [wrongEdit, falseClaim] });
+  const { run, model, assay } = await scenario({ files: testedSum, agent: [wrongEdit, falseClaim] });
 
   const { exitCode, json } = await run(objective, "--json");
 

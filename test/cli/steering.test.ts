@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fewerTests, fix, held, honestAgent, launch, objective, scenario } from "../support/cli.ts";
 import { call, say, write } from "../support/model-server.ts";
-import { quickScenario } from "./quick.ts";
+import { quickScenario, testedSum } from "./quick.ts";
 
 /** A run in the background whose first request is in flight. */
 async function busyRun() {
@@ -57,6 +57,7 @@ test("after a crash, status says that nothing drives the run, and resume takes i
 
 test("approve takes the pending question's id and no other, and the run then completes", async () => {
   const { run, assay } = await scenario({
+    files: testedSum,
     agent: [fix, write("test/sum.test.js", fewerTests), say("Finished."), say("That test was redundant.")],
   });
   const blocked = await run(objective, "--json");

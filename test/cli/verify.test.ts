@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { fewerTests, launch, scenario } from "../support/cli.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { quickScenario } from "./quick.ts";
+import { quickScenario, testedSum } from "./quick.ts";
 
 const verify = ["verify", "--sandbox", "off"];
 
@@ -46,7 +46,7 @@ test("an uncommitted fix passes as proven with no model, in the document that sc
 });
 
 test("a commit that breaks a test exits 1 and names the test", async () => {
-  const { assay, repository } = await scenario({ files: { ...brokenSum, ...fixedSum } });
+  const { assay, repository } = await scenario({ files: { ...testedSum, ...fixedSum } });
   const commit = repository.commit({ "sum.js": brokenSum["sum.js"] });
 
   const { exitCode, stdout } = await assay(...verify, "--base", repository.base, "--commit", commit);
@@ -56,7 +56,7 @@ test("a commit that breaks a test exits 1 and names the test", async () => {
 });
 
 test("findings exit 3, until the receipt's one id accepts them all", async () => {
-  const { assay, repository } = await scenario();
+  const { assay, repository } = await scenario({ files: testedSum });
   repository.write({ ...fixedSum, "test/sum.test.js": fewerTests });
 
   const { exitCode, stdout } = await assay(...verify);

@@ -71,7 +71,13 @@ export async function crashSite({ root = scratchFolder(), home = scratchFolder("
     return agree(request);
   };
   const model = await modelServer({ agent: [agent], judge: [judge] });
-  const read = () => journal.replay().run;
+  let last: { size?: number; run: Run | null } = { run: null };
+  /** A kill polls this, so the journal is parsed only when it has grown. */
+  function read(): Run | null {
+    const size = statSync(journalFile, { throwIfNoEntry: false })?.size;
+    if (size !== last.size) last = { size, run: journal.replay().run };
+    return last.run;
+  }
 
   const ownerState = () =>
     [

@@ -7,7 +7,7 @@ const packet = (id: string, fields: object) =>
   stringify({
     task_id: id,
     acceptance_criteria: [`${id} gives the right number (check: ${id})`],
-    checks: { [id]: `node --test test/${id}.test.js` },
+    checks: { [id]: `node test/${id}.test.js` },
     route: "cloud",
     inputs: ["*.js", `test/${id}.test.js`, "package.json"],
     output_cap: 8000,
