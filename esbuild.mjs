@@ -58,6 +58,7 @@ const sharedTokenizer = replacing(
 const slowModules = [
   [/^string-width$/, ["default"]],
   [/\/user-config\.ts$/, ["readUserConfig", "ownAgentNamed"]],
+  [/\/hosted\.ts$/, ["readHostedError"]],
 ];
 
 /** Loads each of them on the first call of one of its functions. */
