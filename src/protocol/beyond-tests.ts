@@ -27,7 +27,9 @@ export function looseNote(line: LooseLine): string {
   return `This changed line could break with no test noticing. ${looseReason(line)}`;
 }
 
-export function untriedClause({ untried }: Lines): string {
+export function untriedClause({ untried, isExhausted }: Lines): string {
+  if (isExhausted)
+    return `${grouped(untried)} changed ${untried === 1 ? "line" : "lines"} could not be tried`;
   return `${grouped(untried)} changed ${untried === 1 ? "line was" : "lines were"} not tried`;
 }
 

@@ -244,7 +244,8 @@ function unheldLines({ lines }: Verdict, room: Room): Line[] {
     "loose line",
     count,
   );
-  const step = room.forOwner ? ` Allow ${textOf(nextStep("give_mutate_time"), room.host)}.` : "";
+  const step =
+    room.forOwner && !lines.isExhausted ? ` Allow ${textOf(nextStep("give_mutate_time"), room.host)}.` : "";
   return [
     ...(count > 0 ? [{ text: lead, tone: "attention" as const }, ...indented(loose)] : []),
     ...(lines.untried > 0 ? [{ text: `${untriedClause(lines)}.${step}`, tone: "muted" as const }] : []),

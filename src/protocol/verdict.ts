@@ -168,6 +168,8 @@ export const linesSchema = z.object({
   changed: z.number(),
   held: z.number(),
   untried: z.number(),
+  /** Nothing is left to try, so more time would not settle the untried lines. */
+  isExhausted: z.boolean().optional(),
   loose: z.array(looseLineSchema),
   /** The first few runs of held lines, each from its first line to its last. */
   heldRanges: z

@@ -94,7 +94,8 @@ function LinesRow({ verdict: { commit, contract }, lines }: { verdict: Verdict; 
       {others > 0 && <p class="quiet small">and {others} more</p>}
       {lines.untried > 0 && (
         <p class="quiet small">
-          {untriedClause(lines)}. The setting assay.mutate gives later runs more time.
+          {untriedClause(lines)}.
+          {!lines.isExhausted && " The setting assay.mutate gives later runs more time."}
         </p>
       )}
     </Row>

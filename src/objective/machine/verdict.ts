@@ -169,12 +169,8 @@ function onPass(transition: Transition, verdict: Verdict): void {
 /** The Executor can test a loose line. Only the Owner can give more time for an untried one. */
 function onUnheld(transition: Transition, { lines }: Verdict, cause: string): void {
   if (!lines?.loose.length) {
-    const words = worded(
-      cause,
-      " Resume with ",
-      nextStep("give_mutate_time"),
-      ", or with another --require.",
-    );
+    const time = lines?.isExhausted ? [] : [nextStep("give_mutate_time"), ", or with "];
+    const words = worded(cause, " Resume with ", ...time, "another --require.");
     return halt(transition, "paused", { code: "inconclusive", ...words });
   }
   show(transition, { kind: "step", text: cause });

@@ -14,6 +14,8 @@ export interface Blob {
   size: number;
   /** With LF line ends. Null when the file is binary or too large to read. */
   text: string | null;
+  /** The text with its own line ends and byte-order mark, where that differs. */
+  saved?: string;
   tooLarge: boolean;
 }
 
@@ -87,9 +89,17 @@ async function readBatch(place: GitPlace, names: string[], maxBytes: number): Pr
     if (size <= maxBytes && totalBytes <= maxBatchBytes) wanted.set(id, size);
   }
   const texts = await readTexts(place, wanted);
-  return found.map(
-    (blob) => blob && { ...blob, text: texts.get(blob.id) ?? null, tooLarge: !wanted.has(blob.id) },
-  );
+  return found.map((blob) => {
+    if (!blob) return null;
+    const saved = texts.get(blob.id);
+    const text = saved?.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") ?? null;
+    return {
+      ...blob,
+      text,
+      ...(text !== null && text !== saved && { saved }),
+      tooLarge: !wanted.has(blob.id),
+    };
+  });
 }
 
 async function findBlobs(place: GitPlace, names: string[]): Promise<({ id: string; size: number } | null)[]> {
@@ -117,7 +127,7 @@ async function readTexts(place: GitPlace, sizes: Map<string, number>): Promise<M
     const bytes = output.subarray(start, start + size);
     offset = start + size + 1;
     if (bytes.subarray(0, 8000).includes(0)) continue;
-    texts.set(id, decodeUtf8(bytes).replaceAll("\r\n", "\n"));
+    texts.set(id, decodeUtf8(bytes, { ignoreBOM: true }));
   }
   return texts;
 }

@@ -1,9 +1,8 @@
 // Reads a change into the lines to try, and turns a breakage of them into files.
 import { randomInt } from "node:crypto";
-import { listFiles, listTree, readBlob, readObjects } from "../../platform/commits.ts";
+import { listFiles, listTree, readObjects } from "../../platform/commits.ts";
 import { fieldsOf } from "../../platform/git.ts";
 import type { Repository } from "../../platform/repository.ts";
-import { decodeUtf8 } from "../../platform/text.ts";
 import { blobReader, type Range } from "../change/blobs.ts";
 import { replaceSpans } from "../change/code.ts";
 import { isTestPath } from "../change/paths.ts";
@@ -12,7 +11,13 @@ import { type Change, type Comparison, filesOf, namesFile, testsOf } from "../co
 import type { Overlay } from "../running/check-run.ts";
 import { loadGrammars } from "../syntax.ts";
 import type { Workbench } from "../workbench.ts";
-import { type ChangedSource, type Mutant, mayHoldBehaviour, readChangedSource } from "./changed-lines.ts";
+import {
+  type ChangedSource,
+  type Mutant,
+  mayHoldBehaviour,
+  readChangedSource,
+  type Splice,
+} from "./changed-lines.ts";
 import { unsteadyTests } from "./results.ts";
 import type { Breakage, PlannedHunk, PlannedLine, Suite } from "./schedule.ts";
 import { isTidyUp } from "./tidy-ups.ts";
@@ -21,11 +26,11 @@ export interface Source {
   path: string;
   /** With LF line ends. */
   text: string;
+  /** As the commit has it. */
+  saved: string;
   mode: number;
   lines: PlannedLine[];
 }
-
-const touchedByControl = 20;
 
 /** The changed source that is not guarded, in the order of its paths. A file that moved is compared with its old self. */
 export async function readSources(
@@ -51,20 +56,21 @@ export async function readSources(
           read(base, origins?.get(path) ?? path),
           read(commit, path),
         ]);
-        return { path, before: before?.text ?? "", text: after?.text ?? "" };
+        const text = after?.text ?? "";
+        return { path, before: before?.text ?? "", text, saved: after?.saved ?? text };
       }),
     ),
     loadGrammars(due.map(({ path }) => path)),
   ]);
   const pace = pacer();
   const sources: Source[] = [];
-  for (const { path, before, text } of sides) {
+  for (const { path, before, text, saved } of sides) {
     await pace();
     signal.throwIfAborted();
     const changed = readChangedSource(path, before, text);
     const lines = plannedLines(path, text, isRefactoring ? { ...changed, hunks: [] } : changed);
     const mode = modes.get(path) === "100755" ? 0o755 : 0o644;
-    if (lines.length > 0) sources.push({ path, text, mode, lines });
+    if (lines.length > 0) sources.push({ path, text, saved, mode, lines });
   }
   return sources;
 }
@@ -139,29 +145,34 @@ export async function suiteOf(
  * The sources with these splices, saved as the commit saves them. A control gets blank space that no earlier one had.
  * So it is compiled as a breakage is, and whatever minds only the text of a file fails it too.
  */
-export async function overlayFor(
-  { repository, commit }: Workbench & Range,
-  sources: Source[],
-  breakage: Breakage | null,
-): Promise<Overlay> {
-  const byPath = new Map<string, Breakage["splices"]>();
-  for (const splice of breakage?.splices ?? [])
-    byPath.set(splice.path, [...(byPath.get(splice.path) ?? []), splice]);
-  const due = breakage ? sources.filter(({ path }) => byPath.has(path)) : sources.slice(0, touchedByControl);
+export function overlayFor(sources: Source[], breakage: Breakage | null): Overlay {
   const blank = randomInt(2 ** 24)
     .toString(2)
     .replaceAll("0", " ")
     .replaceAll("1", "\t");
-  const overlay: Overlay = [];
-  for (const { path, text, mode } of due) {
-    const saved = (await readBlob(repository, commit, path)) ?? undefined;
-    const edited = breakage ? replaceSpans(text, byPath.get(path) ?? []) : `${text}\n${blank}\n`;
-    overlay.push({ path, bytes: savedLike(decodeUtf8(saved, { ignoreBOM: true }), edited), mode });
-  }
-  return overlay;
+  return sources.flatMap(({ path, text, saved, mode }) => {
+    const splices = breakage?.splices.filter((splice) => splice.path === path) ?? [
+      { start: text.length, end: text.length, text: `\n${blank}\n` },
+    ];
+    return splices.length > 0 ? { path, bytes: Buffer.from(splicedInto(saved, splices)), mode } : [];
+  });
 }
 
-function savedLike(saved: string, text: string): Buffer {
-  const mark = saved.startsWith("\uFEFF") ? "\uFEFF" : "";
-  return Buffer.from(mark + (saved.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text));
+/** The splices are of the text with LF line ends and no byte-order mark. All else stays as it was saved. */
+function splicedInto(saved: string, splices: Splice[]): string {
+  const dropped = [...saved.matchAll(/^\uFEFF|\r(?=\n)/g)].map(({ index }, earlier) => ({
+    at: index - earlier,
+    isMark: saved[index] !== "\r",
+  }));
+  const placeOf = (offset: number) =>
+    offset + dropped.filter(({ at, isMark }) => isMark || at < offset).length;
+  return replaceSpans(
+    saved,
+    splices.map(({ start, end, text }) => {
+      const [from, to] = [placeOf(start), placeOf(end)];
+      const lineEnd = saved.indexOf("\n", from);
+      const isCrlf = saved[(lineEnd < 0 ? saved.lastIndexOf("\n") : lineEnd) - 1] === "\r";
+      return { start: from, end: to, text: isCrlf ? text.replaceAll("\n", "\r\n") : text };
+    }),
+  );
 }

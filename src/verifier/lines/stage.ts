@@ -251,7 +251,7 @@ async function runTrial(
 ): Promise<Lesson> {
   const { check } = comparison;
   const { files, untilFailure, breakage } = step;
-  const overlay = await overlayFor(bench, sources, breakage);
+  const overlay = overlayFor(sources, breakage);
   const usualMs = step.usualMs ?? paceOf(bench.repository, check)?.ms ?? check.timeoutMs;
   const timeoutMs = Math.min(check.timeoutMs, breakage ? hangFactor * usualMs + startUpMs : Infinity);
   // The search keeps its own results, and their times count, so no stored run may answer.
@@ -290,6 +290,7 @@ function answerFrom(plan: Plan, facts: Facts): Answer {
       untried: count("untried"),
       loose: worst.slice(0, listedLoose),
       heldRanges,
+      ...(count("untried") > 0 && !nextStep(plan, facts, new Set()) && { isExhausted: true }),
     },
     unrun: loose.flatMap(({ file, line, why }) => (why === "not-run" ? keyOf({ path: file, line }) : [])),
   };

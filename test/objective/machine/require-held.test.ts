@@ -48,6 +48,16 @@ test("untried lines pause the run for the Owner, and a resume measures again", (
   expect(it.resume({ mutate: 300_000 }).doing).toBe("check");
 });
 
+test("lines that no more time would settle are not blamed on the time", () => {
+  const it = strict()
+    .reply()
+    .checks("pass", { lines: { ...untried.lines, isExhausted: true } });
+
+  expect(it.run.reason?.message).toMatch(
+    /1 changed line could not be tried\. Resume with another --require\.$/,
+  );
+});
+
 test("a resume that newly requires held measures work that was accepted unmeasured", () => {
   const it = story().reply().checks("pass").evaluator("met").reply(" ", { worked: false });
 

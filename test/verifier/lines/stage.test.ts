@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { withCriterion } from "../../../src/contract/revise.ts";
-import { verdictSchema } from "../../../src/protocol/verdict.ts";
+import { type Verdict, verdictSchema } from "../../../src/protocol/verdict.ts";
 import { type Candidate, verifyThrough } from "../../../src/verifier/pipeline.ts";
 import { nodeTests, scenario } from "../scenario.ts";
 
@@ -74,6 +74,7 @@ test("a test that runs no changed line is no witness, but only once that is show
   const { verify } = await changing(project, unrun);
   const hurried = await verify({ mutate: 1 });
   expect(hurried).toMatchObject({ criteria: [{ state: "self-tested" }], lines: { held: 0, untried: 1 } });
+  expect(hurried.lines?.isExhausted).toBeUndefined();
   const verdict = await verify();
   expect(verdict).toMatchObject({
     outcome: "pass",
@@ -123,14 +124,56 @@ test("in a language with no mutations, a hunk that can be put back is loose, exc
     implicit: undefined,
   }));
   const { lines } = await verify({ contract: { ...bench.contract, criteria } });
-  expect(lines).toMatchObject({ changed: 2, held: 0, untried: 2 });
+  expect(lines).toMatchObject({ changed: 2, held: 0, untried: 2, isExhausted: true });
 });
 
-test("a step that minds only the text of a file holds no line", async () => {
-  const change = { "lib.sh": script("1", "2"), "expected.txt": script("1", "2") };
+const many = (count: number, file: (index: number) => [string, string]) =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => file(index)));
+
+test("a step that minds only the text of a file holds no line, however many files come before it", async () => {
+  const earlier = many(20, (index) => [`a${index}.sh`, `echo ${index}\n`]);
+  const change = { ...earlier, "lib.sh": script("1", "2"), "expected.txt": script("1", "2") };
   const files = { ...shellProject, "expected.txt": shellProject["lib.sh"] };
   const { verify } = await changing(files, change, { check: { run: "diff -q lib.sh $(echo expected).txt" } });
-  expect(await verify()).toMatchObject({ outcome: "pass", lines: { changed: 1, held: 0, untried: 1 } });
+  const { outcome, lines } = await verify();
+  expect([outcome, lines?.changed, lines?.held]).toEqual(["pass", 21, 0]);
+  expect(lines?.loose.map(({ file }) => file)).not.toContain("lib.sh");
+});
+
+test("measuring changes neither what the checks report nor the Owner's files", async () => {
+  const { verify, git, write } = await changing(project, { "sum.js": fixed, ...tests(adds) });
+  write({ "sum.js": "// Work in progress.\n" });
+  const owned = () => [git("status", "--porcelain", "--ignored"), git("diff"), git("for-each-ref")];
+  const reported = ({ outcome, checks, witnesses, findings }: Verdict) => [
+    outcome,
+    checks,
+    witnesses,
+    findings,
+  ];
+  const [before, unmeasured] = [owned(), reported(await verify({ mutate: "off" }))];
+  const measured = await verify();
+  expect(measured.lines).toMatchObject({ changed: 1, held: 1 });
+  expect([reported(measured), reported(await verify({ mutate: "off" }))]).toEqual([unmeasured, unmeasured]);
+  expect(owned()).toEqual(before);
+});
+
+test("a mutant that does not build holds nothing", async () => {
+  const terms = { build: ["! grep -q 'a - b' sum.js"] };
+  const files = { ...project, "sum.js": project["sum.js"].replace("a - b", "(a - b) * 1") };
+  const { verify } = await changing(files, { "sum.js": fixed, ...tests(adds) }, terms);
+  expect(await verify()).toMatchObject({
+    outcome: "pass",
+    lines: { held: 0, untried: 1, isExhausted: true },
+  });
+});
+
+test("2,000 changed files end with the time, and none that no test loads is held", async () => {
+  const added = many(2000, (index) => [`src/${index}.js`, `export const f = (n) => n + ${index};\n`]);
+  const broken = { "src/broken.js": "export function f( {\n" };
+  const { verify } = await changing(project, { ...added, ...broken, ...tests({ more: "true" }) });
+  const { outcome, lines } = await verify({ mutate: 500 });
+  expect([outcome, lines?.changed, lines?.held]).toEqual(["pass", 2001, 0]);
+  expect(lines?.loose.length).toBeLessThanOrEqual(50);
 });
 
 test("a file that only moved has no changed lines", async () => {
