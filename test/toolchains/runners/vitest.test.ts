@@ -1,5 +1,8 @@
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { npmTest } from "../../support/javascript.ts";
+import { observed } from "../../support/observed.ts";
+import { scratchFolder, writeFiles } from "../../support/scratch.ts";
 
 const header = `import { beforeAll, describe, expect, test } from "vitest";\n`;
 const suite = (body: string) => ({ "a.test.mjs": header + body });
@@ -29,6 +32,19 @@ test.each(["vitest run", "NODE_OPTIONS=--no-warnings vitest run --reporter=dot -
     });
   },
 );
+
+test.each([
+  { vitest: "2", vite: "5" },
+  { vitest: "3", vite: "6" },
+])("reads Vitest $vitest, whose Vite $vite serves only the project's files", async (devDependencies) => {
+  const checkout = scratchFolder();
+  const scripts = { test: "vitest run --environment=happy-dom" };
+  const manifest = { scripts, devDependencies: { ...devDependencies, "happy-dom": "15" } };
+  writeFiles(checkout, { "package.json": JSON.stringify(manifest) });
+  await execa("npm", ["install", "--no-audit", "--no-fund"], { cwd: checkout });
+  const result = await observed("npm test", suite(`test("a", () => {});`), { checkout });
+  expect([result.state, result.statuses]).toEqual(["whole", { "a.test.mjs › a": "passed" }]);
+});
 
 test("tests that `--bail` calls off are not reached, rather than skipped", async () => {
   const result = await npmTest(

@@ -16,7 +16,7 @@ function patch(Vitest) {
         "vitest",
         this.projects.every(({ config }) => isolates(config)),
       );
-      for (const { config } of this.projects) addCanary(config);
+      for (const project of this.projects) addCanary(project);
       if (untilFailure) for (const { config } of [this, ...this.projects]) config.bail = 1;
     }
     if (report && (event === "onTestRunEnd" || event === "onFinished")) {
@@ -38,9 +38,12 @@ function isolates({ isolate, poolOptions = {} }) {
   return isolate !== false && !Object.values(poolOptions).some(shares);
 }
 
-function addCanary(config) {
-  if (!config.browser?.enabled)
-    config.setupFiles = [join(__dirname, "vitest-setup.mjs"), ...config.setupFiles];
+function addCanary(project) {
+  const { config } = project;
+  if (config.browser?.enabled) return;
+  config.setupFiles = [join(__dirname, "vitest-setup.mjs"), ...config.setupFiles];
+  // Vite may refuse to load a file from outside the project. Before version 3, Vitest calls it `server`.
+  (project.vite ?? project.server).config.server.fs.allow.push(__dirname.replaceAll("\\", "/"));
 }
 
 /** A task's results. One that was never reached has no `status`. */
