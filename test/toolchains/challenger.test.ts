@@ -44,12 +44,18 @@ async function expectEveryKind({ run, files, source, code, fitted, path, test }:
 
 const name = "the Challenger's tests are told apart, also beside one that does not compile";
 
-testWith("python3", "-m", "pytest", "--version")(`Python: ${name}`, () =>
+testWith(
+  "python3",
+  "-m",
+  "pytest",
+  "--version",
+)(`Python: ${name}`, () =>
   expectEveryKind({
     run: "python3 -m pytest",
     files: {},
     source: "calc.py",
-    code: (sum, hasTwice) => `def sum(a, b):\n    return ${sum}\n${hasTwice ? "def twice(a):\n    return 2 * a\n" : ""}`,
+    code: (sum, hasTwice) =>
+      `def sum(a, b):\n    return ${sum}\n${hasTwice ? "def twice(a):\n    return 2 * a\n" : ""}`,
     fitted: "5 if a == 2 else a + 2 * b",
     path: (topic) => `tests/test_${topic.toLowerCase()}.py`,
     test: (topic, expression, expected) =>

@@ -108,9 +108,9 @@ export function gapsWith(verdict: Verdict, criteria: Verdict["criteria"]): Gap[]
   ];
 }
 
-/** Without the gaps that say only that the evaluator has yet to judge. */
+/** Without the gaps that say only that the evaluator has yet to judge, or to tie a witness to a criterion. */
 export function gapsBeyondJudgement(verdict: Verdict): string[] {
   return gapsOf(verdict)
-    .filter(({ kind }) => kind !== "self-tested")
+    .filter(({ kind }) => kind !== "self-tested" && (kind !== "no-witness" || verdict.witnesses.length === 0))
     .map((gap) => gapText(gap));
 }

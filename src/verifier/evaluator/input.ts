@@ -57,16 +57,21 @@ export function examplesToJudge({ purpose, verdict }: EvaluationInput): CounterE
   return purpose === "completion" ? unjudged(verdict?.challenge) : [];
 }
 
+/** What it may cost to show the whole of each changed function. */
+const maxContextChars = 4000;
+
 /** The diff, and which of its files matter most should it not fit. */
 export async function changeToJudge(
   repository: Repository,
   { base, commit }: Range,
   verdict: Verdict | null,
 ): Promise<Pick<EvaluationInput, "diff" | "reached">> {
-  const [diff, changes] = await Promise.all([
-    patch(repository, base, commit).then(mask),
+  const [plain, byFunction, changes] = await Promise.all([
+    patch(repository, base, commit),
+    patch(repository, base, commit, [], ["--function-context"]),
     changedFiles(repository, base, commit),
   ]);
+  const diff = mask(byFunction.length - plain.length <= maxContextChars ? byFunction : plain);
   const changed = new Set(changes.map(({ path }) => path));
   if (changed.size < 2) return { diff, reached: [] };
 
