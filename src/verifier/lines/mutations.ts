@@ -290,6 +290,7 @@ const extreme = /^(Math\.)?(min|max)$/;
 const cache = /\b_*(memo|cached?\b|\w+Cache\b|\w+_cache\b)/;
 const emptiness =
   /^(!|not )[\w.]+$|(length|size|len\(.*\)|(len|size|length)\(\)) ===? 0$|\.is_?empty\(\)$|===? (""|'')$/i;
+const sameObject = /^((self|this) (is|===?) \w+|\w+ (is|===?) (self|this))$/;
 
 /** A way out that only saves work: the code after it would give the same. */
 function isShortcut(node: Node, { source }: Site): boolean {
@@ -297,6 +298,7 @@ function isShortcut(node: Node, { source }: Site): boolean {
   const [only] = taken ?? [];
   if (!branch || !only || !isIf(branch) || !/^(return|continue)_/.test(only.type)) return false;
   const condition = core(child(branch, "condition") ?? node).text;
+  if (sameObject.test(condition) && /^return ([tT]rue|0);?$/.test(only.text)) return true;
   const comment = source.slice(Math.max(0, branch.start - 120), only.start);
   const givesNothing =
     /^(continue|return( (\[\]|\{\}|""|''|0|nil|nil, nil|Ok\(\(\)\)|[\w:]+::new\(\)|[a-z_]\w*))?);?$/.test(
@@ -307,6 +309,18 @@ function isShortcut(node: Node, { source }: Site): boolean {
     (cache.test(condition) && cache.test(only.text)) ||
     (emptiness.test(condition) && givesNothing && only.type !== "continue_statement")
   );
+}
+
+/** A condition that only spares a loop over nothing. */
+function guardsLoop(node: Node, { table }: Site): boolean {
+  const { branch, taken: [loop, ...others] = [] } = branchOf(node) ?? {};
+  if (!loop || !isLoop(loop) || others.length > 0 || child(branch, "alternative")) return false;
+  const subject =
+    /^(?:len\(([\w.]+)\)|([\w.]+)\.(?:length|(?:len|size)\(\)))(?: (?:>|!==?) 0)?$|^!([\w.]+)\.is_?[eE]mpty\(\)$/
+      .exec(node.text)
+      ?.slice(1)
+      .find(Boolean) ?? (table.isDynamic ? undefined : /^([\w.]+) != nil$/.exec(node.text)?.[1]);
+  return subject !== undefined && loop.text.slice(0, loop.text.indexOf("\n")).includes(subject);
 }
 
 function operandsOf(node: Node): Node[] {
@@ -428,15 +442,26 @@ function dropOperand(node: Node, site: Site): Mutant[] {
   if (!parent || !isLogical(parent) || isLogical(node) || bindsName(node)) return [];
   const isAnd = /^(&&|and)$/.test(operatorOf(parent)?.text ?? "");
   const other = parts(parent).find((each) => each !== outer);
-  const subject = /^(?:!|not )?([\w.?]+)(?: (?:[=!]==?|is(?: not)?) (?:null|nil|None|undefined))?$/.exec(
-    node.text,
-  )?.[1];
-  // Nobody tests each check for null that only lets the next operand be read.
-  const isGuard = subject !== undefined && outer.field === "left" && other?.text.includes(`${subject}.`);
-  if (isGuard || isShortcut(node, site)) return [];
+  if (guardsOperand(node) || isShortcut(node, site)) return [];
   const tried = `${quoted(node)} was dropped from ${quoted(parent)}`;
   if (!site.table.isDynamic) return [replace(outer, site.table.forced(node.text, isAnd), tried)];
   return other ? [replace(parent, `(${other.text})`, tried)] : [];
+}
+
+/** Nobody tests each check for null, or of a type, that only lets a later operand be read. */
+function guardsOperand(node: Node): boolean {
+  let chain = bracketed(node);
+  while (chain.parent && isLogical(chain.parent)) chain = bracketed(chain.parent);
+  const later = chain.text.slice(node.end - chain.start);
+  const present = /^(?:!|not )?([\w.?]+)(?: (?:[=!]==?|is(?: not)?) (?:null|nil|None|undefined))?$/.exec(
+    node.text,
+  );
+  const typed = /^typeof ([\w.?]+) ===? ['"]/.exec(node.text);
+  const words = later.split(/[^\w.?[]+/);
+  const isRead = (subject = "") =>
+    words.some((word) => [".", "["].some((mark) => word.startsWith(subject + mark)));
+  if (present) return isRead(present[1]);
+  return typed !== null && /^[\s)]*&&/.test(later) && (isRead(typed[1]) || words.includes(typed[1] ?? ""));
 }
 
 /** Java's `x instanceof T t`, whose name is known only where it holds. */
@@ -449,7 +474,8 @@ const boundaries: Record<string, string> = { "<": "<=", "<=": "<", ">": ">=", ">
 function moveBoundary(node: Node, site: Site): Mutant[] {
   const operands = parts(node).map(({ text }) => text);
   const { branch, taken = [] } = branchOf(node) ?? {};
-  if (!isComparison(node) || (branch && /^for_/.test(branch.type)) || isShortcut(node, site)) return [];
+  if (!isComparison(node) || (branch && /^for_/.test(branch.type))) return [];
+  if (isShortcut(node, site) || guardsLoop(node, site)) return [];
   // Fractions are seldom equal, and equal operands give the same minimum, clamp, difference or order either way.
   const isIndifferent =
     operands.some((text) => /^\d*\.\d*[1-9]/.test(text)) ||
@@ -460,6 +486,7 @@ function moveBoundary(node: Node, site: Site): Mutant[] {
         .replace(/^-/, "");
       return (
         operands.includes(value) ||
+        (/\bset_?(max|min)/i.test(text) && operands.some((operand) => text.includes(`${operand})`))) ||
         text.includes(operands.join(" - ")) ||
         text.includes(operands.toReversed().join(" - ")) ||
         /^(return )?-?1;?$/.test(text)
@@ -568,7 +595,8 @@ function forceCondition(node: Node, site: Site): Mutant[] {
   if (!parent || (!isAsked && !isAnswer) || /^(while|do|for)_/.test(parent.type)) return [];
   const ending = ({ children }: Node) => children.slice(1).map(compact).join("");
   if (!isAsked && site.replaced.some((old) => isComparison(old) && ending(old) === ending(node))) return [];
-  const ways = bindsName(node) ? [/^!/.test(node.text)] : isShortcut(node, site) ? [true] : [false, true];
+  const idle = isShortcut(node, site) ? false : guardsLoop(node, site) || undefined;
+  const ways = bindsName(node) ? [/^!/.test(node.text)] : [false, true].filter((to) => to !== idle);
   return ways.map((to) =>
     replace(node, site.table.forced(node.text, to), `${quoted(node)} was made always ${to}`),
   );
@@ -606,7 +634,9 @@ function removeStatement(node: Node, { table, statement }: Site): Mutant[] {
     )
       return [];
     if (/^(assignment|assignment_expression)$/.test(node.type) && isFirstValue(node, scope, table)) return [];
-    if (/^super\b|\.(reserve|Grow|ensureCapacity|shrink_to_fit|close|flush|unref)\(/.test(node.text))
+    if (
+      /^del \w+$|^super\b|\.(reserve|Grow|ensureCapacity|shrink_to_fit|close|flush|unref)\(/.test(node.text)
+    )
       return [];
   }
   return [replace(whole, table.removed(whole.text), `${quoted(node)} was removed`)];
@@ -749,6 +779,14 @@ function changeLiteral(node: Node): Mutant[] {
       /(parseInt|parseLong|^int|toString)$/.test(callOf(parent.parent ?? parent)?.callee ?? "")
     )
       return [];
+    const signed = /^unary_/.test(parent.type) ? parent : node;
+    // Only the sign of a comparison's result counts, and any negative count means all.
+    if (/^-?1$/.test(signed.text) && isOrder(signed)) return [became(signed, signed === node ? "-1" : "1")];
+    if (
+      signed.text === "-1" &&
+      /(Replace|SplitN|\.FindAll\w*)$/.test(callOf(signed.parent?.parent ?? signed)?.callee ?? "")
+    )
+      return [];
     const digits = /^(0|[1-9]\d{0,8})(?=$|\.|[a-z]\d*$)/i.exec(text)?.[0];
     return digits && !isBesideError(node)
       ? [became(node, `${Number(digits) + 1}${text.slice(digits.length)}`)]
@@ -758,6 +796,17 @@ function changeLiteral(node: Node): Mutant[] {
   return plain && !/^(utf-?8|ascii|[rwa]b?)$/i.test(plain[2] ?? "") && !isBesideError(node)
     ? [became(node, `${plain[1]}${plain[2]}?${plain[1]}`)]
     : [];
+}
+
+/** What a function gives that answers with -1 or 1. */
+function isOrder(node: Node): boolean {
+  const { text = "" } = above(node, isFunction) ?? {};
+  const isResult = /^(return_statement|expression_list|(ternary|conditional)_expression)$/.test(
+    node.parent?.type ?? "",
+  );
+  return (
+    isResult && [/(return|[?:]|else) -1\b/, /(return|[?:]|else) 1\b/].every((answer) => answer.test(text))
+  );
 }
 
 /** Go returns some value with an error, and nobody reads it. */
@@ -809,7 +858,7 @@ function emptyPart(node: Node, { table, source, replaced }: Site): Mutant[] {
     isLiteral(node) ||
     isFunction(node) ||
     alreadyEmpty.test(node.text) ||
-    /^(undefined|\[\]|\{.*)$/s.test(node.text)
+    /^(undefined|void \w+|\[\]|\{.*)$/s.test(node.text)
   )
     return [];
   const isArm = /^(ternary|conditional)_expression$/.test(parent.type) && !isCondition(node);

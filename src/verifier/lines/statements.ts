@@ -68,7 +68,7 @@ const logging = new RegExp(
 const unreachable =
   /^(unreachable!|(return )?assert_?(never|unreachable)\(|(throw|raise|panic)\b.*\bunreachable\b|(throw new|raise) AssertionError\b)/is;
 const declaresOnly =
-  /^((module\.)?exports(\.\w+)? = [\w\s{},:.]*$|__(all|slots|version|author)__\b|(const|let|var) [^=]+= require\([^)]*\)[\w.]*;?$|.*\bserialVersionUID\b|[^=(]*\b_*log(ger)?\b[^=(]*= [\w.]*logger[\w.]*\(|\w+ = (\w+\.)?(TypeVar|NewType|ParamSpec)\()/i;
+  /^((module\.)?exports(\.\w+)? = [\w\s{},:.]*$|__(all|slots|version|author|lazy_modules)__\b|[\w.]+\.__doc__ = |(const|let|var) [^=]+= require\([^)]*\)[\w.]*;?$|.*\bserialVersionUID\b|[^=(]*\b_*log(ger)?\b[^=(]*= [\w.]*logger[\w.]*\(|\w+ = (\w+\.)?(TypeVar|NewType|ParamSpec)\()/i;
 const notUnderTest =
   /^\(?(__name__ == |(\w+\.)?TYPE_CHECKING\b|require\.main === module|import\.meta\.(main|vitest))/;
 const errorMaker =

@@ -8,7 +8,9 @@ export interface Rewrite {
   now: string;
 }
 
-const word = /[\p{L}\p{N}_]+(?:\.\d+)?|[=!]==?|[<>]=|&&|\|\||\?\?|\?\.|=>|->|:=|[^\s\p{L}\p{N}_]/gu;
+/** A conversion is a word apart from the type of its name. */
+const word =
+  /\b(?:int|bool|[sS]tring)\(|[\p{L}\p{N}_]+(?:\.\d+)?|[=!]==?|[<>]=|&&|\|\||\?\?|\?\.|=>|->|:=|[^\s\p{L}\p{N}_]/gu;
 /** Words that say how code is laid out, and not what it computes. */
 const form =
   /^(const|let|var|final|mut|private|static|function|def|func|fn|if|else|elif|then|return|int|long|string|String|number|boolean|bool|=>|->|:=|[=?:;,.(){}$"'`])$/;

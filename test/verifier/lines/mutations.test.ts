@@ -43,6 +43,11 @@ test.each<[Language, string, string]>([
   ["js", "return a.slice(0, b);", "`b` became one less in `a.slice(0, b)`"],
   ["js", 'throw new Error("no such file");', '`throw new Error("no such file");` was removed'],
   ["js", "return g().catch(() => null);", oneKind],
+  [
+    "js",
+    'return typeof a === "string" && b;',
+    '`typeof a === "string"` was dropped from `typeof a === "string" && b`',
+  ],
   ["py", "return a != 1900", "`!=` became `>` in `a != 1900`"],
   ["py", "for c in a:\n    g(c)", "The loop was stopped after its first pass"],
   ["py", "with suppress(KeyError):\n    g()", "`suppress(KeyError)` was made to suppress nothing"],
@@ -89,6 +94,20 @@ test.each<[string, Language, string, RegExp]>([
   ["a cache", "js", "if (cache.has(a)) return cache.get(a);\ncache.set(a, b);", /always false|removed/],
   ["a fast path", "js", "if (a.length === 0) return [];", /always false/],
   ["a check for null", "js", "return a && a.b;", /^`a` was dropped/],
+  ["a check for null before an index", "js", "return a !== null && g(a[1]);", /^`a !== null` was dropped/],
+  [
+    "a check of a type",
+    "js",
+    'return a && typeof a.n === "number" && b > a.n;',
+    /^`(a|typeof[^`]*)` was dropped/,
+  ],
+  ["the same object", "py", "if self is other:\n    return True", /always false/],
+  ["a loop over nothing", "go", "if len(c) > 0 {\nfor range c {\ng()\n}\n}", /always true|>=/],
+  ["a loop over nil", "go", "if c != nil {\nfor range c {\ng()\n}\n}", /always true/],
+  ["a running maximum's boundary", "js", "if (a > getMax(b)) setMax(b, a);", />=/],
+  ["the size of an order", "js", "if (a < b) return -1;\nreturn 1;", /became `2`/],
+  ["a count that means all", "go", "c := strings.SplitN(s, t, -1)", /became `2`/],
+  ["a name that is let go", "py", "del a", /removed/],
   ["a return that must be there", "java", "throw new Error();", /removed/],
 ])("%s is spared in %s", (_, language, code, unwanted) => {
   const all = tried(language, code);

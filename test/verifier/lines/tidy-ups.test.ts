@@ -20,6 +20,7 @@ test.each([
   ["a boundary moves", "var ok = a < b;", "const ok = a <= b;"],
   ["a named value is another", "return days * 86000;", "return days * DAY;"],
   ["a call is lost", "return a.trim() + c;", "const text = a;\nreturn text + c;"],
+  ["a value is converted", "return f(a);", "return f(String(a));"],
   ["a helper does more", "const key = name.trim();", "const key = clean(name);"],
   ["operands change places", "return a - b;", "return b - a;"],
   ["a guard is lost", "if (!a) return 0;\nreturn a.size;", "return a.size;"],
