@@ -2,6 +2,7 @@ import { diffArrays } from "diff";
 import { rustTestSpans, type Span, withoutComments } from "../change/code.ts";
 import { isSourcePath, languageOf } from "../change/paths.ts";
 import { type Mutant, mutantsOf, type Splice } from "./mutations.ts";
+import { overlookedEdits } from "./overlooked.ts";
 import {
   above,
   core,
@@ -21,6 +22,8 @@ export interface ChangedLine {
   line: number;
   /** The most telling comes first. */
   mutants: Mutant[];
+  /** It did not change, while lines like it did. */
+  isOverlooked?: boolean;
 }
 
 /** One run of changed lines. Removed code counts at the line where it stood. */
@@ -82,17 +85,21 @@ export function readChangedSource(path: string, before: string, after: string): 
   const differences = differencesOf(old, current);
   const parsed = changedStatements(path, old, current, differences);
   const found = parsed ?? changedText(path, old, current, differences);
-  const lines = new Map<number, Mutant[]>();
+  const lines = new Map<number, ChangedLine>();
   const hunks = new Map<Difference, Set<number>>();
   const seen = new Set<string>();
   // Statements of one function can share a mutant, which then belongs to the first.
   const isFirst = ({ start, end, text }: Mutant) => seen.size < seen.add(`${start} ${end} ${text}`).size;
-  for (const { line, mutants, difference } of found.toSorted((a, b) => a.line - b.line)) {
-    lines.set(line, [...(lines.get(line) ?? []), ...mutants.filter(isFirst)]);
+  for (const { line, mutants, difference, ...marks } of found.toSorted((a, b) => a.line - b.line)) {
+    lines.set(line, {
+      ...marks,
+      line,
+      mutants: [...(lines.get(line)?.mutants ?? []), ...mutants.filter(isFirst)],
+    });
     if (difference) hunks.set(difference, (hunks.get(difference) ?? new Set<number>()).add(line));
   }
   return {
-    lines: [...lines].map(([line, mutants]) => ({ line, mutants })),
+    lines: [...lines.values()],
     hunks: [...hunks].map(([difference, within]) => ({
       lines: [...within],
       revert: revertOf(difference, old, current),
@@ -160,6 +167,11 @@ function firstIndex(length: number, isPast: (index: number) => boolean): number 
     else low = middle + 1;
   }
   return low;
+}
+
+/** Counted from 0. */
+function lineAt({ lines, starts }: Side, offset: number): number {
+  return firstIndex(lines.length, (index) => (starts[index + 1] ?? 0) > offset);
 }
 
 function whereItStood({ current: { start } }: Difference, { lines }: Side): number {
@@ -233,11 +245,25 @@ function changedStatements(
   const is = place(after, before, current, differences, "current");
   pair(was, is);
   const gone = was.filter(({ twin }) => !twin);
-  const oldNodes = new Map<Difference | undefined, Node[]>();
-  for (const { difference, nodes } of gone) {
-    if (!oldNodes.has(difference)) oldNodes.set(difference, []);
-    for (const node of nodes) oldNodes.get(difference)?.push(node);
-  }
+  // By their difference, and again by their function.
+  const oldNodes = new Map<Difference | string | undefined, Node[]>();
+  for (const { difference, node: whole, nodes } of gone)
+    for (const place of [difference, signatureAt(whole)]) {
+      if (!oldNodes.has(place)) oldNodes.set(place, []);
+      for (const node of nodes) oldNodes.get(place)?.push(node);
+    }
+  const newText = differences
+    .flatMap(({ current: { start, end } }) => current.lines.slice(start, end))
+    .join("");
+  const surroundingsOf = ({ difference, node }: Placed) => {
+    const replaced = oldNodes.get(difference) ?? [];
+    return {
+      source: current.text,
+      replaced,
+      lost: oldNodes.get(signatureAt(node)) ?? replaced,
+      added: newText,
+    };
+  };
   const added = is
     .filter(
       (each) =>
@@ -247,7 +273,7 @@ function changedStatements(
     )
     .map((each) => ({
       each,
-      mutants: mutantsOf(path, current.text, each, oldNodes.get(each.difference) ?? []),
+      mutants: mutantsOf(path, each, surroundingsOf(each)),
     }))
     // A signature counts only for a new default value or an unread parameter, and an error passed on only for a condition that it lost.
     .filter(
@@ -259,7 +285,11 @@ function changedStatements(
     .filter(wasInUse)
     .flatMap(({ difference }) => (difference && !replaced.has(difference) ? [difference] : []))
     .map((difference) => ({ line: whereItStood(difference, current), mutants: [], difference }));
-  return [...added, ...removed];
+  const changed = new Set([...added, ...removed].map(({ line }) => line));
+  const overlooked = overlookedEdits(before, after)
+    .map((mutant) => ({ line: lineAt(current, mutant.start) + 1, mutants: [mutant], isOverlooked: true }))
+    .filter(({ line }) => !changed.has(line));
+  return [...added, ...removed, ...overlooked];
 }
 
 function place(
@@ -281,18 +311,19 @@ function place(
     if (isString(node)) return node.text.replace(/["'`\r]/g, "");
     return node.type === "identifier" && renamed.has(node.text) ? "_" : node.text.replace(/["'`]/g, "");
   };
-  const lineAt = (offset: number) =>
-    firstIndex(side.lines.length, (index) => (side.starts[index + 1] ?? 0) > offset);
   const from = (line: number) =>
     differences[firstIndex(differences.length, (index) => (differences[index]?.[which].end ?? 0) > line)];
   return statements.map((statement) => {
-    const spans = statement.tokens.map(({ start, end }) => ({ first: lineAt(start), last: lineAt(end - 1) }));
-    const first = spans[0]?.first ?? lineAt(statement.node.start);
+    const spans = statement.tokens.map(({ start, end }) => ({
+      first: lineAt(side, start),
+      last: lineAt(side, end - 1),
+    }));
+    const first = spans[0]?.first ?? lineAt(side, statement.node.start);
     const touched = spans.find((span) => (from(span.first)?.[which].start ?? Infinity) <= span.last);
     const next = from(touched?.first ?? first);
     // Lines may also have been taken out of the middle of it.
     const difference =
-      next && (touched || next[which].start <= lineAt(statement.node.end - 1)) ? next : undefined;
+      next && (touched || next[which].start <= lineAt(side, statement.node.end - 1)) ? next : undefined;
     const index = touched && difference ? Math.max(touched.first, difference[which].start) : first;
     return Object.assign(statement, {
       key: statement.nodes.map(word).join(" "),
@@ -341,13 +372,14 @@ function pair(was: Placed[], is: Placed[]): void {
   );
 }
 
+const signatureAt = (node: Node) => above(node, isFunction)?.text.split("\n", 1)[0] ?? "";
+
 /** A statement that left one block of its function for another, both of which were there before, now runs at other times. */
 function changedBlock({ node, parent }: Placed, old: Placed): boolean {
-  const signature = (inner: Node) => above(inner, isFunction)?.text.split("\n", 1)[0];
   return (
     [parent, old.parent].every((block) => !block || block.twin) &&
     parent?.key !== old.parent?.key &&
-    signature(node) === signature(old.node)
+    signatureAt(node) === signatureAt(old.node)
   );
 }
 

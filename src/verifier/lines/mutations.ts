@@ -153,13 +153,21 @@ const tables: Record<string, Table> = {
   },
 };
 
-/** What an operator works with. */
-interface Site {
-  table: Table;
+/** What the change did around a statement. */
+export interface Surroundings {
   source: string;
-  statement: Statement;
   /** The nodes of the statements that stood in its place. */
   replaced: Node[];
+  /** Those of all the statements that its function lost. */
+  lost: Node[];
+  /** The text of all the file's new lines, into which old code may have moved. */
+  added: string;
+}
+
+/** What an operator works with. */
+interface Site extends Surroundings {
+  table: Table;
+  statement: Statement;
 }
 
 type Operator = (node: Node, site: Site) => Mutant[];
@@ -191,14 +199,14 @@ const maxMutants = 4;
 const maxNodes = 300;
 
 /** A few ways to break a statement. The parts of it that are among the `replaced` nodes did not change, and are spared. */
-export function mutantsOf(path: string, source: string, statement: Statement, replaced: Node[]): Mutant[] {
+export function mutantsOf(path: string, statement: Statement, surroundings: Surroundings): Mutant[] {
   const table = tables[grammarOf(path) ?? ""];
   if (!table) return [];
-  const site = { table, source, statement, replaced };
+  const site = { ...surroundings, table, statement };
   const whole = core(statement.node);
   if (passesErrorOn(whole)) return restoreCondition(whole, site);
   const nodes = statement.nodes
-    .filter((node) => node === whole || (node.isNamed && !wasThere(node, replaced)))
+    .filter((node) => node === whole || (node.isNamed && !wasThere(node, site.replaced)))
     .slice(0, maxNodes)
     .filter((node) => !isTuning(node, whole));
   // Every kind gets two turns before any gets a third.
@@ -222,7 +230,7 @@ function wasThere(node: Node, replaced: Node[]): boolean {
   return knownTexts.get(replaced)?.has(compact(node)) ?? false;
 }
 
-const quoted = ({ text }: { text: string }) => `\`${clip(oneLine(text).replaceAll("`", "'"), 60)}\``;
+export const quoted = ({ text }: { text: string }) => `\`${clip(oneLine(text).replaceAll("`", "'"), 60)}\``;
 const replace = ({ start, end }: Span, text: string, tried: string): Mutant => ({ start, end, text, tried });
 const became = (node: Node, text: string) =>
   replace(node, text, `${quoted(node)} became ${quoted({ text })}`);
@@ -328,14 +336,14 @@ function operandsOf(node: Node): Node[] {
 }
 
 /** Puts back a condition that lost an operand or now reads another variable, which its hunk's other lines would hide. */
-function restoreCondition(node: Node, { statement, replaced }: Site): Mutant[] {
+function restoreCondition(node: Node, { statement, replaced, added }: Site): Mutant[] {
   const asked = node === core(statement.node) && isIf(node) ? child(node, "condition") : undefined;
   const scope = above(node, isFunction)?.text;
   if (!asked || !scope) return [];
   const condition = core(asked);
   const wordsOf = ({ text }: Node): string[] => text.match(/\w+|\S/g) ?? [];
   const [operands, words] = [operandsOf(condition).map(compact), wordsOf(condition)];
-  const isStillAsked = ({ text }: Node) => scope.includes(text);
+  const isStillAsked = ({ text }: Node) => scope.includes(text) || (/\W/.test(text) && added.includes(text));
   const old = replaced.find((each) => {
     if (!isCondition(each) || isStillAsked(each)) return false;
     const lost = operandsOf(each).filter((operand) => !operands.includes(compact(operand)));
@@ -348,16 +356,16 @@ function restoreCondition(node: Node, { statement, replaced }: Site): Mutant[] {
 }
 
 /** Puts back a call such as `max` or `.trim()` that the change took from around a value. */
-function restoreCall(node: Node, { table, statement, replaced }: Site): Mutant[] {
+function restoreCall(node: Node, { table, statement, lost, added }: Site): Mutant[] {
   const scope = node === core(statement.node) ? above(node, isFunction)?.text : undefined;
   if (!scope) return [];
   const values = statement.nodes.filter(
     ({ field, isNamed }) => isNamed && !/^(left|name|pattern|function|object)$/.test(field ?? ""),
   );
-  return replaced.slice(0, maxNodes).flatMap((old) => {
+  return lost.slice(0, maxNodes).flatMap((old) => {
     const { callee = "", values: given = [] } = callOf(old) ?? {};
     const name = /\w+$/.exec(callee)?.[0];
-    if (!name || scope.includes(`${name}(`)) return [];
+    if (!name || [scope, added].some((text) => text.includes(`${name}(`))) return [];
     const isAround = extreme.test(callee) || table.functions?.test(callee);
     const kept = isAround ? given : /trim|strip|lower|upper|abs/i.test(name) ? [receiverOf(old)] : [];
     const value = values.findLast(
@@ -367,7 +375,7 @@ function restoreCall(node: Node, { table, statement, replaced }: Site): Mutant[]
   });
 }
 
-function parametersOf(scope: Node | undefined): { name: string; type: string }[] {
+export function parametersOf(scope: Node | undefined): { name: string; type: string }[] {
   return parts(child(scope, "parameters")).flatMap((each) => {
     const names = [each, ...each.children].filter(
       ({ type, field }) => type === "identifier" && !/^(value|right)$/.test(field ?? ""),

@@ -30,6 +30,8 @@ export interface Source {
   saved: string;
   mode: number;
   lines: PlannedLine[];
+  /** Those of its lines that did not change, while lines like them did. */
+  overlooked: number[];
 }
 
 /** The changed source that is not guarded, in the order of its paths. A file that moved is compared with its old self. */
@@ -68,9 +70,11 @@ export async function readSources(
     await pace();
     signal.throwIfAborted();
     const changed = readChangedSource(path, before, text);
-    const lines = plannedLines(path, text, isRefactoring ? { ...changed, hunks: [] } : changed);
+    const own = changed.lines.filter(({ isOverlooked }) => !isOverlooked);
+    const lines = plannedLines(path, text, isRefactoring ? { ...changed, lines: own, hunks: [] } : changed);
+    const overlooked = changed.lines.flatMap(({ line, isOverlooked }) => (isOverlooked ? line : []));
     const mode = modes.get(path) === "100755" ? 0o755 : 0o644;
-    if (lines.length > 0) sources.push({ path, text, saved, mode, lines });
+    if (lines.length > 0) sources.push({ path, text, saved, mode, lines, overlooked });
   }
   return sources;
 }

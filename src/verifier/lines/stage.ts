@@ -49,8 +49,7 @@ export async function findLooseLines(
   const bench = { ...input, shell, contract: { ...input.contract, checks: grounds.chosen } };
   let measured: Verdict;
   try {
-    const { lines, unrun } = await measure(bench, verdict, grounds);
-    const isAllUnrun = unrun.length > 0 && unrun.length === lines.changed;
+    const { lines, unrun, isAllUnrun } = await measure(bench, verdict, grounds);
     const periods = isAllUnrun
       ? [undefined, ...followUpsOf(bench)]
       : await unrunFollowUps(bench, grounds, unrun);
@@ -88,8 +87,8 @@ async function unrunFollowUps(bench: VerifyInput, { change }: Grounds, unrun: st
   return found;
 }
 
-/** `unrun` has every line that no test runs, by `keyOf`. */
-const answerSchema = z.object({ lines: linesSchema, unrun: z.array(z.string()) });
+/** `unrun` has every changed line that no test runs, by `keyOf`. */
+const answerSchema = z.object({ lines: linesSchema, unrun: z.array(z.string()), isAllUnrun: z.boolean() });
 type Answer = z.infer<typeof answerSchema>;
 
 /** Saved as the trials go, so that a killed search carries on, and one with more time goes further. */
@@ -124,7 +123,7 @@ async function measure(
   const sources = await readSources(bench, change, { isRefactoring });
   const suites = await Promise.all(comparisons.map((each) => suiteOf(bench, each, change)));
   const plan = { lines: sources.flatMap(({ lines }) => lines), suites };
-  if (plan.lines.length === 0 || suites.length === 0) return answerFrom(plan, noFacts());
+  if (plan.lines.length === 0 || suites.length === 0) return answerFrom(plan, sources, noFacts());
 
   const tries = plan.lines.map(({ mutants, hunk }) => [mutants, hunk?.lines[0]?.line, hunk?.isTidyUp]);
   const key = digest([change.baseTree, comparisons.map(({ candidate }) => candidate.key), suites, tries]);
@@ -143,7 +142,7 @@ async function measure(
     { bench, plan, sources, comparisons, progress, save },
     mutate ?? Math.max(leastLimitMs, 2 * suitesMs),
   );
-  const answer = answerFrom(plan, progress.facts);
+  const answer = answerFrom(plan, sources, progress.facts);
   progress.answers[mutate ?? "default"] = answer;
   save();
   return answer;
@@ -265,8 +264,19 @@ async function runTrial(
 
 const worstFirst: LooseLine["why"][] = ["not-run", "mutation", "revert"];
 
-function answerFrom(plan: Plan, facts: Facts): Answer {
-  const found = standings(plan, facts);
+function answerFrom(plan: Plan, sources: Source[], facts: Facts): Answer {
+  const overlooked = new Set(
+    sources.flatMap(({ path, overlooked }) => overlooked.map((line) => keyOf({ path, line }))),
+  );
+  const all = standings(plan, facts);
+  // A line that did not change counts only when it is loose.
+  const found = plan.lines.map((line, index): Standing | undefined => {
+    const standing = all[index];
+    if (!overlooked.has(keyOf(line))) return standing;
+    return typeof standing === "object"
+      ? { why: "mutation", tried: line.mutants[0]?.tried ?? "" }
+      : undefined;
+  });
   const count = (wanted: Standing) => found.filter((standing) => standing === wanted).length;
   const loose: LooseLine[] = [];
   const heldRanges: NonNullable<Lines["heldRanges"]> = [];
@@ -283,15 +293,19 @@ function answerFrom(plan: Plan, facts: Facts): Answer {
     else heldRanges.push({ file, ranges: [[line, line]] });
   }
   const worst = loose.toSorted((a, b) => worstFirst.indexOf(a.why) - worstFirst.indexOf(b.why));
+  const unrun = loose.flatMap(({ file, line, why }) =>
+    why === "not-run" ? keyOf({ path: file, line }) : [],
+  );
   return {
     lines: {
-      changed: found.length,
+      changed: found.filter(Boolean).length,
       held: count("held"),
       untried: count("untried"),
       loose: worst.slice(0, listedLoose),
       heldRanges,
       ...(count("untried") > 0 && !nextStep(plan, facts, new Set()) && { isExhausted: true }),
     },
-    unrun: loose.flatMap(({ file, line, why }) => (why === "not-run" ? keyOf({ path: file, line }) : [])),
+    unrun,
+    isAllUnrun: unrun.length > 0 && unrun.length === plan.lines.length - overlooked.size,
   };
 }

@@ -135,6 +135,19 @@ test.each<[Language, string, string, string]>([
   expect(tried(language, code, old)[0]).toBe(first);
 });
 
+test("a call that its function lost is put back in another hunk too", () => {
+  const all = tried("js", "g(a, 1);\nh();\ng(b);", "g(Math.max(c, b));\nh();");
+  expect(all).toContain("`b` became `Math.max(c, b)` again");
+});
+
+test("a call that moved into a helper is not put back", () => {
+  const after = `${around.js("g(clean(a));")}function clean(text) {\nreturn text.trim();\n}\n`;
+  const all = readChangedSource("a.js", around.js("g(a.trim());"), after).lines.flatMap(
+    ({ mutants }) => mutants,
+  );
+  expect(all.map((each) => each.tried)).toEqual(["`g(clean(a))` was removed", "`.trim()` was removed"]);
+});
+
 test("a case that the old code had and the new lacks is tried once", () => {
   const all = tried("js", "g(a);\nh(a);", 'g(a < 0 ? "-" : "");');
   expect(all.filter((each) => each.includes("old code"))).toEqual([

@@ -13,6 +13,7 @@ test.each([
     saved,
     mode: 0o755,
     lines: [],
+    overlooked: [],
   }));
   const splices = [{ path: "b.sh", start: 2, end: 3, text: "x\ny" }];
   expect(overlayFor(sources, { id: "", tried: "", splices })).toEqual([

@@ -106,6 +106,22 @@ test("a mutant that hangs and floods its output is noticed", async () => {
   expect((await verify()).lines).toMatchObject({ changed: 1, held: 1 });
 });
 
+test("a lookup that the change overlooked is loose, and counts only then", async () => {
+  const store = (key: string) =>
+    `const all = new Set(["a"]);\nexport function has(key) {\n  return all.has(${key});\n}\nexport function drop(key) {\n  return all.delete(key);\n}\n`;
+  const { verify, commit } = await changing(
+    { ...project, "sum.js": project["sum.js"] + store("key") },
+    { "sum.js": project["sum.js"] + store("key.trim()"), ...tests({ trims: "code.has(' a')" }) },
+  );
+  expect((await verify()).lines).toMatchObject({
+    changed: 2,
+    held: 1,
+    loose: [{ line: 9, why: "mutation" }],
+  });
+  const meant = commit(tests({ trims: "code.has(' a') && !code.drop(' a')" }));
+  expect((await verify({ commit: meant })).lines).toMatchObject({ changed: 1, held: 1, loose: [] });
+});
+
 const script = (first: string, second: string) =>
   `one() {\n  echo ${first}\n}\n\ntwo() {\n  echo ${second}\n}\n`;
 const shellProject = { "lib.sh": script("0", "2"), "test.sh": '. ./lib.sh\n[ "$(one)" = 1 ]\n' };
