@@ -8,7 +8,8 @@ export const looseMeaning = "A loose line could break, and no test would notice.
 /** Null when there is nothing to count. */
 export function heldSentence(lines: Lines | null): string | null {
   if (!lines?.changed) return null;
-  const { held, changed } = lines;
+  const { held, changed, untried } = lines;
+  if (untried === changed) return "It is not known whether tests hold the changed lines.";
   const noun = changed === 1 ? "line is" : held === 1 ? "lines is" : "lines are";
   return `${grouped(held)} of ${grouped(changed)} changed ${noun} held by tests.`;
 }

@@ -32,6 +32,14 @@ test("the headline counts the held lines, and the loose ones follow with what wa
   expect(plainText(evidenceLines(verdictWith({ lines })))).toMatch(/12 of 15[\s\S]*sum\.js:7/);
 });
 
+test("lines that were never tried are not counted against the tests", () => {
+  const untried = { changed: 2, held: 0, untried: 2, loose: [] };
+  expect(shown({ lines: untried })).toMatch(/not known whether tests hold[\s\S]*--mutate/);
+  expect(shown({ lines: { ...untried, isExhausted: true } })).toContain(
+    "2 changed lines could not be tried.\n",
+  );
+});
+
 test("nothing is said of lines that were not measured, or when none holds behaviour", () => {
   for (const lines of [null, { changed: 0, held: 0, untried: 0, loose: [] }])
     expect(shown({ lines })).not.toMatch(/held|loose/);

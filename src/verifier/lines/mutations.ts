@@ -232,8 +232,6 @@ function wasThere(node: Node, replaced: Node[]): boolean {
 
 export const quoted = ({ text }: { text: string }) => `\`${clip(oneLine(text).replaceAll("`", "'"), 60)}\``;
 const replace = ({ start, end }: Span, text: string, tried: string): Mutant => ({ start, end, text, tried });
-const became = (node: Node, text: string) =>
-  replace(node, text, `${quoted(node)} became ${quoted({ text })}`);
 const operatorOf = (node: Node) => node.children.find(({ field }) => /^operators?$/.test(field ?? ""));
 const isLogical = (node: Node) => /^(&&|\|\||and|or)$/.test(operatorOf(node)?.text ?? "");
 const isComparison = (node: Node) =>
@@ -368,9 +366,8 @@ function restoreCall(node: Node, { table, statement, lost, added }: Site): Mutan
     if (!name || [scope, added].some((text) => text.includes(`${name}(`))) return [];
     const isAround = extreme.test(callee) || table.functions?.test(callee);
     const kept = isAround ? given : /trim|strip|lower|upper|abs/i.test(name) ? [receiverOf(old)] : [];
-    const value = values.findLast(
-      (each) => !isLiteral(each) && kept.some((inner) => inner?.text === each.text),
-    );
+    const isAlike = (each: Node) => !isLiteral(each) && !branchOf(each) === !branchOf(old);
+    const value = values.findLast((each) => isAlike(each) && kept.some((inner) => inner?.text === each.text));
     return value ? [replace(value, old.text, `${quoted(value)} became ${quoted(old)} again`)] : [];
   });
 }
@@ -756,6 +753,16 @@ function swapArithmetic(node: Node): Mutant[] {
   if (!operator || !swapped || isParity || /["'`]|\+ &/.test(node.text.replace(/\[[^\]]*\]|\([^()]*\)/g, "")))
     return [];
   return [replace(operator, swapped, `${quoted(operator)} became \`${swapped}\` in ${quoted(node)}`)];
+}
+
+/** A literal may stand several times on its line, so what holds it is named too. */
+function became(node: Node, text: string): Mutant {
+  const holder = above(
+    node,
+    ({ type }) => !/argument|^unary_|^expression_list$|^literal_element$/.test(type),
+  );
+  const place = holder && !isBlock(holder) && holder.text.length <= 60 ? ` in ${quoted(holder)}` : "";
+  return replace(node, text, `${quoted(node)} became ${quoted({ text })}${place}`);
 }
 
 const flipped: Record<string, string> = { true: "false", false: "true", True: "False", False: "True" };

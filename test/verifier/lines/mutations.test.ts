@@ -60,7 +60,7 @@ test.each<[Language, string, string]>([
   ["rs", "g(a)", "`g(a)` became its type's default"],
   ["rs", "g(a).unwrap_or(b)", "`.unwrap_or(b)` was made to fail where there is no value"],
   ["rs", "if a == b { g(); }\n0", "`a == b` was made always false"],
-  ["java", "return g(true);", "`true` became `false`"],
+  ["java", "return g(true);", "`true` became `false` in `g(true)`"],
   ["java", "list.add(a);", "`list.add(a)` was removed"],
 ])("in %s, the first mutant of `%s` is: %s", (language, code, first) => {
   expect(tried(language, code)[0]).toBe(first);
