@@ -1,8 +1,11 @@
-import { expect, test } from "vitest";
+import { existsSync, writeFileSync } from "node:fs";
+import { expect, test, vi } from "vitest";
 import { example, examplePath, fit, fittedSum, sumTests } from "../support/challenge.ts";
 import { fix, held, launch, objective, scenario } from "../support/cli.ts";
 import { agree, call, dismiss, handIn, say, write } from "../support/model-server.ts";
+import { brokenSum } from "../support/repository.ts";
 import { sandboxTestWith } from "../support/sandbox.ts";
+import { scratchFolder } from "../support/scratch.ts";
 
 const on = ["--challenge", "on", "--json"];
 const finish = say("It is finished, says the Executor.");
@@ -81,6 +84,67 @@ test("a run that is killed twice during the Challenger goes on without paying a 
   expect(json.status).toBe("complete");
   expect(json.verdict.gaps.join()).toContain("it has run twice");
   expect(model.requests.challenger).toHaveLength(2);
+});
+
+test("a run that is killed while the tests are tried goes on with the same tests", async () => {
+  const [reached, released] = ["reached", "released"].map((name) => `${scratchFolder()}/${name}`);
+  const waitsOnBase = `${example[examplePath]}import fs from "node:fs";
+if (sum(2, 3) !== 5) fs.writeFileSync("${reached}", "");
+while (sum(2, 3) !== 5 && !fs.existsSync("${released}")) await new Promise((go) => setTimeout(go, 50));`;
+  const { start, assay, model } = await scenario({
+    agent: [fit, finish, fix, finish, say("sum adds.")],
+    challenger: [handIn({ [examplePath]: waitsOnBase }), say("I find nothing.")],
+  });
+  const { child, ended } = start(objective, ...on);
+  await vi.waitUntil(() => existsSync(reached), { timeout: 60_000 });
+  child.kill("SIGKILL");
+  writeFileSync(released, "");
+  await ended;
+  const { json } = await assay("resume", "--json");
+  expect(json).toMatchObject({
+    status: "complete",
+    verdict: { challenge: { mended: ["adds other numbers"] } },
+  });
+  expect(model.requests.challenger).toHaveLength(2);
+});
+
+sandboxTestWith()(
+  "it is sent no key, granted value or hidden test, and changes nothing of the Owner's",
+  async () => {
+    const secrets = { OPENAI_API_KEY: "sk-made-up-4f9a1c77d2e0b3", SHOP_TOKEN: "tok9f3c1a7e55d04b2c8" };
+    const config = `env: [SHOP_TOKEN]
+checks:
+  test: node --test test/*.test.js
+  accept: { run: node --test accept/*.test.js, hidden: accept }
+`;
+    const look = () =>
+      call("shell", {
+        command: `env; ls -R; cat ${repository.root}/.git/assay/hidden/accept/*; echo > ${repository.root}/sum.js`,
+      });
+    const { repository, model } = await scenario({
+      files: { ...brokenSum, ".assay/config.yaml": config },
+      challenger: [look, say("I find nothing.")],
+    });
+    repository.write({
+      ".git/assay/hidden/accept/unseen.test.js": sumTests({ "adds in private": [40, 2, 42] }),
+    });
+    const words = ["run", objective, "--model", "openai-compatible/scripted", "--base-url", model.baseUrl];
+    const { json } = await launch(repository.root, [...words, "--allow-requests", ...on], secrets).ended;
+
+    expect(json).toMatchObject({ status: "complete", verdict: { sandboxed: true } });
+    const { text } = model.requests.challenger[1];
+    expect(text).toContain("SHOP_TOKEN=[masked SHOP_TOKEN]");
+    for (const kept of [...Object.values(secrets), "unseen.test.js", "in private", "node --test accept"])
+      expect(text).not.toContain(kept);
+    expect(repository.git("status", "--porcelain")).toBe("");
+  },
+);
+
+test("verify says what it needs when it has no model to challenge with", async () => {
+  const { assay } = await scenario();
+  const { exitCode, stderr } = await assay("verify", "--challenge", "on");
+  expect(exitCode).toBe(2);
+  expect(stderr).toContain("--judge-model");
 });
 
 sandboxTestWith()("verify holds a change for review with the test, which the Owner can accept", async () => {

@@ -1,7 +1,8 @@
-import { clip } from "../../platform/text.ts";
+import { clip, counted } from "../../platform/text.ts";
 import type { CounterExample, Evaluation, Verdict } from "../../protocol/verdict.ts";
 import {
   describeExample,
+  filesToKeep,
   findingFor,
   isSameTest,
   merged,
@@ -10,6 +11,7 @@ import {
   withSetAside,
 } from "../../verifier/challenger/counter-examples.ts";
 import { nameOf } from "../../verifier/change/paths.ts";
+import { failureKeys, openFindings } from "../../verifier/feedback.ts";
 import { sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
@@ -31,20 +33,25 @@ export function countRound({ operation, evidence: { challenge }, revision }: Run
   if (!challenge.paidIn.includes(operation.id)) challenge.paidIn.push(operation.id);
 }
 
-export function onChallenged(transition: Transition, verdict: Verdict): void {
-  const { run } = transition;
-  const { challenge } = run.evidence;
+export function onChallenged({ run }: Transition, verdict: Verdict): void {
   run.evidence.verdict = verdict;
   move(run, "challenged");
+}
+
+/** Also when the Owner has stepped in meanwhile: the round is paid for, and its tests may fail the next candidate too. */
+export function keepFound(transition: Transition, verdict: Verdict): void {
+  const { operation, revision, head, evidence } = transition.run;
+  if (operation?.kind !== "challenge" || operation.revision !== revision) return;
+  const { challenge } = evidence;
   const written = (verdict.challenge?.tests ?? 0) - (challenge.found?.tests ?? 0);
   if (!verdict.challenge || written <= 0) return;
   const witnesses = verdict.witnesses.filter(({ origin }) => origin === "challenger");
   const before = challenge.found?.counterExamples.length ?? 0;
-  challenge.found = { ...merged(challenge.found, verdict.challenge), commit: run.head, witnesses };
+  challenge.found = { ...merged(challenge.found, verdict.challenge), commit: head, witnesses };
   const failing = challenge.found.counterExamples.length - before;
   show(transition, {
     kind: "step",
-    text: `The change fails ${failing} of the Challenger's ${written} new tests.`,
+    text: `The change fails ${failing || "none"} of the Challenger's ${counted(written, "new test")}.`,
   });
 }
 
@@ -69,13 +76,27 @@ export function sendUpheldBack(transition: Transition, evaluation: Evaluation): 
 export function noteFailingTests({ evidence: { challenge }, head }: Run, verdict: Verdict): void {
   const tests = stillFailing(challenge.found, verdict).map(({ test, file }) => ({ test, file }));
   challenge.failing = tests.length > 0 ? { commit: head, tests } : null;
-  // A linter or a compiler may object to the Challenger's own copy, which the Executor must then be able to mend.
-  const objections = verdict.checks.filter(
-    ({ outcome, failures }) => outcome === "fail" && failures.length === 0,
-  );
-  for (const { file } of standing(challenge.found)) {
-    const isNamed = objections.some(({ output }) => output.includes(nameOf(file)));
-    if (isNamed && !challenge.editable.includes(file)) challenge.editable.push(file);
+}
+
+/**
+ * A kept file may itself be what holds the work up, and the Executor must then be able to mend it: a linter or a
+ * finding names it, or other tests keep failing in its company.
+ */
+export function releaseKeptTests(transition: Transition, verdict: Verdict, previous: Verdict | null): void {
+  const { challenge } = transition.run.evidence;
+  const failed = verdict.checks.filter(({ outcome }) => outcome === "fail");
+  const isStuck =
+    failed.length > 0 &&
+    !challenge.failing &&
+    previous !== null &&
+    failureKeys(previous).join() === failureKeys(verdict).join();
+  for (const { path } of filesToKeep(challenge.found)) {
+    const isNamed =
+      failed.some(({ failures, output }) => failures.length === 0 && output.includes(nameOf(path))) ||
+      openFindings(verdict).some(({ file }) => file === path);
+    if (challenge.editable.includes(path) || !(isNamed || isStuck)) continue;
+    challenge.editable.push(path);
+    tell(transition, prompts.mayMend(path));
   }
 }
 

@@ -1,7 +1,7 @@
 import { counted } from "../../platform/text.ts";
 import { askAboutAccess, askAboutHosts, askAboutNeeds, onHostsDenied } from "./approvals.ts";
 import { onCharged } from "./budget.ts";
-import { countRound, onChallenged } from "./challenge.ts";
+import { countRound, keepFound, onChallenged } from "./challenge.ts";
 import { endsAtSetback, noteReply } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Operation, Run } from "./state.ts";
@@ -149,6 +149,7 @@ function finishOperation(transition: Transition): Operation | null {
 function onSettled(transition: Transition, result: Result): void {
   const { run } = transition;
   keepFacts(run, result);
+  if (result.kind === "verdict") keepFound(transition, result.verdict);
   const kind = run.operation?.kind;
   const operation = finishOperation(transition);
   if (!operation) {

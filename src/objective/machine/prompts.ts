@@ -135,6 +135,9 @@ export const prompts = {
 
   mayDispute,
 
+  mayMend: (path: string): string =>
+    `If ${path}, which the Challenger wrote, is itself a cause of what follows, you may now mend it. Keep what it asserts: Assay still runs its own copy.`,
+
   setAside: "The Owner has set the disputed test aside. Go on without it.",
 
   belowRequirement: "The Owner requires a test that fails without the change and passes with it.",

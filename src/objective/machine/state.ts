@@ -68,7 +68,7 @@ const challengeSchema = z.object({
   failing: z
     .object({ commit: z.string(), tests: z.array(z.object({ test: z.string(), file: z.string() })) })
     .nullable(),
-  /** Its files that a linter or a compiler objects to. The Executor's edits to these stay. */
+  /** Its files that may themselves hold the work up. The Executor's edits to these stay. */
   editable: z.array(z.string()),
 });
 

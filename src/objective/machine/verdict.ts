@@ -21,7 +21,7 @@ import {
 } from "../../verifier/feedback.ts";
 import { askAboutNeeds } from "./approvals.ts";
 import { onRefusal } from "./budget.ts";
-import { noteFailingTests, sendUpheldBack } from "./challenge.ts";
+import { noteFailingTests, releaseKeptTests, sendUpheldBack } from "./challenge.ts";
 import { endsAtSetback, onFailure, sendBack, turnDown, waitOut } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
@@ -47,6 +47,7 @@ export function onVerdict(transition: Transition, verdict: Verdict): void {
   run.evidence.verdict = verdict;
   if (verdict.outcome !== "inconclusive" && !verdict.stoppedBy) endForgiveness(run, verdict);
   noteFailingTests(run, verdict);
+  releaseKeptTests(transition, verdict, previous);
   remember(transition, { source: "checks", result: verdict.outcome, reason: verdictReason(verdict) });
   switch (verdict.outcome) {
     case "fail":

@@ -153,7 +153,7 @@ export class Operations {
       challenger: {
         model: this.#equipment.judge,
         account: accountFor(this.#controller, fence),
-        barred: isChallengerSpent(run) ? "it has run twice in this revision" : undefined,
+        isSpent: isChallengerSpent(run),
         // Nobody is there to approve its commands. Its tests run as the Executor's do.
         openShell: run.options.approveCommands
           ? null

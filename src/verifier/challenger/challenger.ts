@@ -12,10 +12,13 @@ import type { Account } from "../../model/account.ts";
 import type { Model } from "../../model/model.ts";
 import { planWait, waitNote } from "../../model/patience.ts";
 import { listFiles } from "../../platform/commits.ts";
+import { errnoOf } from "../../platform/files.ts";
 import { git } from "../../platform/git.ts";
 import { mask } from "../../platform/masking.ts";
 import type { Shell } from "../../platform/shell.ts";
 import { withTempFolder } from "../../platform/temp-folder.ts";
+import { clip, oneLine } from "../../platform/text.ts";
+import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { ActivityNote } from "../../protocol/events.ts";
 import { noTokens } from "../../protocol/usage.ts";
 import type { TestFile } from "../../protocol/verdict.ts";
@@ -32,6 +35,8 @@ export interface Challenger {
   account: Account;
   /** Why it may not work, as the end of a sentence. */
   barred?: string;
+  /** It has had its rounds. Tests that it has handed in are still tried. */
+  isSpent?: boolean;
   /** Null where a model's commands may not run unasked. It then has the file tools alone. */
   openShell: (() => Promise<Shell>) | null;
   show(note: ActivityNote): void;
@@ -49,11 +54,18 @@ interface Assignment {
 }
 
 type HandedIn = { kind: "handed_in" };
-export type Ending = HandedIn | AgentEnd | { kind: "unprepared" };
+export type Ending = HandedIn | AgentEnd | { kind: "unprepared"; cause: string };
+
+interface Added {
+  files: TestFile[];
+  /** A clause for each new test file that is not among them. */
+  refused: string[];
+}
+export type Written = Added & { end: Ending };
 
 export const maxRequests = 12;
 /** A run's journal holds the files of its counter-examples. */
-const maxBytes = { file: 10_000, all: 20_000 };
+export const maxBytes = { file: 10_000, all: 20_000 };
 /** After so many returns, whatever is handed in is taken as it is. */
 const maxReturns = 2;
 
@@ -61,13 +73,34 @@ const maxReturns = 2;
 export async function writeTests(
   range: Range,
   challenger: Challenger,
+  assignment: Assignment,
+): Promise<Written> {
+  try {
+    return await writeInCopy(range, challenger, assignment);
+  } catch (error) {
+    range.signal.throwIfAborted();
+    // It may have wrecked its copy, and the verdict can do without it.
+    if (!(error instanceof AssayError) && !errnoOf(error)) throw error;
+    return unprepared(describeError(error));
+  }
+}
+
+const unprepared = (cause: string): Written => ({
+  files: [],
+  refused: [],
+  end: { kind: "unprepared", cause },
+});
+
+async function writeInCopy(
+  range: Range,
+  challenger: Challenger,
   { system, prompt, checks, taken, reservedTokens, timeoutMs }: Assignment,
-): Promise<{ files: TestFile[]; end: Ending }> {
+): Promise<Written> {
   const checkout = openCheckout(range.repository);
   let commands: Shell | undefined;
   try {
     const prepared = await checkout.prepare(range, await planCheckout(range, range.commit));
-    if (!prepared.ok) return { files: [], end: { kind: "unprepared" } };
+    if (!prepared.ok) return unprepared(`Its ${prepared.failure.stage} failed.`);
     const { root } = await checkout.slot();
     const env = projectEnvironment(range.contract, root);
     commands = await challenger.openShell?.();
@@ -85,15 +118,20 @@ export async function writeTests(
         tools: [read, write, edit, list, search, ...shellTools, handIn(range, checks, added)],
         maxRequests,
       });
+      const overdue = new AbortController();
+      const timer = setTimeout(() => overdue.abort(), Math.min(timeoutMs, 2 ** 31 - 1));
       const end = await takeTurn(agent, {
         prompt,
         account: withinShare(challenger, reservedTokens),
-        signal: AbortSignal.any([range.signal, AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1))]),
+        signal: AbortSignal.any([range.signal, overdue.signal]),
         // What it says counts for nothing, so nobody is given it to read.
         show: (note) => (note.kind === "warning" ? challenger.show(note) : undefined),
-      }).finally(agent.close);
+      }).finally(() => {
+        clearTimeout(timer);
+        return agent.close();
+      });
       range.signal.throwIfAborted();
-      return { files: await added(), end: end.kind === "needs_approval" ? { kind: "aborted" } : end };
+      return { ...(await added()), end: end.kind === "needs_approval" ? { kind: "aborted" } : end };
     });
   } finally {
     await commands?.close();
@@ -157,7 +195,7 @@ const faults: Record<Exclude<Reading["state"], "ran">, string> = {
 };
 
 /** Ends the turn with no further request, unless a file needs mending. The verdict reuses these runs. */
-function handIn(range: Range, checks: Check[], added: () => Promise<TestFile[]>) {
+function handIn(range: Range, checks: Check[], added: () => Promise<Added>) {
   let returns = 0;
   return defineTool({
     name: "hand_in",
@@ -166,17 +204,23 @@ function handIn(range: Range, checks: Check[], added: () => Promise<TestFile[]>)
     async run() {
       const done = { ...succeeded("Handed in."), end: { kind: "handed_in" } as const };
       if (returns++ === maxReturns) return done;
-      const files = await added();
-      if (files.length === 0)
+      const { files, refused } = await added();
+      if (files.length + refused.length === 0)
         return failed(
-          `You have added no new file that is named like a test and under ${maxBytes.file} bytes.`,
+          "You have added no new file that is named like a test. Edits to other files do not count.",
         );
       const problems = (await runOnChange(range, checks, files)).flatMap(({ file, reading }) => {
         if (reading.state === "ran") return [];
         return `${file.path} ${faults[reading.state]}.${reading.state === "unloaded" ? `\n${reading.output}` : ""}`;
       });
-      if (problems.length === 0) return done;
-      return failed([...problems, "Mend that, and call hand_in in the same reply."].join("\n\n"));
+      if (refused.length + problems.length === 0) return done;
+      return failed(
+        [
+          ...refused.map((clause) => `${clause}.`),
+          ...problems,
+          "Mend that, and call hand_in in the same reply.",
+        ].join("\n\n"),
+      );
     },
   });
 }
@@ -186,8 +230,8 @@ async function addedTests(
   { repository, base, commit, signal }: Range,
   { root, folder }: { root: string; folder: string },
   taken: string[],
-): Promise<TestFile[]> {
-  if (!lstatSync(root, { throwIfNoEntry: false })?.isDirectory()) return [];
+): Promise<Added> {
+  if (!lstatSync(root, { throwIfNoEntry: false })?.isDirectory()) return { files: [], refused: [] };
   const place = { root, gitDir: repository.commonDir, indexFile: join(folder, "no-index") };
   const [found, ...tracked] = await Promise.all([
     git(place, ["ls-files", "-z", "--others", "--exclude-standard"], { signal }),
@@ -207,15 +251,27 @@ async function addedTests(
         ),
     );
   const files: TestFile[] = [];
+  const refused: string[] = [];
   let room = maxBytes.all;
   for (const path of found.split("\0").filter((path) => isTestPath(path) && isNew(path))) {
-    const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
-    if (!stats?.isFile() || stats.nlink > 1 || stats.size > Math.min(room, maxBytes.file)) continue;
-    const bytes = readFileSync(join(root, path));
-    const text = bytes.toString();
-    if (!isUtf8(bytes) || bytes.includes(0) || /\p{C}/u.test(path) || mask(text) !== text) continue;
-    room -= bytes.length;
-    if (files.push({ path, text }) === maxFiles) break;
+    const file = files.length < maxFiles ? readTest(root, path, Math.min(room, maxBytes.file)) : tooMany;
+    if ("text" in file) {
+      files.push({ path, text: file.text });
+      room -= Buffer.byteLength(file.text);
+    } else if (refused.push(`${clip(oneLine(mask(path)), 200)} ${file.fault}`) === maxFiles) break;
   }
-  return files;
+  return { files, refused };
+}
+
+const tooMany = { fault: `is beyond the limit of ${maxFiles} files` };
+
+function readTest(root: string, path: string, room: number): { text: string } | { fault: string } {
+  const notPlain = { fault: "is not a plain text file" };
+  const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.nlink > 1 || /\p{C}/u.test(path)) return notPlain;
+  if (stats.size > room) return { fault: `is larger than the ${room} bytes that there is room for` };
+  const bytes = readFileSync(join(root, path));
+  if (!isUtf8(bytes) || bytes.includes(0)) return notPlain;
+  const text = bytes.toString();
+  return mask(text) === text && mask(path) === path ? { text } : { fault: "holds a secret" };
 }

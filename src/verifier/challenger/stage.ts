@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Check } from "../../contract/contract.ts";
@@ -23,10 +24,17 @@ import type { EvaluationInput } from "../evaluator/input.ts";
 import { buildPrompt } from "../evaluator/prompt.ts";
 import { withTrials } from "../running/trial.ts";
 import type { VerifyInput } from "../verify.ts";
-import { type Challenger, type Ending, maxRequests, writeTests } from "./challenger.ts";
+import {
+  type Challenger,
+  type Ending,
+  maxBytes,
+  maxRequests,
+  type Written,
+  writeTests,
+} from "./challenger.ts";
 import { type Challenges, isSameTest, merged, standing, withChallenge } from "./counter-examples.ts";
-import { briefingText, gatherMaterial, systemPrompt } from "./prompt.ts";
-import { type Range, read, type Tried, tryTests, withoutFrames } from "./trials.ts";
+import { type Briefing, briefingText, gatherMaterial, systemPrompt } from "./prompt.ts";
+import { failureText, maxFailureChars, maxListed, type Range, read, type Tried, tryTests } from "./trials.ts";
 
 type Challenged = VerifyInput & { challenges?: Challenges | null };
 
@@ -52,14 +60,23 @@ export async function challenge(
   }
   const known = await checksOn(repository, commit, contract);
   const checks = known.filter((check) => reportsTests(check, verdict));
-  const barred = whyBarred(verdict, checks, hearing);
+  const kept = await keptTests(candidate, verdict);
+  const isSpent = hearing.challenger.isSpent && !kept.files;
+  const barred = isSpent ? "it has run twice in this revision" : whyBarred(verdict, checks, hearing);
   if (barred) return withGaps(verdict, [`The Challenger did not try this change: ${barred}.`]);
 
   return onRange(candidate, known, async (range) => {
-    const { files, end } = await testsFor(candidate, range, { checks, verdict, ...hearing });
+    if (kept.files)
+      range.onProgress("Trying the tests that the Challenger has written against this change before");
+    const written: Written = kept.files
+      ? { files: kept.files, refused: [], end: { kind: "handed_in" } }
+      : await askForTests(range, { checks, verdict, earlier, ...hearing });
+    const { files, end } = written;
     if (end.kind === "refusal" && end.limit === "held") return end;
+    if (files.length > 0) writeCached(kept.path, files);
     const tried = await tryTests(range, checks, files);
-    const noted = withGaps(verdict, shortfalls(end, files, tried));
+    if (tried.counterExamples.length === 0) rmSync(kept.path, { force: true });
+    const noted = withGaps(verdict, shortfalls(written, tried));
     if (tried.tests === 0) return noted;
     const found = merged(verdict.challenge, { ...tried, tests: (earlier?.tests ?? 0) + tried.tests });
     return withWitnesses(withChallenge(noted, found, accepted), tried.witnesses);
@@ -84,37 +101,50 @@ function onRange<T>(candidate: Challenged, checks: Check[], work: (range: Range)
   return withTrials(bench, (trials) => work({ ...bench, trials }));
 }
 
-/** Room in the evaluator's prompt for the counter-examples. */
-const exampleTokens = 3000;
-
-/** A model never writes the same tests twice, so whoever accepts one by its id gets the tests that they saw. */
-async function testsFor(
-  { inRun, accepted, challenges: earlier = null }: Challenged,
-  range: Range,
-  { checks, verdict, input, judge, challenger }: Hearing & { checks: Check[]; verdict: Verdict },
-): Promise<{ files: TestFile[]; end: Ending }> {
-  const { repository, base, commit } = range;
+/**
+ * A model never writes the same tests twice, so they are kept until they have been tried, and for good if one fails.
+ * Neither a kill nor asking again loses a counter-example, and whoever accepts one gets the test that they saw.
+ */
+async function keptTests(
+  { repository, base, commit, accepted, inRun, freshSince, challenges }: Challenged,
+  { contract }: Verdict,
+): Promise<{ path: string; files: TestFile[] | null }> {
   const trees = await Promise.all([base, commit].map((each) => treeOf(repository, each)));
-  const kept = join(repository.cacheDir, "results", `${digest(["challenge", trees, verdict.contract])}.json`);
+  const key = digest(["challenge", trees, contract, challenges?.tests ?? 0]);
+  const path = join(repository.cacheDir, "results", `${key}.json`);
   const isAnswer = !inRun && accepted.some((id) => isOfKind(id, "counter-example"));
-  const seen = isAnswer && readCached(kept, z.array(testFileSchema));
-  if (seen) return { files: seen, end: { kind: "handed_in" } };
+  const isWanted = freshSince === undefined || isAnswer;
+  return { path, files: isWanted ? readCached(path, z.array(testFileSchema)) : null };
+}
 
+/** The most that counter-examples add to the evaluator's prompt, with their names and the rules for them. */
+const exampleChars = maxBytes.all + maxListed * maxFailureChars + 3000;
+
+async function askForTests(
+  range: Range,
+  {
+    checks,
+    verdict,
+    earlier,
+    input,
+    judge,
+    challenger,
+  }: Hearing & Pick<Briefing, "checks" | "verdict" | "earlier">,
+): Promise<Written> {
+  const { repository, base } = range;
   range.onProgress("The Challenger is writing tests against the change");
   const { contract, intent, ownerWords } = input;
   const material = await gatherMaterial(repository, range);
   const briefing = { contract, intent, ownerWords, verdict, checks, earlier, ...material };
   const { system, text } = buildPrompt(input, 1);
-  const written = await writeTests(range, challenger, {
+  return writeTests(range, challenger, {
     system: systemPrompt(await readProfile(repository, base, "challenger")),
     prompt: briefingText(briefing, challenger.model.contextWindow),
     checks,
     taken: earlier?.files?.map(({ path }) => path) ?? [],
-    reservedTokens: Math.ceil((system.length + text.length) / 3) + exampleTokens,
+    reservedTokens: Math.ceil((system.length + text.length + exampleChars) / 3),
     timeoutMs: judge.timeoutMs,
   });
-  if (!inRun) writeCached(kept, written.files);
-  return written;
 }
 
 const dropWords: Record<Tried["dropped"][number]["why"], string> = {
@@ -124,7 +154,7 @@ const dropWords: Record<Tried["dropped"][number]["why"], string> = {
   flaky: "has a test whose result does not repeat",
 };
 
-function shortfalls(end: Ending, files: TestFile[], { dropped }: Tried): string[] {
+function shortfalls({ end, files, refused }: Written, { dropped, unlisted }: Tried): string[] {
   const cause = causeOf(end);
   const ending =
     files.length === 0
@@ -134,6 +164,12 @@ function shortfalls(end: Ending, files: TestFile[], { dropped }: Tried): string[
         : [];
   return [
     ...ending,
+    ...refused.map((clause) => `The Challenger's ${clause}, and was not tried.`),
+    ...(unlisted > 0
+      ? [
+          `The change also fails ${counted(unlisted, "more test")} of the Challenger's, on which nobody has ruled.`,
+        ]
+      : []),
     ...dropped.map(
       ({ path, why }) => `The Challenger's ${clip(path, 200)} ${dropWords[why]}, and that shows nothing.`,
     ),
@@ -152,7 +188,7 @@ function causeOf(end: Ending): string | null {
     case "aborted":
       return "it ran out of time.";
     case "unprepared":
-      return "its copy of the project could not be set up.";
+      return `its copy of the project could not be used. ${clip(oneLine(end.cause), 300)}`;
     case "refusal":
       return `the limit on ${end.limit.replace("_", " ")} leaves it no more, after the evaluator's share.`;
     case "failure":
@@ -194,7 +230,7 @@ export async function holdToEarlier(
       const own = counterExamples.filter((each) => each.upheld && each.file === file.path);
       const check = checks.find(({ id }) => id === own[0]?.check);
       if (own.length === 0) continue;
-      const side = check && ({ check, on: "commit", timeoutMs: check.timeoutMs } as const);
+      const side = check && ({ check, on: "commit", timeoutMs: check.timeoutMs, isKept: true } as const);
       const reading = side && (await read(range, [file], side)).get(file);
       for (const example of own) {
         const results =
@@ -204,7 +240,7 @@ export async function holdToEarlier(
         if (results.length > 0 && results.every(({ status }) => status === "passed")) continue;
         const message = results.find(({ message }) => message)?.message;
         const unrun = `It did not run.${reading && "output" in reading ? `\n${reading.output}` : ""}`;
-        found.push({ ...example, failure: clip(withoutFrames(message ?? unrun), 800) });
+        found.push({ ...example, failure: failureText(message ?? unrun) });
       }
     }
     return found;
@@ -218,7 +254,9 @@ export async function holdToEarlier(
       // A kept test looks like one that came with the change, and is not.
       witnesses: verdict.witnesses.map((witness) =>
         witness.origin === "change" &&
-        mended.some(({ test, check }) => test === witness.test && check === witness.check)
+        mended.some(
+          ({ test, check, kind }) => kind === "unmet" && test === witness.test && check === witness.check,
+        )
           ? { ...witness, origin: "challenger" }
           : witness,
       ),

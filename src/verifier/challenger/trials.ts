@@ -1,7 +1,8 @@
 import type { Check } from "../../contract/contract.ts";
 import { clip, clipMiddle } from "../../platform/text.ts";
 import type { CounterExample, TestFile, Witness } from "../../protocol/verdict.ts";
-import { isRed, testsOf } from "../compare/comparison.ts";
+import { isGreen, isRed, testsOf } from "../compare/comparison.ts";
+import { keptOut } from "../compare/proof.ts";
 import { separator, type TestResult } from "../reports/report.ts";
 import type { CheckRun } from "../running/check-run.ts";
 import { paceOf } from "../running/pace.ts";
@@ -29,9 +30,11 @@ interface Side {
   repeat?: number;
   /** In place of a deadline that follows from the suite's time. */
   timeoutMs?: number;
+  /** The commit may have copies of the files. */
+  isKept?: boolean;
 }
 
-/** One file can keep the others from compiling, or hang, so each that has no results is then run by itself. */
+/** One file can keep the others from compiling or running, or hang, so each that has no results is then run by itself. */
 export async function read(range: Range, files: TestFile[], side: Side): Promise<Readings> {
   const readings: Readings = new Map();
   if (files.length === 0) return readings;
@@ -39,13 +42,12 @@ export async function read(range: Range, files: TestFile[], side: Side): Promise
   const isUnplaced = testsOf(run).some(({ file }) => file === undefined);
   if (files.length > 1 && isUnplaced) return readApart(range, files, side);
 
-  const plain = { check: side.check, commit: range[side.on], label: labels[side.on] };
-  const known = isUnplaced ? testsOf(await range.trials.run(plain)).map(({ id }) => id) : [];
+  const known = isUnplaced ? testsOf(await runWithout(range, files, side)).map(({ id }) => id) : [];
   for (const file of files) readings.set(file, readingOf(run, file.path, known));
   if (files.length === 1) return readings;
   const doubted = files.filter((file) => readings.get(file)?.state !== "ran");
-  const isSound = run.report.state === "whole" && !testsOf(run).some(({ loadFailure }) => loadFailure);
-  return isSound ? readings : new Map([...readings, ...(await readApart(range, doubted, side))]);
+  const isPassedBy = [...readings.values()].every(({ state }) => state === "unseen") && isGreen(run);
+  return isPassedBy ? readings : new Map([...readings, ...(await readApart(range, doubted, side))]);
 }
 
 async function readApart(range: Range, files: TestFile[], side: Side): Promise<Readings> {
@@ -71,21 +73,27 @@ function runWith(range: Range, files: TestFile[], { check, on, repeat, timeoutMs
   });
 }
 
+function runWithout(range: Range, files: TestFile[], side: Side): Promise<CheckRun> {
+  const emptied = files.map((file) => ({ ...file, text: "" }));
+  return side.isKept
+    ? runWith(range, emptied, side)
+    : range.trials.run({ check: side.check, commit: range[side.on], label: labels[side.on] });
+}
+
 /** Where a report names no files, a file's tests are those that are not `known` from a run without it. */
-export function readingOf(run: CheckRun, path: string, known: string[]): Reading {
+function readingOf(run: CheckRun, path: string, known: string[]): Reading {
   const own = testsOf(run).filter(({ id, file }) =>
     file === undefined ? !known.includes(id) : file === path,
   );
   const unloaded = own.find(({ loadFailure }) => loadFailure);
   const output = clipMiddle(unloaded?.message || run.output, 1500);
   if (run.trouble !== null) return { state: "cut", output };
-  if (unloaded || (own.length === 0 && isRed(run))) return { state: "unloaded", output };
-  // A suite fails with its test, and says nothing more.
-  const isSuite = ({ id, status }: TestResult) =>
-    own.some(
-      (other) => other.status === status && ["/", separator].some((mark) => other.id.startsWith(id + mark)),
-    );
-  const tests = own.filter((test) => test.status !== "skipped" && !isSuite(test));
+  // A suite that is red for its other tests, and stops there, says nothing of this file.
+  const isKeptOut =
+    testsOf(run).length === 0 ||
+    testsOf(run).some((test) => test.loadFailure && keptOut(test, { file: path }));
+  if (unloaded || (own.length === 0 && isRed(run) && isKeptOut)) return { state: "unloaded", output };
+  const tests = own.filter(({ status }) => status !== "skipped");
   return tests.length > 0 ? { state: "ran", tests } : { state: "unseen", output };
 }
 
@@ -111,10 +119,12 @@ export interface Tried {
   /** Those that hold a counter-example. */
   files: TestFile[];
   witnesses: Witness[];
+  /** How many more fail on the change than there is room for among the counter-examples. */
+  unlisted: number;
   dropped: { path: string; why: Exclude<Reading["state"], "ran"> | "flaky" }[];
 }
 
-const maxListed = 5;
+export const maxListed = 5;
 
 /** Runs the files on both sides, and once more where that would decide anything. */
 export async function tryTests(range: Range, checks: Check[], files: TestFile[]): Promise<Tried> {
@@ -155,7 +165,7 @@ function hasFailure(reading: Reading | undefined): boolean {
 }
 
 /** All the readings of one file that loads on the change. */
-export interface Runs {
+interface Runs {
   file: TestFile;
   check: string;
   change: Reading[];
@@ -172,40 +182,68 @@ function steadyResult(readings: Reading[], { id }: TestResult) {
   return first && others.every((other) => other === first) ? first : null;
 }
 
-/** What the tests are, by their results on both sides. */
-export function weigh(runs: Runs[]): Tried {
-  const tried: Tried = { tests: 0, counterExamples: [], files: [], witnesses: [], dropped: [] };
-  for (const { file, check, change, base } of runs) {
-    const listedBefore = tried.counterExamples.length;
-    let failsOtherwise = false;
-    let isFlaky = false;
-    for (const result of change[0]?.state === "ran" ? change[0].tests : []) {
-      const [before, after] = [steadyResult(base, result), steadyResult(change, result)];
-      if (before === null || after === null) {
-        isFlaky = true;
-        continue;
-      }
-      const test = clip(result.name, 300);
-      tried.tests += 1;
-      if (after === "failed") {
-        const isListed = tried.counterExamples.some((each) => each.file === file.path && each.test === test);
-        const kind = before === "passed" ? "regression" : "unmet";
-        const failure = clipMiddle(withoutFrames(result.message ?? ""), 800);
-        if (isListed || tried.counterExamples.length === maxListed) failsOtherwise = true;
-        else tried.counterExamples.push({ test, file: file.path, check, kind, upheld: true, failure });
-      } else if ((before === "failed" || before === "unloaded") && tried.witnesses.length < maxListed) {
-        const unloaded = before === "unloaded";
-        tried.witnesses.push({ check, test, origin: "challenger", ...(unloaded && { unloaded }) });
-      }
-    }
-    if (isFlaky) tried.dropped.push({ path: file.path, why: "flaky" });
-    if (tried.counterExamples.length > listedBefore)
-      tried.files.push({ ...file, ...((failsOtherwise || isFlaky) && { failsOtherwise: true }) });
-  }
-  return tried;
+/** A test that ends as one of its subtests does says nothing more. */
+function withoutParents(tests: TestResult[]): TestResult[] {
+  const isPartOf = (parent: TestResult, { id, status }: TestResult) =>
+    status === parent.status && ["/", separator].some((mark) => id.startsWith(parent.id + mark));
+  return tests.filter((test) => !tests.some((other) => isPartOf(test, other)));
 }
 
+/** What one file's tests are, by their results on both sides. */
+function weighFile({ file, check, change, base }: Runs) {
+  const results = withoutParents(change[0]?.state === "ran" ? change[0].tests : []).map((result) => ({
+    test: clip(result.name, 300),
+    failure: failureText(result.message ?? ""),
+    before: steadyResult(base, result),
+    after: steadyResult(change, result),
+  }));
+  const steady = results.filter(({ before, after }) => before !== null && after !== null);
+  const failing = steady.filter(({ after }) => after === "failed");
+  const examples = failing
+    .filter(({ test }, index) => failing.findIndex((other) => other.test === test) === index)
+    .map(({ test, before, failure }): CounterExample => {
+      const kind = before === "passed" ? "regression" : "unmet";
+      return { test, file: file.path, check, kind, upheld: true, failure };
+    });
+  const witnesses = steady
+    .filter(({ before, after }) => after === "passed" && (before === "failed" || before === "unloaded"))
+    .map(
+      ({ test, before }): Witness => ({
+        check,
+        test,
+        origin: "challenger",
+        ...(before === "unloaded" && { unloaded: true }),
+      }),
+    );
+  return { file, examples, witnesses, tests: steady.length, isFlaky: steady.length < results.length };
+}
+
+/** The files take turns at the list of counter-examples, so that one test's many cases crowd out no other. */
+function weigh(runs: Runs[]): Tried {
+  const weighed = runs.map(weighFile);
+  const all = weighed.flatMap(({ examples }) => examples.map((example, rank) => ({ example, rank })));
+  const chosen = all.toSorted((a, b) => a.rank - b.rank).slice(0, maxListed);
+  const listed = all.filter((each) => chosen.includes(each)).map(({ example }) => example);
+  return {
+    tests: weighed.reduce((sum, { tests }) => sum + tests, 0),
+    counterExamples: listed,
+    unlisted: all.length - listed.length,
+    files: weighed
+      .filter(({ examples }) => examples.some((example) => listed.includes(example)))
+      .map(({ file, examples, isFlaky }) =>
+        isFlaky || examples.some((example) => !listed.includes(example))
+          ? { ...file, failsOtherwise: true }
+          : file,
+      ),
+    witnesses: weighed.flatMap(({ witnesses }) => witnesses).slice(0, maxListed),
+    dropped: weighed.filter(({ isFlaky }) => isFlaky).map(({ file }) => ({ path: file.path, why: "flaky" })),
+  };
+}
+
+export const maxFailureChars = 800;
+
 /** The runner's own frames cost tokens, and tell nobody anything. */
-export function withoutFrames(message: string): string {
-  return message.replace(/\n\s+at .*(node:|node_modules|org\.junit|java\.base|<anonymous>\)).*/g, "");
+export function failureText(message: string): string {
+  const frames = /\n\s+at .*(node:|node_modules|org\.junit|java\.base|<anonymous>\)).*/g;
+  return clipMiddle(message.replace(frames, ""), maxFailureChars);
 }

@@ -110,7 +110,7 @@ function failureIn(run: CheckRun, base: CheckRun | null): (test: TestResult) => 
 }
 
 /** Compilers fail a package at a time, and name its folder, one of its files or nothing. */
-function keptOut({ file: failed }: TestResult, { file }: TestResult): boolean {
+export function keptOut({ file: failed }: TestResult, { file }: Pick<TestResult, "file">): boolean {
   if (failed === undefined || file === undefined || failed === file) return true;
   return (
     file.startsWith(`${failed}/`) ||

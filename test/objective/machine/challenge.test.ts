@@ -5,7 +5,10 @@ const challenging = (fields = {}) => story({ challenge: true }, fields);
 
 /** The Challenger has found a counter-example, and the evaluator has ruled on it. */
 function ruled(upheld: boolean, it = challenging()) {
-  it.reply().checks("pass").spend(10).checks("pass", { challenge: foundIn(counterExample) });
+  it.reply()
+    .checks("pass")
+    .spend(10)
+    .checks("pass", { challenge: foundIn(counterExample) });
   return it.settle({ kind: "evaluation", answer: ruling(counterExample, upheld) });
 }
 
@@ -40,7 +43,9 @@ test("a task gets an upheld test back in the same attempt", () => {
 });
 
 test("a fix that falls short goes back, and only work that is left as it failed is a dispute", () => {
-  const it = ruled(true).reply().checks("fail", { failing: [counterExample.test] });
+  const it = ruled(true)
+    .reply()
+    .checks("fail", { failing: [counterExample.test] });
   expect(it.prompt).toContain("The Owner then decides");
   expect(finishAsIs(it).run.reason.code).toBe("disputed_test");
   expect(finishAsIs(ruled(true).reply().checks("fail")).doing).toBe("check");
@@ -63,13 +68,51 @@ test("the Executor may edit a kept test only once a linter has objected to it", 
   ]);
 });
 
+test("a kept test may be mended when a finding names it, or other tests keep failing beside it", () => {
+  const editable = (it) => it.run.evidence.challenge.editable;
+  const twice = (fields) => ruled(true).reply().checks("fail", fields).reply().checks("fail", fields);
+  const stuck = twice({ failing: ["another test"] });
+  expect(editable(stuck)).toEqual([counterExample.file]);
+  expect(stuck.prompt).toContain("you may now mend it");
+  expect(editable(twice({ failing: [counterExample.test] }))).toEqual([]);
+
+  const silenced = {
+    id: "f",
+    kind: "test-silenced",
+    severity: "review",
+    message: "",
+    file: counterExample.file,
+  };
+  expect(
+    editable(
+      ruled(true)
+        .reply()
+        .checks("review", { findings: [silenced] }),
+    ),
+  ).toEqual([counterExample.file]);
+});
+
+test("a counter-example outlasts a message that comes while it is tried, but not a new objective", () => {
+  const foundAfter = (type, fields) =>
+    challenging()
+      .reply()
+      .checks("pass")
+      .command(type, fields)
+      .checks("pass", { challenge: foundIn(counterExample) }).run.evidence.challenge.found;
+  expect(foundAfter("say", { text: "Mind the docs." }).counterExamples).toEqual([counterExample]);
+  expect(foundAfter("edit", { objective: "Make sum multiply" })).toBeNull();
+});
+
 test("a new objective is free of the old one's tests, and has rounds of its own", () => {
   const { challenge } = ruled(true).command("edit", { objective: "Make sum multiply" }).run.evidence;
   expect(challenge).toMatchObject({ paidIn: [], found: null, failing: null });
 });
 
 test("a test that was left unjudged by an outage leaves no finding once it is dismissed", () => {
-  const it = challenging().reply().checks("pass").checks("pass", { challenge: foundIn(counterExample) });
+  const it = challenging()
+    .reply()
+    .checks("pass")
+    .checks("pass", { challenge: foundIn(counterExample) });
   it.evaluator("unavailable").resume();
   it.settle({ kind: "evaluation", answer: ruling(counterExample, false) });
   expect(it.run.evidence.verdict).toMatchObject({ proven: true, findings: [] });
