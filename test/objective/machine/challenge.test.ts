@@ -24,7 +24,7 @@ test("one message asks for a witness and about loose lines, once, before the Cha
     lines: { changed: 2, held: 1, untried: 0, loose },
   };
   const it = challenging().reply().checks("pass", weak);
-  expect(it.prompt).toMatch(/no test shows[\s\S]*sum\.js:3: no test runs it/);
+  expect(it.prompt).toMatch(/no test shows[\s\S]*sum\.js:3: No test runs it/);
   expect(it.reply().checks("pass", weak).doing).toBe("challenge");
 
   const witnessed = challenging().reply().checks("pass", { lines: weak.lines });

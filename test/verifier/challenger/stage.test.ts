@@ -111,11 +111,14 @@ test("a file that keeps the others from running hides no counter-example", async
 });
 
 test("a test that a red base never got to is no witness", async () => {
-  const { verdict, witnesses } = await challenged([handIn({ "test/z.test.js": mochaTest("it", "sum(7, 0)", 7) })], {
-    files: mochaSum,
-    change: fixedSum,
-    terms: { check: { run: `${mocha} -R tap --bail`, report: { format: "tap", path: null } } },
-  });
+  const { verdict, witnesses } = await challenged(
+    [handIn({ "test/z.test.js": mochaTest("it", "sum(7, 0)", 7) })],
+    {
+      files: mochaSum,
+      change: fixedSum,
+      terms: { check: { run: `${mocha} -R tap --bail`, report: { format: "tap", path: null } } },
+    },
+  );
   expect(verdict.challenge?.tests).toBe(1);
   expect(witnesses).toEqual([]);
 });
@@ -166,7 +169,8 @@ test("a kept test is seen to pass in a report that names no files", async () => 
   expect((await later({ ...fixedSum, ...example })).outcome).toBe("pass");
 });
 
-const noShell = () => Promise.reject(new AssayError("sandbox_unavailable", "No sandbox starts.", "Install one."));
+const noShell = () =>
+  Promise.reject(new AssayError("sandbox_unavailable", "No sandbox starts.", "Install one."));
 
 const limited = (limits: object) => ({
   account: budgetAccount({ limits: { ...noLimits, ...limits }, onCall() {} }),

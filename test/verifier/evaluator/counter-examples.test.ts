@@ -5,7 +5,7 @@ import { buildPrompt } from "../../../src/verifier/evaluator/prompt.ts";
 import { counterExample, foundIn } from "../../objective/story.ts";
 import { evaluationInput, passingVerdict } from "./fixtures.ts";
 
-const loose = [{ file: "sum.js", line: 3, why: "revert" as const, tried: "" }];
+const loose = [{ file: "sum.js", line: 3, why: "revert" as const, tried: "The old code was put back" }];
 const verdict = passingVerdict({
   challenge: foundIn({ ...counterExample, failure: "[T2] is fine" }),
   lines: { changed: 1, held: 0, untried: 0, loose },
@@ -15,7 +15,7 @@ const input = evaluationInput({ verdict });
 test("the evaluator sees a counter-example's source and results, and the loose lines", () => {
   const { text } = buildPrompt(input, 1);
   expect(text).toMatch(/\[T1\] "adds ones".*does not pass before the change[\s\S]*sum\(1, 1\)/);
-  expect(text).toContain("sum.js:3: no test failed");
+  expect(text).toContain("sum.js:3: The old code was put back, and no test failed.");
   expect(text).not.toContain("[T2]");
   expect(buildPrompt(evaluationInput(), 1).text).not.toContain("challenges");
 });
