@@ -92,6 +92,8 @@ export function verdictOn(run, outcome, { failing = ["adds"], findings = [], ...
       },
     ],
     witnesses: outcome === "fail" ? [] : [{ check: "test", test: "adds", origin: "base" }],
+    lines: null,
+    challenge: null,
     findings,
     gaps: [],
     sandboxed: false,
