@@ -277,7 +277,7 @@ function counterLines({ test, file, kind, upheld, failure, why }: CounterExample
     },
     ...indented([
       ...messageLines(failure, upheld ? room : { ...room, shown: few(room) }),
-      ...(why ? [{ text: prose(`Evaluator: ${why}`, room) }] : []),
+      ...(why ? [{ text: prose(`Ruling: ${why}`, room) }] : []),
     ]),
   ];
 }

@@ -10,8 +10,8 @@ import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 
 const withBash = testWith("bash", "--version");
-const steps: { run: string; env: Record<string, string> }[] = parse(readFileSync("action.yml", "utf8")).runs
-  .steps;
+const action = parse(readFileSync("action.yml", "utf8"));
+const steps: { run: string; env: Record<string, string> }[] = action.runs.steps;
 
 /** Runs the Action's last step as a runner would, on a build that is already there. */
 async function runAction(cwd: string, inputs: Record<string, string>) {
@@ -94,6 +94,22 @@ withBash("a loose line is annotated, and fails the step only when held lines are
   expect(informed).toMatchObject({ exitCode: 0, summary: expect.stringContaining("1 of 2 changed lines") });
   expect(informed.commands).toMatch(/^::warning file=a%2Cb\.js,line=2,title=[^\n]*$/);
   expect(refused).toMatchObject({ exitCode: 1, summary: expect.stringContaining("`a,b.js:2` is loose") });
+});
+
+withBash("the inputs' defaults measure the changed lines, and need no model", async () => {
+  const { repository, range } = pullRequest(fixedSum);
+  const { mutate, challenge } = action.inputs;
+
+  const result = await runAction(repository.root, {
+    ...range,
+    mutate: mutate.default,
+    challenge: challenge.default,
+  });
+
+  expect(result).toMatchObject({
+    exitCode: 0,
+    summary: expect.stringContaining("of 1 changed line is held"),
+  });
 });
 
 withBash("a shallow clone is exit 2 with the fetch command", async () => {

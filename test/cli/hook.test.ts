@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { assayIn, fewerTests } from "../support/cli.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
-import { scratchFolder } from "../support/scratch.ts";
+import { defaultsHome, scratchFolder } from "../support/scratch.ts";
 import { testedSum } from "./quick.ts";
 
 const claude = { id: "claude", file: ".claude/settings.local.json", event: "Stop", decision: "block" };
@@ -115,4 +115,13 @@ test("an unreadable file and an unknown agent are refused, and nothing changes",
     stderr: expect.stringContaining("claude, codex, gemini"),
   });
   expect(repository.git("status", "--porcelain", "--ignored")).toBe("");
+});
+
+test("by default the person is told of changed lines that no test holds, and the agent may stop", async () => {
+  const { repository, stop } = await hooked();
+  repository.write({ "twice.js": "export const twice = (n) => n * 2;\n" });
+
+  expect(await stop({ env: { ASSAY_HOME: defaultsHome() } })).toEqual({
+    systemMessage: expect.stringContaining("0 of 1 changed line is held by tests"),
+  });
 });

@@ -9,7 +9,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { processExists } from "../../src/platform/lease.ts";
 import { builtCli, fewerTests } from "../support/cli.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
-import { scratchFolder } from "../support/scratch.ts";
+import { defaultsHome, scratchFolder } from "../support/scratch.ts";
+import { testedSum } from "./quick.ts";
 
 const patience = { timeout: 120_000 };
 const serverWords = (root: string, flags: string[]) => [
@@ -44,6 +45,18 @@ async function connect(root: string, ...flags: string[]) {
   };
   return { tools, verify, refusal };
 }
+
+test("by default an agent is told of changed lines that no test holds", async () => {
+  const repository = testRepository(testedSum);
+  repository.write({ ...fixedSum, "twice.js": "export const twice = (n) => n * 2;\n" });
+  vi.stubEnv("ASSAY_HOME", defaultsHome());
+  const { verify } = await connect(repository.root).finally(vi.unstubAllEnvs);
+
+  const { text, verdict } = await verify();
+
+  expect(verdict).toMatchObject({ outcome: "pass", lines: { changed: 2 } });
+  expect(text).toMatch(/of 2 changed lines .* held by tests/);
+});
 
 test("an agent gets a receipt, a verdict and progress, and of a hidden check only its failing tests' names", async () => {
   const repository = testRepository({

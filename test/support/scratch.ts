@@ -49,6 +49,9 @@ export function assayHome(
   return home;
 }
 
+/** A folder for `ASSAY_HOME` with no settings, as a new user has it. */
+export const defaultsHome = () => assayHome({ settings: { mutate: undefined, challenge: undefined } });
+
 /** A new home would else start by compiling the CLI again. */
 function shareCompiledCli(home: string) {
   const link = join(home, "cache/compiled");

@@ -123,9 +123,14 @@ function ChallengeRows({ challenge }: { challenge: Challenge }) {
         >
           <p class="quiet small">{file}</p>
           <Block text={failure} />
+          {challenge.files
+            ?.filter(({ path }) => path === file)
+            .map(({ path, text }) => (
+              <Block key={path} text={text} />
+            ))}
           {why && (
             <p class="quiet small">
-              Evaluator: <Words text={why} />
+              Ruling: <Words text={why} />
             </p>
           )}
         </FoldedRow>

@@ -22,6 +22,7 @@ interface CardProps {
 }
 
 export function QuestionCard({ question, task, children }: CardProps) {
+  const evidence = question.evidence.join("\n");
   return (
     <section class="card question stack" aria-label={task ? `Question of ${task}` : "Question"}>
       <h2>
@@ -31,10 +32,10 @@ export function QuestionCard({ question, task, children }: CardProps) {
       <p class="prose">
         <Words text={question.message} />
       </p>
-      {question.evidence.length > 0 && (
-        <div>
+      {evidence && (
+        <div class={/^@@ /m.test(evidence) ? "diffs" : undefined}>
           <p class="quiet small">Assay observed</p>
-          <Block text={question.evidence.join("\n")} />
+          <Block text={evidence} />
         </div>
       )}
       {question.unverified && (

@@ -17,6 +17,11 @@ export function Usage({ run: { usage, budget, context, activeMs, model, sandbox 
     usage.selfReported && "self-reported",
     !sandbox && "no sandbox",
   ];
+  const shares = Object.entries({
+    Executor: usage.executorTokens,
+    evaluator: usage.evaluatorTokens,
+    Challenger: usage.challengerTokens,
+  }).flatMap(([role, tokens]) => (tokens > 0 ? `${role} ${compact(tokens)}` : []));
   return (
     <Section title="Usage" summary={plural(usage.requests, "request")}>
       <div class="stack small">
@@ -29,6 +34,7 @@ export function Usage({ run: { usage, budget, context, activeMs, model, sandbox 
           <Figure name="Cost" value={costText(usage, budget.costUsd) ?? "no known price"} />
           <Figure name="Working time" value={duration(activeMs)} />
         </dl>
+        {shares.length > 1 && <p class="quiet">Tokens by role: {shares.join(", ")}</p>}
         {context.requests.length > 1 && <ContextChart {...context} />}
         <p class="quiet">{facts.filter(Boolean).join(" · ")}</p>
       </div>

@@ -32,16 +32,20 @@ export function heldBack(reply: ScriptedReply) {
 }
 
 /** A repository whose `sum` subtracts, and a scripted model whose judge agrees with everything. */
-export async function brokenProject(agent: Step[], workspaceSettings: Record<string, unknown> = {}) {
-  const server = await modelServer({ agent });
+export async function brokenProject(
+  agent: Step[],
+  workspaceSettings: Record<string, unknown> = {},
+  challenger?: Step[],
+) {
+  const server = await modelServer({ agent, challenger });
   onTestFinished(server.close);
   const settings = JSON.stringify({ "scriptedModel.baseUrl": server.baseUrl, ...workspaceSettings });
   const repository = testRepository({ ...brokenSum, ".vscode/settings.json": settings });
-  const runFromCli = (text = objective) =>
+  const runFromCli = (text = objective, ...flags: string[]) =>
     execa(
       process.execPath,
       [
-        ...["dist/cli.js", "-C", repository.root, "run", text],
+        ...["dist/cli.js", "-C", repository.root, "run", text, ...flags],
         ...["--model", "openai-compatible/scripted", "--base-url", server.baseUrl, "--sandbox", "off"],
       ],
       { reject: false },

@@ -2,6 +2,9 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { goalOf } from "../../../src/milestone/bundle/bundle.ts";
 import { markdownSections } from "../../../src/protocol/markdown.ts";
+import { example } from "../../support/challenge.ts";
+import { dismiss, handIn, say, write } from "../../support/model-server.ts";
+import { brokenSum } from "../../support/repository.ts";
 import { finish, milestoneScene, packet } from "../scene.ts";
 
 test("its commands merge the branch, also when the packets were never committed", async () => {
@@ -25,6 +28,27 @@ test("a project's check that was red from the start is a known gap, even if it s
   const notRun = (await milestones.bundle()).matchAll(/No task ran the project.*? check `(\w+)`/g);
 
   expect([...notRun].map(([, id]) => id)).toEqual(["elsewhere"]);
+});
+
+test("a task's loose lines and dismissed counter-examples are in the bundle, as text", async () => {
+  const task = packet("a", {
+    acceptance_criteria: ["sum adds (check: test)"],
+    checks: { test: "node --test" },
+  });
+  const fitted = write("sum.js", "export const sum = (a, b) => (b > 2 ? a + b : a);\n");
+  const done = say("Finished.");
+  const { owner, milestones, run } = await milestoneScene(
+    [task],
+    { a: [fitted, done, done, done] },
+    [dismiss()],
+    [handIn(example)],
+  );
+  owner.commit(brokenSum);
+  await run({ mutate: "5m", challenge: "on" });
+
+  const bundle = await milestones.bundle();
+  expect(bundle).toMatch(/0 of 1 changed line is held by tests[\s\S]*- `sum\.js:1`: .*`b > 2`/);
+  expect(bundle).toMatch(/Dismissed: `adds other numbers`[\s\S]*```text[\s\S]*Ruling: The objective/);
 });
 
 test("a huge section is cut to fit a pull request, and the sections after it stay whole", () => {
