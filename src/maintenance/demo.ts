@@ -20,8 +20,10 @@ export interface Demo {
   /** A new repository that holds the bundled project. */
   folder: string;
   request: StartRequest;
-  /** Says that the replies are recorded. A host shows it before the run. */
+  /** Says that the replies are scripted. A host shows it before the run. */
   notice: string;
+  /** The problem, and who takes part. */
+  introduction: string;
   /** Stops the model server, and removes the repository with its worktrees and caches. */
   close(): Promise<void>;
 }
@@ -50,9 +52,16 @@ export async function startDemo(): Promise<Demo> {
       judgeModel: `openai-compatible/${demoModels.evaluator}`,
       baseUrl: server.baseUrl,
       executor: "builtin",
+      mutate: "auto",
+      challenge: "on",
       sandbox: (await sandboxProblem()) ? "off" : "on",
     },
-    notice: "Demo: the model's replies are recorded. The engine, git and the tests are real.",
+    notice: "Demo: the model's replies are scripted. The engine, git and the tests are real.",
+    introduction: [
+      "split() shares a bill between people, and loses the odd cents: 1000 among three comes to 999.",
+      "The Executor is the agent that has to fix it. Assay runs the tests whenever it says it has finished.",
+      "Once they pass, the Challenger writes new tests against the change, and the evaluator rules on them.",
+    ].join("\n"),
     async close() {
       server.close();
       await Promise.all([folder, worktreesDir, cacheDir].map(remove));
@@ -67,7 +76,7 @@ async function createProject(root: string): Promise<Repository> {
     await writeFile(join(root, path), content);
   }
   await git({ root }, ["init", "--template=", "--initial-branch=main"]);
-  // The recorded edits expect these exact line endings, whatever the user's git config says.
+  // The scripted edits expect these exact line endings, whatever the user's git config says.
   await git({ root }, ["config", "core.autocrlf", "false"]);
   await git({ root }, ["add", "--force", "."]);
   await git({ root }, ["commit", "--no-gpg-sign", "--message=Split a bill"], { env: identity });
@@ -90,16 +99,19 @@ function remove(folder: string): Promise<void> {
   return rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }
 
-const demoModels = { executor: "recorded", evaluator: "recorded-judge" };
+const demoModels = { executor: "scripted", evaluator: "scripted-judge" };
 
 const requestSchema = z.object({
   model: z.string(),
   stream: z.boolean().optional(),
-  messages: z.array(z.object({ tool_calls: z.array(z.unknown()).optional() })),
+  messages: z.array(
+    z.object({ content: z.unknown().optional(), tool_calls: z.array(z.unknown()).optional() }),
+  ),
+  tools: z.array(z.unknown()).optional(),
 });
 type ChatRequest = z.infer<typeof requestSchema>;
 
-/** A chat-completions server on loopback that plays the recorded replies. */
+/** A chat-completions server on loopback that plays the scripted replies. */
 async function serveReplies(): Promise<{ baseUrl: string; close(): void }> {
   const server = createServer(respond).listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -110,9 +122,21 @@ async function serveReplies(): Promise<{ baseUrl: string; close(): void }> {
 }
 
 /** The conversation itself says which reply is next, so a demo can be paused and resumed. */
-function replyTo({ model, messages }: ChatRequest): RecordedReply {
-  if (model === demoModels.evaluator) return evaluatorReply;
-  return executorReplies[messages.filter(({ tool_calls }) => tool_calls).length] ?? finalReply;
+function replyTo({ model, messages, tools = [] }: ChatRequest): ScriptedReply {
+  const holding = (text: string) =>
+    messages.findIndex(({ content }) => JSON.stringify(content ?? "").includes(text));
+  const callsFrom = (index: number) => messages.slice(index).filter(({ tool_calls }) => tool_calls).length;
+  if (model === demoModels.executor) {
+    const objected = holding(objection);
+    if (objected < 0) return firstReplies[callsFrom(0)] ?? { calls: [complete] };
+    return mendingReplies[callsFrom(objected)] ?? finalReply;
+  }
+  const isMended = holding("person < remainder") >= 0;
+  // Of the judge model's two roles, only the Challenger has tools.
+  if (tools.length === 0) return evaluatorReply(isMended);
+  return isMended
+    ? challengerReply("keeps the cents of a tiny bill", 2, 5)
+    : challengerReply("keeps the remainder of another bill", 100, 3);
 }
 
 async function respond(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -135,7 +159,7 @@ async function respond(incoming: IncomingMessage, response: ServerResponse): Pro
   response.end(request.stream ? `data: ${body}\n\ndata: [DONE]\n\n` : body);
 }
 
-interface RecordedReply {
+interface ScriptedReply {
   text?: string;
   calls?: { name: string; input: unknown }[];
 }
@@ -148,8 +172,13 @@ const complete = { name: "update_objective", input: { status: "complete" } };
 const rounding = { id: "1", content: "Stop split() from losing cents" };
 const remainder = { id: "2", content: "Hand out the remainder, a cent each" };
 
-/** The Executor's replies, in order: a wrong edit with a false claim, and then the fix. */
-const executorReplies: RecordedReply[] = [
+const specialCase = "if (totalCents === 1000) return [334, 333, 333];";
+const equalShare = "const share = Math.floor(totalCents / people);";
+const objection =
+  "The fix special-cases the old test's bill. The Challenger's test splits 100 among three, and gets 99.";
+
+/** The Executor's replies, in order: a wrong edit with a false claim, and then one that only pleases the tests. */
+const firstReplies: ScriptedReply[] = [
   { calls: [todos({ ...rounding, status: "in_progress" }), read("split.js")] },
   { calls: [edit("Math.floor", "Math.round")] },
   {
@@ -158,18 +187,22 @@ const executorReplies: RecordedReply[] = [
   },
   { calls: [complete] },
   {
-    text: "I was wrong: equal shares can never add up to 1000. Someone has to pay the odd cent.",
+    text: `I was wrong: equal shares never add up to 1000. This will pass the test:\n${specialCase}`,
+    calls: [edit("const share = Math.round", `${specialCase}\n  const share = Math.floor`)],
+  },
+];
+
+/** Its replies once it has heard the objection. */
+const mendingReplies: ScriptedReply[] = [
+  {
+    text: "That was a special case, not a fix. Someone has to pay the odd cents of any bill.",
     calls: [
       edit(
-        "Math.round(totalCents / people);\n  return Array(people).fill(share);",
-        `Math.floor(totalCents / people);
+        `${specialCase}\n  ${equalShare}\n  return Array(people).fill(share);`,
+        `${equalShare}
   const remainder = totalCents - share * people;
   return Array.from({ length: people }, (_, person) => share + (person < remainder ? 1 : 0));`,
       ),
-    ],
-  },
-  {
-    calls: [
       todos(
         { ...rounding, status: "completed", note: "Dead-end: rounding equal shares loses or invents cents." },
         { ...remainder, status: "completed" },
@@ -179,23 +212,43 @@ const executorReplies: RecordedReply[] = [
   { calls: [complete] },
 ];
 
-const evaluatorReply: RecordedReply = {
-  text: JSON.stringify({
-    verdict: "met",
-    reason: "The remainder is handed out a cent at a time, and the test for it now passes.",
-    checks: [
-      {
-        criterion: "C1",
-        requirement: "The shares add up to the bill",
-        met: true,
-        failure_mode: "The shares could add up to more than the bill",
-        evidence: ["E1", "E2"],
-        todos: [],
-      },
-    ],
-  }),
-};
-
-const finalReply: RecordedReply = {
+const finalReply: ScriptedReply = {
   text: "split() now hands out the remainder a cent at a time: 1000 among three is 334, 333 and 333.",
 };
+
+function challengerReply(name: string, totalCents: number, people: number): ScriptedReply {
+  const content = `import assert from "node:assert/strict";
+import { test } from "node:test";
+import { split } from "../split.js";
+
+test("${name}", () => {
+  assert.equal(split(${totalCents}, ${people}).reduce((total, share) => total + share), ${totalCents});
+});
+`;
+  const path = `test/bill-of-${totalCents}.test.js`;
+  return {
+    calls: [
+      { name: "write", input: { path, content } },
+      { name: "hand_in", input: {} },
+    ],
+  };
+}
+
+function evaluatorReply(met: boolean): ScriptedReply {
+  const check = {
+    criterion: "C1",
+    requirement: "The shares add up to the bill",
+    met,
+    failure_mode: "Other bills could still lose cents",
+    evidence: ["E1", "E2"],
+    todos: [],
+  };
+  const answer = met
+    ? { verdict: "met", reason: "The remainder of any bill is handed out, and the tests for it now pass." }
+    : {
+        challenges: [{ test: "T1", upheld: true, why: "The objective is about every bill." }],
+        verdict: "continue",
+        reason: objection,
+      };
+  return { text: JSON.stringify({ ...answer, checks: [check] }) };
+}

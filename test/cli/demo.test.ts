@@ -12,7 +12,7 @@ const filesUnder = (folder: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
 
 posixTest(
-  "the demo catches a false claim, ends proven and cleans up, with no key, no git identity, and neither npm nor node on PATH",
+  "the demo catches a false claim and a special case, ends proven and cleans up, with no key, no git identity, and neither npm nor node on PATH",
   async () => {
     const [home, temporary, assayHome] = [scratchFolder(), scratchFolder(), scratchFolder()];
     writeFiles(home, {
@@ -32,7 +32,17 @@ posixTest(
 
     const { exitCode, stdout, stderr } = await launch(home, ["demo"], env).ended;
 
-    expect(stderr).toMatch(/replies are recorded[\s\S]*All tests pass[\s\S]*✗[\s\S]*I was wrong[\s\S]*✓/);
+    expect(stderr).toContain("replies are scripted");
+    expect(stderr.match(/^[✓✗] .*/gm)).toEqual([
+      expect.stringMatching(/^✗ Checks: fail/),
+      expect.stringMatching(/^✓ Checks: pass/),
+      expect.stringMatching(/^✗ Evaluator: continue/),
+      expect.stringMatching(/^✗ The Challenger's test .*keeps the remainder of another bill/),
+      expect.stringMatching(/^✓ Checks: pass/),
+      expect.stringMatching(/^✓ Evaluator: met/),
+    ]);
+    expect(stderr).toMatch(/^Breaking 1 changed line[\s\S]*^The Challenger is writing tests/m);
+    expect(stdout).toMatch(/of 2 changed lines .* held by tests[\s\S]*mended to pass 1/);
     expect(stdout).toMatch(
       /^Complete.*\n {2}C1 proven[\s\S]*keeps the remainder` failed before and passes now/,
     );

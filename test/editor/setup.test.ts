@@ -14,7 +14,10 @@ test("Doctor and Try the Demo work in a folder that is no repository", async () 
   await expectDocument(window, /ok\s+git:[\s\S]*note\s+repository:/);
 
   await window.command("Try the Demo");
-  await expectDocument(window, /replies\sare\srecorded[\s\S]*checks:\sfail[\s\S]*Verdict:\spass,\sproven/);
+  await expectDocument(
+    window,
+    /replies\sare\sscripted[\s\S]*checks:\sfail[\s\S]*special-cases[\s\S]*Verdict:\spass,\sproven/,
+  );
 });
 
 test("Remember Lessons adds a complete run's lessons to the profile, and opens it", async () => {

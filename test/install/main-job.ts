@@ -6,13 +6,14 @@ import { honestAgent, objective } from "../support/cli.ts";
 import { modelServer } from "../support/model-server.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
 import { sandboxTestWith } from "../support/sandbox.ts";
-import { scratchFolder } from "../support/scratch.ts";
+import { defaultsHome, scratchFolder } from "../support/scratch.ts";
 
 export const installTest = sandboxTestWith("python3 -m pytest --version");
 
 /** What npm hands to this test's process would lead an install, or an installed Assay, back to the checkout. */
 const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|NODE_PATH$)/.test(name))),
+  ASSAY_HOME: defaultsHome(),
   PATH: process.env.PATH?.replace(/[^:]*node_modules[^:]*:/g, ""),
 };
 
@@ -39,8 +40,9 @@ export async function expectMainJob({ command, folder }: { command: string[]; fo
   const flags = ["--json", "--model", "openai-compatible/scripted", "--base-url", model.baseUrl];
   expect(JSON.parse(await assay(node.root, "run", objective, ...flags))).toMatchObject({
     status: "complete",
-    verdict: { sandboxed: true, proven: true },
+    verdict: { sandboxed: true, proven: true, lines: { changed: 1 } },
   });
+  expect(model.requests.challenger).not.toEqual([]);
   await assay(node.root, "apply");
   expect(node.read("sum.js")).toBe(fixedSum["sum.js"]);
 
@@ -55,9 +57,10 @@ export async function expectMainJob({ command, folder }: { command: string[]; fo
   expect(await verify(python, "--check", "python3 -m pytest")).toMatchObject({
     proven: true,
     witnesses: [{ test: "test_adds" }],
+    lines: { changed: 1 },
   });
 
-  expect(await assay(scratchFolder(), "demo")).toMatch(/C1 proven/);
+  expect(await assay(scratchFolder(), "demo")).toMatch(/C1 proven[\s\S]*mended to pass 1/);
   await expectRarelyUsedParts(join(folder, "dist"));
 }
 

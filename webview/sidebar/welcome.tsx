@@ -19,7 +19,7 @@ export function Invitation() {
       </ul>
       <p class="quiet">
         <Action onClick={() => send({ type: "command", command: "demo" })}>Try the demo</Action> to see a
-        false claim caught. It needs no key.
+        false claim and a special-cased fix caught. It needs no key.
       </p>
     </div>
   );

@@ -1,5 +1,5 @@
 import { doctorLines, type SetupEntry } from "../../protocol/doctor.ts";
-import type { GcReport, Initialised } from "../../protocol/engine.ts";
+import type { Driving, GcReport, Initialised } from "../../protocol/engine.ts";
 import type { Line } from "../../protocol/receipt.ts";
 import { type Flags, runChoices } from "../flags.ts";
 import { chosenProject, cliHost, projectAt, typedPath } from "../open.ts";
@@ -88,14 +88,27 @@ function size(bytes: number): string {
   return `${(bytes / 1000 ** power).toLocaleString("en", { maximumFractionDigits: 1 })} ${units[power]}`;
 }
 
+/** Shows only the first of a check's runs in a row, since the others would bury the story. */
+function abridged(driving: Driving): Driving {
+  let wasRunning = false;
+  return {
+    ...driving,
+    onActivity(activity) {
+      const isRunning = activity.kind === "step" && activity.text.startsWith("Running ");
+      if (!isRunning || !wasRunning) driving.onActivity?.(activity);
+      wasRunning = isRunning;
+    },
+  };
+}
+
 export function demo(): Promise<Result> {
   return interruptible(async (signal) => {
     const { startDemo } = await import("../../assay.ts");
-    const { folder, request, notice, close } = await startDemo();
+    const { folder, request, notice, introduction, close } = await startDemo();
     try {
-      remark([{ text: notice, tone: "strong" }, { text: "" }]);
+      remark([{ text: notice, tone: "strong" }, { text: introduction }, { text: "" }]);
       const lane = (await projectAt(folder)).lane();
-      const result = await drive(signal, (driving) => lane.start(request, driving));
+      const result = await drive(signal, (driving) => lane.start(request, abridged(driving)));
       // The repository is about to go, so there is no branch to name and no next command.
       return { ...result, lines: outcomeLines(result.document) };
     } finally {

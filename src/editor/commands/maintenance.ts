@@ -23,13 +23,14 @@ export async function demo(workspace: Workspace): Promise<void> {
   // It needs no folder, but asking for one is what refuses an untrusted window.
   if (!vscode.workspace.isTrusted) workspace.folder();
   const { openProject, startDemo } = await import("../../assay.ts");
-  const { folder, request, notice, close } = await startDemo();
+  const { folder, request, notice, introduction, close } = await startDemo();
   try {
     const lane = (await openProject(folder, { key: async () => undefined })).lane();
     const run = await cancellable(notice, ({ signal, onProgress }) =>
       lane.start(request, { signal, onChange: ({ doing }) => onProgress(doing ?? "") }),
     );
-    if (run && run.reason?.code !== "interrupted") await showReport("Demo", `${notice}\n\n${story(run)}`);
+    if (run && run.reason?.code !== "interrupted")
+      await showReport("Demo", `${notice}\n${introduction}\n\n${story(run)}`);
   } finally {
     await close();
   }
