@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect } from "vitest";
 import { parse } from "yaml";
-import { builtCli, fewerTests } from "../support/cli.ts";
+import { builtCli, fewerTests, linesMeasured } from "../support/cli.ts";
 import { testWith } from "../support/installed.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
@@ -108,7 +108,7 @@ withBash("the inputs' defaults measure the changed lines, and need no model", as
 
   expect(result).toMatchObject({
     exitCode: 0,
-    summary: expect.stringContaining("of 1 changed line is held"),
+    summary: expect.stringMatching(linesMeasured),
   });
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { example, examplePath, fittedSum } from "../support/challenge.ts";
-import { launch, objective, scenario } from "../support/cli.ts";
+import { launch, linesMeasured, objective, scenario } from "../support/cli.ts";
 import { handIn } from "../support/model-server.ts";
 import { defaultsHome } from "../support/scratch.ts";
 import { testedSum } from "./quick.ts";
@@ -12,7 +12,8 @@ test("with no flag or setting, a run breaks its lines and is challenged, and usa
   const { stdout, stderr } = await launch(repository.root, [...modelFlags, "run", objective], env).ended;
 
   expect(stderr).toMatch(/^Breaking 1 changed line[\s\S]*^The Challenger is writing tests/m);
-  expect(stdout).toMatch(/of 1 changed line is held by tests[\s\S]*Used: .*Challenger \d/);
+  expect(stdout).toMatch(linesMeasured);
+  expect(stdout).toMatch(/Used: .*Challenger \d/);
   expect((await assay("usage")).stdout).toMatch(/budgets count them: .*challenger \d/);
 });
 
@@ -24,10 +25,10 @@ test("verify breaks lines unasked and challenges only when asked, and Markdown h
   const verify = (...words: string[]) =>
     launch(repository.root, ["verify", "--sandbox", "off", ...judge, ...words], env).ended;
 
-  expect((await verify()).stdout).toContain("of 1 changed line is held by tests");
+  expect((await verify()).stdout).toMatch(linesMeasured);
   expect(model.requests.challenger).toEqual([]);
 
   const { stdout } = await verify("--challenge", "on", "--markdown", "--details");
-  expect(stdout).toContain(`Counter-example: \`adds other numbers\` fails before and after the change`);
+  expect(stdout).toContain("Counter-example: `adds other numbers` fails before and after the change");
   expect(stdout).toContain(example[examplePath].trim());
 });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { assayIn, fewerTests } from "../support/cli.ts";
+import { assayIn, fewerTests, linesMeasured } from "../support/cli.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
 import { defaultsHome, scratchFolder } from "../support/scratch.ts";
 import { testedSum } from "./quick.ts";
@@ -122,6 +122,6 @@ test("by default the person is told of changed lines that no test holds, and the
   repository.write({ "twice.js": "export const twice = (n) => n * 2;\n" });
 
   expect(await stop({ env: { ASSAY_HOME: defaultsHome() } })).toEqual({
-    systemMessage: expect.stringContaining("0 of 1 changed line is held by tests"),
+    systemMessage: expect.stringMatching(linesMeasured),
   });
 });

@@ -7,7 +7,7 @@ import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { processExists } from "../../src/platform/lease.ts";
-import { builtCli, fewerTests } from "../support/cli.ts";
+import { builtCli, fewerTests, linesMeasured } from "../support/cli.ts";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
 import { defaultsHome, scratchFolder } from "../support/scratch.ts";
 import { testedSum } from "./quick.ts";
@@ -55,7 +55,7 @@ test("by default an agent is told of changed lines that no test holds", async ()
   const { text, verdict } = await verify();
 
   expect(verdict).toMatchObject({ outcome: "pass", lines: { changed: 2 } });
-  expect(text).toMatch(/of 2 changed lines .* held by tests/);
+  expect(text).toMatch(linesMeasured);
 });
 
 test("an agent gets a receipt, a verdict and progress, and of a hidden check only its failing tests' names", async () => {

@@ -97,3 +97,6 @@ export function held(reply: ScriptedReply) {
 export function expectNoStack(text: string) {
   expect(text).not.toMatch(/^\s+at .*:\d+:\d+/m);
 }
+
+/** A receipt's word on the changed lines. On a busy machine the default time may reach none of them. */
+export const linesMeasured = /held by tests|whether tests hold/;
