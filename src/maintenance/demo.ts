@@ -52,7 +52,8 @@ export async function startDemo(): Promise<Demo> {
       judgeModel: `openai-compatible/${demoModels.evaluator}`,
       baseUrl: server.baseUrl,
       executor: "builtin",
-      mutate: "auto",
+      // Far more than it takes, so that a slow machine tells the same story.
+      mutate: "2m",
       challenge: "on",
       sandbox: (await sandboxProblem()) ? "off" : "on",
     },
