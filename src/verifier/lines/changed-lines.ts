@@ -79,8 +79,7 @@ export function mayHoldBehaviour(path: string): boolean {
  * lines to count. Offsets are those of `after`.
  */
 export function readChangedSource(path: string, before: string, after: string): ChangedSource {
-  if (!mayHoldBehaviour(path) || after === "" || generatedMark.test(after.slice(0, 1000)))
-    return { lines: [], hunks: [], isParsed: false };
+  if (hasNoLines(path, after)) return { lines: [], hunks: [], isParsed: false };
   const [old, current] = [sideOf(path, before), sideOf(path, after)];
   const differences = differencesOf(old, current);
   const parsed = changedStatements(path, old, current, differences);
@@ -106,6 +105,17 @@ export function readChangedSource(path: string, before: string, after: string): 
     })),
     isParsed: parsed !== undefined,
   };
+}
+
+/** By the text alone, which is quick and rough. */
+export function countChangedLines(path: string, before: string, after: string): number {
+  if (hasNoLines(path, after)) return 0;
+  const [old, current] = [sideOf(path, before), sideOf(path, after)];
+  return changedText(path, old, current, differencesOf(old, current)).length;
+}
+
+function hasNoLines(path: string, text: string): boolean {
+  return !mayHoldBehaviour(path) || text === "" || generatedMark.test(text.slice(0, 1000));
 }
 
 function sideOf(path: string, text: string): Side {

@@ -13,6 +13,7 @@ import { loadGrammars } from "../syntax.ts";
 import type { Workbench } from "../workbench.ts";
 import {
   type ChangedSource,
+  countChangedLines,
   type Mutant,
   mayHoldBehaviour,
   readChangedSource,
@@ -34,12 +35,18 @@ export interface Source {
   overlooked: number[];
 }
 
-/** The changed source that is not guarded, in the order of its paths. A file that moved is compared with its old self. */
+/** No search gets through more files than this, and to parse them all would take longer than it may. */
+const mostSources = (mutateMs = 0) => Math.max(200, mutateMs / 100);
+
+/**
+ * The changed source that is not guarded, in the order of its paths. A file that moved is compared with its old self.
+ * `unread` counts the changed lines of the files that were too many.
+ */
 export async function readSources(
-  { repository, signal, base, commit }: Workbench & Range,
+  { repository, signal, base, commit, mutate }: Workbench & Range & { mutate?: number },
   { files, guarded }: Change,
   { isRefactoring }: { isRefactoring: boolean },
-): Promise<Source[]> {
+): Promise<{ sources: Source[]; unread: number }> {
   const guards = new Set(guarded.flatMap(({ path, role }) => (role === "inline" ? [] : path)));
   const entries = await listTree(repository, commit, ["-r"]);
   const modes = new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.slice(0, 6)]));
@@ -66,9 +73,14 @@ export async function readSources(
   ]);
   const pace = pacer();
   const sources: Source[] = [];
+  let unread = 0;
   for (const { path, before, text, saved } of sides) {
     await pace();
     signal.throwIfAborted();
+    if (sources.length >= mostSources(mutate)) {
+      unread += countChangedLines(path, before, text);
+      continue;
+    }
     const changed = readChangedSource(path, before, text);
     const own = changed.lines.filter(({ isOverlooked }) => !isOverlooked);
     const lines = plannedLines(path, text, isRefactoring ? { ...changed, lines: own, hunks: [] } : changed);
@@ -76,7 +88,7 @@ export async function readSources(
     const mode = modes.get(path) === "100755" ? 0o755 : 0o644;
     if (lines.length > 0) sources.push({ path, text, saved, mode, lines, overlooked });
   }
-  return sources;
+  return { sources, unread };
 }
 
 async function originsOf(repository: Repository, { base, commit }: Range): Promise<Map<string, string>> {

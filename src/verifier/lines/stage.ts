@@ -76,13 +76,13 @@ async function unrunFollowUps(bench: VerifyInput, { change }: Grounds, unrun: st
   const found: string[] = [];
   for (const since of known.size > 0 ? followUpsOf(bench) : []) {
     const files = await changedFiles(bench.repository, since, bench.commit);
-    const sources = await readSources(
+    const { sources, unread } = await readSources(
       { ...bench, base: since },
       { ...change, files },
       { isRefactoring: true },
     );
     const lines = sources.flatMap((source) => source.lines);
-    if (lines.length > 0 && lines.every((line) => known.has(keyOf(line)))) found.push(since);
+    if (unread === 0 && lines.length > 0 && lines.every((line) => known.has(keyOf(line)))) found.push(since);
   }
   return found;
 }
@@ -120,10 +120,10 @@ async function measure(
   const isRefactoring =
     contract.criteria.some(({ preserves }) => preserves.length > 0) &&
     contract.criteria.every(({ checks }) => checks.length === 0);
-  const sources = await readSources(bench, change, { isRefactoring });
+  const { sources, unread } = await readSources(bench, change, { isRefactoring });
   const suites = await Promise.all(comparisons.map((each) => suiteOf(bench, each, change)));
   const plan = { lines: sources.flatMap(({ lines }) => lines), suites };
-  if (plan.lines.length === 0 || suites.length === 0) return answerFrom(plan, sources, noFacts());
+  if (plan.lines.length === 0 || suites.length === 0) return answerFrom(plan, { sources, unread }, noFacts());
 
   const tries = plan.lines.map(({ mutants, hunk }) => [mutants, hunk?.lines[0]?.line, hunk?.isTidyUp]);
   const key = digest([change.baseTree, comparisons.map(({ candidate }) => candidate.key), suites, tries]);
@@ -142,7 +142,7 @@ async function measure(
     { bench, plan, sources, comparisons, progress, save },
     mutate ?? Math.max(leastLimitMs, 2 * suitesMs),
   );
-  const answer = answerFrom(plan, sources, progress.facts);
+  const answer = answerFrom(plan, { sources, unread }, progress.facts);
   progress.answers[mutate ?? "default"] = answer;
   save();
   return answer;
@@ -264,7 +264,11 @@ async function runTrial(
 
 const worstFirst: LooseLine["why"][] = ["not-run", "mutation", "revert"];
 
-function answerFrom(plan: Plan, sources: Source[], facts: Facts): Answer {
+function answerFrom(
+  plan: Plan,
+  { sources, unread }: { sources: Source[]; unread: number },
+  facts: Facts,
+): Answer {
   const overlooked = new Set(
     sources.flatMap(({ path, overlooked }) => overlooked.map((line) => keyOf({ path, line }))),
   );
@@ -298,14 +302,14 @@ function answerFrom(plan: Plan, sources: Source[], facts: Facts): Answer {
   );
   return {
     lines: {
-      changed: found.filter(Boolean).length,
+      changed: found.filter(Boolean).length + unread,
       held: count("held"),
-      untried: count("untried"),
+      untried: count("untried") + unread,
       loose: worst.slice(0, listedLoose),
       heldRanges,
-      ...(count("untried") > 0 && !nextStep(plan, facts, new Set()) && { isExhausted: true }),
+      ...(count("untried") > 0 && unread === 0 && !nextStep(plan, facts, new Set()) && { isExhausted: true }),
     },
     unrun,
-    isAllUnrun: unrun.length > 0 && unrun.length === plan.lines.length - overlooked.size,
+    isAllUnrun: unrun.length > 0 && unrun.length === plan.lines.length - overlooked.size + unread,
   };
 }

@@ -189,7 +189,7 @@ test("2,000 changed files end with the time, and none that no test loads is held
   const { verify } = await changing(project, { ...added, ...broken, ...tests({ more: "true" }) });
   const { outcome, lines } = await verify({ mutate: 500 });
   expect([outcome, lines?.changed, lines?.held]).toEqual(["pass", 2001, 0]);
-  expect(lines?.loose.length).toBeLessThanOrEqual(50);
+  expect(lines?.untried).toBeGreaterThan(1800);
 });
 
 test("a file that only moved has no changed lines", async () => {
