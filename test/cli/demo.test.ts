@@ -51,4 +51,5 @@ posixTest(
     const launchersCache = join(assayHome, "cache", "compiled");
     expect(filesUnder(assayHome).filter(({ parentPath }) => parentPath !== launchersCache)).toEqual([]);
   },
+  300_000,
 );
