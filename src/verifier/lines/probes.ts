@@ -233,66 +233,87 @@ export function placeProbes(
     const insertions = root.hasError ? undefined : language.define(name, root, text);
     if (!insertions) return undefined;
     const probes = new Map<number, Probe>();
-    const probeBefore = (statement: SyntaxNode): Probe => {
-      const known = probes.get(statement.startIndex);
+    const probeBefore = ({ statement, runsOnLoad }: Anchor): Probe => {
+      const known = probes.get(statement.id);
       if (known) return known;
-      const runsOnLoad = !ancestorsOf(statement).some(({ type }) => language.functions.test(type));
       const probe = { id: firstId + probes.size, runsOnLoad };
-      probes.set(statement.startIndex, probe);
+      probes.set(statement.id, probe);
       insertions.push(language.call(name, probe.id, statement, text));
       return probe;
     };
     const byLine = new Map<number, Probe[]>();
-    for (const line of lines) {
-      const statements = wordsOn(root, line - 1).map((word) => statementFor(language, word));
-      if (statements.length > 0 && statements.every((each) => each !== undefined))
-        byLine.set(line, [...new Set(statements.map(probeBefore))]);
-    }
+    for (const [line, anchors] of anchorsByLine(language, root, lines))
+      if (anchors.every((each) => each !== undefined))
+        byLine.set(line, [...new Set(anchors.map(probeBefore))]);
     return probes.size > 0
       ? { text: inserted(text, insertions), probes: [...probes.values()], byLine }
       : undefined;
   });
 }
 
-/** The statement that has started whenever `word` matters. For a function's heading, that is its first. */
-function statementFor(language: Language, word: SyntaxNode): SyntaxNode | undefined {
-  const around = ancestorsOf(word);
-  if (around.some((node) => language.isOpaque?.(node))) return undefined;
-  for (const node of [word, ...around]) {
-    const body = language.functions.test(node.type) ? node.childForFieldName("body") : null;
-    if (body && language.blocks.test(body.type)) {
-      const inner = childrenOf(body).flatMap((child) =>
-        child.type === "statement_list" ? childrenOf(child) : child,
-      );
-      return inner.find((child) => isStatement(language, child));
-    }
-    if (isStatement(language, node)) return node;
-  }
-  return undefined;
+/** The statement that has started whenever a word matters. For a function's heading, that is its first. */
+interface Anchor {
+  statement: SyntaxNode;
+  runsOnLoad: boolean;
 }
 
-/** A bare string is a directive or a docstring, which must stay first. */
-function isStatement({ blocks, statements }: Language, node: SyntaxNode): boolean {
+const idleWord = /^([{}()[\];,]|export|default|\s*)$/;
+
+/** For each word on `lines` that does something by itself, its anchor, if it has one. */
+function anchorsByLine(
+  language: Language,
+  root: SyntaxNode,
+  lines: number[],
+): Map<number, (Anchor | undefined)[]> {
+  const found = new Map<number, (Anchor | undefined)[]>();
+  // A list and no recursion, since generated expressions nest deeply.
+  const visits: {
+    node: SyntaxNode;
+    lines: number[];
+    anchor?: Anchor;
+    runsOnLoad: boolean;
+    isOpaque: boolean;
+  }[] = [{ node: root, lines, runsOnLoad: true, isOpaque: false }];
+  for (const { node: parent, ...outer } of visits) {
+    const isBlock = language.blocks.test(parent.type);
+    for (const node of parent.children) {
+      if (!node || /comment$/.test(node.type)) continue;
+      const [first, last] = [node.startPosition.row + 1, node.endPosition.row + 1];
+      const lines = outer.lines.filter((line) => first <= line && line <= last);
+      if (lines.length === 0) continue;
+      let { anchor, runsOnLoad } = outer;
+      if (isBlock && isStatement(language, node)) anchor = { statement: node, runsOnLoad };
+      const body = language.functions.test(node.type) ? node.childForFieldName("body") : null;
+      if (body && language.blocks.test(body.type)) {
+        const statement = firstStatement(language, body);
+        runsOnLoad = false;
+        anchor = statement && { statement, runsOnLoad };
+      }
+      const isOpaque = outer.isOpaque || Boolean(language.isOpaque?.(node));
+      if (node.childCount > 0) visits.push({ node, lines, anchor, runsOnLoad, isOpaque });
+      else if (!idleWord.test(node.text))
+        for (const line of lines)
+          found.set(line, [...(found.get(line) ?? []), isOpaque ? undefined : anchor]);
+    }
+  }
+  return found;
+}
+
+function firstStatement(language: Language, block: SyntaxNode): SyntaxNode | undefined {
+  return childrenOf(block)
+    .flatMap((child) => (child.type === "statement_list" ? childrenOf(child) : child))
+    .find((child) => isStatement(language, child));
+}
+
+/** Of a block's child. A bare string is a directive or a docstring, which must stay first. */
+function isStatement({ statements }: Language, node: SyntaxNode): boolean {
   const isBareString =
     node.type === "expression_statement" && /string$/.test(node.firstNamedChild?.type ?? "");
-  return node.isNamed && statements.test(node.type) && blocks.test(node.parent?.type ?? "") && !isBareString;
-}
-
-/** The leaves on a row, without those that do nothing by themselves. */
-function wordsOn(node: SyntaxNode, row: number): SyntaxNode[] {
-  if (/comment$/.test(node.type)) return [];
-  if (node.childCount === 0) return /^([{}()[\];,]|export|default|\s*)$/.test(node.text) ? [] : [node];
-  return node.children.flatMap((child) =>
-    child && child.startPosition.row <= row && row <= child.endPosition.row ? wordsOn(child, row) : [],
-  );
+  return node.isNamed && statements.test(node.type) && !isBareString;
 }
 
 function childrenOf(node: SyntaxNode): SyntaxNode[] {
   return node.namedChildren.filter((child) => child !== null);
-}
-
-function ancestorsOf({ parent }: SyntaxNode): SyntaxNode[] {
-  return parent ? [parent, ...ancestorsOf(parent)] : [];
 }
 
 /** Of two at one offset, the earlier in the list comes first. */
