@@ -2,14 +2,18 @@
 // Usage: npm run bench -- mutation [node|mocha|vitest|cargo]
 // The peers are installed into ~/.cache/assay-bench, which takes minutes the first time. Assay's time is that of
 // `assay verify` once the checks' results are cached. A peer's includes the one plain run of the suite that it needs.
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { userInfo } from "node:os";
+// CPU time is that of all processes, and needs Linux and python3. It leaves out any that a sandbox's end killed.
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { availableParallelism, userInfo } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
-import { looseCount } from "../src/protocol/verdict.ts";
+import { openRepository } from "../src/platform/repository.ts";
+import { looseCount, verdictSchema } from "../src/protocol/verdict.ts";
+import { factsSchema } from "../src/verifier/lines/schedule.ts";
 import { testRepository } from "../test/support/repository.ts";
 import { scratchFolder, writeFiles } from "../test/support/scratch.ts";
+import cpuTime from "./support/cpu-time.py?raw";
 import { elapsedMs, isolated, report } from "./support/figures.ts";
 import { verifyIn } from "./support/verdict.ts";
 
@@ -18,7 +22,13 @@ type Files = Record<string, string>;
 interface Peer {
   name: string;
   /** Installs it if need be, and gives what runs it on a repository's last commit and counts its mutants. */
-  install(): Promise<(repository: ReturnType<typeof testRepository>) => Promise<number>>;
+  install(): Promise<(repository: ReturnType<typeof testRepository>) => Promise<Work>>;
+}
+
+interface Work {
+  seconds: number;
+  cpuSeconds: number;
+  mutants: number;
 }
 
 interface Subject {
@@ -30,6 +40,22 @@ interface Subject {
 const peers = join(userInfo().homedir, ".cache", "assay-bench");
 const versions = { stryker: "9.0.1", cargoMutants: "27.1.0", mocha: "11.7.1", vitest: "3.2.4" };
 const timeoutMs = 3_600_000;
+
+/** Extra certificates can double the start of Node, and nothing here needs the network. */
+async function timed(cwd: string, command: string[], exitCodes = [0]) {
+  const file = join(scratchFolder(), "cpu");
+  const [program = "", ...args] =
+    process.platform === "linux" ? ["python3", "-c", cpuTime, file, ...command] : command;
+  const options = { cwd, env: { NODE_EXTRA_CA_CERTS: undefined }, timeout: timeoutMs, reject: false };
+  const { exitCode, stdout, stderr, durationMs } = await execa(program, args, {
+    ...options,
+    stdin: "ignore",
+  });
+  if (!exitCodes.includes(exitCode ?? -1))
+    throw new Error(`${command[0]} ended with ${exitCode}: ${stderr}\n${stdout}`);
+  const cpuSeconds = existsSync(file) ? Number(readFileSync(file, "utf8")) : Number.NaN;
+  return { stdout, seconds: durationMs / 1000, cpuSeconds };
+}
 
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 const each = (count: number, text: (number: number) => string) => upTo(count).map(text).join("\n");
@@ -104,11 +130,12 @@ function stryker(runner: string): Peer {
       }
       return async ({ root }) => {
         symlinkSync(join(home, "node_modules"), join(root, "node_modules"));
-        const flags = ["--testRunner", runner, "--mutate", "src/fees.js", "--reporters", "json"];
-        await execa(program, ["run", ...flags], { cwd: root, timeout: timeoutMs });
+        const range = `src/fees.js:1-${readFileSync(join(root, "src/fees.js"), "utf8").split("\n").length}`;
+        const flags = ["--testRunner", runner, "--mutate", range, "--reporters", "json"];
+        const times = await timed(root, [program, "run", ...flags]);
         const found = readFileSync(join(root, "reports/mutation/mutation.json"), "utf8");
-        return Object.values(strykerReport.parse(JSON.parse(found)).files).flatMap(({ mutants }) => mutants)
-          .length;
+        const files = Object.values(strykerReport.parse(JSON.parse(found)).files);
+        return { ...times, mutants: files.flatMap(({ mutants }) => mutants).length };
       };
     },
   };
@@ -143,6 +170,7 @@ ${casesOf(n + 1)
   };
 }
 
+/** With as many jobs as its manual advises. */
 const cargoMutants: Peer = {
   name: `cargo-mutants ${versions.cargoMutants}`,
   async install() {
@@ -153,12 +181,11 @@ const cargoMutants: Peer = {
     return async ({ root, base, git }) => {
       const diff = join(scratchFolder(), "change.diff");
       writeFileSync(diff, `${git("diff", base, "HEAD")}\n`);
-      const options = { cwd: root, timeout: timeoutMs, reject: false };
-      const { exitCode, stderr } = await execa(program, ["mutants", "--in-diff", diff], options);
+      const jobs = String(Math.min(availableParallelism(), 3));
       // 2 and 3 tell of mutants that were missed or hung.
-      if (![0, 2, 3].includes(exitCode ?? 1)) throw new Error(stderr);
+      const times = await timed(root, [program, "mutants", "--in-diff", diff, "--jobs", jobs], [0, 2, 3]);
       const listed = readFileSync(join(root, "mutants.out/mutants.json"), "utf8");
-      return z.array(z.unknown()).parse(JSON.parse(listed)).length;
+      return { ...times, mutants: z.array(z.unknown()).parse(JSON.parse(listed)).length };
     };
   },
 };
@@ -179,21 +206,28 @@ function repositoryOf({ files, change }: Subject) {
 /** In a new repository each time, since a search carries on from an earlier one. */
 async function measureAssay(subject: Subject, flags: string[]) {
   const { root, base } = repositoryOf(subject);
-  const verify = (more: string[]) => verifyIn(root, ["--base", base, ...more], timeoutMs);
-  const checksMs = await elapsedMs(() => verify(["--mutate", "off"]));
-  const startedAt = performance.now();
-  const { lines, outcome } = (await verify(flags)).verdict;
-  const ms = performance.now() - startedAt;
+  const checksMs = await elapsedMs(() => verifyIn(root, ["--base", base, "--mutate", "off"], timeoutMs));
+  const cli = [process.execPath, process.env.ASSAY_TEST_CLI ?? ""];
+  const { stdout, ...times } = await timed(root, [...cli, "verify", "--json", "--base", base, ...flags]);
+  const { lines, outcome } = verdictSchema.parse(JSON.parse(stdout));
   if (!lines) throw new Error(`The verdict was ${outcome}, with no lines.`);
-  return { seconds: ms / 1000, checksSeconds: checksMs / 1000, lines };
+  return { ...times, mutants: await mutantsTried(root), checksSeconds: checksMs / 1000, lines };
+}
+
+/** A verdict counts only lines, so this reads what the search stored. */
+async function mutantsTried(root: string): Promise<number> {
+  const folder = join((await openRepository(root)).cacheDir, "results");
+  const file = readdirSync(folder).find((name) => name.startsWith("lines-")) ?? "";
+  const { facts } = z
+    .object({ facts: factsSchema })
+    .parse(JSON.parse(readFileSync(join(folder, file), "utf8")));
+  const breakages = Object.keys(facts.results).filter((key) => !key.startsWith("control "));
+  return new Set(breakages.map((key) => key.split(" ", 3).join())).size;
 }
 
 async function measurePeer(subject: Subject) {
   const run = await subject.peer.install();
-  const repository = repositoryOf(subject);
-  const startedAt = performance.now();
-  const mutants = await run(repository);
-  return { name: `${subject.peer.name}, ${mutants} mutants`, value: (performance.now() - startedAt) / 1000 };
+  return run(repositoryOf(subject));
 }
 
 await isolated(async () => {
@@ -207,19 +241,26 @@ await isolated(async () => {
       const title = `${name}: of ${lines.changed} lines, untried within the default limit`;
       report({ name: title, unit: "lines", value: lines.untried, goals: [0] });
     }
-    const { seconds, checksSeconds, lines } = await measureAssay(subject, ["--mutate", "1h"]);
+    const { seconds, cpuSeconds, mutants, checksSeconds, lines } = await measureAssay(subject, [
+      "--mutate",
+      "1h",
+    ]);
     const peer = await measurePeer(subject).catch((error) => {
       console.log(
         `${name}: ${subject.peer.name} is MISSING or failed, so its goal is not met. ${error.message}`,
       );
       process.exitCode = 1;
     });
+    const beside = (unit: "seconds" | "cpuSeconds") =>
+      peer ? [{ name: `${subject.peer.name}, ${peer.mutants} mutants,`, value: peer[unit] }] : [];
     report({
-      name: `${name}: every try (${lines.held} held, ${looseCount(lines)} loose, ${lines.untried} untried)`,
+      name: `${name}: all ${mutants} mutants (${lines.held} lines held, ${looseCount(lines)} loose, ${lines.untried} untried)`,
       unit: "s",
       value: seconds,
-      beside: [{ name: "the checks before it, with setup", value: checksSeconds }, ...(peer ? [peer] : [])],
-      goals: peer ? [{ name: "half the peer's", value: peer.value / 2 }] : [],
+      beside: [{ name: "the checks before it, with setup", value: checksSeconds }, ...beside("seconds")],
+      goals: peer ? [{ name: "half the peer's", value: peer.seconds / 2 }] : [],
     });
+    report({ name: `${name}: CPU time`, unit: "s", value: cpuSeconds, beside: beside("cpuSeconds") });
+    report({ name: `${name}: untried with no limit`, unit: "lines", value: lines.untried, goals: [0] });
   }
 });
