@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { testWith } from "../support/installed.ts";
-import { mutantsOf, reachOf } from "../verifier/reach-scenario.ts";
+import { junitPom, mutantsOf, reachOf } from "../verifier/reach-scenario.ts";
 
 const expected = (a: string, b: string) => ({ both: [a, b], first: [a], second: [b], never: [] });
 
@@ -191,16 +191,11 @@ pub fn sign(n: i32) -> i32 {
 });
 
 testWith("mvn", "--version")("Maven tells which class runs a line", async () => {
-  const artifact = (group: string, name: string, version: string) =>
-    `<groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>`;
   const calling = (name: string, n: number) =>
     `package p; public class ${name} { @org.junit.Test public void t() { new Sign().of(${n}); } }`;
   const [a, b] = ["src/test/java/p/ATest.java", "src/test/java/p/BTest.java"];
   const { lines, output } = await reachOf("mvn -B -q test", {
-    "pom.xml": `<project><modelVersion>4.0.0</modelVersion>${artifact("p", "p", "1")}
-      <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
-      <dependencies><dependency>${artifact("junit", "junit", "4.13.2")}</dependency></dependencies>
-      <build><plugins><plugin>${artifact("org.apache.maven.plugins", "maven-surefire-plugin", "3.2.5")}</plugin></plugins></build></project>`,
+    "pom.xml": junitPom,
     "src/main/java/p/Sign.java": `package p;
 public class Sign {
   Sign() {

@@ -65,3 +65,10 @@ export async function mutantsOf(
   });
   return runs;
 }
+
+const artifact = (group: string, name: string, version: string) =>
+  `<groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>`;
+export const junitPom = `<project><modelVersion>4.0.0</modelVersion>${artifact("p", "p", "1")}
+  <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
+  <dependencies><dependency>${artifact("junit", "junit", "4.13.2")}</dependency></dependencies>
+  <build><plugins><plugin>${artifact("org.apache.maven.plugins", "maven-surefire-plugin", "3.2.5")}</plugin></plugins></build></project>`;

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import {
   constants,
   copyFileSync,
+  type Dirent,
   lstatSync,
   readdirSync,
   readFileSync,
@@ -27,21 +28,26 @@ export interface Installed {
 /** Each copied file's change time, size and inode. No program can set a change time back. */
 export type Stamps = Map<string, string>;
 
+/** What each folder held, and its stamp then. While the stamp is the same, nothing has come or gone there. */
+export type Listings = Map<string, { stamp: string; entries: Dirent[] }>;
+
 /** Files in which installers write the absolute path of the project or of its virtualenv. */
 const holdsPaths =
   /(^|\/)(\.?bin\/[^/]+|Scripts\/[^/]+|pyvenv\.cfg|direct_url\.json|\.modules\.yaml|__editable__[^/]*\.py|[^/]+\.(pth|egg-link))$/;
+const filesAtOnce = 100;
 const launcherLimitBytes = 256 * 1024;
 
 /**
  * Makes `paths` under `root` a private copy that refers to `root` alone. Only what differs from `known`
  * is copied or removed, so repairing after a check costs little more than a listing. What a check added
- * stays only if `spares` says so.
+ * stays only if `spares` says so. `listings` is read and brought up to date, and spares listing a folder again.
  */
 export async function mirror(
   { from, origin, paths }: Installed,
   root: string,
   known: Stamps,
   spares: (extra: string) => boolean = () => false,
+  listings?: Listings,
 ): Promise<{ stamps: Stamps; changed: boolean }> {
   const stamps: Stamps = new Map();
   let changed = false;
@@ -58,7 +64,7 @@ export async function mirror(
     }
     stamps.set(path, stamp);
   };
-  const mirrorFolder = async (path: string) => {
+  const clearFolder = async (path: string) => {
     ensureFolder(join(root, path));
     const entries = readdirSync(join(from, path), { withFileTypes: true });
     const wanted = new Set(entries.map(({ name }) => name));
@@ -67,8 +73,16 @@ export async function mirror(
       await removeTree(join(root, path, extra), pace);
       changed = true;
     }
-    for (const entry of entries) {
-      await pace();
+    return entries;
+  };
+  const mirrorFolder = async (path: string) => {
+    const listed = listings?.get(path);
+    const stamp = listings && stampOf(`${root}/${path}`);
+    const entries = listed && listed.stamp === stamp ? listed.entries : await clearFolder(path);
+    // A clock that counts whole seconds could hide a change.
+    if (stamp && !/^\d*000:/.test(stamp)) listings.set(path, { stamp, entries });
+    for (const [index, entry] of entries.entries()) {
+      if (index % filesAtOnce === 0 || changed) await pace();
       if (entry.isDirectory()) await mirrorFolder(`${path}/${entry.name}`);
       else mirrorFile(`${path}/${entry.name}`);
     }

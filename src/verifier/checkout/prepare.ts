@@ -6,7 +6,7 @@ import type { Repository } from "../../platform/repository.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { Workbench } from "../workbench.ts";
 import { incrementalOutputs } from "./compiled.ts";
-import { fingerprint, mirror, type Stamps } from "./mirror.ts";
+import { fingerprint, type Listings, mirror, type Stamps } from "./mirror.ts";
 import { provideManagers } from "./package-managers.ts";
 import { forgetBuilds } from "./python-builds.ts";
 import type { Recipe } from "./recipe.ts";
@@ -52,6 +52,7 @@ export function openCheckout(repository: Repository): WarmCheckout {
   let last: { layout: Layout; installed: string[]; layers: StoredSetup[] } | undefined;
   let lastMutant: { recipe: Recipe; paths: string[] } | undefined;
   const stamps: Job["stamps"] = new Map();
+  const listings: Job["listings"] = new Map();
 
   async function slot(): Promise<Slot> {
     held ??= await takeSlot(repository);
@@ -69,6 +70,7 @@ export function openCheckout(repository: Repository): WarmCheckout {
         recipe,
         layout: await layoutOf(recipe.commit),
         stamps,
+        listings,
         spared,
       };
       const lay = async (layers: StoredSetup[] | StepFailure): Promise<Prepared> => {
@@ -144,6 +146,8 @@ interface Job {
   layout: Layout;
   /** By setup, as this checkout last left them. */
   stamps: Map<string, Stamps>;
+  /** By setup too. They last only from one mutant to the next. */
+  listings: Map<string, Listings>;
   /** Between two mutants: the top paths that stay. So does the bytecode of installed Python packages. */
   spared?: string[];
 }
@@ -188,14 +192,19 @@ async function restore(job: Job, layers: StoredSetup[]): Promise<string[]> {
 }
 
 /** Whether anything had to be put right. */
-async function restoreSetup({ slot, stamps: known, spared }: Job, stored: StoredSetup): Promise<boolean> {
+async function restoreSetup(
+  { slot, stamps: known, listings, spared }: Job,
+  stored: StoredSetup,
+): Promise<boolean> {
   const file = join(slot.privateDir, stored.over ? "built-stamps.json" : "stamps.json");
   const last = known.has(stored.id) ? null : readCached(file, stampsSchema);
+  if (!spared || !listings.has(stored.id)) listings.set(stored.id, new Map());
   const { stamps, changed } = await mirror(
     stored,
     slot.root,
     known.get(stored.id) ?? new Map(last?.setup === stored.id ? last.stamps : []),
     spared && ((extra) => /\/site-packages\/(.+\/)?__pycache__(\/|$)/.test(extra)),
+    spared && listings.get(stored.id),
   );
   known.set(stored.id, stamps);
   if (changed) writeCached(file, { setup: stored.id, stamps: [...stamps] });

@@ -34,16 +34,7 @@ const plainCall: Language["call"] = (name, id, { startIndex }) => ({
 });
 
 // A probe in a hot loop would slow the suite, so past a count it names no file, which means all, and falls silent.
-const javascript: Language = {
-  blocks: /^(program|statement_block|switch_case|switch_default)$/,
-  statements: /(_statement|_declaration)$/,
-  functions: /^((generator_)?function(_declaration|_expression)?|arrow_function|method_definition)$/,
-  call: plainCall,
-  define: (name, _root, text) => [
-    { at: /^\uFEFF?(#!.*\r?\n)?/.exec(text)?.[0].length ?? 0, text: "// @ts-nocheck\n" },
-    {
-      at: text.length,
-      text: `
+const javascriptProbe = (name: string) => `
 ;function ${name}(id) {
   var state = ${name}.state || (${name}.state = {}), count = state[id] = (state[id] || 0) + 1;
   if (count > 1e6) return;
@@ -52,8 +43,16 @@ const javascript: Language = {
   state[hit] = true;
   (host.getBuiltinModule ? host.getBuiltinModule("fs") : module["require"]("fs")).appendFileSync(${hits}, hit);
 }
-`,
-    },
+`;
+
+const javascript: Language = {
+  blocks: /^(program|statement_block|switch_case|switch_default)$/,
+  statements: /(_statement|_declaration)$/,
+  functions: /^((generator_)?function(_declaration|_expression)?|arrow_function|method_definition)$/,
+  call: plainCall,
+  define: (name, _root, text) => [
+    { at: /^\uFEFF?(#!.*\r?\n)?/.exec(text)?.[0].length ?? 0, text: "// @ts-nocheck\n" },
+    { at: text.length, text: javascriptProbe(name) },
   ],
 };
 
@@ -249,6 +248,12 @@ export function placeProbes(
       ? { text: inserted(text, insertions), probes: [...probes.values()], byLine }
       : undefined;
   });
+}
+
+/** A JavaScript file with one probe, which tells that it was loaded. It is not parsed, since bundles are large. */
+export function withLoadProbe(text: string, id: number): string {
+  const name = `assayProbe${id}`;
+  return `${text}${javascriptProbe(name)}${name}(${id});\n`;
 }
 
 /** The statement that has started whenever a word matters. For a function's heading, that is its first. */

@@ -1,12 +1,14 @@
 // Which test files run each changed line: one trial, with a probe laid before each changed statement.
 import { posix } from "node:path";
 import type { Check } from "../../contract/contract.ts";
+import { listFiles } from "../../platform/commits.ts";
+import { blobReader } from "../change/blobs.ts";
 import { testsOf } from "../compare/comparison.ts";
 import type { CheckRun } from "../running/check-run.ts";
 import type { TrialRunner } from "../running/trial.ts";
 import { loadGrammars } from "../syntax.ts";
 import type { Workbench } from "../workbench.ts";
-import { type Probe, placeProbes } from "./probes.ts";
+import { type Probe, placeProbes, withLoadProbe } from "./probes.ts";
 
 /**
  * The test files that may run a line, for `Trial.files`. Empty: none ran it. Undefined: unknown. It errs towards too
@@ -26,8 +28,8 @@ export interface ReachInput {
 
 export interface Measured {
   /**
-   * False where the tests may load a copy of this file that setup built and no trial renews. A mutant of it that goes
-   * unnoticed then says nothing.
+   * False where the tests may load a copy of this file that no trial renews, whether setup built it or it is committed.
+   * A mutant of it that goes unnoticed then says nothing.
    */
   isSeen(path: string): boolean;
   /** Undefined if nothing could be probed. It also shows what a mutant's trial does when no behaviour has changed. */
@@ -52,7 +54,13 @@ export async function measureReach(
     return Object.assign(() => undefined, { isSeen: () => isSeen });
   }
 
-  const overlay = probed.map(({ path, text, mode = 0o644 }) => ({ path, bytes: Buffer.from(text), mode }));
+  // A build that renews one of these takes its probe away.
+  const builds = await committedBuilds(bench, commit, probed, count);
+  const overlay = [...probed, ...builds].map(({ path, text, mode = 0o644 }) => ({
+    path,
+    bytes: Buffer.from(text),
+    mode,
+  }));
   bench.onProgress(`Finding the tests of ${check.id} that run the changed lines`);
   const run = await trials.run({ ...trial, overlay, timeoutMs, isMutant: true, hasProbes: true });
   const isSound = run.exitCode === 0 ? ranThrough(run) : await failsAsBefore(run, () => trials.run(trial));
@@ -60,7 +68,8 @@ export async function measureReach(
   const byPath = new Map(probed.map((source) => [source.path, source]));
   const keepsOldBuild = await trials.keepsOldBuild(trial);
   const isSeen = (path: string) =>
-    !keepsOldBuild || (byPath.get(path)?.probes.some(({ id }) => run.hits?.[id]) ?? false);
+    !builds.some((build) => run.hits?.[build.id] && mayBeBuildOf(path, build.path)) &&
+    (!keepsOldBuild || (byPath.get(path)?.probes.some(({ id }) => run.hits?.[id]) ?? false));
 
   const reach: Reach = (path, line) => {
     const probes = byPath.get(path)?.byLine.get(line);
@@ -71,6 +80,45 @@ export async function measureReach(
     return found.length === 0 && run.report.scope?.files ? undefined : found;
   };
   return Object.assign(reach, { isSeen, run });
+}
+
+const probedBuilds = 500;
+
+/** The tracked files that may be made of `sources`, each with a probe. They are executable, as a command's must be. */
+async function committedBuilds(
+  { repository }: Workbench,
+  commit: string,
+  sources: { path: string }[],
+  firstId: number,
+) {
+  const paths = sources.map(({ path }) => path).filter((path) => script.test(path));
+  const files = paths.length > 0 ? await listFiles(repository, commit) : [];
+  const built = files.filter(
+    (file) =>
+      /\.[cm]?js$/.test(file) && !paths.includes(file) && paths.some((path) => mayBeBuildOf(path, file)),
+  );
+  const read = blobReader(repository);
+  const found = built.slice(0, probedBuilds).map(async (path, index) => {
+    const [id, blob] = [firstId + index, await read(commit, path)];
+    return blob?.text ? { path, id, text: withLoadProbe(blob.text, id), mode: 0o755 } : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+const script = /\.[cm]?[jt]sx?$/;
+
+/** Anything in the `dist` of its package, or what a compiler would name after it. */
+function mayBeBuildOf(source: string, file: string): boolean {
+  const [, home, folder] = /^(|.*?\/)(dist|build|out|lib)\//.exec(file) ?? [];
+  const isOutput = home !== undefined && source.startsWith(home) && !source.startsWith(`${home}${folder}/`);
+  if (isOutput && folder === "dist") return script.test(source);
+  const [from, to] = [posix.parse(source), posix.parse(file)];
+  const isCompiled = from.ext !== to.ext || folder !== "lib";
+  return (
+    script.test(source) &&
+    from.name === to.name &&
+    (isOutput ? isCompiled : from.dir === to.dir && /ts/.test(from.ext))
+  );
 }
 
 function ranThrough({ stage, trouble, report, hits }: CheckRun): boolean {

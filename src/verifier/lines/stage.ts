@@ -30,6 +30,7 @@ import {
   type TrialStep,
   withResult,
 } from "./schedule.ts";
+import { openSwitches, type Switched } from "./switches.ts";
 
 const leastLimitMs = 20_000;
 /** A trial that takes this many times as long as it should, and then some, may have hung. */
@@ -49,11 +50,12 @@ export async function findLooseLines(
   const bench = { ...input, shell, contract: { ...input.contract, checks: grounds.chosen } };
   let measured: Verdict;
   try {
-    const { lines, unrun, isAllUnrun } = await measure(bench, verdict, grounds);
+    const { lines, unrun, isAllUnrun, unseen } = await measure(bench, verdict, grounds);
     const periods = isAllUnrun
       ? [undefined, ...followUpsOf(bench)]
       : await unrunFollowUps(bench, grounds, unrun);
     measured = { ...withoutOwnWitnesses(verdict, { ...grounds, contract: input.contract }, periods), lines };
+    if (unseen.length > 0) measured = { ...measured, ...gapFields([...gapsOf(measured), unseenGap(unseen)]) };
   } catch (error) {
     input.signal.throwIfAborted();
     const gap = noteGap(`Loose lines were not measured. ${describeError(error)}`);
@@ -64,6 +66,13 @@ export async function findLooseLines(
   // Trials that run at once share their time.
   const sums = { totalMs: timing.totalMs + ms, commandMs: timing.commandMs + Math.min(commandMs(), ms) };
   return { ...measured, timing: sums };
+}
+
+function unseenGap([first, ...others]: string[]) {
+  const paths = others.length > 0 ? `${first} and ${counted(others.length, "other file")}` : first;
+  return noteGap(
+    `The tests may load a built copy of ${paths}, so some changed lines could not be tried. Name the command that builds it in \`build\`.`,
+  );
 }
 
 function followUpsOf({ contract }: VerifyInput): string[] {
@@ -87,8 +96,14 @@ async function unrunFollowUps(bench: VerifyInput, { change }: Grounds, unrun: st
   return found;
 }
 
-/** `unrun` has every changed line that no test runs, by `keyOf`. */
-const answerSchema = z.object({ lines: linesSchema, unrun: z.array(z.string()), isAllUnrun: z.boolean() });
+const answerSchema = z.object({
+  lines: linesSchema,
+  /** Every changed line that no test runs, by `keyOf`. */
+  unrun: z.array(z.string()),
+  isAllUnrun: z.boolean(),
+  /** The files whose mutants may not reach the tests. */
+  unseen: z.array(z.string()),
+});
 type Answer = z.infer<typeof answerSchema>;
 
 /** Saved as the trials go, so that a killed search carries on, and one with more time goes further. */
@@ -191,6 +206,7 @@ async function takeSteps(job: Search, trials: TrialRunner, onLearnt: () => void)
     progress.facts.unseen[check.id] ??= isStale ? sources.map(({ path }) => path) : [];
   }
   const atOnce = Math.min(...comparisons.map(({ candidate }) => mutantsAtOnce(bench, candidate)));
+  const switched = openSwitches(bench, trials, sources);
   const running = new Map<string, Promise<void>>();
   for (;;) {
     bench.signal.throwIfAborted();
@@ -203,7 +219,9 @@ async function takeSteps(job: Search, trials: TrialRunner, onLearnt: () => void)
     const comparison = comparisons.find(({ check }) => check.id === step.suite);
     if (!comparison) throw new Error(`No check is called ${step.suite}.`);
     const work =
-      step.kind === "trial" ? runTrial(job, trials, comparison, step) : findReach(job, trials, comparison);
+      step.kind === "trial"
+        ? runTrial(job, trials, switched, comparison, step)
+        : findReach(job, trials, comparison);
     const learning = work.then((learn) => {
       // What an abort cut short says nothing.
       bench.signal.throwIfAborted();
@@ -245,6 +263,7 @@ async function findReach(
 async function runTrial(
   { bench, sources }: Search,
   trials: TrialRunner,
+  switched: Switched,
   comparison: Comparison,
   step: TrialStep,
 ): Promise<Lesson> {
@@ -252,11 +271,15 @@ async function runTrial(
   const { files, untilFailure, breakage } = step;
   const overlay = overlayFor(sources, breakage);
   const usualMs = step.usualMs ?? paceOf(bench.repository, check)?.ms ?? check.timeoutMs;
-  const timeoutMs = Math.min(check.timeoutMs, breakage ? hangFactor * usualMs + startUpMs : Infinity);
+  const { buildMs = 0, ...shared } = (await switched(comparison, step)) ?? {};
+  const timeoutMs = Math.min(
+    check.timeoutMs,
+    breakage ? hangFactor * usualMs + startUpMs + buildMs : Infinity,
+  );
   // The search keeps its own results, and their times count, so no stored run may answer.
   const trial = { check, commit: bench.commit, label: "a broken line", repeat: randomUUID(), isMutant: true };
   const startedAt = performance.now();
-  const run = await trials.run({ ...trial, overlay, files, untilFailure, timeoutMs });
+  const run = await trials.run({ ...trial, overlay, files, untilFailure, timeoutMs, ...shared });
   const ms = Math.min(timeoutMs, Math.round(performance.now() - startedAt));
   forgetRun(bench.repository, run);
   return (facts) => withResult(facts, step, { ...resultOf(run, comparison, files), ms });
@@ -296,6 +319,8 @@ function answerFrom(
     else if (ranges) ranges.push([line, line]);
     else heldRanges.push({ file, ranges: [[line, line]] });
   }
+  const unseen = new Set(Object.values(facts.unseen).flat());
+  const blind = plan.lines.filter(({ path }, index) => found[index] === "untried" && unseen.has(path));
   const worst = loose.toSorted((a, b) => worstFirst.indexOf(a.why) - worstFirst.indexOf(b.why));
   const unrun = loose.flatMap(({ file, line, why }) =>
     why === "not-run" ? keyOf({ path: file, line }) : [],
@@ -311,5 +336,7 @@ function answerFrom(
     },
     unrun,
     isAllUnrun: unrun.length > 0 && unrun.length === plan.lines.length - overlooked.size + unread,
+    // Until reach is measured, every file is suspect.
+    unseen: Object.keys(facts.reach).length > 0 ? [...new Set(blind.map(({ path }) => path))] : [],
   };
 }

@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { lstatSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 import * as z from "zod";
 import { hiddenFolder } from "../../contract/checks.ts";
@@ -34,10 +34,13 @@ export interface Trial extends Scope {
   isMutant?: boolean;
   /** Its overlay appends to the file that `hitsPlaceholder` stands for, and the run has `hits`. */
   hasProbes?: boolean;
+  /** Its overlay holds many mutants, and reads this number from the file that `switchPlaceholder` stands for. */
+  switchedOn?: number;
 }
 
-/** A string literal, in place of a path that differs from checkout to checkout. */
+/** String literals, in place of paths that differ from checkout to checkout. */
 export const hitsPlaceholder = '"ASSAY_HITS_FILE"';
+export const switchPlaceholder = '"ASSAY_SWITCH_FILE"';
 
 /** What happened when one check was run on one tree. It holds no judgement. */
 export const checkRunSchema = z.object({
@@ -130,15 +133,35 @@ export function layOverlay(checkout: string, overlay: Overlay): void {
   }
 }
 
+/** An overlay as it was laid, with the time that each file got. */
+export type Laid = (Overlay[number] & { mtimeMs: number })[];
+
+/** A file that the trial before had too gets that time again, so that Cargo does not compile it anew. */
+export function layAgain(checkout: string, overlay: Overlay, before: Laid): Laid {
+  layOverlay(checkout, overlay);
+  return overlay.map((file) => {
+    const path = join(checkout, file.path);
+    const same = before.find((old) => old.path === file.path && old.bytes.equals(file.bytes));
+    const { mtimeMs } = same ?? statSync(path);
+    utimesSync(path, mtimeMs / 1000, mtimeMs / 1000);
+    return { ...file, mtimeMs };
+  });
+}
+
 /** The same for every mutant of a slot, since compilers' caches go by their settings. */
 export const mutantScratch = ({ scratchDir }: Slot) => join(scratchDir, "run-mutant");
 const hitsFile = (slot: Slot) => join(mutantScratch(slot), "hits");
+export const switchFile = (slot: Slot) => join(mutantScratch(slot), "switch");
 
-export function withHitsFile(slot: Slot, overlay: Overlay): Overlay {
-  const literal = () => JSON.stringify(hitsFile(slot));
+/** The trial's overlay, with the path that its placeholder stands for. */
+export function overlayIn(slot: Slot, { overlay = [], hasProbes, switchedOn }: Trial): Overlay {
+  if (!hasProbes && switchedOn === undefined) return overlay;
+  const [placeholder, path] = hasProbes
+    ? [hitsPlaceholder, hitsFile(slot)]
+    : [switchPlaceholder, switchFile(slot)];
   return overlay.map((file) => ({
     ...file,
-    bytes: Buffer.from(file.bytes.toString().replaceAll(hitsPlaceholder, literal)),
+    bytes: Buffer.from(file.bytes.toString().replaceAll(placeholder, () => JSON.stringify(path))),
   }));
 }
 

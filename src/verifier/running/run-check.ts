@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Check, Contract } from "../../contract/contract.ts";
@@ -9,7 +9,15 @@ import { ensureFolder, mutantCache, removeTree, type Slot } from "../checkout/sl
 import type { Report } from "../reports/report.ts";
 import { observe } from "../runners/observe.ts";
 import { isPythonProject, projectEnvironment, searchPath, type Workbench } from "../workbench.ts";
-import { type Attempt, mutantScratch, readHits, refusalsOf, type Trial, troubleOf } from "./check-run.ts";
+import {
+  type Attempt,
+  mutantScratch,
+  readHits,
+  refusalsOf,
+  switchFile,
+  type Trial,
+  troubleOf,
+} from "./check-run.ts";
 import probe from "./import-probe.py?raw";
 import { paceOf, recordPace, watchProgress } from "./pace.ts";
 
@@ -55,6 +63,7 @@ export async function runCheck(
   const scratch = cache ? mutantScratch(slot) : mkdtempSync(join(slot.scratchDir, "run-"));
   const writable = [checkout, scratch, ...(cache ? [cache] : [])];
   for (const folder of writable) ensureFolder(folder);
+  if (trial.switchedOn !== undefined) writeFileSync(switchFile(slot), String(trial.switchedOn));
   const observation = observed
     ? await observe({ check, checkout, scratch, env, scope, mutantCache: cache, hasProbes })
     : null;

@@ -20,13 +20,15 @@ import {
   type Attempt,
   type CheckRun,
   checkRunSchema,
+  type Laid,
+  layAgain,
   layOverlay,
   type Overlay,
+  overlayIn,
   readOverlay,
   refusalsOf,
   type Trial,
   troubleOf,
-  withHitsFile,
 } from "./check-run.ts";
 import { blamesReporter, checksBeside, runCheck } from "./run-check.ts";
 
@@ -37,9 +39,11 @@ import { blamesReporter, checksBeside, runCheck } from "./run-check.ts";
 export interface TrialRunner {
   run(trial: Trial): Promise<CheckRun>;
   runEach(trials: Trial[]): Promise<Map<Check, CheckRun>>;
-  /** Whether setup may have built something from the tree's sources that a mutant's trial cannot build again. */
+  /** Whether setup or `copy` may bring a build of the tree's sources that a mutant's trial cannot make again. */
   keepsOldBuild(trial: Trial): Promise<boolean>;
 }
+
+const copiedBuild = /(^|\/)(dist|build|out|target)\//;
 
 /** Those that compile much in each checkout, and use every core for it. */
 const heavyRunners = /cargo|maven|gradle|ctest|meson/;
@@ -125,6 +129,7 @@ export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner
 
   async function keepsOldBuild(trial: Trial): Promise<boolean> {
     const recipe = await plan(trial);
+    if (recipe.copied.some((path) => copiedBuild.test(path))) return true;
     if (recipe.setup.length === 0) return false;
     const layers = await withSetupCache(bench, recipe, async (cache) => cache.find());
     return !layers || holdsOldBuild(layers, recipe);
@@ -164,11 +169,14 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
     usedBy: Set<string>;
     installed: number;
   } | null = null;
+  let laid: Laid = [];
 
   async function attempt(trial: Trial, recipe: Recipe, hidden: Overlay, observed: boolean): Promise<Attempt> {
-    const { check, repeat, isMutant, hasProbes } = trial;
+    const { check, repeat, isMutant } = trial;
     const slot = await checkout.slot();
-    const overlay = hasProbes ? withHitsFile(slot, trial.overlay ?? []) : (trial.overlay ?? []);
+    const overlay = overlayIn(slot, trial);
+    const before = trial.switchedOn === undefined ? [] : laid;
+    laid = [];
     const isShareable = overlay.length === 0 && !isMutant;
     try {
       if (
@@ -182,7 +190,7 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
           : checkout.prepare(bench, recipe));
         const base = baseTree() ?? (isMutant ? compiledBase(slot) : undefined);
         if (prepared.ok && base) await layCompiled(slot, base, check.cwd);
-        if (prepared.ok) layOverlay(slot.root, withCopies(overlay, prepared.copies));
+        if (prepared.ok) laid = layAgain(slot.root, withCopies(overlay, prepared.copies), before);
         const steps = isMutant ? { ...bench, onProgress() {} } : bench;
         shared = {
           recipe,

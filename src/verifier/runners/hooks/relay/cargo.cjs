@@ -1,6 +1,6 @@
 // Runs `cargo test` with its test binaries and rustdoc wrapped, and records what the compiler said.
 const { spawnSync } = require("node:child_process");
-const { existsSync, writeFileSync } = require("node:fs");
+const { existsSync, readFileSync, writeFileSync } = require("node:fs");
 const { dirname, join, sep } = require("node:path");
 const { env, parseObject, run, startRecord } = require("./relay.cjs");
 const { mutantCache, takeFiles, untilFailure } = require("./scope.cjs");
@@ -33,9 +33,7 @@ function compileLightly() {
 function steps() {
   const files = takeFiles();
   if (!files && !untilFailure) return [[]];
-  const query = [...args.slice(0, commandAt), "metadata", "--no-deps", "--format-version=1"];
-  const packages =
-    parseObject(spawnSync("cargo", query, { env, encoding: "utf8" }).stdout ?? "")?.packages ?? [];
+  const packages = readPackages();
   const targets = packages.flatMap((each) => each.targets);
   const libraries = targets.filter(({ kind }) => kind.some((each) => /lib$|^proc-macro$/.test(each)));
   if (libraries.some(({ test }) => !test)) return [[]];
@@ -55,6 +53,17 @@ function steps() {
     isAllKnown ? own.some(({ doctest }) => doctest) && ["--doc"] : [],
   ].filter(Boolean);
   return parts.length > 0 ? parts : [[]];
+}
+
+/** No mutant changes a manifest, so Cargo is asked once for each folder. */
+function readPackages() {
+  const file = join(mutantCache, "cargo-metadata.json");
+  const known = existsSync(file) ? parseObject(readFileSync(file, "utf8")) : undefined;
+  if (known?.cwd === process.cwd()) return known.packages;
+  const query = [...args.slice(0, commandAt), "metadata", "--no-deps", "--format-version=1"];
+  const { packages } = parseObject(spawnSync("cargo", query, { env, encoding: "utf8" }).stdout ?? "") ?? {};
+  if (packages) writeFileSync(file, JSON.stringify({ cwd: process.cwd(), packages }));
+  return packages ?? [];
 }
 
 function relay([targets, ...later], hasFailed = false) {
