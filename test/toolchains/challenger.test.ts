@@ -25,7 +25,7 @@ async function expectEveryKind({ run, files, source, code, fitted, path, test }:
     ...file("Idle", "sum(7, 0)", 7),
     [path("Broken")]: test("Broken", "sum(((", 0),
   };
-  const { verdict, witnesses, gaps, requests } = await challenged([handIn(written), say("Done.")], {
+  const { verdict, witnesses, gaps, requests, later } = await challenged([handIn(written), say("Done.")], {
     files: { ...files, [source]: code("a - b", false), ...file("Sum", "sum(2, 3)", 5) },
     change: { [source]: code(fitted, true) },
     terms: { check: { run } },
@@ -40,6 +40,11 @@ async function expectEveryKind({ run, files, source, code, fitted, path, test }:
   });
   expect(witnesses).toMatchObject([{ test: expect.stringMatching(/shown/i) }]);
   expect(gaps).toEqual([expect.stringContaining(`${path("Broken")} does not load`)]);
+
+  const kept = { ...file("Regressed", "sum(2, 0)", 2), ...file("Unmet", "sum(1, 1)", 2) };
+  const mended = await later({ [source]: code("a + b", true), ...kept });
+  expect(mended.outcome).toBe("pass");
+  expect(mended.challenge?.mended).toHaveLength(2);
 }
 
 const name = "the Challenger's tests are told apart, also beside one that does not compile";
