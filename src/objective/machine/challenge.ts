@@ -51,7 +51,7 @@ export function keepFound(transition: Transition, verdict: Verdict): void {
   const failing = challenge.found.counterExamples.length - before;
   show(transition, {
     kind: "step",
-    text: `The change fails ${failing || "none"} of the Challenger's ${counted(written, "new test")}.`,
+    text: `The Challenger wrote ${counted(written, "test")}, and the change fails ${failing || "none"}.`,
   });
 }
 

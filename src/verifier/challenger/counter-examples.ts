@@ -101,9 +101,15 @@ export function withRulings(verdict: Verdict, { challenges = [] }: Evaluation): 
   return {
     ...verdict,
     challenge,
+    criteria: standing(challenge).length > 0 ? refuted(verdict.criteria) : verdict.criteria,
     proven: verdict.proven && !counterExamples.some(({ upheld }) => upheld),
     findings: [...verdict.findings.filter(({ id }) => !outdated.includes(id)), ...findings],
   };
+}
+
+/** An upheld test names no criterion, so none is shown to be met while it fails. */
+export function refuted(criteria: Verdict["criteria"]): Verdict["criteria"] {
+  return criteria.map((each) => (each.state === "human" ? each : { ...each, state: "unproven" }));
 }
 
 /** Adds what a verdict shows to what was known. A test that passes by now is in no verdict, and still stands. */

@@ -32,7 +32,7 @@ import {
   type Written,
   writeTests,
 } from "./challenger.ts";
-import { type Challenges, isSameTest, merged, standing, withChallenge } from "./counter-examples.ts";
+import { type Challenges, isSameTest, merged, refuted, standing, withChallenge } from "./counter-examples.ts";
 import { type Briefing, briefingText, gatherMaterial, systemPrompt } from "./prompt.ts";
 import { failureText, maxFailureChars, maxListed, type Range, read, type Tried, tryTests } from "./trials.ts";
 
@@ -76,7 +76,7 @@ export async function challenge(
     if (files.length > 0) writeCached(kept.path, files);
     const tried = await tryTests(range, checks, files);
     if (tried.counterExamples.length === 0) rmSync(kept.path, { force: true });
-    const noted = withGaps(verdict, shortfalls(written, tried));
+    const noted = withGaps(verdict, shortfalls(written, tried, earlier !== null));
     if (tried.tests === 0) return noted;
     const found = merged(verdict.challenge, { ...tried, tests: (earlier?.tests ?? 0) + tried.tests });
     return withWitnesses(withChallenge(noted, found, accepted), tried.witnesses);
@@ -154,11 +154,15 @@ const dropWords: Record<Tried["dropped"][number]["why"], string> = {
   flaky: "has a test whose result does not repeat",
 };
 
-function shortfalls({ end, files, refused }: Written, { dropped, unlisted }: Tried): string[] {
+function shortfalls(
+  { end, files, refused }: Written,
+  { dropped, unlisted }: Tried,
+  isAgain: boolean,
+): string[] {
   const cause = causeOf(end);
   const ending =
     files.length === 0
-      ? [`The Challenger added no test${cause ? `: ${cause}` : "."}`]
+      ? [`The Challenger added no ${isAgain ? "further " : ""}test${cause ? `: ${cause}` : "."}`]
       : cause
         ? [`The Challenger stopped early: ${cause}`]
         : [];
@@ -281,8 +285,5 @@ function failedBy(verdict: Verdict, examples: CounterExample[]): Verdict {
     const summary = `It does not pass ${counted(failures.length, "upheld test")} of the Challenger, in Assay's own copy.`;
     return failures.length === 0 ? result : { ...result, outcome: "fail" as const, summary, failures };
   });
-  const criteria = verdict.criteria.map((each) =>
-    each.state === "human" ? each : { ...each, state: "unproven" as const },
-  );
-  return { ...verdict, outcome: "fail", proven: false, checks, criteria };
+  return { ...verdict, outcome: "fail", proven: false, checks, criteria: refuted(verdict.criteria) };
 }

@@ -18,6 +18,7 @@ test("each test is known by its results on both sides, and one request is enough
   expect(verdict).toMatchObject({
     outcome: "review",
     proven: false,
+    criteria: [{ state: "unproven" }],
     challenge: { tests: 4, counterExamples: [{ upheld: true }, { upheld: false }] },
     findings: [{ kind: "counter-example", detail: expect.stringContaining(tests.trim()) }],
   });
