@@ -1,4 +1,4 @@
-// A mutant must be what the tests load. In each project one changed line is held and one is loose, so a mutant that
+// A mutant must be what the tests load. In most projects one changed line is held and one is loose, so a mutant that
 // does not reach the tests, or that outlasts its trial, gives another count.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,6 +7,7 @@ import type { Verdict } from "../../src/protocol/verdict.ts";
 import { verifyThrough } from "../../src/verifier/pipeline.ts";
 import { testWith } from "../support/installed.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { junitPom, mutantsOf } from "../verifier/reach-scenario.ts";
 import { nodeTests, scenario } from "../verifier/scenario.ts";
 
 type Files = Record<string, string>;
@@ -134,4 +135,22 @@ describe("Cargo", () => {
     const seen = readFileSync(builds, "utf8").trim().split("\n");
     expect(seen.length).toBeGreaterThan(new Set(seen).size + 1);
   });
+});
+
+testWith("mvn", "--version")("Maven runs no class that setup or an earlier mutant compiled", async () => {
+  const code = (value: number) => ({
+    "src/main/java/p/One.java": `package p; class One { static final int VALUE = ${value}; }`,
+  });
+  const project = {
+    "pom.xml": junitPom,
+    ...code(1),
+    "src/test/java/p/OneTest.java":
+      "package p; public class OneTest { @org.junit.Test public void t() { org.junit.Assert.assertEquals(1, One.VALUE); } }",
+  };
+  const setup = ["mvn -B -q test-compile"];
+  const runs = await mutantsOf("mvn -B -q test", project, [{ edit: code(2) }, {}], { setup });
+  expect(runs.map(({ results }) => results.join())).toEqual([
+    expect.stringMatching(/failed$/),
+    expect.stringMatching(/passed$/),
+  ]);
 });

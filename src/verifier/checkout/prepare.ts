@@ -108,6 +108,7 @@ export function openCheckout(repository: Repository): WarmCheckout {
     const copies = new Map(paths.map((path) => [path, copiesOf(place.root, path, installed)]));
     lastMutant = { recipe, paths: [...paths, ...[...copies.values()].flat()] };
     forgetBytecode(place, lastMutant.paths);
+    if (paths.some((path) => /\.(java|kt)$/.test(path))) forgetClasses(place, prepared.paths);
     const rebuild = layers.flatMap((layer) => (layer.rebuild?.makesFiles ? layer.rebuild.lines : []));
     return { ...prepared, rebuild, copies };
   };
@@ -126,6 +127,15 @@ function forgetBytecode({ root }: Slot, paths: string[]): void {
     ensureParents(root, path);
     remove(join(root, posix.dirname(path), "__pycache__"));
   }
+}
+
+/** Maven can take the classes that setup compiled for up to date, and they hold copies of each other's constants. */
+function forgetClasses({ root }: Slot, installed: string[]): void {
+  for (const target of installed.filter((path) => posix.basename(path) === "target"))
+    for (const path of [`${target}/classes`, `${target}/test-classes`]) {
+      ensureParents(root, path);
+      remove(join(root, path));
+    }
 }
 
 /** Those of `installed` that have the name and the bytes of the file at `path`. */
