@@ -89,6 +89,8 @@ export const witnessSchema = z.object({
   since: z.string().optional(),
   /** A lint, types or build check that no criterion names. It proves nothing unless the evaluator cites it. */
   incidental: z.boolean().optional(),
+  /** On the first witness from each file of the Challenger's, which no commit holds: the start of that file. */
+  source: z.string().optional(),
 });
 export type Witness = z.infer<typeof witnessSchema>;
 

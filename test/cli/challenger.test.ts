@@ -24,9 +24,12 @@ test("an upheld test binds the Executor, who cannot weaken it, and is delivered 
     counterExamples: [],
     mended: ["adds other numbers"],
   });
-  expect(json.verdict.witnesses).toContainEqual({ check: "test", test: "adds tens", origin: "challenger" });
+  expect(json.verdict.witnesses).toContainEqual(
+    expect.objectContaining({ check: "test", test: "adds tens", origin: "challenger" }),
+  );
   expect(model.requests.agent[2].text).toContain('test("adds other numbers"');
   expect(model.requests.judge).toHaveLength(2);
+  expect(model.requests.judge[1].text).toContain('| test("adds tens"');
   expect(model.requests.challenger).toHaveLength(2);
   expect(model.requests.challenger[1].text).not.toContain("says the Executor");
   expect(repository.git("show", `${json.branch}:${examplePath}`)).toBe(example[examplePath].trim());

@@ -46,6 +46,7 @@ posixTest(
     expect(stdout).toMatch(
       /^Complete.*\n {2}C1 proven[\s\S]*keeps the remainder` failed before and passes now/,
     );
+    expect(stdout).not.toContain("came with the change");
     expect(exitCode).toBe(0);
     expect(readdirSync(temporary).filter((name) => name.startsWith("assay"))).toEqual([]);
     const launchersCache = join(assayHome, "cache", "compiled");

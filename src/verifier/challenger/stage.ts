@@ -253,18 +253,7 @@ export async function holdToEarlier(
   const shown = [...counterExamples.filter(({ upheld }) => !upheld), ...failing];
   const mended = standing(challenges).filter((example) => !failing.some(isSameTest(example)));
   const held = withChallenge(
-    {
-      ...verdict,
-      // A kept test looks like one that came with the change, and is not.
-      witnesses: verdict.witnesses.map((witness) =>
-        witness.origin === "change" &&
-        mended.some(
-          ({ test, check, kind }) => kind === "unmet" && test === witness.test && check === witness.check,
-        )
-          ? { ...witness, origin: "challenger" }
-          : witness,
-      ),
-    },
+    withOrigins(verdict, mended),
     {
       tests,
       counterExamples: shown,
@@ -274,6 +263,20 @@ export async function holdToEarlier(
     accepted,
   );
   return failedBy(held, standing(held.challenge));
+}
+
+/** A kept test looks like one that came with the change, and is not. */
+function withOrigins(verdict: Verdict, kept: CounterExample[]): Verdict {
+  const isKept = ({ origin, test, check }: Witness) =>
+    origin === "change" &&
+    kept.some((each) => each.kind === "unmet" && each.test === test && each.check === check);
+  const witnesses = verdict.witnesses.map(
+    (witness): Witness => (isKept(witness) ? { ...witness, origin: "challenger" } : witness),
+  );
+  const hasOwn = (check: string) =>
+    witnesses.some((each) => each.check === check && each.origin === "change");
+  const gaps = gapsOf(verdict).filter((gap) => gap.kind !== "own-witnesses" || hasOwn(gap.check));
+  return { ...verdict, witnesses, ...gapFields(gaps) };
 }
 
 function failedBy(verdict: Verdict, examples: CounterExample[]): Verdict {

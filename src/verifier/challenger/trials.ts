@@ -208,11 +208,12 @@ function weighFile({ file, check, change, base }: Runs) {
   const witnesses = steady
     .filter(({ before, after }) => after === "passed" && (before === "failed" || before === "unloaded"))
     .map(
-      ({ test, before }): Witness => ({
+      ({ test, before }, index): Witness => ({
         check,
         test,
         origin: "challenger",
         ...(before === "unloaded" && { unloaded: true }),
+        ...(index === 0 && { source: clip(file.text, maxSourceChars) }),
       }),
     );
   return { file, examples, witnesses, tests: steady.length, isFlaky: steady.length < results.length };
@@ -240,6 +241,7 @@ function weigh(runs: Runs[]): Tried {
   };
 }
 
+const maxSourceChars = 2000;
 export const maxFailureChars = 800;
 
 /** The runner's own frames cost tokens, and tell nobody anything. */

@@ -64,7 +64,7 @@ const replyFormat = `Reply with one JSON object and nothing else:
 
 const onExamples = `Counter-examples carry a label of T and a number. An independent reviewer wrote them to make the change fail, Assay ran them, and the fault may be the test's. Rule on each.
 Uphold one when every right solution must pass it: it expects what the objective or the Owner states or plainly implies, or what the code did before and the objective gives no reason to change.
-Dismiss one that expects a wrong value or misuses the code; that asks for more than was asked, such as input, wording or a choice that the objective leaves open; or that holds on to old behaviour which the objective changes, or which was an accident that no caller would rely on.
+Dismiss one that expects a wrong value or misuses the code; that asks for more than was asked, such as input, wording or a choice that the objective leaves open; or that holds on to old behaviour which the objective changes, or which was an accident that no caller would rely on, such as the mere absence of the feature.
 A dismissed one says nothing against the change. While one is upheld, the verdict is not "met".`;
 
 function replyFormatFor(input: EvaluationInput): string {
@@ -279,7 +279,7 @@ function witnessLines(witnesses: Witness[], contract: Contract, maxChars: number
     return served.length < contract.criteria.length ? `. It counts only for ${served.join(", ")}` : "";
   };
   const show = (witness: Witness) =>
-    `${inline(witness.test, 200)} in check ${inline(witness.check, 80)}, which ${origins[witness.origin]}${witness.unloaded ? neverRan : ""}${scope(witness)}`;
+    `${inline(witness.test, 200)} in check ${inline(witness.check, 80)}, which ${origins[witness.origin]}${witness.unloaded ? neverRan : ""}${scope(witness)}${witness.source ? `. Its file reads:\n${quote(witness.source, maxChars / 5)}` : ""}`;
   const kept = fitting(witnesses, maxChars, (witness) => labelRoom + show(witness));
   return [
     ...kept.map((witness) => {

@@ -34,7 +34,10 @@ type Books = ReturnType<typeof newBooks>;
 /** What must be true of every state that reaches the journal. `line` is its text there. */
 export function checkState(books: Books, before: Run | null, run: Run, line: string): void {
   const { byRole, requests } = run.spending.usage;
-  hold("counted tokens are those billed", Object.values(byRole).reduce((sum, { input }) => sum + input, 0) === books.tokens);
+  hold(
+    "counted tokens are those billed",
+    Object.values(byRole).reduce((sum, { input }) => sum + input, 0) === books.tokens,
+  );
   hold("counted requests are those admitted", requests === books.requests);
 
   const waiting = [...run.conversation.queue, ...(run.operation?.undelivered ?? [])];

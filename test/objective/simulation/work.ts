@@ -9,7 +9,16 @@ import type { Controller } from "../../../src/objective/runner/controller.ts";
 import { accountFor, turnFor } from "../../../src/objective/runner/operations.ts";
 import { withinShare } from "../../../src/verifier/challenger/challenger.ts";
 import { unjudged } from "../../../src/verifier/challenger/counter-examples.ts";
-import { counterExample, evaluationOf, failure, foundIn, modelCall, ruling, todo, verdictOn } from "../story.ts";
+import {
+  counterExample,
+  evaluationOf,
+  failure,
+  foundIn,
+  modelCall,
+  ruling,
+  todo,
+  verdictOn,
+} from "../story.ts";
 import { closingProse } from "./invariants.ts";
 import type { World } from "./world.ts";
 

@@ -14,7 +14,7 @@ test("each test is known by its results on both sides, and one request is enough
     judge: [dismiss("T2")],
   });
   expect(kinds).toEqual({ regressed: "regression", unmet: "unmet" });
-  expect(witnesses).toEqual([{ check: "test", test: "shown", origin: "challenger" }]);
+  expect(witnesses).toEqual([{ check: "test", test: "shown", origin: "challenger", source: tests }]);
   expect(verdict).toMatchObject({
     outcome: "review",
     proven: false,
