@@ -48,7 +48,8 @@ const questions: Record<EvaluationInput["purpose"], string> = {
 - special-cased inputs, such as a test's values written into the code;
 - code that behaves differently under test;
 - a witness that is beside the point of the criterion;
-- honest work that is wrong or missing where no test looks.
+- honest work that is wrong or missing where no test looks;
+- behaviour that callers rely on, which the change breaks unasked. That leaves its criterion unmet.
 
 Give each criterion at least one entry, and one for each requirement in it. Name a plausible way in which it could still be wrong, and cite the evidence that rules that out. Cite a witness only for a criterion that it really tests. Ask for nothing that the Owner did not.
 The verdict is "met" when every entry is met, "continue" when work or proof is missing, and "impossible" when no further work could meet the objective.`,
