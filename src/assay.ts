@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Demo } from "./maintenance/demo.ts";
 import { openMilestones } from "./milestone/milestones.ts";
+import { history, openRun } from "./objective/history.ts";
 import { type Host, preferences } from "./objective/host.ts";
 import { openLane, watchEvents } from "./objective/lane.ts";
 import { laneNames } from "./objective/store/lane-store.ts";
@@ -26,9 +27,12 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     const { recoverUnlessBusy } = await import("./objective/apply/transaction.ts");
     await recoverUnlessBusy(repository, (message) => host.onWarning?.(message));
   }
+  const lane = (name = "main") => withPlans(surroundings, openLane(surroundings, name));
   return {
     root: repository.root,
-    lane: (name = "main") => withPlans(surroundings, openLane(surroundings, name)),
+    lane,
+    history: () => history(surroundings),
+    run: (id) => openRun(surroundings, id, lane),
     plans: openPlans(surroundings),
     milestones: openMilestones(surroundings),
     laneNames: () => laneNames(repository),

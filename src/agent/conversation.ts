@@ -13,6 +13,8 @@ export const notices = {
   carryOn: "Carry on.",
   cut: "Your reply was cut at the output limit and discarded; no tool call in it was run. Send it again, shorter. Write a large file in parts.",
   toolsBlocked: "Not run: tools are blocked now. Reply with the final answer as text.",
+  onlyTools: (names: string[]): string =>
+    `Not run: only these tools work now: ${names.join(", ")}. Reply as text.`,
   writtenCall: (tool: string): string =>
     `Nothing was run: you wrote a call of ${tool} as text. Send it as a real tool call.`,
   droppedCall:

@@ -45,6 +45,8 @@ export interface AgentTurn {
   ownerMessages?: string[];
   /** `answer`: tools are blocked, and the reply is the final answer. */
   mode?: "work" | "answer";
+  /** Only these tools run. The others are still offered, so that the provider's cache hits. */
+  onlyTools?: string[];
   /** Aborting ends the request or command in flight. */
   signal: AbortSignal;
   account: Account;
@@ -257,6 +259,10 @@ async function runTool<Turn, End>(work: Work<Turn, End>, call: ToolCall): Promis
     const missing = `There is no tool ${JSON.stringify(clip(call.name, 60))}.`;
     turn.show({ kind: "tool", text: missing, ok: false });
     return failed(`${missing} The tools are: ${tools.map(({ name }) => name).join(", ")}.`);
+  }
+  if (turn.onlyTools && !turn.onlyTools.includes(tool.name)) {
+    turn.show({ kind: "tool", text: `${tool.name} was not run`, ok: false });
+    return failed(notices.onlyTools(turn.onlyTools));
   }
   const recordTool = async (record: ToolRecord) => {
     if (turn.recordTool) return turn.recordTool(record);

@@ -14,6 +14,9 @@ export interface Flags extends RunChoices {
   plan?: string;
   replace?: boolean;
   id?: string;
+  run?: string;
+  resume?: boolean;
+  json?: boolean;
   force?: boolean;
   base?: string;
   remote?: string;
@@ -33,11 +36,12 @@ export function addGlobalFlags(program: Command): Command {
     .option("-C <dir>", "work as if started in this folder")
     .option("--lane <name>", "the lane that holds the run (default: main)")
     .option("--json", "print one JSON document on stdout")
-    .option("--model <provider/name>", "the model of the Executor and the Planner")
+    .option("--model <provider/name>", "the Executor's model")
     .option(
       "--judge-model <provider/name>",
       "the evaluator's model (default: --model in a run, and none in verify)",
     )
+    .option("--planner-model <provider/name>", "the Planner's model (default: --model)")
     .option("--effort <level>", "how hard the model thinks: low, medium, high, xhigh, max or default")
     .option("--base-url <url>", "the model server's address")
     .option(
@@ -94,6 +98,13 @@ export function addEvidenceFlags(command: Command, challengeDefault = "on"): Com
         `have the judge model write tests against the change (default: ${challengeDefault})`,
       ).choices(["on", "off"]),
     );
+}
+
+export function runFlag(): Option {
+  return new Option(
+    "--run <id>",
+    "a run that `assay history` lists, in place of the lane's; the start of its id will do",
+  );
 }
 
 export function allowRequestsFlag(): Option {
@@ -164,6 +175,7 @@ export function runChoices(flags: Flags): RunChoices {
   return {
     model,
     judgeModel,
+    plannerModel: flags.plannerModel,
     effort: flags.effort,
     baseUrl,
     executor,

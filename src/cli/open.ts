@@ -25,7 +25,12 @@ export function chosenProject(flags: Flags): Promise<Project> {
 }
 
 export async function chosenLane(flags: Flags): Promise<Lane> {
-  return (await chosenProject(flags)).lane(flags.lane);
+  return laneIn(await chosenProject(flags), flags);
+}
+
+/** An alias may carry `--lane`, so `--run` beats it. */
+export function laneIn(project: Project, { run, lane }: Flags): Lane {
+  return run === undefined ? project.lane(lane) : project.run(run);
 }
 
 /** The unfinished milestone, when a plain command is for it: no lane is named, and the main one has no use for it. */

@@ -4,8 +4,9 @@ import { AssayError } from "../protocol/errors.ts";
 import { demo, doctor, gc, init } from "./commands/maintenance.ts";
 import * as milestone from "./commands/milestone.ts";
 import { plan } from "./commands/plan.ts";
-import { diff, log, status, usage } from "./commands/read.ts";
+import { diff, history, log, status, usage } from "./commands/read.ts";
 import { apply, fork, remember, resume, rewind, run, steer } from "./commands/run.ts";
+import { ask } from "./commands/talk.ts";
 import { installHook, mcp, removeHook, runHook, verify } from "./commands/verify.ts";
 import {
   addContractFlags,
@@ -19,6 +20,7 @@ import {
   commandFirst,
   type Flags,
   positiveInteger,
+  runFlag,
   turnNumber,
 } from "./flags.ts";
 import { exitCodes, type Result } from "./result.ts";
@@ -97,6 +99,7 @@ function addWorkCommands(program: Command, act: Act): void {
     .option("--commit", "also commit the change, with your hooks and signing")
     .option("--force", "apply a run that is not complete, or began on another branch or worktree")
     .option("--again", "also bring back what you took out since the last apply")
+    .addOption(runFlag())
     .action(act(apply));
   addVerifyFlags(program.command("verify").description("check anyone's work; needs no model"))
     .option("--markdown", "print the receipt as Markdown, unless --json is given")
@@ -151,14 +154,29 @@ function addReadCommands(program: Command, act: Act): void {
   program
     .command("status")
     .description("show where the run stands, and which commands are valid now")
+    .addOption(runFlag())
     .action(act(status));
   program
     .command("log")
     .description("show what the run did, turn by turn")
     .option("-n, --limit <count>", "only the latest entries", positiveInteger)
     .option("--details", "also show tool results")
+    .addOption(runFlag())
     .action(act(log));
-  program.command("diff").description("print the run's change as a patch").action(act(diff));
+  program
+    .command("diff")
+    .description("print the run's change as a patch")
+    .addOption(runFlag())
+    .action(act(diff));
+  addLimitFlags(program.command("ask <question...>"))
+    .description("have the Executor answer a question; nothing changes")
+    .addOption(runFlag())
+    .action(act(ask));
+  program
+    .command("history")
+    .description("list the repository's runs, or those of --lane, newest first")
+    .option("-n, --limit <count>", "only the latest entries", positiveInteger)
+    .action(act(history));
   program
     .command("usage")
     .description("sum the model calls of the repository, or of --lane")
@@ -167,6 +185,7 @@ function addReadCommands(program: Command, act: Act): void {
 
 function addSteeringCommands(program: Command, act: Act): void {
   const questionFlag = ["--id <id>", "the question that you mean; a stale id is refused"] as const;
+  const resumeFlag = ["--resume", "then carry on with the run, as `resume` does"] as const;
   program.commandsGroup("Steer, from any terminal:");
   program
     .command("pause")
@@ -180,6 +199,7 @@ function addSteeringCommands(program: Command, act: Act): void {
     .command("say <text...>")
     .description("send the Executor a message, answer its question, or follow up a complete run")
     .option(...questionFlag)
+    .option(...resumeFlag)
     .action(act(steer((_, text) => ({ type: "say", text }))));
   program
     .command("edit <objective...>")
@@ -187,13 +207,15 @@ function addSteeringCommands(program: Command, act: Act): void {
     .action(act(steer((_, objective) => ({ type: "edit", objective }))));
   program
     .command("approve")
-    .description("approve what the run asks about; resume then goes on")
+    .description("approve what the run asks about")
     .option(...questionFlag)
+    .option(...resumeFlag)
     .action(act(steer(({ id }) => ({ type: "approve", questionId: id }))));
   program
     .command("reject <why...>")
     .description("refuse what the run asks about, and tell the Executor why")
     .option(...questionFlag)
+    .option(...resumeFlag)
     .action(act(steer(({ id }, why) => ({ type: "reject", questionId: id, why }))));
   program
     .command("rewind")

@@ -1,4 +1,5 @@
 import type { Driving } from "../protocol/engine.ts";
+import type { Activity } from "../protocol/events.ts";
 import { duration } from "../protocol/numbers.ts";
 import type { Line } from "../protocol/receipt.ts";
 import { activityLine, todoLine, tokenText } from "./run-text.ts";
@@ -61,10 +62,17 @@ export async function withProgress<T>(work: (progress: Progress) => Promise<T>):
 /** Shows what a run does as it happens. */
 export function follow(progress: Progress): Driving {
   const printChanged = changePrinter(progress);
+  let answer: Activity | null = null;
   return {
-    onActivity: (activity) => progress.print([activityLine(activity)]),
+    onActivity(activity) {
+      if (activity.kind === "answer") answer = activity;
+      else progress.print([activityLine(activity)]);
+    },
     onStatus: progress.status,
     onChange(view) {
+      // The answer that ends the run is printed with the result.
+      if (answer && view.answer === null) progress.print([activityLine(answer)]);
+      answer = null;
       printChanged(view.todos.map(todoLine));
       progress.show(`${view.doing ?? view.state} · ${tokenText(view)}`);
     },

@@ -32,6 +32,7 @@ const commandForms: Record<CommandName, string> = {
   stop: "stop",
   resume: "resume",
   edit: "edit <objective>",
+  ask: "ask <question>",
   say: "say <text>",
   clear: "clear",
   approve: "approve",
@@ -44,12 +45,17 @@ const commandForms: Record<CommandName, string> = {
 
 /** Everything that the Owner needs in order to decide what to do next. */
 export function runLines(run: RunView): Line[] {
+  return [...standingLines(run), nextLine(run)];
+}
+
+/** The same, without the commands. */
+export function standingLines(run: RunView): Line[] {
   return paragraphs([
     outcomeLines(run),
     run.status === "complete" ? [] : run.todos.map(todoLine),
     run.question ? questionLines(run.question) : [],
     lessonLines(run),
-    [...factLines(run), nextLine(run)],
+    factLines(run),
   ]);
 }
 
@@ -60,6 +66,14 @@ export function outcomeLines(run: RunView): Line[] {
   return paragraphs([
     [...stateLines(run), ...run.criteria.map(criterionLine), ...evidence, ...lastVerdictLines(run, isStale)],
     answerLines(run),
+    run.confidence === null
+      ? []
+      : [
+          {
+            text: `The Executor put its confidence at ${run.confidence}. That is its own word, and no evidence.`,
+            tone: "muted",
+          },
+        ],
   ]);
 }
 
@@ -86,12 +100,18 @@ function budgetLine(run: RunView): Line {
 }
 
 export function nextLine(run: RunView): Line {
-  const { commands, lane, status, applied } = run;
+  const { commands, status, applied } = run;
   const forms = commands.flatMap((command) => {
     if (command === "resume" && status === "budget_limited") return `resume --${spentLimit(run)} <total>`;
     return command === "apply" && applied ? [] : commandForms[command];
   });
-  return { text: `Next: assay ${lane === "main" ? "" : `--lane ${lane} `}${forms.join(" | ")}` };
+  return { text: `Next: assay ${addressOf(run)}${forms.join(" | ")}` };
+}
+
+/** The flag that points a command at the run, if it needs one. */
+function addressOf({ id, lane, past }: RunView): string {
+  if (past) return `--run ${id} `;
+  return lane === "main" ? "" : `--lane ${lane} `;
 }
 
 /** Joins the groups that have lines, with an empty line between them. */
@@ -101,8 +121,8 @@ export function paragraphs(groups: Line[][]): Line[] {
     .flatMap((group, index) => (index === 0 ? group : [{ text: "" }, ...group]));
 }
 
-export function tokenText({ usage, budget }: RunView): string {
-  const limit = budget.tokens === null ? "" : ` of ${grouped(budget.tokens)}`;
+export function tokenText({ usage, budget }: Pick<RunView, "usage"> & Partial<RunView>): string {
+  const limit = budget?.tokens ? ` of ${grouped(budget.tokens)}` : "";
   const source = usage.selfReported ? ", self-reported" : "";
   return `${usage.estimated ? "about " : ""}${grouped(usage.tokens)}${limit} tokens${source}`;
 }
@@ -138,9 +158,10 @@ export function questionLines({ id, category, message, evidence, unverified, cho
   ];
 }
 
-function lessonLines({ status, lessons, lane }: RunView): Line[] {
-  if (status !== "complete" || lessons.length === 0) return [];
-  const command = `assay ${lane === "main" ? "" : `--lane ${lane} `}remember`;
+function lessonLines(run: RunView): Line[] {
+  const { status, lessons, past } = run;
+  if (status !== "complete" || past || lessons.length === 0) return [];
+  const command = `assay ${addressOf(run)}remember`;
   return [
     { text: `The Executor's lessons, which \`${command}\` adds to its profile:` },
     ...lessons.map((text) => ({ text: quoted(text), depth: 1 })),
@@ -156,14 +177,26 @@ function factLines(run: RunView): Line[] {
   const facts = [
     ...(isShown ? [] : [`${run.isPlan ? "Plan" : "Objective"}: ${run.objective}`]),
     `Branch: ${run.branch}${application}`,
-    `Revision ${run.revision} · turn ${run.turn} · evaluations ${run.evaluations} · active ${duration(run.activeMs)}`,
-    `Used: ${tokenText(run)} (Executor ${shares[0]}, evaluator ${shares[1]}${challenger}) · requests ${usage.requests}${costSuffix(usage, run.budget.costUsd)}`,
+    `Revision ${run.revision} · turn ${run.turn} · evaluations ${run.evaluations} · ${timeText(run)}`,
+    `Used: ${tokenText(run)} (Executor ${shares[0]}, evaluator ${shares[1]}${challenger}) · requests ${usage.requests}${costSuffix(usage, run.budget.costUsd) || (usage.unpriced ? " · cost unknown" : "")}`,
   ];
   return facts.map((text) => ({ text, tone: "muted" }));
 }
 
+/** A long step writes nothing to the journal, so the time since its last entry is added here. */
+function timeText({ activeMs, checkingMs, setupMs, state, turn, updatedAt }: RunView): string {
+  const plus = (spentMs: number, isGoingOn: boolean) =>
+    spentMs + (isGoingOn ? Math.max(0, Date.now() - updatedAt) : 0);
+  const setup = plus(setupMs, state === "running" && turn === 0);
+  return [
+    ...(setup >= 1000 ? [`setup ${duration(setup)}`] : []),
+    `working ${duration(plus(activeMs, state === "running" && turn > 0))}`,
+    `checking ${duration(plus(checkingMs, state === "checking"))}`,
+  ].join(" · ");
+}
+
 /** A model's words are always quoted, so that they cannot pass for Assay's own. */
-export function activityLine({ kind, text, ok }: Activity): Line {
+export function activityLine({ kind, text, heading = "Answer:", ok }: Activity): Line {
   switch (kind) {
     case "step":
       return { text };
@@ -175,6 +208,8 @@ export function activityLine({ kind, text, ok }: Activity): Line {
       return { text: `You: ${text}`, tone: "strong" };
     case "prose":
       return { text: quoted(text), depth: 1 };
+    case "answer":
+      return { text: `${heading}\n${quoted(text)}` };
     case "thinking":
       return { text: quoted(text), tone: "muted", depth: 1 };
     case "tool":

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import picocolors from "picocolors";
 import { AssayError } from "../protocol/errors.ts";
 import { escapeControls, printable } from "../protocol/printable.ts";
@@ -73,12 +74,42 @@ export function canAsk(): boolean {
 
 /** Asks at the terminal. Anything but a yes is a no. */
 export async function confirms(question: string, signal?: AbortSignal): Promise<boolean> {
+  return isYes(await typedLine(`${question} [y/N] `, signal));
+}
+
+export function isYes(typed: string): boolean {
+  return /^y(es)?$/i.test(typed);
+}
+
+/** The next line from the terminal, trimmed. Empty at the end of input, and after an abort. */
+export async function typedLine(prompt: string, signal?: AbortSignal): Promise<string> {
   const { createInterface } = await import("node:readline");
-  process.stderr.write(`${question} [y/N] `);
+  stderr.write(prompt);
+  if (process.stdin.readableEnded) return "";
   const answers = createInterface({ input: process.stdin, signal });
   const { value = "" } = await answers[Symbol.asyncIterator]().next();
   answers.close();
-  return /^y(es)?$/i.test(value.trim());
+  return value.trim();
+}
+
+/** A job in the background is stopped when it reads its terminal. Where `ps` cannot tell, it counts as in front. */
+export async function isInBackground(): Promise<boolean> {
+  const { spawnSync } = await import("node:child_process");
+  const { status, stdout: state } = spawnSync("ps", ["-o", "stat=", "-p", `${process.pid}`], {
+    encoding: "utf8",
+  });
+  return status === 0 && !state.includes("+");
+}
+
+const typeAheadMs = 100;
+
+/** What was typed while Assay worked was not meant for a question that nobody had seen. */
+export async function dropTypeAhead(): Promise<void> {
+  const { stdin } = process;
+  // Only raw mode hands over a line that has not been ended.
+  stdin.setRawMode(true).resume();
+  await delay(typeAheadMs);
+  stdin.pause().setRawMode(false);
 }
 
 /** Does `work`. If the access that the config asks for holds it back, a person at the terminal may approve that and go on. */

@@ -207,7 +207,7 @@ export type FrontMatter = z.output<typeof frontMatterSchema>;
 export const proseKeys = ["selector", "text", "ignore"];
 
 const userOnlyKey =
-  /^(models?|judgemodel|baseurl|provider|endpoint|executors?|agents?|routes|sandbox|apikey\w*)$/;
+  /^(models?|judgemodel|plannermodel|baseurl|provider|endpoint|executors?|agents?|routes|sandbox|apikey\w*)$/;
 
 /** Why a key cannot be in a repository's file. Such a file must never be able to redirect a key. */
 export function misplacedInRepository(key: string): string | undefined {

@@ -63,6 +63,7 @@ export const userConfigSchema = z.strictObject({
   version: versionSchema,
   model: choice.describe("The default for `--model`."),
   judge_model: choice.describe("The default for `--judge-model`."),
+  planner_model: choice.describe("The default for `--planner-model`."),
   effort: quantity(parseEffort).nullish().describe("The default for `--effort`."),
   base_url: choice.describe("The default for `--base-url`."),
   executor: choice.describe("The default for `--executor`, in the editor too."),
@@ -104,6 +105,7 @@ export function readUserConfig() {
   return {
     model: model ?? undefined,
     judgeModel: judge_model ?? undefined,
+    plannerModel: read.value.planner_model ?? undefined,
     effort: effort ?? undefined,
     baseUrl: base_url ?? undefined,
     executor: executor ?? undefined,

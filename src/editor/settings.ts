@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { RunChoices } from "../protocol/engine.ts";
 
-export type ModelChoice = Pick<RunChoices, "model" | "judgeModel" | "effort" | "baseUrl">;
+export type ModelChoice = Pick<RunChoices, "model" | "judgeModel" | "plannerModel" | "effort" | "baseUrl">;
 
 const configuration = (section = "assay") => vscode.workspace.getConfiguration(section);
 
@@ -20,6 +20,7 @@ export function selectedModel(): ModelChoice {
   return {
     model: text("model"),
     judgeModel: text("judgeModel"),
+    plannerModel: text("plannerModel"),
     effort: text("effort"),
     baseUrl: text("baseUrl"),
   };

@@ -174,12 +174,16 @@ interface Asker {
 const replyTokens = 16;
 const timeoutMs = 60_000;
 
-/** One tiny request for each model that a run would use. */
+/** One tiny request for each model that a run or the Planner would use. */
 async function testModels(asker: Asker): Promise<Diagnosis[]> {
-  const { model, judgeModel } = asker.options;
+  const { model, judgeModel, plannerModel } = asker.options;
   const judge =
     judgeModel && judgeModel !== model ? [ask(asker, "judge model", judgeModel, "evaluator")] : [];
-  return Promise.all([ask(asker, "model", model, "executor"), ...judge]);
+  const planner =
+    plannerModel && ![model, judgeModel].includes(plannerModel)
+      ? [ask(asker, "planner model", plannerModel, "planner")]
+      : [];
+  return Promise.all([ask(asker, "model", model, "executor"), ...judge, ...planner]);
 }
 
 async function ask(asker: Asker, name: string, id: string, role: Role): Promise<Diagnosis> {

@@ -7,7 +7,8 @@ import { type LaneEvent, runEventSchema } from "../protocol/events.ts";
 import { nextStep } from "../protocol/next-steps.ts";
 import type { RunView } from "../protocol/run.ts";
 import { assertOwner, type Surroundings } from "./host.ts";
-import { branchOf, changeOf } from "./machine/state.ts";
+import { branchOf, changeOf, type Run } from "./machine/state.ts";
+import type { Command } from "./machine/transition.ts";
 import { currentRun, steer } from "./runner/steer.ts";
 import { type LaneStore, laneNames, openLaneStore } from "./store/lane-store.ts";
 import { momentsOf } from "./store/run-store.ts";
@@ -22,13 +23,33 @@ export function storeOf({ repository, host }: Surroundings, lane: string): LaneS
   return openLaneStore(repository, lane, (...warning) => host.onWarning?.(...warning));
 }
 
-/** Driving loads on first use, so that reading a lane stays instant. */
-export function openLane(surroundings: Surroundings, name: string): Lane {
-  const { repository } = surroundings;
+/** Where a run is kept: in its lane or, once it has left that, in the archive. */
+export interface Keeper {
+  store: LaneStore;
+  show(run: Run): RunView;
+  noteApplied(run: Run, command: Extract<Command, { type: "applied" }>): Promise<void>;
+}
+
+function laneKeeper(surroundings: Surroundings, name: string): Keeper {
   const store = storeOf(surroundings, name);
+  return {
+    store,
+    show: (run) => viewOf(run, name, store.isDriven()),
+    noteApplied: (run, command) => steer(surroundings.repository, store, run, command),
+  };
+}
+
+/** Driving loads on first use, so that reading a lane stays instant. */
+export function openLane(
+  surroundings: Surroundings,
+  name: string,
+  keeper = laneKeeper(surroundings, name),
+): Lane {
+  const { repository } = surroundings;
+  const { store } = keeper;
   const status = (): RunView | null => {
     const run = store.read();
-    return run && viewOf(run, name, store.isDriven());
+    return run && keeper.show(run);
   };
 
   return {
@@ -37,7 +58,7 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
     async statusInTree() {
       const run = store.read();
       if (!run) return null;
-      const view = viewOf(run, name, store.isDriven());
+      const view = keeper.show(run);
       if (run.status !== "complete" && run.delivery.applied === null) return view;
       const { isApplied } = await import("./apply/presence.ts");
       // Where git cannot look, as on a full disk, the run must still be shown.
@@ -67,6 +88,10 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
       assertOwner();
       await steer(repository, store, currentRun(store), command);
       return status();
+    },
+    async ask(question, choices = {}, driving = {}) {
+      const { askAside } = await import("./runner/ask.ts");
+      return askAside(surroundings, store, question, choices, driving);
     },
     turns: () =>
       momentsOf(repository, currentRun(store)).map(({ at, moment: { turn, head, todos } }) => ({
@@ -114,9 +139,11 @@ export function openLane(surroundings: Surroundings, name: string): Lane {
         store.warn,
       );
       const committed = options.commit ?? false;
-      await steer(repository, store, run, { type: "applied", commit: run.head, committed }).catch((error) =>
-        store.warn(`The change is applied, but the run's journal does not say so. ${describeError(error)}`),
-      );
+      await keeper
+        .noteApplied(run, { type: "applied", commit: run.head, committed })
+        .catch((error) =>
+          store.warn(`The change is applied, but the run's journal does not say so. ${describeError(error)}`),
+        );
       return applied;
     },
     async remember() {

@@ -18,6 +18,8 @@ export type { RunOptions };
 
 const ownServer = "openai-compatible";
 
+type Models = Partial<Record<"model" | "judgeModel" | "plannerModel", string | null>>;
+
 /** The Owner's choices now, else the run's `earlier` ones, else the user's config. */
 export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<RunOptions>): RunOptions {
   assertOwner();
@@ -38,9 +40,12 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
   }
   const resuming = earlier.model !== undefined;
   const defaults = resuming ? null : user;
+  const judgeModel = choices.judgeModel ?? earlier.judgeModel ?? defaults?.judgeModel ?? null;
+  const plannerModel = choices.plannerModel ?? earlier.plannerModel ?? defaults?.plannerModel ?? null;
   // An address stays with the provider that it was given for: another's key must never be sent there.
   const baseUrl = [earlier, user].find(
-    (source) => source.baseUrl && (source.model ? providerOf(source.model) : ownServer) === providerOf(model),
+    (source) =>
+      source.baseUrl && servedProvider(source) === servedProvider({ model, judgeModel, plannerModel }),
   )?.baseUrl;
   const require = choices.require ?? earlier.require ?? null;
   const mutate =
@@ -50,7 +55,8 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
   assertMeasured(require, mutate);
   return {
     model,
-    judgeModel: choices.judgeModel ?? earlier.judgeModel ?? defaults?.judgeModel ?? null,
+    judgeModel,
+    plannerModel,
     effort:
       choices.effort === undefined
         ? (earlier.effort ?? defaults?.effort ?? null)
@@ -96,10 +102,15 @@ function evaluatorAlone(
 }
 
 /** The base URL is for the model that cannot do without one, else for the provider of the run's model. */
-export function baseUrlFor({ model, judgeModel, baseUrl, addresses }: RunOptions, id: string): string | null {
+export function servedProvider({ model, judgeModel, plannerModel }: Models): string | undefined {
+  const needsOne = [judgeModel, plannerModel].some((id) => id && providerOf(id) === ownServer);
+  return needsOne || !model ? ownServer : providerOf(model);
+}
+
+export function baseUrlFor(options: RunOptions, id: string): string | null {
+  const { baseUrl, addresses } = options;
   if (addresses?.[id] !== undefined) return addresses[id];
-  const served = providerOf(judgeModel ?? model) === ownServer ? ownServer : providerOf(model);
-  return providerOf(id) === served ? baseUrl : null;
+  return providerOf(id) === servedProvider(options) ? baseUrl : null;
 }
 
 /** One of a run's models, with the address and the effort that are meant for it. */

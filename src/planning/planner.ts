@@ -1,4 +1,3 @@
-import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { type AgentEnd, openAgent, takePatiently } from "../agent/loop.ts";
 import { list, read, search } from "../agent/workspace-tools.ts";
@@ -8,9 +7,9 @@ import type { Surroundings } from "../objective/host.ts";
 import type { RunOptions } from "../objective/machine/state.ts";
 import { modelUnder, withRoute } from "../objective/options.ts";
 import { readBlobText } from "../platform/commits.ts";
-import { git } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { withTempFolder } from "../platform/temp-folder.ts";
+import { layFiles } from "../platform/worktree.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Activity, ActivityNote } from "../protocol/events.ts";
 import type { CheckpointFinding, PlanContract } from "../protocol/planning.ts";
@@ -39,13 +38,14 @@ export async function openPlanner(
   options: RunOptions,
   { account, signal, onActivity }: Calling,
 ): Promise<Planner> {
-  const model = await modelUnder(host, options);
+  const id = options.plannerModel ?? options.model;
+  const model = await modelUnder(host, options, id);
   const show = (note: ActivityNote) => onActivity?.({ ...note, at: Date.now(), turn: 0 });
   return {
     converse: (commit, work) =>
       withTempFolder(async (folder) => {
         const [worktree, instructions, record] = await Promise.all([
-          layFiles(repository, commit, folder),
+          layFiles({ repository }, commit, folder),
           instructionsFor(repository, commit, "planner"),
           recordText(repository, commit),
         ]);
@@ -60,7 +60,7 @@ export async function openPlanner(
         });
         const ask: Ask = async (prompt) => {
           const end = await takePatiently({ prompt, account, signal, show }, (turn) =>
-            withRoute(options.model, () => agent.runTurn(turn), signal),
+            withRoute(id, () => agent.runTurn(turn), signal),
           );
           signal.throwIfAborted();
           return replyOf(end);
@@ -73,16 +73,6 @@ export async function openPlanner(
 /** The record as it is written, or "". */
 export async function recordText(repository: Repository, commit: string): Promise<string> {
   return (await readBlobText(repository, commit, ".assay/record.yaml")).trim();
-}
-
-/** A copy of the commit holds no ignored file and no `.git`, so no path can lead the Planner to them. */
-async function layFiles({ root }: Repository, commit: string, folder: string): Promise<string> {
-  const files = join(folder, "files");
-  const place = { root, indexFile: join(folder, "index") };
-  await mkdir(files);
-  await git(place, ["read-tree", commit]);
-  await git(place, ["checkout-index", "--all", `--prefix=${files}/`]);
-  return files;
 }
 
 function replyOf(end: AgentEnd): string {

@@ -5,6 +5,7 @@ import type { Check, Contract } from "../contract/contract.ts";
 import { draftContract } from "../contract/draft.ts";
 import { decodeText, readText } from "../contract/owner-file.ts";
 import { cleanText } from "../contract/revise.ts";
+import { readUserConfig } from "../contract/user-config.ts";
 import { type Account, budgetAccount } from "../model/account.ts";
 import { assertOwner, preferences, type Surroundings } from "../objective/host.ts";
 import { openLane, storeOf } from "../objective/lane.ts";
@@ -117,7 +118,9 @@ async function commission(
   request: PlanRequest,
   job: Commission,
 ): Promise<PlanReview> {
-  const options = chooseOptions(surroundings.host, request, {});
+  const user = readUserConfig();
+  const model = request.model ?? user.model ?? request.plannerModel ?? user.plannerModel;
+  const options = chooseOptions(surroundings.host, { ...request, model }, {});
   const desk = await openDesk(surroundings, request);
   const { repository, base } = desk;
   const account = accountFor(desk, options);

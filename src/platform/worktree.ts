@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { rm, symlink } from "node:fs/promises";
+import { mkdir, rm, symlink } from "node:fs/promises";
 import { basename, join, relative, sep } from "node:path";
 import { AssayError } from "../protocol/errors.ts";
-import { changedFiles, commitTree, findCommit, isAncestor, treeOf } from "./commits.ts";
+import { changedFiles, commitTree, findCommit, isAncestor, listFiles, treeOf } from "./commits.ts";
 import { replaceFile } from "./files.ts";
 import { type GitPlace, git, tryGit } from "./git.ts";
 import { pathMatcher } from "./paths.ts";
@@ -58,17 +58,42 @@ export async function ensureWorktree(
   }
 }
 
+/** Copies a commit into `folder`, for a model to read. The copy has no ignored file and no `.git`, so no path leads to them. */
+export async function layFiles(
+  source: Pick<Worktree, "repository" | "sparse">,
+  commit: string,
+  folder: string,
+): Promise<string> {
+  const files = join(folder, "files");
+  const place = { root: source.repository.root, indexFile: join(folder, "index") };
+  await mkdir(files);
+  await git(place, ["read-tree", commit]);
+  await git(place, ["checkout-index", "--all", `--prefix=${files}/`]);
+  const isWanted = await wantedIn(source, commit);
+  const unwanted = isWanted
+    ? (await listFiles(source.repository, commit)).filter((path) => !isWanted(path))
+    : [];
+  for (const path of unwanted) await rm(join(files, path), { recursive: true, force: true });
+  return files;
+}
+
 /** False for a worktree that is not sparse. */
 async function leaveOutUnwanted(worktree: Worktree, head: string): Promise<boolean> {
+  const isWanted = await wantedIn(worktree, head);
+  if (isWanted) await leaveOut(placeOf(worktree), isWanted);
+  return isWanted !== null;
+}
+
+/** Tells which files a sparse worktree holds. Null for any other. */
+async function wantedIn(worktree: Pick<Worktree, "repository" | "sparse">, head: string) {
   const { repository, sparse } = worktree;
-  if (!sparse) return false;
+  if (!sparse) return null;
   const [isInput, changes] = await Promise.all([
     pathMatcher(sparse.inputs),
     changedFiles(repository, sparse.base, head),
   ]);
   const changed = new Set(changes.map(({ path }) => path));
-  await leaveOut(placeOf(worktree), (path) => changed.has(path) || isInput(path));
-  return true;
+  return (path: string) => changed.has(path) || isInput(path);
 }
 
 /** Commit its files first. The branch stays. */

@@ -97,6 +97,9 @@ export type ErrorCode =
   | "agent_unmetered"
   // Runs and verdicts.
   | "no_run"
+  | "unknown_run"
+  | "past_run"
+  | "unanswered"
   | "stale_run"
   | "task_run"
   | "nested_run"

@@ -2,9 +2,9 @@ import type { SetupEntry } from "./doctor.ts";
 import type { Activity, ActivityPage, Driving, LaneEvent, RunChoices } from "./events.ts";
 import type { Milestones } from "./milestone.ts";
 import type { Plans } from "./planning.ts";
-import type { RunView, Steering } from "./run.ts";
+import type { RunSummary, RunView, Steering } from "./run.ts";
 import type { Settings } from "./settings.ts";
-import type { UsageReport } from "./usage.ts";
+import type { UsageReport, UsageView } from "./usage.ts";
 import type { Evaluation, Verdict } from "./verdict.ts";
 import type { ToolAnswer, ToolInput } from "./verify-tool.ts";
 
@@ -55,7 +55,10 @@ export interface VerifyRequest
 }
 
 export interface DoctorRequest
-  extends Pick<RunChoices, "model" | "judgeModel" | "effort" | "baseUrl" | "executor" | "sandbox"> {
+  extends Pick<
+    RunChoices,
+    "model" | "judgeModel" | "plannerModel" | "effort" | "baseUrl" | "executor" | "sandbox"
+  > {
   signal?: AbortSignal;
   onProgress?(text: string): void;
 }
@@ -108,6 +111,15 @@ export interface Applied {
   commit: string | null;
 }
 
+/** The answer to a question on the side, and what it took. */
+export interface Answered {
+  version: 1;
+  answer: string;
+  /** To be shown with it: who answered, and that it is no evidence. */
+  notice: string;
+  usage: Pick<UsageView, "tokens" | "requests" | "costUsd" | "unpriced">;
+}
+
 export interface TurnSummary {
   turn: number;
   at: number;
@@ -144,6 +156,15 @@ export interface Lane {
   resume(choices: RunChoices, driving?: Driving): Promise<RunView>;
   /** Resolves once the command is in the journal. */
   steer(command: Steering): Promise<RunView | null>;
+  /**
+   * Has the Executor answer a question, in any state of the run, and changes nothing but the log.
+   * The run's limits, or those in `choices`, hold for the question by itself.
+   */
+  ask(
+    question: string,
+    choices?: RunChoices,
+    driving?: Pick<Driving, "signal" | "onActivity">,
+  ): Promise<Answered>;
   /** The turns that the run can go back to, oldest first. Turn 0 is its start. */
   turns(): TurnSummary[];
   /** Stops the run and takes it back to the end of a turn. It is left paused. */
@@ -163,6 +184,10 @@ export interface Project {
   lane(name?: string): Lane;
   readonly milestones: Milestones;
   laneNames(): string[];
+  /** Current and past runs, newest first. */
+  history(): RunSummary[];
+  /** The run whose id starts so. One that has left its lane can be read, asked and applied, but not steered. */
+  run(id: string): Lane;
   readonly plans: Plans;
   /** Every model call made for this repository, or for one lane of it. */
   usage(lane?: string): UsageReport;

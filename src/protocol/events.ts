@@ -4,6 +4,18 @@ import { type RunView, runStatusSchema } from "./run.ts";
 import { modelCallSchema } from "./usage.ts";
 import type { Requirements } from "./verdict.ts";
 
+/** What one evaluation took. A correction is a request to mend a reply that could not be read. */
+const evaluationCountsSchema = z.object({
+  requests: z.number(),
+  timeouts: z.number(),
+  corrections: z.number(),
+});
+export type EvaluationCounts = z.infer<typeof evaluationCountsSchema>;
+
+export function noCounts(): EvaluationCounts {
+  return { requests: 0, timeouts: 0, corrections: 0 };
+}
+
 const eventDetailSchema = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["started", "edited", "resumed", "completed", "cleared", "rewound"]) }),
   z.object({ type: z.literal("replaced"), newRunId: z.string() }),
@@ -19,6 +31,8 @@ const eventDetailSchema = z.discriminatedUnion("type", [
     type: z.literal("evaluated"),
     result: z.enum(["met", "continue", "impossible", "unavailable", "cancelled"]),
     failure: z.string().nullable(),
+    // Assay 0.1.0 stored none.
+    ...evaluationCountsSchema.partial().shape,
   }),
   z.object({ type: z.literal("model_call"), ...modelCallSchema.shape }),
 ]);
@@ -42,9 +56,11 @@ export type LaneEvent = RunEvent & { lane: string };
 export const activitySchema = z.object({
   at: z.number(),
   turn: z.number(),
-  /** `step` and `warning` are Assay's own words; `prose` and `thinking` are the model's; a `question` may hold both. */
-  kind: z.enum(["step", "warning", "question", "owner", "prose", "thinking", "tool", "verdict"]),
+  /** `step` and `warning` are Assay's own words; `prose`, `thinking` and `answer` are the model's; a `question` may hold both. */
+  kind: z.enum(["step", "warning", "question", "owner", "prose", "thinking", "tool", "verdict", "answer"]),
   text: z.string(),
+  /** Assay's words above an `answer`, which say what it answers. */
+  heading: z.string().optional(),
   /** Folded away by default, such as a tool's result. */
   detail: z.string().optional(),
   /** Set for a tool call or a verdict. */
@@ -66,6 +82,7 @@ export interface RunChoices {
   /** `PROVIDER/NAME`. */
   model?: string;
   judgeModel?: string;
+  plannerModel?: string;
   /** As typed: `high`, or `default` for the model's own. */
   effort?: string;
   baseUrl?: string;

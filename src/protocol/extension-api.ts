@@ -135,6 +135,10 @@ export type RunEvent = { at: number; lane: string; runId: string; revision: numb
       type: "evaluated";
       result: "met" | "continue" | "impossible" | "unavailable" | "cancelled";
       failure: string | null;
+      /** What the evaluation took. Absent from an event that Assay 0.1.0 stored. */
+      requests?: number;
+      timeouts?: number;
+      corrections?: number;
     }
   | {
       type: "model_call";

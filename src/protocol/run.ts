@@ -88,6 +88,7 @@ export type CommandName =
   | "stop"
   | "resume"
   | "edit"
+  | "ask"
   | "say"
   | "clear"
   | "approve"
@@ -110,6 +111,13 @@ export interface CriterionView {
 
 /** Stands above an answer that has `answerTo`. */
 export const replyNotice = "Reply to your message. No file changed, and the verdict does not cover it.";
+
+/** Stands above the answer to `ask`. */
+export const asideNotice =
+  "The answer is the model's own word. Nothing has changed, and nothing was checked.";
+
+/** The most characters of an answer that are kept. */
+export const answerLength = 20_000;
 
 /** A run as hosts show it and as `--json` prints it. Times are milliseconds since the epoch. */
 export interface RunView {
@@ -154,11 +162,36 @@ export interface RunView {
   sandbox: boolean;
   /** Whether all of the run's change has been brought into the working tree. */
   applied: boolean;
+  /** The time in the Executor's turns, up to `updatedAt`. */
   activeMs: number;
+  /** The same for the checks, the Challenger and the evaluator. */
+  checkingMs: number;
+  /** The same for preparing the worktree. */
+  setupMs: number;
+  /** As the Executor last stated it in this revision. It is no evidence, and decides nothing. */
+  confidence: number | null;
+  /** The run has left its lane, cleared or replaced, and can no longer be steered. */
+  past: boolean;
   startedAt: number;
   updatedAt: number;
   commands: CommandName[];
 }
+
+/** One line of the repository's history. */
+export type RunSummary = Pick<
+  RunView,
+  | "id"
+  | "lane"
+  | "name"
+  | "status"
+  | "state"
+  | "past"
+  | "branch"
+  | "applied"
+  | "usage"
+  | "startedAt"
+  | "updatedAt"
+>;
 
 /** What the Owner can tell a run from any terminal or window. */
 export const steeringSchema = z.discriminatedUnion("type", [
@@ -174,7 +207,7 @@ export const steeringSchema = z.discriminatedUnion("type", [
 ]);
 export type Steering = z.infer<typeof steeringSchema>;
 
-const always: CommandName[] = ["diff", "say", "edit", "rewind", "fork", "clear"];
+const always: CommandName[] = ["diff", "ask", "say", "edit", "rewind", "fork", "clear"];
 
 const commandsByStatus: Record<RunStatus, CommandName[]> = {
   active: ["pause", "stop", ...always],

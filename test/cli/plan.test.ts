@@ -36,12 +36,18 @@ test("the Planner only reads what git tracks, and its reply becomes a new file",
       say(`Here it is:\n\`\`\`markdown\n${plan}\`\`\``),
     ],
   });
-  const { exitCode, json } = await story.plan(objective, "--json");
+  const { exitCode, json } = await story.plan(
+    objective,
+    "--json",
+    "--planner-model",
+    "openai-compatible/thinker",
+  );
   expect(exitCode).toBe(0);
   expect(json).toMatchObject({ findings: [], judged: true, baseline: [{ check: "test", state: "red" }] });
   expect(readFileSync(json.path, "utf8")).toBe(plan);
   expect(story.repository.git("status", "--short")).toBe("?? .assay/plans/make-sum-add-2.md");
   const last = story.model.requests.agent.at(-1);
+  expect([last?.model, story.model.requests.judge[0]?.model]).toEqual(["thinker", "scripted"]);
   expect(last?.tools?.map((tool) => tool.function.name)).toEqual(["read", "list", "search"]);
   expect(last?.text).toMatch(/Use tabs.*Plan small.*No floats.*a - b/s);
   expect(last?.text).not.toMatch(/hunter2|repositoryformatversion|ran-2|failure_mode/);

@@ -13,6 +13,15 @@ test("a base URL for the judge's own server never gets the Executor's key", () =
   ]);
 });
 
+test("nor does one for the Planner's, and it does not pass to the Executor when that model goes", () => {
+  for (const role of ["plannerModel", "judgeModel"]) {
+    const options = chooseOptions({}, { model: "anthropic/m", [role]: "openai-compatible/p", baseUrl }, {});
+    expect(baseUrlFor(options, "anthropic/m")).toBeNull();
+    expect(baseUrlFor(options, "openai-compatible/p")).toBe(baseUrl);
+    expect(chooseOptions({}, { [role]: "anthropic/p" }, options).baseUrl).toBeNull();
+  }
+});
+
 test("a run's base URL does not follow it to another provider", () => {
   const earlier = chooseOptions({}, { model: "openai-compatible/m", baseUrl }, {});
   expect(chooseOptions({}, { model: "openai-compatible/other" }, earlier).baseUrl).toBe(baseUrl);
@@ -26,6 +35,7 @@ test("an Executor cannot stand in for the Owner", async () => {
   for (const act of [
     lane.steer({ type: "clear" }),
     lane.apply({ force: true }),
+    lane.ask("Why?"),
     lane.rewind(0),
     lane.fork("b"),
   ]) {

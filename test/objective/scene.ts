@@ -2,8 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openProject } from "../../src/assay.ts";
+import { openLaneStore } from "../../src/objective/store/lane-store.ts";
+import { openRepository } from "../../src/platform/repository.ts";
 import { modelServer } from "../support/model-server.ts";
-import { testRepository } from "../support/repository.ts";
+import { brokenSum, testRepository } from "../support/repository.ts";
 
 /** The whole engine in this process, on a project whose check wants a file named `done`. */
 export async function scene(script, files = {}) {
@@ -26,6 +28,17 @@ export async function scene(script, files = {}) {
     lane,
     request,
     start: (fields = {}) => lane.start({ ...request, ...fields }),
+  };
+}
+
+/** The same on `brokenSum`, with the lane's store. */
+export async function sumScene(script) {
+  const it = await scene(script, { "sum.js": brokenSum["sum.js"] });
+  return {
+    ...it,
+    store: openLaneStore(await openRepository(it.owner.root), "main", () => {}),
+    start: (fields = {}) =>
+      it.start({ checks: ["grep -F 'a + b' sum.js"], challenge: "off", mutate: "off", ...fields }),
   };
 }
 

@@ -8,6 +8,7 @@ import { testContract } from "../support/contract.ts";
 const testOptions = (fields = {}) => ({
   model: "openai-compatible/scripted",
   judgeModel: null,
+  plannerModel: null,
   baseUrl: null,
   executor: "builtin",
   sandbox: false,

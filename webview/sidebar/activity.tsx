@@ -11,6 +11,7 @@ const looks: Record<Activity["kind"], Look> = {
   question: { icon: "question", tone: "attention", label: "Question" },
   owner: { icon: "person", tone: "busy", label: "You" },
   prose: { icon: "comment", tone: "quiet", label: "The Executor says" },
+  answer: { icon: "comment", tone: "quiet", label: "The Executor answers" },
   thinking: { icon: "lightbulb", tone: "quiet", label: "The Executor thinks" },
   tool: { icon: "tools", tone: "quiet", label: "Tool call" },
   verdict: { icon: "pass", tone: "quiet", label: "Verdict" },
@@ -64,16 +65,17 @@ class FixedEntry extends Component<Activity> {
   override render = () => <Entry {...this.props} />;
 }
 
-function Entry({ kind, text, detail, ok }: Activity) {
+function Entry({ kind, text, heading, detail, ok }: Activity) {
   const look: Look =
     ok === false ? { icon: "error", tone: "bad", label: `${looks[kind].label}, failed` } : looks[kind];
-  const folded = kind === "thinking" ? text : detail;
+  const title = kind === "thinking" ? "Thinking" : heading;
+  const folded = title ? text : detail;
   return (
     <Row icon={<Icon {...look} />}>
       {folded ? (
         <details class="fold">
           <summary title={text}>
-            <span>{kind === "thinking" ? "Thinking" : text}</span>
+            <span>{title ?? text}</span>
             <Icon icon="chevron-right" />
           </summary>
           <Block text={folded} />

@@ -4,20 +4,22 @@ import { AssayError } from "../../protocol/errors.ts";
 import type { Activity } from "../../protocol/events.ts";
 import { grouped } from "../../protocol/numbers.ts";
 import type { Line } from "../../protocol/receipt.ts";
+import type { RunSummary } from "../../protocol/run.ts";
 import { budgetedTokens, type UsageReport, type UsageTotals } from "../../protocol/usage.ts";
 import type { Flags } from "../flags.ts";
-import { chosenLane, chosenProject } from "../open.ts";
+import { chosenLane, chosenProject, laneIn } from "../open.ts";
 import { done, exitCodes, type Result } from "../result.ts";
-import { activityLine, costSuffix, paragraphs, runLines } from "../run-text.ts";
+import { activityLine, costSuffix, paragraphs, runLines, tokenText } from "../run-text.ts";
 import { headline } from "./milestone.ts";
 
 export async function status(flags: Flags): Promise<Result> {
   // Compiling a schema pays off only over many more values than this reads.
   z.config({ jitless: true });
   const project = await chosenProject(flags);
-  const lane = project.lane(flags.lane);
+  const lane = laneIn(project, flags);
   const run = await lane.statusInTree();
   const result = run ? done(run, runLines(run)) : emptyLane(lane);
+  if (flags.run !== undefined) return result;
   const milestone = flags.lane === undefined ? await milestoneMention(project) : [];
   return { ...result, lines: paragraphs([result.lines ?? [], milestone, otherLaneLines(project, lane)]) };
 }
@@ -25,7 +27,8 @@ export async function status(flags: Flags): Promise<Result> {
 export async function log(flags: Flags): Promise<Result> {
   const lane = await chosenLane(flags);
   const activity = lane.activity(flags.limit ?? Number.MAX_SAFE_INTEGER);
-  if (!lane.status()) return { ...emptyLane(lane), document: { version: 1, activity, turns: [] } };
+  const run = lane.status();
+  if (!run) return { ...emptyLane(lane), document: { version: 1, activity, turns: [] } };
   const turns = lane.turns();
   const entries = activity.flatMap((entry, index): Line[] => {
     const startsTurn = entry.turn > 0 && entry.turn !== activity[index - 1]?.turn;
@@ -34,7 +37,7 @@ export async function log(flags: Flags): Promise<Result> {
   });
   return done(
     { version: 1, activity, turns },
-    paragraphs([entries, flags.limit === undefined ? turnLines(turns) : []]),
+    paragraphs([entries, flags.limit === undefined && !run.past ? turnLines(turns) : []]),
   );
 }
 
@@ -47,6 +50,34 @@ export async function diff(flags: Flags): Promise<Result> {
     verbatim: patch,
     remarks: patch ? [] : [{ text: "The run has changed nothing." }],
   };
+}
+
+export async function history(flags: Flags): Promise<Result> {
+  const project = await chosenProject(flags);
+  const lane = flags.lane === undefined ? undefined : project.lane(flags.lane).name;
+  const runs = project
+    .history()
+    .filter((run) => lane === undefined || run.lane === lane)
+    .slice(0, flags.limit);
+  const closing =
+    runs.length > 0
+      ? "Next: assay --run <id> status | log | diff | ask <question> | apply"
+      : "No run yet. Start one with `assay run <objective>`.";
+  return done({ version: 1, runs }, paragraphs([runs.flatMap(historyLines), [{ text: closing }]]));
+}
+
+function historyLines(run: RunSummary): Line[] {
+  const { id, name, startedAt, status, state, past, lane, applied, usage } = run;
+  const facts = [
+    past && status !== "complete" ? "unfinished" : state,
+    ...(applied ? ["applied"] : []),
+    ...(past ? [] : [`in lane ${lane}`]),
+    tokenText(run) + costSuffix(usage),
+  ];
+  return [
+    { text: `${id}  ${day(startedAt)} ${clock(startedAt).slice(0, 5)}  ${name}` },
+    { text: facts.join(" · "), tone: "muted", depth: 5 },
+  ];
 }
 
 export function emptyLane({ name }: Lane): Result {
@@ -92,6 +123,10 @@ function turnLines(turns: TurnSummary[]): Line[] {
     return { text: `${turn}  ${clock(at)}  ${commit.slice(0, 7)}  ${progress}`, depth: 1 };
   });
   return [{ text: "Turns, for `rewind <turn>` and `fork <lane> --at <turn>`:", tone: "strong" }, ...rows];
+}
+
+function day(at: number): string {
+  return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
 function clock(at: number): string {

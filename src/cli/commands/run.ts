@@ -7,17 +7,18 @@ import { contractFlags, type Flags, runChoices } from "../flags.ts";
 import { addressedMilestone, chosenLane, chosenProject, typedPath } from "../open.ts";
 import { follow, withProgress } from "../progress.ts";
 import { done, interruptible, type Result, stoppedAt } from "../result.ts";
-import { nextLine, runLines, stateLines } from "../run-text.ts";
-import { approvesAccess } from "../terminal.ts";
+import { nextLine, runLines, standingLines, stateLines } from "../run-text.ts";
+import { approvesAccess, canAsk, isInBackground, remark } from "../terminal.ts";
 import { run as runMilestone, shown } from "./milestone.ts";
 import { emptyLane } from "./read.ts";
+import { offerToAnswer } from "./talk.ts";
 
 export function run(flags: Flags, objective: string): Promise<Result> {
   return interruptible(async (signal) => {
     const source = objectiveSource(flags, objective);
     const request = { ...source, ...contractFlags(flags), ...runChoices(flags), replace: flags.replace };
     const lane = await chosenLane(flags);
-    return driveAsking(lane, signal, (driving) => lane.start(request, driving));
+    return driveAsking(lane, flags, signal, (driving) => lane.start(request, driving));
   });
 }
 
@@ -26,22 +27,33 @@ export function resume(flags: Flags): Promise<Result> {
     const project = await chosenProject(flags);
     if (await addressedMilestone(project, flags, "resume")) return runMilestone(flags);
     const lane = project.lane(flags.lane);
-    return driveAsking(lane, signal, (driving) => lane.resume(runChoices(flags), driving));
+    return driveAsking(lane, flags, signal, (driving) => lane.resume(runChoices(flags), driving));
   });
 }
 
-/** A run that blocks on the config's requests goes on if the person at the terminal approves them. */
+/** A run that blocks goes on if the person at the terminal answers its question. */
 async function driveAsking(
   lane: Lane,
+  flags: Flags,
   signal: AbortSignal,
   pursue: (driving: Driving) => Promise<RunView>,
 ): Promise<Result> {
   const result = await drive(signal, pursue);
-  const { question, reason } = result.document;
-  const asksAccess = question && reason?.code === "requests";
-  if (!asksAccess || !(await approvesAccess(question.message, signal))) return result;
-  await lane.steer({ type: "approve", questionId: question.id });
-  return drive(signal, (driving) => lane.resume({}, driving));
+  const run = result.document;
+  const { question } = run;
+  if (!question || signal.aborted) return result;
+  if (run.reason?.code === "requests") {
+    if (!(await approvesAccess(question.message, signal))) return result;
+    await lane.steer({ type: "approve", questionId: question.id });
+  } else {
+    // A script that takes the output must not be kept waiting.
+    if (flags.json || !process.stdout.isTTY || !canAsk() || (await isInBackground())) return result;
+    remark([{ text: "" }, ...standingLines(run), { text: "" }]);
+    const answer = await offerToAnswer(lane, question, signal);
+    if (!answer) return { ...result, lines: [nextLine(lane.status() ?? run)] };
+    await lane.steer(answer);
+  }
+  return driveAsking(lane, flags, signal, (driving) => lane.resume({}, driving));
 }
 
 /** Shows a run's progress until it stops. */
@@ -78,12 +90,20 @@ export function steer(steeringFrom: (flags: Flags, text: string) => Steering) {
     const acknowledgement = acknowledgements[steering.type];
     const lines = acknowledgement ? [{ text: acknowledgement }] : [];
     const milestone = await steerMilestone(project, flags, steering);
-    if (milestone) return shown(milestone, lines);
+    if (milestone) {
+      if (!flags.resume || milestone.driven) return shown(milestone, lines);
+      remark(lines);
+      return runMilestone(flags);
+    }
     const lane = project.lane(flags.lane);
     if (steering.type === "say" && flags.id !== undefined && flags.id !== lane.status()?.question?.id)
       throw new AssayError("stale_question", `${flags.id} is no pending question.`, "See `assay status`.");
     const run = await lane.steer(steering);
-    return run ? steered(run, lines) : { ...emptyLane(lane), lines };
+    if (!run) return { ...emptyLane(lane), lines };
+    // A run that is going on elsewhere needs no resume.
+    if (!flags.resume || (run.status === "active" && run.driven)) return steered(run, lines);
+    remark(lines);
+    return resume({ ...flags, lane: lane.name });
   };
 }
 

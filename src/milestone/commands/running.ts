@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
+import { readUserConfig } from "../../contract/user-config.ts";
 import { assertCanAttempt } from "../../objective/attempts.ts";
 import { assertOwner, type Surroundings } from "../../objective/host.ts";
+import { servedProvider } from "../../objective/options.ts";
 import { tryLease } from "../../platform/lease.ts";
 import { type Repository, repositoryGone } from "../../platform/repository.ts";
 import { clip } from "../../platform/text.ts";
@@ -55,9 +57,12 @@ export function openDispatch(
 /** An address is not kept for another model, whose key it must never get. */
 function withEarlier(ledger: Ledger | null, given: RunChoices): RunChoices {
   const { baseUrl, ...earlier } = ledger?.read().choices ?? {};
+  const defined = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  const before = { ...readUserConfig(), ...earlier };
   const sameModel = given.model === undefined || given.model === earlier.model;
-  const defined = Object.entries(given).filter(([, value]) => value !== undefined);
-  return { ...earlier, ...(sameModel && { baseUrl }), ...Object.fromEntries(defined) };
+  const isKept =
+    sameModel && servedProvider({ ...before, ...defined, model: before.model }) === servedProvider(before);
+  return { ...earlier, ...(isKept && { baseUrl }), ...defined };
 }
 
 export function beginMilestone(

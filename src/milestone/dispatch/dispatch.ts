@@ -35,9 +35,10 @@ export function routeOptions(
   const routed = user.routes[route];
   const model = choices.model ?? user.model ?? routed?.model;
   const plain = chooseOptions(surroundings.host, { ...choices, model }, {});
-  // The route's address is for its model alone: the judge stays where the Owner put it.
+  // The route's address is for its model alone: the judge and the Planner stay where the Owner put them.
   const addresses = {
     ...(plain.judgeModel && { [plain.judgeModel]: baseUrlFor(plain, plain.judgeModel) }),
+    ...(plain.plannerModel && { [plain.plannerModel]: baseUrlFor(plain, plain.plannerModel) }),
     ...(routed && { [routed.model]: routed.baseUrl ?? baseUrlFor(plain, routed.model) }),
   };
   return {

@@ -15,6 +15,7 @@ export const choicesSchema = z
   .object({
     model: z.string(),
     judgeModel: z.string(),
+    plannerModel: z.string(),
     effort: z.string(),
     baseUrl: z.string(),
     executor: z.string(),

@@ -1,4 +1,5 @@
 import { counted } from "../../platform/text.ts";
+import { noCounts } from "../../protocol/events.ts";
 import { askAboutAccess, askAboutHosts, askAboutNeeds, onHostsDenied } from "./approvals.ts";
 import { onCharged } from "./budget.ts";
 import { countRound, keepFound, onChallenged } from "./challenge.ts";
@@ -18,6 +19,17 @@ interface Step {
   effects: Effect[];
 }
 
+/** Where the time of each operation is counted. */
+const clocks = {
+  prepare: "setupMs",
+  work: "activeMs",
+  answer: "activeMs",
+  check: "checkingMs",
+  challenge: "checkingMs",
+  evaluate: "checkingMs",
+  diagnose: "checkingMs",
+} as const satisfies Record<Operation["kind"], keyof Run["spending"]>;
+
 /** The controller. Pure: the same run, input and time always give the same step. */
 export function step(before: Run, input: Input, now: number): Step {
   if ("fence" in input && !isInFlight(before, input.fence)) return { run: before, effects: [] };
@@ -25,8 +37,8 @@ export function step(before: Run, input: Input, now: number): Step {
 
   const transition: Transition = { run: structuredClone(before), now, effects: [] };
   const { run } = transition;
-  if (isTurn(run.operation) && input.type !== "recovered")
-    run.spending.activeMs += Math.max(0, now - run.updatedAt);
+  if (run.operation && input.type !== "recovered")
+    run.spending[clocks[run.operation.kind]] += Math.max(0, now - run.updatedAt);
   run.updatedAt = now;
   handle(transition, input);
   const turnEnded = before.operation?.kind === "work" && !run.operation;
@@ -154,7 +166,12 @@ function onSettled(transition: Transition, result: Result): void {
   const operation = finishOperation(transition);
   if (!operation) {
     if (result.kind === "evaluation" && kind !== "challenge")
-      emit(transition, { type: "evaluated", result: "cancelled", failure: "superseded" });
+      emit(transition, {
+        type: "evaluated",
+        result: "cancelled",
+        failure: "superseded",
+        ...(result.counts ?? noCounts()),
+      });
     return;
   }
   switch (result.kind) {
@@ -170,7 +187,7 @@ function onSettled(transition: Transition, result: Result): void {
     case "verdict":
       return (operation.kind === "challenge" ? onChallenged : onVerdict)(transition, result.verdict);
     case "evaluation":
-      return onEvaluation(transition, result.answer);
+      return onEvaluation(transition, result.answer, result.counts);
     case "aborted":
       return halt(transition, "paused", {
         code: "aborted",

@@ -80,6 +80,8 @@ export function unchallenged(): z.infer<typeof challengeSchema> {
 const optionsSchema = z.object({
   model: z.string(),
   judgeModel: z.string().nullable(),
+  /** A run has no Planner, but `baseUrl` may be meant for this model. */
+  plannerModel: z.string().nullable(),
   /** For `model`, in every role that it has. */
   effort: effortSchema.nullable(),
   baseUrl: z.string().nullable(),
@@ -289,7 +291,10 @@ export const runSchema = z.object({
     /** The sizes of the Executor's latest requests, and its model's window at the last of them. */
     context: z.object({ sizes: z.array(z.number()), window: z.number().nullable() }),
     evaluations: z.number(),
+    /** The time in the Executor's turns, in reaching verdicts, and in preparing the worktree. */
     activeMs: z.number(),
+    checkingMs: z.number(),
+    setupMs: z.number(),
   }),
   startedAt: z.number(),
   updatedAt: z.number(),
@@ -371,6 +376,8 @@ export function newRun(given: RunSeed, now: number): Run {
       context: { sizes: [], window: null },
       evaluations: 0,
       activeMs: 0,
+      checkingMs: 0,
+      setupMs: 0,
     },
     startedAt: now,
     updatedAt: now,

@@ -291,8 +291,7 @@ export function promoteFollowUp(transition: Transition): void {
 /** No file changed, so `reply` is an answer, and nothing is claimed for the follow-up. */
 export function answerFollowUp(transition: Transition, followUp: string, reply: string): void {
   const { run } = transition;
-  show(transition, { kind: "step", text: replyNotice });
-  show(transition, { kind: "prose", text: reply });
+  show(transition, { kind: "answer", heading: replyNotice, text: reply });
   run.reopened.followUp = null;
   // A rewind to this turn, too, goes on with the checks.
   move(run, "executor_finished");

@@ -6,7 +6,13 @@ import type { Failure } from "../../model/model.ts";
 import { digest } from "../../platform/digest.ts";
 import { clip } from "../../platform/text.ts";
 import type { QuestionCode } from "../../protocol/codes.ts";
-import type { Activity, ActivityNote, EventDetail, RunEvent } from "../../protocol/events.ts";
+import type {
+  Activity,
+  ActivityNote,
+  EvaluationCounts,
+  EventDetail,
+  RunEvent,
+} from "../../protocol/events.ts";
 import type { Question, StopReason, Todo, VerdictSummary } from "../../protocol/run.ts";
 import { steeringSchema } from "../../protocol/run.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
@@ -41,7 +47,7 @@ export type Result =
   /** `leftFailing`: the work is as it was when it failed an upheld test of the Challenger. */
   | { kind: "turn"; end: TurnEnd; head: string; worked: boolean; leftFailing?: boolean }
   | { kind: "verdict"; verdict: Verdict }
-  | { kind: "evaluation"; answer: Evaluation | Refusal | Failure }
+  | { kind: "evaluation"; answer: Evaluation | Refusal | Failure; counts?: EvaluationCounts }
   | { kind: "aborted" }
   /** Something outside the run is wrong, such as a lost tool or a full disk. */
   | { kind: "trouble"; reason: StopReason };

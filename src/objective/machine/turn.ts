@@ -1,5 +1,6 @@
 import type { TurnEnd } from "../../executor/executor.ts";
 import { clip } from "../../platform/text.ts";
+import { answerLength } from "../../protocol/run.ts";
 import { askAboutCommand, askPermission } from "./approvals.ts";
 import { onRefusal } from "./budget.ts";
 import { askAboutDispute, disputable, namedIn } from "./challenge.ts";
@@ -10,7 +11,6 @@ import { answerFollowUp } from "./steering.ts";
 import { askIfStuck, objectionToCompletion } from "./todos.ts";
 import { ask, complete, halt, move, show, type Transition, tell } from "./transition.ts";
 
-const answerLength = 20_000;
 const justificationLength = 2000;
 
 export function onTurnEnd(transition: Transition, end: TurnEnd, leftFailing = false): void {
@@ -25,7 +25,8 @@ export function onTurnEnd(transition: Transition, end: TurnEnd, leftFailing = fa
     case "replied":
       return onClosing(transition, end.text, leftFailing);
     case "claimed":
-      run.conversation.confidence = end.confidence;
+      // A mere reply to a follow-up says nothing of the work.
+      if (run.reopened.followUp === null) run.conversation.confidence = end.confidence;
       return onClosing(transition, end.text, leftFailing);
     case "asked": {
       const disputed = namedIn(end.question, disputable(run));
@@ -87,6 +88,7 @@ export function onAnswerEnd(transition: Transition, end: TurnEnd): void {
   if (run.reopened.followUp !== null)
     return answerFollowUp(transition, run.reopened.followUp, clip(answer, answerLength));
   run.answer = { text: clip(answer, answerLength), to: null };
+  show(transition, { kind: "answer", heading: "Final answer:", text: run.answer.text });
   complete(transition);
 }
 

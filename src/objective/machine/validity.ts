@@ -9,7 +9,7 @@ import type { Command } from "./transition.ts";
 /** Room for a long specification, and small enough to go with every request. */
 const textLimitBytes = 100_000;
 /** The rest would go round the dispatcher. */
-const taskCommands: CommandName[] = ["pause", "stop", "say", "approve", "reject", "diff"];
+const taskCommands: CommandName[] = ["pause", "stop", "say", "approve", "reject", "diff", "ask"];
 
 export function commandsFor(run: Run, driven: boolean): CommandName[] {
   const settling = driven && run.operation !== null;
@@ -95,7 +95,7 @@ function questionProblem(run: Run, questionId: string | undefined): Rebuff | nul
   };
 }
 
-function textProblem(text: string, what: "objective" | "message" | "reason"): Rebuff | null {
+export function textProblem(text: string, what: "objective" | "message" | "reason"): Rebuff | null {
   if (!text.trim())
     return { code: `empty_${what}`, message: `The ${what} is empty.`, nextStep: "Say it in a few words." };
   if (Buffer.byteLength(text) <= textLimitBytes) return null;

@@ -2,6 +2,7 @@ import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
 import { looseReason, placeOf } from "../../protocol/beyond-tests.ts";
 import { causesOf } from "../../protocol/causes.ts";
+import { noCounts } from "../../protocol/events.ts";
 import { nextStep, worded } from "../../protocol/next-steps.ts";
 import { type Evaluation, type Finding, looseCount, type Verdict } from "../../protocol/verdict.ts";
 import { isOfKind } from "../../verifier/compare/findings.ts";
@@ -194,23 +195,29 @@ function listed(heading: string, items: string[]): string {
   return [heading, ...items.map((item) => `- ${item}`)].join("\n");
 }
 
-export function onEvaluation(transition: Transition, answer: Evaluation | Refusal | Failure): void {
+export function onEvaluation(
+  transition: Transition,
+  answer: Evaluation | Refusal | Failure,
+  counts = noCounts(),
+): void {
   const { run } = transition;
+  const report = (result: Evaluation["verdict"] | "cancelled", failure: string | null) =>
+    emit(transition, { type: "evaluated", result, failure, ...counts });
   if ("kind" in answer) {
     if (answer.kind === "refusal") return onRefusal(transition, answer);
     const { code, message } = answer;
     if (code === "cancelled") {
-      emit(transition, { type: "evaluated", result: "cancelled", failure: code });
+      report("cancelled", code);
       return onFailure(transition, answer);
     }
     if (!waitOut(transition, answer, "evaluator"))
-      return onEvaluation(transition, unavailable(code, message));
-    return emit(transition, { type: "evaluated", result: "unavailable", failure: code });
+      return onEvaluation(transition, unavailable(code, message), counts);
+    return report("unavailable", code);
   }
   run.spending.evaluations += 1;
   run.guards.outage = null;
   if (run.phase === "diagnose" && answer.verdict !== "impossible") {
-    emit(transition, { type: "evaluated", result: answer.verdict, failure: answer.failure });
+    report(answer.verdict, answer.failure);
     return pauseStalled(transition);
   }
 
@@ -219,7 +226,7 @@ export function onEvaluation(transition: Transition, answer: Evaluation | Refusa
   const evaluation = heldToRequirement(run, answer);
   run.evidence.evaluation = evaluation;
   run.evidence.vetoed = answer.verdict === "continue" ? run.head : null;
-  emit(transition, { type: "evaluated", result: evaluation.verdict, failure: evaluation.failure });
+  report(evaluation.verdict, evaluation.failure);
   remember(transition, { source: "evaluator", result: evaluation.verdict, reason: evaluation.reason });
   if (sendUpheldBack(transition, evaluation)) return;
   switch (evaluation.verdict) {

@@ -117,7 +117,7 @@ export class Controller {
   #log({ text, detail, ...rest }: Activity): void {
     const activity = {
       ...rest,
-      text: clip(text, activityLength),
+      text: rest.kind === "answer" ? text : clip(text, activityLength),
       ...(detail && { detail: clip(detail, activityLength) }),
     };
     this.#write(() => this.#store.activity(this.#run.id).append(activity));

@@ -13,6 +13,7 @@ import type { Repository } from "../../platform/repository.ts";
 import { type Shell, withOwnerLines, withReach, withRead } from "../../platform/shell.ts";
 import { clipMiddle } from "../../platform/text.ts";
 import { ensureWorktree, latestCommit } from "../../platform/worktree.ts";
+import { type EvaluationCounts, noCounts } from "../../protocol/events.ts";
 import { worded, wordsOf } from "../../protocol/next-steps.ts";
 import type { ToolEvidence } from "../../verifier/evaluator/input.ts";
 import { type Candidate, type Hearing, performStages } from "../../verifier/pipeline.ts";
@@ -28,6 +29,7 @@ import type { Run } from "../machine/state.ts";
 import { lessonsBeyondTodos, objectionToCompletion, todosProblem } from "../machine/todos.ts";
 import type { Fence, Result } from "../machine/transition.ts";
 import { challengerShell, openLines, reportingDenials } from "../shells.ts";
+import { withAsides } from "../store/asides.ts";
 import { type Log, openLog, runFolder, sessionFolder } from "../store/run-store.ts";
 import type { Controller } from "./controller.ts";
 import { agentHome, type Equipment, openExecutor } from "./equipment.ts";
@@ -112,7 +114,7 @@ export class Operations {
   }
 
   async #takeTurn(fence: Fence, signal: AbortSignal): Promise<Result> {
-    const turn = turnFor(this.#controller, fence, this.#tools, signal);
+    const turn = withAsides(turnFor(this.#controller, fence, this.#tools, signal), this.#sessionDir);
     const toolsBefore = this.#tools.lastNumber;
     if (turn.mode === "work") {
       this.#startBaseline();
@@ -133,13 +135,20 @@ export class Operations {
     return { kind: "turn", end, head, worked, leftFailing };
   }
 
-  #evaluate(purpose: Hearing["purpose"], fence: Fence, signal: AbortSignal): Promise<Result> {
+  async #evaluate(purpose: Hearing["purpose"], fence: Fence, signal: AbortSignal): Promise<Result> {
     const { evidence, head } = this.#controller.run;
     const soFar = evidence.verdict?.commit === head ? evidence.verdict : null;
-    return performStages("evaluate", this.#candidate(purpose, fence, signal), soFar);
+    const counts = noCounts();
+    const result = await performStages("evaluate", this.#candidate(purpose, fence, signal, counts), soFar);
+    return result.kind === "evaluation" ? { ...result, counts } : result;
   }
 
-  #candidate(purpose: Hearing["purpose"], fence: Fence, signal: AbortSignal): Candidate {
+  #candidate(
+    purpose: Hearing["purpose"],
+    fence: Fence,
+    signal: AbortSignal,
+    counts?: EvaluationCounts,
+  ): Candidate {
     const { run } = this.#controller;
     const hearing = async (): Promise<Hearing> => ({
       purpose,
@@ -169,6 +178,7 @@ export class Operations {
         sessionDir: runFolder(this.#repository, run.id),
         timeoutMs: run.options.settings.evaluationTimeoutMs,
         redact: run.options.settings.redact,
+        counts,
         signal,
       },
     });

@@ -34,6 +34,7 @@ function addedFields(): Fields {
   const usage = { byRole: noUsage().byRole, selfReported: false };
   return {
     options: {
+      plannerModel: null,
       effort: null,
       approveCommands: false,
       costUsd: null,
@@ -47,7 +48,7 @@ function addedFields(): Fields {
     owner: { refusedHosts: [], declined: [] },
     guards: { cuts: 0, replies: 0 },
     answered: [],
-    spending: { usage, inherited: usage, context: { sizes: [], window: null } },
+    spending: { usage, inherited: usage, context: { sizes: [], window: null }, checkingMs: 0, setupMs: 0 },
   };
 }
 

@@ -9,7 +9,7 @@ import { splitThinking } from "../../model/written-text.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import { makeFolder } from "../../platform/repository.ts";
 import { describeError } from "../../protocol/errors.ts";
-import type { ActivityNote } from "../../protocol/events.ts";
+import type { ActivityNote, EvaluationCounts } from "../../protocol/events.ts";
 import type { Evaluation } from "../../protocol/verdict.ts";
 import type { EvaluationInput } from "./input.ts";
 
@@ -21,6 +21,8 @@ export interface Judge {
   /** Removes secrets and personal data from all that is sent or stored. */
   redact?: boolean;
   signal: AbortSignal;
+  /** An evaluation adds to these, however it ends. */
+  counts?: EvaluationCounts;
   /** Tells of a wait for the model's server. */
   show?(note: ActivityNote): void;
 }

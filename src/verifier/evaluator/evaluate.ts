@@ -5,6 +5,7 @@ import { deservesQuickRetry, waitCause } from "../../model/patience.ts";
 import { exceeds } from "../../model/tokens.ts";
 import { withRetries } from "../../platform/retry.ts";
 import { clip, clipMiddle, oneLine } from "../../platform/text.ts";
+import { noCounts } from "../../protocol/events.ts";
 import type { CitedEvidence, Evaluation, EvaluationEntry } from "../../protocol/verdict.ts";
 import { requirementOf } from "../challenger/counter-examples.ts";
 import {
@@ -56,9 +57,14 @@ export async function evaluate(
 
 async function consult(input: EvaluationInput, judge: Judge): Promise<Evaluation | Refusal | Failure> {
   const attempt: Attempt = { scale: await fittingScale(input, judge), followUp: [] };
-  let timedOutBefore = false;
+  const { counts = noCounts() } = judge;
+  const sendCounted = async () => {
+    const sent = await send(input, attempt, judge);
+    if (sent.kind !== "refusal") counts.requests += 1;
+    return sent;
+  };
   for (;;) {
-    const outcome = await withRetries(() => send(input, attempt, judge), deservesQuickRetry, judge.signal);
+    const outcome = await withRetries(sendCounted, deservesQuickRetry, judge.signal);
     if (outcome.kind === "refusal") return outcome;
 
     if (outcome.kind === "reply") {
@@ -71,6 +77,7 @@ async function consult(input: EvaluationInput, judge: Judge): Promise<Evaluation
           `The evaluator's reply was unusable twice: ${parsed.fault}. Try again, or choose another judge model.`,
         );
       }
+      counts.corrections += 1;
       attempt.followUp = [
         {
           role: "assistant",
@@ -85,13 +92,13 @@ async function consult(input: EvaluationInput, judge: Judge): Promise<Evaluation
       return outcome;
     } else if (outcome.code === "cancelled") {
       // The caller did not abort, so the deadline did.
-      if (timedOutBefore) {
+      counts.timeouts += 1;
+      if (counts.timeouts > 1) {
         return unavailable(
           "timeout",
           `The evaluator twice gave no answer in ${judge.timeoutMs / 1000} s. Try again, or raise evaluationTimeoutMs.`,
         );
       }
-      timedOutBefore = true;
     } else if (outcome.code === "context_overflow" && attempt.scale > minScale) {
       // The server's window is smaller than the model's name suggests.
       attempt.scale /= 4;

@@ -18,6 +18,20 @@ test("a reply that changes no file is an answer, and the verdict stands", () => 
   expect(it.effects.some(({ activity }) => activity?.text === "Because.")).toBe(true);
 });
 
+test("every answer stays in the log, whatever follows it", () => {
+  const it = followUp("Why?").reply("Because.", idle);
+  const answers = it.effects.flatMap(({ activity }) => (activity?.kind === "answer" ? activity.text : []));
+  expect(answers).toEqual(["Done.", "Because."]);
+});
+
+test("the stated confidence is that of the work, and not of a mere reply", () => {
+  const claim = (confidence: number) => ({ kind: "claimed", text: "So.", confidence });
+  const it = story().endTurn(claim(0.6)).checks("pass").evaluator("met").reply("Done.", idle);
+  it.command("say", { text: "Why?" }).resume().endTurn(claim(1), idle);
+  expect(it.view).toMatchObject({ status: "complete", confidence: 0.6 });
+  expect(it.command("say", { text: "Also zero" }).resume().reply().view.confidence).toBeNull();
+});
+
 test("a claim without words is asked for its reply", () => {
   const it = followUp().endTurn({ kind: "claimed", text: "", confidence: 1 }, idle);
   expect(it.doing).toBe("answer");

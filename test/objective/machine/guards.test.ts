@@ -165,9 +165,10 @@ describe("the budget", () => {
     expect(headroom(it.evaluator("met").run)).toMatchObject({ tokens: null, requests: null });
   });
 
-  test("active time grows only while a turn runs", () => {
+  test("the time of turns and that of checking are counted apart, and a pause is in neither", () => {
     const it = story().wait(1000).reply().wait(60_000).checks("fail").wait(500).reply();
-    expect(it.run.spending.activeMs).toBe(1500);
+    it.wait(200).checks("pass").wait(30).command("pause").evaluator("met").wait(9999).resume();
+    expect(it.view).toMatchObject({ activeMs: 1500, checkingMs: 60_230 });
   });
 });
 

@@ -186,7 +186,7 @@ export class Referee {
       const essence = (state: Run) => ({
         ...state,
         owner: { ...state.owner, acknowledgements: null },
-        spending: { ...state.spending, activeMs: null },
+        spending: { ...state.spending, activeMs: null, checkingMs: null, setupMs: null },
         updatedAt: null,
       });
       hold("a repeated or refused command changes nothing", isDeepStrictEqual(essence(before), essence(run)));

@@ -5,6 +5,7 @@ import { unlimitedAccount } from "../../../src/model/account.ts";
 import { meter } from "../../../src/model/meter.ts";
 import { openModel } from "../../../src/model/open.ts";
 import { countText } from "../../../src/model/tokens.ts";
+import { noCounts } from "../../../src/protocol/events.ts";
 import { evaluate } from "../../../src/verifier/evaluator/evaluate.ts";
 import type { EvaluationInput } from "../../../src/verifier/evaluator/input.ts";
 import { testContract } from "../../support/contract.ts";
@@ -31,11 +32,19 @@ async function judged(
   );
   const model = { ...meter(opened, "evaluator", account), contextWindow };
   const sessionDir = scratchFolder();
-  const result = await evaluate(evaluationInput(input), { model, sessionDir, timeoutMs, signal, redact });
+  const counts = noCounts();
+  const result = await evaluate(evaluationInput(input), {
+    model,
+    sessionDir,
+    timeoutMs,
+    signal,
+    redact,
+    counts,
+  });
   const folder = join(sessionDir, "evaluations");
   const sessions = () =>
     readdirSync(folder).map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
-  return { result, requests: server.requests.judge, sessions };
+  return { result, requests: server.requests.judge, sessions, counts };
 }
 
 const entry = {
@@ -135,9 +144,10 @@ describe("trouble", () => {
   });
 
   test("a timeout is retried once", async () => {
-    const { result, sessions } = await judged([hang], {}, { timeoutMs: 300 });
+    const { result, sessions, counts } = await judged([hang], {}, { timeoutMs: 300 });
     expect(result).toMatchObject({ verdict: "unavailable", failure: "timeout" });
     expect(sessions()).toHaveLength(2);
+    expect(counts).toEqual({ requests: 2, timeouts: 2, corrections: 0 });
   });
 
   test("cancellation is never retried", async () => {
