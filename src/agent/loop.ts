@@ -7,12 +7,15 @@ import { withRetries } from "../platform/retry.ts";
 import { clip, clipMiddle, counted } from "../platform/text.ts";
 import type { ActivityNote } from "../protocol/events.ts";
 import type { Role } from "../protocol/usage.ts";
+import { Background } from "./background.ts";
 import { ContextWindow, type TurnView } from "./compaction.ts";
 import { Conversation, notices, openTranscript, type RunContext } from "./conversation.ts";
 import { missedCallNotice } from "./missed-call.ts";
 import { definitionOf, failed, type Tool, type ToolRecord, type ToolResult } from "./tool.ts";
+import { edit, read, write } from "./tools/files.ts";
+import { list, search } from "./tools/find.ts";
+import { shell } from "./tools/shell.ts";
 import type { Workspace } from "./workspace.ts";
-import { edit, list, read, search, shell, write } from "./workspace-tools.ts";
 
 /** `Turn` is what a role's own tools need of each turn, and `End` how they may end it. */
 export interface AgentOptions<Turn, End> extends Pick<Workspace, "worktree" | "sessionDir"> {
@@ -89,6 +92,7 @@ interface Work<Turn, End> extends AgentOptions<Turn, End>, TurnView {
   signal: AbortSignal;
   conversation: Conversation;
   window: ContextWindow;
+  background: Background;
   isLooping: ReturnType<typeof loopDetector>;
 }
 
@@ -106,7 +110,9 @@ export function openAgent<Turn extends AgentTurn = AgentTurn, End extends { kind
       conversation ??= openConversation(options, turn);
       const signal = AbortSignal.any([turn.signal, closed.signal]);
       const view: TurnView = { context: () => turn.context?.() ?? {}, show: (note) => turn.show(note) };
-      const end = runTurn({ ...options, ...view, turn, signal, conversation, window, isLooping });
+      const background = new Background(options.sessionDir);
+      const work = { ...options, ...view, turn, signal, conversation, window, background, isLooping };
+      const end = runTurn(work).finally(() => background.end());
       // After an exception a call may lack its result, which loading again mends.
       running = end.catch(() => {
         conversation = undefined;
@@ -253,7 +259,7 @@ async function runCalls<Turn, End>(
 
 /** Whatever is wrong with the call comes back as a failed result that the model can act on. */
 async function runTool<Turn, End>(work: Work<Turn, End>, call: ToolCall): Promise<ToolResult<End>> {
-  const { tools, turn, worktree, sessionDir, signal } = work;
+  const { tools, turn, worktree, sessionDir, signal, background } = work;
   const tool = tools.find(({ name }) => name === call.name);
   if (!tool) {
     const missing = `There is no tool ${JSON.stringify(clip(call.name, 60))}.`;
@@ -269,7 +275,7 @@ async function runTool<Turn, End>(work: Work<Turn, End>, call: ToolCall): Promis
     const { name, summary, result, ok } = record;
     turn.show({ kind: "tool", text: `${name} ${summary}`, detail: clipMiddle(result, 2000), ok });
   };
-  return tool.run(call.input, { turn, worktree, sessionDir, signal, recordTool });
+  return tool.run(call.input, { turn, worktree, sessionDir, signal, background, recordTool });
 }
 
 function decline<Turn, End>(

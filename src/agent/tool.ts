@@ -11,6 +11,8 @@ export interface ToolRecord {
   ok: boolean;
   /** Only what Assay ran itself can be evidence. */
   ranByAssay: boolean;
+  /** When the command began that the result comes from, where that was before the call. */
+  since?: number;
 }
 
 export interface ToolResult<End = never> {
@@ -19,6 +21,8 @@ export interface ToolResult<End = never> {
   text: string;
   /** Set when the call ends the turn. */
   end?: End;
+  /** Where the record of the call differs from the usual. */
+  record?: Partial<Pick<ToolRecord, "name" | "since">>;
 }
 
 export interface Tool<Context, End = never> extends ToolDefinition {

@@ -1,14 +1,13 @@
 import { existsSync } from "node:fs";
-import { readlink, realpath, writeFile } from "node:fs/promises";
+import { readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type * as z from "zod";
-import { digest } from "../platform/digest.ts";
 import { errnoOf } from "../platform/files.ts";
 import { submodulesIn } from "../platform/git.ts";
 import { maskAll, maskIn } from "../platform/masking.ts";
-import { makeFolder } from "../platform/repository.ts";
-import { clip, clipMiddle } from "../platform/text.ts";
+import { clip } from "../platform/text.ts";
 import { describeError } from "../protocol/errors.ts";
+import type { Background } from "./background.ts";
 import { defineTool, failed, fieldsOf, type Tool, type ToolRecord, type ToolResult } from "./tool.ts";
 
 /** What the tools that read and change files work with. */
@@ -16,6 +15,7 @@ export interface Workspace {
   worktree: string;
   sessionDir: string;
   signal: AbortSignal;
+  background: Background;
   recordTool(record: ToolRecord): Promise<void>;
 }
 
@@ -32,11 +32,12 @@ export function workspaceTool<Schema extends z.ZodObject, Place extends Workspac
     async run(input, workspace) {
       const result = refuseMask(input) ?? maskAll(await tool.run(input, workspace).catch(explain));
       await workspace.recordTool({
-        name: tool.name,
+        name: result.record?.name ?? tool.name,
         summary: summarize(input),
         result: result.text,
         ok: result.ok,
         ranByAssay: true,
+        since: result.record?.since,
       });
       return result;
     },
@@ -59,8 +60,8 @@ function explain(error: unknown): ToolResult {
 }
 
 function summarize(input: unknown): string {
-  const { command, pattern, path } = fieldsOf(input) ?? {};
-  const parts = [command, pattern, path].filter((part) => typeof part === "string");
+  const { command, pattern, glob, path } = fieldsOf(input) ?? {};
+  const parts = [command, pattern, glob, path].filter((part) => typeof part === "string");
   return (
     clip(
       parts
@@ -134,32 +135,4 @@ async function followLinks(path: string, links = 0): Promise<string> {
   const entry = join(folder, basename(path));
   const danglingTarget = await readlink(entry).catch(() => null);
   return danglingTarget === null ? entry : followLinks(resolve(folder, danglingTarget), links + 1);
-}
-
-const maxOutputChars = 12_000;
-/** `read` shows this much of a line. */
-export const maxLineChars = 2000;
-
-const overlongLine = new RegExp(`[^\\n]{${maxLineChars}}(?=[^\\n])`, "g");
-
-/** Cuts a long text in the middle, and keeps all of it for `read`. The same text always gets the same name. */
-export async function shorten(text: string, sessionDir: string): Promise<string> {
-  if (text.length <= maxOutputChars) return text;
-  const id = digest(text, 10);
-  const folded = text
-    .split("\n")
-    .map((line) => (line.length > maxLineChars ? line.replace(overlongLine, "$&\n") : line));
-  makeFolder(join(sessionDir, "outputs"));
-  await writeFile(outputFile(sessionDir, id), folded.join("\n").replaceAll("\0", "␀"));
-  return `${clipMiddle(text, maxOutputChars)}\n[For all of it, read the path output:${id}]`;
-}
-
-/** The file behind a path that `shorten` gave out. Null for any other path. */
-export function savedOutput(path: string, sessionDir: string): string | null {
-  const id = /^output:([0-9a-f]+)$/.exec(path)?.[1];
-  return id ? outputFile(sessionDir, id) : null;
-}
-
-function outputFile(sessionDir: string, id: string): string {
-  return join(sessionDir, "outputs", `${id}.txt`);
 }

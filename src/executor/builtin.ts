@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { type AgentOptions, openAgent } from "../agent/loop.ts";
 import { adapted } from "../agent/tool.ts";
+import { edit, read, write } from "../agent/tools/files.ts";
+import { list, search } from "../agent/tools/find.ts";
+import { type Commands, shell } from "../agent/tools/shell.ts";
 import type { Workspace } from "../agent/workspace.ts";
-import { type Commands, edit, list, read, search, shell, write } from "../agent/workspace-tools.ts";
 import { withoutReasoning } from "../model/http/sdk.ts";
 import type { Model, Reply, ToolCall } from "../model/model.ts";
 import {

@@ -12,7 +12,7 @@ import {
   type ToolRecord,
   type ToolResult,
 } from "../agent/tool.ts";
-import type { ApprovalNeeded } from "../agent/workspace-tools.ts";
+import type { ApprovalNeeded } from "../agent/tools/shell.ts";
 import type { ToolCall } from "../model/model.ts";
 import {
   type QuestionCategory,

@@ -1,7 +1,7 @@
 import type { Contract } from "../contract/contract.ts";
 import type { Repository } from "../platform/repository.ts";
+import { guardStash } from "../platform/sandbox/git-shim.ts";
 import { openSandbox, sandboxProblem } from "../platform/sandbox/open.ts";
-import { guardStash } from "../platform/sandbox/stash-guard.ts";
 import { hostShell, type Shell, withRead } from "../platform/shell.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { type AssayError, errorWords } from "../protocol/errors.ts";

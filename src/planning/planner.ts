@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type AgentEnd, openAgent, takePatiently } from "../agent/loop.ts";
-import { list, read, search } from "../agent/workspace-tools.ts";
+import { read } from "../agent/tools/files.ts";
+import { list, search } from "../agent/tools/find.ts";
 import { instructionsFor } from "../contract/profiles.ts";
 import type { Account } from "../model/account.ts";
 import type { Surroundings } from "../objective/host.ts";

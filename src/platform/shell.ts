@@ -29,6 +29,17 @@ export interface Command extends Launch {
   line: string;
   timeoutMs: number;
   signal?: AbortSignal;
+  /**
+   * Set for a command that others are to run beside. Until it ends, those with the same `Launch` share its
+   * loopback and see its processes, in a sandbox too.
+   */
+  background?: Watcher;
+}
+
+export interface Watcher {
+  /** `pid` is as other commands see it. */
+  onStart(pid: number): void;
+  onOutput(chunk: Buffer): void;
 }
 
 /** A long-lived process with piped streams. */
@@ -180,7 +191,7 @@ async function start(program: Program): Promise<Running> {
 }
 
 async function run(command: Command): Promise<CommandResult> {
-  const { line, cwd, timeoutMs, signal } = command;
+  const { line, cwd, signal } = command;
   if (signal?.aborted) return { ended: "aborted", exitCode: null, output: "", durationMs: 0 };
   const startedAt = performance.now();
   const { mark, options } = markedTree(command);
@@ -202,17 +213,15 @@ async function run(command: Command): Promise<CommandResult> {
   }
 
   const output = boundedOutput();
-  child.stdout?.on("data", output.add);
-  child.stderr?.on("data", output.add);
+  command.background?.onStart(pid);
+  for (const stream of [child.stdout, child.stderr]) {
+    stream?.on("data", (chunk: Buffer) => {
+      output.add(chunk);
+      command.background?.onOutput(chunk);
+    });
+  }
 
-  const finished = new AbortController();
-  const ended = await new Promise<CommandResult["ended"]>((resolve) => {
-    const deadline = setTimeout(resolve, Math.min(timeoutMs, 2 ** 31 - 1), "timed_out");
-    finished.signal.addEventListener("abort", () => clearTimeout(deadline));
-    signal?.addEventListener("abort", () => resolve("aborted"), { signal: finished.signal });
-    child.once("exit", () => resolve("exited"));
-  });
-  finished.abort();
+  const ended = await firstEnd(command, new Promise((resolve) => child.once("exit", resolve)));
   const { exitCode } = child;
   const durationMs = Math.round(performance.now() - startedAt);
 
@@ -220,10 +229,26 @@ async function run(command: Command): Promise<CommandResult> {
   // A process that could not be found may still hold the pipes open.
   await Promise.race([child, delay(drainMs, null, { ref: false })]);
   for (const stream of child.stdio) stream?.destroy();
-  return { ended, exitCode, output: mask(stripVTControlCharacters(output.text())), durationMs };
+  return { ended, exitCode, output: output.text(), durationMs };
 }
 
-function boundedOutput(): { add(chunk: Buffer): void; text(): string } {
+/** Which comes first: the command's exit, its deadline or its signal. */
+export async function firstEnd(
+  { timeoutMs, signal }: Command,
+  exit: Promise<unknown>,
+): Promise<CommandResult["ended"]> {
+  if (signal?.aborted) return "aborted";
+  const finished = new AbortController();
+  return new Promise<CommandResult["ended"]>((resolve) => {
+    const deadline = setTimeout(resolve, Math.min(timeoutMs, 2 ** 31 - 1), "timed_out");
+    finished.signal.addEventListener("abort", () => clearTimeout(deadline));
+    signal?.addEventListener("abort", () => resolve("aborted"), { signal: finished.signal });
+    void exit.then(() => resolve("exited"));
+  }).finally(() => finished.abort());
+}
+
+/** Gathers the `output` of a `CommandResult`. */
+export function boundedOutput(): { add(chunk: Buffer): void; text(): string } {
   const half = outputLimitBytes / 2;
   const head: Buffer[] = [];
   const tail: Buffer[] = [];
@@ -247,7 +272,7 @@ function boundedOutput(): { add(chunk: Buffer): void; text(): string } {
     },
     text() {
       const gap = droppedBytes > 0 ? [Buffer.from(`\n[… ${droppedBytes} bytes left out …]\n`)] : [];
-      return Buffer.concat([...head, ...gap, ...tail]).toString();
+      return mask(stripVTControlCharacters(Buffer.concat([...head, ...gap, ...tail]).toString()));
     },
   };
 }

@@ -33,7 +33,7 @@ describe("bad and sloppy calls", () => {
     });
     expect(todos).toEqual([{ id: "1", content: "x", status: "pending" }]);
     expect(await use("read", JSON.stringify(JSON.stringify({ path: "a", offset: "2", limit: null })))).toBe(
-      "2",
+      "2\t2",
     );
     expect(await use("list", "")).toBe("a");
   });
@@ -67,7 +67,7 @@ describe("the worktree's bounds", () => {
 
     await use("write", { path: "inner/..b", content: "2" });
     expect(file("src/..b")).toBe("2");
-    expect(await use("read", { path: join(worktree, "src/a") })).toBe("1");
+    expect(await use("read", { path: join(worktree, "src/a") })).toBe("1\t1");
   });
 });
 
@@ -92,6 +92,26 @@ describe("edit", () => {
   test("shows the lines around the change", async () => {
     const { use } = await toolsIn({ a: "1\n2\n3\n4\n5\n6\n7\n" });
     expect(await use("edit", { path: "a", old: "4", new: "four" })).toMatch(/line 4\..*\n2\n3\nfour\n5\n6$/);
+  });
+
+  test("changes every place with all, and says when it has set white space aside", async () => {
+    const { use, file } = await toolsIn({ a: "x\r\n\tf(1)\r\n\tf(2)\r\n" });
+    expect(await use("edit", { path: "a", old: "f(", new: "g(", all: "true" })).toContain(
+      "2 places, first at line 2",
+    );
+    expect(await use("edit", { path: "a", old: "  g(2)", new: "  h(2)" })).toContain(
+      "line 3, in the file's own",
+    );
+    expect(file("a")).toBe("x\r\n\tg(1)\r\n\th(2)\r\n");
+  });
+
+  test("the numbers that read shows never get into a file", async () => {
+    const { use, file } = await toolsIn({ a: "one\n\n\ttwo\n" });
+    const shown = await use("read", { path: "a" });
+    expect(shown).toBe("1\tone\n2\t\n3\t\ttwo");
+    expect(await use("edit", { path: "a", old: shown, new: "x" })).toContain("`old` has line numbers");
+    expect(await use("write", { path: "a", content: `${shown}\n4\tthree` })).toContain("has line numbers");
+    expect(file("a")).toBe("one\n\n\ttwo\n");
   });
 
   test("explains a miss", async () => {
@@ -124,8 +144,8 @@ describe("read", () => {
   });
 
   test("gives a long file in pages", async () => {
-    const { use } = await toolsIn({ a: `${"x".repeat(99)}\n`.repeat(400) });
-    expect(await use("read", { path: "a" })).toContain("[Lines 1-300 of 400. Go on with offset 301.]");
+    const { use } = await toolsIn({ a: `${"x".repeat(95)}\n`.repeat(400) });
+    expect(await use("read", { path: "a" })).toContain("[Lines 1-301 of 400. Go on with offset 302.]");
     expect(await use("read", { path: "a", offset: 401 })).toBe("a has only 400 lines.");
   });
 });
@@ -141,11 +161,29 @@ describe("list and search", () => {
   test("skip what is ignored unless it is named, whatever the worktree's .git says", async () => {
     const { use } = await toolsIn(files);
     expect(await use("list", {})).toBe(".gitignore\nsrc/[é].js");
-    expect(await use("search", { pattern: "id \\d+" })).toBe("src/[é].js:2:id 22");
-    expect(await use("search", { pattern: "id", path: "src/[é].js" })).toBe("src/[é].js:2:id 22");
+    expect(await use("search", { pattern: "id \\d+" })).toBe("src/[é].js-1-no\nsrc/[é].js:2:id 22");
+    expect(await use("search", { pattern: "id", path: "src/[é].js" })).toMatch(/\nsrc\/\[é]\.js:2:id 22$/);
     expect(await use("search", { pattern: "id", path: "deps/x" })).toBe("deps/x/a:1:id 1");
     expect(await use("list", { path: "deps" })).toBe("deps/x/a");
     expect(await use("list", { path: "gone" })).toContain("There is no");
+  });
+
+  test("a glob fits a name at any depth, or a path from the root or the folder", async () => {
+    const { use } = await toolsIn({ "a.ts": "x", "a.md": "x", "src/b.js": "x", "src/deep/c.ts": "x" });
+    expect(await use("list", { glob: "*.{ts,js}" })).toBe("a.ts\nsrc/b.js\nsrc/deep/c.ts");
+    expect(await use("list", { glob: "./src/*.js" })).toBe("src/b.js");
+    expect(await use("list", { path: "src", glob: "deep/*" })).toBe("src/deep/c.ts");
+    expect(await use("search", { pattern: "x", glob: "src/**/*.ts" })).toBe("src/deep/c.ts:1:x");
+    expect(await use("search", { pattern: "x", path: "src", glob: "!*.ts" })).toBe("src/b.js:1:x");
+    expect(await use("search", { pattern: "x", glob: "*.{py" })).toBe("[No file matches the glob *.{py]");
+    expect(await use("search", { pattern: "y", glob: "*.ts" })).toBe("[No matches.]");
+    expect(await use("list", { path: "src/*.js" })).toContain("as glob");
+  });
+
+  test("a few matches come with the lines around them, and many come alone", async () => {
+    const { use } = await toolsIn({ a: "1\n2\n3\nhit\n5\n6\n7\n", b: "many\n-\n".repeat(9) });
+    expect(await use("search", { pattern: "hit" })).toBe("a-2-2\na-3-3\na:4:hit\na-5-5\na-6-6");
+    expect(await use("search", { pattern: "many" })).toMatch(/^(b:\d+:many\n?){9}$/);
   });
 
   test("a large tree is listed by folder", async () => {

@@ -30,13 +30,13 @@ describe("requests", () => {
     expect(agent.requests[0]?.text).toMatch(/\/bin\/(ba)?sh.*Use tabs\./s);
   });
 
-  test("ten tools and the system prompt take under 1,200 tokens", async () => {
+  test("ten tools and the system prompt take under 1,500 tokens", async () => {
     const toolDefinitions = executorTools({ shell: hostShell, env: {} }).map(definitionOf);
     const prompt = { system: systemPrompt("/bin/bash", ""), tools: toolDefinitions, messages: [] };
     expect(toolDefinitions.map(({ name }) => name).join(" ")).toBe(
       "read write edit list search shell get_objective todo_write update_objective ask_owner",
     );
-    expect(await countPrompt(prompt)).toBeLessThan(1200);
+    expect(await countPrompt(prompt)).toBeLessThan(1500);
     expect(JSON.stringify(prompt)).not.toContain("failure_mode");
   });
 

@@ -349,11 +349,11 @@ export class ToolLog {
     return this.#lastNumber;
   }
 
-  add({ name, summary, result, ok, ranByAssay }: ToolRecord, startedAt: number): void {
+  add({ name, summary, result, ok, ranByAssay, since }: ToolRecord, startedAt: number): void {
     const number = (this.#lastNumber ?? 0) + 1;
     this.#log.append({
       number,
-      startedAt,
+      startedAt: Math.min(startedAt, since ?? startedAt),
       name,
       summary,
       result: clipMiddle(result, resultLength),

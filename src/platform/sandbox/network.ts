@@ -21,29 +21,33 @@ interface Network {
   /** Of the HTTP proxy, on the command's loopback. */
   proxyPort: number;
   bridges: Bridge[];
-  deniedHosts(): Address[];
+  /** `since` is a time of `performance.now()`. */
+  deniedHosts(since?: number): Address[];
   close(): void;
 }
 
 const firstProxyPort = 23128;
 const deniedHostsLimit = 10;
+const notedHostsLimit = 1000;
 
 export async function openNetwork(allowed: Address[], folder: string): Promise<Network> {
-  const denied = new Set<Address>();
+  const denied = new Map<Address, number>();
   const proxy = createHttpProxyServer({
     parentProxy: resolveParentProxy(),
     filter(port, host) {
       const [address] = isValidHost(host) ? addressesOf(formatAuthority(host, port, -1)) : [];
       if (address === undefined) return false;
       if (allowed.includes(address)) return true;
-      if (denied.size < deniedHostsLimit) denied.add(address);
+      if (denied.has(address) || denied.size < notedHostsLimit) denied.set(address, performance.now());
       return false;
     },
   });
   serveGoModules(proxy);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
-  const facts = { deniedHosts: () => [...denied], close: () => closing.abort() };
+  const deniedHosts = (since = 0) =>
+    [...denied].flatMap(([address, at]) => (at >= since ? address : [])).slice(0, deniedHostsLimit);
+  const facts = { deniedHosts, close: () => closing.abort() };
 
   // Only on Linux has a command a loopback of its own.
   if (process.platform !== "linux") {

@@ -18,9 +18,11 @@ import {
 import { makeTempFolder, withTempFolder } from "../temp-folder.ts";
 import { addressesOf, registries } from "./addresses.ts";
 import { type FileRules, fileRules, homeFolders, isShown, type Named } from "./file-rules.ts";
+import { gitShim } from "./git-shim.ts";
 import { openNetwork } from "./network.ts";
 import { inHome, inOneLook, isWithin, isWithinAny, pathsNamedIn, placesOf, real } from "./paths.ts";
 import { findProgram, isExecutable, type SandboxPrograms, trialFailure } from "./programs.ts";
+import { openResident, residentArgv } from "./resident.ts";
 import { redactedConfigs } from "./secrets.ts";
 import { configLinks, homeLinks, sandboxEnvironment } from "./tool-settings.ts";
 import { confinedLine } from "./wrap.ts";
@@ -33,15 +35,17 @@ interface Confined {
   env: Record<string, string>;
   rules: FileRules;
   home: string | null;
-  deniedHosts(): string[];
+  deniedHosts(since?: number): string[];
   release(): Promise<void>;
 }
 
-/** Confines each command by itself, then leaves deadlines and process trees to the host's shell. */
+/** Confines each command by itself, or beside one in the background, then leaves deadlines and process trees to the host's shell. */
 export function sandboxShell(repository: Repository, user: SandboxUser, programs: SandboxPrograms): Shell {
   const caches = join(repository.cacheDir, "tools", user);
   const open = registries();
   let scratch: Promise<string> | undefined;
+  /** The sandboxes of background commands, by what they grant. */
+  const shared = new Map<string, { opened: ReturnType<typeof openShared>; commands: number }>();
 
   async function confine(launch: Launch, argv: string[], named: Named): Promise<Confined> {
     scratch ??= makeTempFolder().then((made) => realpathSync(made));
@@ -82,7 +86,8 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
         home,
         proxyPort: network.proxyPort,
       });
-      return { line, env, rules, home, deniedHosts: network.deniedHosts, release };
+      const shim = user === "executor" ? gitShim(repository, env, folder, own) : {};
+      return { line, env: { ...env, ...shim }, rules, home, deniedHosts: network.deniedHosts, release };
     } catch (error) {
       await release();
       throw error;
@@ -90,37 +95,63 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
   }
 
   async function run(command: Command): Promise<CommandResult> {
+    const { cwd, env, writable, readable, ownerLines, reach } = command;
+    const grants = JSON.stringify([cwd, env, writable, readable, ownerLines, reach]);
+    if (command.background || shared.has(grants)) return runShared(command, grants);
     // The Verifier's lines are the Owner's, and may name a script in a folder that is otherwise hidden.
     const paths = user === "verifier" ? pathsNamedIn(command.line) : [];
-    const { line, env, rules, home, deniedHosts, release } = await confine(
-      command,
-      [hostShell.name, "-c", command.line],
-      { paths },
-    );
+    const confined = await confine(command, [hostShell.name, "-c", command.line], { paths });
     try {
-      const result = await hostShell.run({ ...command, line, env });
-      const denied = deniedHosts();
-      if (result.exitCode === 0) return { ...result, deniedHosts: denied };
-      const hiddenPath = missingPaths(result.output)
-        .map((path) => (home && isWithin(path, home) ? inHome(relative(home, path)) : path))
-        .find((path) => isUnseen(path, rules));
-      const output = result.output + explainFailure(result.output, denied, hiddenPath);
-      return { ...result, output, deniedHosts: denied, hiddenPath };
+      const result = await hostShell.run({ ...command, line: confined.line, env: confined.env });
+      return explained(result, confined.deniedHosts(), confined);
     } finally {
-      await release();
+      await confined.release();
     }
+  }
+
+  /** The sandbox lasts for as long as it holds a command. */
+  async function runShared(command: Command, grants: string): Promise<CommandResult> {
+    const sandbox = shared.get(grants) ?? { opened: openShared(command), commands: 0 };
+    shared.set(grants, sandbox);
+    sandbox.commands += 1;
+    try {
+      const { confined, resident } = await sandbox.opened;
+      const startedAt = performance.now();
+      const result = await resident.run(command);
+      // A server that was killed has not failed for want of a host.
+      const wasKilled = command.background && result.exitCode === null;
+      return explained(result, wasKilled ? [] : confined.deniedHosts(startedAt), confined);
+    } finally {
+      if (--sandbox.commands === 0) {
+        shared.delete(grants);
+        await (await sandbox.opened).resident.end();
+      }
+    }
+  }
+
+  async function openShared(launch: Launch) {
+    const confined = await confine(launch, residentArgv, { paths: [] });
+    const resident = openResident(await startConfined(launch, confined), confined.env);
+    return { confined, resident };
   }
 
   async function start(program: Program): Promise<Running> {
     const argv = [program.file, ...program.args];
-    const { line, env, deniedHosts, release } = await confine(program, argv, {
+    const confined = await confine(program, argv, {
       paths: [],
       programs: [
         findProgram(program.file, program.env.PATH) ?? [],
         argv.filter((word) => isAbsolute(word)),
       ].flat(),
     });
-    const running = await hostShell.start({ ...program, file: programs.bash, args: ["-c", line], env });
+    return startConfined(program, confined);
+  }
+
+  async function startConfined(
+    launch: Launch,
+    { line, env, deniedHosts, release }: Confined,
+  ): Promise<Running> {
+    const running = await hostShell.start({ ...launch, file: programs.bash, args: ["-c", line], env });
     const exited = running.exited.finally(release);
     return {
       ...running,
@@ -156,6 +187,15 @@ function movedHome({ env, writable }: Launch, spare: string): string | null {
 /** What a command made unremovable stays for the system to clear. */
 function discard(folder: string): Promise<void> {
   return rm(folder, { recursive: true, force: true }).catch(() => {});
+}
+
+function explained(result: CommandResult, deniedHosts: string[], { home, rules }: Confined): CommandResult {
+  if (result.exitCode === 0) return { ...result, deniedHosts };
+  const hiddenPath = missingPaths(result.output)
+    .map((path) => (home && isWithin(path, home) ? inHome(relative(home, path)) : path))
+    .find((path) => isUnseen(path, rules));
+  const output = result.output + explainFailure(result.output, deniedHosts, hiddenPath);
+  return { ...result, output, deniedHosts, hiddenPath };
 }
 
 const missingLinesLimit = 20;

@@ -48,6 +48,37 @@ test("git reads work, and no ref, stash, config or .git file changes", async () 
   expect(state()).toEqual(before);
 });
 
+test("git restores, moves and removes files, on an index that lasts for one command", async () => {
+  const { run, repository } = await sandboxScene({ "b.txt": "b\n", "c.txt": "c\n", "sub/d.txt": "d\n" });
+  const index = () => readFileSync(join(repository.commonDir, "worktrees/run1/index"));
+  const before = index();
+  const restored = await run(
+    "echo x | tee a.txt b.txt sub/d.txt >/dev/null; git restore a.txt && git checkout -- b.txt && git -C sub checkout -q . && cat a.txt b.txt sub/d.txt",
+  );
+  expect(restored.output).toBe("a\nb\nd\n");
+  const moved = await run(
+    "git mv b.txt e.txt && git mv e.txt f.txt && git rm -q c.txt && git status --short",
+  );
+  expect(moved.output).toBe("D  c.txt\nR  b.txt -> f.txt\n");
+  expect((await run("git status --short")).output).toBe(" D b.txt\n D c.txt\n?? f.txt\n");
+  expect((await run("git rm -q --cached a.txt")).output).toContain("lasts for one command");
+  expect(index()).toEqual(before);
+});
+
+test("a repository that a command makes keeps its own index, and a branch is not half checked out", async () => {
+  const { run, owner } = await sandboxScene();
+  const { output } = await run(
+    'git mv a.txt b.txt; cd "$TMPDIR"; git init -q r; cd r; touch n; git add n; git mv n m; git ls-files; ls .git/index',
+  );
+  expect(output).toBe("m\n.git/index\n");
+  owner.write({ "later.txt": "" });
+  owner.git("add", "later.txt");
+  owner.git("commit", "-qm", "Later");
+  owner.git("branch", "later");
+  await run("git rm -q a.txt; git checkout later; git switch later; git reset -q --hard later");
+  expect((await run("ls")).output).toBe("b.txt\n");
+});
+
 test("no placeholder appears when Assay itself was started in the worktree", async () => {
   const { run, worktree } = await sandboxScene();
   const cwd = process.cwd();
