@@ -7,11 +7,19 @@ const processesAtOnce = 200;
 /** Marks a command's descendants, so that one which left the process group can still be found. */
 export const treeVariable = "ASSAY_PROCESS_TREE";
 
+/** Ends the processes with the mark `$1`, and then its own group. `command -p` runs no grep from a worktree. */
+const endTreeScript = [
+  `[ -z "$1" ] || for file in $(command -p grep -lsF "${treeVariable}=$1" /proc/[0-9]*/environ)`,
+  'do kill -s KILL "$(IFS=/; set -- $file; echo "$3")"',
+  "done",
+  "kill -s KILL 0",
+].join("; ");
+
 /**
  * Runs `"$@"` beside a watcher of file descriptor 3. When Assay dies, however suddenly, the descriptor
- * closes and the watcher ends the whole process group.
+ * closes and the watcher ends the whole tree. It sheds the mark first, so as to be the last to go.
  */
-export const lifelineScript = '{ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 <&- & exec "$@" 3<&-';
+export const lifelineScript = `{ read -r _ <&3; mark=$${treeVariable}; unset ${treeVariable}; exec /bin/sh -c '${endTreeScript}' sh "$mark"; } >/dev/null 2>&1 </dev/null & exec "$@" 3<&-`;
 
 /** Ends the process group that the child leads and, on Linux, every process whose mark starts with `mark`. */
 export async function endProcessTree(

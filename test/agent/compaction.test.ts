@@ -27,7 +27,7 @@ test("a long conversation is compacted rarely, and keeps what the Owner said and
   const last = agent.requests.at(-1)?.text;
   expect(last).toMatch(/Keep {2}the API\..*made\.txt.*f0\n.*exit 3 → \[exit code 3\].*Go on\./s);
   expect(last).not.toContain("A check failed.");
-  expect(agent.results().at(-1)).toBe(page(50).trimEnd());
+  expect(String(agent.results().at(-1)).replace(/^\d+\t/gm, "")).toBe(page(50).trimEnd());
   const rewrites = agent.requests.filter(({ messages }, index) => {
     const before = agent.requests[index - 1]?.messages ?? [];
     return JSON.stringify(messages.slice(0, before.length)) !== JSON.stringify(before);

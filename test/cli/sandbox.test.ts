@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -165,6 +166,33 @@ test.runIf(process.platform === "linux")(
     expect((await launch(repository.root, [...verify, "--sandbox", "on"], { PATH }).ended).exitCode).toBe(2);
   },
 );
+
+for (const sandbox of ["on", "off"])
+  sandboxTest(
+    `with the sandbox ${sandbox}, a killed Assay leaves no background command, nor a daemon of one`,
+    async () => {
+      const word = `server-${randomUUID()}`;
+      const serve = `node -e 'setInterval(() => {}, 1000)' ${word}`;
+      const { start } = await sandboxed({
+        agent: [
+          call("shell", { command: `setsid ${serve} & ${serve}`, background: true }),
+          shell("sleep 600"),
+        ],
+      });
+      const servers = () =>
+        execFileSync("ps", ["-Aww", "-o", "args"], { encoding: "utf8" })
+          .split("\n")
+          .filter((line) => line.includes(word));
+      const { child } = start({}, "--sandbox", sandbox);
+      const patiently = { timeout: 60_000, interval: 200 };
+      await vi.waitFor(
+        () => expect(servers().filter((line) => line.startsWith("node"))).toHaveLength(2),
+        patiently,
+      );
+      child.kill("SIGKILL");
+      await vi.waitFor(() => expect(servers()).toEqual([]), patiently);
+    },
+  );
 
 test.skipIf(process.platform === "win32")("without a sandbox the Owner's stash is still kept", async () => {
   const elsewhere = `cd "${scratchFolder()}" && git init -q && git stash`;

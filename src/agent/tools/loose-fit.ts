@@ -153,7 +153,9 @@ function indentFor(
 
   const width = indent.length - nearest.sent.indent.length;
   const own = steps.actual ?? steps.sent ?? " ";
-  const sent = steps.sent ?? (indent.includes("\t") ? "\t" : own.replace("\t", "    "));
+  const tab = " ".repeat(Math.round(nearest.sent.indent.length / Math.max(1, base.length)) || 4);
+  const sent =
+    steps.sent ?? (`${indent}${nearest.sent.indent}`.includes("\t") ? "\t" : own.replace("\t", tab));
   const levels = Math.trunc(width / sent.length);
   const spaces = width % sent.length;
   if (width >= 0) return base + own.repeat(levels) + " ".repeat(spaces);
