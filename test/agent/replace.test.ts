@@ -49,6 +49,7 @@ test.each([
   ["a line with too little of it", "if a:\n    b\n", "  b", "  c\n  b", "if a:\n    c\n    b\n"],
   ["a change of indentation", "if a:\n\tb\n\tc\n", "  b\n  c", "  b\nc", "if a:\n\tb\nc\n"],
   ["parts of lines", "x = f(a,\n      b) + 1\n", "f(a,\n  b)", "g(a,\n  c)", "x = g(a,\n      c) + 1\n"],
+  ["an aligned line", "if a:\n    f(b,\n", "\tf(b,", "\tf(b,\n\t  c)", "if a:\n    f(b,\n      c)\n"],
   ["a removal", "a\n\tb\n\tc\nd\n", "  b\n  c\n", "", "a\nd\n"],
   ["a removal with its blank lines", "a\n\n\nf:\n\tx\n\n\ng\n", "f:\n  x\n\n", "", "a\n\n\ng\n"],
   [

@@ -149,10 +149,14 @@ function indentFor(
   const alike = pairs.filter(({ sent }) => sent.indent === nearest.sent.indent);
   const base = nearest.actual.indent;
   if (alike.some(({ actual }) => actual.indent !== base)) return undefined;
-  if (pairs.every(({ sent, actual }) => sent.indent === actual.indent) && (base || !indent)) return indent;
+  const own = steps.actual ?? steps.sent ?? " ";
+  // Where only the spelling of a tab differs, or nothing, a line that is aligned with another stays so.
+  const spelling = ["\t", own].find((tab) =>
+    pairs.every(({ sent, actual }) => sent.indent.replaceAll("\t", tab) === actual.indent),
+  );
+  if (spelling && base) return indent.replaceAll("\t", spelling);
 
   const width = indent.length - nearest.sent.indent.length;
-  const own = steps.actual ?? steps.sent ?? " ";
   const tab = " ".repeat(Math.round(nearest.sent.indent.length / Math.max(1, base.length)) || 4);
   const sent =
     steps.sent ?? (`${indent}${nearest.sent.indent}`.includes("\t") ? "\t" : own.replace("\t", tab));
