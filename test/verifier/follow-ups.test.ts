@@ -167,3 +167,16 @@ test("a test that the complete work had mended fails a follow-up, though the bas
   expect(outcomeWith(failing("fail", "regressed"))).toBe("fail");
   expect(outcomeWith(failing("fail", "still_failing"))).toBe("review");
 });
+
+test("the evaluator is shown the whole of a small changed file, and no more than the function in a large one", async () => {
+  const file = (padding: number, result: number) =>
+    `// The contract.\n${"const aLongNameForSomethingThatStandsBetweenThem = 0;\n".repeat(padding)}function f() {\n${"  g();\n".repeat(9)}  return ${result};\n}\n`;
+  const { bench, base, commit } = await scenario({ "small.js": file(9, 1), "large.js": file(150, 1) });
+  const small = commit({ "small.js": file(9, 2) });
+  const large = commit({ "large.js": file(150, 2) });
+  const diffOf = async (base: string, commit: string) =>
+    (await changeToJudge(bench.repository, { base, commit }, null)).diff;
+  expect(await diffOf(base, small)).toContain("\n // The contract.");
+  expect(await diffOf(small, large)).toContain("\n function f() {");
+  expect(await diffOf(small, large)).not.toContain("The contract");
+});

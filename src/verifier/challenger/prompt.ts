@@ -7,7 +7,7 @@ import type { OwnerWords } from "../../protocol/run.ts";
 import type { Challenge, FindingKind, Verdict } from "../../protocol/verdict.ts";
 import type { Range } from "../change/blobs.ts";
 import { isSourcePath, isTestPath, languageOf, nameOf } from "../change/paths.ts";
-import { criteriaToJudge } from "../evaluator/input.ts";
+import { criteriaToJudge, patchInContext } from "../evaluator/input.ts";
 import { intentLines, looseLines, ownerLines } from "../evaluator/prompt.ts";
 import { inline, quote, quoteDiff } from "../evaluator/quote.ts";
 
@@ -100,8 +100,6 @@ export function briefingText(briefing: Briefing, contextWindow: number): string 
     .join("\n\n");
 }
 
-/** Up to this length, the diff shows the whole of each changed file, and then the whole of each changed function. */
-const generousChars = { file: 6000, function: 12_000 };
 const maxNamedPaths = 200;
 
 export async function gatherMaterial(repository: Repository, { base, commit }: Range): Promise<Material> {
@@ -115,23 +113,11 @@ export async function gatherMaterial(repository: Repository, { base, commit }: R
   const others = changed.filter(
     (path) => !tests.includes(path) && !/\.(lock|sum|snap)$|-lock\.\w+$/.test(path),
   );
-  const diffOf = async (paths: string[], flags: string[] = []) =>
-    paths.length === 0
-      ? ""
-      : tidy(await patch(repository, base, commit, paths.slice(0, maxNamedPaths), flags));
-  const shown = [...new Set([...sources, ...others])];
-  const [whole, byFunction, plain, testDiff] = await Promise.all([
-    diffOf(shown, ["--unified=200"]),
-    diffOf(shown, ["--function-context"]),
-    diffOf(shown, ["--unified=8"]),
-    diffOf(tests, ["--unified=1"]),
-  ]);
-  const diff =
-    whole.length <= generousChars.file
-      ? whole
-      : byFunction.length <= generousChars.function && byFunction.length > plain.length
-        ? byFunction
-        : plain;
+  const paths = [...new Set([...sources, ...others])].slice(0, maxNamedPaths);
+  const [diff = "", testDiff = ""] = await Promise.all([
+    paths.length === 0 ? "" : patchInContext(repository, { base, commit }, { paths, maxAddedChars: 6000 }),
+    tests.length === 0 ? "" : patch(repository, base, commit, tests.slice(0, maxNamedPaths), ["--unified=1"]),
+  ]).then((diffs) => diffs.map(tidy));
 
   const path = nearestTest(files, sources, tests);
   const isShown = changes.some((file) => file.path === path && file.change === "added");

@@ -57,8 +57,20 @@ export function examplesToJudge({ purpose, verdict }: EvaluationInput): CounterE
   return purpose === "completion" ? unjudged(verdict?.challenge) : [];
 }
 
-/** What it may cost to show the whole of each changed function. */
-const maxContextChars = 4000;
+/** A patch that shows each changed file whole, else each changed function, where that adds few enough characters. */
+export async function patchInContext(
+  repository: Repository,
+  { base, commit }: Range,
+  { paths = [], maxAddedChars }: { paths?: string[]; maxAddedChars: number },
+): Promise<string> {
+  const withFlags = (...flags: string[]) => patch(repository, base, commit, paths, flags);
+  const [plain, ...wider] = await Promise.all([
+    withFlags(),
+    withFlags("--unified=200"),
+    withFlags("--function-context"),
+  ]);
+  return mask(wider.find(({ length }) => length - plain.length <= maxAddedChars) ?? plain);
+}
 
 /** The diff, and which of its files matter most should it not fit. */
 export async function changeToJudge(
@@ -66,12 +78,10 @@ export async function changeToJudge(
   { base, commit }: Range,
   verdict: Verdict | null,
 ): Promise<Pick<EvaluationInput, "diff" | "reached">> {
-  const [plain, byFunction, changes] = await Promise.all([
-    patch(repository, base, commit),
-    patch(repository, base, commit, [], ["--function-context"]),
+  const [diff, changes] = await Promise.all([
+    patchInContext(repository, { base, commit }, { maxAddedChars: 4000 }),
     changedFiles(repository, base, commit),
   ]);
-  const diff = mask(byFunction.length - plain.length <= maxContextChars ? byFunction : plain);
   const changed = new Set(changes.map(({ path }) => path));
   if (changed.size < 2) return { diff, reached: [] };
 
