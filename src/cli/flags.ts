@@ -107,6 +107,23 @@ export function runFlag(): Option {
   );
 }
 
+export function addPublishFlags(command: Command): Command {
+  return command
+    .option("--remote <name>", "where to push (default: origin, or the only remote)")
+    .option("--base <branch>", "the branch to merge into (default: the default branch)");
+}
+
+/** As in git, each further one is a paragraph. */
+export function messageFlag(): Option {
+  return new Option(
+    "-m, --message <text>",
+    "commit with this message (repeatable, for paragraphs)",
+  ).argParser((text, earlier: string | undefined) => {
+    if (!text.trim()) throw new InvalidArgumentError("A commit's message cannot be empty.");
+    return earlier === undefined ? text.trim() : `${earlier}\n\n${text.trim()}`;
+  });
+}
+
 export function allowRequestsFlag(): Option {
   return new Option(
     "--allow-requests",

@@ -4,8 +4,9 @@ import { AssayError } from "../protocol/errors.ts";
 import { demo, doctor, gc, init } from "./commands/maintenance.ts";
 import * as milestone from "./commands/milestone.ts";
 import { plan } from "./commands/plan.ts";
-import { diff, history, log, status, usage } from "./commands/read.ts";
-import { apply, fork, remember, resume, rewind, run, steer } from "./commands/run.ts";
+import { history, log, status, usage } from "./commands/read.ts";
+import { fork, remember, resume, rewind, run, steer } from "./commands/run.ts";
+import { apply, diff, publish } from "./commands/ship.ts";
 import { ask } from "./commands/talk.ts";
 import { installHook, mcp, removeHook, runHook, verify } from "./commands/verify.ts";
 import {
@@ -13,20 +14,24 @@ import {
   addEvidenceFlags,
   addGlobalFlags,
   addLimitFlags,
+  addPublishFlags,
   addVerifyFlags,
   allowRequestsFlag,
   approveCommandsFlag,
   collect,
   commandFirst,
   type Flags,
+  messageFlag,
   positiveInteger,
   runFlag,
   turnNumber,
 } from "./flags.ts";
 import { exitCodes, type Result } from "./result.ts";
 
-/** Makes a command's action from a function of its flags and of its words, joined. */
-type Act = (perform: (flags: Flags, text: string) => Promise<Result>) => (this: Command) => void;
+/** Makes a command's action from a function of its flags and of its words, joined and apart. */
+type Act = (
+  perform: (flags: Flags, text: string, words: string[]) => Promise<Result>,
+) => (this: Command) => void;
 
 /** A list or a sentence that starts with a dash. No flag has a space in its name. */
 const dashedText = /^(-|--[^=\s]*)\s/;
@@ -57,7 +62,7 @@ export function runProgram(words: string[]): Promise<Result> {
       .exitOverride();
     const act: Act = (perform) =>
       function () {
-        resolve(perform(this.optsWithGlobals(), this.args.join(" ")));
+        resolve(perform(this.optsWithGlobals(), this.args.join(" "), this.args));
       };
     defineProgram(program, act);
     try {
@@ -97,10 +102,17 @@ function addWorkCommands(program: Command, act: Act): void {
     .command("apply")
     .description("bring the run's change into the working tree")
     .option("--commit", "also commit the change, with your hooks and signing")
+    .addOption(messageFlag())
     .option("--force", "apply a run that is not complete, or began on another branch or worktree")
     .option("--again", "also bring back what you took out since the last apply")
     .addOption(runFlag())
     .action(act(apply));
+  addPublishFlags(program.command("publish"))
+    .description("push the run's change as one commit, and open or update its pull request")
+    .addOption(messageFlag())
+    .option("--alone", "leave out your own unpublished work that the run began on, and open a draft")
+    .addOption(runFlag())
+    .action(act(publish));
   addVerifyFlags(program.command("verify").description("check anyone's work; needs no model"))
     .option("--markdown", "print the receipt as Markdown, unless --json is given")
     .option(
@@ -137,10 +149,9 @@ function addMilestoneCommands(program: Command, act: Act): void {
     .action(act(milestone.check));
   command("status", "show each task's state and question, and what to do next").action(act(milestone.status));
   command("bundle", "print the review bundle").action(act(milestone.bundle));
-  command("publish", "push the branch, and open or update its pull request")
-    .option("--remote <name>", "where to push (default: origin, or the only remote)")
-    .option("--base <branch>", "the branch to merge into (default: the default branch)")
-    .action(act(milestone.publish));
+  addPublishFlags(command("publish", "push the branch, and open or update its pull request")).action(
+    act(milestone.publish),
+  );
   command("reject <task> <why...>", "take back the acceptance of a verified task").action(
     act(milestone.reject),
   );
@@ -164,8 +175,9 @@ function addReadCommands(program: Command, act: Act): void {
     .addOption(runFlag())
     .action(act(log));
   program
-    .command("diff")
-    .description("print the run's change as a patch")
+    .command("diff [paths...]")
+    .description("print the run's change as a patch, or its part in these paths")
+    .option("--stat", "only count the lines added and removed in each file")
     .addOption(runFlag())
     .action(act(diff));
   addLimitFlags(program.command("ask <question...>"))

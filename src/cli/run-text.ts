@@ -39,6 +39,7 @@ const commandForms: Record<CommandName, string> = {
   reject: "reject <why>",
   diff: "diff",
   apply: "apply",
+  publish: "publish",
   rewind: "rewind <turn>",
   fork: "fork <lane>",
 };

@@ -5,17 +5,22 @@ const maxWords = 6;
 const maxColumns = 36;
 const lineMarker = /^(?:(?:#+|[-*+•]|\d+[.)]|\[[ x]\])\s+)+/i;
 
-/** A label for a run, from the first line of its objective or its plan's title. */
-export function runName(text: string): string {
+/** The first line of a text, without the marks of a heading or a list, or anything that a terminal would act on. */
+export function plainFirstLine(text: string): string {
   const [line = ""] = stripVTControlCharacters(text)
     .trim()
     .split(/[\r\n]/, 1);
-  const words = line
+  return line
     .slice(0, 1000)
     .replace(lineMarker, "")
     .replace(/[\p{Cc}\p{Bidi_Control}]/gu, " ")
-    .trim()
-    .split(/\s+/, maxWords);
+    .replace(/\s+/g, " ")
+    .trim();
+}
+
+/** A label for a run, from the first line of its objective or its plan's title. */
+export function runName(text: string): string {
+  const words = plainFirstLine(text).split(" ", maxWords);
   while (words.length > 2 && columns(words.join(" ")) > maxColumns) words.pop();
   return fit(words.join(" ").replace(/[\s,:;.]+$/, "")) || "Untitled";
 }

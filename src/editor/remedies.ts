@@ -99,6 +99,7 @@ export const editorWords: StepWords = {
   name_question: () => "See where the run stands now.",
   split_task: () => "Split it",
   redo_task: (task) => `have ${task} done again with \`assay milestone reject ${task} WHY\``,
+  commit_otherwise: () => "apply without committing",
   show_bundle: () => "the review bundle",
 };
 

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { applicablePatch, changedFiles } from "../platform/commits.ts";
+import { changedFiles, subjectOf } from "../platform/commits.ts";
 import { linesFromEnd } from "../platform/jsonl.ts";
 import type { Lane } from "../protocol/engine.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
@@ -111,9 +111,8 @@ export function openLane(
       const { fork } = await import("./runner/time-travel.ts");
       return viewOf(await fork(repository, store, storeOf(surroundings, lane), turn), lane, false);
     },
-    async diff() {
-      const { base, head } = currentRun(store);
-      return applicablePatch(repository, base, head);
+    async diff(paths = []) {
+      return (await import("./ship/diff.ts")).diffOf(repository, currentRun(store), paths, store.warn);
     },
     async changedFiles() {
       const { base, head } = currentRun(store);
@@ -129,8 +128,9 @@ export function openLane(
           nextStep("apply_unfinished"),
         );
       }
+      const { commitMessage } = await import("./machine/commit-message.ts");
       const { applyChange } = await import("./apply/apply.ts");
-      const message = `${run.name}\n\n${run.planPath ? `Carries out ${run.planPath}.` : run.contract.objective}\n`;
+      const message = (since: string) => commitMessage(run, since, options.message);
       const sawMasks = run.contract.env.length + run.contract.copy.length > 0;
       const applied = await applyChange(
         repository,
@@ -144,7 +144,12 @@ export function openLane(
         .catch((error) =>
           store.warn(`The change is applied, but the run's journal does not say so. ${describeError(error)}`),
         );
-      return applied;
+      if (!applied.commit) return applied;
+      return { ...applied, subject: await subjectOf(repository, applied.commit) };
+    },
+    async publish(options) {
+      assertOwner();
+      return (await import("./ship/publish.ts")).publishRun(repository, currentRun(store), options);
     },
     async remember() {
       assertOwner();

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { LRUCache } from "lru-cache";
-import type { ChangedFile } from "../protocol/engine.ts";
+import type { ChangedFile, FileStat } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { fieldsOf, type GitPlace, type GitResult, git, gitBytes, outputOf, tryGit } from "./git.ts";
 import { withTempFolder } from "./temp-folder.ts";
@@ -132,6 +132,20 @@ export function commitTree(
   });
 }
 
+export function subjectOf(place: GitPlace, commit: string): Promise<string> {
+  return git(place, ["log", "-1", "--no-show-signature", "--format=%s", commit, "--"]);
+}
+
+/** The subjects of the latest commits that people made, newest first, as examples of the project's style. */
+export async function latestSubjects(place: GitPlace, commit: string, count = 5): Promise<string[]> {
+  const flags = ["-z", "--no-merges", "--no-show-signature", `--max-count=${count + 20}`, "--format=%ce %s"];
+  const entries = fieldsOf(await gitBytes(place, ["log", ...flags, commit, "--"]));
+  return entries
+    .filter((entry) => !entry.startsWith(`${assayIdentity.GIT_COMMITTER_EMAIL} `))
+    .slice(0, count)
+    .map((entry) => entry.slice(entry.indexOf(" ") + 1));
+}
+
 export async function listFiles(place: GitPlace, commit: string): Promise<string[]> {
   return (await listTree(place, commit, ["-r"])).map((entry) => entry.slice(entry.indexOf("\t") + 1));
 }
@@ -183,8 +197,9 @@ export async function applicablePatch(
   repository: { commonDir: string },
   from: string,
   to: string,
+  paths: string[] = [],
 ): Promise<string> {
-  const range = ["--binary", from, to];
+  const range = ["--binary", from, to, "--", ...paths];
   const plain = await patchBytes(repository, [], range);
   if (isUtf8(plain)) return plain.toString();
   const binary = await withTempFolder(async (folder) => {
@@ -207,14 +222,33 @@ export async function applicablePatch(
     .join("");
 }
 
+/** The lines that each file of that patch gains and loses. */
+export async function patchStat(
+  repository: { commonDir: string },
+  from: string,
+  to: string,
+  paths: string[] = [],
+): Promise<FileStat[]> {
+  const output = await patchBytes(repository, [], ["-z", from, to, "--", ...paths], "--numstat");
+  const count = (text = "-") => (text === "-" ? null : Number(text));
+  const records = output.toString().matchAll(/(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g);
+  return [...records].map(([, added, removed, renamedFrom = null, path = ""]) => ({
+    path,
+    renamedFrom,
+    added: count(added),
+    removed: count(removed),
+  }));
+}
+
 function patchBytes(
   { commonDir }: { commonDir: string },
   settings: string[],
   range: string[],
+  form = "-p",
 ): Promise<Buffer> {
   return gitBytes(
     { root: commonDir, indexFile: `${commonDir}/assay/no-index` },
-    [...settings, "diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", ...range],
+    [...settings, "diff-tree", "-r", form, "-M", "--no-ext-diff", "--no-textconv", "--no-color", ...range],
     { env: { GIT_DIR: commonDir, GIT_LITERAL_PATHSPECS: "1" } },
   );
 }

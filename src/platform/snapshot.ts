@@ -121,6 +121,12 @@ export async function snapshot(
   return { commit: await commitTree({ root }, tree, head, snapshotMessage), uncommitted: true, withheld };
 }
 
+/** The Owner's own commit that a snapshot was taken on. That is the snapshot itself, if nothing was uncommitted. */
+export async function commitUnder(place: GitPlace, commit: string): Promise<string> {
+  const made = await git(place, ["log", "-1", "--no-show-signature", "--format=%ce %s", commit, "--"]);
+  return (made === `assay@localhost ${snapshotMessage}` && (await findCommit(place, `${commit}^`))) || commit;
+}
+
 async function treeWithoutSecrets(place: IndexCopy, head: string, keeps: (file: Uncommitted) => boolean) {
   const [listed, marked] = await Promise.all([untrackedFiles(place), watchAgain(place)]);
   const untracked = listed.filter((path) => !path.endsWith("/"));

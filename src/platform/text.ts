@@ -39,6 +39,12 @@ export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** The first few names, and how many more there are. */
+export function someOf(names: string[], shown = 10): string {
+  const more = names.length > shown ? ` and ${names.length - shown} more` : "";
+  return `${names.slice(0, shown).join(", ")}${more}`;
+}
+
 /** Counts from 1. */
 export function lineNumberAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;

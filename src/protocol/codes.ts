@@ -126,6 +126,7 @@ export type ErrorCode =
   | "not_checked_out"
   | "other_branch"
   | "taken_out"
+  | "not_in_change"
   | "unfinished_work"
   // Plans.
   | "no_plan"
@@ -160,6 +161,9 @@ export type ErrorCode =
   | "push_failed"
   | "push_rejected"
   | "secret_in_history"
+  | "nothing_to_publish"
+  | "no_base_branch"
+  | "unpublished_base"
   // Hooks and the verify tool.
   | "unknown_agent"
   | "bad_agent_settings"

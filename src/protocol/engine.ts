@@ -2,6 +2,7 @@ import type { SetupEntry } from "./doctor.ts";
 import type { Activity, ActivityPage, Driving, LaneEvent, RunChoices } from "./events.ts";
 import type { Milestones } from "./milestone.ts";
 import type { Plans } from "./planning.ts";
+import type { Published, PublishOptions } from "./publishing.ts";
 import type { RunSummary, RunView, Steering } from "./run.ts";
 import type { Settings } from "./settings.ts";
 import type { UsageReport, UsageView } from "./usage.ts";
@@ -95,8 +96,24 @@ export interface ChangedFile {
   change: "added" | "modified" | "deleted";
 }
 
+/** A file's share of a change. The counts are of lines, and null for a binary file. */
+export interface FileStat {
+  path: string;
+  renamedFrom: string | null;
+  added: number | null;
+  removed: number | null;
+}
+
+export interface Diff {
+  files: ChangedFile[];
+  patch: string;
+  stat: FileStat[];
+}
+
 export interface ApplyOptions {
   commit?: boolean;
+  /** The commit's whole message, in place of Assay's. */
+  message?: string;
   /** Takes unfinished work. */
   force?: boolean;
   /** Applies also where HEAD lacks the commit that the work began on. By default, as `force`. */
@@ -109,6 +126,8 @@ export interface Applied {
   /** Empty when everything had been applied before. */
   files: string[];
   commit: string | null;
+  /** That commit's subject. */
+  subject?: string;
 }
 
 /** The answer to a question on the side, and what it took. */
@@ -171,10 +190,12 @@ export interface Lane {
   rewind(turn: number): Promise<RunView>;
   /** Copies the run as of a turn, by default the latest, into an empty lane. The copy is paused. */
   fork(lane: string, turn?: number): Promise<RunView>;
-  /** The run's whole change, as a patch. */
-  diff(): Promise<string>;
+  /** The run's change, or its part in these absolute files, folders or globs. */
+  diff(paths?: string[]): Promise<Diff>;
   changedFiles(): Promise<ChangedFile[]>;
   apply(options: ApplyOptions): Promise<Applied>;
+  /** Pushes a complete run's change as one commit, and opens or updates its pull request. */
+  publish(options: PublishOptions): Promise<Published>;
   /** Adds a complete run's lessons to the Executor's profile in the working tree. */
   remember(): Promise<Remembered>;
 }

@@ -2,6 +2,7 @@ import { code } from "./columns.ts";
 import type { Driving, RunChoices } from "./events.ts";
 import { nextStep, type Wording } from "./next-steps.ts";
 import type { CheckpointFinding } from "./planning.ts";
+import type { Published } from "./publishing.ts";
 import type { CommandName, Question, RunState, RunStatus, RunView, StopReason } from "./run.ts";
 import type { CheckResult, Verdict } from "./verdict.ts";
 
@@ -99,7 +100,7 @@ export interface Milestones {
   split(task: string, choices: RunChoices, driving?: Driving): Promise<string[]>;
   /** The review bundle, as Markdown. */
   bundle(): Promise<string>;
-  publish(options: { remote?: string; base?: string }): Promise<{ url: string; created: boolean }>;
+  publish(options: { remote?: string; base?: string }): Promise<Published>;
 }
 
 export function laneOf(taskId: string): string {

@@ -54,6 +54,7 @@ const cliWords = {
   name_question: (ids: string) => `Name one with --id: ${ids}.`,
   split_task: (task: string) => `Split it: assay milestone split ${task}`,
   redo_task: (task: string) => `have ${task} done again with \`assay milestone reject ${task} WHY\``,
+  commit_otherwise: () => "give another message with -m, or apply without committing",
   show_bundle: () => "`assay milestone bundle`",
 };
 

@@ -95,6 +95,7 @@ export type CommandName =
   | "reject"
   | "diff"
   | "apply"
+  | "publish"
   | "rewind"
   | "fork";
 
@@ -214,7 +215,7 @@ const commandsByStatus: Record<RunStatus, CommandName[]> = {
   paused: ["resume", ...always],
   blocked: ["resume", ...always],
   budget_limited: ["resume", ...always],
-  complete: ["apply", ...always],
+  complete: ["apply", ...always, "publish"],
 };
 
 export interface RunSituation {

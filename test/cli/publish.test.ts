@@ -2,7 +2,7 @@ import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { locate } from "../../src/milestone/bundle/publish.ts";
+import { locate } from "../../src/publishing/remote.ts";
 import { finish, milestoneScene, packet } from "../milestone/scene.ts";
 import { launch } from "../support/cli.ts";
 import { githubMock } from "../support/github.ts";

@@ -47,7 +47,14 @@ export function workOn(owner: Owner, from: string, edit: () => void): string {
 
 /** Applies the work up to `head`, and remembers that as a run's journal does. */
 export function delivery(owner: Pick<Owner, "root" | "base">, head: string) {
-  const change = { base: owner.base, head, applied: null, committed: null, branch: "work", message: "Fix\n" };
+  const change = {
+    base: owner.base,
+    head,
+    applied: null,
+    committed: null,
+    branch: "work",
+    message: () => "Fix\n",
+  };
   const warnings: string[] = [];
   return {
     change,

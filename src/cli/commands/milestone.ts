@@ -19,6 +19,7 @@ import { changePrinter, follow, type Progress, withProgress } from "../progress.
 import { done, exitCodes, interruptible, type Result, stoppedAt } from "../result.ts";
 import { costSuffix, paragraphs, questionLines, quoted, statusTones } from "../run-text.ts";
 import { withAccess } from "../terminal.ts";
+import { published } from "./ship.ts";
 
 type Choices = Parameters<Milestones["run"]>[0];
 
@@ -63,8 +64,7 @@ export async function bundle(flags: Flags): Promise<Result> {
 
 export async function publish(flags: Flags): Promise<Result> {
   const { milestones } = await chosenProject(flags);
-  const { url, created } = await milestones.publish({ remote: flags.remote, base: flags.base });
-  return done({ version: 1, url, created }, [{ text: `${created ? "Opened" : "Updated"} ${url}` }]);
+  return published(await milestones.publish({ remote: flags.remote, base: flags.base }));
 }
 
 export async function reject(flags: Flags, text: string): Promise<Result> {

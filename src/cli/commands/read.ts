@@ -8,7 +8,7 @@ import type { RunSummary } from "../../protocol/run.ts";
 import { budgetedTokens, type UsageReport, type UsageTotals } from "../../protocol/usage.ts";
 import type { Flags } from "../flags.ts";
 import { chosenLane, chosenProject, laneIn } from "../open.ts";
-import { done, exitCodes, type Result } from "../result.ts";
+import { done, type Result } from "../result.ts";
 import { activityLine, costSuffix, paragraphs, runLines, tokenText } from "../run-text.ts";
 import { headline } from "./milestone.ts";
 
@@ -39,17 +39,6 @@ export async function log(flags: Flags): Promise<Result> {
     { version: 1, activity, turns },
     paragraphs([entries, flags.limit === undefined && !run.past ? turnLines(turns) : []]),
   );
-}
-
-export async function diff(flags: Flags): Promise<Result> {
-  const lane = await chosenLane(flags);
-  const [patch, files] = await Promise.all([lane.diff(), lane.changedFiles()]);
-  return {
-    exitCode: exitCodes.ok,
-    document: { version: 1, files, patch },
-    verbatim: patch,
-    remarks: patch ? [] : [{ text: "The run has changed nothing." }],
-  };
 }
 
 export async function history(flags: Flags): Promise<Result> {

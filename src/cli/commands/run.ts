@@ -1,4 +1,4 @@
-import type { Applied, Driving, Lane, ObjectiveSource, Project } from "../../protocol/engine.ts";
+import type { Driving, Lane, ObjectiveSource, Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneView } from "../../protocol/milestone.ts";
 import type { Line } from "../../protocol/receipt.ts";
@@ -129,21 +129,6 @@ export async function rewind(flags: Flags, turn: string): Promise<Result> {
 
 export async function fork(flags: Flags, target: string): Promise<Result> {
   return steered(await (await chosenLane(flags)).fork(target, flags.at));
-}
-
-export async function apply(flags: Flags & { commit?: boolean; again?: boolean }): Promise<Result> {
-  const lane = await chosenLane(flags);
-  const applied = await lane.apply({ commit: flags.commit, force: flags.force, again: flags.again });
-  return done({ version: 1, ...applied }, [
-    { text: headline(applied) },
-    ...applied.files.map((text) => ({ text, depth: 1 })),
-  ]);
-}
-
-function headline({ files, commit }: Applied): string {
-  const id = commit?.slice(0, 7);
-  if (id) return files.length > 0 ? `Applied and committed as ${id}:` : `Committed as ${id}.`;
-  return files.length > 0 ? "Applied to the working tree:" : "Nothing is left to apply.";
 }
 
 export async function remember(flags: Flags): Promise<Result> {

@@ -2,7 +2,6 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 import { toString as textOf } from "mdast-util-to-string";
 import { runsAlike } from "../../contract/checks.ts";
 import type { Check } from "../../contract/contract.ts";
-import { redactTogether } from "../../model/redaction/redact.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { changedFiles } from "../../platform/commits.ts";
 import { git } from "../../platform/git.ts";
@@ -12,12 +11,13 @@ import { counted } from "../../platform/text.ts";
 import { code } from "../../protocol/columns.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 import { gapFields, gapsOf, gapText } from "../../protocol/gaps.ts";
-import { type MarkdownLine, markdownSections } from "../../protocol/markdown.ts";
+import type { MarkdownLine } from "../../protocol/markdown.ts";
 import type { MilestoneView, TaskView } from "../../protocol/milestone.ts";
 import { finalCheckText, standingText, tasksVerifiedText } from "../../protocol/milestone.ts";
 import { grouped } from "../../protocol/numbers.ts";
 import { criterionLine, evidenceLines, resultLines, summaryOf } from "../../protocol/receipt.ts";
 import type { CriterionState, Gap } from "../../protocol/verdict.ts";
+import { publicMarkdown } from "../../publishing/body.ts";
 import { loadBacklog, readSources, tasksFolder } from "../backlog.ts";
 import { readShared } from "../packet/contract.ts";
 import type { Packet } from "../packet/packet.ts";
@@ -35,16 +35,10 @@ export async function makeBundle(surroundings: Surroundings, ledger: Ledger): Pr
 
 /** `site`: where the repository's pages are, as seen from a pull request. */
 export async function writeBundle(facts: BundleFacts, site: string | null): Promise<string> {
-  const sections = await Promise.all(bundleSections(facts, site).map(redacted));
-  return markdownSections(
-    sections,
+  return publicMarkdown(
+    bundleSections(facts, site),
     "see `.assay/verdicts/` on the branch, or `assay milestone status --json`",
   );
-}
-
-async function redacted(lines: MarkdownLine[]): Promise<MarkdownLine[]> {
-  const texts = await redactTogether(lines.map(({ text }) => text));
-  return lines.map((line, index) => ({ ...line, text: texts[index] ?? "" }));
 }
 
 type Lines = MarkdownLine[];

@@ -1,11 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { findCommit, isAncestor, readBlob } from "../../platform/commits.ts";
+import { isAncestor, readBlob } from "../../platform/commits.ts";
 import { unlessMissing } from "../../platform/files.ts";
-import { type GitPlace, git, gitList, tryGit } from "../../platform/git.ts";
+import { type GitPlace, gitList, tryGit } from "../../platform/git.ts";
 import { countMasks } from "../../platform/masking.ts";
 import { changedEntries, mergeTrees } from "../../platform/merge.ts";
 import { checkoutName, type Repository } from "../../platform/repository.ts";
+import { commitUnder } from "../../platform/snapshot.ts";
+import { someOf } from "../../platform/text.ts";
 import type { ErrorCode } from "../../protocol/codes.ts";
 import type { Applied, ApplyOptions } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
@@ -17,7 +19,8 @@ import { checkoutOf, exclusively, planCommit, transact } from "./transaction.ts"
 /** A change, with the branch that holds it and the message for its commit. */
 interface Delivery extends Change {
   branch: string;
-  message: string;
+  /** For a commit of the work after `since`, which is the base unless HEAD has a part already. */
+  message(since: string): string;
   /** The name of the checkout that it began in. */
   checkout?: string;
   /** Its Executor was shown masks in place of granted values. */
@@ -84,9 +87,7 @@ function assertRightCheckout(repository: Repository, { checkout }: Delivery): vo
 
 /** A branch whose commits were amended or rebased since is still the same branch, as its reflog shows. */
 async function assertRightBranch(place: GitPlace, { base }: Change): Promise<void> {
-  const made = await git(place, ["log", "-1", "--no-show-signature", "--format=%ce %s", base, "--"]);
-  const began =
-    (made === "assay@localhost Uncommitted work" && (await findCommit(place, `${base}^`))) || base;
+  const began = await commitUnder(place, base);
   if (await isAncestor(place, began, "HEAD")) return;
   const branch = (await tryGit(place, ["symbolic-ref", "-q", "HEAD"])).stdout.toString().trim();
   if (branch && (await tryGit(place, ["rev-list", "--walk-reflogs", branch, "--"])).stdout.includes(began))
@@ -152,7 +153,5 @@ function refusal(
 }
 
 function listed(paths: string[]): string {
-  const names = [...new Set(paths)];
-  const more = names.length > 20 ? ` and ${names.length - 20} more` : "";
-  return `${names.slice(0, 20).join(", ")}${more}`;
+  return someOf([...new Set(paths)], 20);
 }

@@ -20,7 +20,7 @@ import { changedEntries, changeIndex, mergeTrees } from "../../platform/merge.ts
 import { applyRecordOf, type Repository } from "../../platform/repository.ts";
 import { withIndexCopy } from "../../platform/snapshot.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
-import type { Warn } from "../../protocol/next-steps.ts";
+import { nextStep, type Warn } from "../../protocol/next-steps.ts";
 import {
   isEditedSinceSwap,
   isSwappedIn,
@@ -140,11 +140,11 @@ export async function transact(
   if (refusal === null) return commit && headCommit(place);
   throw (
     fullDisk(repository, refusal, outcome) ??
-    new AssayError(
-      "commit_refused",
-      `git made no commit:\n${refusal}\n${outcome}`,
-      "Put that right and try again, or apply without committing.",
-    )
+    new AssayError("commit_refused", `git made no commit:\n${refusal}\n${outcome}`, [
+      "Put that right and try again, or ",
+      nextStep("commit_otherwise"),
+      ".",
+    ])
   );
 }
 
@@ -174,10 +174,10 @@ async function settle(repository: Repository, { before, swap, commit }: Pending)
     );
   } catch (error) {
     const state = `The apply is not settled yet, and your earlier files are on ${beforeRef}.`;
-    const nextStep = "Put that right. Assay's next command then finishes or undoes the apply.";
+    const advice = "Put that right. Assay's next command then finishes or undoes the apply.";
     throw (
       fullDisk(repository, error, state) ??
-      new AssayError("apply_unsettled", `${describeError(error)}\n${state}`, nextStep)
+      new AssayError("apply_unsettled", `${describeError(error)}\n${state}`, advice)
     );
   }
 }
@@ -219,7 +219,7 @@ const lockText = "assay apply\n";
 export async function planCommit(
   place: Checkout,
   change: Change,
-  message: string,
+  messageSince: (commit: string) => string,
   unmerged: string[],
 ): Promise<CommitPlan | null> {
   const [, operation = unmerged.length > 0 && "a merge"] =
@@ -234,14 +234,15 @@ export async function planCommit(
   assertIndexFree(place);
   const parent = await headCommit(place);
   const parentTree = await treeOf(place, parent);
-  const tree = await withChange(place, change, parentTree);
+  const { tree, since } = await withChange(place, change, parentTree);
   if (tree === parentTree) return null;
   const staged = await withIndexCopy(place.root, (copy) => git(copy, ["write-tree"]));
-  const nextStaged = staged === parentTree ? tree : await withChange(place, change, staged);
-  return { parent, tree, staged, nextStaged, message };
+  const nextStaged = staged === parentTree ? tree : (await withChange(place, change, staged)).tree;
+  return { parent, tree, staged, nextStaged, message: messageSince(since) };
 }
 
-async function withChange(place: GitPlace, change: Change, tree: string): Promise<string> {
+/** The tree with the change, and the commit of the change after which it lacked anything. */
+async function withChange(place: GitPlace, change: Change, tree: string) {
   // The Owner may have staged or committed what was only applied, or have undone a commit.
   let since = change.base;
   for (const brought of new Set([change.committed, change.applied])) {
@@ -250,7 +251,7 @@ async function withChange(place: GitPlace, change: Change, tree: string): Promis
     if (isHeld && presence.since !== change.base) since = presence.since;
   }
   const merged = await mergeTrees(place, since, tree, change.head);
-  if (merged.conflicts.length === 0) return merged.tree;
+  if (merged.conflicts.length === 0) return { tree: merged.tree, since };
   throw new AssayError(
     "apply_conflict",
     `Nothing was changed, because the change cannot be committed apart from your work in: ${merged.conflicts.join(", ")}.`,

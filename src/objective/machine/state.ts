@@ -246,6 +246,8 @@ export const runSchema = z.object({
   }),
   /** `to` is the follow-up that it replies to, or null for the final answer of verified work. */
   answer: z.object({ text: z.string(), to: z.string().nullable() }).nullable(),
+  /** The commit subjects that came with the last final answer, each for the work between two commits. */
+  subjects: z.array(z.object({ since: z.string(), head: z.string(), text: z.string() })),
   reopened: z.object({
     /** The commit that was complete when the Owner last reopened the run. */
     commit: z.string().nullable(),
@@ -358,6 +360,7 @@ export function newRun(given: RunSeed, now: number): Run {
     todos: { items: [], revision: 1, held: null, lessons: [] },
     evidence: { verdict: null, evaluation: null, vetoed: null, challenge, history: [] },
     answer: null,
+    subjects: [],
     reopened: { commit: null, followUp: null },
     owner: {
       question: null,

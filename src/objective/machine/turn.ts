@@ -4,6 +4,7 @@ import { answerLength } from "../../protocol/run.ts";
 import { askAboutCommand, askPermission } from "./approvals.ts";
 import { onRefusal } from "./budget.ts";
 import { askAboutDispute, disputable, namedIn } from "./challenge.ts";
+import { splitAnswer } from "./commit-message.ts";
 import { countStall, onFailure, sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
 import { freshGuards } from "./state.ts";
@@ -80,13 +81,14 @@ export function onAnswerEnd(transition: Transition, end: TurnEnd): void {
   if (end.kind === "aborted") return onAborted(transition);
   if (end.kind === "broke") return halt(transition, "paused", end.reason);
 
-  const answer = end.kind === "replied" ? end.text.trim() : "";
+  const { answer, subjects } = splitAnswer(run, end.kind === "replied" ? end.text : "");
   if (!answer) {
     const message = "The work is accepted, but the model gave no final answer. Resume to ask again.";
     return halt(transition, "paused", { code: "no_answer", message });
   }
   if (run.reopened.followUp !== null)
     return answerFollowUp(transition, run.reopened.followUp, clip(answer, answerLength));
+  run.subjects = subjects;
   run.answer = { text: clip(answer, answerLength), to: null };
   show(transition, { kind: "answer", heading: "Final answer:", text: run.answer.text });
   complete(transition);

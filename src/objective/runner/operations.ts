@@ -6,7 +6,7 @@ import { instructionsFor, readProfile } from "../../contract/profiles.ts";
 import type { Executor, ToolRecord, Turn } from "../../executor/executor.ts";
 import type { Account } from "../../model/account.ts";
 import { meter } from "../../model/meter.ts";
-import { changedFiles, listFiles } from "../../platform/commits.ts";
+import { changedFiles, latestSubjects, listFiles } from "../../platform/commits.ts";
 import { findFullFolder } from "../../platform/disk.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import type { Repository } from "../../platform/repository.ts";
@@ -23,6 +23,7 @@ import { projectEnvironment, type Workbench } from "../../verifier/workbench.ts"
 import { grantedReach, isApproved } from "../machine/approvals.ts";
 import { headroom, maySend } from "../machine/budget.ts";
 import { isChallengerSpent } from "../machine/challenge.ts";
+import { subjectRequest, subjectsWanted } from "../machine/commit-message.ts";
 import { isInFlight } from "../machine/machine.ts";
 import { contextOf, prompts } from "../machine/prompts.ts";
 import type { Run } from "../machine/state.ts";
@@ -121,6 +122,7 @@ export class Operations {
       await removeSetAsideTests(this.#controller.run);
       await layKeptTests(this.#controller.run);
     }
+    if (turn.mode === "answer") turn.prompt += await this.#subjectRequest();
     this.#executor ??= await this.#openExecutor();
     const end = await this.#executor.runTurn(turn);
     this.#claim = end.kind === "replied" || end.kind === "claimed" ? end.text : null;
@@ -133,6 +135,12 @@ export class Operations {
     const head = await commitTurn(this.#repository, run);
     const leftFailing = !hasTampered && (await isAsItFailed(this.#repository, run, head));
     return { kind: "turn", end, head, worked, leftFailing };
+  }
+
+  async #subjectRequest(): Promise<string> {
+    const { run } = this.#controller;
+    if (subjectsWanted(run).length === 0) return "";
+    return subjectRequest(run, await latestSubjects(this.#repository, run.base));
   }
 
   async #evaluate(purpose: Hearing["purpose"], fence: Fence, signal: AbortSignal): Promise<Result> {

@@ -44,6 +44,7 @@ function addedFields(): Fields {
     },
     conversation: { ownerWords: noWords },
     evidence: { vetoed: null, challenge: unchallenged() },
+    subjects: [],
     reopened: { commit: null, followUp: null },
     owner: { refusedHosts: [], declined: [] },
     guards: { cuts: 0, replies: 0 },
