@@ -51,6 +51,7 @@ export async function githubMock({ retiredProjects = false } = {}) {
     else if (query.includes("convertPullRequestToDraft")) Object.assign(named, { isDraft: true });
     else if (retiredProjects && query.includes("projectCards"))
       return { errors: [{ message: "Projects (classic) is being deprecated" }] };
+    else if (query.includes("PullRequestProjectItems")) return { data: {} };
     else if (query.includes("pullRequests("))
       return { data: { repository: { pullRequests: { nodes: pullRequests } } } };
     else if (query.includes("pullRequest("))
@@ -66,9 +67,9 @@ export async function githubMock({ retiredProjects = false } = {}) {
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
     if (request.headers.authorization !== `token ${token}`) return reply(401, { message: "Bad credentials" });
     if (request.url?.endsWith("/graphql")) return reply(200, graphql(call));
-    if (request.method !== "PATCH" || !request.url?.endsWith("/repos/acme/sum/pulls/1"))
+    if (!retiredProjects || request.method !== "PATCH" || !request.url?.endsWith("/repos/acme/sum/pulls/1"))
       return reply(404, {});
-    return reply(200, Object.assign(pullRequests[0] ?? {}, { body: call.body }));
+    return reply(200, Object.assign(pullRequests[0] ?? {}, { body: call.body }, call.title && { title: call.title }));
   });
   const config = scratchFolder("gh");
   const socket = join(config, "s");
