@@ -69,7 +69,10 @@ export async function githubMock({ retiredProjects = false } = {}) {
     if (request.url?.endsWith("/graphql")) return reply(200, graphql(call));
     if (!retiredProjects || request.method !== "PATCH" || !request.url?.endsWith("/repos/acme/sum/pulls/1"))
       return reply(404, {});
-    return reply(200, Object.assign(pullRequests[0] ?? {}, { body: call.body }, call.title && { title: call.title }));
+    return reply(
+      200,
+      Object.assign(pullRequests[0] ?? {}, { body: call.body }, call.title && { title: call.title }),
+    );
   });
   const config = scratchFolder("gh");
   const socket = join(config, "s");
