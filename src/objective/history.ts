@@ -104,6 +104,6 @@ export function asItLeft(run: Run): Run {
 
 function pastView(run: Run, lane: string): RunView {
   const commands: RunView["commands"] =
-    run.status === "complete" ? ["apply", "diff", "ask"] : ["diff", "ask"];
+    run.status === "complete" ? ["apply", "diff", "ask", "publish"] : ["diff", "ask"];
   return { ...viewOf(run, lane, false), past: true, commands };
 }

@@ -23,7 +23,7 @@ test("a past run is found by the start of its id, applied and never steered, and
 
   expect(past.status()).toMatchObject({ status: "complete", past: true, answer: "sum now adds." });
   expect(past.activity(1)[0].text).toBe("sum now adds.");
-  expect(await past.diff()).toContain("a + b");
+  expect((await past.diff()).patch).toContain("a + b");
   await expect(past.steer({ type: "clear" })).rejects.toMatchObject({ code: "past_run" });
   expect((await past.apply({})).files).toEqual(["sum.js"]);
   expect(project.history()).toMatchObject([
