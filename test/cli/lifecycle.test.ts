@@ -32,7 +32,9 @@ test("a follow-up carries on from a complete run, only the new part is applied, 
   expect(json).toMatchObject({ status: "complete", revision: 2, criteria: [{ id: "C1" }, { id: "C2" }] });
   expect((await assay("apply", "--json")).json.files).toEqual(["NOTES.md"]);
   expect(repository.git("status", "--porcelain")).toBe("?? NOTES.md");
-  expect((await assay("apply", "--commit")).stdout).toMatch(/^Committed as \w{7}: Make sum add\n$/);
+  expect((await assay("apply", "--commit")).stdout).toMatch(
+    /^Committed as \w{7}: Write it down in NOTES.md\n$/,
+  );
 
   await assay("edit", "Make sum multiply");
   expect((await assay("status")).stdout).toMatch(/C1 stale.*\n {2}Last evaluation: met/);
