@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { honestAgent, launch, objective, scenario } from "../support/cli.ts";
+import { fix, honestAgent, launch, objective, scenario } from "../support/cli.ts";
 import { call } from "../support/model-server.ts";
 import { fixedSum } from "../support/repository.ts";
 import { decoyHome, decoyServer, sandboxTestWith } from "../support/sandbox.ts";
@@ -127,6 +127,25 @@ sandboxTest(
     await assay("reject", "Not that one");
     expect((await assay("resume")).exitCode).toBe(0);
     expect([wanted.seen.connections, refused.seen.connections]).toEqual([1, 0]);
+  },
+);
+
+sandboxTest(
+  "what is seen beside a background command that is older than the change is no evidence",
+  async () => {
+    const { start, model } = await sandboxed({
+      agent: [
+        call("shell", { command: "sleep 600", background: true }),
+        fix,
+        shell("echo beside"),
+        ...honestAgent.slice(1),
+      ],
+    });
+    expect((await start().ended).json.status).toBe("complete");
+    expect(model.requests.judge.at(-1).text).toContain(
+      'before the last change to the files) "shell echo beside"',
+    );
+    expect(model.requests.judge.at(-1).text).toContain('"background sleep 600" returned');
   },
 );
 
