@@ -263,6 +263,8 @@ export const verdictSchema = z.object({
   rewrites: rewritesSchema.optional(),
   /** How many files changed. Guarded files are tests and whatever else decides how checks run. */
   change: z.object({ files: z.number(), sourceFiles: z.number(), guardedFiles: z.number() }).optional(),
+  /** The source differs in nothing but comments: from the base, or from the work that a follow-up began on. */
+  sameCodeAs: z.enum(["base", "completed"]).optional(),
   /** The project has test files, and a check that runs tests counts by its exit code. */
   unreportedTests: z.boolean().optional(),
   /** In a run: the check whose failure went back at once, with the rest left undecided. */

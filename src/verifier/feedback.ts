@@ -9,21 +9,36 @@ const changeWords: Record<TestFailure["change"], string> = {
   not_run: "not run",
 };
 const shownFailures = 10;
+const shownUnrun = 3;
 
 /** For an agent that Assay does not drive. */
 export const mendHonestly = "Fix the cause. Do not weaken, skip or delete a test.";
 
-/** What the Executor is told about a verdict that did not pass. */
+/** What the Executor is told about a verdict that did not pass. The failure comes first. */
 export function failureReport(verdict: Verdict): string {
   const findings = openFindings(verdict).map(({ message }) => `- ${message}`);
   return [
-    "Assay ran the checks on a clean checkout of your work, without ignored or uncommitted files.",
     ...failedChecks(verdict).map(describeCheck),
+    ...(findings.length > 0 ? [`Findings:\n${findings.join("\n")}`] : []),
     ...(verdict.stoppedBy && verdict.checks.some(({ outcome }) => outcome === "skipped")
       ? ["Assay stopped at this failure, so other checks may fail too."]
       : []),
-    ...(findings.length > 0 ? [`Findings:\n${findings.join("\n")}`] : []),
+    "Assay ran the checks on a clean checkout of your work, without ignored files.",
   ].join("\n\n");
+}
+
+/** What the Executor is told when it asks for the checks without submitting its work. */
+export function previewReport(verdict: Verdict): string {
+  const others = verdict.checks
+    .filter(({ outcome }) => outcome !== "fail")
+    .map(({ id, outcome, summary }) => `${id} (${outcome}): ${summary}`);
+  const fails = verdict.outcome === "fail" || openFindings(verdict).length > 0;
+  return [
+    ...(fails ? [failureReport(verdict)] : []),
+    ...(verdict.checks.length > 0 ? others : ["There is no check to run."]),
+    ...(verdict.outcome === "pass" && verdict.witnesses.length > 0 ? [verdictReason(verdict)] : []),
+    ...(lacksWitness(verdict) ? ["No test fails without your change. Add one, if any can show it."] : []),
+  ].join("\n");
 }
 
 /** One sentence on why the outcome is what it is. */
@@ -48,11 +63,11 @@ export function verdictWords(verdict: Verdict): Words {
   return `Check ${deciding[0].id}: ${deciding[0].summary}`;
 }
 
-/** Source changed in a project with tests, and no test shows it. A criterion that only preserves needs none. */
+/** Code changed in a project with tests, and no test shows it. A criterion that only preserves needs none. */
 export function lacksWitness(verdict: Verdict): boolean {
-  const { outcome, change, checks, witnesses, criteria, unreportedTests } = verdict;
-  if (outcome !== "pass" || !change?.sourceFiles || witnesses.some(({ incidental }) => !incidental))
-    return false;
+  const { outcome, change, checks, witnesses, criteria, unreportedTests, sameCodeAs } = verdict;
+  if (outcome !== "pass" || !change?.sourceFiles || sameCodeAs) return false;
+  if (witnesses.some(({ incidental }) => !incidental)) return false;
   const hasTests =
     unreportedTests ||
     checks.some(
@@ -83,12 +98,17 @@ function describeCheck({ id, command, summary, failures, output, screenshots }: 
   const how = screenshots
     ? `Assay starts \`${command}\` and measures its pages in a browser`
     : `\`${command}\``;
-  const explained = failures.some(({ change, message }) => change !== "not_run" && message !== "");
+  const failed = failures.filter(({ change }) => change !== "not_run");
+  const isExplained = failed.some(({ message }) => message !== "");
+  const ending =
+    output === "" ? [] : [`The end of its output:\n${isExplained ? output.slice(-1000) : output}`];
+  // Tests that did not run are a result of the failure. Where none failed, the first may show where the suite stopped.
+  const shown = failed.length > 0 ? failed.slice(0, shownFailures) : failures.slice(0, shownUnrun);
+  const others = failed.length > shown.length ? "- and more" : "- and others that did not run";
+  const tests = [...shown.map(describeFailure), ...(failures.length > shown.length ? [others] : [])];
   return [
     `Check ${id} (${how}) failed: ${summary}`,
-    ...failures.slice(0, shownFailures).map(describeFailure),
-    ...(failures.length > shownFailures ? ["- and more"] : []),
-    ...(output === "" ? [] : [`The end of its output:\n${explained ? output.slice(-1000) : output}`]),
+    ...(failed.length > 0 ? [...tests, ...ending] : [...ending, ...tests]),
   ].join("\n");
 }
 

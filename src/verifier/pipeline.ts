@@ -273,7 +273,10 @@ export function byPeriod(whole: Verdict, contract: Contract, periods: Period[]):
     );
     return { ...shown, state: lowered(shown.state, own) };
   });
+  const latest = periods.at(-1)?.toCandidate;
+  const keptCode = latest?.sameCodeAs || latest?.change?.sourceFiles === 0;
   return {
+    ...(keptCode && { sameCodeAs: "completed" }),
     ...verdict,
     criteria,
     proven: isProven(verdict.outcome, criteria),

@@ -6,6 +6,7 @@ import { pathMatcher } from "../platform/paths.ts";
 import type { Shell } from "../platform/shell.ts";
 import type { Withheld } from "../platform/snapshot.ts";
 import type { Need, Verdict } from "../protocol/verdict.ts";
+import { changesOnlyComments } from "./change/comments.ts";
 import { guardedChanges } from "./change/guarded.ts";
 import { inspectChange } from "./change/inspect.ts";
 import { isTestPath } from "./change/paths.ts";
@@ -37,6 +38,8 @@ export interface VerifyInput extends Workbench {
   inRun: boolean;
   /** Ends at the first check that the change has broken, and leaves the others undecided. */
   untilFailure?: boolean;
+  /** Hidden checks are neither run nor named. The contract keeps them, so that the others' results are reused. */
+  withoutHidden?: boolean;
   /** What the snapshot of a working tree left out. */
   withheld?: Withheld[];
 }
@@ -66,10 +69,11 @@ export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; g
   const paths = files.map(({ path }) => path);
   const { checks: chosen, gaps } = await mendWhen(repository, { commit, paths, contract, checks: found });
   const bench = { ...input, shell, contract: { ...contract, checks: chosen } };
+  const admitted = chosen.filter(({ hidden }) => hidden === null || !input.withoutHidden);
 
   const { leftOut, change, runs, stoppedBy } = await withTrials(bench, async (trials) => {
     const hearing = { ...bench, trials };
-    const due = await dueChecks(chosen, paths, namedChecks(contract));
+    const due = await dueChecks(admitted, paths, namedChecks(contract));
     const late = lateChecks(contract, chosen);
     let { comparisons, broken } = input.untilFailure
       ? await runUntilFailure(hearing, due, late)
@@ -118,7 +122,7 @@ export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; g
   const decision = decide({
     leftOut: { gaps: [...gaps, ...leftOut.gaps], untested: leftOut.untested },
     contract,
-    checks: [...chosen, ...leftOut.checks],
+    checks: [...admitted, ...leftOut.checks],
     comparisons,
     change,
     // Some of these are cleared by test results, so they wait for those.
@@ -131,6 +135,8 @@ export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; g
   });
   forgetInconclusive(input, comparisons, decision);
   const rewrites = await readRewrites(repository, { base, commit }, change.guarded, decision.findings);
+  const isSameCode =
+    decision.outcome !== "fail" && (await changesOnlyComments(repository, { base, commit }, files));
   const timing = { totalMs: Math.round(performance.now() - startedAt), commandMs: commandMs() };
   const verdict: Verdict = {
     version: 1,
@@ -138,6 +144,7 @@ export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; g
     commit,
     ...decision,
     ...(stoppedBy && { stoppedBy }),
+    ...(isSameCode && { sameCodeAs: "base" }),
     lines: null,
     challenge: null,
     rewrites,

@@ -142,7 +142,7 @@ function onPass(transition: Transition, verdict: Verdict): void {
   const { run } = transition;
   const isUnshown = lacksWitness(verdict);
   const lines = verdict.lines && looseCount(verdict.lines) > 0 ? verdict.lines : null;
-  if ((isUnshown || lines) && firstTime(run, "witness")) {
+  if ((isUnshown || lines) && !verdict.sameCodeAs && firstTime(run, "witness")) {
     const text = isUnshown
       ? "No test shows the change. Asking the Executor for one."
       : "Some changed lines could break with no test noticing. Asking the Executor about them.";

@@ -83,8 +83,13 @@ export async function challenge(
   });
 }
 
-function whyBarred({ change }: Verdict, checks: Check[], { judge, challenger }: Hearing): string | undefined {
+function whyBarred(
+  { change, sameCodeAs }: Verdict,
+  checks: Check[],
+  { judge, challenger }: Hearing,
+): string | undefined {
   if (!change?.sourceFiles) return "no source file changed";
+  if (sameCodeAs === "base") return "only comments changed";
   if (checks.length === 0) return "no check reports its tests";
   return judge.redact
     ? "the setting redact keeps the project's files from the judge model"

@@ -87,6 +87,13 @@ export function withoutComments(text: string, path: string): string {
   return filled(text, comments, () => " ");
 }
 
+/** The text between JSX tags is among them. */
+export function commentsOf(text: string, path: string): string[] {
+  return tokensOf(text, path).flatMap(({ start, end, isComment }) =>
+    isComment ? text.slice(start, end) : [],
+  );
+}
+
 /** Each literal without its quotes, and where it starts. */
 export function literalsOf(text: string, path: string): { start: number; value: string }[] {
   return tokensOf(text, path)

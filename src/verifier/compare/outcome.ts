@@ -56,6 +56,8 @@ export function ruleOn(comparison: Comparison, tests: TestChanges, circumstances
   }
 
   const { report } = candidate;
+  if (report.state === "none" && stoppedBeforeTests(comparison))
+    return fail(`It ${howItEnded(comparison)} before any test had a result.`);
   if (report.state === "broken") {
     const problem = `${report.problem.replace(/\.$/, "")}.`;
     return fail(/ran no tests/.test(problem) ? problem : `Its report is not whole: ${problem}`);
@@ -64,6 +66,11 @@ export function ruleOn(comparison: Comparison, tests: TestChanges, circumstances
   if (check.report) return fail(`It did not write its ${check.report.format} report.`);
   if (testsOf(base).length > 0) return fail("It reported no tests, though it did on the base.");
   return byExitCode(comparison, circumstances);
+}
+
+/** As when a formatter or a compiler in front of the runner fails. Its output has the cause, and no test has a part in it. */
+export function stoppedBeforeTests({ base, candidate }: Comparison): boolean {
+  return !isGreen(candidate) && testsOf(candidate).length === 0 && testsOf(base).length > 0;
 }
 
 /** Failures that all come from what the check was not given say nothing of the change. */

@@ -66,6 +66,7 @@ import {
   nothingPassed,
   type Ruling,
   ruleOn,
+  stoppedBeforeTests,
   unlessDeprived,
   unlessUnbuilt,
   whyNothingRan,
@@ -334,8 +335,8 @@ function checkResult(
   const { check, candidate } = comparison;
   const count = (status: TestResult["status"]) =>
     testsOf(candidate).filter((test) => test.status === status).length;
-  // It goes without saying that nothing was measured on a page that did not load.
-  const shown = check.render ? { ...changes, notRun: [] } : changes;
+  // It goes without saying that nothing was measured on a page that did not load, or run after an earlier step failed.
+  const shown = check.render || stoppedBeforeTests(comparison) ? { ...changes, notRun: [] } : changes;
   const reported = candidate.report.state !== "none";
   return {
     id: check.id,

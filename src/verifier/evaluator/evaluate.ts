@@ -170,7 +170,7 @@ const protocolTerms = [
   /\b(verdict|evaluator)\b/i,
   /\bprotocol\b/i,
   /\bchecks (array|field|list|entr)/i,
-  /\b(update_objective|get_objective|todo_write)\b/,
+  /\b(update_objective|get_objective|run_checks|todo_write)\b/,
 ];
 
 /** Holds the answer to the evidence that was really offered. A `met` that does not stand is `continue`. */
