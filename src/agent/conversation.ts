@@ -151,9 +151,14 @@ class Sent {
   }
 }
 
+/** Begins the title of a folder's own instructions. They are said once, and again when compaction has removed them. */
+export const guideTitle = "The project's instructions for ";
+
 /** The parts that are new or different. One that is gone is named, and empty. */
 function changesIn(context: RunContext, known: RunContext): RunContext {
-  const titles = Object.keys({ ...context, ...known });
+  const titles = Object.keys({ ...context, ...known }).filter(
+    (title) => title in context || !title.startsWith(guideTitle),
+  );
   const changed = titles.filter((title) => (context[title] ?? "") !== (known[title] ?? ""));
   return Object.fromEntries(changed.map((title) => [title, context[title] ?? ""]));
 }

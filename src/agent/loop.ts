@@ -10,6 +10,7 @@ import type { Role } from "../protocol/usage.ts";
 import { Background } from "./background.ts";
 import { ContextWindow, type TurnView } from "./compaction.ts";
 import { Conversation, notices, openTranscript, type RunContext } from "./conversation.ts";
+import { type Guided, guidesFor, pathsIn } from "./guides.ts";
 import { missedCallNotice } from "./missed-call.ts";
 import { definitionOf, failed, type Tool, type ToolRecord, type ToolResult } from "./tool.ts";
 import { edit, read, write } from "./tools/files.ts";
@@ -18,7 +19,7 @@ import { shell } from "./tools/shell.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** `Turn` is what a role's own tools need of each turn, and `End` how they may end it. */
-export interface AgentOptions<Turn, End> extends Pick<Workspace, "worktree" | "sessionDir"> {
+export interface AgentOptions<Turn, End> extends Guided, Pick<Workspace, "sessionDir"> {
   model: Model;
   /** Whose usage its requests are. */
   role: Role;
@@ -250,7 +251,8 @@ async function runCalls<Turn, End>(
       continue;
     }
     const result = await runTool(work, call);
-    conversation.answer(call, result.text, work.context(), result.ok);
+    const guides = await guidesFor(work, pathsIn(call.input));
+    conversation.answer(call, result.text, { ...work.context(), ...guides }, result.ok);
     const looped = work.isLooping([call.name, call.input, result.text]);
     end = result.end ?? (looped ? { kind: "looped" } : undefined);
   }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Guided } from "../agent/guides.ts";
 import { type AgentOptions, openAgent } from "../agent/loop.ts";
 import { adapted } from "../agent/tool.ts";
 import { edit, read, write } from "../agent/tools/files.ts";
@@ -17,12 +18,13 @@ import {
   type TurnEnd,
 } from "./executor.ts";
 
-export interface BuiltinOptions extends Commands {
+export interface BuiltinOptions extends Commands, Guided {
   model: Model;
-  worktree: string;
   sessionDir: string;
   /** The project's AGENTS.md, or "". */
   instructions: string;
+  /** The repository's files and latest commits. */
+  map?: string;
 }
 
 export function builtinExecutor({
@@ -30,14 +32,17 @@ export function builtinExecutor({
   worktree,
   sessionDir,
   instructions,
+  map,
+  readGuides,
   ...commands
 }: BuiltinOptions): Executor {
   return openAgent<Turn, TurnEnd>({
     model,
     worktree,
     sessionDir,
+    readGuides,
     role: "executor",
-    system: systemPrompt(commands.shell.name, instructions),
+    system: systemPrompt(commands.shell.name, instructions, map),
     tools: executorTools(commands),
     maxRequests,
     claims: { isClaim: claimsCompletion, standIn: withoutClosingProse, settle },
@@ -56,10 +61,10 @@ export function executorTools(commands: Commands): AgentOptions<Turn, TurnEnd>["
   ];
 }
 
-export function systemPrompt(shellName: string, instructions: string): string {
+export function systemPrompt(shellName: string, instructions: string, map?: string): string {
   const tools = `Read a file before you edit it. Commands run in ${shellName}, from the worktree's root, with no stdin.`;
   const context = "Assay adds a <run> block to a message or tool result whenever something changes in";
-  return standingInstructions({ context, tools }, instructions);
+  return standingInstructions({ context, tools }, instructions, map);
 }
 
 /** Beside a claim, prose is safe to show only when open Todos stopped that claim. */

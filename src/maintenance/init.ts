@@ -4,8 +4,8 @@ import { stringify } from "yaml";
 import { configPath, misnamedPath } from "../contract/config.ts";
 import type { Check } from "../contract/contract.ts";
 import { detectChecks, detectSetup } from "../contract/detect.ts";
+import { agentsPath, claudePaths } from "../contract/instructions.ts";
 import { openOwnerFile } from "../contract/owner-file.ts";
-import { agentsPath } from "../contract/profiles.ts";
 import { assertOwner } from "../objective/host.ts";
 import { logChanges } from "../objective/store/setup-log.ts";
 import type { Repository } from "../platform/repository.ts";
@@ -72,6 +72,9 @@ async function offerStopConditions(
   const written = oneLine(text ?? "").toLowerCase();
   if (stopConditions.every((item) => written.includes(item.slice(2, -1)))) return "present";
   if (!(await wantsStopConditions(path))) return "left_out";
-  append([...(text ? [""] : []), "## When to stop", "", "Stop and ask when:", "", ...stopConditions]);
+  // A new AGENTS.md would otherwise take the place of CLAUDE.md.
+  const hidden = text ? undefined : claudePaths.find((each) => existsSync(join(root, each)));
+  const opening = hidden ? [`@${hidden}`, ""] : text ? [""] : [];
+  append([...opening, "## When to stop", "", "Stop and ask when:", "", ...stopConditions]);
   return "added";
 }

@@ -109,6 +109,7 @@ function emptyTurn(signal: AbortSignal): Turn {
     },
     context: () => ({}),
     writeTodos: () => ({ ok: false, text: "There is no task." }),
+    runChecks: async () => ({ ok: false, text: "There is no task." }),
     objectionToCompletion: () => null,
     async recordTool() {},
     show() {},

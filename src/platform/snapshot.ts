@@ -49,9 +49,13 @@ async function submodulePaths(place: GitPlace): Promise<string[]> {
 
 type IndexCopy = GitPlace & { indexFile: string };
 
-/** Lends `work` a copy of the Owner's index, whose cached file times make a snapshot quick. */
-export async function withIndexCopy<T>(root: string, work: (place: IndexCopy) => Promise<T>): Promise<T> {
-  const index = await git({ root }, ["rev-parse", "--path-format=absolute", "--git-path", "index"]);
+/** Lends `work` a copy of the index, whose cached file times make a snapshot quick. A run's worktree names its `gitDir`. */
+export async function withIndexCopy<T>(
+  root: string,
+  work: (place: IndexCopy) => Promise<T>,
+  gitDir?: string,
+): Promise<T> {
+  const index = await git({ root, gitDir }, ["rev-parse", "--path-format=absolute", "--git-path", "index"]);
   return withTempFolder(async (folder) => {
     const indexFile = join(folder, "index");
     if (existsSync(index)) {
@@ -60,7 +64,7 @@ export async function withIndexCopy<T>(root: string, work: (place: IndexCopy) =>
       await copyFile(index, indexFile);
       await utimes(indexFile, atime, Math.floor(mtimeMs / 1000));
     }
-    return work({ root, indexFile });
+    return work({ root, gitDir, indexFile });
   });
 }
 

@@ -7,7 +7,7 @@ import { replaceFile } from "./files.ts";
 import { type GitPlace, git, tryGit } from "./git.ts";
 import { pathMatcher } from "./paths.ts";
 import { makeFolder, type Repository } from "./repository.ts";
-import { leaveOut, takeInWritten, untrackedFiles, writeTree } from "./snapshot.ts";
+import { leaveOut, takeInWritten, untrackedFiles, withIndexCopy, writeTree } from "./snapshot.ts";
 
 /** A linked worktree on a branch of its own. Its folder's name is unique in the repository. */
 export interface Worktree {
@@ -85,7 +85,7 @@ async function leaveOutUnwanted(worktree: Worktree, head: string): Promise<boole
 }
 
 /** Tells which files a sparse worktree holds. Null for any other. */
-async function wantedIn(worktree: Pick<Worktree, "repository" | "sparse">, head: string) {
+export async function wantedIn(worktree: Pick<Worktree, "repository" | "sparse">, head: string) {
   const { repository, sparse } = worktree;
   if (!sparse) return null;
   const [isInput, changes] = await Promise.all([
@@ -163,15 +163,26 @@ export async function commitWorktree(
   const tip = await findCommit(place, ref);
   const parent = await newerOf(place, head, tip);
   if (parent !== head) await takeInCommits(worktree, head, parent);
-  const patterns = exclude.map((path) => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`);
-  const [tree, parentTree] = await Promise.all([
-    newFiles(place, patterns).then((files) => writeTree(place, files)),
-    treeOf(place, parent),
-  ]);
+  const [tree, parentTree] = await Promise.all([presentTree(place, exclude), treeOf(place, parent)]);
   const commit = tree === parentTree ? parent : await commitTree(place, tree, parent, message);
   // With the old value named, git refuses if the Owner has committed in the meantime.
   await git(place, ["update-ref", ref, commit, tip ?? ""]);
   return commit;
+}
+
+/** A child of `head` with the files that `commitWorktree` would commit now. The branch and the index stay as they are. */
+export function peekAtWorktree(worktree: Worktree, head: string, exclude: string[]): Promise<string> {
+  const { root, gitDir } = placeOf(worktree);
+  const commit = async (copy: GitPlace) => {
+    if (worktree.sparse) await takeInWritten(copy);
+    return commitTree(copy, await presentTree({ ...copy, gitDir }, exclude), head, "Work in progress");
+  };
+  return withIndexCopy(root, commit, gitDir);
+}
+
+async function presentTree(place: GitPlace & { gitDir: string }, exclude: string[]): Promise<string> {
+  const patterns = exclude.map((path) => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`);
+  return writeTree(place, await newFiles(place, patterns));
 }
 
 /** Brings the files up to commits that were made elsewhere. Those made in the worktree are in its index already. */

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import type { ReadGuides } from "../../src/agent/guides.ts";
 import { builtinExecutor } from "../../src/executor/builtin.ts";
 import type { ToolRecord, Turn } from "../../src/executor/executor.ts";
 import { unlimitedAccount } from "../../src/model/account.ts";
@@ -15,7 +16,12 @@ import { scratchFolder, writeFiles } from "../support/scratch.ts";
 type Files = Parameters<typeof writeFiles>[1];
 
 /** The built-in Executor in a real folder, with a model that plays `steps`. */
-export async function agentPlaying(steps: Step[], files: Files = {}, contextWindow?: number) {
+export async function agentPlaying(
+  steps: Step[],
+  files: Files = {},
+  contextWindow?: number,
+  readGuides?: ReadGuides,
+) {
   const server = await modelServer({ agent: steps });
   onTestFinished(server.close);
   const model = await openModel(
@@ -33,6 +39,7 @@ export async function agentPlaying(steps: Step[], files: Files = {}, contextWind
       env: commandEnvironment(),
       sessionDir,
       instructions: "Use tabs.",
+      readGuides,
     });
   let executor = start();
   const seen = { shown: [] as ActivityNote[], tools: [] as ToolRecord[], todos: [] as Todo[] };

@@ -80,6 +80,12 @@ test("the stop conditions go into AGENTS.md once, which keeps its name, content 
   expect(read("Agents.md")).toBe(after);
 });
 
+test("a new AGENTS.md imports the CLAUDE.md whose place it takes", async () => {
+  const { init, read } = project({ "CLAUDE.md": "Rules\n" });
+  await init("--agents-md");
+  expect(read("AGENTS.md")).toMatch(/^@CLAUDE.md\n\n## When to stop\n/);
+});
+
 test("init writes through a link inside the repository, and through none that leaves it", async () => {
   const outside = scratchFolder();
   const inner = project({ "CLAUDE.md": "Rules\n" });

@@ -20,14 +20,15 @@ test("the Planner only reads what git tracks, and its reply becomes a new file",
       ...quickSum,
       ".gitignore": ".env\n",
       ".env": "KEY=hunter2\n",
-      "AGENTS.md": "Use tabs.",
+      "CLAUDE.md": "Use tabs. @.env",
+      "lib/AGENTS.md": "No classes.",
       ".assay/profiles/planner.md": "Plan small.",
       ".assay/record.yaml":
         "entries: [{ id: D1, version: 1, type: decision, text: No floats, status: approved }]",
       [saved]: "Mine.\n",
     },
     agent: [
-      call("read", { path: "sum.js" }),
+      { calls: ["sum.js", "lib/none.js"].map((path) => ({ name: "read", input: { path } })) },
       call("read", { path: ".env" }),
       call("search", { pattern: "KEY", path: ".env" }),
       call("read", { path: ".git/config" }),
@@ -49,7 +50,7 @@ test("the Planner only reads what git tracks, and its reply becomes a new file",
   const last = story.model.requests.agent.at(-1);
   expect([last?.model, story.model.requests.judge[0]?.model]).toEqual(["thinker", "scripted"]);
   expect(last?.tools?.map((tool) => tool.function.name)).toEqual(["read", "list", "search"]);
-  expect(last?.text).toMatch(/Use tabs.*Plan small.*No floats.*a - b/s);
+  expect(last?.text).toMatch(/Use tabs.*Plan small.*No floats.*check\.sh.*a - b.*No classes/s);
   expect(last?.text).not.toMatch(/hunter2|repositoryformatversion|ran-2|failure_mode/);
   expect((await story.assay("usage", "--json")).json.byRole).toMatchObject({
     planner: { input: 700 },

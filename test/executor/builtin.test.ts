@@ -30,11 +30,11 @@ describe("requests", () => {
     expect(agent.requests[0]?.text).toMatch(/\/bin\/(ba)?sh.*Use tabs\./s);
   });
 
-  test("ten tools and the system prompt take under 1,500 tokens", async () => {
+  test("the tools and the system prompt take under 1,500 tokens", async () => {
     const toolDefinitions = executorTools({ shell: hostShell, env: {} }).map(definitionOf);
     const prompt = { system: systemPrompt("/bin/bash", ""), tools: toolDefinitions, messages: [] };
     expect(toolDefinitions.map(({ name }) => name).join(" ")).toBe(
-      "read write edit list search shell get_objective todo_write update_objective ask_owner",
+      "read write edit list search shell get_objective run_checks todo_write update_objective ask_owner",
     );
     expect(await countPrompt(prompt)).toBeLessThan(1500);
     expect(JSON.stringify(prompt)).not.toContain("failure_mode");
@@ -157,7 +157,7 @@ describe("the final answer", () => {
     const agent = await agentPlaying([write("a", "1"), say("  It adds now.\n"), write("a", "1")]);
     expect(await agent.turn({ mode: "answer" })).toEqual({ kind: "replied", text: "It adds now." });
     expect(await agent.turn({ mode: "answer" })).toEqual({ kind: "replied", text: "" });
-    expect(agent.requests).toMatchObject(Array(4).fill({ tools: { length: 10 }, tool_choice: "none" }));
+    expect(agent.requests).toMatchObject(Array(4).fill({ tools: { length: 11 }, tool_choice: "none" }));
     expect([...agent.tools, ...agent.shown]).toEqual([]);
   });
 });

@@ -5,7 +5,13 @@ import { expect, test } from "vitest";
 import { listFiles, patch } from "../../src/platform/commits.ts";
 import { openRepository } from "../../src/platform/repository.ts";
 import { snapshot } from "../../src/platform/snapshot.ts";
-import { commitWorktree, ensureWorktree, latestCommit, resetWorktree } from "../../src/platform/worktree.ts";
+import {
+  commitWorktree,
+  ensureWorktree,
+  latestCommit,
+  peekAtWorktree,
+  resetWorktree,
+} from "../../src/platform/worktree.ts";
 import { testRepository } from "../support/repository.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 
@@ -26,6 +32,14 @@ test("git knows the worktree as its own", async () => {
   await commit({ "a.txt": "b\n" });
   expect(owner.git("worktree", "list")).toContain("[assay/run/run1]");
   expect(owner.git("-C", worktree.root, "status", "--short")).toBe("");
+});
+
+test("a peek holds what the next commit will, and moves neither the branch nor the index", async () => {
+  const { owner, worktree, commit } = await scene();
+  writeFiles(worktree.root, { "a.txt": "b\n", "b.txt": "b", "x.log": "x", "deps/lib.js": "l" });
+  const peeked = await peekAtWorktree(worktree, owner.base, ["deps"]);
+  expect(owner.git("-C", worktree.root, "status", "--short")).toBe(" M a.txt\n?? b.txt\n?? deps/");
+  expect(owner.git("diff", peeked, await commit({}, ["deps"]))).toBe("");
 });
 
 test("a commit leaves out ignored files and what setup laid", async () => {

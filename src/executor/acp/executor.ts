@@ -10,6 +10,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { contextText } from "../../agent/conversation.ts";
+import type { Guided } from "../../agent/guides.ts";
 import { failed, type ToolResult } from "../../agent/tool.ts";
 import type { ModelProxy } from "../../model/proxy/proxy.ts";
 import { digest } from "../../platform/digest.ts";
@@ -22,14 +23,14 @@ import { type Executor, objectiveTools, standingInstructions, type Turn, type Tu
 import { Connection } from "./connection.ts";
 import { installAdvice } from "./find.ts";
 import { homeEnvironment, lendLogin } from "./login.ts";
+import { PendingGuides } from "./pending-guides.ts";
 import type { FoundAgent } from "./presets.ts";
 import { hostsBehindFailure, spentBudget, turnAsCall } from "./reports.ts";
 import { supervise, TurnWatch } from "./turn-watch.ts";
 
-export interface AcpOptions {
+export interface AcpOptions extends Guided {
   agent: FoundAgent;
   openProxy(): Promise<ModelProxy>;
-  worktree: string;
   shell: Shell;
   /** The environment of the project's commands. */
   env: Record<string, string>;
@@ -40,6 +41,8 @@ export interface AcpOptions {
   approvals: string[];
   /** The project's instructions, or "". */
   instructions: string;
+  /** The repository's files and latest commits. */
+  map?: string;
   /** Hears of the hosts that a failed command was kept from. */
   onDenied?(hosts: string[]): void;
 }
@@ -50,8 +53,11 @@ const keptSessionSchema = z.object({ version: z.literal(1), home: z.string(), id
 const setting = {
   context: "Each prompt ends with",
   tools:
-    "The tools todo_write, update_objective, ask_owner and get_objective come from the MCP server named assay. Stay inside the worktree, and keep scratch files in $TMPDIR.",
+    "The tools todo_write, update_objective, ask_owner, run_checks and get_objective come from the MCP server named assay. If run_checks times out, it goes on: call it again. Stay inside the worktree, and keep scratch files in $TMPDIR.",
 };
+
+const overdueGuides =
+  "Folders that you changed have instructions of their own, below. Bring your work in line with them, and finish again.";
 
 /** Drives an agent that speaks the Agent Client Protocol. Its process lives from turn to turn. */
 export class AcpExecutor implements Executor {
@@ -64,20 +70,32 @@ export class AcpExecutor implements Executor {
   #process: Running | null = null;
   /** The session has yet to put a prompt before the model. */
   #isNew = true;
+  readonly #guides: PendingGuides;
 
   constructor(options: AcpOptions) {
     this.#options = options;
+    this.#guides = new PendingGuides(options);
     this.#sessionLog = join(options.sessionDir, "agent.jsonl");
   }
 
   async runTurn(turn: Turn): Promise<TurnEnd> {
+    const end = await this.#promptOnce(turn);
+    const hasFinished = turn.mode === "work" && (end.kind === "claimed" || end.kind === "replied");
+    if (!hasFinished || !(await this.#guides.areOverdue())) return end;
+    return this.#promptOnce({ ...turn, prompt: overdueGuides });
+  }
+
+  async #promptOnce(turn: Turn): Promise<TurnEnd> {
     const { agent, onDenied } = this.#options;
     const refusal = agent.wire ? null : spentBudget(turn.account.headroom());
     if (refusal) return refusal;
     const watch = new TurnWatch(turn, {
       ...this.#options,
       proxied: agent.wire !== null,
-      onCallEnded: (call) => onDenied?.(hostsBehindFailure(call, this.#process?.deniedHosts?.() ?? [])),
+      onCallEnded: (call) => {
+        this.#guides.note(call);
+        onDenied?.(hostsBehindFailure(call, this.#process?.deniedHosts?.() ?? []));
+      },
     });
     try {
       const end = await this.#converse(turn, watch);
@@ -109,7 +127,7 @@ export class AcpExecutor implements Executor {
     const isNew = this.#isNew;
 
     connection.listener = this.#watch = watch;
-    const prompt = this.#promptFor(turn, isNew);
+    const prompt = await this.#promptFor(turn, isNew);
     const fault = proxy
       ? await this.#promptMetered(connection, prompt, watch, turn, proxy)
       : await this.#promptUnmetered(connection, prompt, watch, turn);
@@ -174,9 +192,7 @@ export class AcpExecutor implements Executor {
     const { args, env } = agent.launch(proxy && agent.wire && { ...proxy, wire: agent.wire });
     const scratch = join(home, "tmp");
     await mkdir(scratch, { recursive: true, mode: 0o700 });
-    this.#tools = await serveTools(
-      async (name, input) => this.#watch?.callTool(name, input) ?? failed("Not run: the turn has ended."),
-    );
+    this.#tools = await serveTools((name, input) => this.#callTool(name, input));
     const login = proxy ? { files: [], env: {} } : await lendLogin(agent, home);
     this.#process = await shell.start({
       file: agent.file,
@@ -196,12 +212,25 @@ export class AcpExecutor implements Executor {
       .openSession(worktree, this.#tools.offer, this.#keptSessionId())
       .finally(() => signal.removeEventListener("abort", giveUp));
     this.#isNew = !loaded;
+    if (!loaded) this.#guides.startAfresh();
     return connection;
   }
 
-  #promptFor(turn: Turn, isNew: boolean): string {
-    const rules = isNew ? [standingInstructions(setting, this.#options.instructions)] : [];
-    return [...rules, turn.prompt ?? "Work on the objective.", contextText(turn.context())].join("\n\n");
+  async #callTool(name: string, input: unknown): Promise<ToolResult<unknown>> {
+    const watch = this.#watch;
+    if (!watch) return failed("Not run: the turn has ended.");
+    const result = await watch.callTool(name, input);
+    // Once the turn has ended, the model would not read them.
+    const guides = watch.end ? {} : await this.#guides.take();
+    if (Object.keys(guides).length === 0) return result;
+    return { ...result, text: `${result.text}\n\n${contextText(guides)}` };
+  }
+
+  async #promptFor(turn: Turn, isNew: boolean): Promise<string> {
+    const { instructions, map } = this.#options;
+    const rules = isNew ? [standingInstructions(setting, instructions, map)] : [];
+    const context = { ...turn.context(), ...(turn.mode === "work" && (await this.#guides.take())) };
+    return [...rules, turn.prompt ?? "Work on the objective.", contextText(context)].join("\n\n");
   }
 
   /** The objective, Todos and lessons are all in the context, so they survive a conversation that is full. */

@@ -24,18 +24,23 @@ const inputSchema = z
   })
   .catch({});
 
+/** The files and folders that a tool call names. */
+export function targetsOf({ locations, rawInput }: ToolCallUpdate): string[] {
+  const { url: _, directories = [], ...files } = inputSchema.parse(rawInput);
+  const paths = [...Object.values(files), ...directories, ...(locations ?? []).map(({ path }) => path)];
+  return paths.flatMap((path) => path || []);
+}
+
 /** The grants that a tool call lacks. */
-export function missingGrants(
-  { kind, locations, rawInput }: ToolCallUpdate,
-  { worktree, home, approvals }: Bounds,
-): string[] {
-  const { url, directories = [], ...files } = inputSchema.parse(rawInput);
+export function missingGrants(call: ToolCallUpdate, { worktree, home, approvals }: Bounds): string[] {
+  const { kind, rawInput } = call;
+  const { url } = inputSchema.parse(rawInput);
   const access = kind === "read" || kind === "search" ? "read" : "write";
   const allowed = [worktree, home, ...subjectsOf(approvals, "write"), ...subjectsOf(approvals, access)].map(
     realPath,
   );
-  const paths = [...Object.values(files), ...directories, ...(locations ?? []).map(({ path }) => path)]
-    .flatMap((path) => (path ? realPath(resolve(worktree, path)) : []))
+  const paths = targetsOf(call)
+    .map((path) => realPath(resolve(worktree, path)))
     .filter((path) => !allowed.some((folder) => isWithin(folder, path)))
     .map((path) => (access === "write" ? nearestExisting(path) : path));
   const hosts = url && URL.canParse(url) ? [hostOf(new URL(url))] : [];

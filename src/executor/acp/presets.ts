@@ -114,6 +114,8 @@ const opencode: Agent = {
         snapshot: false,
         lsp: false,
         formatter: false,
+        // Otherwise it may stop waiting for run_checks after a minute.
+        experimental: { mcp_timeout: 3_600_000 },
         agent: { title: { disable: true } },
         permission: {
           webfetch: "deny",

@@ -34,9 +34,9 @@ export async function supervise(
       cancelledAt = now;
       connection.cancel();
     } else {
-      // The proxy has a deadline of its own for a silent model.
+      // The proxy has a deadline of its own for a silent model, and so has each check.
       const patienceMs = {
-        model: Number.POSITIVE_INFINITY,
+        assay: Number.POSITIVE_INFINITY,
         tool: toolSilenceMs,
         agent: connection.timeoutMs,
       };
@@ -79,6 +79,7 @@ export class TurnWatch implements Listener {
   readonly #openCalls = new Map<string, ReportedCall>();
   readonly #isLooping = loopDetector();
   #requestsInFlight = 0;
+  #toolsInFlight = 0;
   #endedCalls = 0;
   #proseIsClaim = false;
   /** A request has followed the open calls. It can arrive before the report that they have finished. */
@@ -91,8 +92,8 @@ export class TurnWatch implements Listener {
     this.#narration = new Narration(turn.show);
   }
 
-  get waitingFor(): "model" | "tool" | "agent" {
-    if (this.#requestsInFlight > 0) return "model";
+  get waitingFor(): "assay" | "tool" | "agent" {
+    if (this.#requestsInFlight + this.#toolsInFlight > 0) return "assay";
     return this.#openCalls.size > 0 ? "tool" : "agent";
   }
 
@@ -158,7 +159,11 @@ export class TurnWatch implements Listener {
     if (!this.#isWorking) return failed("Not run: tools are blocked now.");
     // Beside a claim, prose is safe to show only when open Todos stop that claim.
     this.#proseIsClaim ||= claimsCompletion({ id: "", name, input }) && !this.#turn.objectionToCompletion();
-    const result = await tool.run(input, this.#turn);
+    this.#toolsInFlight += 1;
+    const result = await tool.run(input, this.#turn).finally(() => {
+      this.#toolsInFlight -= 1;
+      this.heardAt = performance.now();
+    });
     this.end ??= result.end ?? null;
     this.#countRepeat([name, input, result.text]);
     return result;

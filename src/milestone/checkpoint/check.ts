@@ -1,5 +1,5 @@
 import type { Contract } from "../../contract/contract.ts";
-import { agentsPath } from "../../contract/profiles.ts";
+import { agentsPath } from "../../contract/instructions.ts";
 import { overheadOf } from "../../maintenance/overhead.ts";
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";

@@ -1,6 +1,6 @@
 import type { Check, Criterion } from "../../contract/contract.ts";
+import { agentsPath } from "../../contract/instructions.ts";
 import { plainText } from "../../contract/owner-file.ts";
-import { agentsPath } from "../../contract/profiles.ts";
 import { lineAt } from "../../contract/yaml.ts";
 import { pathMatcher } from "../../platform/paths.ts";
 import { clip, oneLine } from "../../platform/text.ts";

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { pendingAccess } from "../../contract/access.ts";
 import { type Check, type Contract, noAccess } from "../../contract/contract.ts";
-import { agentsPath } from "../../contract/profiles.ts";
+import { agentsPath } from "../../contract/instructions.ts";
 import { commitFiles } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
 import { pathMatcher } from "../../platform/paths.ts";

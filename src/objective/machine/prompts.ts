@@ -49,7 +49,7 @@ export const prompts = {
     ].join("\n\n"),
 
   followUp: (text: string): string =>
-    `Your work was accepted. The Owner now says:\n\n${text}\n\nIf that needs no change, reply, and change no file. Otherwise add it to the Todo list and do it: it then becomes a criterion, which only a test that fails now can prove.`,
+    `Your work was accepted. The Owner now says:\n\n${text}\n\nIf that needs no change, reply, and change no file. Otherwise add it to the Todo list and do it: it then becomes a criterion. If it changes behaviour, only a test that fails now can prove it.`,
 
   aside: (question: string, status: string): string =>
     `The run is ${status}. The Owner has a question on the side:\n\n${question}\n\nAnswer it as text, briefly, and say so where you do not know. You may read, list and search. No other tool runs now, and nothing can be changed.`,
@@ -171,6 +171,10 @@ export function contextOf(run: Run): RunContext {
       contract.checks
         .filter(({ hidden }) => !hidden)
         .map(({ id, run, cwd }) => `${id}: ${run}${cwd === "." ? "" : ` (in ${cwd})`}`),
+    ],
+    [
+      "Submit once",
+      run.policy.endsAtSetback ? ["A failed check ends this attempt, so call run_checks first."] : [],
     ],
     ["Change no file", contract.changes === "none" ? ["The objective is a question to answer."] : []],
     ["A change here needs the Owner", contract.protect],

@@ -3,7 +3,6 @@ import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { takePatiently } from "../../agent/loop.ts";
 import { maskGrants } from "../../contract/access.ts";
-import { instructionsFor } from "../../contract/profiles.ts";
 import { builtinExecutor } from "../../executor/builtin.ts";
 import type { Executor, Turn, TurnEnd } from "../../executor/executor.ts";
 import { budgetAccount } from "../../model/account.ts";
@@ -29,6 +28,7 @@ import { chooseOptions, modelUnder, withRoute } from "../options.ts";
 import { asidesOf, withAsides } from "../store/asides.ts";
 import type { LaneStore } from "../store/lane-store.ts";
 import { callsOutsideRuns, sessionFolder } from "../store/run-store.ts";
+import { orientationOf } from "./orientation.ts";
 import { currentRun, rebuffError, worktreeOf } from "./steer.ts";
 
 const readingTools = ["read", "list", "search", "get_objective"];
@@ -78,6 +78,7 @@ export async function askAside(
     context: () => contextOf(run),
     recordTool: async ({ name, summary, ok }) => show({ kind: "tool", text: `${name} ${summary}`, ok }),
     writeTodos: () => ({ ok: false, text: "The Todos cannot change now." }),
+    runChecks: async () => ({ ok: false, text: "No check can run now." }),
     objectionToCompletion: () => null,
     show,
   };
@@ -118,7 +119,7 @@ async function openReader(repository: Repository, run: Run, model: Model, folder
     model,
     sessionDir,
     worktree: isLaid ? path : await layFiles(worktreeOf(repository, run), run.head, folder),
-    instructions: await instructionsFor(repository, run.base, "executor"),
+    ...(await orientationOf(repository, run, () => {})),
     shell: hostShell,
     env: {},
     isApproved: () => false,

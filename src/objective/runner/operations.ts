@@ -2,8 +2,8 @@ import { existsSync, lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { approveAccess, maskGrants, pendingAccess } from "../../contract/access.ts";
-import { instructionsFor, readProfile } from "../../contract/profiles.ts";
-import type { Executor, ToolRecord, Turn } from "../../executor/executor.ts";
+import { readProfile } from "../../contract/profiles.ts";
+import type { Executor, ToolRecord, Turn, TurnEnd } from "../../executor/executor.ts";
 import type { Account } from "../../model/account.ts";
 import { meter } from "../../model/meter.ts";
 import { changedFiles, latestSubjects, listFiles } from "../../platform/commits.ts";
@@ -35,6 +35,8 @@ import { type Log, openLog, runFolder, sessionFolder } from "../store/run-store.
 import type { Controller } from "./controller.ts";
 import { agentHome, type Equipment, openExecutor } from "./equipment.ts";
 import { isAsItFailed, layKeptTests, removeSetAsideTests } from "./kept-tests.ts";
+import { orientationOf } from "./orientation.ts";
+import { previewChecks } from "./preview-checks.ts";
 import { commitLeftovers, commitTurn, worktreeOf } from "./steer.ts";
 import { diskFull } from "./trouble.ts";
 
@@ -124,7 +126,7 @@ export class Operations {
     }
     if (turn.mode === "answer") turn.prompt += await this.#subjectRequest();
     this.#executor ??= await this.#openExecutor();
-    const end = await this.#executor.runTurn(turn);
+    const end = await this.#runTurn(this.#executor, turn);
     this.#claim = end.kind === "replied" || end.kind === "claimed" ? end.text : null;
     const { run } = this.#controller;
     this.#controller.assertInCharge();
@@ -141,6 +143,24 @@ export class Operations {
     const { run } = this.#controller;
     if (subjectsWanted(run).length === 0) return "";
     return subjectRequest(run, await latestSubjects(this.#repository, run.base));
+  }
+
+  /** An agent may stop waiting for `run_checks`. Those checks end with its turn. */
+  async #runTurn(executor: Executor, turn: Omit<Turn, "runChecks">): Promise<TurnEnd> {
+    const ended = new AbortController();
+    const bench = () => this.#workbench(AbortSignal.any([turn.signal, ended.signal, this.#closing.signal]));
+    const previews: Promise<unknown>[] = [];
+    const runChecks = () => {
+      const preview = previewChecks(bench(), this.#controller.run);
+      previews.push(preview);
+      return preview;
+    };
+    try {
+      return await executor.runTurn({ ...turn, runChecks });
+    } finally {
+      ended.abort();
+      await Promise.allSettled(previews);
+    }
   }
 
   async #evaluate(purpose: Hearing["purpose"], fence: Fence, signal: AbortSignal): Promise<Result> {
@@ -219,15 +239,14 @@ export class Operations {
 
   async #openExecutor(): Promise<Executor> {
     const { run } = this.#controller;
-    const { base, contract } = run;
+    const { contract } = run;
     const worktree = run.worktree.path;
-    const instructions = await instructionsFor(this.#repository, base, "executor");
     return openExecutor(this.#equipment, {
       shell: this.#executorShell(),
       worktree,
       env: projectEnvironment(contract, worktree),
       sessionDir: this.#sessionDir,
-      instructions,
+      ...(await orientationOf(this.#repository, run, (note) => this.#controller.show(note))),
       home: agentHome(this.#repository, run),
       approvals: run.owner.approvals,
       isApproved: (command) => isApproved(this.#controller.run, command),
@@ -276,7 +295,12 @@ export function accountFor(controller: Controller, fence: Fence): Account {
 }
 
 /** The run as the Executor sees it for the operation in flight. */
-export function turnFor(controller: Controller, fence: Fence, tools: ToolLog, signal: AbortSignal): Turn {
+export function turnFor(
+  controller: Controller,
+  fence: Fence,
+  tools: ToolLog,
+  signal: AbortSignal,
+): Omit<Turn, "runChecks"> {
   const { operation } = controller.run;
   const answering = operation?.kind === "answer";
   const answerPrompt = controller.run.reopened.followUp === null ? prompts.answer : prompts.reply;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { agentsPath } from "../../contract/profiles.ts";
+import { agentsPath } from "../../contract/instructions.ts";
 import { isDiskFull } from "../../platform/disk.ts";
 import type { Lease } from "../../platform/lease.ts";
 import type { Repository } from "../../platform/repository.ts";

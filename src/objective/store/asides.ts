@@ -16,7 +16,7 @@ export function asidesOf(sessionDir: string): Log<z.infer<typeof asideSchema>> {
 }
 
 /** Adds the latest of them to the turn's context, since the Owner's next words may refer to one. */
-export function withAsides(turn: Turn, sessionDir: string): Turn {
+export function withAsides<Told extends Pick<Turn, "context">>(turn: Told, sessionDir: string): Told {
   const exchanges = asidesOf(sessionDir)
     .latest(recalled)
     .map(

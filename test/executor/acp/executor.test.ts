@@ -18,7 +18,7 @@ import { scratchFolder } from "../../support/scratch.ts";
 const id = "openai-compatible/scripted";
 
 /** A small real agent behind the proxy. `turn` plays the turn that the pure machine `it` has in flight. */
-async function tiny(steps: Step[], { fault = "", timeoutMs = 60_000 } = {}) {
+async function tiny(steps: Step[], { fault = "", timeoutMs = 60_000, guides = {} } = {}) {
   const model = await modelServer({ agent: steps });
   onTestFinished(model.close);
   const [worktree, home] = [scratchFolder(), scratchFolder()];
@@ -46,6 +46,7 @@ async function tiny(steps: Step[], { fault = "", timeoutMs = 60_000 } = {}) {
     sessionDir: scratchFolder(),
     approvals: [],
     instructions: "",
+    readGuides: async (paths) => (paths.includes("sum.js") ? guides : {}),
   });
   onTestFinished(() => executor.close());
   const it = story();
@@ -86,6 +87,26 @@ test.each([
 
   expect([error.code, describeError(error)]).toEqual([code, expect.stringMatching(message)]);
   expectNoProcess();
+});
+
+test("run_checks gives an agent the result, and its turn goes on", async () => {
+  const { turn, requests } = await tiny([call("run_checks", {}), say("Mending.")]);
+  const end = await turn({ runChecks: async () => ({ ok: false, text: "Check test failed" }) });
+  expect(end).toEqual({ kind: "replied", text: "Mending." });
+  expect(requests[1]?.messages.at(-1)?.content).toBe("Check test failed");
+});
+
+test("a folder's instructions reach an agent once: with Assay's next result, or else before it may finish", async () => {
+  const guides = { "lib/": "Use tabs." };
+  const edit = write("sum.js", "");
+  const asking = await tiny([edit, todos("completed"), edit, say("Done.")], { guides });
+  const silent = await tiny([edit, say("Done."), edit, say("Now with tabs.")], { guides });
+
+  expect(await asking.turn()).toEqual({ kind: "replied", text: "Done." });
+  expect(asking.requests[2]?.messages.at(-1)?.content).toMatch(/^Saved.*instructions for lib\/\nUse tabs/s);
+  expect(await silent.turn()).toEqual({ kind: "replied", text: "Now with tabs." });
+  for (const { requests } of [asking, silent])
+    expect(requests.at(-1)?.text.match(/Use tabs/g)).toHaveLength(1);
 });
 
 test("a stop ends an agent that ignores it", async () => {
