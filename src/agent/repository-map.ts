@@ -13,6 +13,8 @@ const subjectChars = 80;
 const sideFolder =
   /(^|\/)_*(docs?|examples?|samples?|bench(es|marks?)?|fixtures?|snapshots|testdata|vendor|third[-_]party|node_modules|dist|assets|images|locales?)_*\/$/i;
 
+const picture = /\.(png|jpe?g|gif|svg|ico|webp|ai|woff2?|ttf)$/i;
+
 /** What an agent would spend its first requests on. `isLaid` picks the files of a sparse worktree. */
 export async function repositoryMap(
   place: GitPlace,
@@ -61,9 +63,13 @@ export function outline(files: string[]): string[] {
     if (!line) continue;
     lines.push(line);
     room -= line.length + 1;
-    for (const each of folders) if (!sideFolder.test(each.path)) queue.push(each);
+    for (const each of folders.filter(isWorthOpening)) queue.push(each);
   }
   return lines.sort();
+}
+
+function isWorthOpening({ path, files }: Folder): boolean {
+  return !sideFolder.test(path) && !files.every((file) => picture.test(file));
 }
 
 const sampleFiles = 3;

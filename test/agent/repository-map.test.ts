@@ -4,9 +4,16 @@ import { snapshot } from "../../src/platform/snapshot.ts";
 import { testRepository } from "../support/repository.ts";
 
 test("a small repository is listed whole, but for side folders, and a name cannot begin a line", () => {
-  const files = ["a\nb", "my notes", "docs/a/b.md", "src/main/java/A.java", "src/main/java/util/B.java"];
+  const files = [
+    "a\nb",
+    "my notes",
+    "docs/a/b.md",
+    "logo/a.png",
+    "src/main/java/A.java",
+    "src/main/java/util/B.java",
+  ];
   expect(outline(files)).toEqual([
-    './: src/main/java/(2) docs/(1) "a\\nb" "my notes"',
+    './: src/main/java/(2) docs/(1) logo/(1) "a\\nb" "my notes"',
     "src/main/java/: util/(1) A.java",
     "src/main/java/util/: B.java",
   ]);

@@ -141,3 +141,18 @@ test("a write beyond the worktree waits for the Owner's approval", async () => {
   expect((await assay("resume")).exitCode).toBe(0);
   expect(readFileSync(file, "utf8")).toBe("Hello");
 });
+
+test("it gets CLAUDE.md and a folder's own file, and can run the checks", async () => {
+  const check = call("assay_run_checks", {});
+  const note = call("write", { filePath: "notes/a.txt", content: "Adds" });
+  const { run, model } = await opencode([note, check, fix, check, claim(), answer], {
+    files: { "CLAUDE.md": "Indent with tabs.", "notes/CLAUDE.md": "Date each note." },
+  });
+  const { exitCode, stderr } = await run();
+
+  expect(exitCode, stderr).toBe(0);
+  const [first, , failing, , passing] = model.requests.agent;
+  expect(first?.text).toMatch(/Indent with tabs.*The latest commits/s);
+  expect(failing?.messages.at(-1)?.content).toMatch(/adds two numbers.*Date each note/s);
+  expect(passing?.messages.at(-1)?.content).toContain("failed before and passes now");
+});
