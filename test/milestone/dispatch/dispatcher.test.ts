@@ -121,7 +121,7 @@ test("a defective packet is refused before any request or branch", async () => {
   );
   await expect(run()).rejects.toThrow(/b\.yaml:\d+/);
   expect([model.requests, owner.git("branch", "--list", "assay/*"), await milestones.status()]).toEqual([
-    { agent: [], judge: [] },
+    { agent: [], challenger: [], judge: [] },
     "",
     null,
   ]);
