@@ -16,6 +16,7 @@ import {
   type CheckResult,
   type CounterExample,
   type Evaluation,
+  type Finding,
   type Gap,
   looseCount,
   type Outcome,
@@ -252,8 +253,15 @@ function unheldLines({ lines }: Verdict, room: Room): Line[] {
   ];
 }
 
-function upheldLines({ challenge }: Verdict, room: Room): Line[] {
-  const upheld = challenge?.counterExamples.filter((example) => example.upheld) ?? [];
+function isAbout({ kind, file, tests }: Finding, example: CounterExample): boolean {
+  return kind === "counter-example" && file === example.file && tests?.names[0] === example.test;
+}
+
+/** One that is a finding too is shown among those to review. */
+function upheldLines({ challenge, findings }: Verdict, room: Room): Line[] {
+  const upheld = (challenge?.counterExamples ?? []).filter(
+    (example) => example.upheld && !findings.some((finding) => isAbout(finding, example)),
+  );
   return firstOf(upheld, few(room), (example) => counterLines(example, room), "counter-example");
 }
 
@@ -409,13 +417,18 @@ function screenshotLines({ screenshots = [] }: CheckResult, room: Room): Line[] 
 function reviewLines(verdict: Verdict, open: Cause[], room: Room): Line[] {
   const tabled = open.find(({ isTestChange }) => isTestChange);
   const linesOf = (cause: Cause): Line[] => {
+    const details = room.quotes ? detailLines(cause) : [];
+    const example = verdict.challenge?.counterExamples.find((each) =>
+      cause.findings.some((finding) => isAbout(finding, each)),
+    );
+    if (example) return [...counterLines(example, room), ...indented(details)];
     const [lead, ...rest] = cause.sentences.map((text) => prose(text, room));
     return [
       { text: `To review: ${lead}`, tone: "attention" },
       ...indented([
         ...firstOf(rest, room.shown + 1, (text) => [{ text }], "finding"),
         ...(cause === tabled ? tableLines(verdict, room.shown, room) : []),
-        ...(room.quotes ? detailLines(cause) : []),
+        ...details,
       ]),
     ];
   };

@@ -3,6 +3,7 @@ import { workflowCommand } from "../../src/cli/annotations.ts";
 import { markdown } from "../../src/protocol/markdown.ts";
 import { evidenceLines, fullReceipt, plainText, receipt } from "../../src/protocol/receipt.ts";
 import { parseMutate, readSettings } from "../../src/protocol/settings.ts";
+import { findingFor } from "../../src/verifier/challenger/counter-examples.ts";
 import { testRun, verdictOn } from "../objective/story.ts";
 
 const verdictWith = (fields, outcome = "pass") => verdictOn(testRun(), outcome, fields);
@@ -52,6 +53,15 @@ test("counter-examples show their failures, and a dismissed one the evaluator's 
 
   expect(text).toMatch(/Counter-example: `zero` passed before and fails now.*\n {2}zero gave 1/);
   expect(text).toMatch(/Dismissed: `odd`.*\n {4}odd gave 1[\s\S]*Nobody asked for that/);
+});
+
+test("a counter-example that is a finding is said once, with the way to accept it", () => {
+  const challenge = { tests: 1, counterExamples: [example("zero", true)] };
+  const finding = findingFor(challenge, example("zero", true));
+  const text = plainText(receipt(verdictWith({ challenge, findings: [finding] }, "review")));
+
+  expect(text.match(/`zero`/g)).toHaveLength(1);
+  expect(text).toMatch(new RegExp(`zero gave 1[^]*--accept ${finding.id}`));
 });
 
 test("many loose lines and counter-examples still fit one screen, and are all counted", () => {

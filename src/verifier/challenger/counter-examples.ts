@@ -57,6 +57,7 @@ export function findingFor(challenge: Challenge, example: CounterExample): Findi
     severity: "review",
     message: `The Challenger's test ${describeExample(example)}.${why ? ` ${why}` : ""}`,
     file,
+    tests: { names: [test], count: 1 },
     detail: `${source.trimEnd()}\n\nIt fails with:\n${failure}`,
   };
 }
