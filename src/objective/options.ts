@@ -16,7 +16,7 @@ import type { RunOptions } from "./machine/state.ts";
 
 export type { RunOptions };
 
-const ownServer = "openai-compatible";
+export const ownServer = "openai-compatible";
 
 type Models = Partial<Record<"model" | "judgeModel" | "plannerModel", string | null>>;
 
@@ -43,7 +43,9 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
   const judgeModel = choices.judgeModel ?? earlier.judgeModel ?? defaults?.judgeModel ?? null;
   const plannerModel = choices.plannerModel ?? earlier.plannerModel ?? defaults?.plannerModel ?? null;
   // An address stays with the provider that it was given for: another's key must never be sent there.
-  const baseUrl = [earlier, user].find(
+  // A routed task's `baseUrl` was given for the milestone's model, and not for its own.
+  const isRouted = earlier.addresses?.[earlier.model ?? ""] !== undefined;
+  const baseUrl = (isRouted ? [user] : [earlier, user]).find(
     (source) =>
       source.baseUrl && servedProvider(source) === servedProvider({ model, judgeModel, plannerModel }),
   )?.baseUrl;

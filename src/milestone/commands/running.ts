@@ -1,8 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { readUserConfig } from "../../contract/user-config.ts";
 import { assertCanAttempt } from "../../objective/attempts.ts";
 import { assertOwner, type Surroundings } from "../../objective/host.ts";
-import { servedProvider } from "../../objective/options.ts";
 import { tryLease } from "../../platform/lease.ts";
 import { type Repository, repositoryGone } from "../../platform/repository.ts";
 import { clip } from "../../platform/text.ts";
@@ -15,7 +13,7 @@ import { requireFlags } from "../../protocol/verdict.ts";
 import { shortfall } from "../../verifier/evaluator/judge.ts";
 import { examine, refuseDefects } from "../checkpoint/check.ts";
 import { badPins } from "../checkpoint/rules.ts";
-import { type Dispatch, routeOptions } from "../dispatch/dispatch.ts";
+import { addressedProvider, type Dispatch, routeOptions } from "../dispatch/dispatch.ts";
 import { dispatchTasks } from "../dispatch/dispatcher.ts";
 import { choicesSchema, type FrozenPlan } from "../state/history.ts";
 import { currentLedger, dispatcherLease, type Ledger, liftPause, newLedger } from "../state/ledger.ts";
@@ -56,12 +54,11 @@ export function openDispatch(
 
 /** An address is not kept for another model, whose key it must never get. */
 function withEarlier(ledger: Ledger | null, given: RunChoices): RunChoices {
-  const { baseUrl, ...earlier } = ledger?.read().choices ?? {};
+  const { baseUrl, baseUrlFor, ...earlier } = ledger?.read().choices ?? {};
   const defined = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
-  const before = { ...readUserConfig(), ...earlier };
   const sameModel = given.model === undefined || given.model === earlier.model;
   const isKept =
-    sameModel && servedProvider({ ...before, ...defined, model: before.model }) === servedProvider(before);
+    sameModel && addressedProvider({ ...earlier, ...defined }) === (baseUrlFor ?? addressedProvider(earlier));
   return { ...earlier, ...(isKept && { baseUrl }), ...defined };
 }
 
@@ -140,9 +137,10 @@ export async function admit(
 }
 
 export async function takeAndDispatch(dispatch: Dispatch, intake: Intake): Promise<void> {
+  const { choices } = dispatch;
   dispatch.ledger.append({
     type: "dispatching",
-    choices: choicesSchema.parse(dispatch.choices),
+    choices: choicesSchema.parse({ ...choices, baseUrlFor: choices.baseUrl && addressedProvider(choices) }),
     checksFinal: true,
   });
   await take(dispatch.surroundings.repository, dispatch.ledger, intake);

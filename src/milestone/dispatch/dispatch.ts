@@ -1,7 +1,13 @@
-import { readUserConfig } from "../../contract/user-config.ts";
+import { readUserConfig, type UserConfig } from "../../contract/user-config.ts";
 import { type Account, budgetAccount } from "../../model/account.ts";
 import type { Surroundings } from "../../objective/host.ts";
-import { baseUrlFor, chooseOptions, type RunOptions } from "../../objective/options.ts";
+import {
+  baseUrlFor,
+  chooseOptions,
+  ownServer,
+  type RunOptions,
+  servedProvider,
+} from "../../objective/options.ts";
 import { chargeOutsideRuns } from "../../objective/usage.ts";
 import { tell } from "../../planning/checkpoint.ts";
 import type { RunChoices } from "../../protocol/engine.ts";
@@ -33,7 +39,7 @@ export function routeOptions(
 ): RunOptions {
   const user = readUserConfig();
   const routed = user.routes[route];
-  const model = choices.model ?? user.model ?? routed?.model;
+  const model = choices.model ?? user.model ?? (routed && leadingRoute(user));
   const plain = chooseOptions(surroundings.host, { ...choices, model }, {});
   // The route's address is for its model alone: the judge and the Planner stay where the Owner put them.
   const addresses = {
@@ -47,6 +53,22 @@ export function routeOptions(
     addresses,
     contextCeiling: contextCeilingFor(surroundings),
   };
+}
+
+/** Stands for the chosen model where there are only routes, so that one address never serves two providers. */
+function leadingRoute({ routes: { cloud, local } }: UserConfig): string | undefined {
+  const models = [cloud, local].flatMap((route) => route?.model ?? []);
+  return models.find((model) => servedProvider({ model }) === ownServer) ?? models[0];
+}
+
+/** The provider that `--base-url` is for, under these choices and the user's config as it is now. */
+export function addressedProvider({ model, judgeModel, plannerModel }: RunChoices): string | undefined {
+  const user = readUserConfig();
+  return servedProvider({
+    model: model ?? user.model ?? leadingRoute(user),
+    judgeModel: judgeModel ?? user.judgeModel,
+    plannerModel: plannerModel ?? user.plannerModel,
+  });
 }
 
 /** The Planner and the checkpoints use the chosen model, and without one, a route's. */

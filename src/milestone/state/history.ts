@@ -18,6 +18,8 @@ export const choicesSchema = z
     plannerModel: z.string(),
     effort: z.string(),
     baseUrl: z.string(),
+    /** The provider that it was given for, since the models may come from a config that changes. */
+    baseUrlFor: z.string(),
     executor: z.string(),
     sandbox: z.enum(["on", "off"]),
     approveCommands: z.boolean(),
