@@ -32,7 +32,7 @@ function subjectOf(run: Run, since: string): string {
   const [later] = laterRequests(run, since);
   if (later) return proposed(since) || shortened(later, shortLength) || lastResort;
   const { objective } = run.contract;
-  const opening = run.planPath ? (/^#+ .*/m.exec(objective)?.[0] ?? run.planPath) : objective;
+  const opening = run.planPath ? (/^#+ .*/m.exec(objective)?.[0] ?? fileName(run.planPath)) : objective;
   return shortObjective(run) || proposed(run.base) || shortened(opening, shortLength) || lastResort;
 }
 
@@ -49,13 +49,21 @@ export function requestsSince(run: Run, since: string): string[] {
   if (later.length > 0) return later;
   const { objective, criteria } = run.contract;
   const followUps = criteria.filter(({ since, text }) => since && !objective.includes(text));
-  return [run.planPath ? `Carries out ${run.planPath}.` : objective, ...followUps.map(({ text }) => text)];
+  return [
+    run.planPath ? `Carries out ${fileName(run.planPath)}.` : objective,
+    ...followUps.map(({ text }) => text),
+  ];
 }
 
 /** The criteria that were added once `since` was complete. None for the base. */
 function laterRequests({ base, contract: { criteria } }: Run, since: string): string[] {
   const first = since === base ? -1 : criteria.findIndex((criterion) => criterion.since === since);
   return first < 0 ? [] : criteria.slice(first).flatMap((each) => (each.since ? each.text : []));
+}
+
+/** A plan's path is absolute, and the folders of the Owner's machine are not for a commit's readers. */
+function fileName(path: string): string {
+  return path.replace(/^.*[\\/]/s, "");
 }
 
 function withoutStop(line: string): string {
@@ -103,6 +111,18 @@ export function subjectRequest(run: Run, examples: string[]): string {
   ].join("\n");
 }
 
+/** git and forges obey these: they squash the commit, skip its CI, or link and close an issue. */
+const directive = /^(?:fixup|squash|amend)!|\[(?:(?:skip|no)[ _-]\w+|\w+[ _-]skip)\]/i;
+const issue = /(?:[\w.-]+\/[\w.-]+)?#\d+|\bGH-\d+|\S+\/(?:issues|pull)\/\d+/gi;
+
+/** A model copies such things from the log. Empty when the line holds one that the Owner did not write. */
+function inert(line: string, asked: string): string {
+  const named: string[] = asked.match(issue) ?? [];
+  const text = line.replace(/ \((#\d+)\)$/, (whole, number) => (named.includes(number) ? whole : ""));
+  const isInvented = text.match(issue)?.some((each) => !named.includes(each));
+  return isInvented || directive.test(text) ? "" : text;
+}
+
 /** Takes the proposed subjects out of a final answer. A reply to the Owner's message stays whole. */
 export function splitAnswer(run: Run, text: string): { answer: string; subjects: Run["subjects"] } {
   if (run.reopened.followUp !== null) return { answer: text.trim(), subjects: run.subjects };
@@ -113,7 +133,8 @@ export function splitAnswer(run: Run, text: string): { answer: string; subjects:
       (inside ?? rest).trim().replace(/^(["'`])([^"'`]*)\1$/, "$2"),
     );
   const subjects = subjectsWanted(run).flatMap((since) => {
-    const text = shortened(proposed.get(since === run.base ? wholeTag : laterTag) ?? "", proposalLength);
+    const line = plainFirstLine(proposed.get(since === run.base ? wholeTag : laterTag) ?? "");
+    const text = shortened(inert(line, requestsSince(run, since).join("\n")), proposalLength);
     return text ? { since, head: run.head, text } : [];
   });
   const answer = proposed.size > 0 ? text.replace(proposal, "").trim().replace(emptyFrame, "") : text;

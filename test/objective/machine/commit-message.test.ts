@@ -47,6 +47,21 @@ test.each([
   expect(JSON.stringify(it.effects)).not.toContain("nameless");
 });
 
+test.each([
+  ["Drop pairs (#1235)", "Drop pairs"],
+  ["Drop pairs, fixes #12", "Drop pairs, fixes #12"],
+  ["Drop pairs, fixes #1", "See #12"],
+  ["Drop pairs, closes other/project#12", "See #12"],
+  ["Drop pairs [skip ci]", "See #12"],
+  ["fixup! Drop pairs", "See #12"],
+])("the proposal %j neither skips CI nor names an issue that the Owner did not", (proposed, expected) => {
+  const it = accepted(`See #12\n${report}`).reply(
+    `Done.\n<commit-subject>${proposed}</commit-subject>`,
+    idle,
+  );
+  expect(subject(it)).toBe(expected);
+});
+
 test("an answer keeps its own code, and its mention of the tag", () => {
   const answer = "It reads <commit-subject> tags now:\n```sh\nread x\n```";
   const it = accepted(report).reply(`${answer}\n<commit-subject>Read tags</commit-subject>`, idle);
@@ -66,9 +81,9 @@ test.each([
   expect(subject(accepted(objective).reply("Done.", idle))).toBe(expected);
 });
 
-test("with no proposal, a plan gives its whole heading", () => {
+test("with no proposal, a plan gives its whole heading, and nothing of where it is kept", () => {
   const title = "Parse ISO week dates in every format that the standard allows";
-  const { run } = accepted(`# ${title}\nText`, { planPath: "plan.md" }).reply("Done.", idle);
+  const { run } = accepted(`# ${title}\nText`, { planPath: "/home/me/plan.md" }).reply("Done.", idle);
   expect(commitMessage(run, "base")).toBe(`${title}\n\nCarries out plan.md.\n`);
 });
 
