@@ -53,11 +53,11 @@ function openPastRun(surroundings: Surroundings, name: string, archived: Run): L
   const lane = openLane(surroundings, name, {
     store: { ...store, read: () => asItLeft(kept), isDriven: () => false },
     show: (run) => pastView(run, name),
-    async noteApplied(_, { commit, committed }) {
-      kept = {
-        ...kept,
-        delivery: { ...kept.delivery, applied: commit, ...(committed && { committed: commit }) },
-      };
+    async note(_, note) {
+      // Another process may have added to the archive since.
+      kept = structuredClone(everyRun(surroundings).find(({ run }) => run.id === kept.id)?.run ?? kept);
+      const { onNote } = await import("./machine/steering.ts");
+      onNote({ run: kept, now: Date.now(), effects: [] }, note);
       store.archive(kept);
     },
   });

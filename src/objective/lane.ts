@@ -7,9 +7,9 @@ import { type LaneEvent, runEventSchema } from "../protocol/events.ts";
 import { nextStep } from "../protocol/next-steps.ts";
 import type { RunView } from "../protocol/run.ts";
 import { assertOwner, type Surroundings } from "./host.ts";
-import { branchOf, changeOf, type Run } from "./machine/state.ts";
-import type { Command } from "./machine/transition.ts";
+import { branchOf, changeOf, sawMasks } from "./machine/state.ts";
 import { currentRun, steer } from "./runner/steer.ts";
+import type { Keeper } from "./store/keeper.ts";
 import { type LaneStore, laneNames, openLaneStore } from "./store/lane-store.ts";
 import { momentsOf } from "./store/run-store.ts";
 import { viewOf } from "./view.ts";
@@ -23,19 +23,12 @@ export function storeOf({ repository, host }: Surroundings, lane: string): LaneS
   return openLaneStore(repository, lane, (...warning) => host.onWarning?.(...warning));
 }
 
-/** Where a run is kept: in its lane or, once it has left that, in the archive. */
-export interface Keeper {
-  store: LaneStore;
-  show(run: Run): RunView;
-  noteApplied(run: Run, command: Extract<Command, { type: "applied" }>): Promise<void>;
-}
-
 function laneKeeper(surroundings: Surroundings, name: string): Keeper {
   const store = storeOf(surroundings, name);
   return {
     store,
     show: (run) => viewOf(run, name, store.isDriven()),
-    noteApplied: (run, command) => steer(surroundings.repository, store, run, command),
+    note: (run, note) => steer(surroundings.repository, store, run, note),
   };
 }
 
@@ -91,7 +84,7 @@ export function openLane(
     },
     async ask(question, choices = {}, driving = {}) {
       const { askAside } = await import("./runner/ask.ts");
-      return askAside(surroundings, store, question, choices, driving);
+      return askAside(surroundings, keeper, question, choices, driving);
     },
     turns: () =>
       momentsOf(repository, currentRun(store)).map(({ at, moment: { turn, head, todos } }) => ({
@@ -131,16 +124,15 @@ export function openLane(
       const { commitMessage } = await import("./machine/commit-message.ts");
       const { applyChange } = await import("./apply/apply.ts");
       const message = (since: string) => commitMessage(run, since, options.message);
-      const sawMasks = run.contract.env.length + run.contract.copy.length > 0;
       const applied = await applyChange(
         repository,
-        { ...changeOf(run), branch: branchOf(run), message, sawMasks },
+        { ...changeOf(run), branch: branchOf(run), message, sawMasks: sawMasks(run) },
         options,
         store.warn,
       );
       const committed = options.commit ?? false;
       await keeper
-        .noteApplied(run, { type: "applied", commit: run.head, committed })
+        .note(run, { type: "applied", commit: run.head, committed })
         .catch((error) =>
           store.warn(`The change is applied, but the run's journal does not say so. ${describeError(error)}`),
         );

@@ -164,6 +164,7 @@ export type ErrorCode =
   | "nothing_to_publish"
   | "no_base_branch"
   | "unpublished_base"
+  | "writes_mask"
   // Hooks and the verify tool.
   | "unknown_agent"
   | "bad_agent_settings"

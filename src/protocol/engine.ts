@@ -176,8 +176,8 @@ export interface Lane {
   /** Resolves once the command is in the journal. */
   steer(command: Steering): Promise<RunView | null>;
   /**
-   * Has the Executor answer a question, in any state of the run, and changes nothing but the log.
-   * The run's limits, or those in `choices`, hold for the question by itself.
+   * Has the Executor answer a question, in any state of the run, and changes nothing but the log and the usage.
+   * It may spend what is left of the run's budget, or what `choices` allow for the question alone.
    */
   ask(
     question: string,

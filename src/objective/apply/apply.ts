@@ -101,7 +101,7 @@ async function assertRightBranch(place: GitPlace, { base }: Change): Promise<voi
 }
 
 /** An agent that rewrites a file may put the mask that it read in place of the Owner's value. */
-async function gainingMasks(place: GitPlace, before: string, after: string): Promise<string[]> {
+export async function gainingMasks(place: GitPlace, before: string, after: string): Promise<string[]> {
   const options = ["-r", "-z", "--name-only", "--diff-filter=M", "-S[masked "];
   const gaining: string[] = [];
   for (const path of await gitList(place, ["diff-tree", ...options, before, after])) {

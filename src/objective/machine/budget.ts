@@ -43,6 +43,14 @@ export function onCharged(transition: Transition, call: ModelCall): void {
   emit(transition, { type: "model_call", ...call });
 }
 
+/** A question on the side is paid for by the run, but counts for neither its context nor a task's cap on output. */
+export function onAsked(transition: Transition, call: ModelCall): void {
+  const { spending, policy } = transition.run;
+  spending.usage.requests += 1;
+  if (policy.outputCap !== null) policy.outputCap += call.tokens.output;
+  onCharged(transition, { ...call, context: 0 });
+}
+
 export function charge(usage: Usage, call: ModelCall): void {
   usage.byRole[call.role] = addTokens(usage.byRole[call.role], call.tokens);
   usage.peakContext = Math.max(usage.peakContext, call.context);

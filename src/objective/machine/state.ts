@@ -387,6 +387,11 @@ export function newRun(given: RunSeed, now: number): Run {
   };
 }
 
+/** Whether its Executor was shown masks in place of granted values. */
+export function sawMasks({ contract }: Run): boolean {
+  return contract.env.length + contract.copy.length > 0;
+}
+
 export function branchOf({ id, policy }: Run): string {
   return policy.branch ?? `assay/run/${id}`;
 }

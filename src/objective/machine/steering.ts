@@ -12,6 +12,7 @@ import {
   onNeedsApproved,
   withdrawAccess,
 } from "./approvals.ts";
+import { onAsked } from "./budget.ts";
 import { disputeCode, onDisputeApproved } from "./challenge.ts";
 import { endsAtSetback } from "./guards.ts";
 import { prompts } from "./prompts.ts";
@@ -25,6 +26,7 @@ import {
   type Frame,
   halt,
   move,
+  type Note,
   outdateVerdict,
   show,
   type Transition,
@@ -61,13 +63,16 @@ export function onCommand(transition: Transition, id: string, command: Command):
       return approve(transition);
     case "reject":
       return reject(transition, command.why.trim());
-    case "applied":
-      run.delivery.applied = command.commit;
-      if (command.committed) run.delivery.committed = command.commit;
-      return;
     default:
-      command satisfies never;
+      return onNote(transition, command);
   }
+}
+
+/** What happened beside the run. It steers nothing, so a run that has left its lane takes it too. */
+export function onNote(transition: Transition, note: Note): void {
+  if (note.type === "asked") return onAsked(transition, note.call);
+  transition.run.delivery.applied = note.commit;
+  if (note.committed) transition.run.delivery.committed = note.commit;
 }
 
 export function onResume(transition: Transition, options: RunOptions): void {

@@ -15,7 +15,7 @@ import type {
 } from "../../protocol/events.ts";
 import type { Question, StopReason, Todo, VerdictSummary } from "../../protocol/run.ts";
 import { steeringSchema } from "../../protocol/run.ts";
-import type { ModelCall } from "../../protocol/usage.ts";
+import { type ModelCall, modelCallSchema } from "../../protocol/usage.ts";
 import type { Evaluation, Need, Verdict } from "../../protocol/verdict.ts";
 import type { Moment, Phase, Policy, Run, RunOptions } from "./state.ts";
 
@@ -29,8 +29,11 @@ export const commandSchema = z.union([
   steeringSchema,
   z.object({ type: z.literal("replace"), newRunId: z.string() }),
   z.object({ type: z.literal("applied"), commit: z.string(), committed: z.boolean() }),
+  /** A request that was made to answer a question on the side. */
+  z.object({ type: z.literal("asked"), call: modelCallSchema }),
 ]);
 export type Command = z.infer<typeof commandSchema>;
+export type Note = Extract<Command, { type: "applied" | "asked" }>;
 
 /** Names one operation. What it reports counts only while that operation is the one in flight. */
 export interface Fence {

@@ -51,6 +51,7 @@ export function rebuffOf(run: Run, command: Command): Rebuff | null {
     case "clear":
     case "replace":
     case "applied":
+    case "asked":
       return null;
   }
 }

@@ -5,7 +5,7 @@ import { takePatiently } from "../../agent/loop.ts";
 import { maskGrants } from "../../contract/access.ts";
 import { builtinExecutor } from "../../executor/builtin.ts";
 import type { Executor, Turn, TurnEnd } from "../../executor/executor.ts";
-import { budgetAccount } from "../../model/account.ts";
+import { budgetAccount, type Spent } from "../../model/account.ts";
 import type { Model } from "../../model/model.ts";
 import { patch } from "../../platform/commits.ts";
 import { mask } from "../../platform/masking.ts";
@@ -15,19 +15,20 @@ import { withTempFolder } from "../../platform/temp-folder.ts";
 import { clip, clipMiddle } from "../../platform/text.ts";
 import { layFiles } from "../../platform/worktree.ts";
 import type { Answered, Driving, RunChoices } from "../../protocol/engine.ts";
-import { AssayError } from "../../protocol/errors.ts";
+import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { ActivityNote } from "../../protocol/events.ts";
 import { answerLength, asideNotice } from "../../protocol/run.ts";
 import { budgetedTokens } from "../../protocol/usage.ts";
 import type { Surroundings } from "../host.ts";
-import { charge } from "../machine/budget.ts";
+import { charge, tokensSpent } from "../machine/budget.ts";
 import { contextOf, prompts } from "../machine/prompts.ts";
 import { noUsage, type Run } from "../machine/state.ts";
 import { textProblem } from "../machine/validity.ts";
 import { chooseOptions, modelUnder, withRoute } from "../options.ts";
 import { asidesOf, withAsides } from "../store/asides.ts";
+import type { Keeper } from "../store/keeper.ts";
 import type { LaneStore } from "../store/lane-store.ts";
-import { callsOutsideRuns, sessionFolder } from "../store/run-store.ts";
+import { sessionFolder } from "../store/run-store.ts";
 import { orientationOf } from "./orientation.ts";
 import { currentRun, rebuffError, worktreeOf } from "./steer.ts";
 
@@ -35,12 +36,12 @@ const readingTools = ["read", "list", "search", "get_objective"];
 const standIn = { entries: 200, logLength: 8000, diffLength: 16_000 };
 
 /**
- * Answers in a copy of the Executor's conversation, with only the tools that read. It takes no lease and sends the
- * machine no input, so it cannot change the run, and need not wait for it.
+ * Answers in a copy of the Executor's conversation, with only the tools that read. The machine hears only what that
+ * cost, so it cannot change the work, and need not wait for it.
  */
 export async function askAside(
   { repository, host }: Surroundings,
-  store: LaneStore,
+  { store, note }: Keeper,
   typed: string,
   choices: RunChoices,
   { signal = new AbortController().signal, onActivity }: Pick<Driving, "signal" | "onActivity">,
@@ -54,6 +55,7 @@ export async function askAside(
   await maskGrants(repository.root, run.contract);
 
   const usage = noUsage();
+  let charging = Promise.resolve();
   const stamped = (note: ActivityNote) => ({ at: Date.now(), turn: run.turn, ...note });
   const show = (note: ActivityNote) => onActivity?.(stamped(note));
   // Another agent runs its own tools, so nothing could keep it from changing files.
@@ -68,11 +70,14 @@ export async function askAside(
     signal,
     account: budgetAccount({
       limits: options,
+      spent: spentBefore(run, choices),
       signal,
       onCall(call) {
         usage.requests += 1;
         charge(usage, call);
-        callsOutsideRuns(repository).append(call);
+        charging = charging
+          .then(() => note(run, { type: "asked", call }))
+          .catch((error) => store.warn(`The run's usage may lack this question. ${describeError(error)}`));
       },
     }),
     context: () => contextOf(run),
@@ -85,7 +90,7 @@ export async function askAside(
   const answer = await withTempFolder(async (folder) => {
     const reader = await openReader(repository, run, model, folder);
     return answerOf(reader, withAsides(turn, sessionDir), options.model).finally(reader.close);
-  });
+  }).finally(() => charging);
 
   asidesOf(sessionDir).append({ question, answer });
   const log = store.activity(run.id);
@@ -97,6 +102,16 @@ export async function askAside(
   const { requests, costUsd, unpriced } = usage;
   const tokens = budgetedTokens(usage.byRole.executor);
   return { version: 1, answer, notice, usage: { tokens, requests, costUsd, unpriced } };
+}
+
+/** A limit that comes with the question is for that alone. Of any other, it has what the run has left. */
+function spentBefore(run: Run, { tokens, requests, cost }: RunChoices): Spent {
+  const { usage } = run.spending;
+  return {
+    tokens: tokens === undefined ? tokensSpent(run) : 0,
+    requests: requests === undefined ? usage.requests : 0,
+    costUsd: cost === undefined ? (usage.costUsd ?? 0) : 0,
+  };
 }
 
 async function briefingOn(repository: Repository, store: LaneStore, run: Run): Promise<string> {
@@ -140,8 +155,8 @@ async function answerOf(reader: Executor, turn: Turn, model: string): Promise<st
     if (end.kind === "refusal") {
       throw new AssayError(
         end.limit,
-        `The question was not answered, since the run's limits hold for it too. ${end.message}`,
-        `Ask again with a higher --${end.limit}, which is for that question alone.`,
+        `The question was not answered, since the run's budget pays for it. ${end.message}`,
+        `Ask again with --${end.limit}, and as much as that question alone may take.`,
       );
     }
   }

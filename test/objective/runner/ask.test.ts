@@ -17,13 +17,16 @@ const meddling = {
   ].flatMap(({ calls = [] }) => calls),
 };
 
+/** All that a question must leave as it is. */
+const standing = (lane) => ({ ...lane.status(), usage: null, updatedAt: null, activeMs: null });
+
 test("a question is answered from the conversation, and changes nothing whatever the model tries", async () => {
   const long = `Because. ${"And so on. ".repeat(600)}End.`;
   const { lane, start, model, project } = await sumScene({
     agent: [...honestAgent, meddling, say(long), say("No need.")],
   });
   const { worktree } = await start();
-  const state = () => [lane.status(), lane.turns(), readFileSync(join(worktree, "sum.js"), "utf8")];
+  const state = () => [standing(lane), lane.turns(), readFileSync(join(worktree, "sum.js"), "utf8")];
   const [before, { requests }] = [state(), project.usage()];
 
   expect(await lane.ask("Why plus?")).toMatchObject({ answer: long, usage: { requests: 2, tokens: 220 } });
@@ -42,17 +45,31 @@ test("a question is answered from the conversation, and changes nothing whatever
   expect(model.requests.agent.at(-1).text).not.toContain("spoilt");
 });
 
-test("a budget-limited run can be asked, without its worktree too, and the question has limits of its own", async () => {
+test("a spent budget is asked past only with a limit for the question, without the worktree too", async () => {
   const read = call("read", { path: "sum.js" });
-  const { lane, start, model } = await sumScene({ agent: [honestAgent[0], read, read, say("It adds.")] });
+  const { lane, start, model } = await sumScene({ agent: [honestAgent[0], read, say("It adds.")] });
   const { worktree, status } = await start({ requests: 1 });
-  const before = lane.status();
+  const before = standing(lane);
   rmSync(worktree, { recursive: true });
 
   await expect(lane.ask("So?")).rejects.toMatchObject({ code: "requests" });
+  expect(model.requests.agent).toHaveLength(1);
   expect((await lane.ask("So?", { requests: 2 })).answer).toBe("It adds.");
   expect(model.requests.agent.at(-1).messages.at(-1).content).toContain("a + b");
-  expect([status, lane.status()]).toEqual(["budget_limited", before]);
+  expect([status, standing(lane)]).toEqual(["budget_limited", before]);
+  expect(lane.status().usage.requests).toBe(3);
+});
+
+test("the run and its questions share one budget, also once it has left its lane", async () => {
+  const { lane, start, project } = await sumScene({
+    agent: [call("ask_owner", { question: "Floats too?" }), say("One."), say("Two.")],
+  });
+  const { id } = await start({ requests: 3 });
+  await lane.ask("Why?");
+  await lane.steer({ type: "clear" });
+  await project.run(id).ask("Why?");
+  await expect(project.run(id).ask("Why?")).rejects.toMatchObject({ code: "requests" });
+  expect([project.run(id).status().usage.requests, project.usage().requests]).toEqual([3, 3]);
 });
 
 test("a busy run is asked without waiting, and a question that gets no answer leaves no trace", async () => {
@@ -64,7 +81,7 @@ test("a busy run is asked without waiting, and a question that gets no answer le
   first.release();
   expect((await running).status).toBe("blocked");
 
-  const state = () => [lane.status(), lane.activity(100)];
+  const state = () => [standing(lane), lane.activity(100)];
   const before = state();
   await expect(lane.ask("Why?")).rejects.toMatchObject({ code: "unanswered" });
   await expect(lane.ask(" ")).rejects.toMatchObject({ code: "empty_message" });
@@ -76,6 +93,17 @@ test("the run's model stands in for another agent, and is given the log and the 
   await start({ requests: 1 });
   const run = store.read();
   store.journal.put({ ...run, options: { ...run.options, executor: "opencode" } });
-  expect((await lane.ask("Why?")).notice).toContain("answers in place of opencode");
+  expect((await lane.ask("Why?", { requests: 1 })).notice).toContain("answers in place of opencode");
   expect(model.requests.agent.at(-1).text).toMatch(/tool: write sum\.js.*\n\+.*a \+ b.*Why\?/s);
+});
+
+test("an answer takes nothing of the output that a task may write", async () => {
+  const { lane, start, store } = await sumScene({ agent: [honestAgent[0], say("It was wrong.")] });
+  await start({ requests: 1 });
+  const run = store.read();
+  store.journal.put({ ...run, policy: { ...run.policy, outputCap: 1000 } });
+  const room = ({ policy, spending }) => policy.outputCap - spending.usage.byRole.executor.output;
+  const before = room(store.read());
+  await lane.ask("Why?", { requests: 1 });
+  expect(room(store.read())).toBe(before);
 });
