@@ -22,7 +22,14 @@ export function plainFirstLine(text: string): string {
 export function runName(text: string): string {
   const words = plainFirstLine(text).split(" ", maxWords);
   while (words.length > 2 && columns(words.join(" ")) > maxColumns) words.pop();
-  return fit(words.join(" ").replace(/[\s,:;.]+$/, "")) || "Untitled";
+  const name = words.join(" ").replace(/[\s,:;.]+$/, "");
+  return fit(isLeftOpen(name) ? `${name}…` : name) || "Untitled";
+}
+
+/** Whether the text stops inside brackets or a quotation. An apostrophe within a word opens nothing. */
+function isLeftOpen(text: string): boolean {
+  const count = (marks: RegExp) => text.match(marks)?.length ?? 0;
+  return count(/[([{]/g) > count(/[)\]}]/g) || count(/["`]/g) % 2 === 1 || /(^|\s)'[^']*$/.test(text);
 }
 
 /** string-width takes long to load, and the CLI's build leaves that to its first call. */

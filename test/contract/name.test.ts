@@ -11,6 +11,8 @@ test.each([
   ["[ ] Fix login", "Fix login"],
   ["日".repeat(30), `${"日".repeat(17)}…`],
   ["\u0000", "Untitled"],
+  ["naturalsize(999999) returns '1000.0 kB' for that", "naturalsize(999999) returns '1000.0…"],
+  ["Don't drop the user's drafts", "Don't drop the user's drafts"],
 ])("%j is named %j", (text, name) => expect(runName(text)).toBe(name));
 
 test("any name fits six words and 36 columns, with no control character", () => {
