@@ -23,7 +23,16 @@ export async function changesOnlyComments(
 
 /** A comment that a compiler, a bundler or the system obeys. */
 const directive =
-  /^#!|^#.*coding[:=]|^# *frozen_string_literal|^\/\/(go:| *\+build|export |\/ *<reference)|#(cgo|include)\b|[@#]__\w+__|@jsx|\b(webpack[A-Z]|@?vite-ignore)/;
+  /^#!|^#.*coding[:=]|^# *frozen_string_literal|^\/\/(go:| *\+build|export |\/ *<reference)|^\/\*[+!] |^#\{|[@#]__\w+__|@jsx|\b(webpack[A-Z]|@?vite-ignore)/;
+
+/** In such a file, what looks like a comment or spacing may be text or code: a here-document, a raw string, a page, cgo. */
+const doubtful: [path: RegExp, text: RegExp][] = [
+  [/\.((ba|z)?sh|bats)$/, /<</],
+  [/\.(rb|pl)$/, /<<[~-]?["'A-Z]/],
+  [/\.php$/, /^(?!<\?php)|\?>|<<</],
+  [/\.(c|cc|cpp|cs|h|hpp|zig)$/, /R"\w*\(|@\$?"|^\s*\\\\/m],
+  [/\.go$/, /^import "C"/m],
+];
 
 /** Other languages are read as one with the same comment marks. In a style sheet, `//` may be part of an address. */
 function syntaxOf(path: string): { like: string; mark: RegExp } | null {
@@ -37,17 +46,19 @@ function syntaxOf(path: string): { like: string; mark: RegExp } | null {
 /** True where only comments, Python's docstrings and blank lines differ. In doubt, false. */
 export async function isSameCode(path: string, before: string, after: string): Promise<boolean> {
   const syntax = syntaxOf(path);
-  if (!syntax) return false;
+  if (!syntax || doubtful.some(([name, text]) => name.test(path) && text.test(after))) return false;
   const { like, mark } = syntax;
   await loadGrammars([like]);
   const codeOf = (whole: string) => {
-    const text = languageOf(path) === "python" ? withoutDocstrings(whole, path) : whole;
+    const text =
+      languageOf(path) === "python" && !whole.includes("__doc__") ? withoutDocstrings(whole, path) : whole;
     const lines = skeletonOf(text, like)
       .split("\n")
       .map((line) => line.trimEnd().replace(/(?<=\S) +/g, " "));
     return JSON.stringify([
       lines.filter(Boolean),
-      literalsOf(text, like).map(({ value }) => value),
+      // The kind of quote decides whether a variable in it is expanded.
+      literalsOf(text, like).map(({ start, value }) => text[start] + value),
       commentsOf(text, like).filter((comment) => !mark.test(comment) || directive.test(comment)),
     ]);
   };

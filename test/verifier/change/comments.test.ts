@@ -24,6 +24,17 @@ test.each([
   ["a directive", "a.go", "//go:build linux\npackage a\n", "//go:build darwin\npackage a\n"],
   ["a macro", "a.c", "#define A 1\n", "#define A 2\n"],
   ["an address", "a.css", "a { b: url(//old) }\n", "a { b: url(//new) }\n"],
+  ["a quote that expands", "a.sh", "echo '$HOME'\n", 'echo "$HOME"\n'],
+  ["a quote that makes a template", "a.js", `f("$\{a}");\n`, `f(\`$\{a}\`);\n`],
+  ["space in a here-document", "a.sh", "cat <<E\na b\nE\n", "cat <<E\na  b\nE\n"],
+  ["a blank line in a here-document", "a.sh", "cat <<E\na\nb\nE\n", "cat <<E\na\n\nb\nE\n"],
+  ["a heading in a here-document", "a.rb", "f <<~E\n  # Old\nE\n", "f <<~E\n  # New\nE\n"],
+  ["an interpolation", "a.rb", "f %(a #{old})\n", "f %(a #{new})\n"],
+  ["an address in a page", "a.php", "<p>https://old</p>\n", "<p>https://new</p>\n"],
+  ["a line of a raw string", "a.cpp", 'f(R"(\n// old\n)");\n', 'f(R"(\n// new\n)");\n'],
+  ["a hint to a database", "a.sql", "select /*+ old */ 1;\n", "select /*+ new */ 1;\n"],
+  ["C for cgo", "a.go", 'package a\n// int a = 1;\nimport "C"\n', 'package a\n// int a = 2;\nimport "C"\n'],
+  ["a docstring that is read", "a.py", '"""-a"""\ndocopt(__doc__)\n', '"""-b"""\ndocopt(__doc__)\n'],
 ])("%s is code", async (_, path, before, after) => {
   expect(await isSameCode(path, before, after)).toBe(false);
 });
