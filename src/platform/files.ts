@@ -1,4 +1,14 @@
-import { accessSync, chmodSync, constants, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  fchmodSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 
 /** The system's code for a failed call, such as `ENOENT`. */
@@ -26,8 +36,13 @@ export function replaceFile(file: string, content: string): void {
   if (old) accessSync(file, constants.W_OK);
   rmSync(draft, { force: true });
   try {
-    writeFileSync(draft, content, { flag: "wx" });
-    if (old) chmodSync(draft, old.mode);
+    const opened = openSync(draft, "wx");
+    try {
+      writeFileSync(opened, content);
+      if (old) fchmodSync(opened, old.mode);
+    } finally {
+      closeSync(opened);
+    }
     renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });

@@ -1,9 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
-import { mkdir, readFile } from "node:fs/promises";
-import { dirname } from "node:path";
 import * as z from "zod";
-import { replaceFile } from "../../platform/files.ts";
+import { realPath } from "../../platform/paths.ts";
 import { clip, counted, decodeUtf8 } from "../../platform/text.ts";
 import { maxLineChars, savedOutput } from "../outputs.ts";
 import { failed, orQuoted, succeeded } from "../tool.ts";
@@ -15,6 +13,7 @@ import {
   type Workspace,
   workspaceTool,
 } from "../workspace.ts";
+import { readLocated, replaceLocated } from "./held-file.ts";
 import { copiedNumbers, hasCopiedNumbers, inLayoutOf, replace } from "./replace.ts";
 
 const maxFileMegabytes = 5;
@@ -35,8 +34,8 @@ export const read = workspaceTool({
     const job = background.find(path);
     await job?.save();
     const output = savedOutput(path, sessionDir);
-    const file = output ?? (await locate(worktree, path)).absolute;
-    const bytes = await readText(file, path, worktree);
+    const file = output ? realPath(output) : (await locate(worktree, path)).absolute;
+    const bytes = readText(file, path, worktree);
     const text = decodeUtf8(bytes);
     if (text === "") return succeeded("[The file is empty.]");
     const lines = text.replace(/\n$/, "").split("\n");
@@ -65,11 +64,10 @@ export const write = workspaceTool({
   input: z.object({ path: z.string(), content: z.string() }),
   async run({ path, content }, { worktree }: Workspace) {
     const absolute = await locateToChange(worktree, path);
-    const old = regularFileSize(absolute, path) ? editable(await readFile(absolute), path) : "";
+    const old = regularFileSize(absolute, path) ? editable(readLocated(absolute), path) : "";
     if (hasCopiedNumbers(content, old)) return failed(`${path} is unchanged: ${copiedNumbers("content")}`);
     const text = inLayoutOf(old, content);
-    await mkdir(dirname(absolute), { recursive: true });
-    replaceFile(absolute, text);
+    replaceLocated(absolute, text);
     return succeeded(`Wrote ${counted(Buffer.byteLength(text), "byte")} to ${path}.`);
   },
 });
@@ -85,10 +83,10 @@ export const edit = workspaceTool({
   }),
   async run({ path, ...change }, { worktree }: Workspace) {
     const absolute = await locateToChange(worktree, path);
-    const replaced = replace(editable(await readText(absolute, path, worktree), path), change);
+    const replaced = replace(editable(readText(absolute, path, worktree), path), change);
     if (!replaced.ok) return failed(`${path} is unchanged: ${replaced.why}`);
     const { text, line, places, refitted } = replaced;
-    replaceFile(absolute, text);
+    replaceLocated(absolute, text);
     const where = places > 1 ? `in ${counted(places, "place")}, first at line ${line}` : `at line ${line}`;
     const layout = refitted ? ", in the file's own white space" : "";
     return succeeded(`Edited ${path} ${where}${layout}. There it now reads:\n${linesAround(text, line)}`);
@@ -109,7 +107,7 @@ function regularFileSize(file: string, path: string): number | null {
   return stats?.size ?? null;
 }
 
-async function readText(file: string, path: string, worktree: string): Promise<Buffer> {
+function readText(file: string, path: string, worktree: string): Buffer {
   const size = regularFileSize(file, path);
   if (size === null) {
     const advice = likelyMeant(worktree, path) ?? "Find it with list or search.";
@@ -118,7 +116,7 @@ async function readText(file: string, path: string, worktree: string): Promise<B
   if (size > maxFileMegabytes * 2 ** 20) {
     throw new ToolError(`${path} is over ${maxFileMegabytes} MB. Use search or a command on it.`);
   }
-  const bytes = await readFile(file);
+  const bytes = readLocated(file);
   if (bytes.includes(0)) throw new ToolError(`${path} is binary, or text in UTF-16. Use a command on it.`);
   return bytes;
 }
