@@ -91,7 +91,7 @@ describe.each([
 });
 
 sandboxTestWith("curl -V")(
-  "beside a server, the sandbox is as closed, and git has an index for each command",
+  "beside a server, the sandbox is as closed, and git keeps its copy of the index",
   async () => {
     const { run, start } = await turnIn(true);
     const { address, seen } = await decoyServer();
@@ -102,7 +102,7 @@ sandboxTestWith("curl -V")(
     expect(await run(denied)).toContain(`kept this command from ${address}`);
     expect(seen.connections).toBe(0);
     expect(await run("git rm -q a.txt && git status --short -uno")).toMatch(/^D {2}a.txt/);
-    expect(await run("git status --short -uno")).toMatch(/^ D a.txt/);
+    expect(await run("git status --short -uno")).toMatch(/^D {2}a.txt/);
   },
 );
 

@@ -50,7 +50,7 @@ changes_index() {
   esac
   case " $* " in *" -- "?*) return 0 ;; *" -"[bB]* | *" --orphan"*) return 1 ;; esac
   for last; do :; done
-  [ -e "$last" ] && ! "$git" rev-parse --quiet --verify "$last^{commit}" >/dev/null 2>&1 &&
+  ! "$git" rev-parse --quiet --verify "$last^{commit}" >/dev/null 2>&1 &&
     "$git" ls-files --error-unmatch -- "$last" >/dev/null 2>&1
 }
 
@@ -59,7 +59,7 @@ has_copy() {
   [ -e "$1" ]
 }
 
-# Prints the path of the copy. It is named after its source, since an agent's process outlives Assay's commits.
+# Prints the path of the copy. It is named after its source, so that it is left behind once Assay commits.
 own_index() {
   case $1 in
     status | diff | ls-files | grep | clean) has_copy ;;
@@ -70,7 +70,7 @@ own_index() {
   # git rereads files that are as new as the index, so the copy must not look newer.
   [ -e "$copy" ] || { changes_index "$@" && cp "$real" "$copy" && touch -r "$real" "$copy"; } || return
   case "$* " in "rm "*"--cached "*)
-    echo "This lasts for one command: Assay commits every tracked file that is still there." >&2 ;;
+    echo "This does not last: Assay commits every tracked file that is still there." >&2 ;;
   esac
   printf %s "$copy"
 }

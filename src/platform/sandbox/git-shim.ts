@@ -4,9 +4,6 @@ import type { Repository } from "../repository.ts";
 import type { Launch, Shell } from "../shell.ts";
 import shim from "./git-shim.sh?raw";
 
-/** Names the start of a path, at which the shim keeps a command's copy of the index. */
-export const indexVariable = "ASSAY_GIT_INDEX";
-
 /**
  * Writes a `git` below `parent`, and gives the variables that put it first on PATH. It refuses to change the stash.
  * Given a writable folder, it has `restore`, `mv` and `rm` work on a copy of the index there. GIT_INDEX_FILE
@@ -26,7 +23,7 @@ export function gitShim(
   return {
     PATH: [folder, env.PATH].join(delimiter),
     ASSAY_GIT_FOLDER: commonDir,
-    ...(writable && { [indexVariable]: join(writable, "index") }),
+    ...(writable && { ASSAY_GIT_INDEX: join(writable, ".git-index") }),
   };
 }
 

@@ -11,7 +11,6 @@ import {
   hostShell,
   type Running,
 } from "../shell.ts";
-import { indexVariable } from "./git-shim.ts";
 import script from "./resident.cjs?raw";
 
 /** The script goes as an argument, where no command can rewrite it. In the editor, Node is Electron. */
@@ -35,8 +34,8 @@ type Message = z.infer<typeof messageSchema>;
 const maxMessageLength = 100_000;
 const patienceMs = 5000;
 
-/** Speaks to a process that was started with `residentArgv` and `env`. */
-export function openResident(running: Running, env: Record<string, string>): Resident {
+/** Speaks to a process that was started with `residentArgv`. */
+export function openResident(running: Running): Resident {
   const listeners = new Map<string, (message: Message) => void>();
   const send = (request: object) => running.stdin.write(`${JSON.stringify(request)}\n`);
   let unfinished = "";
@@ -70,12 +69,11 @@ export function openResident(running: Running, env: Record<string, string>): Res
       return null;
     });
     const exit = Promise.race([told, lost]);
-    const index = env[indexVariable];
     send({
       id,
       args: ["-c", `exec 2>&1; ${lifelineScript}`, "sh", hostShell.name, "-c", line],
       cwd,
-      env: { [treeVariable]: mark, ...(index && { [indexVariable]: `${index}.${id}` }) },
+      env: { [treeVariable]: mark },
     });
 
     const ended = await firstEnd(command, exit);

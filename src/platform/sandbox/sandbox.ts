@@ -86,7 +86,7 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
         home,
         proxyPort: network.proxyPort,
       });
-      const shim = user === "executor" ? gitShim(repository, env, folder, own) : {};
+      const shim = user === "executor" ? gitShim(repository, env, folder, temp) : {};
       return { line, env: { ...env, ...shim }, rules, home, deniedHosts: network.deniedHosts, release };
     } catch (error) {
       await release();
@@ -131,7 +131,7 @@ export function sandboxShell(repository: Repository, user: SandboxUser, programs
 
   async function openShared(launch: Launch) {
     const confined = await confine(launch, residentArgv, { paths: [] });
-    const resident = openResident(await startConfined(launch, confined), confined.env);
+    const resident = openResident(await startConfined(launch, confined));
     return { confined, resident };
   }
 

@@ -48,7 +48,7 @@ test("git reads work, and no ref, stash, config or .git file changes", async () 
   expect(state()).toEqual(before);
 });
 
-test("git restores, moves and removes files, on an index that lasts for one command", async () => {
+test("git restores, moves and removes files, on a copy of the index", async () => {
   const { run, repository } = await sandboxScene({ "b.txt": "b\n", "c.txt": "c\n", "sub/d.txt": "d\n" });
   const index = () => readFileSync(join(repository.commonDir, "worktrees/run1/index"));
   const before = index();
@@ -60,8 +60,11 @@ test("git restores, moves and removes files, on an index that lasts for one comm
     "git mv b.txt e.txt && git mv e.txt f.txt && git rm -q c.txt && git status --short",
   );
   expect(moved.output).toBe("D  c.txt\nR  b.txt -> f.txt\n");
-  expect((await run("git status --short")).output).toBe(" D b.txt\n D c.txt\n?? f.txt\n");
-  expect((await run("git rm -q --cached a.txt")).output).toContain("lasts for one command");
+  // A moved file is tracked in later commands too, so tidying up does not take it.
+  const tidied = await run("echo work >> f.txt; git clean -fdq; git mv f.txt g.txt && cat g.txt");
+  expect(tidied.output).toBe("b\nwork\n");
+  expect((await run("rm a.txt; git checkout -q a.txt && cat a.txt")).output).toBe("a\n");
+  expect((await run("git rm -q --cached a.txt")).output).toContain("does not last");
   expect(index()).toEqual(before);
 });
 
