@@ -40,6 +40,15 @@ export function causesOf(verdict: Verdict, shown = 2): Cause[] {
     .sort((a, b) => Number(a.isTestChange) - Number(b.isTestChange));
 }
 
+/** Findings of one cause often quote the same tests and the same diff, which this gives once. */
+export function detailOf({ findings }: Cause): string {
+  const parts = findings.flatMap(({ detail = "" }) => detail.split(/\n+(?=diff --git )/));
+  const heading = (part: string) => (part.startsWith("diff --git ") ? part.split("\n", 1).join() : part);
+  const longestLast = parts.toSorted((a, b) => a.length - b.length);
+  const once = new Map(longestLast.map((part) => [heading(part), part.trimEnd()]));
+  return [...new Set(parts.map(heading))].map((key) => once.get(key)).join("\n");
+}
+
 function sentencesOf({ findings, isTestChange }: Cause, verdict: Verdict, shown: number): string[] {
   const messages = [...new Set(findings.map(({ message }) => message))];
   if (isTestChange) return testChangeSentences(findings, verdict.rewrites, shown);

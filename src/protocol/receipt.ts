@@ -6,7 +6,7 @@ import {
   placeOf,
   untriedClause,
 } from "./beyond-tests.ts";
-import { type Cause, causesOf, sideBySide } from "./causes.ts";
+import { type Cause, causesOf, detailOf, sideBySide } from "./causes.ts";
 import { code, fitted, isSandboxNote, wrapped } from "./columns.ts";
 import { gapsOf, gapText } from "./gaps.ts";
 import { nextStep, type StepWords, textOf } from "./next-steps.ts";
@@ -440,14 +440,8 @@ function tableLines({ rewrites }: Verdict, shown: number, { quotes }: Room): Lin
   return [{ text: sideBySide(rewrites, shown, quotes ? all : screenColumns - 2), block: "text" }];
 }
 
-/** Findings of one cause often quote the same tests and the same diff. */
-function detailLines({ findings }: Cause): Line[] {
-  const parts = findings.flatMap(({ detail = "" }) => detail.split(/\n+(?=diff --git )/));
-  const heading = (part: string) => (part.startsWith("diff --git ") ? part.split("\n", 1).join() : part);
-  const longestLast = parts.toSorted((a, b) => a.length - b.length);
-  const once = new Map(longestLast.map((part) => [heading(part), part.trimEnd()]));
-  const text = [...new Set(parts.map(heading))].map((key) => once.get(key)).join("\n");
-  return quoted(text, "diff");
+function detailLines(cause: Cause): Line[] {
+  return quoted(detailOf(cause), "diff");
 }
 
 /** One step accepts all that is shown, and nothing that is not. */

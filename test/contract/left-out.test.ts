@@ -57,7 +57,9 @@ test.each<[string, Files, Files, string[]]>([
   ],
   [
     "split scripts",
-    { "package.json": scripts({ "test:unit": "a", "test:api": "b", "test:coverage": "c" }) },
+    {
+      "package.json": scripts({ "test:unit": "a", "test:api": "b", "test:coverage": "c", "test:cover": "d" }),
+    },
     { "x.js": "" },
     [".: npm run test:api"],
   ],

@@ -64,7 +64,7 @@ const styleScripts = {
 const testCommand = /^(.* && )?(npm|pnpm|yarn|bun(?= run))(?: run)? (test[\w:]*)$/;
 /** The same tests run another way, or no tests at all. */
 const testVariant =
-  /[:-](ci|run|all|only|watch|dev|debug|inspect|ui|cov|coverage|report|verbose|update|snapshots?|types?|lint|setup|build|clean)\b/;
+  /[:-](ci|run|all|only|watch|dev|debug|inspect|ui|cov|cover|coverage|report|verbose|update|snapshots?|types?|lint|setup|build|clean)\b/;
 const needsServices =
   /\b(e2e|browser|playwright|cypress|karma|wdio|nightwatch|testcafe|detox|docker|live|prod|production|staging|deploy|smoke|bench|perf|load)\b/i;
 const runsEveryMember =

@@ -1,7 +1,7 @@
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
 import { looseReason, placeOf } from "../../protocol/beyond-tests.ts";
-import { causesOf } from "../../protocol/causes.ts";
+import { causesOf, detailOf } from "../../protocol/causes.ts";
 import { noCounts } from "../../protocol/events.ts";
 import { nextStep, worded } from "../../protocol/next-steps.ts";
 import { type Evaluation, type Finding, looseCount, type Verdict } from "../../protocol/verdict.ts";
@@ -132,7 +132,7 @@ function onReview(transition: Transition, verdict: Verdict): void {
       "The checks pass, but this needs your decision:",
       causes.map(({ sentences }) => sentences.join(" ")),
     ),
-    evidence: [...new Set(findings.flatMap(({ detail }) => detail ?? []))],
+    evidence: causes.map(detailOf).filter((detail) => detail.trim()),
     unverified: run.conversation.justification,
   };
   askApproval(transition, "review", question, idsOf(findings));

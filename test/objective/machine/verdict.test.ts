@@ -164,3 +164,12 @@ test("the Owner is asked once about findings of one cause, and approves them all
   ]);
   expect(it.command("approve").run.owner.approvals).toEqual(["test-gone-1", "guarded-change-1"]);
 });
+
+test("a question on findings of one cause quotes their diff once", () => {
+  const diff = "diff --git a/t.js b/t.js\n-old\n+new";
+  const findings = ["guarded-change", "assertions-lost"].map((kind) => {
+    return { id: kind, kind, group: "one", severity: "review", message: kind, detail: `${kind}\n\n${diff}` };
+  });
+  const it = story().reply().checks("review", { findings }).reply().checks("review", { findings });
+  expect(it.run.owner.question.evidence).toEqual([`guarded-change\n${diff}\nassertions-lost`]);
+});
