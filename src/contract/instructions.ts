@@ -85,6 +85,9 @@ const shown = (path: string) => unmistakable(clip(path, 200));
 export const leadsNowhere = (path: string): string =>
   `${shown(path)} is not used: it leads to no file of this repository. Put the text itself there.`;
 
+const isUnusable = (error: unknown) =>
+  error instanceof AssayError && ["instructions_too_large", "unreadable_file"].includes(error.code);
+
 /** The `known` files have been told already, and are left out. */
 async function instructionsIn(
   repository: Repository,
@@ -128,7 +131,12 @@ async function instructionsIn(
 
   for (const name of fileNames) {
     const path = posix.join(folder, name);
-    const file = await readCommitted(repository, base, path);
+    const file = await readCommitted(repository, base, path).catch((error) => {
+      // A CLAUDE.md was written for another program, so its faults must not stop a run.
+      if (name === agentsPath || !isUnusable(error)) throw error;
+      warnings.push(`${shown(path)} is not used. ${describeError(error)}`);
+      return undefined;
+    });
     if (file === null && !name.includes("/")) warnings.push(leadsNowhere(path));
     if (!file?.text) continue;
     await take(file, []);

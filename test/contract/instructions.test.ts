@@ -21,6 +21,21 @@ test.each([
   expect(await rootOf(files)).toEqual({ text, warnings: [] });
 });
 
+test.each([
+  ["larger than 256 KB", "a".repeat(300_000)],
+  ["not UTF-8", Buffer.from([0xff])],
+])("a file that is %s is passed over with a warning, unless it is AGENTS.md", async (cause, content) => {
+  expect(await rootOf({ "CLAUDE.md": content, ".claude/CLAUDE.md": "C" })).toEqual({
+    text: "C",
+    warnings: [expect.stringContaining(`CLAUDE.md is ${cause}`)],
+  });
+  expect(await rootOf({ ".claude/CLAUDE.md": content })).toEqual({
+    text: "",
+    warnings: [expect.stringContaining(`.claude/CLAUDE.md is ${cause}`)],
+  });
+  await expect(rootOf({ "AGENTS.md": content })).rejects.toThrow(cause);
+});
+
 test("imports are found from the file that names them, and each is read once", async () => {
   const { text, warnings } = await rootOf({
     "CLAUDE.md": "See @docs/style.md, and (@README).\r\n- @docs/my\\ tests.md#naming\r\n",
