@@ -37,7 +37,7 @@ const engine = [
 /** These open the sandbox, grant values that then stay masked, or need a process that has loaded no grammar. */
 const lasting = [
   "test/verifier/{needs,syntax}.test.ts",
-  "test/agent/background.test.ts",
+  "test/agent/{background,file-access}.test.ts",
   "test/executor/acp/login.test.ts",
   ...testsIn("verifier/checkout"),
 ];

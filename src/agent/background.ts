@@ -1,6 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import { boundedOutput, type Command, type CommandResult, type Shell } from "../platform/shell.ts";
+import {
+  boundedOutput,
+  type Command,
+  type CommandResult,
+  type Launch,
+  type Shell,
+} from "../platform/shell.ts";
 import { outputPath, saveOutput } from "./outputs.ts";
 
 /** Long enough to see most servers listen, or fail to. */
@@ -14,6 +20,12 @@ export function endingOf({ timeoutMs }: Command, { ended, exitCode }: CommandRes
     timed_out: `timed out after ${timeoutMs / 1000} s`,
     aborted: "stopped before it finished",
   }[ended];
+}
+
+/** Where a command is confined, with what it is granted. */
+export interface Sandbox {
+  shell: Shell;
+  launch: Launch;
 }
 
 /** A command that outlives the call which started it. */
@@ -97,6 +109,7 @@ export class Background {
   readonly #jobs: Job[] = [];
   /** The model has last heard that these are running. */
   #believedRunning: Job[] = [];
+  #sandbox: Sandbox | null = null;
   readonly #sessionDir: string;
 
   constructor(sessionDir: string) {
@@ -105,6 +118,8 @@ export class Background {
 
   async start(shell: Shell, command: Command): Promise<Job> {
     const job = new Job(command, this.#sessionDir);
+    const { cwd, env, writable } = command;
+    if (shell.sandboxed) this.#sandbox = { shell, launch: { cwd, env, writable } };
     await job.start(shell);
     this.#jobs.push(job);
     if (job.isRunning()) this.#believedRunning.push(job);
@@ -120,6 +135,11 @@ export class Background {
     return this.#jobs.filter((job) => job.isRunning());
   }
 
+  /** Null unless a command is running in one. */
+  sandbox(): Sandbox | null {
+    return this.running().length > 0 ? this.#sandbox : null;
+  }
+
   /** Gives each only once. */
   newlyEnded(): Job[] {
     const ended = this.#believedRunning.filter((job) => !job.isRunning());
@@ -128,8 +148,8 @@ export class Background {
   }
 
   /** Leaves no process. A later turn can still read the outputs, unless the disk refuses them. */
-  async end(): Promise<void> {
-    for (const job of this.#jobs) job.stop("ended with the turn");
+  async end(why = "ended with the turn"): Promise<void> {
+    for (const job of this.#jobs) job.stop(why);
     await Promise.allSettled(this.#jobs.map((job) => job.done.then(() => job.save())));
   }
 }

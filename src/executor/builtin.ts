@@ -57,8 +57,19 @@ export function executorTools(commands: Commands): AgentOptions<Turn, TurnEnd>["
     list,
     search,
     adapted(shell, (workspace: Workspace) => ({ ...commands, ...workspace })),
-    ...objectiveTools.map((tool) => adapted(tool, ({ turn }: { turn: Turn }) => turn)),
+    ...objectiveTools.map((tool) => adapted(tool, turnOf)),
   ];
+}
+
+/** The checks' commit is made outside the sandbox, where no command may be swapping links into its paths. */
+function turnOf({ turn, background }: Workspace & { turn: Turn }): Turn {
+  async function runChecks() {
+    if (!background.sandbox()) return turn.runChecks();
+    await background.end("ended for run_checks");
+    const result = await turn.runChecks();
+    return { ...result, text: `${result.text}\n[Your background commands were ended first.]` };
+  }
+  return { ...turn, runChecks };
 }
 
 export function systemPrompt(shellName: string, instructions: string, map?: string): string {

@@ -44,7 +44,7 @@ const quietSettings = [
   "maintenance.auto=false",
   "submodule.recurse=false",
 ];
-const quietFlags = quietSettings.flatMap((setting) => ["-c", setting]);
+export const quietFlags = quietSettings.flatMap((setting) => ["-c", setting]);
 
 /** Set when Assay is called from a git hook, and they would point git at the wrong place. */
 const locationVariable = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;

@@ -1,7 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
 import * as z from "zod";
-import { realPath } from "../../platform/paths.ts";
 import { clip, counted, decodeUtf8 } from "../../platform/text.ts";
 import { maxLineChars, savedOutput } from "../outputs.ts";
 import { failed, orQuoted, succeeded } from "../tool.ts";
@@ -13,7 +12,7 @@ import {
   type Workspace,
   workspaceTool,
 } from "../workspace.ts";
-import { readLocated, replaceLocated } from "./held-file.ts";
+import { directAccess, type FileAccess, fileAccess } from "./file-access.ts";
 import { copiedNumbers, hasCopiedNumbers, inLayoutOf, replace } from "./replace.ts";
 
 const maxFileMegabytes = 5;
@@ -30,12 +29,14 @@ export const read = workspaceTool({
     offset: orQuoted(z.number()).optional(),
     limit: orQuoted(z.number()).optional(),
   }),
-  async run({ path, offset, limit = 0 }, { worktree, sessionDir, background }: Workspace) {
+  async run({ path, offset, limit = 0 }, workspace: Workspace) {
+    const { worktree, sessionDir, background } = workspace;
     const job = background.find(path);
     await job?.save();
     const output = savedOutput(path, sessionDir);
-    const file = output ? realPath(output) : (await locate(worktree, path)).absolute;
-    const bytes = readText(file, path, worktree);
+    const files = output ? directAccess(sessionDir) : fileAccess(workspace);
+    const file = output ?? (await locate(worktree, path)).absolute;
+    const bytes = await readText(files, file, path, worktree);
     const text = decodeUtf8(bytes);
     if (text === "") return succeeded("[The file is empty.]");
     const lines = text.replace(/\n$/, "").split("\n");
@@ -62,12 +63,13 @@ export const write = workspaceTool({
   name: "write",
   description: "Create or replace a file, and its folders.",
   input: z.object({ path: z.string(), content: z.string() }),
-  async run({ path, content }, { worktree }: Workspace) {
-    const absolute = await locateToChange(worktree, path);
-    const old = regularFileSize(absolute, path) ? editable(readLocated(absolute), path) : "";
+  async run({ path, content }, workspace: Workspace) {
+    const files = fileAccess(workspace);
+    const absolute = await locateToChange(workspace.worktree, path);
+    const old = regularFileSize(absolute, path) ? editable(await files.read(absolute), path) : "";
     if (hasCopiedNumbers(content, old)) return failed(`${path} is unchanged: ${copiedNumbers("content")}`);
     const text = inLayoutOf(old, content);
-    replaceLocated(absolute, text);
+    await files.replace(absolute, text);
     return succeeded(`Wrote ${counted(Buffer.byteLength(text), "byte")} to ${path}.`);
   },
 });
@@ -81,12 +83,14 @@ export const edit = workspaceTool({
     new: z.string(),
     all: orQuoted(z.boolean()).optional(),
   }),
-  async run({ path, ...change }, { worktree }: Workspace) {
+  async run({ path, ...change }, workspace: Workspace) {
+    const { worktree } = workspace;
+    const files = fileAccess(workspace);
     const absolute = await locateToChange(worktree, path);
-    const replaced = replace(editable(readText(absolute, path, worktree), path), change);
+    const replaced = replace(editable(await readText(files, absolute, path, worktree), path), change);
     if (!replaced.ok) return failed(`${path} is unchanged: ${replaced.why}`);
     const { text, line, places, refitted } = replaced;
-    replaceLocated(absolute, text);
+    await files.replace(absolute, text);
     const where = places > 1 ? `in ${counted(places, "place")}, first at line ${line}` : `at line ${line}`;
     const layout = refitted ? ", in the file's own white space" : "";
     return succeeded(`Edited ${path} ${where}${layout}. There it now reads:\n${linesAround(text, line)}`);
@@ -107,7 +111,7 @@ function regularFileSize(file: string, path: string): number | null {
   return stats?.size ?? null;
 }
 
-function readText(file: string, path: string, worktree: string): Buffer {
+async function readText(files: FileAccess, file: string, path: string, worktree: string): Promise<Buffer> {
   const size = regularFileSize(file, path);
   if (size === null) {
     const advice = likelyMeant(worktree, path) ?? "Find it with list or search.";
@@ -116,7 +120,7 @@ function readText(file: string, path: string, worktree: string): Buffer {
   if (size > maxFileMegabytes * 2 ** 20) {
     throw new ToolError(`${path} is over ${maxFileMegabytes} MB. Use search or a command on it.`);
   }
-  const bytes = readLocated(file);
+  const bytes = await files.read(file);
   if (bytes.includes(0)) throw new ToolError(`${path} is binary, or text in UTF-16. Use a command on it.`);
   return bytes;
 }

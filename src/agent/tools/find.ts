@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import * as z from "zod";
-import { type GitResult, git, tryGit } from "../../platform/git.ts";
+import { type GitResult, git } from "../../platform/git.ts";
 import { type PathMatcher, pathMatcher } from "../../platform/paths.ts";
 import { makeFolder } from "../../platform/repository.ts";
 import { clip, counted } from "../../platform/text.ts";
 import { shorten } from "../outputs.ts";
 import { failed, succeeded } from "../tool.ts";
 import { locate, ToolError, type Workspace, workspaceTool } from "../workspace.ts";
+import { fileAccess } from "./file-access.ts";
 
 const deadlineMs = 20_000;
 const maxListedFiles = 200;
@@ -70,7 +71,7 @@ async function filesIn(scope: Scope): Promise<string[]> {
 
 async function grep(scope: Scope, pattern: string, more: string[], files?: string[]): Promise<GitResult> {
   const options = ["--no-index", "-I", "-n", "--no-color", "--no-column", `--max-count=${maxMatchesPerFile}`];
-  const run = (syntax: string) => scope.git(["grep", ...options, ...more, syntax, "-e", pattern], files);
+  const run = (syntax: string) => scope.git(["grep", ...options, ...more, syntax, `-e${pattern}`], files);
   const perl = await run("--perl-regexp");
   // Some builds of git come without Perl's syntax.
   return perl.stderr.includes("USE_LIBPCRE") ? run("--extended-regexp") : perl;
@@ -106,11 +107,9 @@ interface Scope {
  * Lets git walk the files under a path, in a process that a deadline can end. It gets an empty repository
  * of Assay's own, because the worktree's `.git` is the Executor's to rewrite.
  */
-async function openScope(
-  { worktree, sessionDir, signal }: Workspace,
-  path: string,
-  glob = "",
-): Promise<Scope> {
+async function openScope(workspace: Workspace, path: string, glob = ""): Promise<Scope> {
+  const { worktree, sessionDir, signal } = workspace;
+  const access = fileAccess(workspace);
   const { absolute, relative } = await locate(worktree, path);
   if (!existsSync(absolute)) {
     const advice = /[*?{]/.test(path) ? " Give a pattern as glob, and not as path." : "";
@@ -123,13 +122,11 @@ async function openScope(
   }
   const deadline = AbortSignal.timeout(deadlineMs);
   const run = (args: string[]) =>
-    tryGit({ root: worktree, gitDir }, args, { signal: AbortSignal.any([signal, deadline]) }).catch(
-      (error) => {
-        if (deadline.aborted)
-          throw new ToolError(`Stopped after ${deadlineMs / 1000} s. Narrow the path or the pattern.`);
-        throw signal.aborted ? new ToolError("Stopped before it finished.") : error;
-      },
-    );
+    access.git(gitDir, args, AbortSignal.any([signal, deadline])).catch((error) => {
+      if (deadline.aborted)
+        throw new ToolError(`Stopped after ${deadlineMs / 1000} s. Narrow the path or the pattern.`);
+      throw signal.aborted ? new ToolError("Stopped before it finished.") : error;
+    });
   // Whoever names an ignored folder, such as a dependency's, wants to see inside it.
   const ignored =
     relative !== "." && (await run(["check-ignore", "-q", "--", `./${relative}`])).exitCode === 0;
