@@ -30,7 +30,7 @@ async function expectNoRun(words: readonly string[], message: RegExp, files = {}
     status: null,
   });
   expect(repository.git("branch", "--list", "assay/*")).toBe("");
-  expect(model.requests).toEqual({ agent: [], judge: [] });
+  expect(Object.values(model.requests).flat()).toEqual([]);
 }
 
 test.for([

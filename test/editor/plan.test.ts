@@ -78,6 +78,6 @@ test("a review runs nothing unasked, keeps its feedback over a reload, and refus
   await plans.decide((await plans.read(path)).id, { type: "discard" });
   await press(window, "Execute");
   await expect.poll(() => window.review.getByRole("alert").innerText()).toContain("decided on already");
-  expect(project.server.requests).toEqual({ agent: [], judge: [] });
+  expect(Object.values(project.server.requests).flat()).toEqual([]);
   expect(await shown(window, "Commands")()).not.toContain("on the base:");
 });

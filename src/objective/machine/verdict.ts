@@ -1,7 +1,7 @@
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
 import { looseReason, placeOf } from "../../protocol/beyond-tests.ts";
-import { causesOf, detailOf } from "../../protocol/causes.ts";
+import { causesOf, detailOf, testChangeKinds } from "../../protocol/causes.ts";
 import { noCounts } from "../../protocol/events.ts";
 import { nextStep, worded } from "../../protocol/next-steps.ts";
 import { type Evaluation, type Finding, looseCount, type Verdict } from "../../protocol/verdict.ts";
@@ -141,7 +141,11 @@ function onReview(transition: Transition, verdict: Verdict): void {
 function onPass(transition: Transition, verdict: Verdict): void {
   const { run } = transition;
   const isUnshown = lacksWitness(verdict);
-  const lines = verdict.lines && looseCount(verdict.lines) > 0 ? verdict.lines : null;
+  // An approval covers exactly one diff of the tests, so any test added now would bring the Owner back.
+  const hasApprovedTests = verdict.findings.some(
+    ({ kind, severity }) => severity === "accepted" && testChangeKinds.includes(kind),
+  );
+  const lines = verdict.lines && looseCount(verdict.lines) > 0 && !hasApprovedTests ? verdict.lines : null;
   if ((isUnshown || lines) && !verdict.sameCodeAs && firstTime(run, "witness")) {
     const text = isUnshown
       ? "No test shows the change. Asking the Executor for one."

@@ -173,3 +173,15 @@ test("a question on findings of one cause quotes their diff once", () => {
   const it = story().reply().checks("review", { findings }).reply().checks("review", { findings });
   expect(it.run.owner.question.evidence).toEqual([`guarded-change\n${diff}\nassertions-lost`]);
 });
+
+test("loose lines are not asked about where a new test would void the Owner's approval", () => {
+  const lines = {
+    changed: 1,
+    held: 0,
+    untried: 0,
+    loose: [{ file: "a.js", line: 1, why: "not-run", tried: "" }],
+  };
+  const approved = { id: "a", kind: "guarded-change", severity: "accepted", message: "" };
+  const after = (findings) => story().reply().checks("pass", { lines, findings }).doing;
+  expect([after([]), after([approved])]).toEqual(["work", "evaluate"]);
+});
