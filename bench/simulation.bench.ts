@@ -70,8 +70,26 @@ const milestoneMutants = [
   {
     name: "the share of the budget",
     file: "milestone/dispatch/schedule.ts",
-    guard: " - spent[what]",
+    guard: " - situation.spent[what]",
     without: "",
+  },
+  {
+    name: "the reservations of other tasks",
+    file: "milestone/dispatch/schedule.ts",
+    guard: "left - amount",
+    without: "left",
+  },
+  {
+    name: "one move at a time for each task",
+    file: "milestone/dispatch/schedule.ts",
+    guard: " || taskOf(one) === taskOf(other)",
+    without: "",
+  },
+  {
+    name: "the landings' turns",
+    file: "milestone/dispatch/schedule.ts",
+    guard: "[one, other].every(isLanding)",
+    without: "false",
   },
   {
     name: "the end of a lost attempt",

@@ -201,6 +201,7 @@ export function runChoices(flags: Flags): RunChoices {
     tokens,
     requests,
     cost: flags.cost,
+    parallel: flags.parallel,
     allowRequests,
     require: flags.require,
     mutate: flags.mutate,

@@ -139,6 +139,11 @@ function addMilestoneCommands(program: Command, act: Act): void {
   const dispatching = (form: string, description: string) =>
     addEvidenceFlags(addLimitFlags(command(form, description)))
       .addOption(allowRequestsFlag())
+      .option(
+        "--parallel <count>",
+        "the most tasks that may be at work at once (default: 1)",
+        positiveInteger,
+      )
       .option("--replace", "start a new milestone in place of the current one");
   dispatching("start <plan>", "split a plan into packets, and run them").action(act(milestone.start));
   dispatching("run", "go on with the milestone, or start one from the packets in .assay/tasks").action(

@@ -59,6 +59,16 @@ export async function withProgress<T>(work: (progress: Progress) => Promise<T>):
   }
 }
 
+/** For one of several things that go on at once. Each of its lines starts with `[name]`. */
+export function labelled({ print, show, status }: Progress, name: string): Progress {
+  const label = (text: string, depth = 0) => text.replace(/^/gm, () => `[${name}] ${"  ".repeat(depth)}`);
+  return {
+    print: (lines) => print(lines.map(({ depth, ...line }) => ({ ...line, text: label(line.text, depth) }))),
+    show: (text) => show(label(text)),
+    status: status && ((text) => status(label(text))),
+  };
+}
+
 /** Shows what a run does as it happens. */
 export function follow(progress: Progress): Driving {
   const printChanged = changePrinter(progress);

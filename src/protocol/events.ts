@@ -99,6 +99,8 @@ export interface RunChoices {
   requests?: number;
   /** US dollars, as typed: `5`, `0.50`, or `none` to lift the budget. */
   cost?: string;
+  /** How many of a milestone's tasks may be at work at once. */
+  parallel?: number;
   /** Approves what the config asks of this machine: `copy`, `env`, `reach` and `read`. */
   allowRequests?: boolean;
 }

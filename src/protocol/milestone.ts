@@ -63,6 +63,8 @@ export interface MilestoneView {
 
 export interface MilestoneDriving extends Driving {
   onMilestone?(milestone: MilestoneView): void;
+  /** While tasks run side by side, gives each one listeners of its own, in place of these. */
+  forTask?(id: string): Pick<Driving, "onActivity" | "onChange" | "onStatus">;
 }
 
 /** An answer to a task's question. Without an id, there must be only one question. */

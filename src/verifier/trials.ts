@@ -112,11 +112,12 @@ export async function repeatBaseFailures(
   hearing: Hearing,
   comparisons: Comparison[],
   change: Change,
+  outcomesOnly = false,
 ): Promise<Comparison[]> {
   const named = new Set(namedChecks(hearing.contract));
   const wanted = (comparison: Comparison) => {
     const { base, candidate } = comparison;
-    if (!base) return false;
+    if (!base || (outcomesOnly && isGreen(candidate))) return false;
     const mayBeForgiven = isRed(base) && isRed(candidate) && !mustBeGreen(comparison, { named });
     return (mayBeForgiven && candidate.trouble === null) || fixedSince(base, comparison, change).length > 0;
   };

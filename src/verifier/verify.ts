@@ -38,6 +38,8 @@ export interface VerifyInput extends Workbench {
   inRun: boolean;
   /** Ends at the first check that the change has broken, and leaves the others undecided. */
   untilFailure?: boolean;
+  /** Only the checks' outcomes will be read, so a check that passes is not tried again to confirm its witnesses. */
+  outcomesOnly?: boolean;
   /** Hidden checks are neither run nor named. The contract keeps them, so that the others' results are reused. */
   withoutHidden?: boolean;
   /** What the snapshot of a working tree left out. */
@@ -95,7 +97,7 @@ export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; g
     const change = await changeFor([...chosen, ...leftOut.checks], comparisons);
     const changedTests = await readChangedTests(hearing, change);
     comparisons = await runOldTests(hearing, comparisons, change, changedTests);
-    comparisons = await repeatBaseFailures(hearing, comparisons, change);
+    comparisons = await repeatBaseFailures(hearing, comparisons, change, input.outcomesOnly);
     comparisons = await rerunRegressions(hearing, comparisons);
     const runs: Comparison[] = [];
     for (const comparison of await runNewTests(hearing, comparisons, change, changedTests))
@@ -210,9 +212,9 @@ export function timed(shell: Shell): { shell: Shell; commandMs(): number } {
 }
 
 /** Fills the cache with the base's results, and gives what its failures need. A `verify` that starts meanwhile waits. */
-export function runBaseline(bench: Workbench, base: string): Promise<Need[]> {
+export function runBaseline(bench: Workbench, base: string, checks = bench.contract.checks): Promise<Need[]> {
   return withTrials(bench, async (trials) => {
-    const whole = quickestFirst(bench.repository, bench.contract.checks).map((check) => ({
+    const whole = quickestFirst(bench.repository, checks).map((check) => ({
       check,
       commit: base,
       label: "the base",

@@ -15,7 +15,7 @@ import { type Line, resultLines, summaryOf, type Tone } from "../../protocol/rec
 import { spentLimit } from "../../protocol/run.ts";
 import { type Flags, runChoices } from "../flags.ts";
 import { chosenProject, typedPath } from "../open.ts";
-import { changePrinter, follow, type Progress, withProgress } from "../progress.ts";
+import { changePrinter, follow, labelled, type Progress, withProgress } from "../progress.ts";
 import { done, exitCodes, interruptible, type Result, stoppedAt } from "../result.ts";
 import { costSuffix, paragraphs, questionLines, quoted, statusTones } from "../run-text.ts";
 import { withAccess } from "../terminal.ts";
@@ -115,6 +115,7 @@ function followTasks(progress: Progress): MilestoneDriving {
   const printChanged = changePrinter(progress);
   return {
     ...follow(progress),
+    forTask: (id) => follow(labelled(progress, id)),
     onMilestone({ tasks }) {
       // A task is also ready between the steps of an attempt, which would read as a step back.
       printChanged(tasks.filter(({ state, attempts }) => state !== "ready" || attempts === 0).map(taskLine));

@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { assertOwner, type Surroundings } from "../../objective/host.ts";
 import { isLeased } from "../../platform/lease.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import type { MilestoneAnswer } from "../../protocol/milestone.ts";
+import { laneOf, type MilestoneAnswer } from "../../protocol/milestone.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
 import { dispatcherLease, type Ledger } from "../state/ledger.ts";
 import { readSituation } from "../state/situation.ts";
@@ -46,10 +46,7 @@ export async function answer(
 function addressee(tasks: Standing[], { type, questionId }: MilestoneAnswer): Standing {
   const asking = tasks.filter(({ question }) => question);
   const named = asking.filter(({ question }) => questionId === undefined || question?.id === questionId);
-  const atWork =
-    type === "say" && !questionId
-      ? tasks.find(({ state }) => state === "running" || state === "paused")
-      : undefined;
+  const atWork = type === "say" && !questionId ? taskAtWork(tasks) : undefined;
   const task = atWork ?? (named.length === 1 ? named[0] : undefined);
   if (task) return task;
   if (asking.length === 0)
@@ -60,7 +57,18 @@ function addressee(tasks: Standing[], { type, questionId }: MilestoneAnswer): St
   throw new AssayError("several_questions", "Several questions are pending.", next);
 }
 
-/** The entry stops the dispatcher between tasks, and the command stops the task that it may be driving. */
+function taskAtWork(tasks: Standing[]): Standing | undefined {
+  const running = tasks.filter(({ state }) => state === "running");
+  const [task, ...others] = running.length > 0 ? running : tasks.filter(({ state }) => state === "paused");
+  if (!task || others.length === 0) return task;
+  throw new AssayError(
+    "wrong_state",
+    `Several tasks are under way: ${[task, ...others].map(({ packet }) => packet.id).join(", ")}.`,
+    `Say it in the lane of the one that you mean, such as ${laneOf(task.packet.id)}.`,
+  );
+}
+
+/** The entry stops the dispatcher between tasks, and the command stops each task that it may be driving. */
 export async function halt(surroundings: Surroundings, ledger: Ledger, how: "pause" | "stop"): Promise<void> {
   assertOwner();
   const { repository } = surroundings;
@@ -75,8 +83,18 @@ export async function halt(surroundings: Surroundings, ledger: Ledger, how: "pau
   const deadline = Date.now() + haltPatienceMs;
   while (isLeased(dispatcherLease(repository)) && Date.now() < deadline) {
     const { tasks } = await readSituation(surroundings, ledger);
-    const atWork = tasks.find(({ driven, run }) => driven && (run?.status === "active" || run?.inFlight));
-    if (atWork?.run) return atWork.run.steer({ type: how });
+    const atWork = tasks.flatMap(({ driven, run }) =>
+      driven && run && (run.status === "active" || run.inFlight) ? run : [],
+    );
+    if (atWork.length > 0) {
+      await Promise.all(atWork.map((run) => run.steer({ type: how }).catch(unlessStopped)));
+      return;
+    }
     await delay(haltPollMs);
   }
+}
+
+/** A task may stop by itself before the command reaches it. */
+function unlessStopped(error: unknown): void {
+  if (!(error instanceof AssayError && error.code === "wrong_state")) throw error;
 }

@@ -16,7 +16,7 @@ import type { Packet } from "../packet/packet.ts";
 import type { Ledger } from "../state/ledger.ts";
 import { contextCeilingFor, type Situation } from "../state/situation.ts";
 import type { Standing } from "../state/standing.ts";
-import { shareOf } from "./schedule.ts";
+import { type Limits, limitsFor } from "./schedule.ts";
 
 /** What the process that holds the dispatcher's lease works with. */
 export interface Dispatch {
@@ -78,11 +78,12 @@ export function planningOptions(dispatch: Pick<Dispatch, "surroundings" | "choic
   return routeOptions(dispatch, routes.cloud ? "cloud" : "local");
 }
 
-/** A task keeps the model that has worked on it, and may spend what the milestone has left. */
+/** A task keeps the model that has worked on it, and may spend its share of the budget. */
 export function taskOptions(
   dispatch: Dispatch,
-  { spent, attempts }: Situation,
+  { attempts }: Situation,
   { packet, run }: Standing,
+  share: Limits,
 ): RunOptions {
   const routed = routeOptions(dispatch, packet.route);
   const worker = attempts.find(({ task, worker }) => task.id === packet.id && worker)?.worker;
@@ -93,14 +94,14 @@ export function taskOptions(
           addresses: { ...routed.addresses, [worker.model]: worker.baseUrl },
         }
       : {};
-  return { ...routed, ...fixed, ...shareOf(routed, spent, run) };
+  return { ...routed, ...fixed, ...limitsFor(share, run) };
 }
 
 /** Pays for calls outside the tasks' runs, out of the milestone's budget. */
 export function milestoneAccount(
   { surroundings, ledger, signal }: Dispatch,
-  limits: RunOptions,
-  spent: Situation["spent"],
+  limits: Limits,
+  spent?: Situation["spent"],
 ): Account {
   return budgetAccount({
     limits,

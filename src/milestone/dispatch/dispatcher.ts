@@ -1,5 +1,7 @@
 import { runName } from "../../contract/name.ts";
 import { instructionsFor } from "../../contract/profiles.ts";
+import { readUserConfig } from "../../contract/user-config.ts";
+import type { Account } from "../../model/account.ts";
 import {
   type Driver,
   launchAttempt,
@@ -23,27 +25,88 @@ import { escalations, maxLaunches, type Standing } from "../state/standing.ts";
 import { viewOf } from "../state/view.ts";
 import { announce, type Dispatch, milestoneAccount, routeOptions, taskOptions } from "./dispatch.ts";
 import { closeAttempt, conclude, land } from "./landing.ts";
-import { entryAfter, type Move, nextLaunch, schedule } from "./schedule.ts";
+import {
+  afterEnd,
+  afterStart,
+  entryAfter,
+  type Flight,
+  type Limits,
+  newCrew,
+  nextFlight,
+  nextLaunch,
+  ranShort,
+  type Stopped,
+  stoppedBy,
+  taskOf,
+} from "./schedule.ts";
 import { taskContract } from "./verification.ts";
 
 type Stop = { status: RunStatus; reason: StopReason };
-const stopped = (stop: Stop): Entry => ({ type: "stopped", ...stop });
+const stopped = (stop: Stop): Stopped => ({ type: "stopped", ...stop });
 
-/** One task at a time, until none can go on, then the final check. It is code throughout: no model chooses what comes next. */
+/** Goes on until no task can, then checks the final commit. It is code throughout: no model chooses what comes next. */
 export async function dispatchTasks(dispatch: Dispatch): Promise<void> {
-  const { surroundings, ledger, driving } = dispatch;
+  const { surroundings, ledger, driving, choices } = dispatch;
   await reclaim(dispatch);
-  for (;;) {
-    const situation = await readSituation(surroundings, ledger);
-    driving.onMilestone?.(viewOf(ledger, situation, true));
-    const [move] = schedule(situation);
-    if (!move) return;
-    const stop = ownersStop(dispatch);
-    const entry = stop
-      ? stopped(stop)
-      : await make(dispatch, situation, move).catch((error) => stopped(stopFor(dispatch, error)));
-    if (entry) ledger.append(entry);
-    if (entry?.type === "stopped" || move.kind === "conclude") return;
+  let crew = newCrew(Math.max(choices.parallel ?? 1, 1), readUserConfig().routes.local !== undefined);
+  const endings = new Map<Flight, Promise<Ending>>();
+  const failure = new AbortController();
+  const shared = { ...dispatch, signal: AbortSignal.any([dispatch.signal, failure.signal]) };
+
+  function startAll(situation: Situation): void {
+    for (;;) {
+      const flight = nextFlight(situation, crew, ({ packet }) => routeOptions(dispatch, packet.route));
+      if (!flight) return;
+      const stop = ownersStop(dispatch);
+      crew = stop ? stoppedBy(crew, stopped(stop)) : afterStart(crew, flight);
+      if (!stop) endings.set(flight, fly(shared, situation, flight));
+    }
+  }
+
+  try {
+    for (;;) {
+      // A flight leaves the crew only before a reading, so that the situation holds all that it did.
+      const situation = await readSituation(surroundings, ledger);
+      driving.onMilestone?.(viewOf(ledger, situation, true));
+      try {
+        startAll(situation);
+      } catch (error) {
+        crew = stoppedBy(crew, stopped(stopFor(dispatch, error)));
+      }
+      if (endings.size === 0) break;
+      const ending = await Promise.race(endings.values());
+      endings.delete(ending.flight);
+      if ("error" in ending) throw ending.error;
+      crew = afterEnd(crew, ending.flight, ending.stop);
+      if (crew.isOver && endings.size === 0) break;
+    }
+    if (crew.stop) ledger.append(crew.stop);
+  } finally {
+    // No task may outlast the dispatcher's lease.
+    if (endings.size > 0) failure.abort();
+    await Promise.all(endings.values());
+  }
+}
+
+type Ending = { flight: Flight } & ({ stop: Stopped | null } | { error: unknown });
+
+/** Makes one move, and notes how it ended. It never rejects, since nobody may be waiting for it yet. */
+async function fly(shared: Dispatch, situation: Situation, flight: Flight): Promise<Ending> {
+  try {
+    const task = taskOf(flight.move);
+    const own = task && (shared.choices.parallel ?? 1) > 1 ? shared.driving.forTask?.(task) : null;
+    const dispatch = { ...shared, driving: { ...shared.driving, ...own } };
+    const entry = await make(dispatch, situation, flight).catch((error) => stopped(stopFor(dispatch, error)));
+    const stop = entry?.type === "stopped" ? entry : null;
+    if (entry && !stop) dispatch.ledger.append(entry);
+    if (ranShort(flight, stop))
+      announce(
+        dispatch,
+        `Task ${task} has used its share of the budget. It will go on alone, with the rest.`,
+      );
+    return { flight, stop };
+  } catch (error) {
+    return { flight, error };
   }
 }
 
@@ -54,21 +117,26 @@ async function reclaim({ surroundings, ledger }: Dispatch): Promise<void> {
 }
 
 /** Returns what is left for the ledger to note. */
-async function make(dispatch: Dispatch, situation: Situation, move: Move): Promise<Entry | null> {
+async function make(
+  dispatch: Dispatch,
+  situation: Situation,
+  { move, share }: Flight,
+): Promise<Entry | null> {
   if (move.kind === "conclude") await conclude(dispatch, situation);
   else if (move.kind === "turn_down") await closeAttempt(dispatch, move.task);
   else if (move.kind === "land") await land(dispatch, situation, move.task, move.run);
-  else {
+  else if (share) {
     const { kind, task } = move;
-    const estimate = await clear(dispatch, situation, task);
+    const account = milestoneAccount(dispatch, share);
+    const estimate = await clear(dispatch, situation, task, account);
     const stop = ownersStop(dispatch);
     if (!estimate || stop) return stop && stopped(stop);
-    // The judgement has spent some of the budget.
-    const cleared = await readSituation(dispatch.surroundings, dispatch.ledger);
+    // The judgement may have spent some of the share.
+    const left = account.headroom();
     const outcome =
       kind === "resume"
-        ? await resumeTask(dispatch, cleared, task)
-        : await launchTask(dispatch, cleared, task, estimate);
+        ? await resumeTask(dispatch, situation, task, left)
+        : await launchTask(dispatch, situation, task, left, estimate);
     if (outcome.kind === "needs_owner") announce(dispatch, `Task ${task.packet.id} needs you.`);
     return entryAfter(task, outcome);
   }
@@ -97,6 +165,7 @@ async function launchTask(
   dispatch: Dispatch,
   situation: Situation,
   standing: Standing,
+  share: Limits,
   estimate: ContextEstimate,
 ): Promise<Outcome> {
   const { ledger } = dispatch;
@@ -104,7 +173,7 @@ async function launchTask(
   const history = ledger.read();
   const attempt = nextLaunch(history, standing);
   const { setback } = historyOfTask(history, packet.id);
-  const terms = await termsOf(dispatch, situation, standing, attempt);
+  const terms = await termsOf(dispatch, situation, standing, share, attempt);
   const name = runName(packet.objective);
   return launchAttempt(driverOf(dispatch), { ...terms, name, handOff: setback }, (runId) => {
     ledger.append({ type: "launched", task: packet.id, attempt, launch: { runId, estimate } });
@@ -113,9 +182,14 @@ async function launchTask(
 }
 
 /** Goes on with the open attempt. That is no launch. */
-async function resumeTask(dispatch: Dispatch, situation: Situation, standing: Standing): Promise<Outcome> {
+async function resumeTask(
+  dispatch: Dispatch,
+  situation: Situation,
+  standing: Standing,
+  share: Limits,
+): Promise<Outcome> {
   const { packet, history } = standing;
-  const terms = await termsOf(dispatch, situation, standing, history.attempts);
+  const terms = await termsOf(dispatch, situation, standing, share, history.attempts);
   announce(dispatch, `Task ${packet.id}: going on with attempt ${history.attempts}`);
   return resumeAttempt(driverOf(dispatch), terms);
 }
@@ -124,19 +198,33 @@ async function termsOf(
   dispatch: Dispatch,
   situation: Situation,
   standing: Standing,
+  share: Limits,
   attempt: number,
 ): Promise<Terms> {
   const { packet, binding } = standing;
   return {
     task: { milestone: dispatch.ledger.id, id: packet.id, attempt, binding, outputCap: packet.outputCap },
-    options: taskOptions(dispatch, situation, standing),
+    options: taskOptions(dispatch, situation, standing, share),
     contract: await taskContract(dispatch, situation, packet),
     base: situation.tip,
   };
 }
 
+/** `halt` tells the runs that it finds at work. One that starts after it has looked finds the pause in the ledger. */
 function driverOf(dispatch: Dispatch): Driver {
-  return { ...dispatch, announce: (text) => announce(dispatch, text) };
+  const { surroundings, driving, signal } = dispatch;
+  const late = new AbortController();
+  let hasLooked = false;
+  const onChange: Driver["driving"]["onChange"] = (run) => {
+    if (!hasLooked && isPauseAsked(surroundings.repository)) late.abort();
+    hasLooked = true;
+    driving.onChange?.(run);
+  };
+  return {
+    ...dispatch,
+    driving: { ...driving, onChange, signal: AbortSignal.any([signal, late.signal]) },
+    announce: (text) => announce(dispatch, text),
+  };
 }
 
 /** The second checkpoint, once more, on the branch as it is now. Null when the task was escalated instead. */
@@ -144,6 +232,7 @@ async function clear(
   dispatch: Dispatch,
   situation: Situation,
   task: Standing,
+  account: Account,
 ): Promise<ContextEstimate | null> {
   const { surroundings, ledger, signal } = dispatch;
   const { packet, binding, history } = task;
@@ -168,7 +257,7 @@ async function clear(
   const grant = grantText({ kind: "judged", subject: binding });
   if (history.grants.includes(grant)) return estimate;
   announce(dispatch, `Asking the evaluator whether ${packet.id} stands alone`);
-  const doubts = await judge(dispatch, situation, task, options);
+  const doubts = await judge(dispatch, situation, task, options, account);
   if (doubts.length === 0) {
     ledger.append({ type: "granted", task: packet.id, grant });
     return estimate;
@@ -180,12 +269,12 @@ async function clear(
 
 async function judge(
   dispatch: Dispatch,
-  { tip, backlog, spent }: Situation,
+  { tip, backlog }: Situation,
   { packet }: Standing,
   options: RunOptions,
+  account: Account,
 ): Promise<CheckpointFinding[]> {
   const { repository, host } = dispatch.surroundings;
-  const account = milestoneAccount(dispatch, options, spent);
   const answer = await judgePacket(
     await openJudge(
       { repository, host, signal: dispatch.signal, onActivity: dispatch.driving.onActivity },

@@ -1,12 +1,14 @@
 // What the dispatcher decides. It is pure, so the simulation runs it as it is.
 import type { Spent } from "../../model/account.ts";
 import type { Attempt, Outcome } from "../../objective/attempts.ts";
+import { isOverBudget } from "../../protocol/codes.ts";
 import { type Entry, type History, historyOfTask } from "../state/history.ts";
-import { isComplete, type Situation, tasksAreDone } from "../state/situation.ts";
+import { isComplete, type Situation, tasksAreDone, withAttempts } from "../state/situation.ts";
 import { escalations, maxLaunches, type Standing } from "../state/standing.ts";
 
 export type Move =
-  | { kind: "launch" | "resume" | "turn_down"; task: Standing }
+  | { kind: "launch" | "resume"; task: Standing }
+  | { kind: "turn_down"; task: Standing }
   | { kind: "land"; task: Standing; run: Attempt }
   | { kind: "conclude" };
 
@@ -24,6 +26,140 @@ export function schedule(situation: Situation): Move[] {
     });
 }
 
+export type Limits = Record<keyof Spent, number | null>;
+export type Stopped = Extract<Entry, { type: "stopped" }>;
+
+/** A move that has started and not yet ended. */
+export interface Flight {
+  move: Move;
+  /** What it may spend, which no other move can. Null for a move that asks no model. */
+  share: Limits | null;
+  /** What its task had spent when it started. */
+  before: Spent;
+  /** Its share is not all that the milestone has left. */
+  isPart: boolean;
+}
+
+/** All that a dispatcher knows beside the situation. A crash loses it, and frees every share with it. */
+export interface Crew {
+  parallel: number;
+  /** The user's local model serves one task at a time. */
+  hasLocalModel: boolean;
+  flights: Flight[];
+  /** The tasks that have used up a part of the budget. Each goes on alone, with all that is left. */
+  short: string[];
+  /** Nothing more starts. */
+  isOver: boolean;
+  /** For the ledger, once the flights have ended. */
+  stop: Stopped | null;
+}
+
+export function newCrew(parallel: number, hasLocalModel: boolean): Crew {
+  return { parallel, hasLocalModel, flights: [], short: [], isOver: false, stop: null };
+}
+
+/** The move to start now, beside those in flight. Null: none, until one of those ends. */
+export function nextFlight(
+  situation: Situation,
+  crew: Crew,
+  limitsOf: (task: Standing) => Limits,
+): Flight | null {
+  const { flights, parallel, short } = crew;
+  // A landing is brief, and whatever starts after it starts from the new tip.
+  if (crew.isOver || flights.length >= parallel || flights.some(({ move }) => move.kind === "land"))
+    return null;
+  const open = schedule(situation)
+    .filter((move) => flights.every((flight) => !clash(move, flight.move, crew)))
+    .toSorted((a, b) => urgency(b) - urgency(a));
+  const spenders = open.filter(spends);
+  const needy = spenders.find(({ task }) => short.includes(task.packet.id));
+  const [first] = open;
+  if (!first) return null;
+  if (!spends(first)) return { move: first, share: null, before: nothing, isPart: false };
+  if (needy && flights.length > 0) return null;
+
+  const move = needy ?? first;
+  const free = unreserved(limitsOf(move.task), situation, flights);
+  const amounts = Object.values(free).filter((amount) => amount !== null);
+  if (flights.length > 0 && amounts.some((amount) => amount <= 0)) return null;
+  const beside = spenders.filter((other) => !clash(other, move, crew));
+  const ways = needy ? 1 : Math.min(parallel - flights.length, beside.length + 1);
+  return {
+    move,
+    share: mapLimits(free, (amount, what) => (what === "costUsd" ? amount / ways : Math.ceil(amount / ways))),
+    before: spentOn(situation, move),
+    isPart: amounts.length > 0 && (ways > 1 || flights.length > 0),
+  };
+}
+
+export function afterStart(crew: Crew, flight: Flight): Crew {
+  const short = crew.short.filter((id) => id !== taskOf(flight.move));
+  return { ...crew, flights: [...crew.flights, flight], short };
+}
+
+/** The milestone is out of budget only when a task that had all the rest of it is. */
+export function ranShort({ isPart }: Flight, stop: Stopped | null): boolean {
+  return isPart && stop !== null && isOverBudget(stop.reason.code);
+}
+
+export function afterEnd(crew: Crew, flight: Flight, stop: Stopped | null): Crew {
+  const rest = { ...crew, flights: crew.flights.filter((each) => each !== flight) };
+  const task = taskOf(flight.move);
+  if (task && ranShort(flight, stop)) return { ...rest, short: [...crew.short, task] };
+  return stop || !task ? stoppedBy(rest, stop) : rest;
+}
+
+export function stoppedBy(crew: Crew, stop: Stopped | null): Crew {
+  return { ...crew, isOver: true, stop: crew.stop ?? stop };
+}
+
+export function taskOf(move: Move): string | null {
+  return move.kind === "conclude" ? null : move.task.packet.id;
+}
+
+function spends(move: Move): move is Extract<Move, { kind: "launch" | "resume" }> {
+  return move.kind === "launch" || move.kind === "resume";
+}
+
+/** It lands a task, or verifies one again in order to. */
+function isLanding(move: Move): boolean {
+  return move.kind !== "conclude" && move.task.next === "land";
+}
+
+/** What is ready to land goes first, while the tip is still the one that it was verified on. */
+function urgency(move: Move): number {
+  return Number(move.kind === "land") + Number(isLanding(move));
+}
+
+/** Landings take turns, so that the tip stands still for a task that is being verified on it again. */
+function clash(one: Move, other: Move, { hasLocalModel }: Crew): boolean {
+  if (one.kind === "conclude" || other.kind === "conclude" || taskOf(one) === taskOf(other)) return true;
+  const isLocal = (move: Move) => hasLocalModel && spends(move) && move.task.packet.route === "local";
+  return [one, other].every(isLanding) || [one, other].every(isLocal);
+}
+
+const nothing: Spent = { tokens: 0, requests: 0, costUsd: 0 };
+
+/** What is neither spent nor still held by a flight. */
+function unreserved(limits: Limits, situation: Situation, flights: Flight[]): Limits {
+  return mapLimits(limits, (limit, what) => {
+    const held = flights.map(({ move, share, before }) =>
+      Math.max(0, (share?.[what] ?? 0) + before[what] - spentOn(situation, move)[what]),
+    );
+    return held.reduce((left, amount) => left - amount, limit - situation.spent[what]);
+  });
+}
+
+function spentOn({ attempts }: Situation, move: Move): Spent {
+  const own = attempts.filter(({ task }) => task.id === taskOf(move));
+  return withAttempts(nothing, own);
+}
+
+function mapLimits(limits: Limits, change: (amount: number, what: keyof Spent) => number): Limits {
+  const changed = (what: keyof Spent) => (limits[what] === null ? null : change(limits[what], what));
+  return { tokens: changed("tokens"), requests: changed("requests"), costUsd: changed("costUsd") };
+}
+
 /** The number of the task's next attempt, by the ledger as it is now. */
 export function nextLaunch(ledger: History, { packet, history }: Standing): number {
   const attempts = Math.max(historyOfTask(ledger, packet.id).attempts, history.attempts);
@@ -31,13 +167,9 @@ export function nextLaunch(ledger: History, { packet, history }: Standing): numb
   return attempts + 1;
 }
 
-type Limits = Record<keyof Spent, number | null>;
-
-/** An attempt's limits: what it has spent itself, and what the milestone has left. */
-export function shareOf(limits: Limits, spent: Spent, run: Attempt | null): Limits {
-  const share = (what: keyof Spent): number | null =>
-    limits[what] === null ? null : limits[what] - spent[what] + (run?.usage[what] ?? 0);
-  return { tokens: share("tokens"), requests: share("requests"), costUsd: share("costUsd") };
+/** An attempt's limits: what it has spent itself, and its share. */
+export function limitsFor(share: Limits, run: Attempt | null): Limits {
+  return mapLimits(share, (amount, what) => amount + (run?.usage[what] ?? 0));
 }
 
 /** What the ledger notes of an attempt that has stopped. Null when the attempt itself tells all. */

@@ -79,7 +79,7 @@ export async function checkFinalCommit(dispatch: Dispatch, situation: Situation)
     refuseUnapproved(pendingAccess(repository, terms));
     const project = await decidingAtEnd(bench, situation, shared.project);
     const contract = { ...terms, checks: joined(required, project.map(noWorse), "project") };
-    const range = { base: history.base, commit: tip, accepted: [], inRun: false };
+    const range = { base: history.base, commit: tip, accepted: [], inRun: false, outcomesOnly: true };
     const verdict = await verify({ ...bench, contract, ...range });
     const checks = verdict.checks.map((result) => settled(result, { required, plan: shared.plan, accepted }));
     const failures: FinalCheck["failures"] = [];

@@ -29,6 +29,7 @@ export const choicesSchema = z
     tokens: z.string(),
     requests: z.number(),
     cost: z.string(),
+    parallel: z.number(),
   })
   .partial();
 type StoredChoices = z.infer<typeof choicesSchema>;

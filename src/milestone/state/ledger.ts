@@ -6,7 +6,7 @@ import { verdictFromVersion1 } from "../../objective/attempts.ts";
 import { findCommit, isAncestor } from "../../platform/commits.ts";
 import { replaceFile, unlessMissing } from "../../platform/files.ts";
 import { git } from "../../platform/git.ts";
-import { appendLine, entriesIn, linesFromEnd } from "../../platform/jsonl.ts";
+import { appendLine, entriesIn, linesFromEnd, untilAppended } from "../../platform/jsonl.ts";
 import { assertNotLost } from "../../platform/lease.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { counted } from "../../platform/text.ts";
@@ -95,6 +95,9 @@ export function makeCurrent(repository: Repository, ledger: Ledger | null): void
   replaceFile(join(folderOf(repository), "current"), `${ledger?.id ?? ""}\n`);
 }
 
+// The dispatcher asks for it several times in each move.
+const readOnce = untilAppended<ReturnType<typeof read>>();
+
 function openLedger(repository: Repository, id: string): Ledger {
   const file = join(folderOf(repository), id, "ledger.jsonl");
   let warned = false;
@@ -103,7 +106,7 @@ function openLedger(repository: Repository, id: string): Ledger {
     branch: `assay/milestone/${id}`,
     file,
     read(warn) {
-      const { history, damaged } = read(file);
+      const { history, damaged } = readOnce(file, () => read(file));
       if (warn && damaged > 0 && !warned) {
         warned = true;
         warn(`Found ${counted(damaged, "damaged line")} in ${file}. Nothing that it recorded is lost.`);

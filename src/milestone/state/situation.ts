@@ -63,15 +63,19 @@ export function situationOf(read: Omit<Situation, "tasks" | "spent">, contextCei
     const open = attempts.find(({ runId, current }) => current && task.open && runId === task.launch?.runId);
     return { packet, history: task, run: open ?? null, driven: open?.isDriven() ?? false };
   });
-  const spent = attempts.reduce(
+  const spent = withAttempts(history.spent, attempts);
+  return { ...read, spent, tasks: standings(facts, backlog.record, contextCeiling) };
+}
+
+export function withAttempts(spent: Spent, attempts: Attempt[]): Spent {
+  return attempts.reduce(
     ({ tokens, requests, costUsd }, { usage }) => ({
       tokens: tokens + usage.tokens,
       requests: requests + usage.requests,
       costUsd: costUsd + (usage.costUsd ?? 0),
     }),
-    history.spent,
+    spent,
   );
-  return { ...read, spent, tasks: standings(facts, backlog.record, contextCeiling) };
 }
 
 export function isComplete(situation: Situation): boolean {

@@ -229,7 +229,10 @@ export class Operations {
   /** Runs the base while the Executor works. Any trouble comes up again in the check, which reports it. */
   #startBaseline(): void {
     const quiet = { ...this.#workbench(this.#closing.signal), onProgress: () => {}, onStatus: undefined };
-    this.#baseline ??= runBaseline(quiet, this.#controller.run.base)
+    const { base, contract, policy } = this.#controller.run;
+    // A task carries the checks of every task before it, of which few will be due.
+    const likely = policy.task ? contract.checks.filter(({ when }) => when.length === 0) : undefined;
+    this.#baseline ??= runBaseline(quiet, base, likely)
       .then((needs) => {
         if (needs.length > 0 && !quiet.signal.aborted)
           this.#controller.dispatch({ type: "needs_found", needs });

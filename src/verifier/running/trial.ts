@@ -276,7 +276,7 @@ function runKey(
   { check, overlay = [], repeat = 0, timeoutMs = check.timeoutMs, files, untilFailure, variables }: Trial,
   hidden: Overlay,
 ): string {
-  const { id, run, cwd, report, render } = check;
+  const { run, cwd, report, render } = check;
   const laid = [hidden, overlay].map((some) =>
     some.map(({ path, bytes, mode }) => [path, bytes.toString("base64"), mode]),
   );
@@ -286,7 +286,6 @@ function runKey(
     formatVersion,
     tree,
     surroundings,
-    id,
     run,
     cwd,
     timeoutMs,

@@ -1,6 +1,15 @@
 import { expect, test } from "vitest";
 import { loadBacklog } from "../../../src/milestone/backlog.ts";
-import { nextLaunch, schedule, shareOf } from "../../../src/milestone/dispatch/schedule.ts";
+import {
+  afterEnd,
+  afterStart,
+  limitsFor,
+  newCrew,
+  nextFlight,
+  nextLaunch,
+  schedule,
+  taskOf,
+} from "../../../src/milestone/dispatch/schedule.ts";
 import { addUp } from "../../../src/milestone/state/history.ts";
 import { situationOf } from "../../../src/milestone/state/situation.ts";
 import { viewOf } from "../../../src/milestone/state/view.ts";
@@ -97,10 +106,59 @@ test("children take a split task's place", () => {
   ]);
 });
 
-test("an attempt may spend what the milestone has left, on top of what it has spent itself", () => {
-  const limits = { tokens: 1000, requests: null, costUsd: 2 };
-  const spent = { tokens: 700, requests: 9, costUsd: 1.5 };
+test("an attempt may spend its share, on top of what it has spent itself", () => {
+  const share = { tokens: 300, requests: null, costUsd: 0.5 };
   const run = { usage: { tokens: 200, requests: 3, costUsd: null } };
-  expect(shareOf(limits, spent, null)).toEqual({ tokens: 300, requests: null, costUsd: 0.5 });
-  expect(shareOf(limits, spent, run)).toEqual({ tokens: 500, requests: null, costUsd: 0.5 });
+  expect([limitsFor(share, null), limitsFor(share, run)]).toEqual([share, { ...share, tokens: 500 }]);
+});
+
+const noLimits = { tokens: null, requests: null, costUsd: null };
+const four = ["a", "b", "c", "d"].map((id) => packet(id));
+
+/** The crew once everything has started that can. */
+function filled(situation, crew, limits = noLimits) {
+  const flight = nextFlight(situation, crew, () => limits);
+  return flight ? filled(situation, afterStart(crew, flight), limits) : crew;
+}
+const inFlight = ({ flights }) => flights.map(({ move }) => `${move.kind} ${taskOf(move)}`);
+const stopFor = (code: string) => ({ type: "stopped", status: "paused", reason: { code } });
+
+test("up to the allowed number of independent tasks start, and one at a time on a local model", () => {
+  expect(inFlight(filled(after(four, []).situation, newCrew(1, false)))).toEqual(["launch a"]);
+  expect(inFlight(filled(after(three, []).situation, newCrew(3, false)))).toEqual(["launch a", "launch c"]);
+
+  const routed = ["local", "local", "cloud"].map((route, index) => packet("abc"[index], { route }));
+  expect(inFlight(filled(after(routed, []).situation, newCrew(3, true)))).toEqual(["launch a", "launch c"]);
+});
+
+test("the shares add up to what is left of each budget, and a later task gets only what has come free", () => {
+  const situation = { ...after(four, []).situation, spent: { tokens: 100, requests: 2, costUsd: 0.5 } };
+  const limits = { tokens: 1000, requests: 12, costUsd: 2 };
+  const crew = filled(situation, newCrew(3, false), limits);
+  expect(crew.flights.map(({ share }) => share)).toEqual(
+    [4, 3, 3].map((requests) => ({ tokens: 300, requests, costUsd: 0.5 })),
+  );
+
+  const later = { ...after(four, landed("a")).situation, spent: { tokens: 200, requests: 3, costUsd: 0.75 } };
+  const { flights } = filled(later, afterEnd(crew, crew.flights[0], null), limits);
+  expect(flights[2].share).toEqual({ tokens: 200, requests: 3, costUsd: 0.25 });
+});
+
+test("a task that uses up its share waits to go on alone, and only then can the budget stop the milestone", () => {
+  const { situation } = after(four, []);
+  const limits = { ...noLimits, tokens: 1000 };
+  const both = filled(situation, newCrew(2, false), limits);
+  const waiting = filled(situation, afterEnd(both, both.flights[1], stopFor("tokens")), limits);
+  expect([inFlight(waiting), waiting.stop]).toEqual([["launch a"], null]);
+
+  const alone = filled(situation, afterEnd(waiting, both.flights[0], null), limits);
+  expect([inFlight(alone), alone.flights[0].share]).toEqual([["launch b"], limits]);
+  expect(afterEnd(alone, alone.flights[0], stopFor("tokens")).stop).toEqual(stopFor("tokens"));
+});
+
+test("after any other stop, nothing more starts", () => {
+  const { situation } = after(four, []);
+  const crew = filled(situation, newCrew(2, false));
+  const stopped = filled(situation, afterEnd(crew, crew.flights[0], stopFor("bad_key")));
+  expect([inFlight(stopped), stopped.stop]).toEqual([["launch b"], stopFor("bad_key")]);
 });

@@ -9,7 +9,7 @@ import { hold } from "./invariants.ts";
 import { driveOn } from "./simulate.ts";
 import { World } from "./world.ts";
 
-interface Terms {
+export interface Terms {
   task: Task & { outputCap: null };
   base: string;
   limits: object;
@@ -20,6 +20,9 @@ interface Home {
   weather: Weather;
   attempts: SimulatedAttempt[];
 }
+
+/** Work that other tasks may get ahead of wherever it yields. */
+export type Steps<Result> = Generator<void, Result>;
 
 const stepsPerDrive = 2000;
 
@@ -68,7 +71,7 @@ export class SimulatedAttempt {
     return takeOver(this.#world);
   }
 
-  launch(id: string, { task, base, limits }: Terms): Outcome {
+  *launch(id: string, { task, base, limits }: Terms): Steps<Outcome> {
     const { name, planPath, contract, options } = testRun(limits);
     this.#world.weather = this.#home.weather;
     this.#world.files = base;
@@ -78,10 +81,10 @@ export class SimulatedAttempt {
     );
     const driver = new Driver(this.#world, run);
     driver.dispatch({ type: "started" });
-    return this.#drive(driver);
+    return yield* this.#drive(driver);
   }
 
-  resume({ task, base, limits }: Terms): Outcome {
+  *resume({ task, base, limits }: Terms): Steps<Outcome> {
     const driver = this.reclaim();
     if (!driver)
       return { kind: "stopped", status: "paused", reason: { code: "no_run", message: "Cleared." } };
@@ -96,16 +99,17 @@ export class SimulatedAttempt {
     const rebuff = resumeRebuff(driver.run, options);
     if (rebuff) return { kind: "stopped", status: "paused", reason: rebuff };
     driver.dispatch({ type: "resume", options });
-    return this.#drive(driver);
+    return yield* this.#drive(driver);
   }
 
-  #drive(driver: Driver): Outcome {
+  *#drive(driver: Driver): Steps<Outcome> {
     const world = this.#world;
     world.driver = driver;
     for (let steps = 0; world.driver; steps++) {
       hold("an attempt stops", steps < stepsPerDrive);
       world.now = Math.max(world.now + 1000, world.referee.stored?.retry?.at ?? 0);
       driveOn(world);
+      yield;
     }
     const { status, reason } = viewOf(this.#run, "task", false);
     if (status === "blocked") return { kind: "needs_owner" };

@@ -1,11 +1,18 @@
 // One milestone's life under a seed: a storm of faults and of the Owner's doings, then calm, in which it has to come
 // to rest. The ledger's sums, the standings, the schedule, the launch gate's rule and each task's run are the real ones.
 import {
+  afterEnd,
+  afterStart,
   entryAfter,
-  type Move,
+  type Flight,
+  type Limits,
+  limitsFor,
+  newCrew,
+  nextFlight,
   nextLaunch,
-  schedule,
-  shareOf,
+  ranShort,
+  type Stopped,
+  taskOf,
 } from "../../../src/milestone/dispatch/schedule.ts";
 import type { Packet } from "../../../src/milestone/packet/packet.ts";
 import { addUp, type Entry } from "../../../src/milestone/state/history.ts";
@@ -13,11 +20,11 @@ import { type Situation, situationOf } from "../../../src/milestone/state/situat
 import type { Standing } from "../../../src/milestone/state/standing.ts";
 import { escalations } from "../../../src/milestone/state/standing.ts";
 import { viewOf } from "../../../src/milestone/state/view.ts";
-import { budgetAccount } from "../../../src/model/account.ts";
+import { type Account, budgetAccount } from "../../../src/model/account.ts";
 import { decideAllowance } from "../../../src/model/meter.ts";
 import type { Outcome as Ending } from "../../../src/objective/attempts.ts";
 import { modelCall } from "../story.ts";
-import { SimulatedAttempt } from "./attempt.ts";
+import { SimulatedAttempt, type Steps, type Terms } from "./attempt.ts";
 import { calm, Dice, storm, type Weather } from "./dice.ts";
 import { crash, fullDisk } from "./disk.ts";
 import { hold } from "./invariants.ts";
@@ -50,9 +57,11 @@ class Milestone {
   readonly attempts: SimulatedAttempt[] = [];
   entries: Entry[] = [{ type: "started", name: "Jobs", base: "base", plan: null, inherited: [] }];
   tip = "base";
-  limits: { tokens: number | null; requests: number | null; costUsd: null };
+  limits: Limits;
   readonly #landed = new Set<string>();
   readonly #judged = { tokens: 0, requests: 0 };
+  /** By task: the most that its request in flight may cost, and what it had spent before. */
+  readonly #promised = new Map<string, { before: number; mostTokens: number }>();
   #names = 0;
 
   constructor(seed: number) {
@@ -60,8 +69,8 @@ class Milestone {
     this.dice = dice;
     this.weather = storm(dice);
     this.limits = {
-      tokens: dice.pick([null, 1000 + dice.below(12_000)]),
-      requests: dice.pick([null, null, 1 + dice.below(12)]),
+      tokens: dice.pick([null, 1000 + dice.below(20_000)]),
+      requests: dice.pick([null, null, 1 + dice.below(20)]),
       costUsd: null,
     };
     // The ids are in no order, so that the order of work can come only from the dependencies.
@@ -129,17 +138,52 @@ class Milestone {
     this.survive(() => {
       this.append({ type: "dispatching", choices: {}, checksFinal: true });
       for (const { run } of this.situation.tasks) if (run?.inFlight) run.reclaim();
-      for (let moves = 0; ; moves++) {
-        hold("a dispatch ends", moves < movesPerDispatch);
-        const due = schedule(this.situation);
-        if (due.length === 0) return;
-        // Any of them must be safe, and not only the first.
-        const move = this.dice.chance(70) ? due[0] : this.dice.pick(due);
-        const entry = this.#make(move);
-        if (entry) this.append(entry);
-        if (entry?.type === "stopped" || move.kind === "conclude") return;
-      }
+      this.#promised.clear();
+      const stop = this.#flyAll();
+      if (stop) this.append(stop);
     });
+  }
+
+  /** The dispatcher's loop. The dice say which flight takes the next step, and a crash ends them all. */
+  #flyAll(): Stopped | null {
+    const parallel = this.dice.pick([1, 2, 3, 3]);
+    const steps = new Map<Flight, Steps<Entry | null>>();
+    let crew = newCrew(parallel, false);
+    for (let moves = 0; ; moves++) {
+      hold("a dispatch ends", moves < movesPerDispatch);
+      const { situation } = this;
+      const next = () => nextFlight(situation, crew, () => this.limits);
+      for (let flight = next(); flight; flight = next()) {
+        crew = afterStart(crew, flight);
+        steps.set(flight, this.#make(situation, flight));
+      }
+      if (steps.size === 0) return crew.stop;
+      const tasks = crew.flights.map(({ move }) => taskOf(move));
+      hold("no more tasks are at work than were allowed", tasks.length <= parallel);
+      hold("a task makes one move at a time", new Set(tasks).size === tasks.length);
+      if (tasks.length > 1) this.seen.add("side by side");
+
+      const [flight, entry] = this.#race(steps);
+      const stop = entry?.type === "stopped" ? entry : null;
+      if (entry && !stop) this.append(entry);
+      if (ranShort(flight, stop)) this.seen.add("ran short");
+      steps.delete(flight);
+      this.#promised.delete(taskOf(flight.move));
+      crew = afterEnd(crew, flight, stop);
+    }
+  }
+
+  #race(steps: Map<Flight, Steps<Entry | null>>): [Flight, Entry | null] {
+    try {
+      for (;;) {
+        const [flight, work] = this.dice.pick([...steps]);
+        const step = work.next();
+        if (step.done) return [flight, step.value];
+      }
+    } catch (error) {
+      if (error === crash && steps.size > 1) this.seen.add("crash side by side");
+      throw error;
+    }
   }
 
   comeToRest(): void {
@@ -174,7 +218,9 @@ class Milestone {
     return this.#landed.has(id) || (parts.length > 0 && parts.every((part) => this.#isDone(part.id)));
   }
 
-  #make(move: Move): Entry | null {
+  /** `situation` is as the dispatcher read it, and may be out of date by now. */
+  *#make(situation: Situation, { move, share }: Flight): Steps<Entry | null> {
+    yield;
     if (move.kind === "conclude") {
       const outcome = this.dice.chance(this.weather.verifier) ? "inconclusive" : "pass";
       return { type: "final_check", final: { commit: this.tip, outcome, checks: [], failures: [] } };
@@ -197,13 +243,29 @@ class Milestone {
       const acceptance = { packet: packet.hash, verdict };
       return { type: "verified", task: packet.id, tip: this.unique("landing"), acceptance };
     }
-    if (!task.history.grants.includes(task.binding)) return this.#judge(task);
-    return entryAfter(task, move.kind === "launch" ? this.#launch(task) : this.#resume(task));
+    const onCall = (call) => this.append({ type: "charged", call });
+    const account = budgetAccount({ limits: share, onCall });
+    if (!task.history.grants.includes(task.binding)) {
+      const judged = this.#judge(task, account);
+      if (judged.type !== "granted") return judged;
+      this.append(judged);
+      yield;
+    }
+    const terms = (attempt: number) => ({
+      task: { milestone: "m", id: packet.id, attempt, binding: task.binding, outputCap: null },
+      base: situation.tip,
+      limits: limitsFor(account.headroom(), run),
+    });
+    if (move.kind === "launch") return entryAfter(task, yield* this.#launch(task, terms));
+    const isCarried = run.status === "complete" && run.base !== situation.tip;
+    if (isCarried) this.seen.add("verified again");
+    const attempt = this.attempts.find((each) => each.read().runId === run.runId);
+    const ending = yield* attempt.resume(terms(task.history.attempts));
+    hold("the tip stands still for a task that is verified again", !isCarried || this.tip === situation.tip);
+    return entryAfter(task, ending);
   }
 
-  #judge({ packet, binding }: Standing): Entry {
-    const onCall = (call) => this.append({ type: "charged", call });
-    const account = budgetAccount({ limits: this.limits, spent: this.situation.spent, onCall });
+  #judge({ packet, binding }: Standing, account: Account): Entry {
     const allowance = decideAllowance(300, 500, account.headroom());
     if (allowance.kind === "refusal")
       return {
@@ -211,7 +273,9 @@ class Milestone {
         status: "budget_limited",
         reason: { code: allowance.limit, message: "Spent." },
       };
-    this.#onRequest(300 + allowance.outputTokens, 1);
+    this.#onRequest(packet.id, 300 + allowance.outputTokens, 1);
+    this.#promised.delete(packet.id);
+    account.admit();
     account.charge(modelCall(300 + this.dice.below(allowance.outputTokens + 1), "evaluator"));
     if (!this.dice.chance(this.weather.verifier / 4))
       return { type: "granted", task: packet.id, grant: binding };
@@ -220,20 +284,25 @@ class Milestone {
   }
 
   /** `uncounted`: a run has stored its request before it sends it, and the judge has not. */
-  #onRequest(mostTokens: number, uncounted = 0): void {
-    const total = (what: "tokens" | "requests") =>
-      this.attempts.reduce((sum, attempt) => sum + attempt.read().usage[what], this.#judged[what]);
+  #onRequest(task: string, mostTokens: number, uncounted = 0): void {
+    const read = this.attempts.map((attempt) => attempt.read());
+    const spent = (what: "tokens" | "requests", id?: string) =>
+      read.reduce((sum, each) => sum + (id && each.task.id !== id ? 0 : each.usage[what]), 0);
+    // A promise lapses with the first charge after it.
+    for (const [id, { before }] of this.#promised)
+      if (spent("tokens", id) > before) this.#promised.delete(id);
+    this.#promised.set(task, { before: spent("tokens", task), mostTokens });
+    const most = [...this.#promised.values()].reduce((sum, each) => sum + each.mostTokens, spent("tokens"));
     const { tokens, requests } = this.limits;
-    hold("no request can pass the milestone's tokens", total("tokens") + mostTokens <= (tokens ?? Infinity));
-    hold("no request passes the milestone's limit", total("requests") + uncounted <= (requests ?? Infinity));
+    hold(
+      "the requests in flight cannot pass the milestone's tokens",
+      most + this.#judged.tokens <= (tokens ?? Infinity),
+    );
+    const sent = spent("requests") + this.#judged.requests + uncounted;
+    hold("no request passes the milestone's limit", sent <= (requests ?? Infinity));
   }
 
-  #terms({ packet, binding, run }: Standing, attempt: number) {
-    const task = { milestone: "m", id: packet.id, attempt, binding, outputCap: null };
-    return { task, base: this.tip, limits: shareOf(this.limits, this.situation.spent, run) };
-  }
-
-  #launch(task: Standing): Ending {
+  *#launch(task: Standing, terms: (attempt: number) => Terms): Steps<Ending> {
     const { id } = task.packet;
     const earlier = this.attempts.filter((attempt) => attempt.read().task.id === id);
     hold("no task gets a third launch", earlier.length < 2);
@@ -243,14 +312,8 @@ class Milestone {
     for (const attempt of earlier) attempt.replaced = true;
     this.append({ type: "launched", task: id, attempt: number, launch: { runId, estimate } });
     if (number === 2) this.seen.add("retry");
-    const attempt = new SimulatedAttempt(this, (mostTokens) => this.#onRequest(mostTokens));
-    return attempt.launch(runId, this.#terms(task, number));
-  }
-
-  #resume(task: Standing): Ending {
-    if (task.run.status === "complete" && task.run.base !== this.tip) this.seen.add("verified again");
-    const attempt = this.attempts.find((each) => each.read().runId === task.run.runId);
-    return attempt.resume(this.#terms(task, task.history.attempts));
+    const attempt = new SimulatedAttempt(this, (mostTokens) => this.#onRequest(id, mostTokens));
+    return yield* attempt.launch(runId, terms(number));
   }
 }
 

@@ -25,6 +25,7 @@ const ofMilestones = [
     "full disk",
   ],
   ...["raised budget", "commit by hand", "edited packet", "split", "rejected landing"],
+  ...["side by side", "crash side by side", "ran short"],
   ...["approved packet", "answered task", "vanished launch"],
 ];
 
