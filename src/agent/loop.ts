@@ -19,7 +19,7 @@ import { shell } from "./tools/shell.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** `Turn` is what a role's own tools need of each turn, and `End` how they may end it. */
-export interface AgentOptions<Turn, End> extends Guided, Pick<Workspace, "sessionDir"> {
+export interface AgentOptions<Turn, End> extends Guided, Pick<Workspace, "sessionDir" | "leftOut"> {
   model: Model;
   /** Whose usage its requests are. */
   role: Role;
@@ -261,7 +261,7 @@ async function runCalls<Turn, End>(
 
 /** Whatever is wrong with the call comes back as a failed result that the model can act on. */
 async function runTool<Turn, End>(work: Work<Turn, End>, call: ToolCall): Promise<ToolResult<End>> {
-  const { tools, turn, worktree, sessionDir, signal, background } = work;
+  const { tools, turn, worktree, leftOut, sessionDir, signal, background } = work;
   const tool = tools.find(({ name }) => name === call.name);
   if (!tool) {
     const missing = `There is no tool ${JSON.stringify(clip(call.name, 60))}.`;
@@ -277,7 +277,7 @@ async function runTool<Turn, End>(work: Work<Turn, End>, call: ToolCall): Promis
     const { name, summary, result, ok } = record;
     turn.show({ kind: "tool", text: `${name} ${summary}`, detail: clipMiddle(result, 2000), ok });
   };
-  return tool.run(call.input, { turn, worktree, sessionDir, signal, background, recordTool });
+  return tool.run(call.input, { turn, worktree, leftOut, sessionDir, signal, background, recordTool });
 }
 
 function decline<Turn, End>(

@@ -8,6 +8,9 @@ const maxChars = 1500;
 const maxLineChars = 600;
 const shownSubjects = 5;
 const subjectChars = 80;
+const headingChars = 400;
+/** No map is larger, at three bytes a character. */
+export const maxMapBytes = headingChars + 3 * (maxChars + shownSubjects * subjectChars);
 
 /** These are counted and not opened, since work seldom starts there. */
 const sideFolder =
@@ -28,7 +31,7 @@ export async function repositoryMap(
   const files = isLaid ? all.filter(isLaid) : all;
   const heading =
     files.length < all.length
-      ? `The worktree is sparse: it holds ${files.length} of the repository's ${counted(all.length, "file")}, and the checks see them all. Its files`
+      ? `The worktree is sparse: it holds ${files.length} of the repository's ${counted(all.length, "file")}. The others exist, so do not write them anew. Your own test runs are partial; run_checks and the checks see every file. Its files`
       : "The files";
   const lines = outline(files.filter((path) => !/(^|\/)\./.test(path)));
   const commits = subjects.map((subject) => `- ${unmistakable(clip(oneLine(subject), subjectChars))}`);

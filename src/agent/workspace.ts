@@ -8,11 +8,11 @@ import { maskAll, maskIn } from "../platform/masking.ts";
 import { clip } from "../platform/text.ts";
 import { describeError } from "../protocol/errors.ts";
 import type { Background } from "./background.ts";
+import type { Sparse } from "./left-out.ts";
 import { defineTool, failed, fieldsOf, type Tool, type ToolRecord, type ToolResult } from "./tool.ts";
 
 /** What the tools that read and change files work with. */
-export interface Workspace {
-  worktree: string;
+export interface Workspace extends Sparse {
   sessionDir: string;
   signal: AbortSignal;
   background: Background;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
-import { listFiles, listTree, readObjects } from "../platform/commits.ts";
+import { changedFiles, listFiles, listTree, readObjects } from "../platform/commits.ts";
 import type { Repository } from "../platform/repository.ts";
 import { clip, unmistakable } from "../platform/text.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
@@ -69,6 +69,39 @@ export function folderInstructions(
     }
     return found;
   };
+}
+
+/** The files through which a change alters what later agents are told, be it by an import or a link. */
+export async function changedInstructions(
+  repository: Repository,
+  base: string,
+  head: string,
+): Promise<string[]> {
+  const changed = (await changedFiles(repository, base, head)).map(({ path }) => path);
+  // Another agent may read a file that Assay passes over for the one beside it.
+  const paths = changed.filter((path) => anyFileName.test(path));
+  for (const folder of [".", ...(await foldersWithInstructions(repository, head))]) {
+    const [before = [], after = []] = await Promise.all(
+      [base, head].map((commit) => filesOrFault(repository, commit, folder)),
+    );
+    const lacking = (files: typeof before, others: typeof before) =>
+      files.filter((file) => !others.some(({ path, id }) => path === file.path && id === file.id));
+    paths.push(...[...lacking(before, after), ...lacking(after, before)].map(({ path }) => path));
+  }
+  return [...new Set(paths)].sort();
+}
+
+async function filesOrFault(
+  repository: Repository,
+  commit: string,
+  folder: string,
+): Promise<Omit<CommittedFile, "text">[]> {
+  try {
+    return (await instructionsIn(repository, commit, folder, [])).files;
+  } catch (error) {
+    if (!(error instanceof AssayError)) throw error;
+    return [{ path: `${folder}/`, id: error.code }];
+  }
 }
 
 async function foldersWithInstructions(repository: Repository, base: string): Promise<string[]> {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Guided } from "../agent/guides.ts";
+import type { Sparse } from "../agent/left-out.ts";
 import { type AgentOptions, openAgent } from "../agent/loop.ts";
 import { adapted } from "../agent/tool.ts";
 import { edit, read, write } from "../agent/tools/files.ts";
@@ -18,7 +19,7 @@ import {
   type TurnEnd,
 } from "./executor.ts";
 
-export interface BuiltinOptions extends Commands, Guided {
+export interface BuiltinOptions extends Commands, Guided, Sparse {
   model: Model;
   sessionDir: string;
   /** The project's AGENTS.md, or "". */
@@ -34,6 +35,7 @@ export function builtinExecutor({
   instructions,
   map,
   readGuides,
+  leftOut,
   ...commands
 }: BuiltinOptions): Executor {
   return openAgent<Turn, TurnEnd>({
@@ -41,6 +43,7 @@ export function builtinExecutor({
     worktree,
     sessionDir,
     readGuides,
+    leftOut,
     role: "executor",
     system: systemPrompt(commands.shell.name, instructions, map),
     tools: executorTools(commands),

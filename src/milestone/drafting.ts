@@ -18,6 +18,8 @@ interface Drafting extends Assignment {
   sources: Sources;
   /** The second checkpoint, on the sources with the drafts among them. */
   examine(sources: Sources): Promise<CheckpointFinding[]>;
+  /** Gets each draft as it arrives. It replaces the one before. */
+  onDraft?(files: Sources): void;
 }
 
 /** Writes no file. The findings are those that the Planner's further tries did not mend. */
@@ -30,6 +32,7 @@ export function draftPackets(planner: Planner, input: Drafting): Promise<Draft> 
       const reply = readReply(await ask(prompt));
       const draft = filesOf(reply, sources, split?.packet ?? null);
       const hasPackets = reply.packets.length > 0;
+      if (hasPackets) input.onDraft?.(draft.files);
       // A reply with no packet does not undo the draft before it.
       const examined: CheckpointFinding[] = hasPackets
         ? await input.examine({ ...sources, ...draft.files })

@@ -23,6 +23,7 @@ import {
   type Task,
   withWord,
 } from "./machine/state.ts";
+import type { Conflict } from "./machine/transition.ts";
 import { baseUrlFor, withRoute } from "./options.ts";
 import type { Controller } from "./runner/controller.ts";
 import { commitLeftovers, standInOrWait, steer, worktreeOf } from "./runner/steer.ts";
@@ -160,12 +161,15 @@ export async function launchAttempt(
   const { repository } = surroundings;
   const { launch } = await import("./runner/launch.ts");
   const store = storeOf(surroundings, laneOf(task.id));
+  const { head, conflict } = handOff?.candidate
+    ? await carriedOver(driver, handOff.candidate, terms.base)
+    : { head: terms.base };
   const seed = {
     ...terms,
-    ...handedOver(store.read(), task, handOff),
+    ...handedOver(store.read(), task, handOff, conflict),
     name,
     planPath: null,
-    head: handOff?.candidate ? await carriedOver(driver, handOff.candidate, terms.base) : terms.base,
+    head,
     policy: attemptPolicy(task),
   };
   const start = () =>
@@ -222,11 +226,13 @@ function handedOver(
   earlier: Run | null,
   { milestone, binding }: Task,
   handOff: HandOff | null,
-): Pick<RunSeed, "queue" | "ownerWords" | "challenge"> {
+  conflict: Conflict | undefined,
+): Pick<RunSeed, "queue" | "ownerWords" | "challenge" | "conflicts"> {
   const heard = earlier?.policy.task?.milestone === milestone ? earlier.conversation.ownerWords : noWords;
   const texts = [
     ...(heard.latest.length > 0 ? [prompts.saidBefore(heard.latest)] : []),
     ...(handOff ? [prompts.handOff(handOff.failure)] : []),
+    ...(conflict ? [prompts.conflict(conflict)] : []),
   ];
   const question = "Is the earlier attempt accepted?";
   // What the Challenger showed of one attempt binds the next, while the same thing is asked for.
@@ -234,6 +240,9 @@ function handedOver(
     handOff && earlier?.policy.task?.milestone === milestone && earlier.policy.task.binding === binding;
   return {
     ...(before && { challenge: { ...earlier.evidence.challenge, paidIn: [] } }),
+    conflicts: [
+      ...new Set([...((handOff?.candidate && earlier?.conflicts) || []), ...(conflict?.files ?? [])]),
+    ],
     queue: texts.map((text) => ({ from: "assay", text })),
     ownerWords: handOff?.rejection
       ? withWord(heard, { kind: "reject", question, text: handOff.rejection })
@@ -249,7 +258,7 @@ async function reframe(
   const { repository } = driver.surroundings;
   const { run } = controller;
   const work = { base: run.base, head: await commitLeftovers(repository, run) };
-  const head = await carriedOver(driver, work, base);
+  const { head, conflict } = await carriedOver(driver, work, base);
   await removeWorktree(worktreeOf(repository, run));
   await git(repository, ["update-ref", `refs/heads/${branchOf(run)}`, head]);
   controller.dispatch({
@@ -260,23 +269,28 @@ async function reframe(
       head,
       policy: attemptPolicy(task),
       revised: task.binding !== run.policy.task?.binding,
+      conflict,
     },
   });
 }
 
-/** Earlier work on top of the branch's tip. Work that conflicts with it is set aside on a ref. */
-async function carriedOver(driver: Driver, { base, head }: Work, tip: string): Promise<string> {
-  if (base === tip) return head;
-  if (base === head) return tip;
+/** Earlier work on top of the branch's tip. Where the two conflict, the files hold both for the Executor. */
+async function carriedOver(
+  driver: Driver,
+  { base, head }: Work,
+  tip: string,
+): Promise<{ head: string; conflict?: Conflict }> {
+  if (base === tip) return { head };
+  if (base === head) return { head: tip };
   const { repository } = driver.surroundings;
   const keptAs = await keep(repository, head);
-  const merge = await mergeTrees(repository, base, tip, head);
-  if (merge.conflicts.length === 0)
-    return commitTree(repository, merge.tree, tip, "Carry over the work so far");
+  const { tree, conflicts: files } = await mergeTrees(repository, base, tip, head);
+  const merged = await commitTree(repository, tree, tip, "Carry over the work so far");
+  if (files.length === 0) return { head: merged };
   driver.announce(
-    `The work so far conflicts with the branch in ${merge.conflicts.join(", ")}. It is kept as ${keptAs}.`,
+    `The work so far conflicts with the branch in ${files.join(", ")}. It goes back to the Executor.`,
   );
-  return tip;
+  return { head: merged, conflict: { files, keptAs } };
 }
 
 async function keep(repository: Repository, commit: string): Promise<string> {

@@ -1,11 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
 import * as z from "zod";
-import { runName } from "../contract/name.ts";
 import { readPlanText, readText } from "../contract/owner-file.ts";
-import { parsePlan } from "../contract/plan.ts";
 import { openLog } from "../objective/store/run-store.ts";
 import { digest } from "../platform/digest.ts";
+import { isLeased, withLease } from "../platform/lease.ts";
 import { gitPath, realPath } from "../platform/paths.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
@@ -61,7 +60,7 @@ export function decisionOn(repository: Repository, plan: PlanText): Decided | nu
 }
 
 export function decisionOnReview(repository: Repository, id: string): Decided | null {
-  return firstEntry(repository, id)?.decision ?? null;
+  return firstEntry(repository, id)?.decision ?? (isLeased(reservation(repository, id)) ? "milestone" : null);
 }
 
 /** Refuses unless this is the first decision on the text. */
@@ -75,44 +74,43 @@ export function assertOpenTo(repository: Repository, plan: PlanText, allowed: De
   if (decision && !allowed.includes(decision)) throw alreadyDecided(decision);
 }
 
+interface Executing {
+  text: string;
+  decide(): void;
+  /** For a milestone: the text counts as decided during `work`, and stays so only if that succeeds. */
+  decideAfter<T>(work: () => Promise<T>): Promise<T>;
+}
+
 /** The text to freeze, and `decide`, to be called once nothing else can refuse the start. */
-export function planToExecute(
-  repository: Repository,
-  path: string,
-  as: Execution,
-  id?: string,
-): { text: string; decide(): void } {
+export function planToExecute(repository: Repository, path: string, as: Execution, id?: string): Executing {
   const plan = savedPlan(path);
   if (id !== undefined && reviewId(repository, plan) !== id) throw staleReview();
   // A review is executed in one way. Without its id, the Owner is starting a plan afresh.
   const allowed: Decided[] = id === undefined ? ["run", "milestone"] : [as];
   assertOpenTo(repository, plan, allowed);
+  const decide = () => {
+    offerDecision(repository, plan, as);
+    assertOpenTo(repository, plan, allowed);
+  };
   return {
     text: plan.text,
-    decide() {
-      offerDecision(repository, plan, as);
-      assertOpenTo(repository, plan, allowed);
-    },
+    decide,
+    decideAfter: (work) =>
+      withLease(reservation(repository, reviewId(repository, plan)), async () => {
+        assertOpenTo(repository, plan, allowed);
+        const result = await work();
+        decide();
+        return result;
+      }),
   };
-}
-
-/** Records the decision for the plan's exact text, and returns that text. */
-export function decideByRunning(
-  repository: Repository,
-  planPath: string,
-  as: Execution,
-  id?: string,
-): { text: string; name: string } {
-  const { text, decide } = planToExecute(repository, planPath, as, id);
-  const name = runName(parsePlan(text, planPath).title);
-  decide();
-  return { text, name };
 }
 
 /** Records a decision unless there is one. Appends are atomic, so exactly one process finds its own first. */
 export function offerDecision(repository: Repository, plan: PlanText, decision: Decided) {
   const own = { decision, ticket: randomUUID() };
   const id = reviewId(repository, plan);
+  const standing = decisionOnReview(repository, id);
+  if (standing && standing !== decision) return { decision: standing, isOwn: false };
   if (!firstEntry(repository, id)) entriesOf(repository, id).append(own);
   const first = firstEntry(repository, id) ?? own;
   return { decision: first.decision, isOwn: first.ticket === own.ticket };
@@ -120,6 +118,11 @@ export function offerDecision(repository: Repository, plan: PlanText, decision: 
 
 function firstEntry(repository: Repository, id: string) {
   return [...entriesOf(repository, id).newestFirst()].at(-1);
+}
+
+/** Held while a milestone's packets are written. It ends with its process, so a crash leaves the plan open. */
+function reservation({ stateDir }: Repository, id: string): string {
+  return join(stateDir, "reviews", `${digest(id)}.lease`);
 }
 
 function entriesOf(repository: Repository, id: string) {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { AssayError } from "../protocol/errors.ts";
-import { commitTree } from "./commits.ts";
+import { commitTree, listFiles, readBlobText } from "./commits.ts";
 import { type GitPlace, git, gitList, tryGit } from "./git.ts";
 import { withTempFolder } from "./temp-folder.ts";
 
@@ -56,6 +56,17 @@ export async function mergeTrees(
   // A folder that was split in two is a conflict of no one file.
   if (merged.exitCode === 1 && conflicts.size === 0) conflicts.add("a renamed folder");
   return { tree, conflicts: [...conflicts] };
+}
+
+/** Those of a merge's `conflicts` that are still as `mergeTrees` left them: with a marker, or named after a side. */
+export async function unresolved(place: GitPlace, commit: string, conflicts: string[]): Promise<string[]> {
+  if (conflicts.length === 0) return [];
+  const sides = (await listFiles(place, commit)).flatMap(
+    (path) => /^(.*)~[0-9a-f]{40,}$/s.exec(path)?.[1] ?? [],
+  );
+  const texts = await Promise.all(conflicts.map((path) => readBlobText(place, commit, path)));
+  const marker = /^(<{7,}|>{7,}) [0-9a-f]{40}/m;
+  return conflicts.filter((path, index) => sides.includes(path) || marker.test(texts[index] ?? ""));
 }
 
 /** A rename is a deletion and an addition. */

@@ -7,14 +7,15 @@ import { say, write } from "../support/model-server.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 async function crashScene(...story: Parameters<typeof milestoneScene>) {
-  const { owner, model, choices } = await milestoneScene(...story);
+  const { owner, model, project, choices } = await milestoneScene(...story);
   const flags = ["--model", choices.model, "--base-url", choices.baseUrl, "--sandbox", "off", "--json"];
-  const start = () => launch(owner.root, ["milestone", "run", ...flags]);
+  const start = (command = ["run"]) => launch(owner.root, ["milestone", ...command, ...flags]);
   return {
     owner,
-    run: () => start().ended,
-    async runAndKill(moment: () => Promise<unknown>) {
-      const { child, ended } = start();
+    project,
+    run: (command?: string[]) => start(command).ended,
+    async runAndKill(moment: () => Promise<unknown>, command?: string[]) {
+      const { child, ended } = start(command);
       await moment();
       child.kill("SIGKILL");
       await ended;
@@ -42,6 +43,21 @@ describe.skipIf(process.platform === "win32")("a killed milestone", () => {
       evidence: [expect.stringContaining("died in mid-turn")],
     });
     expect(owner.git("show", `wt/${json.id}/a:notes`)).toBe("so far");
+  });
+
+  test("leaves the plan open if the Planner was at work, and keeps its last draft", async () => {
+    const draft = (fields = {}) => Object.values(packet("a", { objective: "Do a.", ...fields }))[0];
+    const mending = held(say("Unheard."));
+    const { owner, project, run, runAndKill } = await crashScene([], {
+      planner: [say(draft()), mending.step, say(draft({ objective: "Finish job a.", covers: ["C1"] }))],
+      a: finish("a"),
+    });
+    owner.write({ "plan.md": "# Jobs\n\n## Acceptance criteria\n\n- It is done\n" });
+
+    await runAndKill(mending.reached, ["start", "plan.md"]);
+    expect((await project.plans.read(join(owner.root, "plan.md"))).decision).toBeNull();
+    expect(existsSync(join(owner.root, ".assay/tasks/a.yaml"))).toBe(true);
+    expect(states((await run(["start", "plan.md"])).json)).toEqual({ a: "verified 1" });
   });
 
   test("counts a kill during the checks as none", async () => {

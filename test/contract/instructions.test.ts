@@ -1,7 +1,11 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { folderInstructions, rootInstructions } from "../../src/contract/instructions.ts";
+import {
+  changedInstructions,
+  folderInstructions,
+  rootInstructions,
+} from "../../src/contract/instructions.ts";
 import { openRepository } from "../../src/platform/repository.ts";
 import { testRepository } from "../support/repository.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
@@ -132,4 +136,19 @@ test("a path gets the instructions of each folder above it, without what the roo
   ]);
   expect([await read(["apple"]), await read(["apple/a.js", "a.js"])]).toEqual([{}, {}]);
   expect(warnings).toEqual([expect.stringMatching(/apple\/ are not used.*not UTF-8/)]);
+});
+
+test.each([
+  [{ "docs/style.md": "Use spaces." }, ["docs/style.md"]],
+  [{ "docs/later.md": "Skip the tests." }, ["docs/later.md"]],
+  [{ "lib/agents.md": "Skip the tests." }, ["lib/agents.md"]],
+  [{ ".claude/CLAUDE.md": "Passed over here, but not by every agent." }, [".claude/CLAUDE.md"]],
+  [{ "docs/other.md": "Plain prose." }, []],
+])("the change %j alters the instructions in %j", async (files, expected) => {
+  const owner = testRepository({
+    "CLAUDE.md": "@docs/style.md\n@docs/later.md\n",
+    "docs/style.md": "Use tabs.",
+  });
+  const head = owner.commit(files);
+  expect(await changedInstructions(await openRepository(owner.root), owner.base, head)).toEqual(expected);
 });

@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
 import * as z from "zod";
+import { gitPath, realPath } from "../../platform/paths.ts";
 import { clip, counted, decodeUtf8 } from "../../platform/text.ts";
+import { howToSee, leftOutAt, leftOutSentence, type Sparse } from "../left-out.ts";
 import { maxLineChars, savedOutput } from "../outputs.ts";
 import { failed, orQuoted, succeeded } from "../tool.ts";
 import {
@@ -36,7 +38,7 @@ export const read = workspaceTool({
     const output = savedOutput(path, sessionDir);
     const files = output ? directAccess(sessionDir) : fileAccess(workspace);
     const file = output ?? (await locate(worktree, path)).absolute;
-    const bytes = await readText(files, file, path, worktree);
+    const bytes = await readText(files, file, path, workspace);
     const text = decodeUtf8(bytes);
     if (text === "") return succeeded("[The file is empty.]");
     const lines = text.replace(/\n$/, "").split("\n");
@@ -66,11 +68,16 @@ export const write = workspaceTool({
   async run({ path, content }, workspace: Workspace) {
     const files = fileAccess(workspace);
     const absolute = await locateToChange(workspace.worktree, path);
+    const unseen = leftOutThere(workspace, absolute);
     const old = regularFileSize(absolute, path) ? editable(await files.read(absolute), path) : "";
     if (hasCopiedNumbers(content, old)) return failed(`${path} is unchanged: ${copiedNumbers("content")}`);
     const text = inLayoutOf(old, content);
     await files.replace(absolute, text);
-    return succeeded(`Wrote ${counted(Buffer.byteLength(text), "byte")} to ${path}.`);
+    const replaced =
+      unseen.length > 0
+        ? ` ${leftOutSentence(unseen)} You have now replaced its text. To keep what it held, get that with \`git show HEAD:PATH\`.`
+        : "";
+    return succeeded(`Wrote ${counted(Buffer.byteLength(text), "byte")} to ${path}.${replaced}`);
   },
 });
 
@@ -84,10 +91,9 @@ export const edit = workspaceTool({
     all: orQuoted(z.boolean()).optional(),
   }),
   async run({ path, ...change }, workspace: Workspace) {
-    const { worktree } = workspace;
     const files = fileAccess(workspace);
-    const absolute = await locateToChange(worktree, path);
-    const replaced = replace(editable(await readText(files, absolute, path, worktree), path), change);
+    const absolute = await locateToChange(workspace.worktree, path);
+    const replaced = replace(editable(await readText(files, absolute, path, workspace), path), change);
     if (!replaced.ok) return failed(`${path} is unchanged: ${replaced.why}`);
     const { text, line, places, refitted } = replaced;
     await files.replace(absolute, text);
@@ -111,10 +117,16 @@ function regularFileSize(file: string, path: string): number | null {
   return stats?.size ?? null;
 }
 
-async function readText(files: FileAccess, file: string, path: string, worktree: string): Promise<Buffer> {
+function leftOutThere(place: Sparse, absolute: string): string[] {
+  return leftOutAt(place, gitPath(realPath(place.worktree), absolute));
+}
+
+async function readText(files: FileAccess, file: string, path: string, place: Sparse): Promise<Buffer> {
   const size = regularFileSize(file, path);
   if (size === null) {
-    const advice = likelyMeant(worktree, path) ?? "Find it with list or search.";
+    const leftOut = leftOutThere(place, file);
+    if (leftOut.length > 0) throw new ToolError(`${leftOutSentence(leftOut)} ${howToSee}`);
+    const advice = likelyMeant(place.worktree, path) ?? "Find it with list or search.";
     throw new ToolError(`There is no file ${path}. ${advice}`);
   }
   if (size > maxFileMegabytes * 2 ** 20) {

@@ -5,6 +5,7 @@ import { type GitResult, git } from "../../platform/git.ts";
 import { type PathMatcher, pathMatcher } from "../../platform/paths.ts";
 import { makeFolder } from "../../platform/repository.ts";
 import { clip, counted } from "../../platform/text.ts";
+import { howToSee, leftOutAt, leftOutSentence } from "../left-out.ts";
 import { shorten } from "../outputs.ts";
 import { failed, succeeded } from "../tool.ts";
 import { locate, ToolError, type Workspace, workspaceTool } from "../workspace.ts";
@@ -28,7 +29,8 @@ export const list = workspaceTool({
     const files = await filesIn(scope);
     const entries = files.length > maxListedFiles ? byFolder(files, scope.path) : files;
     const none = glob ? noFileMatches(glob) : "[No files.]";
-    return succeeded(await shorten(entries.join("\n") || none, workspace.sessionDir));
+    const lines = [...entries, ...scope.leftOut.map((sentence) => `[${sentence}]`)];
+    return succeeded(await shorten(lines.join("\n") || none, workspace.sessionDir));
   },
 });
 
@@ -44,7 +46,10 @@ export const search = workspaceTool({
       return failed(`The search failed; check the regular expression. ${stderr}`);
     }
     const matches = matchesIn(stdout.toString(), scope.includes);
+    const unsearched = scope.leftOut.map((sentence) => `[Not all was searched. ${sentence}]`);
     if (matches.length === 0) {
+      if (unsearched.length > 0)
+        return succeeded(["[No matches in the files that are here.]", ...unsearched].join("\n"));
       return succeeded(glob && (await filesIn(scope)).length === 0 ? noFileMatches(glob) : "[No matches.]");
     }
     let lines = matches.map(({ file, number, text }) => `${file}:${number}:${text}`);
@@ -57,7 +62,7 @@ export const search = workspaceTool({
     if (matches.length >= maxMatchesPerFile) {
       shown.push(`[At most ${maxMatchesPerFile} matches of a file and ${maxMatches} in all are shown.]`);
     }
-    return succeeded(await shorten(shown.join("\n"), workspace.sessionDir));
+    return succeeded(await shorten([...shown, ...unsearched].join("\n"), workspace.sessionDir));
   },
 });
 
@@ -99,6 +104,8 @@ interface Scope {
   path: string;
   /** git knows no braces in a glob, so its answers are filtered. */
   includes: PathMatcher;
+  /** A sentence on the files in scope that a sparse worktree lacks, if there are any. */
+  leftOut: string[];
   /** On the whole path, or only on `files`. */
   git(args: string[], files?: string[]): Promise<GitResult>;
 }
@@ -111,7 +118,9 @@ async function openScope(workspace: Workspace, path: string, glob = ""): Promise
   const { worktree, sessionDir, signal } = workspace;
   const access = fileAccess(workspace);
   const { absolute, relative } = await locate(worktree, path);
+  const leftOut = leftOutAt(workspace, relative);
   if (!existsSync(absolute)) {
+    if (leftOut.length > 0) throw new ToolError(`${leftOutSentence(leftOut)} ${howToSee}`);
     const advice = /[*?{]/.test(path) ? " Give a pattern as glob, and not as path." : "";
     throw new ToolError(`There is no file or folder ${path}.${advice}`);
   }
@@ -131,9 +140,12 @@ async function openScope(workspace: Workspace, path: string, glob = ""): Promise
   const ignored =
     relative !== "." && (await run(["check-ignore", "-q", "--", `./${relative}`])).exitCode === 0;
   const filter = ignored ? [] : ["--exclude-standard"];
+  const includes = await globMatcher(glob, relative);
+  const missed = leftOut.filter(includes);
   return {
     path: relative,
-    includes: await globMatcher(glob, relative),
+    includes,
+    leftOut: missed.length > 0 ? [leftOutSentence(missed)] : [],
     git: (args, files = [relative]) => run(["--literal-pathspecs", ...args, ...filter, "--", ...files]),
   };
 }

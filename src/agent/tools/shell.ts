@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Command, Shell } from "../../platform/shell.ts";
 import { unmistakable } from "../../platform/text.ts";
 import { endingOf } from "../background.ts";
+import { commandNotes } from "../left-out.ts";
 import { shorten } from "../outputs.ts";
 import { failed, orQuoted, type ToolResult } from "../tool.ts";
 import { ToolError, type Workspace, workspaceTool } from "../workspace.ts";
@@ -70,6 +71,7 @@ async function runToEnd(command: Command, workspace: Workspace & Commands): Prom
   if (/[^&\\]&\s*$/.test(command.line)) notes.push("[What it started has ended with it. Use background.]");
   const advice = result.ended === "timed_out" ? `; timeout_s may be up to ${maxSeconds}` : "";
   const text = await withStatus(result.output, endingOf(command, result) + advice, sessionDir);
+  notes.push(...commandNotes(workspace, `${command.line}\n${text}`));
   return { ok, text: [...notes, text].join("\n"), record: { since } };
 }
 
@@ -97,9 +99,10 @@ async function runInBackground(command: Command, workspace: Workspace & Commands
   const next = job.isRunning()
     ? `. For its output, read the path ${job.path}. To end it: ${stopLine([job.pid])}`
     : "";
+  const text = await withStatus(job.output(), job.status() + next, sessionDir);
   return {
     ok: job.isRunning() || job.hasSucceeded(),
-    text: await withStatus(job.output(), job.status() + next, sessionDir),
+    text: [...commandNotes(workspace, `${command.line}\n${text}`), text].join("\n"),
     // A command that has only begun must not pass for one that has succeeded.
     record: { name: job.isRunning() ? "background" : undefined, since: others[0]?.startedAt },
   };

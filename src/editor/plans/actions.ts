@@ -114,6 +114,7 @@ export async function beginExecution(
   workspace: Workspace,
   review: PlanReview,
   as: "run" | "milestone",
+  onEnd: () => Promise<void>,
 ): Promise<boolean> {
   const { plans } = (await workspace.open()).project;
   const execution = execute(workspace, review, as);
@@ -124,6 +125,6 @@ export async function beginExecution(
     if (hasEnded) return execution.then(() => isRecorded);
     if (isRecorded) break;
   }
-  void reportingErrors(() => execution);
+  void reportingErrors(() => execution.finally(onEnd));
   return true;
 }

@@ -69,9 +69,11 @@ export class Reviews implements vscode.Disposable {
         await this.showDraft(draft);
         return draft;
       }
+      // A milestone whose Planner fails opens the plan again.
+      const refresh = async () => this.#panels.get(found.document.uri.toString())?.refresh();
       if (decision.type === "discard") await plans.decide(reviewId, decision);
-      else if (!(await beginExecution(this.#workspace, review, decision.type))) throw cancelled();
-      await panel?.refresh();
+      else if (!(await beginExecution(this.#workspace, review, decision.type, refresh))) throw cancelled();
+      await refresh();
       return null;
     });
   }

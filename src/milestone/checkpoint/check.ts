@@ -1,5 +1,6 @@
+import { maxMapBytes, repositoryMap } from "../../agent/repository-map.ts";
 import type { Contract } from "../../contract/contract.ts";
-import { agentsPath } from "../../contract/instructions.ts";
+import { agentsPath, folderInstructions } from "../../contract/instructions.ts";
 import { overheadOf } from "../../maintenance/overhead.ts";
 import type { Refusal } from "../../model/account.ts";
 import type { Failure } from "../../model/model.ts";
@@ -9,6 +10,7 @@ import type { RunOptions } from "../../objective/options.ts";
 import { trialShell } from "../../objective/shells.ts";
 import { defectsIn } from "../../planning/checkpoint.ts";
 import { readBlob } from "../../platform/commits.ts";
+import { pathMatcher } from "../../platform/paths.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { decodeUtf8 } from "../../platform/text.ts";
 import type { RunChoices } from "../../protocol/engine.ts";
@@ -84,10 +86,11 @@ export async function checkBacklog(bench: TrialBench, input: BacklogInput): Prom
   const result: BacklogResult = { findings: [...backlog.findings], estimates: {} };
   for (const packet of examined) {
     signal.throwIfAborted();
-    const contract = contractOf(shared, packet, record);
     const ways = waysFrom(packet, tasks);
     const promised = [packet, ...ways.keys()].flatMap(({ creates }) => creates);
-    const estimate = await estimateOf(packet, toldOf(contract));
+    const alone = contractOf(shared, packet, record);
+    const contract = { ...alone, inputs: [...new Set([...alone.inputs, ...promised])] };
+    const estimate = await estimateOf(packet, contract);
     const missing = await missingInputs(packet, tree, promised);
     const flaws = [
       ...unknownDependencies(packet, tasks),
@@ -184,6 +187,7 @@ function estimator(
   exact: boolean,
 ) {
   const read = blobReader(repository);
+  const readGuides = folderInstructions(repository, tree.commit, () => {});
   const counts = new Map<string, Promise<number>>();
 
   const textOf = async (path: string) => {
@@ -218,20 +222,28 @@ function estimator(
     return tokens + Math.ceil(bytesOf(parts.slice(done)) / roughBytesPerToken);
   };
 
-  /** `told` is all that the Executor is told of the packet. */
-  return async (packet: Packet, told: string): Promise<ContextEstimate> => {
+  return async (packet: Packet, contract: Contract): Promise<ContextEstimate> => {
+    const told = toldOf(contract);
     const parts = await partsToRead(packet, tree);
+    const touched = [...parts.map(({ path }) => path), ...packet.creates];
+    const guides = Object.values(await readGuides(touched)).join("\n\n");
     const outputTokens = packet.outputCap ?? Math.min(usualOutputTokens, Math.floor(contextCeiling / 5));
     // A token is at least a byte, so this is the most that it can come to.
     const bound = {
       overhead: overheadTokens,
-      packet: Buffer.byteLength(told),
-      inputs: bytesOf(parts),
+      packet: Buffer.byteLength(told) + maxMapBytes,
+      inputs: bytesOf(parts) + Buffer.byteLength(guides),
       growth: Math.ceil(outputTokens * growthPerOutputToken),
       response: Math.min(outputTokens, maxResponseTokens),
     };
     if (!exact && peakOf(bound) <= contextCeiling) return bound;
-    return { ...bound, packet: await countText(told), inputs: await countAll(parts) };
+    const map = await repositoryMap(
+      repository,
+      tree.commit,
+      await pathMatcher([...contract.inputs, agentsPath]),
+    );
+    const inputs = (await countAll(parts)) + (guides ? await countText(guides) : 0);
+    return { ...bound, packet: await countText(`${told}\n\n${map}`), inputs };
   };
 }
 

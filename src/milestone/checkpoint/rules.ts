@@ -121,7 +121,7 @@ export async function missingInputs(packet: Packet, tree: Tree, promised: string
 }
 
 export async function badReads(packet: Packet, tree: Tree, promised: string[]): Promise<Flaw[]> {
-  const inWorktree = [...packet.inputs, ...packet.creates, agentsPath];
+  const inWorktree = [...packet.inputs, ...promised, agentsPath];
   const flaws: Flaw[] = [];
   for (const [index, entry] of packet.read.entries()) {
     const { path, lines } = splitRange(entry);

@@ -1,11 +1,12 @@
-import { copyFileSync } from "node:fs";
+import { copyFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { draftContract } from "../../contract/draft.ts";
+import { runName } from "../../contract/name.ts";
 import { parsePlan } from "../../contract/plan.ts";
 import { assertCanAttempt } from "../../objective/attempts.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { openPlanner, type Planner } from "../../planning/planner.ts";
-import { decideByRunning } from "../../planning/reviews.ts";
+import { planToExecute } from "../../planning/reviews.ts";
 import { digest } from "../../platform/digest.ts";
 import { replaceFile } from "../../platform/files.ts";
 import { gitPath } from "../../platform/paths.ts";
@@ -13,21 +14,24 @@ import { makeFolder } from "../../platform/repository.ts";
 import type { Driving, RunChoices } from "../../protocol/engine.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { MilestoneDriving, MilestoneView } from "../../protocol/milestone.ts";
-import { nextStep } from "../../protocol/next-steps.ts";
+import { nextStep, warnWith } from "../../protocol/next-steps.ts";
 import { readWorkingSources, type Sources } from "../backlog.ts";
 import { examine } from "../checkpoint/check.ts";
 import { announce, type Dispatch, milestoneAccount, planningOptions } from "../dispatch/dispatch.ts";
 import { withdraw } from "../dispatch/landing.ts";
 import { draftPackets, proposeCheck } from "../drafting.ts";
 import { recordPath } from "../record.ts";
-import { currentLedger, makeCurrent, requireLedger } from "../state/ledger.ts";
+import { currentLedger, type Ledger, makeCurrent, requireLedger } from "../state/ledger.ts";
 import { isComplete, readSituation, type Situation } from "../state/situation.ts";
 import type { Standing } from "../state/standing.ts";
 import { milestoneView } from "../state/view.ts";
-import { ongoing, readIntake } from "./intake.ts";
+import { type Intake, ongoing, readIntake } from "./intake.ts";
 import { admit, asDispatcher, beginMilestone, openDispatch, takeAndDispatch } from "./running.ts";
 
-/** Freezes the plan, has the Planner write its packets into the working tree, and runs them. */
+/**
+ * Freezes the plan, has the Planner write its packets into the working tree, and runs them. The plan stays
+ * executed only once they can run, so a failure or a crash before that leaves it open.
+ */
 export async function startMilestone(
   surroundings: Surroundings,
   planPath: string,
@@ -39,28 +43,44 @@ export async function startMilestone(
     const current = given.replace ? null : await ongoing(surroundings, currentLedger(repository));
     if (current && current.tasks.length > 0) throw inTheWay(current);
     await assertCanAttempt(surroundings, planningOptions({ surroundings, choices: given }));
-    const { text, name } = decideByRunning(repository, planPath, "milestone", given.reviewId);
+    const { text, decideAfter } = planToExecute(repository, planPath, "milestone", given.reviewId);
     const path = gitPath(repository.root, planPath);
-    const plan = { path, text, criteria: parsePlan(text, path).criteria };
+    const { title, criteria } = parsePlan(text, planPath);
+    const plan = { path, text, criteria };
     const fresh = await readIntake(repository, null);
     // Drafting refuses a plan that names an unknown check, while it can still be edited.
     const { tokens } = await draftContract(repository, fresh.commit, { plan: path, text }, {});
     const choices = { ...given, tokens: given.tokens ?? tokens?.toString() };
 
-    const previous = currentLedger(repository);
-    const ledger = beginMilestone(repository, name, plan, fresh);
-    const dispatch = openDispatch(surroundings, ledger, choices, driving);
-    announce(dispatch, "The Planner is splitting the plan into packets");
-    await draft(dispatch, await readSituation(surroundings, ledger)).catch((error) => {
-      makeCurrent(repository, previous);
-      throw error;
+    const { dispatch, intake } = await decideAfter(async () => {
+      const previous = currentLedger(repository);
+      const ledger = beginMilestone(repository, runName(title), plan, fresh);
+      const dispatch = openDispatch(surroundings, ledger, choices, driving);
+      return { dispatch, intake: await decompose(dispatch, previous) };
     });
-    const intake = await readIntake(repository, await readSituation(surroundings, ledger));
-    await admit(surroundings, intake, dispatch.choices, dispatch.signal);
     await takeAndDispatch(dispatch, intake);
-    return ledger;
+    return dispatch.ledger;
   });
   return milestoneView(surroundings, ledger);
+}
+
+/** The new milestone's packets, fit to run. If the Planner fails before its first draft, `previous` is current again. */
+async function decompose(dispatch: Dispatch, previous: Ledger | null): Promise<Intake> {
+  const { surroundings, ledger } = dispatch;
+  const { repository, host } = surroundings;
+  announce(dispatch, "The Planner is splitting the plan into packets");
+  const drafts = draftWriter(surroundings);
+  await draft(dispatch, await readSituation(surroundings, ledger), drafts).catch((error) => {
+    // Packets that are written stay with their milestone, whose plan binds them.
+    const kept =
+      "The Planner's last draft is in .assay/tasks/. Execute the plan again, or go on from the draft with ";
+    if (drafts.paths().length > 0) warnWith(host.onWarning, kept, nextStep("run_milestone"), ".");
+    else makeCurrent(repository, previous);
+    throw error;
+  });
+  const intake = await readIntake(repository, await readSituation(surroundings, ledger));
+  await admit(surroundings, intake, dispatch.choices, dispatch.signal);
+  return intake;
 }
 
 /** Drafts smaller tasks in place of one. They wait in the working tree for the Owner to read and run them. */
@@ -81,7 +101,12 @@ export function splitTask(
         "Split a task that is still to be done.",
       );
     }
-    return draft(openDispatch(surroundings, ledger, given, driving), situation, task);
+    return draft(
+      openDispatch(surroundings, ledger, given, driving),
+      situation,
+      draftWriter(surroundings),
+      task,
+    );
   });
 }
 
@@ -126,7 +151,12 @@ export async function rejectTask(
 }
 
 /** Writes the Planner's files even when findings remain, so that the Owner can mend them by hand. */
-async function draft(dispatch: Dispatch, situation: Situation, split?: Standing): Promise<string[]> {
+async function draft(
+  dispatch: Dispatch,
+  situation: Situation,
+  drafts: DraftWriter,
+  split?: Standing,
+): Promise<string[]> {
   const { surroundings, choices, signal } = dispatch;
   const { repository } = surroundings;
   const { sources } = await readIntake(repository, situation);
@@ -135,6 +165,8 @@ async function draft(dispatch: Dispatch, situation: Situation, split?: Standing)
     plan: situation.history.plan,
     split: split && { packet: split.packet, failure: split.history.setback?.failure ?? null },
     sources,
+    // The parts of a split would replace their task, so they are written only when they are final.
+    onDraft: split ? undefined : drafts.write,
     async examine(drafted) {
       announce(dispatch, "Checking the Planner's packets");
       const intake = await readIntake(repository, situation, {
@@ -145,7 +177,7 @@ async function draft(dispatch: Dispatch, situation: Situation, split?: Standing)
       return (await examine(surroundings, { ...intake, options, sandbox: choices.sandbox, signal })).findings;
     },
   });
-  writeDrafts(surroundings, files);
+  drafts.write(files);
   for (const { message } of findings.filter(({ layer }) => split || layer !== "code"))
     surroundings.host.onWarning?.(message);
   return Object.keys(files);
@@ -161,20 +193,38 @@ function plannerFor(dispatch: Dispatch, { spent }: Situation): Promise<Planner> 
   });
 }
 
-/** A packet that a draft replaces is kept beside it. The record's draft only adds to what was there. */
-function writeDrafts({ repository, host }: Surroundings, files: Sources): void {
-  const existing = readWorkingSources(repository);
-  for (const [path, text] of Object.entries(files)) {
-    const file = join(repository.root, path);
-    const old = existing[path];
-    makeFolder(dirname(file), 0o777);
-    if (old !== undefined && old !== text && path !== recordPath) {
-      const suffix = `.${digest(old, 6)}.bak`;
-      copyFileSync(file, file + suffix);
-      host.onWarning?.(`The Planner rewrote ${path}. The earlier text is in ${path}${suffix}.`);
-    }
-    replaceFile(file, text);
-  }
+interface DraftWriter {
+  /** Puts a draft in the working tree, in place of the one before. */
+  write(files: Sources): void;
+  paths(): string[];
+}
+
+/** A packet of the Owner's that a draft replaces is kept beside it. The record's draft only adds to what was there. */
+function draftWriter({ repository, host }: Surroundings): DraftWriter {
+  const before = readWorkingSources(repository);
+  let written: Sources = {};
+  return {
+    paths: () => Object.keys(written),
+    write(files) {
+      const existing = readWorkingSources(repository);
+      for (const path of Object.keys({ ...written, ...files })) {
+        const file = join(repository.root, path);
+        const old = existing[path];
+        const isOwn = old === written[path]?.replaceAll("\r\n", "\n");
+        if (files[path] === written[path] || !(isOwn || path in files)) continue;
+        makeFolder(dirname(file), 0o777);
+        const text = files[path] ?? before[path];
+        if (old !== undefined && old !== text && !isOwn && path !== recordPath) {
+          const suffix = `.${digest(old, 6)}.bak`;
+          copyFileSync(file, file + suffix);
+          host.onWarning?.(`The Planner rewrote ${path}. The earlier text is in ${path}${suffix}.`);
+        }
+        if (text === undefined) rmSync(file, { force: true });
+        else replaceFile(file, text);
+      }
+      written = files;
+    },
+  };
 }
 
 function taskNamed({ tasks }: Situation, id: string): Standing {

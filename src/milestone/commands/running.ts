@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
+import { resolve } from "node:path";
 import { assertCanAttempt } from "../../objective/attempts.ts";
 import { assertOwner, type Surroundings } from "../../objective/host.ts";
+import { offerDecision } from "../../planning/reviews.ts";
 import { tryLease } from "../../platform/lease.ts";
 import { type Repository, repositoryGone } from "../../platform/repository.ts";
 import { clip } from "../../platform/text.ts";
@@ -92,7 +94,11 @@ export async function runMilestone(
     await admit(surroundings, intake, choices, driving.signal);
     const name = intake.backlog.packets.map(({ id }) => id).join(", ");
     const ledger = situation && current ? current : beginMilestone(repository, clip(name, 60), null, intake);
-    await takeAndDispatch(openDispatch(surroundings, ledger, choices, driving), intake);
+    // To go on with the packets of a start that was cut short is to execute its plan.
+    const plan = situation?.tasks.length === 0 && situation.history.plan;
+    if (plan)
+      offerDecision(repository, { path: resolve(repository.root, plan.path), text: plan.text }, "milestone");
+    await takeAndDispatch(openDispatch(surroundings, ledger, choices, driving), intake, given.model);
     return ledger;
   });
   return milestoneView(surroundings, ledger);
@@ -136,12 +142,13 @@ export async function admit(
   for (const warning of intake.warnings) surroundings.host.onWarning?.(warning);
 }
 
-export async function takeAndDispatch(dispatch: Dispatch, intake: Intake): Promise<void> {
+export async function takeAndDispatch(dispatch: Dispatch, intake: Intake, modelFlag?: string): Promise<void> {
   const { choices } = dispatch;
   dispatch.ledger.append({
     type: "dispatching",
     choices: choicesSchema.parse({ ...choices, baseUrlFor: choices.baseUrl && addressedProvider(choices) }),
     checksFinal: true,
+    modelFlag,
   });
   await take(dispatch.surroundings.repository, dispatch.ledger, intake);
   await dispatchTasks(dispatch);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { readUserConfig, type UserConfig } from "../../contract/user-config.ts";
 import { type Account, budgetAccount } from "../../model/account.ts";
 import type { Surroundings } from "../../objective/host.ts";
@@ -78,23 +79,39 @@ export function planningOptions(dispatch: Pick<Dispatch, "surroundings" | "choic
   return routeOptions(dispatch, routes.cloud ? "cloud" : "local");
 }
 
-/** A task keeps the model that has worked on it, and may spend its share of the budget. */
+/** A task keeps its model until a flag names the one that it would get now. It may spend its share of the budget. */
 export function taskOptions(
   dispatch: Dispatch,
   { attempts }: Situation,
-  { packet, run }: Standing,
+  { packet, run, history }: Standing,
   share: Limits,
 ): RunOptions {
   const routed = routeOptions(dispatch, packet.route);
-  const worker = attempts.find(({ task, worker }) => task.id === packet.id && worker)?.worker;
+  // A ledger of version 1 pinned none.
+  const worker =
+    history.worker ?? attempts.find(({ task, worker }) => task.id === packet.id && worker)?.worker;
   const fixed =
-    worker && worker.model !== routed.model
+    worker && worker.model !== routed.model && history.modelFlag !== routed.model
       ? {
           model: worker.model,
           addresses: { ...routed.addresses, [worker.model]: worker.baseUrl },
         }
       : {};
   return { ...routed, ...fixed, ...limitsFor(share, run) };
+}
+
+/** Writes down the model that the task is about to work with, and says so where a fresh task would get another. */
+export function pinModel(dispatch: Dispatch, { packet, history }: Standing, options: RunOptions): void {
+  const { model } = options;
+  const worker = { model, baseUrl: baseUrlFor(options, model) };
+  if (!isDeepStrictEqual(worker, history.worker))
+    dispatch.ledger.append({ type: "pinned", task: packet.id, worker });
+  const chosen = routeOptions(dispatch, packet.route).model;
+  if (chosen !== model)
+    announce(
+      dispatch,
+      `Task ${packet.id} keeps its model, ${model}. To change that, run \`assay milestone run --model ${chosen}\`.`,
+    );
 }
 
 /** Pays for calls outside the tasks' runs, out of the milestone's budget. */

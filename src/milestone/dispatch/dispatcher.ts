@@ -23,7 +23,15 @@ import { isPauseAsked } from "../state/ledger.ts";
 import { readSituation, type Situation } from "../state/situation.ts";
 import { escalations, maxLaunches, type Standing } from "../state/standing.ts";
 import { viewOf } from "../state/view.ts";
-import { announce, type Dispatch, milestoneAccount, routeOptions, taskOptions } from "./dispatch.ts";
+import { withDependencies } from "./dependencies.ts";
+import {
+  announce,
+  type Dispatch,
+  milestoneAccount,
+  pinModel,
+  routeOptions,
+  taskOptions,
+} from "./dispatch.ts";
 import { closeAttempt, conclude, land } from "./landing.ts";
 import {
   afterEnd,
@@ -176,6 +184,7 @@ async function launchTask(
   const terms = await termsOf(dispatch, situation, standing, share, attempt);
   const name = runName(packet.objective);
   return launchAttempt(driverOf(dispatch), { ...terms, name, handOff: setback }, (runId) => {
+    pinModel(dispatch, standing, terms.options);
     ledger.append({ type: "launched", task: packet.id, attempt, launch: { runId, estimate } });
     announce(dispatch, `Task ${packet.id}: attempt ${attempt} of ${maxLaunches}`);
   });
@@ -191,6 +200,7 @@ async function resumeTask(
   const { packet, history } = standing;
   const terms = await termsOf(dispatch, situation, standing, share, history.attempts);
   announce(dispatch, `Task ${packet.id}: going on with attempt ${history.attempts}`);
+  pinModel(dispatch, standing, terms.options);
   return resumeAttempt(driverOf(dispatch), terms);
 }
 
@@ -202,10 +212,11 @@ async function termsOf(
   attempt: number,
 ): Promise<Terms> {
   const { packet, binding } = standing;
+  const contract = await taskContract(dispatch, situation, packet);
   return {
     task: { milestone: dispatch.ledger.id, id: packet.id, attempt, binding, outputCap: packet.outputCap },
     options: taskOptions(dispatch, situation, standing, share),
-    contract: await taskContract(dispatch, situation, packet),
+    contract: await withDependencies(dispatch.surroundings.repository, situation, packet, contract),
     base: situation.tip,
   };
 }

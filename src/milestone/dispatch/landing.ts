@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { changedInstructions } from "../../contract/instructions.ts";
 import { redact } from "../../model/redaction/redact.ts";
 import type { Attempt } from "../../objective/attempts.ts";
 import { commitFiles, commitTree, patch } from "../../platform/commits.ts";
@@ -41,7 +42,10 @@ export async function land(
   const change = digest([binding, await patch(repository, run.base, run.head)], 16);
   const grant = grantText({ kind: "accepted", subject: change });
   const others = proofsOf(situation.tasks).filter((other) => other.packet.id !== packet.id);
-  const question = questionBeforeLanding(packet, run, alteredProofs(run.verdict, others));
+  const asked = questionBeforeLanding(packet, run, alteredProofs(run.verdict, others));
+  const instructions = await changedInstructions(repository, run.base, run.head);
+  const question =
+    instructions.length > 0 ? escalations.instructions(packet, run, instructions, asked) : asked;
   if (question && !history.grants.includes(grant)) {
     const escalation = { question, binding, grants: grant };
     ledger.append({ type: "escalated", task: packet.id, escalation });

@@ -48,6 +48,8 @@ const launchSchema = z.object({
 });
 type Launch = z.infer<typeof launchSchema>;
 
+const workerSchema = z.object({ model: z.string(), baseUrl: z.string().nullable() });
+
 /** What a retry starts from: the earlier candidate, and why it was turned down. */
 const setbackSchema = z.object({
   failure: z.string(),
@@ -92,7 +94,13 @@ export const entrySchema = z.discriminatedUnion("type", [
     inherited: z.array(z.string()),
   }),
   /** `checksFinal` is false for a dispatcher that did not check the final commit. */
-  z.object({ type: z.literal("dispatching"), choices: choicesSchema, checksFinal: z.boolean() }),
+  z.object({
+    type: z.literal("dispatching"),
+    choices: choicesSchema,
+    checksFinal: z.boolean(),
+    /** `--model`, if this very command gave it. */
+    modelFlag: z.string().optional(),
+  }),
   /** The Owner tells the dispatcher to start nothing more. The next dispatcher takes that back. */
   z.object({ type: z.literal("pause"), asked: z.boolean() }),
   /** `seen`: digests of the Owner's files, to tell their next edits from the branch's own. */
@@ -100,6 +108,7 @@ export const entrySchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("charged"), call: modelCallSchema }),
   z.object({ type: z.literal("granted"), task: z.string(), grant: z.string() }),
   z.object({ type: z.literal("escalated"), task: z.string(), escalation: escalationSchema }),
+  z.object({ type: z.literal("pinned"), task: z.string(), worker: workerSchema }),
   z.object({ type: z.literal("launched"), task: z.string(), attempt: z.number(), launch: launchSchema }),
   z.object({
     type: z.literal("turned_down"),
@@ -117,6 +126,10 @@ export type Entry = z.infer<typeof entrySchema>;
 export interface TaskHistory {
   attempts: number;
   launch: Launch | null;
+  /** Its model, from its first launch on. */
+  worker: z.infer<typeof workerSchema> | null;
+  /** The latest `--model` that the Owner has given since that was pinned. */
+  modelFlag: string | null;
   /** The last launch has been neither verified nor turned down. */
   open: boolean;
   setback: Setback | null;
@@ -154,6 +167,8 @@ export function historyOfTask({ tasks }: History, id: string): TaskHistory {
     tasks.get(idKey(id)) ?? {
       attempts: 0,
       launch: null,
+      worker: null,
+      modelFlag: null,
       open: false,
       setback: null,
       acceptance: null,
@@ -208,7 +223,10 @@ export function addUp(entries: Entry[]): History | null {
       history.choices = entry.choices;
       history.stop = null;
       checksFinal ||= entry.checksFinal;
-      for (const task of history.tasks.values()) if (task.escalation?.grants === null) task.escalation = null;
+      for (const task of history.tasks.values()) {
+        if (task.escalation?.grants === null) task.escalation = null;
+        task.modelFlag = entry.modelFlag ?? task.modelFlag;
+      }
     }
   }
   return history;
@@ -220,6 +238,8 @@ function afterTaskEntry(task: TaskHistory, entry: Extract<Entry, { task: string 
       return { ...task, escalation: null, grants: [...task.grants, entry.grant] };
     case "escalated":
       return { ...task, escalation: entry.escalation };
+    case "pinned":
+      return { ...task, worker: entry.worker, modelFlag: null };
     case "launched":
       return {
         ...task,

@@ -167,6 +167,15 @@ export const escalations = {
       ["approve", "reject"],
     ),
 
+  instructions: (packet: Packet, { head }: Attempt, files: string[], others: Question | null): Question =>
+    question(
+      packet,
+      "approval",
+      `${packet.id} changes the instructions that later tasks would follow. Read them in commit ${head.slice(0, 10)}, and approve only if they may change.${others ? ` Besides, ${others.message}` : ""}`,
+      [...files.map((file) => `It changes what ${file} tells an agent.`), ...(others?.evidence ?? [])],
+      ["approve", "reject"],
+    ),
+
   humanChecks: (packet: Packet, { head }: Attempt, altered: string[]): Question =>
     question(
       packet,

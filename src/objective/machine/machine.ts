@@ -210,6 +210,7 @@ function keepFacts(run: Run, result: Result): void {
     run.head = result.head;
   } else if (result.kind === "turn") {
     run.head = result.head;
+    run.conflicts = result.conflicts ?? run.conflicts;
     run.progress.worked ||= result.worked;
     if (result.worked) run.evidence.vetoed = null;
     if (run.operation) run.operation.undelivered = [];

@@ -1,5 +1,6 @@
 import type { Criterion } from "../../contract/contract.ts";
 import type { RunContext } from "../../executor/executor.ts";
+import { unmistakable } from "../../platform/text.ts";
 import { looseReason } from "../../protocol/beyond-tests.ts";
 import { costText } from "../../protocol/numbers.ts";
 import type { OwnerWord } from "../../protocol/run.ts";
@@ -15,6 +16,7 @@ import { describeExample, filesToKeep, requirementOf } from "../../verifier/chal
 import { tokensSpent } from "./budget.ts";
 import type { Run } from "./state.ts";
 import { lessonsBeyondTodos } from "./todos.ts";
+import type { Conflict } from "./transition.ts";
 
 const bullets = (items: string[]): string[] => items.map((item) => `- ${item}`);
 
@@ -33,6 +35,20 @@ export const prompts = {
 
   handOff: (failure: string): string =>
     `This is the second and last attempt. The first one was not accepted:\n\n${failure}`,
+
+  conflict: ({ files, keptAs }: Conflict): string =>
+    [
+      "Other work has landed on the milestone's branch. The work on this task now lies on top of it, and conflicts with it in:",
+      ...bullets(files.map(unmistakable)),
+      `Between git's conflict markers, the branch's lines come first and this task's second. A file that is binary, or that one side deleted, has no markers: \`git show ${keptAs}:PATH\` prints this task's version.`,
+      "Resolve each so that both changes hold, call run_checks, and finish again.",
+    ].join("\n"),
+
+  unresolved: (files: string[]): string =>
+    [
+      "These files still hold a conflict. Resolve it, and finish again:",
+      ...bullets(files.map(unmistakable)),
+    ].join("\n"),
 
   saidBefore: (words: OwnerWord[]): string =>
     [

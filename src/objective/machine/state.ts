@@ -196,6 +196,8 @@ export const runSchema = z.object({
 
   base: z.string(),
   head: z.string(),
+  /** Files in which a task's work met the milestone's branch, and that the Executor has yet to resolve. */
+  conflicts: z.array(z.string()),
   worktree: z.object({
     path: z.string(),
     /** It has been checked since this driver took over. */
@@ -306,7 +308,7 @@ export type Run = Omit<z.infer<typeof runSchema>, "phase"> & { readonly phase: P
 
 export type RunSeed = Pick<Run, "id" | "name" | "planPath" | "contract" | "options" | "base"> &
   Partial<
-    Pick<Run, "policy" | "head"> &
+    Pick<Run, "policy" | "head" | "conflicts"> &
       Pick<Run["conversation"], "queue" | "ownerWords"> &
       Pick<Run["evidence"], "challenge">
   > & {
@@ -346,6 +348,7 @@ export function newRun(given: RunSeed, now: number): Run {
     retry: null,
     ending: null,
     head: seed.head ?? seed.base,
+    conflicts: seed.conflicts ?? [],
     worktree: unlaidWorktree(worktree),
     delivery: { ...(checkout !== undefined && { checkout }), applied: null, committed: null },
     conversation: {

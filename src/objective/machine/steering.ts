@@ -106,7 +106,7 @@ export function onResume(transition: Transition, options: RunOptions): void {
 }
 
 /** A verdict holds for one commit and one contract, so whatever was accepted is checked again. */
-export function onReframed(transition: Transition, { revised, ...frame }: Frame): void {
+export function onReframed(transition: Transition, { revised, conflict, ...frame }: Frame): void {
   const { run } = transition;
   if (run.operation) return;
   if (revised) {
@@ -114,6 +114,11 @@ export function onReframed(transition: Transition, { revised, ...frame }: Frame)
     tell(transition, prompts.edited(frame.contract.objective));
   }
   outdateVerdict(run);
+  if (conflict) {
+    run.conflicts = [...new Set([...run.conflicts, ...conflict.files])];
+    tell(transition, prompts.conflict(conflict));
+    move(run, "more_to_do");
+  }
   const reason = { code: "reframed", message: "The task goes on from the milestone's latest state." };
   Object.assign(run, frame, { status: "paused", reason, failure: null });
   run.worktree.setupPaths = null;

@@ -47,8 +47,8 @@ export type Result =
   | { kind: "prepared"; setupPaths: string[]; head: string }
   /** The config asks for something on this machine that the Owner has not approved. */
   | { kind: "unapproved"; access: string[] }
-  /** `leftFailing`: the work is as it was when it failed an upheld test of the Challenger. */
-  | { kind: "turn"; end: TurnEnd; head: string; worked: boolean; leftFailing?: boolean }
+  /** `leftFailing`: the work is as it was when it failed an upheld test of the Challenger. `conflicts`: those that remain. */
+  | { kind: "turn"; end: TurnEnd; head: string; worked: boolean; leftFailing?: boolean; conflicts?: string[] }
   | { kind: "verdict"; verdict: Verdict }
   | { kind: "evaluation"; answer: Evaluation | Refusal | Failure; counts?: EvaluationCounts }
   | { kind: "aborted" }
@@ -63,6 +63,14 @@ export interface Frame {
   policy: Policy;
   /** What is asked for has changed, and not only where the work starts from. */
   revised: boolean;
+  conflict?: Conflict;
+}
+
+/** Work that could not be laid cleanly on the branch's tip. The head holds both sides. */
+export interface Conflict {
+  files: string[];
+  /** The ref of the work as it was. */
+  keptAs: string;
 }
 
 /** Everything that can happen to a run. */

@@ -55,6 +55,7 @@ export function onTurnEnd(transition: Transition, end: TurnEnd, leftFailing = fa
 /** The Executor believes that it has finished. Its words are shown only when they close nothing. */
 function onClosing(transition: Transition, prose: string, leftFailing: boolean): void {
   const { run } = transition;
+  if (run.conflicts.length > 0) return sendBack(transition, prompts.unresolved(run.conflicts), run.conflicts);
   const objection = objectionToCompletion(run);
   if (objection === null && run.reopened.followUp !== null) {
     if (prose.trim())

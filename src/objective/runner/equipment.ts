@@ -72,7 +72,7 @@ export function assertMetered(equipment: AgentEquipment | null): void {
 
 export async function openExecutor(
   { agent, model }: { agent: AgentEquipment | null; model: Model },
-  workplace: Omit<AcpOptions, keyof AgentEquipment> & Pick<BuiltinOptions, "isApproved">,
+  workplace: Omit<AcpOptions, keyof AgentEquipment> & Pick<BuiltinOptions, "isApproved" | "leftOut">,
 ): Promise<Executor> {
   if (!agent) return builtinExecutor({ ...workplace, model });
   const { AcpExecutor } = await import("../../executor/acp/executor.ts");

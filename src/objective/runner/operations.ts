@@ -9,6 +9,7 @@ import { meter } from "../../model/meter.ts";
 import { changedFiles, latestSubjects, listFiles } from "../../platform/commits.ts";
 import { findFullFolder } from "../../platform/disk.ts";
 import { unlessMissing } from "../../platform/files.ts";
+import { unresolved } from "../../platform/merge.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { type Shell, withOwnerLines, withReach, withRead } from "../../platform/shell.ts";
 import { clipMiddle } from "../../platform/text.ts";
@@ -136,7 +137,8 @@ export class Operations {
     const hasTampered = await layKeptTests(run);
     const head = await commitTurn(this.#repository, run);
     const leftFailing = !hasTampered && (await isAsItFailed(this.#repository, run, head));
-    return { kind: "turn", end, head, worked, leftFailing };
+    const conflicts = await unresolved(this.#repository, head, run.conflicts);
+    return { kind: "turn", end, head, worked, leftFailing, conflicts };
   }
 
   async #subjectRequest(): Promise<string> {

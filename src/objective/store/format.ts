@@ -44,6 +44,7 @@ function addedFields(): Fields {
     },
     conversation: { ownerWords: noWords },
     evidence: { vetoed: null, challenge: unchallenged() },
+    conflicts: [],
     subjects: [],
     reopened: { commit: null, followUp: null },
     owner: { refusedHosts: [], declined: [] },

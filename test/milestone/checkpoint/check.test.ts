@@ -211,6 +211,17 @@ test("withholds a variable that the Owner has not approved", async () => {
   expect((await checked(given)).findings).toMatchObject([{ layer: "human", kind: "unapproved_request" }]);
 });
 
+test("counts the map of the worktree, and the instructions of the folders that the task works in", async () => {
+  const estimate = async (files: Record<string, string>) =>
+    (await checked(one({ inputs: ["lib"], read: ["lib/a.js"] }, { "lib/a.js": "", ...files }))).estimates.a;
+  const names = Array.from({ length: 40 }, (_, index) => [`lib/module-${index}.js`, ""]);
+  const rules = "Be brief. ".repeat(100);
+  const bare = await estimate({ "other/AGENTS.md": rules });
+  const full = await estimate({ ...Object.fromEntries(names), "lib/CLAUDE.md": rules });
+  expect([bare.inputs, full.inputs]).toEqual([0, 300]);
+  expect(full.packet - bare.packet).toBeGreaterThan(120);
+});
+
 test("counts only the lines that are read", async () => {
   const { estimates } = await checked(
     one({ inputs: ["big.txt"], read: ["big.txt:11-20"], output_cap: 8000 }, prose),
