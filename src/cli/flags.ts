@@ -12,6 +12,8 @@ export interface Flags extends RunChoices {
   setup?: string[];
   input?: string[];
   plan?: string;
+  answer?: string[];
+  leaveOpen?: boolean;
   replace?: boolean;
   id?: string;
   run?: string;
@@ -29,6 +31,12 @@ export interface Flags extends RunChoices {
 }
 
 const requirements: Requirement[] = ["proven", "self-tested", "held"];
+
+export function addAnswerFlags(command: Command): Command {
+  return command
+    .option("--answer <text>", "answer the plan's next open question (repeatable)", collect)
+    .option("--leave-open", "start although questions of the plan are unanswered");
+}
 
 /** Every command takes these, so that an alias can carry them. */
 export function addGlobalFlags(program: Command): Command {

@@ -10,6 +10,7 @@ import { apply, diff, publish } from "./commands/ship.ts";
 import { ask } from "./commands/talk.ts";
 import { installHook, mcp, removeHook, runHook, verify } from "./commands/verify.ts";
 import {
+  addAnswerFlags,
   addContractFlags,
   addEvidenceFlags,
   addGlobalFlags,
@@ -81,7 +82,7 @@ export function runProgram(words: string[]): Promise<Result> {
 function addWorkCommands(program: Command, act: Act): void {
   program.commandsGroup("Work:");
   const start = program.command("run [objective...]").description("start a run and stay until it stops");
-  addEvidenceFlags(addLimitFlags(addContractFlags(start)))
+  addAnswerFlags(addEvidenceFlags(addLimitFlags(addContractFlags(start))))
     .option(
       "--input <glob>",
       "files that the work needs; the worktree holds only these and AGENTS.md (repeatable)",
@@ -124,6 +125,7 @@ function addWorkCommands(program: Command, act: Act): void {
   addLimitFlags(program.command("plan [text...]").description("have the Planner draft a plan for an idea"))
     .option("--review <file>", "check anyone's plan instead of drafting one; needs no model")
     .option("--rework <file>", "draft a new plan from this one, with the text as feedback")
+    .option("--plannotator", "with --review: decide on the plan in Plannotator")
     .option("--discard <file>", "decide against a plan")
     .addOption(allowRequestsFlag())
     .action(act(plan));
@@ -145,7 +147,9 @@ function addMilestoneCommands(program: Command, act: Act): void {
         positiveInteger,
       )
       .option("--replace", "start a new milestone in place of the current one");
-  dispatching("start <plan>", "split a plan into packets, and run them").action(act(milestone.start));
+  addAnswerFlags(dispatching("start <plan>", "split a plan into packets, and run them")).action(
+    act(milestone.start),
+  );
   dispatching("run", "go on with the milestone, or start one from the packets in .assay/tasks").action(
     act(milestone.run),
   );

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { gitPath, pathMatcher, realPath } from "../platform/paths.ts";
 import type { Repository } from "../platform/repository.ts";
-import { clip, counted, oneLine } from "../platform/text.ts";
+import { clip, counted } from "../platform/text.ts";
 import type { ContractFlags, ObjectiveSource } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { Words } from "../protocol/next-steps.ts";
@@ -36,7 +36,7 @@ interface Draft {
   tokens: number | null;
   /** What the Owner wrote that will not have the effect they may expect, and what to do. */
   warnings: Words[];
-  /** Without those about work that no criterion counts, which a review shows line by line. */
+  /** Without those about uncounted work and open questions, which a review shows line by line. */
   otherWarnings: Words[];
 }
 
@@ -84,7 +84,7 @@ export async function draftContract(
     contract,
     planPath,
     tokens: frontMatter.tokens ?? null,
-    warnings: [...warnings, ...uncountedWarnings(plan, planPath), ...later],
+    warnings: [...warnings, ...leftOutOf(plan, planPath), ...later],
     otherWarnings: [...warnings, ...later],
   };
 }
@@ -111,14 +111,27 @@ export async function termsOf(repository: Repository, base: string, config: Conf
   return { terms, slips };
 }
 
-/** One warning for them all. A plan's review lists each. */
-function uncountedWarnings({ uncounted }: Pick<Plan, "uncounted">, file: string | null): string[] {
-  const [first] = uncounted;
-  if (!first) return [];
-  const named = uncounted.slice(0, 3).map(({ text }) => `"${clip(oneLine(text), 60)}"`);
+/** What no verdict on the plan will speak for. A plan's review has a finding for each. */
+export function leftOutOf(
+  { uncounted, questions }: Pick<Plan, "uncounted" | "questions">,
+  file: string | null,
+): string[] {
+  const listed = (headline: string, passages: Plan["uncounted"]) =>
+    passages.length > 0
+      ? [
+          [
+            `${file}: ${headline}`,
+            ...passages.map(({ text, line }) => `  line ${line}: ${clip(text, 100)}`),
+          ].join("\n"),
+        ]
+      : [];
+  const items = counted(uncounted.length, "work item");
   return [
-    `${file}:${first.line}: The verdict will not cover ${counted(uncounted.length, "work item")} outside the criteria: ` +
-      `${named.join(", ")}${uncounted.length > named.length ? "…" : "."} List what must be done under "Acceptance criteria".`,
+    ...listed(
+      `The verdict will not cover ${items} outside the criteria. List what must be done under "Acceptance criteria".`,
+      uncounted,
+    ),
+    ...listed(`The plan leaves ${counted(questions.length, "question")} open.`, questions),
   ];
 }
 
@@ -147,6 +160,7 @@ async function readSource(source: ObjectiveSource): Promise<Omit<Plan, "lines" |
       mentions: [],
       strays: [],
       uncounted: [],
+      questions: [],
     };
   }
   const markdown = source.text ?? readPlanText(source.plan);

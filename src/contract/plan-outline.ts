@@ -15,15 +15,19 @@ export interface Passage {
 export interface Item {
   /**
    * `listed` stands in a list of criteria, and `stated` is a criterion in any other form. A `step` is work without a
-   * box to tick. `uncounted` work is ticked, optional or put off, or a list of criteria speaks for it.
+   * box to tick. `uncounted` work is ticked, optional or put off, or a list of criteria speaks for it. What is
+   * `loose` stands under a heading that does not say whether it is work.
    */
-  kind: "listed" | "stated" | "verification" | "human" | "task" | "step" | "uncounted";
+  kind: "listed" | "stated" | "verification" | "human" | "task" | "step" | "uncounted" | "loose";
   passages: Passage[];
 }
 
 interface Outline {
-  title: string | null;
+  /** `isTop`: it heads the document, and not a section. Its text is empty where every heading names a section. */
+  title: { text: string; isTop: boolean } | null;
   items: Item[];
+  /** What stands under a heading such as "Open questions". */
+  questions: Passage[];
   /** Every paragraph, for a plan that has no items to go by. */
   passages: Passage[];
   /** A code block or comment that hides the rest of the plan. */
@@ -42,6 +46,9 @@ interface Part {
   parts: Part[];
 }
 
+const questionsTitle =
+  /^((\S+ ){0,2}(open|unresolved|outstanding|remaining|clarifying) questions?( \S+){0,4}|questions( (for|to) .*)?|open decisions)$/;
+
 const titles = [
   ["human", /^(human|manual) (checks?|verification|review|tests?|testing|qa)( steps)?$/],
   ["criteria", /^(\S+ )?(acceptance|success|completion|exit) criteri(a|on)( (for|of) .*)?$/],
@@ -55,12 +62,18 @@ const titles = [
   ["requirement", /^(requirement|scenario( outline)?)$/],
   ["phase", /^(phase|step|task|stage|milestone)$/],
   ["work", /^((implementation|proposed|required) )?(steps|tasks|task list|changes|to ?dos?)$/],
-  ["work", /^(implementation|changes required|what changes|deliverables)$/],
+  ["work", /^(implementation|changes required|what changes|deliverables|(\S+ )?next steps)$/],
+  ["work", /^files to (be )?(add|change|create|delete|edit|modify|modified|update)d?( \S+){0,2}$/],
   ["excluded", /^(out of scope|not in scope|non goals?|what we re not doing|later|future( \S+)?)$/],
-  ["excluded", /^((for )?examples?|open questions|alternatives( considered)?)$/],
+  ["excluded", /^((for )?examples?|alternatives( considered)?|answers from the owner)$/],
+  ["excluded", /^(potential|possible) (enhancements|improvements)$/],
+  ["excluded", questionsTitle],
   ["background", /^((\S+ )?notes?|background|rationale|why|assumptions)$/],
   ["topic", /^(context|overview|summary|design|decisions|risks|dependencies|prerequisites|references)$/],
   ["topic", /^(key entities|(\S+ )?files( .*)?)$/],
+  ["topic", /^(glossary|impact|clarifications|path conventions|dependencies( and)? execution order)$/],
+  ["topic", /^(technical context|constitution check|complexity tracking|project structure)$/],
+  ["topic", /^(mvp first|incremental delivery|parallel team strategy)$/],
 ] as const;
 
 /** Under these headings every statement counts, in whatever form. */
@@ -68,6 +81,14 @@ const statedAs: Partial<Record<Role, Item["kind"]>> = {
   criteria: "stated",
   verification: "verification",
   human: "human",
+};
+
+/** What a table's row is under the other headings. */
+const unmarkedAs: Partial<Record<Role, Item["kind"]>> = {
+  work: "step",
+  phase: "step",
+  requirements: "step",
+  plain: "loose",
 };
 
 /** Kiro marks an optional task with a star. */
@@ -89,6 +110,13 @@ const aside =
   /[:：][*_\s]*$|\b(the following|(all|each) of these|(criteria|items) below)\b|^[*_(]*(notes?\b|(for )?example\b|e\.g\.|see\s|(none|n\/a|tbd)\W*$)/i;
 /** An aside that obliges is a criterion, unless it only introduces the others. */
 const leadIn = /^.*(?:[:：][*_\s]*$|\b(?:the following|of these|below)\b.*)|^[*_(]*(?:for )?example\b.*/is;
+/** Spec Kit's success criteria may measure people or a business, which no change to code can show. */
+const ofPeople = [
+  /\b(satisfaction|surveys?|surveyed|churn|(adoption|conversion|retention) rates?|first (attempt|try))\b/i,
+  /^(?=.*\bsupport (tickets|requests|calls)\b).*\b(reduc|fall|drop|decreas|fewer)/is,
+  /\d ?% of (\w+ )?(users|customers|visitors|people|participants)\b/i,
+  /\bcan\b.*\b(under|within|less than) \d+ (seconds?|minutes?)\b/is,
+];
 /** Below the six real levels. */
 const boldDepth = 7;
 const labelDepth = 8;
@@ -100,8 +128,12 @@ export function outline(markdown: string): Outline {
   const root = partsOf(children, depthByLine);
   const below = (part: Part): Part[] => part.parts.flatMap((inner) => [inner, ...below(inner)]);
   const title = below(root).find(({ depth, role }) => depth < labelDepth && !(role && statedAs[role]));
+  const isTop = title?.depth === 1;
   return {
-    title: title?.heading.text ?? null,
+    title: title ? { text: title.role && !isTop ? "" : title.heading.text, isTop } : null,
+    questions: below(root)
+      .filter(({ heading, depth }) => (depth > 1 || heading !== title?.heading) && asks(heading.text))
+      .flatMap((part) => questionsIn(part, source)),
     items: readPart(root, "plain", source).sort((a, b) => startOf(a) - startOf(b)),
     passages: children.flatMap((node) => passagesIn(node, source)),
     unclosed: unclosed(children.at(-1), source),
@@ -110,6 +142,41 @@ export function outline(markdown: string): Outline {
 
 export function startOf({ passages }: Item): number {
   return passages[0]?.line ?? 1;
+}
+
+function asks(title: string): boolean {
+  return questionsTitle.test(wordsOf(title));
+}
+
+/** A question takes what is nested in it along, since that is usually its choices. */
+function questionsIn({ blocks, parts }: Part, source: string): Passage[] {
+  const joined = ([lead, ...rest]: Passage[]): Passage[] =>
+    lead ? [{ ...lead, text: [lead, ...rest].map(({ text }) => text.replace(taskBox, "")).join(" ") }] : [];
+  const own = blocks.flatMap((block) => {
+    if (block.type === "list")
+      return block.children.flatMap((item) =>
+        boxOf(item) === "closed" ? [] : joined(passagesIn(item, source)),
+      );
+    const statements = passagesIn(block, source).flatMap(statementsIn);
+    const isAlone = blocks.length === 1 && parts.length === 0;
+    return statements.filter(({ text }) => isAlone || /[?？]/.test(text) || isTable(block, source));
+  });
+  const inner = parts.flatMap((part) => {
+    const isOne = /[?？]|^(Q|Question )?\d/.test(part.heading.text);
+    if (/^(resolved|answered|decided)/i.test(part.heading.text) || part.role) return [];
+    return isOne ? joined(allPassages(part, source)) : questionsIn(part, source);
+  });
+  return [...own, ...inner];
+}
+
+function allPassages({ heading, blocks, parts }: Part, source: string): Passage[] {
+  const inner = parts.flatMap((part) => (part.role === "excluded" ? [] : allPassages(part, source)));
+  return [heading, ...blocks.flatMap((block) => passagesIn(block, source)), ...inner];
+}
+
+function isTable(block: Nodes, source: string): boolean {
+  const rows = block.type === "paragraph" ? (passagesIn(block, source)[0]?.text.split("\n") ?? []) : [];
+  return rows.some((row) => row.includes("|") && tableRule.test(row));
 }
 
 /** Makes headings and list items of the lines that people use as such. Every line keeps its number. */
@@ -163,17 +230,22 @@ function hasPhase(nodes: Nodes[]): boolean {
   return nodes.some((node) => node.type === "heading" && roleOf(plainText(node)) === "phase");
 }
 
-/** Numbers, emoji, punctuation and a remark in brackets or after a dash are no part of a title. */
 function roleOf(title: string): Role | null {
+  const words = wordsOf(title);
+  return titles.find(([, pattern]) => pattern.test(words))?.[0] ?? null;
+}
+
+/** Numbers, emoji, punctuation and a remark in brackets or after a dash are no part of a title. */
+function wordsOf(title: string): string {
   const [name = ""] = title
     .normalize()
     .toLowerCase()
+    .replace(/^(?:session|sprint|iteration|wave)(?= \d\d?\b)/, "phase")
     .replace(/^((?:phase|step|task|stage|milestone|requirement|scenario) \d).*/, (all, start) =>
       /criteria\W*$/.test(all) ? "criteria" : start,
     )
     .split(/\(|（|:\s+\S|\s[-–—]\s/, 1);
-  const words = oneLine(name.replace(/\P{L}+/gu, " "));
-  return titles.find(([, pattern]) => pattern.test(words))?.[0] ?? null;
+  return oneLine(name.replace(/\P{L}+/gu, " "));
 }
 
 /** A heading such as "Phase 1" or "Files" only groups what stands among criteria, or among what is out of scope. */
@@ -203,17 +275,22 @@ function readPart(part: Part, outer: Role, source: string): Item[] {
     items.push({ kind: statedAs[role] ?? "stated", passages: [part.heading, ...details] });
   else if (isTied || (items.length === 0 && isBareCriterion(part, role)))
     items.push({ kind: statedAs[role] ?? "stated", passages: [part.heading] });
-  else if (isStep(part, role) && items.every(({ kind }) => kind === "step")) {
-    const how = part.blocks.flatMap((block) => passagesIn(block, source));
-    return [{ kind: "step", passages: [part.heading, ...how] }];
+  else if (isStep(part, role) && items.every(({ kind }) => kind === "step" || kind === "loose"))
+    return [{ kind: "step", passages: allPassages(part, source) }];
+  else if (role === "work" && items.length === 0) {
+    const prose = part.blocks.flatMap((block) => passagesIn(block, source));
+    if (prose.some(({ text }) => !aside.test(text))) return [{ kind: "step", passages: prose }];
   }
 
   const isSpokenFor = inner.some(
     (each) => each.role === "criteria" && each.items.some(({ kind }) => kind === "listed"),
   );
-  return items.map((item) =>
-    isSpokenFor && (item.kind === "task" || item.kind === "step") ? { ...item, kind: "uncounted" } : item,
-  );
+  return items.flatMap((item): Item[] => {
+    if (item.kind === "uncounted" && asks(part.heading.text)) return [];
+    return [
+      isSpokenFor && (item.kind === "task" || item.kind === "step") ? { ...item, kind: "uncounted" } : item,
+    ];
+  });
 }
 
 function isBareCriterion({ role: own, heading, depth, blocks }: Part, role: Role): boolean {
@@ -222,9 +299,8 @@ function isBareCriterion({ role: own, heading, depth, blocks }: Part, role: Role
 }
 
 function isStep({ role: own, depth, parts }: Part, role: Role): boolean {
-  return (
-    parts.length === 0 && depth < labelDepth && (role === "work" ? !own : role === "phase" && own === role)
-  );
+  const isWhole = parts.every((part) => part.depth >= boldDepth && part.role !== "phase");
+  return isWhole && depth < labelDepth && (role === "work" ? !own : role === "phase" && own === role);
 }
 
 /** What a requirement or scenario says itself, as against a list of further criteria. */
@@ -249,7 +325,8 @@ function readBlocks(blocks: Nodes[], role: Role, source: string): Item[] {
       const kind =
         statedAs[labelled ?? "plain"] ??
         (isFooter || labelled === "excluded" ? undefined : statedAs[role]) ??
-        (isRequired(passage.text, role) ? "stated" : undefined);
+        (isRequired(passage.text, role) ? "stated" : undefined) ??
+        (isTable(block, source) ? unmarkedAs[role] : undefined);
       if (!kind) continue;
       if (!withoutTies(passage.text)) items.at(-1)?.passages.push(passage);
       else if (!aside.test(passage.text) || isTie(passage) || obliges.test(passage.text.replace(leadIn, "")))
@@ -300,6 +377,10 @@ function itemsIn(node: Nodes, role: Role, source: string, isNumbered = false): I
   if (titled && (statedAs[titled] || (titled === "excluded" && !statedAs[role]))) return inner(titled);
   const kind = kindOf(node, role, source, isNumbered);
   if (!kind) return inner(role);
+  if (kind === "loose") {
+    const within = inner(role).filter((item) => item.kind !== "loose");
+    return within.length > 0 ? within : [{ kind, passages: passagesIn(node, source).slice(0, 1) }];
+  }
 
   // What is nested is detail, unless it names a check of its own or is a task within a task.
   const nested: ListItem[] = [];
@@ -329,14 +410,18 @@ function kindOf(item: ListItem, role: Role, source: string, isNumbered: boolean)
   const box = boxOf(item);
   const lead = leadOf(item, source);
   if (role === "excluded") return box && "uncounted";
-  if (role === "criteria") return "listed";
+  if (role === "criteria") return isOutcome(lead) ? "human" : "listed";
   const stated = statedAs[role];
   if (stated) return box === "closed" && stated === "verification" && !isTie(lead) ? "uncounted" : stated;
   if (box) return box === "open" ? "task" : "uncounted";
   if (role === "background") return null;
   if (isTie(lead) || isRequired(lead.text, role) || role === "requirement") return "stated";
   if (role === "requirements" && isNumbered) return "stated";
-  return role !== "plain" || obliges.test(lead.text) ? "step" : null;
+  return role !== "plain" || obliges.test(lead.text) ? "step" : "loose";
+}
+
+function isOutcome(lead: Passage): boolean {
+  return /^[*_[]*SC-?\d/.test(lead.text) && !isTie(lead) && ofPeople.some((each) => each.test(lead.text));
 }
 
 /** A task in progress is open. One that is done or optional is not. */

@@ -1,8 +1,11 @@
 import { distance } from "fastest-levenshtein";
+import { clip, oneLine } from "../platform/text.ts";
 import { type FrontMatter, frontMatterSchema, misplacedInRepository, proseKeys } from "./config.ts";
 import type { Criterion } from "./contract.ts";
 import { likelyName, type Problem, plainText, problemsError } from "./owner-file.ts";
 import { type Item, outline, type Passage, startOf } from "./plan-outline.ts";
+import { openQuestions } from "./plan-questions.ts";
+import { featureName, withoutMarkup } from "./plan-words.ts";
 import { cleanText } from "./revise.ts";
 import { idsOf, type Mention, mentionsIn, withoutTies } from "./ties.ts";
 import { readYaml } from "./yaml.ts";
@@ -22,31 +25,36 @@ export interface Plan {
   strays: Mention[];
   /** The work items that became no criterion. */
   uncounted: Passage[];
+  /** Those that are still open. */
+  questions: Passage[];
 }
 
 /** Far past any real plan, and far short of what overflows the parser's stack. */
 const tooDeep = /^(?:\s*(?:>|[-*+]\s|\d+[.)]\s)){100}/;
 /** In one paragraph or list item. The parser's time grows with their square, or faster. */
 const maxMarks = 2000;
+const hasMarkup = /^\s*(?:#+|[-*+]|\d+[.)])\s|\*\*/m;
 const startsBlock = /^\s*(?:$|[-*+]\s|1[.)]\s)/;
 
-/** `file` is only for messages. */
+/** `file` is for messages, and names the plan where its title does not. */
 export function parsePlan(markdown: string, file: string): Plan {
   const { frontMatter, body } = splitFrontMatter(plainText(markdown), file);
   const text = cleanText(body, `plan ${file}`);
   const problem = beyondParser(body);
   if (problem) throw problemsError("bad_plan", file, [problem]);
-  const { title, items, passages, unclosed } = outline(body);
+  const { title, items, passages, questions, unclosed } = outline(body);
   if (unclosed) throw problemsError("bad_plan", file, [unclosed]);
   const ofKind = (...kinds: Item["kind"][]) => items.filter(({ kind }) => kinds.includes(kind));
-  // Steps alone are no criteria, and a way to verify the work does not say what the work is.
+  // Neither steps alone nor a way to verify the work say all that the work is, so the whole text stands beside them.
   const verifies = ofKind("verification").length > 0;
   const saysWhat = ofKind("listed", "stated", "task").length > 0 || (verifies && ofKind("step").length > 0);
   const chosen = saysWhat
     ? ofKind("listed", "stated", "task", "step", "verification")
-    : ofKind("verification");
+    : ofKind("step", "verification");
+  const name = featureName(title, file) ?? withoutMarkup(passages[0]?.text ?? text);
+  const whole = hasMarkup.test(text) ? `All that the plan asks for: ${clip(oneLine(name), 200)}` : text;
   const stated = [
-    ...(saysWhat ? [] : [{ text, human: false, line: 1, mentions: passages.flatMap(mentionsIn) }]),
+    ...(saysWhat ? [] : [{ text: whole, human: false, line: 1, mentions: passages.flatMap(mentionsIn) }]),
     ...[...chosen, ...ofKind("human")].map(fromItem),
   ];
   const criteria = stated.map(({ text, human, mentions }, index) => ({
@@ -58,7 +66,7 @@ export function parsePlan(markdown: string, file: string): Plan {
   }));
   const mentions = stated.flatMap((each) => each.mentions);
   return {
-    title: title ?? passages[0]?.text ?? text,
+    title: name,
     text,
     frontMatter,
     criteria,
@@ -66,7 +74,10 @@ export function parsePlan(markdown: string, file: string): Plan {
     listsCriteria: chosen.length > 0,
     mentions,
     strays: passages.flatMap(mentionsIn).filter(({ id }) => !mentions.some((each) => each.id === id)),
-    uncounted: saysWhat ? ofKind("uncounted").flatMap(({ passages }) => passages.slice(0, 1)) : [],
+    uncounted: (saysWhat ? ofKind("uncounted", "loose") : ofKind("uncounted"))
+      .flatMap(({ passages }) => passages.slice(0, 1))
+      .map(({ text, line }) => ({ text: withoutMarkup(oneLine(text)), line })),
+    questions: openQuestions(questions, passages, text),
   };
 }
 
@@ -76,8 +87,10 @@ function fromItem(item: Item): {
   line: number;
   mentions: Mention[];
 } {
-  const [lead = "", ...details] = item.passages.map(({ text }) => withoutTies(text));
-  const detail = details.filter(Boolean).join("; ");
+  const [lead = "", ...details] = item.passages.map(({ text }) => withoutMarkup(withoutTies(text)));
+  const detail = details
+    .filter(Boolean)
+    .reduce((all, next) => `${all}${all && (/[.:]$/.test(all) ? " " : "; ")}${next}`, "");
   return {
     text: detail ? `${lead.replace(/[.:]$/, "")}: ${detail}` : lead,
     human: item.kind === "human",

@@ -11,6 +11,13 @@ export function openPlans(surroundings: Surroundings): Plans {
     draft: async (idea, request = {}) => (await loadPlans()).draft(surroundings, idea, request),
     rework: async (path, feedback, request = {}) =>
       (await loadPlans()).rework(surroundings, path, feedback, request),
+    async questions(path) {
+      const { questionsOf, savedPlan } = await import("./reviews.ts");
+      return questionsOf(savedPlan(path));
+    },
+    hasPlannotator: async () => (await import("./plannotator.ts")).findPlannotator() !== undefined,
+    annotate: async (id, request = {}) =>
+      (await import("./plannotator.ts")).annotate(surroundings.repository, id, request),
     decisionOn: async (id) => (await import("./reviews.ts")).decisionOnReview(surroundings.repository, id),
     decide: async (id, decision) => (await loadPlans()).decide(surroundings, id, decision),
   };

@@ -4,6 +4,7 @@ import { approveAccess, pendingAccess } from "../contract/access.ts";
 import type { Check, Contract } from "../contract/contract.ts";
 import { draftContract } from "../contract/draft.ts";
 import { decodeText, readText } from "../contract/owner-file.ts";
+import { answersIn, withAnswers } from "../contract/plan-questions.ts";
 import { cleanText } from "../contract/revise.ts";
 import { readUserConfig } from "../contract/user-config.ts";
 import { type Account, budgetAccount } from "../model/account.ts";
@@ -32,6 +33,7 @@ import {
   offerDecision,
   type PlanText,
   planToExecute,
+  questionsOf,
   reviewedPlan,
   savedPlan,
 } from "./reviews.ts";
@@ -108,7 +110,12 @@ export async function decide(
   assertOwner();
   if (decision.type === "rework") cleanText(decision.feedback, "feedback");
   const plan = reviewedPlan(surroundings.repository, id);
-  decideFirst(surroundings.repository, plan, decision.type);
+  decideFirst(
+    surroundings.repository,
+    plan,
+    decision.type,
+    decision.type === "run" ? decision.notes : undefined,
+  );
   return read(surroundings, plan.path, plan.text);
 }
 
@@ -197,7 +204,8 @@ export function startPlanRun(
   request: StartRequest & PlanSource,
   driving: Driving,
 ): Promise<RunView> {
-  const { text, decide } = planToExecute(surroundings.repository, request.plan, "run", request.reviewId);
+  const { plan, reviewId, answers } = request;
+  const { text, decide } = planToExecute(surroundings.repository, plan, "run", reviewId, answers);
   const { onActivity, signal = new AbortController().signal } = driving;
   const desk = { ...surroundings, sandbox: request.sandbox, onActivity, signal };
   return startRun(surroundings, storeOf(surroundings, lane), { ...request, text }, driving, {
@@ -218,7 +226,10 @@ export async function editPlanRun(
   const run = currentRun(store);
   const rebuff = rebuffOf(run, { type: "edit", objective });
   if (rebuff) throw rebuffError(rebuff);
-  const text = `${objective.replace(/\r\n?/g, "\n").trim()}\n`;
+  const typed = `${objective.replace(/\r\n?/g, "\n").trim()}\n`;
+  const asks = questionsOf({ path: "the new text", text: typed });
+  const answers = answersIn(run.contract.objective).filter(({ question }) => asks.includes(question));
+  const text = withAnswers(typed, answers);
   const { name, contract } = await draftContract(
     repository,
     run.base,

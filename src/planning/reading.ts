@@ -5,7 +5,7 @@ import { draftContract } from "../contract/draft.ts";
 import { ProblemsError } from "../contract/owner-file.ts";
 import { type Plan, parsePlan } from "../contract/plan.ts";
 import type { Repository } from "../platform/repository.ts";
-import { clip, oneLine } from "../platform/text.ts";
+import { clip } from "../platform/text.ts";
 import { AssayError, errorWords } from "../protocol/errors.ts";
 import { nextStep, worded } from "../protocol/next-steps.ts";
 import type { CheckpointFinding, PlanContract, PlanReview } from "../protocol/planning.ts";
@@ -49,7 +49,7 @@ export async function readPlan(repository: Repository, base: string, source: Pla
       ...missingCriteria(plan, contract),
       ...forTheOwner(shown, contract),
       ...plan.uncounted.map(uncountedRemark),
-      ...openQuestions(source.text),
+      ...plan.questions.map(questionRemark),
       ...accessRemarks(pendingAccess(repository, contract)),
       ...otherWarnings.map(
         (warning): Remark => ({ layer: "human", kind: "warning", ...worded(warning), line: null }),
@@ -98,7 +98,7 @@ function missingCriteria({ listsCriteria }: Plan, { changes }: Contract): Remark
 }
 
 function uncountedRemark({ text, line }: Plan["uncounted"][number]): Remark {
-  const message = `This work item is no criterion, so the verdict will not cover it: ${clip(oneLine(text), 300)}`;
+  const message = `This work item is no criterion, so the verdict will not cover it: ${clip(text, 300)}`;
   return { layer: "human", kind: "uncounted_work", message, line };
 }
 
@@ -117,17 +117,8 @@ function forTheOwner({ criteria }: PlanContract, { changes }: Contract): Remark[
   return [{ layer: "human", kind: "no_check", message, line: untied[0].line }, ...humanChecks];
 }
 
-/** The items under an "Open questions" heading, and Spec Kit's markers. */
-function openQuestions(text: string): Remark[] {
-  let underHeading = false;
-  return text.split("\n").flatMap((row, index): Remark[] => {
-    if (/^#{1,6}\s/.test(row)) underHeading = /open questions?/i.test(row);
-    const item = underHeading ? /^(?:[-*+]|\d+[.)])\s+(?!(?:none|n\/a)\W*$)(\S.*)/i.exec(row)?.[1] : null;
-    const question = item ?? /\[NEEDS CLARIFICATION:([^\]]{1,500})\]/.exec(row)?.[1];
-    if (!question) return [];
-    const message = `Open question: ${clip(oneLine(question), 300)}`;
-    return [{ layer: "human", kind: "open_question", message, line: index + 1 }];
-  });
+function questionRemark({ text, line }: Plan["questions"][number]): Remark {
+  return { layer: "human", kind: "open_question", message: `Open question: ${clip(text, 300)}`, line };
 }
 
 function accessRemarks(access: string[]): Remark[] {

@@ -2,13 +2,16 @@ import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
 import * as z from "zod";
 import { readPlanText, readText } from "../contract/owner-file.ts";
+import { parsePlan } from "../contract/plan.ts";
+import { withAnswers } from "../contract/plan-questions.ts";
 import { openLog } from "../objective/store/run-store.ts";
 import { digest } from "../platform/digest.ts";
 import { isLeased, withLease } from "../platform/lease.ts";
 import { gitPath, realPath } from "../platform/paths.ts";
 import type { Repository } from "../platform/repository.ts";
+import { counted } from "../platform/text.ts";
 import { AssayError } from "../protocol/errors.ts";
-import type { PlanDecision } from "../protocol/planning.ts";
+import { approvalQuestion, type PlanAnswer, type PlanDecision } from "../protocol/planning.ts";
 
 type Decided = PlanDecision["type"];
 type Execution = "run" | "milestone";
@@ -23,6 +26,7 @@ const entrySchema = z.object({
   decision: z.enum(["run", "milestone", "rework", "discard"]),
   /** Tells a writer whether the first entry is its own. */
   ticket: z.string(),
+  notes: z.string().optional(),
 });
 
 const outcomes: Record<Decided, string> = {
@@ -64,14 +68,18 @@ export function decisionOnReview(repository: Repository, id: string): Decided | 
 }
 
 /** Refuses unless this is the first decision on the text. */
-export function decideFirst(repository: Repository, plan: PlanText, decision: Decided): void {
-  const first = offerDecision(repository, plan, decision);
+export function decideFirst(repository: Repository, plan: PlanText, decision: Decided, notes?: string): void {
+  const first = offerDecision(repository, plan, decision, notes);
   if (!first.isOwn) throw alreadyDecided(first.decision);
 }
 
 export function assertOpenTo(repository: Repository, plan: PlanText, allowed: Decided[]): void {
   const decision = decisionOn(repository, plan);
   if (decision && !allowed.includes(decision)) throw alreadyDecided(decision);
+}
+
+export function questionsOf({ path, text }: PlanText): string[] {
+  return parsePlan(text, path).questions.map((question) => question.text);
 }
 
 interface Executing {
@@ -81,19 +89,28 @@ interface Executing {
   decideAfter<T>(work: () => Promise<T>): Promise<T>;
 }
 
-/** The text to freeze, and `decide`, to be called once nothing else can refuse the start. */
-export function planToExecute(repository: Repository, path: string, as: Execution, id?: string): Executing {
+/** The text to freeze, with the Owner's answers, and `decide`, to be called once nothing else can refuse the start. */
+export function planToExecute(
+  repository: Repository,
+  path: string,
+  as: Execution,
+  id?: string,
+  answers: PlanAnswer[] = [],
+): Executing {
   const plan = savedPlan(path);
   if (id !== undefined && reviewId(repository, plan) !== id) throw staleReview();
   // A review is executed in one way. Without its id, the Owner is starting a plan afresh.
   const allowed: Decided[] = id === undefined ? ["run", "milestone"] : [as];
   assertOpenTo(repository, plan, allowed);
+  const questions = questionsOf(plan);
+  if (questions.some((text) => !answers.some(({ question }) => question === text))) throw unasked(questions);
+  const notes = firstEntry(repository, reviewId(repository, plan))?.notes ?? "";
   const decide = () => {
     offerDecision(repository, plan, as);
     assertOpenTo(repository, plan, allowed);
   };
   return {
-    text: plan.text,
+    text: withAnswers(plan.text, [...answers, { question: approvalQuestion, answer: notes }]),
     decide,
     decideAfter: (work) =>
       withLease(reservation(repository, reviewId(repository, plan)), async () => {
@@ -106,8 +123,8 @@ export function planToExecute(repository: Repository, path: string, as: Executio
 }
 
 /** Records a decision unless there is one. Appends are atomic, so exactly one process finds its own first. */
-export function offerDecision(repository: Repository, plan: PlanText, decision: Decided) {
-  const own = { decision, ticket: randomUUID() };
+export function offerDecision(repository: Repository, plan: PlanText, decision: Decided, notes?: string) {
+  const own = { decision, ticket: randomUUID(), notes };
   const id = reviewId(repository, plan);
   const standing = decisionOnReview(repository, id);
   if (standing && standing !== decision) return { decision: standing, isOwn: false };
@@ -127,6 +144,15 @@ function reservation({ stateDir }: Repository, id: string): string {
 
 function entriesOf(repository: Repository, id: string) {
   return openLog(join(repository.stateDir, "reviews", `${digest(id)}.jsonl`), entrySchema, { durable: true });
+}
+
+function unasked(questions: string[]): AssayError {
+  const list = questions.map((question, index) => `${index + 1}. ${question}`);
+  return new AssayError(
+    "open_questions",
+    [`The plan has ${counted(questions.length, "open question")}:`, ...list].join("\n"),
+    "Settle them in the plan, give one --answer for each in this order, or pass --leave-open.",
+  );
 }
 
 function staleReview(): AssayError {

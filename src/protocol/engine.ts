@@ -1,7 +1,7 @@
 import type { SetupEntry } from "./doctor.ts";
 import type { Activity, ActivityPage, Driving, LaneEvent, RunChoices } from "./events.ts";
 import type { Milestones } from "./milestone.ts";
-import type { Plans } from "./planning.ts";
+import type { PlanAnswer, Plans } from "./planning.ts";
 import type { Published, PublishOptions } from "./publishing.ts";
 import type { RunSummary, RunView, Steering } from "./run.ts";
 import type { Settings } from "./settings.ts";
@@ -28,6 +28,8 @@ export interface PlanSource {
   plan: string;
   /** Refuses the start unless the file still holds the text of this review. */
   reviewId?: string;
+  /** To the plan's open questions. */
+  answers?: PlanAnswer[];
   /** Read in place of the file. A start ignores it, and freezes what is saved. */
   text?: string;
 }

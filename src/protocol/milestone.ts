@@ -1,7 +1,7 @@
 import { code } from "./columns.ts";
 import type { Driving, RunChoices } from "./events.ts";
 import { nextStep, type Wording } from "./next-steps.ts";
-import type { CheckpointFinding } from "./planning.ts";
+import type { CheckpointFinding, PlanAnswer } from "./planning.ts";
 import type { Published } from "./publishing.ts";
 import type { CommandName, Question, RunState, RunStatus, RunView, StopReason } from "./run.ts";
 import type { CheckResult, Verdict } from "./verdict.ts";
@@ -84,7 +84,7 @@ export interface Milestones {
   /** Has the Planner split the plan into packets, then runs them. The plan's path is absolute. */
   start(
     plan: string,
-    choices: RunChoices & { replace?: boolean; reviewId?: string },
+    choices: RunChoices & { replace?: boolean; reviewId?: string; answers?: PlanAnswer[] },
     driving?: MilestoneDriving,
   ): Promise<MilestoneView>;
   /** Goes on with the current milestone, or starts one from the packets in the working tree. */

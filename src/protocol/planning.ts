@@ -42,8 +42,20 @@ export interface BaseResult {
   summary: string;
 }
 
+/** A blank answer leaves the question open. */
+export interface PlanAnswer {
+  question: string;
+  answer: string;
+}
+
+/** The notes that come with an approval are frozen with the plan, as the answer to this. */
+export const approvalQuestion = "What else should the work heed?";
+
 export type PlanDecision =
-  { type: "run" } | { type: "milestone" } | { type: "rework"; feedback: string } | { type: "discard" };
+  | { type: "run"; notes?: string }
+  | { type: "milestone" }
+  | { type: "rework"; feedback: string }
+  | { type: "discard" };
 
 export interface PlanRequest
   extends Omit<RunChoices, "executor" | "require" | "mutate" | "challenge">,
@@ -62,6 +74,14 @@ export interface Plans {
   draft(idea: string, request?: PlanRequest): Promise<PlanReview>;
   /** Drafts a new file from this one and leaves it alone. Once that is saved, this one is decided. */
   rework(path: string, feedback: string, request?: PlanRequest): Promise<PlanReview>;
+  /** The saved plan's open questions. A start is refused unless its `answers` have an entry for each. */
+  questions(path: string): Promise<string[]>;
+  hasPlannotator(): Promise<boolean>;
+  /**
+   * Waits for the Owner in Plannotator, and records nothing. Null when they close it. Refused as `decide` is, before
+   * and after the wait.
+   */
+  annotate(reviewId: string, request?: PlanRequest): Promise<PlanDecision | null>;
   /** The first decision on that review, also after its file has changed. Cheap enough to poll. */
   decisionOn(reviewId: string): Promise<PlanDecision["type"] | null>;
   /**

@@ -113,6 +113,7 @@ export const reviewMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("showLine"), line: z.int() }),
   z.object({ type: z.literal("showFinding"), index: z.int() }),
   z.object({ type: z.literal("check"), reviewId: z.string() }),
+  z.object({ type: z.literal("annotate"), reviewId: z.string() }),
   z.object({ type: z.literal("execute"), reviewId: z.string(), as: z.enum(["run", "milestone"]) }),
   z.object({ type: z.literal("rework"), reviewId: z.string(), feedback: z.string() }),
 ]);
@@ -127,7 +128,8 @@ export interface ReviewSnapshot {
   failure: string | null;
   /** Why the Owner's last choice came to nothing. */
   refusal: string | null;
-  busy: { reviewId: string; action: "check" | "execute" | "rework" } | null;
+  busy: { reviewId: string; action: "check" | "annotate" | "execute" | "rework" } | null;
+  hasPlannotator?: boolean;
 }
 
 /** All that a review keeps while it is hidden or the window reloads. `feedback` is null until Rework is chosen. */

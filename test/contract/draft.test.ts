@@ -180,5 +180,5 @@ test.each(['"*.sql"', "x/**, store/schema/**", "schema/", "store/shcema/**", "St
 
 test("work outside the criteria is warned of", async () => {
   const { warnings } = await draft({ plan: "## Criteria\n- a\n## Tasks\n- [ ] b" });
-  expect(warnings).toEqual([expect.stringMatching(/plan.md:4: .* 1 work item outside the criteria: "b"/)]);
+  expect(warnings).toEqual([expect.stringMatching(/plan.md: .* 1 work item outside.*\n {2}line 4: b$/)]);
 });

@@ -32,7 +32,7 @@ test.each([
   ["tasks", "- [ ] a\n  - how\n  - [ ] b\n- [x] done\n  - [ ] c\n- note", ["a: how", "b", "c"]],
   ["human tasks", "## Human checks\n- [ ] look\n## Work\n- [ ] a", ["a", "human look"]],
   ["tasks beside prose criteria", "- [ ] a\n## Criteria\nIt is quick.", ["a", "It is quick."]],
-  ["prose", "# Title\nDo it.\n", ["# Title\nDo it."]],
+  ["prose", "# Title\nDo it.\n", ["All that the plan asks for: Title"]],
   ["an opening rule", "---\n- [ ] a\n\n---\n", ["a"]],
 ])("reads %s", (_, text, expected) => expect(criteria(text)).toEqual(expected));
 
@@ -157,7 +157,7 @@ test.each([
   [
     "scenarios and numbered requirements",
     "## Story\nWhy.\n\n**Acceptance Scenarios**:\n1. a\n## Requirements\n- **FR-001**: b\n### Key Entities\n- no",
-    ["a", "**FR-001**: b"],
+    ["a", "FR-001: b"],
   ],
   [
     "requirement headings",
@@ -169,7 +169,7 @@ test.each([
     "## Context\n- no\n## Steps\n1. a\n### B\nHow.\n## Verification\n1. c",
     ["a", "B: How.", "c"],
   ],
-  ["prose and verification", "Do a.\n## Verification\n- b", ["Do a.\n## Verification\n- b", "b"]],
+  ["prose and verification", "Do a.\n## Verification\n- b", ["All that the plan asks for: Do a.", "b"]],
   ["later phases", "## Phase 1\n- [ ] no\n\nDone when:\n- a\n## Phase 2\n- [ ] b", ["a", "b"]],
   ["later phases in bold", "**Phase 1**\n- [ ] no\n\n**Done when**\n- a\n\n**Phase 2**\n- [ ] b", ["a", "b"]],
   ["a criterion on its label's line", "- [ ] a\n\nDone when: b holds", ["a", "Done when: b holds"]],
@@ -185,9 +185,71 @@ test("work that became no criterion is kept with its line", () => {
     { text: "b", line: 4 },
     { text: "c", line: 6 },
     { text: "d", line: 7 },
+    { text: "prose", line: 8 },
   ]);
 });
 
 test.each(["```js", "<!--"])("%s that is never closed is refused", (opening) => {
   expect(() => plan(`## Criteria\n- a\n\n${opening}\nx\n\n- b\n`)).toThrow(/plan.md:4: .* never closed/);
+});
+
+test.each([
+  [
+    "steps alone",
+    "# T\n## What Changes\n### 1. A\nHow.\n\nOrder:\n- b",
+    ["All that the plan asks for: T", "1. A: How. Order: b"],
+  ],
+  [
+    "sessions",
+    "- [ ] a\n### Session 2 — B\n- c\n## Clarifications\n### Session 2026-01-20\n- no",
+    ["a", "Session 2 — B: c"],
+  ],
+  ["a table of changes", "- [ ] a\n## Changes\n| File | What |\n|-|-|\n| b | c |", ["a", "b — c"]],
+  ["work in prose", "## Implementation\nDo a.\n## Verification\n- b", ["Do a.", "b"]],
+  [
+    "no rule of order",
+    "- [ ] a\n## Dependencies & Execution Order\n### Within\n1. Tests MUST be first",
+    ["a"],
+  ],
+  [
+    "outcomes that only a person can judge",
+    "## Success Criteria\n- **SC-001**: Support tickets fall by half\n- SC-002: Support tickets are saved\n- SC-003: 90% of users finish (check: x)",
+    [
+      "SC-002: Support tickets are saved",
+      "SC-003: 90% of users finish",
+      "human SC-001: Support tickets fall by half",
+    ],
+  ],
+])("reads %s", (_, text, expected) => expect(criteria(text)).toEqual(expected));
+
+test.each([
+  [
+    "**Given** a, _when_ [b](https://b.test), ***then*** `**c**`",
+    "Given a, when b (https://b.test), then `**c**`",
+  ],
+  ["**Note this:** snake\\_case", "Note this: snake_case"],
+  ["2*3*4 in __init__.py, src/**/a/**/b and f[0](x)", "2*3*4 in __init__.py, src/**/a/**/b and f[0](x)"],
+])("%j shows as %j", (written, shown) => expect(criteria(`## Criteria\n- ${written}`)).toEqual([shown]));
+
+test.each([
+  ["a list under any heading", "## Criteria\n- a\n## Edge Cases\n- **b**\n## Context\n- no", ["b"]],
+  ["a table under any heading", "## Criteria\n- a\n## Limits\n| X | Y |\n|-|-|\n| b | c |", ["b — c"]],
+  ["files to change", "## Criteria\n- a\n## Files to modify\n- b", ["b"]],
+  ["tasks that are all ticked", "# T\n- [x] a\n- [x] b", ["a", "b"]],
+])("%s is not lost in silence", (_, text, expected) => {
+  expect(plan(text).uncounted.map((each) => each.text)).toEqual(expected);
+});
+
+test.each([
+  ["# Implementation Plan: Add tips", "plan.md", "Add tips"],
+  ["# Add tips - Implementation Plan", "plan.md", "Add tips"],
+  ["# Plan the route", "plan.md", "Plan the route"],
+  ["# Implementation Plan", "C:\\r\\.kiro\\specs\\add-tips\\tasks.md", "Add tips"],
+  ["# Requirements Document", "specs/001-add-tips/spec.md", "Add tips"],
+  ["## ADDED Requirements", "openspec/changes/add-tips/specs/bills/spec.md", "Add tips"],
+  ["## 1. Model", "openspec/changes/archive/2026-01-02-add-tips/tasks.md", "Add tips"],
+  ["# Plan", "docs/add-tips.md", "Add tips"],
+  ["# Plan\n\nAdd **tips**", "plan.md", "Add tips"],
+])("%j in %s is named %j", (head, file, name) => {
+  expect(parsePlan(`${head}\n\n- [ ] a`, file).title).toBe(name);
 });

@@ -18,6 +18,7 @@ const decided: Record<PlanDecision["type"], string> = {
 
 const underWay: Record<Doing, string> = {
   check: "Running the checks on the base",
+  annotate: "Handed to Plannotator",
   execute: "Starting",
   rework: "The Planner is reworking it",
 };
@@ -37,10 +38,11 @@ interface DecisionProps {
   document: string;
   review: PlanReview;
   doing: Doing | null;
+  hasPlannotator?: boolean;
   children: ComponentChildren;
 }
 
-export function Decision({ document, review, doing, children }: DecisionProps) {
+export function Decision({ document, review, doing, hasPlannotator, children }: DecisionProps) {
   const [feedback, setFeedback] = useState(draft.read()?.feedback ?? null);
   const keep = (next: string | null) => {
     draft.write({ document, feedback: next });
@@ -70,6 +72,11 @@ export function Decision({ document, review, doing, children }: DecisionProps) {
           <Button disabled={isBusy} onClick={() => keep("")}>
             Rework…
           </Button>
+          {hasPlannotator && (
+            <Button disabled={isBusy} onClick={() => send({ type: "annotate", reviewId })}>
+              Review in Plannotator
+            </Button>
+          )}
         </div>
       )}
       {!decision && feedback !== null && (

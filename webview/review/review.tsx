@@ -5,12 +5,12 @@ import { Decision } from "./decision.tsx";
 import { Findings } from "./findings.tsx";
 import { Markdown } from "./markdown.tsx";
 
-export function Review({ document, review, failure, refusal, busy }: ReviewSnapshot) {
+export function Review({ document, review, failure, refusal, busy, hasPlannotator }: ReviewSnapshot) {
   if (!review) return failure ? <Alert text={failure} /> : <header class="quiet">Reading the plan…</header>;
   const doing = busy?.reviewId === review.id ? busy.action : null;
   return (
     <>
-      <Decision document={document} review={review} doing={doing}>
+      <Decision document={document} review={review} doing={doing} hasPlannotator={hasPlannotator}>
         {refusal && <Alert text={refusal} />}
       </Decision>
       <Findings review={review} />

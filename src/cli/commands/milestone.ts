@@ -15,6 +15,7 @@ import { type Line, resultLines, summaryOf, type Tone } from "../../protocol/rec
 import { spentLimit } from "../../protocol/run.ts";
 import { type Flags, runChoices } from "../flags.ts";
 import { chosenProject, typedPath } from "../open.ts";
+import { answersTo } from "../plan-answers.ts";
 import { changePrinter, follow, labelled, type Progress, withProgress } from "../progress.ts";
 import { done, exitCodes, interruptible, type Result, stoppedAt } from "../result.ts";
 import { costSuffix, paragraphs, questionLines, quoted, statusTones } from "../run-text.ts";
@@ -23,8 +24,12 @@ import { published } from "./ship.ts";
 
 type Choices = Parameters<Milestones["run"]>[0];
 
-export function start(flags: Flags, plan: string): Promise<Result> {
-  return dispatch(flags, (milestones, ...rest) => milestones.start(typedPath(flags, plan), ...rest));
+export async function start(flags: Flags, plan: string): Promise<Result> {
+  const path = typedPath(flags, plan);
+  const answers = await interruptible((signal) => answersTo(path, flags, signal));
+  return dispatch(flags, (milestones, choices, driving) =>
+    milestones.start(path, { ...choices, answers }, driving),
+  );
 }
 
 export function run(flags: Flags): Promise<Result> {

@@ -8,43 +8,76 @@ import { chosenProject, typedPath } from "../open.ts";
 import { withProgress } from "../progress.ts";
 import { done, exitCodes, interruptible, type Result } from "../result.ts";
 import { activityLine } from "../run-text.ts";
+import { remark } from "../terminal.ts";
 
-type PlanFlags = Flags & { review?: string; rework?: string; discard?: string };
+type PlanFlags = Flags & { review?: string; rework?: string; discard?: string; plannotator?: boolean };
 
 export function plan(flags: PlanFlags, text: string): Promise<Result> {
   return interruptible(async (signal) => {
     refuseMixedUse(flags, text);
     const { plans } = await chosenProject(flags);
     if (flags.discard !== undefined) return discard(plans, typedPath(flags, flags.discard));
-    const review = await withProgress((progress) => {
-      progress.show("Planning");
-      return perform(plans, flags, text, {
-        ...runChoices(flags),
-        lane: flags.lane,
-        signal,
-        onActivity: (activity) => progress.print([activityLine(activity)]),
+    const planning: Planning = (work) =>
+      withProgress((progress) => {
+        progress.show("Planning");
+        return work({
+          ...runChoices(flags),
+          lane: flags.lane,
+          signal,
+          onActivity: (activity) => progress.print([activityLine(activity)]),
+        });
       });
-    });
-    const rejected = review.findings.some(({ layer }) => layer === "code");
-    const file = shownPath(flags, review.path);
-    return {
-      exitCode: rejected && flags.review !== undefined ? exitCodes.broken : exitCodes.ok,
-      document: review,
-      lines: [
-        { text: `Plan: ${file}`, tone: "strong" },
-        ...reviewLines(review),
-        ...nextLines(file, rejected),
-      ],
-    };
+    const review = await planning((request) => perform(plans, flags, text, request));
+    return flags.plannotator ? annotate(plans, flags, review, planning) : shown(flags, review);
   });
 }
 
-function refuseMixedUse({ review, rework, discard, allowRequests }: PlanFlags, text: string): void {
+type Planning = <T>(work: (request: PlanRequest) => Promise<T>) => Promise<T>;
+
+function shown(flags: PlanFlags, review: PlanReview): Result {
+  const file = shownPath(flags, review.path);
+  const rejected = isRejected(review);
+  return {
+    exitCode: rejected && flags.review !== undefined ? exitCodes.broken : exitCodes.ok,
+    document: review,
+    lines: [{ text: `Plan: ${file}`, tone: "strong" }, ...reviewLines(review), ...nextLines(file, rejected)],
+  };
+}
+
+function isRejected({ findings }: PlanReview): boolean {
+  return findings.some(({ layer }) => layer === "code");
+}
+
+async function annotate(
+  plans: Plans,
+  flags: PlanFlags,
+  review: PlanReview,
+  planning: Planning,
+): Promise<Result> {
+  const file = shownPath(flags, review.path);
+  remark([{ text: `Plan: ${file}`, tone: "strong" }, ...reviewLines(review), { text: "" }]);
+  const decision = await planning((request) => plans.annotate(review.id, request));
+  if (!decision)
+    return { ...shown(flags, review), lines: [{ text: "Plannotator was closed with no decision." }] };
+  // Shown at once, so that it outlasts a Planner that fails or has no model.
+  if (decision.type === "rework") remark([{ text: "Your feedback:" }, { text: decision.feedback, depth: 1 }]);
+  const decided = { ...review, decision: (await plans.decide(review.id, decision)).decision };
+  if (decision.type === "rework")
+    return shown(flags, await planning((request) => plans.rework(review.path, decision.feedback, request)));
+  const next = nextLines(file, isRejected(review)).slice(0, -1);
+  return { ...shown(flags, decided), lines: [{ text: "Approved in Plannotator.", tone: "good" }, ...next] };
+}
+
+function refuseMixedUse(
+  { review, rework, discard, allowRequests, plannotator }: PlanFlags,
+  text: string,
+): void {
   const refuse = (message: string) => new AssayError("usage", message, "See `assay plan --help`.");
   if ([review, rework, discard].filter((file) => file !== undefined).length > 1)
     throw refuse("Give only one of --review, --rework and --discard.");
   if (text && (review ?? discard) !== undefined)
     throw refuse("--review and --discard take a file and no text.");
+  if (plannotator && review === undefined) throw refuse("--plannotator goes with --review.");
   if (allowRequests && review === undefined)
     throw refuse("--allow-requests goes with --review, since a draft's requests must be read first.");
 }

@@ -5,6 +5,7 @@ import type { Line } from "../../protocol/receipt.ts";
 import type { RunView, Steering } from "../../protocol/run.ts";
 import { contractFlags, type Flags, runChoices } from "../flags.ts";
 import { addressedMilestone, chosenLane, chosenProject, typedPath } from "../open.ts";
+import { answersTo } from "../plan-answers.ts";
 import { follow, withProgress } from "../progress.ts";
 import { done, interruptible, type Result, stoppedAt } from "../result.ts";
 import { nextLine, runLines, standingLines, stateLines } from "../run-text.ts";
@@ -15,7 +16,7 @@ import { offerToAnswer } from "./talk.ts";
 
 export function run(flags: Flags, objective: string): Promise<Result> {
   return interruptible(async (signal) => {
-    const source = objectiveSource(flags, objective);
+    const source = await objectiveSource(flags, objective, signal);
     const request = { ...source, ...contractFlags(flags), ...runChoices(flags), replace: flags.replace };
     const lane = await chosenLane(flags);
     return driveAsking(lane, flags, signal, (driving) => lane.start(request, driving));
@@ -65,10 +66,19 @@ export async function drive(
   return { ...stoppedAt(stopped.status, signal), document: stopped, lines: runLines(stopped) };
 }
 
-function objectiveSource(flags: Flags, objective: string): ObjectiveSource {
-  if (flags.plan === undefined) return { objective };
-  if (!objective) return { plan: typedPath(flags, flags.plan) };
-  throw new AssayError("usage", "A run takes an objective or --plan, not both.", "Leave one of them out.");
+async function objectiveSource(
+  flags: Flags,
+  objective: string,
+  signal: AbortSignal,
+): Promise<ObjectiveSource> {
+  if (flags.plan === undefined) {
+    if (!flags.answer?.length && !flags.leaveOpen) return { objective };
+    throw new AssayError("usage", "--answer and --leave-open are for a plan's questions.", "Give --plan.");
+  }
+  if (objective)
+    throw new AssayError("usage", "A run takes an objective or --plan, not both.", "Leave one of them out.");
+  const plan = typedPath(flags, flags.plan);
+  return { plan, answers: await answersTo(plan, flags, signal) };
 }
 
 const acknowledgements: Record<Steering["type"], string | null> = {

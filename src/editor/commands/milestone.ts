@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneAnswer, MilestoneView } from "../../protocol/milestone.ts";
-import type { PlanReview } from "../../protocol/planning.ts";
+import type { PlanAnswer, PlanReview } from "../../protocol/planning.ts";
 import { fileUri } from "../documents.ts";
 import { cancellable, confirm } from "../notifications.ts";
 import { selectedModel } from "../settings.ts";
@@ -12,12 +12,16 @@ import type { Workspace } from "../workspace.ts";
 import { askForBudget, launch } from "./launch.ts";
 import { ensureModel } from "./models.ts";
 
-export async function startMilestone(workspace: Workspace, { path, id }: PlanReview): Promise<void> {
+export async function startMilestone(
+  workspace: Workspace,
+  { path, id }: PlanReview,
+  answers: PlanAnswer[],
+): Promise<void> {
   const { milestones } = (await workspace.open()).project;
   await vscode.commands.executeCommand("assay.showStatus");
   const start = (replace: boolean) =>
     launch(workspace, (sandbox, driving) =>
-      milestones.start(path, { ...selectedModel(), ...sandbox, reviewId: id, replace }, driving),
+      milestones.start(path, { ...selectedModel(), ...sandbox, reviewId: id, answers, replace }, driving),
     );
   try {
     await start(false);

@@ -1,14 +1,19 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
 import type { Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import type { PlanRequest, PlanReview } from "../../protocol/planning.ts";
+import {
+  approvalQuestion,
+  type PlanAnswer,
+  type PlanRequest,
+  type PlanReview,
+} from "../../protocol/planning.ts";
 import { preferringSandbox } from "../commands/launch.ts";
 import { startMilestone } from "../commands/milestone.ts";
 import { ensureModel } from "../commands/models.ts";
 import { startRun } from "../commands/start.ts";
 import { save } from "../documents.ts";
-import { cancellable, confirm, reportingErrors } from "../notifications.ts";
+import { askText, cancellable, confirm, reportingErrors } from "../notifications.ts";
 import { selectedModel } from "../settings.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -41,11 +46,46 @@ export function assertUndecided({ decision }: Pick<PlanReview, "decision">): voi
 }
 
 /** The engine records the decision at the launch, so a start that is refused leaves the review open. */
-export async function execute(workspace: Workspace, review: PlanReview, as: "run" | "milestone") {
+export async function execute(workspace: Workspace, review: PlanReview, as: "run" | "milestone", notes = "") {
   if (!(await ensureModel(workspace))) return;
-  if (as === "milestone") return startMilestone(workspace, review);
-  const { lane } = await workspace.open();
-  await startRun(workspace, lane, { plan: review.path, reviewId: review.id, ...selectedModel() });
+  const { project, lane } = await workspace.open();
+  const given = await askAll(await project.plans.questions(review.path));
+  if (!given) return;
+  const answers = [...given, { question: approvalQuestion, answer: notes }];
+  if (as === "milestone") return startMilestone(workspace, review, answers);
+  await startRun(workspace, lane, { plan: review.path, reviewId: review.id, answers, ...selectedModel() });
+}
+
+/** Null when the Owner backs out. */
+async function askAll(questions: string[]): Promise<PlanAnswer[] | null> {
+  const answers: PlanAnswer[] = [];
+  for (const [index, question] of questions.entries()) {
+    const answer = await askText({
+      title: `Open Question ${index + 1} of ${questions.length}`,
+      prompt: question,
+      placeHolder: "Your answer, or nothing to leave it open",
+      whenEmpty: "",
+    });
+    if (answer === undefined) return null;
+    answers.push({ question, answer });
+  }
+  return answers;
+}
+
+export function annotate(workspace: Workspace, { id }: PlanReview) {
+  return cancellable("Plannotator", async ({ signal, onProgress }) => {
+    const { plans } = (await workspace.open()).project;
+    return plans.annotate(id, { signal, onActivity: ({ text }) => onProgress(text) });
+  });
+}
+
+/** What the Owner wrote in Plannotator is gone from there, so it opens as a document if no decision took it. */
+export async function keepUnused(workspace: Workspace, { id }: PlanReview, content: string | undefined) {
+  const { plans } = (await workspace.open()).project;
+  if (!content || (await plans.decisionOn(id))) return;
+  await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument({ content, language: "markdown" }),
+  );
 }
 
 export async function checkOnBase(workspace: Workspace, { path, findings }: PlanReview) {

@@ -8,7 +8,16 @@ import { log, reportingErrors } from "../notifications.ts";
 import { showPage } from "../page.ts";
 import { inEditorWords } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
-import { asFirstDecision, assertUndecided, checkOnBase, execute, rework, savedReview } from "./actions.ts";
+import {
+  annotate,
+  asFirstDecision,
+  assertUndecided,
+  checkOnBase,
+  execute,
+  keepUnused,
+  rework,
+  savedReview,
+} from "./actions.ts";
 import type { PlanReadings, Reading } from "./readings.ts";
 
 type Action = Extract<ReviewMessage, { reviewId: string }>;
@@ -70,18 +79,26 @@ export class ReviewPanel {
     switch (message?.type) {
       case "ready":
         this.#show({});
-        return this.refresh();
+        await this.refresh();
+        return this.#offerPlannotator();
       case "showLine":
         return this.#showLine(this.#uri, message.line);
       case "showFinding":
         return this.#showFinding(message.index);
       case "check":
+      case "annotate":
       case "execute":
       case "rework":
         return this.#act(message);
       case undefined:
         return log.warn(`Ignored a message from a plan review: ${error?.message}`);
     }
+  }
+
+  async #offerPlannotator(): Promise<void> {
+    if (!this.#snapshot.review) return;
+    const { plans } = (await this.#around.workspace.open()).project;
+    if (await plans.hasPlannotator()) this.#show({ hasPlannotator: true });
   }
 
   /** An execution lasts until its run stops, so it holds up only the text that it is for. */
@@ -93,7 +110,8 @@ export class ReviewPanel {
     this.#show({ busy, refusal: null });
     try {
       const perform = () => this.#perform(action);
-      await (action.type === "check" ? perform() : asFirstDecision(action.reviewId, perform));
+      const decidesNow = action.type === "execute" || action.type === "rework";
+      await (decidesNow ? asFirstDecision(action.reviewId, perform) : perform());
     } catch (error) {
       if (error instanceof AssayError) this.#show({ refusal: inEditorWords(errorWords(error)) });
       throw error;
@@ -104,7 +122,7 @@ export class ReviewPanel {
   }
 
   async #perform(action: Action): Promise<void> {
-    const { workspace, readings, showDraft } = this.#around;
+    const { workspace, readings } = this.#around;
     const document = await vscode.workspace.openTextDocument(this.#uri);
     const review = await savedReview(workspace, document, action.reviewId);
     if (action.type === "check") {
@@ -113,7 +131,24 @@ export class ReviewPanel {
     }
     assertUndecided(review);
     if (action.type === "execute") return execute(workspace, review, action.as);
-    const reworked = await rework(workspace, review, action.feedback);
+    return action.type === "rework" ? this.#rework(review, action.feedback) : this.#annotate(review);
+  }
+
+  async #annotate(review: PlanReview): Promise<void> {
+    const { workspace } = this.#around;
+    const decision = await annotate(workspace, review);
+    if (decision?.type !== "run" && decision?.type !== "rework") return;
+    const written = decision.type === "run" ? decision.notes : decision.feedback;
+    await asFirstDecision(review.id, () =>
+      decision.type === "run"
+        ? execute(workspace, review, "run", written)
+        : this.#rework(review, decision.feedback),
+    ).finally(() => keepUnused(workspace, review, written));
+  }
+
+  async #rework(review: PlanReview, feedback: string): Promise<void> {
+    const { workspace, showDraft } = this.#around;
+    const reworked = await rework(workspace, review, feedback);
     if (!reworked) return;
     this.close();
     await showDraft(reworked);

@@ -2,6 +2,7 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 import { toString as textOf } from "mdast-util-to-string";
 import { runsAlike } from "../../contract/checks.ts";
 import type { Check } from "../../contract/contract.ts";
+import { parsePlan } from "../../contract/plan.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { changedFiles } from "../../platform/commits.ts";
 import { git } from "../../platform/git.ts";
@@ -59,6 +60,9 @@ function bundleSections(facts: BundleFacts, site: string | null): Lines[] {
     { text: heading },
     ...(lines.length > 0 ? lines : [{ text: "None." }]),
   ];
+  const read = facts.plan && parsePlan(facts.plan.text, facts.plan.path);
+  const open = (read?.questions ?? []).map(({ text }) => item(text));
+  const uncounted = (read?.uncounted ?? []).map(({ text }) => item(text));
   const gaps = knownGaps(facts).map((gap) => item(gap));
   return [
     section(`Milestone: ${milestone.name}`, state(facts)),
@@ -68,7 +72,9 @@ function bundleSections(facts: BundleFacts, site: string | null): Lines[] {
     section("Accepted findings", tasks.flatMap(acceptedFindings)),
     section("Changes to the record", recordChanges(facts.record)),
     section("Human checks outstanding", humanChecks(facts)),
+    ...(open.length > 0 ? [section("Questions that the plan left open", open)] : []),
     section("Known gaps in coverage", gaps),
+    ...(uncounted.length > 0 ? [section("Work items that are no criterion", uncounted)] : []),
     section("Tokens, peak context and cost", usage(facts)),
     section("Try it and merge it", nextSteps(facts, site)),
   ];

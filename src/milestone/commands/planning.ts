@@ -1,6 +1,6 @@
 import { copyFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { draftContract } from "../../contract/draft.ts";
+import { draftContract, leftOutOf } from "../../contract/draft.ts";
 import { runName } from "../../contract/name.ts";
 import { parsePlan } from "../../contract/plan.ts";
 import { assertCanAttempt } from "../../objective/attempts.ts";
@@ -15,6 +15,7 @@ import type { Driving, RunChoices } from "../../protocol/engine.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import type { MilestoneDriving, MilestoneView } from "../../protocol/milestone.ts";
 import { nextStep, warnWith } from "../../protocol/next-steps.ts";
+import type { PlanAnswer } from "../../protocol/planning.ts";
 import { readWorkingSources, type Sources } from "../backlog.ts";
 import { examine } from "../checkpoint/check.ts";
 import { announce, type Dispatch, milestoneAccount, planningOptions } from "../dispatch/dispatch.ts";
@@ -35,7 +36,7 @@ import { admit, asDispatcher, beginMilestone, openDispatch, takeAndDispatch } fr
 export async function startMilestone(
   surroundings: Surroundings,
   planPath: string,
-  given: RunChoices & { replace?: boolean; reviewId?: string },
+  given: RunChoices & { replace?: boolean; reviewId?: string; answers?: PlanAnswer[] },
   driving: MilestoneDriving,
 ): Promise<MilestoneView> {
   const { repository } = surroundings;
@@ -43,9 +44,16 @@ export async function startMilestone(
     const current = given.replace ? null : await ongoing(surroundings, currentLedger(repository));
     if (current && current.tasks.length > 0) throw inTheWay(current);
     await assertCanAttempt(surroundings, planningOptions({ surroundings, choices: given }));
-    const { text, decideAfter } = planToExecute(repository, planPath, "milestone", given.reviewId);
+    const { text, decideAfter } = planToExecute(
+      repository,
+      planPath,
+      "milestone",
+      given.reviewId,
+      given.answers,
+    );
     const path = gitPath(repository.root, planPath);
-    const { title, criteria } = parsePlan(text, planPath);
+    const { title, criteria, ...rest } = parsePlan(text, planPath);
+    for (const warning of leftOutOf(rest, path)) warnWith(surroundings.host.onWarning, warning);
     const plan = { path, text, criteria };
     const fresh = await readIntake(repository, null);
     // Drafting refuses a plan that names an unknown check, while it can still be edited.

@@ -5,7 +5,9 @@ import { detectChecks } from "../../contract/detect.ts";
 import { termsOf } from "../../contract/draft.ts";
 import { agentsPath } from "../../contract/instructions.ts";
 import { parsePlan } from "../../contract/plan.ts";
+import { answersIn } from "../../contract/plan-questions.ts";
 import type { Repository } from "../../platform/repository.ts";
+import type { PlanAnswer } from "../../protocol/planning.ts";
 import { findById } from "../names.ts";
 import type { RecordEntry } from "../record.ts";
 import type { FrozenPlan } from "../state/history.ts";
@@ -20,6 +22,8 @@ export interface Shared {
   project: Check[];
   /** Those that the plan declares, or its criteria name. */
   plan: Check[];
+  /** To the plan's questions. The Planner may not have carried them into a packet. */
+  answers?: PlanAnswer[];
 }
 
 export async function readShared(
@@ -39,6 +43,7 @@ export async function readShared(
     terms: { ...terms, ...(project.length === 0 && { detectsLate: true }) },
     checks,
     project,
+    answers: answersIn(plan?.text ?? ""),
     plan: checksOf({ checks: stated.checks ?? [], criteria: plan?.criteria ?? [] }, { checks }),
   };
 }
@@ -55,7 +60,7 @@ export function contractOf(shared: Shared, packet: Packet, record: RecordEntry[]
   const inputs = worktreeInputs(packet);
   return {
     ...shared.terms,
-    objective: taskBrief(packet, record),
+    objective: taskBrief(packet, record, shared.answers),
     criteria,
     checks: own,
     // No inputs at all would ask for the whole repository.
@@ -107,7 +112,7 @@ function worktreeInputs({ inputs, creates }: Packet): string[] {
 }
 
 /** The packet as the Executor's objective. The criteria and checks travel beside it, in the contract. */
-function taskBrief(packet: Packet, record: RecordEntry[]): string {
+function taskBrief(packet: Packet, record: RecordEntry[], answers: PlanAnswer[] = []): string {
   const pinned = packet.pins.flatMap(({ id }) => findById(record, id) ?? []);
   const sections: [title: string, items: string[]][] = [
     ["Constraints", packet.constraints],
@@ -115,6 +120,7 @@ function taskBrief(packet: Packet, record: RecordEntry[]): string {
       "From the project's record",
       pinned.map(({ id, version, type, text }) => `${id} (${type}, version ${version}): ${text}`),
     ],
+    ["Answers from the Owner", answers.map(({ question, answer }) => `${question} Answer: ${answer}`)],
     ["Read", packet.read.length > 0 ? packet.read : packet.inputs],
     ["Create", packet.creates],
   ];
