@@ -79,6 +79,12 @@ const milestoneMutants = [
     guard: "left - amount",
     without: "left",
   },
+  ...["requests", "costUsd"].map((what) => ({
+    name: `the shares of ${what}`,
+    file: "milestone/dispatch/schedule.ts",
+    guard: `changed("${what}")`,
+    without: `limits.${what}`,
+  })),
   {
     name: "one move at a time for each task",
     file: "milestone/dispatch/schedule.ts",
@@ -174,6 +180,8 @@ async function mutated({ name, file, guard, without }: (typeof mutants)[number])
 }
 
 async function huntMutants(): Promise<boolean> {
+  // Each mutant is a whole copy of the program, with its own listener for the exit.
+  process.setMaxListeners(0);
   let allCaught = true;
   for (const mutant of mutants) {
     const simulateMutant = await mutated(mutant);

@@ -72,7 +72,7 @@ async function milestone(count: number, { parallel = 1, replyMs = 0, reads = 0 }
 
 async function growth(few = 5, many = 50): Promise<void> {
   const [small, large] = [await milestone(few), await milestone(many)];
-  const times = (1.2 * many) / few;
+  const times = (12 * many) / (10 * few);
   report({
     name: `${many} tasks`,
     value: large.seconds,

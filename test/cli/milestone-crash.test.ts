@@ -60,6 +60,20 @@ describe.skipIf(process.platform === "win32")("a killed milestone", () => {
     expect(states((await run(["start", "plan.md"])).json)).toEqual({ a: "verified 1" });
   });
 
+  test("takes up every task that was at work, side by side as before, and names each in its progress", async () => {
+    const [a, b] = [held(say("Finished.")), held(say("Finished."))];
+    const { run, runAndKill } = await crashScene([packet("a"), packet("b")], {
+      a: [a.step, ...finish("a")],
+      b: [b.step, ...finish("b")],
+    });
+
+    await runAndKill(() => Promise.all([a.reached(), b.reached()]), ["run", "--parallel", "2"]);
+    const { exitCode, json, stderr } = await run();
+
+    expect([exitCode, states(json)]).toEqual([0, { a: "verified 2", b: "verified 2" }]);
+    for (const id of ["a", "b"]) expect(stderr).toContain(`[${id}] Task ${id}: attempt 2 of 2`);
+  });
+
   test("counts a kill during the checks as none", async () => {
     const marker = join(scratchFolder(), "checking");
     const slowOnce = `grep -q done a.txt && { test -e '${marker}' || { touch '${marker}'; sleep 60; }; }`;

@@ -17,7 +17,7 @@ import type { Packet } from "../packet/packet.ts";
 import type { Ledger } from "../state/ledger.ts";
 import { contextCeilingFor, type Situation } from "../state/situation.ts";
 import type { Standing } from "../state/standing.ts";
-import { type Limits, limitsFor } from "./schedule.ts";
+import { type Limits, limitsFor, type Share } from "./schedule.ts";
 
 /** What the process that holds the dispatcher's lease works with. */
 export interface Dispatch {
@@ -84,7 +84,7 @@ export function taskOptions(
   dispatch: Dispatch,
   { attempts }: Situation,
   { packet, run, history }: Standing,
-  share: Limits,
+  share: Share,
 ): RunOptions {
   const routed = routeOptions(dispatch, packet.route);
   // A ledger of version 1 pinned none.
@@ -97,7 +97,7 @@ export function taskOptions(
           addresses: { ...routed.addresses, [worker.model]: worker.baseUrl },
         }
       : {};
-  return { ...routed, ...fixed, ...limitsFor(share, run) };
+  return { ...routed, ...fixed, ...limitsFor(share, run), ...(share.isPart && { sharesBudget: true }) };
 }
 
 /** Writes down the model that the task is about to work with, and says so where a fresh task would get another. */

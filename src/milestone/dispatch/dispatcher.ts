@@ -38,11 +38,11 @@ import {
   afterStart,
   entryAfter,
   type Flight,
-  type Limits,
   newCrew,
   nextFlight,
   nextLaunch,
   ranShort,
+  type Share,
   type Stopped,
   stoppedBy,
   taskOf,
@@ -103,7 +103,9 @@ async function fly(shared: Dispatch, situation: Situation, flight: Flight): Prom
   try {
     const task = taskOf(flight.move);
     const own = task && (shared.choices.parallel ?? 1) > 1 ? shared.driving.forTask?.(task) : null;
-    const dispatch = { ...shared, driving: { ...shared.driving, ...own } };
+    // Node warns of a leak when many listen to one signal.
+    const signal = AbortSignal.any([shared.signal]);
+    const dispatch = { ...shared, signal, driving: { ...shared.driving, ...own } };
     const entry = await make(dispatch, situation, flight).catch((error) => stopped(stopFor(dispatch, error)));
     const stop = entry?.type === "stopped" ? entry : null;
     if (entry && !stop) dispatch.ledger.append(entry);
@@ -140,7 +142,7 @@ async function make(
     const stop = ownersStop(dispatch);
     if (!estimate || stop) return stop && stopped(stop);
     // The judgement may have spent some of the share.
-    const left = account.headroom();
+    const left = { ...account.headroom(), isPart: share.isPart };
     const outcome =
       kind === "resume"
         ? await resumeTask(dispatch, situation, task, left)
@@ -173,7 +175,7 @@ async function launchTask(
   dispatch: Dispatch,
   situation: Situation,
   standing: Standing,
-  share: Limits,
+  share: Share,
   estimate: ContextEstimate,
 ): Promise<Outcome> {
   const { ledger } = dispatch;
@@ -195,7 +197,7 @@ async function resumeTask(
   dispatch: Dispatch,
   situation: Situation,
   standing: Standing,
-  share: Limits,
+  share: Share,
 ): Promise<Outcome> {
   const { packet, history } = standing;
   const terms = await termsOf(dispatch, situation, standing, share, history.attempts);
@@ -208,7 +210,7 @@ async function termsOf(
   dispatch: Dispatch,
   situation: Situation,
   standing: Standing,
-  share: Limits,
+  share: Share,
   attempt: number,
 ): Promise<Terms> {
   const { packet, binding } = standing;

@@ -27,17 +27,17 @@ export function schedule(situation: Situation): Move[] {
 }
 
 export type Limits = Record<keyof Spent, number | null>;
+/** What a move may spend, which no other can. `isPart`: the milestone has more left than that. */
+export type Share = Limits & { isPart: boolean };
 export type Stopped = Extract<Entry, { type: "stopped" }>;
 
 /** A move that has started and not yet ended. */
 export interface Flight {
   move: Move;
-  /** What it may spend, which no other move can. Null for a move that asks no model. */
-  share: Limits | null;
+  /** Null for a move that asks no model. */
+  share: Share | null;
   /** What its task had spent when it started. */
   before: Spent;
-  /** Its share is not all that the milestone has left. */
-  isPart: boolean;
 }
 
 /** All that a dispatcher knows beside the situation. A crash loses it, and frees every share with it. */
@@ -75,7 +75,7 @@ export function nextFlight(
   const needy = spenders.find(({ task }) => short.includes(task.packet.id));
   const [first] = open;
   if (!first) return null;
-  if (!spends(first)) return { move: first, share: null, before: nothing, isPart: false };
+  if (!spends(first)) return { move: first, share: null, before: nothing };
   if (needy && flights.length > 0) return null;
 
   const move = needy ?? first;
@@ -84,12 +84,11 @@ export function nextFlight(
   if (flights.length > 0 && amounts.some((amount) => amount <= 0)) return null;
   const beside = spenders.filter((other) => !clash(other, move, crew));
   const ways = needy ? 1 : Math.min(parallel - flights.length, beside.length + 1);
-  return {
-    move,
-    share: mapLimits(free, (amount, what) => (what === "costUsd" ? amount / ways : Math.ceil(amount / ways))),
-    before: spentOn(situation, move),
-    isPart: amounts.length > 0 && (ways > 1 || flights.length > 0),
-  };
+  const part = mapLimits(free, (amount, what) =>
+    what === "costUsd" ? amount / ways : Math.ceil(amount / ways),
+  );
+  const isPart = amounts.length > 0 && (ways > 1 || flights.length > 0);
+  return { move, share: { ...part, isPart }, before: spentOn(situation, move) };
 }
 
 export function afterStart(crew: Crew, flight: Flight): Crew {
@@ -98,8 +97,8 @@ export function afterStart(crew: Crew, flight: Flight): Crew {
 }
 
 /** The milestone is out of budget only when a task that had all the rest of it is. */
-export function ranShort({ isPart }: Flight, stop: Stopped | null): boolean {
-  return isPart && stop !== null && isOverBudget(stop.reason.code);
+export function ranShort({ share }: Flight, stop: Stopped | null): boolean {
+  return share?.isPart === true && stop !== null && isOverBudget(stop.reason.code);
 }
 
 export function afterEnd(crew: Crew, flight: Flight, stop: Stopped | null): Crew {

@@ -97,6 +97,8 @@ const optionsSchema = z.object({
   tokens: z.number().nullable(),
   requests: z.number().nullable(),
   costUsd: z.number().nullable(),
+  /** These three are a task's share, and its milestone may have more. */
+  sharesBudget: z.boolean().optional(),
   contextCeiling: z.number().nullable(),
   settings: settingsSchema,
 });

@@ -193,6 +193,7 @@ export class Operations {
         model: this.#equipment.judge,
         account: accountFor(this.#controller, fence),
         isSpent: isChallengerSpent(run),
+        waitsForBudget: run.options.sharesBudget,
         // Nobody is there to approve its commands. Its tests run as the Executor's do.
         openShell: run.options.approveCommands
           ? null

@@ -39,6 +39,8 @@ export interface Challenger {
   barred?: string;
   /** It has had its rounds. Tests that it has handed in are still tried. */
   isSpent?: boolean;
+  /** More of the budget will come free, so it waits for that and is not cut short. */
+  waitsForBudget?: boolean;
   /** Null where a model's commands may not run unasked. It then has the file tools alone. */
   openShell: (() => Promise<Shell>) | null;
   show(note: ActivityNote): void;

@@ -45,7 +45,7 @@ interface Hearing {
   challenger: Challenger;
 }
 
-/** The verdict with what the Challenger's tests show, or with a gap. A Refusal means that the run was paused. */
+/** The verdict with what the Challenger's tests show, or with a gap. A Refusal means that the run has to stop. */
 export async function challenge(
   candidate: Challenged,
   verdict: Verdict,
@@ -72,7 +72,7 @@ export async function challenge(
       ? { files: kept.files, refused: [], end: { kind: "handed_in" } }
       : await askForTests(range, { checks, verdict, earlier, ...hearing });
     const { files, end } = written;
-    if (end.kind === "refusal" && end.limit === "held") return end;
+    if (end.kind === "refusal" && (end.limit === "held" || hearing.challenger.waitsForBudget)) return end;
     if (files.length > 0) writeCached(kept.path, files);
     const tried = await tryTests(range, checks, files);
     if (tried.counterExamples.length === 0) rmSync(kept.path, { force: true });

@@ -3,7 +3,7 @@ import { example, examplePath, fit } from "../../support/challenge.ts";
 import { fix } from "../../support/cli.ts";
 import { handIn, say, write } from "../../support/model-server.ts";
 import { brokenSum } from "../../support/repository.ts";
-import { milestoneScene, packet, states } from "../scene.ts";
+import { finish, milestoneScene, packet, states } from "../scene.ts";
 
 test("a test that was upheld in a sparse task binds its second attempt, and lands with it", async () => {
   const task = packet("a", {
@@ -23,4 +23,25 @@ test("a test that was upheld in a sparse task binds its second attempt, and land
   expect(states(milestone)).toEqual({ a: "verified 2" });
   expect(owner.git("show", `${milestone.branch}:${examplePath}`)).toBe(example[examplePath].trim());
   expect(model.requests.agent[2].text).toContain("adds other numbers");
+});
+
+test("a share that is too small for the Challenger costs the task neither its challenge nor a launch", async () => {
+  const task = packet("b", {
+    acceptance_criteria: ["sum adds (check: test)"],
+    checks: { test: "node --test" },
+    inputs: ["sum.js"],
+  });
+  const looks = Array.from({ length: 6 }, (_, index) => write("notes.txt", `${index}`));
+  const steps = { a: finish("a"), b: [...looks, fix, say("Finished.")] };
+  const { owner, run, model } = await milestoneScene([packet("a"), task], steps, undefined, [
+    say("Nothing more."),
+  ]);
+  owner.commit(brokenSum);
+  const said: string[] = [];
+  const onActivity = ({ text }) => said.push(text);
+  const milestone = await run({ challenge: "on", mutate: "off", parallel: 2, requests: 20 }, { onActivity });
+
+  expect(states(milestone)).toEqual({ a: "verified 1", b: "verified 1" });
+  expect(said).toContainEqual(expect.stringContaining("Task b has used its share"));
+  expect(model.requests.challenger).toHaveLength(1);
 });

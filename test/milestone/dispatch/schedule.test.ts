@@ -136,12 +136,12 @@ test("the shares add up to what is left of each budget, and a later task gets on
   const limits = { tokens: 1000, requests: 12, costUsd: 2 };
   const crew = filled(situation, newCrew(3, false), limits);
   expect(crew.flights.map(({ share }) => share)).toEqual(
-    [4, 3, 3].map((requests) => ({ tokens: 300, requests, costUsd: 0.5 })),
+    [4, 3, 3].map((requests) => ({ tokens: 300, requests, costUsd: 0.5, isPart: true })),
   );
 
   const later = { ...after(four, landed("a")).situation, spent: { tokens: 200, requests: 3, costUsd: 0.75 } };
   const { flights } = filled(later, afterEnd(crew, crew.flights[0], null), limits);
-  expect(flights[2].share).toEqual({ tokens: 200, requests: 3, costUsd: 0.25 });
+  expect(flights[2].share).toEqual({ tokens: 200, requests: 3, costUsd: 0.25, isPart: true });
 });
 
 test("a task that uses up its share waits to go on alone, and only then can the budget stop the milestone", () => {
@@ -152,7 +152,7 @@ test("a task that uses up its share waits to go on alone, and only then can the 
   expect([inFlight(waiting), waiting.stop]).toEqual([["launch a"], null]);
 
   const alone = filled(situation, afterEnd(waiting, both.flights[0], null), limits);
-  expect([inFlight(alone), alone.flights[0].share]).toEqual([["launch b"], limits]);
+  expect([inFlight(alone), alone.flights[0].share]).toEqual([["launch b"], { ...limits, isPart: false }]);
   expect(afterEnd(alone, alone.flights[0], stopFor("tokens")).stop).toEqual(stopFor("tokens"));
 });
 

@@ -23,12 +23,12 @@ import { viewOf } from "../../../src/milestone/state/view.ts";
 import { type Account, budgetAccount } from "../../../src/model/account.ts";
 import { decideAllowance } from "../../../src/model/meter.ts";
 import type { Outcome as Ending } from "../../../src/objective/attempts.ts";
-import { modelCall } from "../story.ts";
 import { SimulatedAttempt, type Steps, type Terms } from "./attempt.ts";
 import { calm, Dice, storm, type Weather } from "./dice.ts";
 import { crash, fullDisk } from "./disk.ts";
 import { hold } from "./invariants.ts";
 import type { Outcome } from "./simulate.ts";
+import { price, pricedCall, usdPerToken } from "./work.ts";
 
 const movesPerDispatch = 60;
 
@@ -71,7 +71,7 @@ class Milestone {
     this.limits = {
       tokens: dice.pick([null, 1000 + dice.below(20_000)]),
       requests: dice.pick([null, null, 1 + dice.below(20)]),
-      costUsd: null,
+      costUsd: dice.pick([null, null, 1 + dice.below(20)]),
     };
     // The ids are in no order, so that the order of work can come only from the dependencies.
     for (const id of ["c", "a", "d", "b"].slice(dice.below(4)))
@@ -266,7 +266,7 @@ class Milestone {
   }
 
   #judge({ packet, binding }: Standing, account: Account): Entry {
-    const allowance = decideAllowance(300, 500, account.headroom());
+    const allowance = decideAllowance(300, 500, account.headroom(), price);
     if (allowance.kind === "refusal")
       return {
         type: "stopped",
@@ -276,7 +276,7 @@ class Milestone {
     this.#onRequest(packet.id, 300 + allowance.outputTokens, 1);
     this.#promised.delete(packet.id);
     account.admit();
-    account.charge(modelCall(300 + this.dice.below(allowance.outputTokens + 1), "evaluator"));
+    account.charge(pricedCall(300 + this.dice.below(allowance.outputTokens + 1), "evaluator"));
     if (!this.dice.chance(this.weather.verifier / 4))
       return { type: "granted", task: packet.id, grant: binding };
     const escalation = { question: escalations.doubted(packet, []), binding, grants: binding };
@@ -293,10 +293,14 @@ class Milestone {
       if (spent("tokens", id) > before) this.#promised.delete(id);
     this.#promised.set(task, { before: spent("tokens", task), mostTokens });
     const most = [...this.#promised.values()].reduce((sum, each) => sum + each.mostTokens, spent("tokens"));
-    const { tokens, requests } = this.limits;
+    const { tokens, requests, costUsd } = this.limits;
     hold(
       "the requests in flight cannot pass the milestone's tokens",
       most + this.#judged.tokens <= (tokens ?? Infinity),
+    );
+    hold(
+      "the requests in flight cannot pass the milestone's cost",
+      (most + this.#judged.tokens) * usdPerToken <= (costUsd ?? Infinity),
     );
     const sent = spent("requests") + this.#judged.requests + uncounted;
     hold("no request passes the milestone's limit", sent <= (requests ?? Infinity));
@@ -331,6 +335,7 @@ function ownerActs(milestone: Milestone): void {
     "raised budget": () => {
       if (limits.tokens !== null) limits.tokens += dice.below(8000);
       if (limits.requests !== null) limits.requests += dice.below(8);
+      if (limits.costUsd !== null) limits.costUsd += dice.below(8);
     },
     "commit by hand": () => {
       milestone.tip = milestone.unique("commit by hand");

@@ -140,6 +140,13 @@ function* takeTurn(world: World, turn: ReturnType<typeof turnFor>, onlyTalks: bo
   ]);
 }
 
+export const usdPerToken = 1 / 1024;
+export const price = ({ input, cacheWrite, output }) => (input + cacheWrite + output) * usdPerToken;
+export const pricedCall = (tokens: number, role: string) => ({
+  ...modelCall(tokens, role),
+  costUsd: tokens * usdPerToken,
+});
+
 /** The meter's steps around its real decision. Null when the model has replied. */
 function* request(
   world: World,
@@ -148,7 +155,7 @@ function* request(
   signal: AbortSignal,
 ): Work<Refusal | Failure | null> {
   const promptTokens = 100 + world.dice.below(900);
-  const allowance = decideAllowance(promptTokens, wantedOutputTokens, account.headroom());
+  const allowance = decideAllowance(promptTokens, wantedOutputTokens, account.headroom(), price);
   if (signal.aborted) return failure("cancelled");
   if (allowance.kind === "refusal") return allowance;
   if (!account.admit()) return { kind: "refusal", limit: "held", message: "Held." };
@@ -159,6 +166,6 @@ function* request(
   const tokens =
     failed && failed.code !== "stream_cut" ? 0 : promptTokens + world.dice.below(allowance.outputTokens + 1);
   world.referee.onBilled(tokens);
-  account.charge(modelCall(tokens, role));
+  account.charge(pricedCall(tokens, role));
   return signal.aborted ? failure("cancelled") : failed;
 }
