@@ -29,10 +29,14 @@ module.exports = {
     })),
     {
       name: "a-milestone-sees-only-attempts",
-      comment: "It reaches its runs through attempts.ts. The other four hold what a host gives to any work.",
+      comment:
+        "It reaches its runs through attempts.ts. The others hold what a host gives to any work, and how any change is shipped.",
       severity: "error",
       from: { path: "^src/milestone/" },
-      to: { path: "^src/objective/", pathNot: "^src/objective/(attempts|host|options|shells|usage)\\.ts$" },
+      to: {
+        path: "^src/objective/",
+        pathNot: "^src/objective/(attempts|host|options|shells|ship/change|usage)\\.ts$",
+      },
     },
     {
       name: "the-machine-performs-no-effects",

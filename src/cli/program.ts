@@ -99,13 +99,11 @@ function addWorkCommands(program: Command, act: Act): void {
     .addOption(allowRequestsFlag())
     .addOption(approveCommandsFlag())
     .action(act(resume));
-  program
-    .command("apply")
+  addApplyFlags(
+    program.command("apply"),
+    "a run that is not complete, or began on another branch or worktree",
+  )
     .description("bring the run's change into the working tree")
-    .option("--commit", "also commit the change, with your hooks and signing")
-    .addOption(messageFlag())
-    .option("--force", "apply a run that is not complete, or began on another branch or worktree")
-    .option("--again", "also bring back what you took out since the last apply")
     .addOption(runFlag())
     .action(act(apply));
   addPublishFlags(program.command("publish"))
@@ -133,6 +131,16 @@ function addWorkCommands(program: Command, act: Act): void {
   program.command("gc").description("free the disk that finished runs and caches take").action(act(gc));
 }
 
+const statFlag = ["--stat", "only count the lines added and removed in each file"] as const;
+
+function addApplyFlags(command: Command, forced: string): Command {
+  return command
+    .option("--commit", "also commit the change, with your hooks and signing")
+    .addOption(messageFlag())
+    .option("--force", `apply ${forced}`)
+    .option("--again", "also bring back what you took out since the last apply");
+}
+
 function addMilestoneCommands(program: Command, act: Act): void {
   const group = program
     .command("milestone")
@@ -157,6 +165,13 @@ function addMilestoneCommands(program: Command, act: Act): void {
     .addOption(allowRequestsFlag())
     .action(act(milestone.check));
   command("status", "show each task's state and question, and what to do next").action(act(milestone.status));
+  command("diff [paths...]", "print the milestone's change as a patch, or its part in these paths")
+    .option(...statFlag)
+    .action(act(milestone.diff));
+  addApplyFlags(
+    command("apply", "bring the milestone's change into the working tree"),
+    "a milestone that is not complete, or began on another branch",
+  ).action(act(milestone.apply));
   command("bundle", "print the review bundle").action(act(milestone.bundle));
   addPublishFlags(command("publish", "push the branch, and open or update its pull request")).action(
     act(milestone.publish),
@@ -186,7 +201,7 @@ function addReadCommands(program: Command, act: Act): void {
   program
     .command("diff [paths...]")
     .description("print the run's change as a patch, or its part in these paths")
-    .option("--stat", "only count the lines added and removed in each file")
+    .option(...statFlag)
     .addOption(runFlag())
     .action(act(diff));
   addLimitFlags(program.command("ask <question...>"))

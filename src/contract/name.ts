@@ -27,7 +27,7 @@ export function runName(text: string): string {
 }
 
 /** Whether the text stops inside brackets or a quotation. An apostrophe within a word opens nothing. */
-function isLeftOpen(text: string): boolean {
+export function isLeftOpen(text: string): boolean {
   const count = (marks: RegExp) => text.match(marks)?.length ?? 0;
   return count(/[([{]/g) > count(/[)\]}]/g) || count(/["`]/g) % 2 === 1 || /(^|\s)'[^']*$/.test(text);
 }

@@ -31,6 +31,10 @@ export function openMilestones(surroundings: Surroundings): Milestones {
       (await import("./commands/planning.ts")).rejectTask(surroundings, task, why, choices),
     split: async (task, choices, driving = {}) =>
       (await import("./commands/planning.ts")).splitTask(surroundings, task, choices, driving),
+    diff: async (paths = []) =>
+      (await import("./commands/delivery.ts")).diffMilestone(surroundings, ledger(), paths),
+    apply: async (options) =>
+      (await import("./commands/delivery.ts")).applyMilestone(surroundings, ledger(), options),
     bundle: async () => (await import("./bundle/bundle.ts")).makeBundle(surroundings, ledger()),
     publish: async (options) =>
       (await import("./bundle/publish.ts")).publish(surroundings, ledger(), options),

@@ -20,6 +20,7 @@ import {
   type Run,
   type RunOptions,
   type RunSeed,
+  sawMasks,
   type Task,
   withWord,
 } from "./machine/state.ts";
@@ -52,6 +53,8 @@ export interface Attempt extends Work {
   /** A step has started and not yet settled. */
   inFlight: boolean;
   checks: Check[];
+  /** Its Executor was shown masks in place of granted values. */
+  sawMasks: boolean;
   verdict: Verdict | null;
   evaluation: Evaluation | null;
   usage: { tokens: number; requests: number; costUsd: number | null; peakContext: number };
@@ -124,6 +127,7 @@ export function attemptsOf(surroundings: Surroundings, milestone: string): Attem
       base,
       head,
       checks: run.contract.checks,
+      sawMasks: sawMasks(run),
       verdict,
       evaluation,
       usage: { tokens: tokensSpent(run), requests, costUsd, peakContext },

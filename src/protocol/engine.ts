@@ -1,3 +1,4 @@
+import type { Applied, ApplyOptions, ChangedFile, Diff } from "./change.ts";
 import type { SetupEntry } from "./doctor.ts";
 import type { Activity, ActivityPage, Driving, LaneEvent, RunChoices } from "./events.ts";
 import type { Milestones } from "./milestone.ts";
@@ -8,6 +9,8 @@ import type { Settings } from "./settings.ts";
 import type { UsageReport, UsageView } from "./usage.ts";
 import type { Evaluation, Verdict } from "./verdict.ts";
 import type { ToolAnswer, ToolInput } from "./verify-tool.ts";
+
+export type { Applied, ApplyOptions, ChangedFile, Diff, FileStat } from "./change.ts";
 
 export type { Driving, RunChoices };
 
@@ -91,45 +94,6 @@ export interface ContractPreview {
   criteria: { id: string; text: string }[];
   setup: string[];
   checks: { id: string; command: string; detected: boolean }[];
-}
-
-export interface ChangedFile {
-  path: string;
-  change: "added" | "modified" | "deleted";
-}
-
-/** A file's share of a change. The counts are of lines, and null for a binary file. */
-export interface FileStat {
-  path: string;
-  renamedFrom: string | null;
-  added: number | null;
-  removed: number | null;
-}
-
-export interface Diff {
-  files: ChangedFile[];
-  patch: string;
-  stat: FileStat[];
-}
-
-export interface ApplyOptions {
-  commit?: boolean;
-  /** The commit's whole message, in place of Assay's. */
-  message?: string;
-  /** Takes unfinished work. */
-  force?: boolean;
-  /** Applies also where HEAD lacks the commit that the work began on. By default, as `force`. */
-  anyBranch?: boolean;
-  /** Also brings back what was applied before and taken out since. */
-  again?: boolean;
-}
-
-export interface Applied {
-  /** Empty when everything had been applied before. */
-  files: string[];
-  commit: string | null;
-  /** That commit's subject. */
-  subject?: string;
 }
 
 /** The answer to a question on the side, and what it took. */

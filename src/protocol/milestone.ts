@@ -1,3 +1,4 @@
+import type { Applied, ApplyOptions, Diff } from "./change.ts";
 import { code } from "./columns.ts";
 import type { Driving, RunChoices } from "./events.ts";
 import { nextStep, type Wording } from "./next-steps.ts";
@@ -100,6 +101,10 @@ export interface Milestones {
   ): Promise<{ milestone: MilestoneView; proposal: string | null }>;
   /** Has the Planner draft smaller tasks in its place. Returns their files, for the Owner to read first. */
   split(task: string, choices: RunChoices, driving?: Driving): Promise<string[]>;
+  /** What the milestone's branch changes, or its part in these absolute paths. */
+  diff(paths?: string[]): Promise<Diff>;
+  /** Brings that change into the working tree, as a lane's `apply` does. */
+  apply(options: ApplyOptions): Promise<Applied>;
   /** The review bundle, as Markdown. */
   bundle(): Promise<string>;
   publish(options: { remote?: string; base?: string }): Promise<Published>;

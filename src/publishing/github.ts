@@ -11,11 +11,14 @@ import type { Published } from "../protocol/publishing.ts";
 const titleChars = 200;
 const timeoutMs = 120_000;
 const notLoggedInExit = 4;
+/** Ends the body while the pull request is a draft by Assay's doing. Any other draft is a person's, and stays one. */
+const ownDraftMark = "<!-- draft by assay -->";
 
 const pullRequestSchema = z.object({
   number: z.number(),
   url: z.url(),
   title: z.string().optional(),
+  body: z.string().default(""),
   baseRefName: z.string().optional(),
   isDraft: z.boolean().default(false),
   isCrossRepository: z.boolean().default(false),
@@ -67,14 +70,26 @@ export async function propose(
 /** Returns its address. */
 function createPullRequest(github: GitHub, { branch, base, title, body, draft }: Proposal): Promise<string> {
   const flags = [...baseFlag(base), ...(draft ? ["--draft"] : [])];
-  return pr(github, ["create", "--head", branch, "--title", title, "--body-file", "-", ...flags], body);
+  return pr(
+    github,
+    ["create", "--head", branch, "--title", title, "--body-file", "-", ...flags],
+    marked(body, draft),
+  );
+}
+
+function marked(body: string, isOwnDraft: boolean): string {
+  return isOwnDraft ? `${body}\n${ownDraftMark}\n` : body;
 }
 
 async function updatePullRequest(
   github: GitHub,
-  { number, url, isDraft, title: present }: PullRequest,
-  { base, body, draft, formerTitle, title: proposed }: Proposal,
+  { number, url, isDraft, title: present, body: formerBody }: PullRequest,
+  { base, body: text, draft, formerTitle, title: proposed }: Proposal,
 ): Promise<void> {
+  const isHeld = isDraft && !formerBody.split(/\r?\n/).includes(ownDraftMark);
+  const body = marked(text, draft && !isHeld);
+  // The mark comes before the draft and goes after it, so a failure in between cannot pass it for a person's.
+  if (isDraft && !draft && !isHeld) await pr(github, ["ready", `${number}`]);
   const title = formerTitle !== undefined && present === formerTitle ? proposed : undefined;
   const flags = [...baseFlag(base), ...(title ? ["--title", title] : [])];
   await pr(github, ["edit", `${number}`, "--body-file", "-", ...flags], body).catch(() => {
@@ -87,7 +102,7 @@ async function updatePullRequest(
       JSON.stringify({ body, base, title }),
     );
   });
-  if (draft !== isDraft) await pr(github, ["ready", `${number}`, ...(draft ? ["--undo"] : [])]);
+  if (draft && !isDraft) await pr(github, ["ready", `${number}`, "--undo"]);
 }
 
 function baseFlag(base: string | undefined): string[] {

@@ -3,6 +3,7 @@ import { gitList } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { secretsAdded } from "../platform/secret-scanner.ts";
 import { someOf, unmistakable } from "../platform/text.ts";
+import { gainingMasks } from "../platform/written-masks.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { blobReader, readEdit } from "../verifier/change/blobs.ts";
 import { addedSecrets } from "../verifier/change/secrets.ts";
@@ -47,4 +48,19 @@ async function secretsOf(repository: Repository, commit: string, parents: string
   const read = blobReader(repository);
   const edits = await Promise.all(own.map((file) => readEdit(read, { base, commit }, file)));
   return (await addedSecrets(repository, edits)).secrets;
+}
+
+/** Refuses a change that puts a mask where a value of the Owner's stood. */
+export async function refuseMasks(
+  repository: Repository,
+  { base, head }: { base: string; head: string },
+  nextStep: string,
+): Promise<void> {
+  const masked = await gainingMasks(repository, base, head);
+  if (masked.length === 0) return;
+  throw new AssayError(
+    "writes_mask",
+    `Nothing was pushed, because the change writes \`[masked …]\`, which only stands for a value of yours, into ${someOf(masked.map(unmistakable))}.`,
+    nextStep,
+  );
 }

@@ -65,6 +65,8 @@ test("a milestone stops for a question, completes and is reopened, and its statu
   );
   expect(JSON.parse(repository.git("show", `${json.branch}:.assay/verdicts/sum.json`)).outcome).toBe("pass");
   expect((await milestone("bundle", "--json")).json).toEqual({ version: 1, markdown });
+  expect((await milestone("diff", "--stat", "sum.js")).stdout).toMatch(/^\+1 -1 +sum\.js\n.*in 1 file/);
+  expect((await milestone("apply", "-m", "Do the sums")).stdout).toMatch(/committed as \w+: Do the sums/);
 
   const { stdout } = await milestone("reject", "double", "wrong", "below zero");
 

@@ -66,6 +66,11 @@ withGh(
     ]);
     expect(remoteRefs()).toBe(`${branch} ${tip}\nmain ${repository.base}`);
 
+    // A draft that a person made stays one.
+    Object.assign(github.pullRequests[0], { isDraft: true, body: "Hold on." });
+    await publish();
+    expect(github.pullRequests).toMatchObject([{ isDraft: true, body: expect.stringContaining(link) }]);
+
     // This GitHub refuses `gh pr edit`.
     const retired = await githubMock({ retiredProjects: true });
     await publish(retired.env, "--base", "release");

@@ -1,10 +1,11 @@
-import { appendFileSync, readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
 import { asDispatcher } from "../../src/milestone/commands/running.ts";
 import { isPauseAsked, newLedger } from "../../src/milestone/state/ledger.ts";
 import { openRepository } from "../../src/platform/repository.ts";
 import { testRepository } from "../support/repository.ts";
-import { writeFiles } from "../support/scratch.ts";
+import { scratchFolder, writeFiles } from "../support/scratch.ts";
 import { finish, milestoneScene, packet, states } from "./scene.ts";
 
 const started = { type: "started", name: "m", base: "base", plan: null, inherited: [] } as const;
@@ -26,6 +27,28 @@ test("a pause between tasks starts no other, and the next run goes on", async ()
   await pausing;
   expect([paused.status, paused.reason.code, paused.tasks[0].attempts]).toEqual(["paused", "paused", 0]);
   expect(states(await run())).toEqual({ a: "verified 1" });
+});
+
+test("a stop aborts the second checkpoint's checks, at dispatch and before it, and costs no launch", async () => {
+  const folder = scratchFolder();
+  const [slow, begun] = [join(folder, "slow"), join(folder, "begun")];
+  const check = `if test -e "${slow}"; then touch "${begun}"; sleep 600; fi; grep -q done b.txt`;
+  const { milestones, owner, run } = await milestoneScene([packet("a")], { a: finish("a"), b: finish("b") });
+  const stopped = async (running: ReturnType<typeof run>) => {
+    await vi.waitFor(() => expect(existsSync(begun)).toBe(true), { timeout: 120_000 });
+    rmSync(begun);
+    await milestones.halt("stop");
+    return running;
+  };
+  owner.write(packet("b", { checks: { b: check }, depends_on: ["a"], inputs: ["a.txt", "b.txt"] }));
+  const onMilestone = ({ tasks }) => tasks[0].state === "verified" && writeFiles(folder, { slow: "" });
+
+  const atDispatch = await stopped(run({}, { onMilestone }));
+  expect([atDispatch.reason.code, states(atDispatch)]).toEqual(["paused", { a: "verified 1", b: "ready 0" }]);
+  expect((await stopped(run())).status).toBe("paused");
+
+  rmSync(slow);
+  expect(states(await run())).toEqual({ a: "verified 1", b: "verified 1" });
 });
 
 test("a pause also holds for a milestone that the same dispatcher then begins", async () => {

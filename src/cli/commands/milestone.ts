@@ -20,7 +20,7 @@ import { changePrinter, follow, labelled, type Progress, withProgress } from "..
 import { done, exitCodes, interruptible, type Result, stoppedAt } from "../result.ts";
 import { costSuffix, paragraphs, questionLines, quoted, statusTones } from "../run-text.ts";
 import { withAccess } from "../terminal.ts";
-import { published } from "./ship.ts";
+import { applyWork, published, showDiff } from "./ship.ts";
 
 type Choices = Parameters<Milestones["run"]>[0];
 
@@ -60,6 +60,14 @@ export async function status(flags: Flags): Promise<Result> {
   return done({ version: 1, id: null, status: null, branch: null, tasks: [] }, [
     { text: "No milestone. Start one with `assay milestone start <plan>`." },
   ]);
+}
+
+export async function diff(flags: Flags, _: string, paths: string[]): Promise<Result> {
+  return showDiff((await chosenProject(flags)).milestones, "milestone", flags, paths);
+}
+
+export async function apply(flags: Flags): Promise<Result> {
+  return applyWork((await chosenProject(flags)).milestones, flags);
 }
 
 export async function bundle(flags: Flags): Promise<Result> {
@@ -196,7 +204,7 @@ function escalationLines({ id, lane, attempts, question }: TaskView): Line[] {
 function nextStep(milestone: MilestoneView): string {
   switch (milestone.status) {
     case "complete":
-      return "assay milestone bundle | publish | reject <task> <why>";
+      return "assay milestone bundle | diff | apply | publish | reject <task> <why>";
     case "active":
       return "assay pause | stop | say <text>";
     case "paused":

@@ -1,4 +1,4 @@
-import type { Applied, FileStat } from "../../protocol/engine.ts";
+import type { Applied, FileStat, Lane } from "../../protocol/engine.ts";
 import { grouped } from "../../protocol/numbers.ts";
 import type { Published } from "../../protocol/publishing.ts";
 import type { Line } from "../../protocol/receipt.ts";
@@ -6,14 +6,22 @@ import type { Flags } from "../flags.ts";
 import { chosenLane, typedPath } from "../open.ts";
 import { done, exitCodes, type Result } from "../result.ts";
 
-export async function diff(flags: Flags & { stat?: boolean }, _: string, paths: string[]): Promise<Result> {
-  const lane = await chosenLane(flags);
-  const change = await lane.diff(paths.map((path) => typedPath(flags, path)));
+export async function diff(flags: Flags, _: string, paths: string[]): Promise<Result> {
+  return showDiff(await chosenLane(flags), "run", flags, paths);
+}
+
+export async function showDiff(
+  work: Pick<Lane, "diff">,
+  name: "run" | "milestone",
+  flags: Flags & { stat?: boolean },
+  paths: string[],
+): Promise<Result> {
+  const change = await work.diff(paths.map((path) => typedPath(flags, path)));
   return {
     exitCode: exitCodes.ok,
     document: { version: 1, ...change },
     ...(flags.stat && change.patch ? { lines: statLines(change.stat) } : { verbatim: change.patch }),
-    remarks: change.patch ? [] : [{ text: "The run has changed nothing." }],
+    remarks: change.patch ? [] : [{ text: `The ${name} has changed nothing.` }],
   };
 }
 
@@ -36,11 +44,16 @@ function statLines(stat: FileStat[]): Line[] {
   ];
 }
 
-export async function apply(
+export async function apply(flags: Flags): Promise<Result> {
+  return applyWork(await chosenLane(flags), flags);
+}
+
+export async function applyWork(
+  work: Pick<Lane, "apply">,
   flags: Flags & { commit?: boolean; again?: boolean; message?: string },
 ): Promise<Result> {
   const { message, commit = message !== undefined, force, again } = flags;
-  const applied = await (await chosenLane(flags)).apply({ commit, message, force, again });
+  const applied = await work.apply({ commit, message, force, again });
   return done({ version: 1, ...applied }, [
     { text: headline(applied) },
     ...applied.files.map((text) => ({ text, depth: 1 })),

@@ -49,6 +49,9 @@ const legend =
   "Assay ran these checks itself, on a clean checkout. A criterion is proven when a test for it failed before and " +
   "passes now, or when all it asks is that checks keep passing. It is self-tested when only the change's own tests " +
   "show that and the evaluator did not cite them, and judged when only a model read it. Such a test is a witness.";
+const whereEvidenceIs =
+  "Each verdict file is a summary. Where the milestone ran, `assay milestone status --json` has the whole verdicts, " +
+  "with the places of their logs and screenshots.";
 
 const item = (text: string, depth = 1): MarkdownLine => ({ text, depth });
 const short = (commit: string): string => commit.slice(0, 10);
@@ -67,7 +70,11 @@ function bundleSections(facts: BundleFacts, site: string | null): Lines[] {
   return [
     section(`Milestone: ${milestone.name}`, state(facts)),
     section("What changed and why", changes(facts)),
-    section("Verdicts", [{ text: legend }, ...tasks.flatMap((task) => verdict(task, milestone.tip, site))]),
+    section("Verdicts", [
+      { text: legend },
+      { text: whereEvidenceIs },
+      ...tasks.flatMap((task) => verdict(task, milestone.tip, site)),
+    ]),
     section("Checks on the final commit", finalChecks(facts)),
     section("Accepted findings", tasks.flatMap(acceptedFindings)),
     section("Changes to the record", recordChanges(facts.record)),
@@ -215,7 +222,7 @@ function nextSteps({ milestone, inTheWay }: BundleFacts, site: string | null): L
   const { status, branch, base, tip } = milestone;
   const merge = site
     ? "merge this pull request"
-    : `open a pull request with \`assay milestone publish\`, or run ${code(`git merge ${branch}`)}`;
+    : `open a pull request with \`assay milestone publish\`, bring it here with \`assay milestone apply\`, or run ${code(`git merge ${branch}`)}`;
   const stash = code(`git stash push --include-untracked -- ${inTheWay.join(" ")}`);
   const setAside = !site && status === "complete" && inTheWay.length > 0;
   return [
@@ -268,6 +275,8 @@ interface BundleFacts {
   tokensOutsideTasks: number;
   /** Where the Owner has uncommitted packets or edits to the record, over which git refuses to merge. */
   inTheWay: string[];
+  /** An Executor was shown masks in place of granted values. */
+  sawMasks: boolean;
 }
 
 const assayFile = /^\.assay\/(tasks\/|verdicts\/|record\.yaml$)/;
@@ -297,6 +306,7 @@ export async function gatherFacts(surroundings: Surroundings, ledger: Ledger): P
     files: (await changedFiles(repository, history.base, tip)).filter(({ path }) => !assayFile.test(path)),
     tokensOutsideTasks: history.spent.tokens,
     inTheWay: await uncommitted(repository, [tasksFolder, recordPath]),
+    sawMasks: situation.attempts.some(({ sawMasks }) => sawMasks),
   };
 }
 

@@ -7,7 +7,7 @@ import { nextStep } from "../../protocol/next-steps.ts";
 import type { Published } from "../../protocol/publishing.ts";
 import { findPullRequest, propose, titleFrom } from "../../publishing/github.ts";
 import { chooseRemote, pushBranch } from "../../publishing/remote.ts";
-import { refuseSecrets } from "../../publishing/secrets.ts";
+import { refuseMasks, refuseSecrets } from "../../publishing/secrets.ts";
 import type { Ledger } from "../state/ledger.ts";
 import { gatherFacts, writeBundle } from "./bundle.ts";
 
@@ -30,6 +30,10 @@ export async function publish(
       nextStep("run_milestone"),
       ".",
     ]);
+  }
+  if (facts.sawMasks) {
+    const undo = `Reject the task that wrote it, or undo that in a commit on ${branch}. Then run the milestone, and publish again.`;
+    await refuseMasks(repository, { base, head: tip }, undo);
   }
   const remote = await chooseRemote(repository, options.remote);
   const byHand = ["paste ", nextStep("show_bundle"), " into a pull request yourself."];

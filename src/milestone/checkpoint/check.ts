@@ -100,7 +100,7 @@ export async function checkBacklog(bench: TrialBench, input: BacklogInput): Prom
       ...(await badReads(packet, tree, promised)),
       ...unknownChecks(packet, [...packet.checks, ...shared.checks]),
       ...noCheck(packet, contract.checks),
-      ...unseenInterface(packet, checksOf(packet, shared)),
+      ...(await unseenInterface(packet, tree, checksOf(packet, shared))),
       ...unknownCovers(packet, planCriteria),
       ...aboveCeiling(packet, estimate, contextCeiling),
       // A trial without an input that is already missing would only say so again.
@@ -109,6 +109,8 @@ export async function checkBacklog(bench: TrialBench, input: BacklogInput): Prom
     result.findings.push(...flaws.map((flaw) => findingIn(packet, flaw)));
     result.estimates[packet.id] = estimate;
   }
+  // A trial that was cut short says nothing of its packet.
+  signal.throwIfAborted();
   const split = new Set(packets.map(({ parent }) => parent));
   for (const packet of packets) {
     // A task that was split is never dispatched, but its checks run on the final commit.

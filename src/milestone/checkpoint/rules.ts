@@ -72,11 +72,21 @@ export function noCheck({ criteria }: Packet, checks: Check[]): Flaw[] {
   return [{ kind: "no_check", at: ["checks"], message }];
 }
 
-export function unseenInterface({ criteria, creates, read, inputs }: Packet, checks: Check[]): Flaw[] {
-  const file = [...creates, ...(read.length > 0 ? read : inputs)].find(isInterfacePath);
-  if (!file || checks.some(({ render }) => render) || criteria.some(({ human }) => human)) return [];
-  const message = `It works on ${file}, and nothing looks at the result. Add a rendered check, or a human check for how it looks.`;
-  return [{ layer: "human", kind: "unseen_ui", at: ["human_checks"], message }];
+/** A glob or a folder counts when it holds nothing else, since most tasks are given far more than they change. */
+export async function unseenInterface(packet: Packet, tree: Tree, checks: Check[]): Promise<Flaw[]> {
+  const { criteria, creates, read, inputs } = packet;
+  if (checks.some(({ render }) => render) || criteria.some(({ human }) => human)) return [];
+  const worksOn = read.length > 0 ? read.map((entry) => splitRange(entry).path) : inputs;
+  for (const entry of [...creates, ...worksOn]) {
+    const files = (await tree.matching([entry])).map(({ path }) => path);
+    if (!(files.length > 0 ? files : [entry]).every(isInterfacePath)) continue;
+    const otherwise = creates.includes(entry)
+      ? ""
+      : " If the task leaves it alone, give a `read` without it.";
+    const message = `It works on ${entry}, and nothing looks at the result. Add a rendered check, or a human check for how it looks.${otherwise}`;
+    return [{ kind: "unseen_ui", at: ["human_checks"], message }];
+  }
+  return [];
 }
 
 export function unknownCovers({ covers }: Packet, planCriteria: Criterion[] | null): Flaw[] {

@@ -116,7 +116,7 @@ export function withOwnerEdits({ branch, working, seen, verified, launched }: Si
   const now = digestsOf(working);
   const taken: Taken = { sources: { ...branch }, seen: { ...seen }, warnings: [] };
   const { [recordPath]: editedRecord, ...editedPackets } = Object.fromEntries(
-    Object.entries(working).filter(([path]) => now[path] !== seen[path]),
+    Object.entries(working).filter(([path, text]) => now[path] !== seen[path] && text !== branch[path]),
   );
   if (editedRecord !== undefined) taken.sources[recordPath] = mergeRecord(branch[recordPath], editedRecord);
 

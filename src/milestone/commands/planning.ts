@@ -18,6 +18,7 @@ import { nextStep, warnWith } from "../../protocol/next-steps.ts";
 import type { PlanAnswer } from "../../protocol/planning.ts";
 import { readWorkingSources, type Sources } from "../backlog.ts";
 import { examine } from "../checkpoint/check.ts";
+import { warnOfUncommitted } from "../checkpoint/uncommitted.ts";
 import { announce, type Dispatch, milestoneAccount, planningOptions } from "../dispatch/dispatch.ts";
 import { withdraw } from "../dispatch/landing.ts";
 import { draftPackets, proposeCheck } from "../drafting.ts";
@@ -56,6 +57,7 @@ export async function startMilestone(
     for (const warning of leftOutOf(rest, path)) warnWith(surroundings.host.onWarning, warning);
     const plan = { path, text, criteria };
     const fresh = await readIntake(repository, null);
+    await warnOfUncommitted(surroundings, fresh.commit, path);
     // Drafting refuses a plan that names an unknown check, while it can still be edited.
     const { tokens } = await draftContract(repository, fresh.commit, { plan: path, text }, {});
     const choices = { ...given, tokens: given.tokens ?? tokens?.toString() };

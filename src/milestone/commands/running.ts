@@ -15,11 +15,13 @@ import { requireFlags } from "../../protocol/verdict.ts";
 import { shortfall } from "../../verifier/evaluator/judge.ts";
 import { examine, refuseDefects } from "../checkpoint/check.ts";
 import { badPins } from "../checkpoint/rules.ts";
+import { warnOfUncommitted } from "../checkpoint/uncommitted.ts";
 import { addressedProvider, type Dispatch, routeOptions } from "../dispatch/dispatch.ts";
 import { dispatchTasks } from "../dispatch/dispatcher.ts";
 import { choicesSchema, type FrozenPlan } from "../state/history.ts";
 import { currentLedger, dispatcherLease, type Ledger, liftPause, newLedger } from "../state/ledger.ts";
 import { readSituation, type Situation } from "../state/situation.ts";
+import { isStopAsked, untilStopped } from "../state/stop.ts";
 import { milestoneView } from "../state/view.ts";
 import { type Intake, ongoing, readIntake, take } from "./intake.ts";
 
@@ -50,7 +52,7 @@ export function openDispatch(
   given: RunChoices,
   driving: MilestoneDriving,
 ): Dispatch {
-  const signal = driving.signal ?? new AbortController().signal;
+  const signal = untilStopped(surroundings.repository, driving.signal);
   return { surroundings, ledger, choices: withEarlier(ledger, given), driving, signal };
 }
 
@@ -91,7 +93,13 @@ export async function runMilestone(
     }
     if (situation) refuseWeakerProof(situation, given.require);
     const choices = withEarlier(situation && current, given);
-    await admit(surroundings, intake, choices, driving.signal);
+    await warnOfUncommitted(surroundings, intake.commit, intake.plan?.path);
+    try {
+      await admit(surroundings, intake, choices, untilStopped(repository, driving.signal));
+    } catch (error) {
+      if (current && situation && isStopAsked(repository)) return current;
+      throw error;
+    }
     const name = intake.backlog.packets.map(({ id }) => id).join(", ");
     const ledger = situation && current ? current : beginMilestone(repository, clip(name, 60), null, intake);
     // To go on with the packets of a start that was cut short is to execute its plan.

@@ -79,7 +79,8 @@ export async function halt(surroundings: Surroundings, ledger: Ledger, how: "pau
       ".",
     ]);
   }
-  if (!ledger.read().pauseAsked) ledger.append({ type: "pause", asked: true });
+  if (how === "stop") ledger.append({ type: "pause", asked: true, aborts: true });
+  else if (!ledger.read().pauseAsked) ledger.append({ type: "pause", asked: true });
   const deadline = Date.now() + haltPatienceMs;
   while (isLeased(dispatcherLease(repository)) && Date.now() < deadline) {
     const { tasks } = await readSituation(surroundings, ledger);

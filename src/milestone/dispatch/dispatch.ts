@@ -26,6 +26,7 @@ export interface Dispatch {
   /** The flags of this command over those of earlier ones. */
   choices: RunChoices;
   driving: MilestoneDriving;
+  /** `driving`'s, and also the Owner's stop. A task's run is told of that by a command instead. */
   signal: AbortSignal;
 }
 

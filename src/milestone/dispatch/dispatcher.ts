@@ -59,7 +59,11 @@ export async function dispatchTasks(dispatch: Dispatch): Promise<void> {
   let crew = newCrew(Math.max(choices.parallel ?? 1, 1), readUserConfig().routes.local !== undefined);
   const endings = new Map<Flight, Promise<Ending>>();
   const failure = new AbortController();
-  const shared = { ...dispatch, signal: AbortSignal.any([dispatch.signal, failure.signal]) };
+  const shared = {
+    ...dispatch,
+    signal: either(dispatch.signal, failure),
+    driving: { ...driving, signal: either(driving.signal, failure) },
+  };
 
   function startAll(situation: Situation): void {
     for (;;) {
@@ -94,6 +98,10 @@ export async function dispatchTasks(dispatch: Dispatch): Promise<void> {
     if (endings.size > 0) failure.abort();
     await Promise.all(endings.values());
   }
+}
+
+function either(signal: AbortSignal | undefined, controller: AbortController): AbortSignal {
+  return signal ? AbortSignal.any([signal, controller.signal]) : controller.signal;
 }
 
 type Ending = { flight: Flight } & ({ stop: Stopped | null } | { error: unknown });
@@ -153,8 +161,8 @@ async function make(
   return null;
 }
 
-function ownersStop({ surroundings, signal, driving }: Dispatch): Stop | null {
-  const code = signal.aborted
+function ownersStop({ surroundings, driving }: Dispatch): Stop | null {
+  const code = driving.signal?.aborted
     ? (driving.abortCode ?? "interrupted")
     : isPauseAsked(surroundings.repository) && "paused";
   return code
@@ -225,7 +233,7 @@ async function termsOf(
 
 /** `halt` tells the runs that it finds at work. One that starts after it has looked finds the pause in the ledger. */
 function driverOf(dispatch: Dispatch): Driver {
-  const { surroundings, driving, signal } = dispatch;
+  const { surroundings, driving } = dispatch;
   const late = new AbortController();
   let hasLooked = false;
   const onChange: Driver["driving"]["onChange"] = (run) => {
@@ -235,7 +243,7 @@ function driverOf(dispatch: Dispatch): Driver {
   };
   return {
     ...dispatch,
-    driving: { ...driving, onChange, signal: AbortSignal.any([signal, late.signal]) },
+    driving: { ...driving, onChange, signal: either(driving.signal, late) },
     announce: (text) => announce(dispatch, text),
   };
 }

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { changedInstructions } from "../../contract/instructions.ts";
 import { redact } from "../../model/redaction/redact.ts";
 import type { Attempt } from "../../objective/attempts.ts";
+import { messageFor } from "../../objective/ship/change.ts";
 import { commitFiles, commitTree, patch } from "../../platform/commits.ts";
 import { digest } from "../../platform/digest.ts";
 import type { Repository } from "../../platform/repository.ts";
-import { clip, oneLine } from "../../platform/text.ts";
 import { grantText } from "../../protocol/grants.ts";
 import type { Question } from "../../protocol/run.ts";
 import type { Finding, Verdict } from "../../protocol/verdict.ts";
@@ -22,8 +22,6 @@ import { escalations, type Standing } from "../state/standing.ts";
 import { verdictFile, verdictPath } from "../state/verdict-file.ts";
 import { announce, type Dispatch } from "./dispatch.ts";
 import { checkFinalCommit } from "./verification.ts";
-
-const subjectLength = 72;
 
 /** Puts the verified tree on the milestone's branch as one commit, followed by its packet, record changes and verdict. */
 export async function land(
@@ -53,8 +51,8 @@ export async function land(
   }
 
   // The turns stay behind, with whatever they added and took out again. Base and tree are the verdict's own.
-  const subject = clip(oneLine(await redact(`${packet.id}: ${packet.objective}`)), subjectLength);
-  const commit = await commitTree(repository, `${run.head}^{tree}`, situation.tip, subject);
+  const message = messageFor(await redact(packet.objective), `Task: ${packet.id}`);
+  const commit = await commitTree(repository, `${run.head}^{tree}`, situation.tip, message);
   const verdict = { ...run.verdict, commit };
   const record = sources[recordPath];
   const pinned = situation.backlog.record.filter(({ id }) => packet.pins.some((pin) => pin.id === id));

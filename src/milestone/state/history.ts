@@ -102,7 +102,9 @@ export const entrySchema = z.discriminatedUnion("type", [
     modelFlag: z.string().optional(),
   }),
   /** The Owner tells the dispatcher to start nothing more. The next dispatcher takes that back. */
-  z.object({ type: z.literal("pause"), asked: z.boolean() }),
+  z.object({ type: z.literal("pause"), asked: z.boolean(), aborts: z.boolean().optional() }),
+  /** The branch up to `commit` was brought into the Owner's working tree. */
+  z.object({ type: z.literal("applied"), commit: z.string(), committed: z.boolean() }),
   /** `seen`: digests of the Owner's files, to tell their next edits from the branch's own. */
   z.object({ type: z.literal("taken"), tip: z.string(), seen: z.record(z.string(), z.string()) }),
   z.object({ type: z.literal("charged"), call: modelCallSchema }),
@@ -151,6 +153,10 @@ export interface History {
   spent: Spent;
   stop: Extract<Entry, { type: "stopped" }> | null;
   pauseAsked: boolean;
+  /** The pause is a stop, which also aborts the work in flight. */
+  stopAsked: boolean;
+  /** The commits of the branch that were last applied, and last committed. */
+  delivery: { applied: string | null; committed: string | null };
   tasks: Map<string, TaskHistory>;
   /** The branch's tip before and after each task landed, oldest first. */
   landings: { task: string; from: string; to: string }[];
@@ -195,6 +201,8 @@ export function addUp(entries: Entry[]): History | null {
     spent,
     stop: null,
     pauseAsked: false,
+    stopAsked: false,
+    delivery: { applied: null, committed: null },
     tasks: new Map(),
     landings: [],
     final: null,
@@ -214,8 +222,13 @@ export function addUp(entries: Entry[]): History | null {
       history.final = entry.final;
       history.finalTip = entry.tip ?? entry.final.commit;
     } else if (entry.type === "stopped") history.stop = entry;
-    else if (entry.type === "pause") history.pauseAsked = entry.asked;
-    else if (entry.type === "charged") {
+    else if (entry.type === "pause") {
+      history.pauseAsked = entry.asked;
+      history.stopAsked = entry.aborts ?? false;
+    } else if (entry.type === "applied") {
+      history.delivery.applied = entry.commit;
+      if (entry.committed) history.delivery.committed = entry.commit;
+    } else if (entry.type === "charged") {
       spent.tokens += budgetedTokens(entry.call.tokens);
       spent.requests += 1;
       spent.costUsd += entry.call.costUsd ?? 0;

@@ -16,20 +16,33 @@ export function verdictPath(taskId: string): string {
   return `.assay/verdicts/${taskId}.json`;
 }
 
-/** A task's verdict as the team reviews it: bound to commit, packet and pins, with bounded, redacted evidence. */
+/**
+ * What a reviewer needs of a task's verdict: what it is bound to, what it rests on and what it leaves open, redacted.
+ * The ledger has the whole of it.
+ */
 export async function verdictFile(packet: Packet, run: Attempt, verdict: Verdict): Promise<string> {
-  // Logs and screenshots stay on this machine.
-  const checks = verdict.checks.map((check) => ({ ...check, log: null, screenshots: undefined }));
-  const file = {
-    task: packet.id,
-    packet: packet.hash,
-    pins: packet.pins,
-    attempt: run.task.attempt,
-    ...verdict,
-    checks,
-    evaluation: run.evaluation,
+  const { version, outcome, proven, base, commit, criteria, witnessCount, gaps } = verdict;
+  const { evaluation } = run;
+  const rows = [
+    { version, task: packet.id, attempt: run.task.attempt, outcome, proven, witnessCount },
+    { base, commit, packet: packet.hash, pins: packet.pins },
+    ...(evaluation ? [{ evaluation: { verdict: evaluation.verdict, reason: evaluation.reason } }] : []),
+  ];
+  const lists = {
+    criteria,
+    checks: verdict.checks.map(({ id, command, outcome, tests }) => ({ id, command, outcome, tests })),
+    witnesses: verdict.witnesses.map(({ check, test, origin }) => ({ check, test, origin })),
+    findings: verdict.findings.map(({ id, kind, severity, message }) => ({ id, kind, severity, message })),
+    gaps,
   };
-  return `${JSON.stringify(await publishable(file), null, 2)}\n`;
+  // A line for each fact, so that the file reads as a table beside the code.
+  const line = async (value: unknown) => JSON.stringify(await publishable(value));
+  const parts = (await Promise.all(rows.map(line))).map((row) => row.slice(1, -1));
+  for (const [key, items] of Object.entries(lists)) {
+    const lines = await Promise.all(items.map(line));
+    parts.push(`"${key}":[${lines.map((each) => (lines.length > 1 ? `\n    ${each}` : each))}]`);
+  }
+  return `{\n  ${parts.join(",\n  ")}\n}\n`;
 }
 
 async function publishable(value: unknown): Promise<unknown> {

@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isAncestor, readBlob } from "../../platform/commits.ts";
+import { isAncestor } from "../../platform/commits.ts";
 import { unlessMissing } from "../../platform/files.ts";
-import { type GitPlace, gitList, tryGit } from "../../platform/git.ts";
-import { countMasks } from "../../platform/masking.ts";
-import { changedEntries, mergeTrees } from "../../platform/merge.ts";
+import { type GitPlace, git, gitList, tryGit } from "../../platform/git.ts";
+import { changedEntries, changeIndex, mergeTrees, withIndexOf } from "../../platform/merge.ts";
 import { checkoutName, type Repository } from "../../platform/repository.ts";
 import { commitUnder } from "../../platform/snapshot.ts";
 import { someOf } from "../../platform/text.ts";
+import { gainingMasks } from "../../platform/written-masks.ts";
 import type { ErrorCode } from "../../protocol/codes.ts";
 import type { Applied, ApplyOptions } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
@@ -25,6 +25,8 @@ interface Delivery extends Change {
   checkout?: string;
   /** Its Executor was shown masks in place of granted values. */
   sawMasks?: boolean;
+  /** Files of the Owner's of which the change holds a later version, though its base lacks theirs. */
+  superseded?: string[];
 }
 
 /** Brings what is not yet applied into the Owner's working tree: all of it, or nothing. */
@@ -43,9 +45,10 @@ export function applyChange(
     const before = await ownersTree(place.root, change);
     const { since, takenOut } = await presenceIn(place, before, change, change.applied);
     // What was taken out goes back in first, so that later work on the same lines finds it.
-    const restored = again ? await mergeTrees(place, change.base, before, since) : null;
+    const ours = await yielding(place, before, again ? change.base : since, change);
+    const restored = again ? await mergeTrees(place, change.base, ours, since) : null;
     if (restored?.conflicts.length) throw refusal("conflict", restored.conflicts, change);
-    const merged = await mergeTrees(place, since, restored?.tree ?? before, change.head);
+    const merged = await mergeTrees(place, since, restored?.tree ?? ours, change.head);
     if (merged.conflicts.length > 0) throw refusal("conflict", merged.conflicts, change);
     const changes = await changedEntries(place, before, merged.tree);
     const leftOut = again ? [] : takenOut;
@@ -100,15 +103,14 @@ async function assertRightBranch(place: GitPlace, { base }: Change): Promise<voi
   );
 }
 
-/** An agent that rewrites a file may put the mask that it read in place of the Owner's value. */
-export async function gainingMasks(place: GitPlace, before: string, after: string): Promise<string[]> {
-  const options = ["-r", "-z", "--name-only", "--diff-filter=M", "-S[masked "];
-  const gaining: string[] = [];
-  for (const path of await gitList(place, ["diff-tree", ...options, before, after])) {
-    const countIn = async (tree: string) => countMasks(String(await readBlob(place, tree, path)));
-    if ((await countIn(after)) > (await countIn(before))) gaining.push(path);
-  }
-  return gaining;
+/** The tree with the superseded files as `commit` has them, so that a merge from there takes the change's. */
+async function yielding(place: GitPlace, tree: string, commit: string, { superseded = [] }: Delivery) {
+  if (superseded.length === 0) return tree;
+  const entries = (await changedEntries(place, tree, commit)).filter(({ path }) => superseded.includes(path));
+  return withIndexOf(place, tree, async (index) => {
+    await changeIndex(index, entries);
+    return git(index, ["write-tree"]);
+  });
 }
 
 async function unmergedFiles(place: GitPlace): Promise<string[]> {

@@ -1,11 +1,12 @@
 // What a commit of the run's work says. It holds the work after the commit `since`: the base, or what was applied before.
-import { plainFirstLine } from "../../contract/name.ts";
+import { isLeftOpen, plainFirstLine } from "../../contract/name.ts";
 import { clip, oneLine } from "../../platform/text.ts";
 import type { Run } from "./state.ts";
 
 const shortLength = 72;
 /** A proposal that is somewhat too long is better whole than cut. */
 const proposalLength = 100;
+const leastClauseLength = 20;
 const requestLength = 300;
 /** For a request that starts with one long word, such as an address. The body then has it whole. */
 const lastResort = "Make the requested change";
@@ -24,6 +25,23 @@ export function commitMessage(run: Run, since: string, given?: string): string {
   const subject = subjectOf(run, since);
   const body = requestsSince(run, since).filter((text) => withoutStop(text) !== subject);
   return `${[subject, ...body].join("\n\n")}\n`;
+}
+
+/** For work whose Executor proposes no subject, as in a milestone. The body has whatever the subject lacks. */
+export function messageFor(request: string, closing: string): string {
+  const [short = "", long = ""] = [shortLength, proposalLength].map((limit) => shortened(request, limit));
+  const subject =
+    [short, long].find((each) => !each.endsWith("…")) || firstClause(long) || short || lastResort;
+  const body = withoutStop(request.trim()) === subject ? [] : [request.trim()];
+  return `${[subject, ...body, closing].join("\n\n").trim()}\n`;
+}
+
+/** Up to the first mark that parts a sentence, outside brackets and quotations. Empty when there is none. */
+function firstClause(line: string): string {
+  const ends = [...line.matchAll(/[,:;] | [–—] | (?:so that|so|which|such that) /g)].map(
+    ({ index }) => index,
+  );
+  return line.slice(0, ends.find((end) => end >= leastClauseLength && !isLeftOpen(line.slice(0, end))) ?? 0);
 }
 
 function subjectOf(run: Run, since: string): string {
@@ -75,7 +93,7 @@ function shortened(text: string, limit: number): string {
   const line = withoutStop(plainFirstLine(text));
   if (line.length <= limit) return line;
   const start = line.slice(0, limit);
-  const sentence = /^.{20,}?[^.\s]{3}(?=\. \p{Lu})|^.+?(?=。)/u.exec(start)?.[0];
+  const sentence = /^.{20,}?(?:[^.\s]{3}|\.[a-z]{2})(?=\. \p{Lu})|^.+?(?=。)/u.exec(start)?.[0];
   if (sentence) return sentence;
   const end = start.includes(" ") ? start.lastIndexOf(" ") : lastWordEnd(line, limit);
   return end > 0 ? `${line.slice(0, end).replace(/[\s,:;]+$/, "")}…` : "";

@@ -14,6 +14,7 @@ export async function diffOf(
   { base, head }: Pick<Run, "base" | "head">,
   paths: string[],
   warn: Warn,
+  whose: "run" | "milestone" = "run",
 ): Promise<Diff> {
   const all = await changedFiles(repository, base, head);
   const names = paths.map((path) => nameIn(repository.root, path));
@@ -26,7 +27,7 @@ export async function diffOf(
   const chosen = new Set(paths.length > 0 ? wanted.flatMap(({ found }) => found) : all);
   const missed = wanted.flatMap(({ name, found }) => (found.length === 0 ? name : []));
   if (missed.length > 0 && all.length > 0) {
-    const problem = `The run changes nothing in ${someOf(missed)}.`;
+    const problem = `The ${whose} changes nothing in ${someOf(missed)}.`;
     const changes = `It changes ${someOf(all.map(({ path }) => path))}.`;
     if (chosen.size === 0) throw new AssayError("not_in_change", problem, changes);
     warn(problem);

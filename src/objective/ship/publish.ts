@@ -6,7 +6,6 @@ import { digest } from "../../platform/digest.ts";
 import { type GitResult, git, tryGit } from "../../platform/git.ts";
 import type { Repository } from "../../platform/repository.ts";
 import { withTempFolder } from "../../platform/temp-folder.ts";
-import { someOf, unmistakable } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { MarkdownLine } from "../../protocol/markdown.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
@@ -16,8 +15,7 @@ import type { Verdict } from "../../protocol/verdict.ts";
 import { publicMarkdown } from "../../publishing/body.ts";
 import { findPullRequest, propose, titleFrom } from "../../publishing/github.ts";
 import { chooseRemote, fetchCommit, pushBranch, remoteBranches } from "../../publishing/remote.ts";
-import { refuseSecrets } from "../../publishing/secrets.ts";
-import { gainingMasks } from "../apply/apply.ts";
+import { refuseMasks, refuseSecrets } from "../../publishing/secrets.ts";
 import { commitMessage, requestsSince } from "../machine/commit-message.ts";
 import { type Run, sawMasks } from "../machine/state.ts";
 import { dispatcherOnly } from "../machine/validity.ts";
@@ -97,14 +95,7 @@ async function publishableVerdict(repository: Repository, run: Run): Promise<Ver
       nextStep("see_run"),
     );
   }
-  const masked = sawMasks(run) ? await gainingMasks(repository, run.base, run.head) : [];
-  if (masked.length > 0) {
-    throw new AssayError(
-      "writes_mask",
-      `Nothing was pushed, because the change writes \`[masked …]\`, which only stands for a value of yours, into ${someOf(masked.map(unmistakable))}.`,
-      "Have the run undo that, then publish again.",
-    );
-  }
+  if (sawMasks(run)) await refuseMasks(repository, run, "Have the run undo that, then publish again.");
   if ((await changedFiles(repository, run.base, run.head)).length > 0) return verdict;
   throw new AssayError("nothing_to_publish", "The run has changed nothing.", nextStep("see_run"));
 }

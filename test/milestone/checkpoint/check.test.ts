@@ -186,9 +186,15 @@ test("refuses a plan's criterion that no task covers", async () => {
   ]);
 });
 
-test("says that nobody looks at a page", async () => {
+test("refuses a packet for a page that nobody looks at", async () => {
   const page = { creates: ["page.html"] };
-  expect((await checked(one(page))).findings).toMatchObject([{ kind: "unseen_ui" }]);
+  expect((await checked(one(page))).defects).toMatchObject([{ kind: "unseen_ui" }]);
+  const files = { "web/a.css": "", "web/b.html": "", "lib/c.css": "", "lib/d.js": "" };
+  const defectsFor = async (fields) =>
+    (await checked({ ...one(fields), files })).defects.map(({ kind }) => kind);
+  expect(await defectsFor({ inputs: ["web/**"] })).toEqual(["unseen_ui"]);
+  expect(await defectsFor({ inputs: ["lib/**"], read: ["lib/c.css:1-9"] })).toEqual(["unseen_ui"]);
+  expect(await defectsFor({ inputs: ["lib/**"] })).toEqual([]);
   expect((await checked(one({ ...page, human_checks: ["It looks right"] }))).findings).toEqual([]);
 
   // The rule asks for a rendered check, whether or not this machine can run one.

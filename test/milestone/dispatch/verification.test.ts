@@ -142,7 +142,7 @@ test("a task held to the project's check of the same name lands as one commit, a
   expect([status, states({ tasks })]).toEqual(["complete", { a: "verified 2" }]);
   expect(owner.git("log", "--format=%s", `main..${branch}`).split("\n")).toEqual([
     "Record the verdict on a",
-    "a: Finish job a.",
+    "Finish job a",
     "Update the packets and the record",
   ]);
   expect(tasks[0].verdict.commit).toBe(owner.git("rev-parse", `${branch}^`));
