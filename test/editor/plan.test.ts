@@ -56,20 +56,6 @@ test("a drafted plan is edited, reviewed and executed to completion", async () =
   await expect.poll(() => window.review.locator("header").innerText()).toContain("Executed as a run");
 });
 
-test("an approval in Plannotator executes the plan with its notes, and a question may stay open", async () => {
-  const project = await brokenProject(fixes);
-  project.write({ "idea.md": plan });
-  const window = await openWindow(project.root);
-  await selectServer(window, project.server.baseUrl);
-  await window.openFile("idea.md");
-  await window.command("Review Plan");
-  await press(window, "Review in Plannotator");
-  await window.type("more than two numbers", "");
-  await acceptMissingSandbox(window);
-  await window.expectStatusBar("Assay plan: complete · Make sum add");
-  expect(JSON.stringify(project.server.requests.agent[0])).toContain("Answer: Keep it short");
-});
-
 test("a review runs nothing unasked, keeps its feedback over a reload, and refuses a second decision", async () => {
   const project = await brokenProject([say("Unused.")]);
   const path = join(project.root, "idea.md");

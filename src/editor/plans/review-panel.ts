@@ -79,8 +79,7 @@ export class ReviewPanel {
     switch (message?.type) {
       case "ready":
         this.#show({});
-        await this.refresh();
-        return this.#offerPlannotator();
+        return this.refresh();
       case "showLine":
         return this.#showLine(this.#uri, message.line);
       case "showFinding":
@@ -96,7 +95,6 @@ export class ReviewPanel {
   }
 
   async #offerPlannotator(): Promise<void> {
-    if (!this.#snapshot.review) return;
     const { plans } = (await this.#around.workspace.open()).project;
     if (await plans.hasPlannotator()) this.#show({ hasPlannotator: true });
   }
@@ -175,6 +173,7 @@ export class ReviewPanel {
   #showReading({ review, failure }: Reading): void {
     const { busy, refusal, review: shown } = this.#snapshot;
     this.#show({ review, failure, refusal: busy || review?.id === shown?.id ? refusal : null });
+    if (review && !shown) void reportingErrors(() => this.#offerPlannotator());
   }
 
   #show(change: Partial<ReviewSnapshot>): void {

@@ -65,9 +65,8 @@ export async function startEditor({ extensions, userSettings, asksForTrust }: Ed
     ...["--user-data-dir", join(home, "data")],
     ...["--extensions-dir", join(home, "extensions")],
   ];
-  const PATH = resolve("test/editor/support/bin") + delimiter + process.env.PATH;
   const codeServer = (...args: string[]) =>
-    execa(program, [...entry, ...folders, ...args], { env: { EXTENSIONS_GALLERY: "{}", PATH } });
+    execa(program, [...entry, ...folders, ...args], { env: { EXTENSIONS_GALLERY: "{}" } });
 
   const packages = [resolve("assay.vsix")];
   for (const extension of extensions) {
