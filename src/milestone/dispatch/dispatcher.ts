@@ -209,7 +209,11 @@ async function resumeTask(
 ): Promise<Outcome> {
   const { packet, history } = standing;
   const terms = await termsOf(dispatch, situation, standing, share, history.attempts);
-  announce(dispatch, `Task ${packet.id}: going on with attempt ${history.attempts}`);
+  const doing =
+    standing.next === "land"
+      ? "verifying it again, on the branch's new tip"
+      : `going on with attempt ${history.attempts}`;
+  announce(dispatch, `Task ${packet.id}: ${doing}`);
   pinModel(dispatch, standing, terms.options);
   return resumeAttempt(driverOf(dispatch), terms);
 }

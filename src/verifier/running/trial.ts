@@ -276,7 +276,8 @@ function runKey(
   { check, overlay = [], repeat = 0, timeoutMs = check.timeoutMs, files, untilFailure, variables }: Trial,
   hidden: Overlay,
 ): string {
-  const { run, cwd, report, render } = check;
+  // The name is left out, since a task's check comes back under another in its milestone.
+  const { origin, kind, run, cwd, report, render } = check;
   const laid = [hidden, overlay].map((some) =>
     some.map(({ path, bytes, mode }) => [path, bytes.toString("base64"), mode]),
   );
@@ -286,6 +287,8 @@ function runKey(
     formatVersion,
     tree,
     surroundings,
+    origin,
+    kind,
     run,
     cwd,
     timeoutMs,
