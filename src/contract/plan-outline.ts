@@ -91,6 +91,8 @@ const unmarkedAs: Partial<Record<Role, Item["kind"]>> = {
   plain: "loose",
 };
 
+const besideQuestions: Role[] = ["work", "requirements", "verification", "human"];
+
 /** Kiro marks an optional task with a star. */
 const taskBox = /^\[([ xX~/>-]?)\](\\?\*)?(?:\s+|$)/;
 const requirementId = /^[*_[]*(?:N?FR|REQ|AC|SC)-?\d/;
@@ -163,7 +165,8 @@ function questionsIn({ blocks, parts }: Part, source: string): Passage[] {
   });
   const inner = parts.flatMap((part) => {
     const isOne = /[?？]|^(Q|Question )?\d/.test(part.heading.text);
-    if (/^(resolved|answered|decided)/i.test(part.heading.text) || part.role) return [];
+    if (/^(resolved|answered|decided)/i.test(part.heading.text)) return [];
+    if (part.role && part.role !== "phase") return [];
     return isOne ? joined(allPassages(part, source)) : questionsIn(part, source);
   });
   return [...own, ...inner];
@@ -219,11 +222,24 @@ function partsOf(nodes: Nodes[], depthByLine: Map<number, number>): Part {
         ? outer === "phase" && outerDepth === depth && (depth >= boldDepth || hasPhase(nodes.slice(index)))
         : !role && depth >= boldDepth && outer && (outer === "criteria" || !blocks.some(isList));
     const parent = open.findLast((outer) => outer.depth < depth || continues(outer)) ?? root;
-    const part: Part = { heading, role, depth, blocks: [], parts: [] };
-    parent.parts.push(part);
-    open.splice(open.indexOf(parent) + 1, open.length, part);
+    open.splice(open.indexOf(parent) + 1);
+    const own = isNumberedStep(heading.text, role, open) ? null : role;
+    const part: Part = { heading, role: own, depth, blocks: [], parts: [] };
+    // Work that stands among open questions is read as if it stood beside them.
+    const asking =
+      role && besideQuestions.includes(role) ? open.findIndex((each) => asks(each.heading.text)) : -1;
+    (open[asking - 1] ?? parent).parts.push(part);
+    open.push(part);
   }
   return root;
+}
+
+/** "2. Release notes" among steps is a step. "3.1 Overview" under "3. Implementation" only numbers a section. */
+function isNumberedStep(title: string, role: Role | null, above: Part[]): boolean {
+  const outer = above.findLast((part) => part.role);
+  if (outer?.role !== "work" && outer?.role !== "phase") return false;
+  const number = /^\d/.test(outer.heading.text) ? /^\d+[.)]\s/ : /^\d[\d.]*\)?\s/;
+  return (role === "topic" || role === "background") && outer.depth > 1 && number.test(title);
 }
 
 function hasPhase(nodes: Nodes[]): boolean {
@@ -378,8 +394,9 @@ function itemsIn(node: Nodes, role: Role, source: string, isNumbered = false): I
   const kind = kindOf(node, role, source, isNumbered);
   if (!kind) return inner(role);
   if (kind === "loose") {
-    const within = inner(role).filter((item) => item.kind !== "loose");
-    return within.length > 0 ? within : [{ kind, passages: passagesIn(node, source).slice(0, 1) }];
+    const within = inner(role);
+    const own: Item = { kind, passages: passagesIn(node, source).slice(0, 1) };
+    return within.some((item) => item.kind !== "loose") ? [own, ...within] : [own];
   }
 
   // What is nested is detail, unless it names a check of its own or is a task within a task.

@@ -253,3 +253,31 @@ test.each([
 ])("%j in %s is named %j", (head, file, name) => {
   expect(parsePlan(`${head}\n\n- [ ] a`, file).title).toBe(name);
 });
+
+test.each(["2. Upload files to S3", "2. Release notes"])("the numbered step %s is a criterion", (step) => {
+  const text = `# Export\n\n## Implementation steps\n\n### 1. Add a button\n\n### ${step}\n\nDo it.\n\n### Notes\n\n- Old\n`;
+  expect(parsePlan(text, "plan.md").criteria.map(({ text }) => text)).toEqual([
+    "All that the plan asks for: Export",
+    "1. Add a button",
+    `${step}: Do it.`,
+  ]);
+});
+
+test("a loose item and its other children are reported when one child counts", () => {
+  const text =
+    "# Export\n\n## Approach\n\n- Add a CSV export\n  - Put a button in the toolbar\n  - It must quote commas\n\n## Tasks\n\n- [ ] Ship it\n";
+  const { criteria, uncounted } = parsePlan(text, "plan.md");
+  expect([criteria, uncounted].map((some) => some.map(({ text }) => text))).toEqual([
+    ["It must quote commas", "Ship it"],
+    ["Add a CSV export", "Put a button in the toolbar"],
+  ]);
+});
+
+test.each(["### Tasks\n\n- [ ]", "**Next steps:**\n\n-"])("work among open questions counts: %j", (lead) => {
+  const text = `# Export\n\n## Tasks\n\n- [ ] Ship it\n\n## Open questions\n\n- Which format?\n\n${lead} Add a button\n\n### Phase 2\n\n- Which host?\n`;
+  const { criteria, questions } = parsePlan(text, "plan.md");
+  expect([criteria, questions].map((some) => some.map(({ text }) => text))).toEqual([
+    ["Ship it", "Add a button"],
+    ["Which format?", "Which host?"],
+  ]);
+});
