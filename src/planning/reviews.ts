@@ -84,6 +84,7 @@ export function questionsOf({ path, text }: PlanText): string[] {
 
 interface Executing {
   text: string;
+  review: string;
   decide(): void;
   /** For a milestone: the text counts as decided during `work`, and stays so only if that succeeds. */
   decideAfter<T>(work: () => Promise<T>): Promise<T>;
@@ -111,6 +112,7 @@ export function planToExecute(
   };
   return {
     text: withAnswers(plan.text, [...answers, { question: approvalQuestion, answer: notes }]),
+    review: reviewId(repository, plan),
     decide,
     decideAfter: (work) =>
       withLease(reservation(repository, reviewId(repository, plan)), async () => {
@@ -124,8 +126,11 @@ export function planToExecute(
 
 /** Records a decision unless there is one. Appends are atomic, so exactly one process finds its own first. */
 export function offerDecision(repository: Repository, plan: PlanText, decision: Decided, notes?: string) {
+  return offerOnReview(repository, reviewId(repository, plan), decision, notes);
+}
+
+export function offerOnReview(repository: Repository, id: string, decision: Decided, notes?: string) {
   const own = { decision, ticket: randomUUID(), notes };
-  const id = reviewId(repository, plan);
   const standing = decisionOnReview(repository, id);
   if (standing && standing !== decision) return { decision: standing, isOwn: false };
   if (!firstEntry(repository, id)) entriesOf(repository, id).append(own);
@@ -163,10 +168,9 @@ function staleReview(): AssayError {
   );
 }
 
-function alreadyDecided(decision: Decided): AssayError {
-  return new AssayError(
-    "already_decided",
-    `This plan has already been ${outcomes[decision]}.`,
-    "To decide anew, change its text or copy it to another file.",
-  );
+export function alreadyDecided(
+  decision: Decided,
+  next = "To decide anew, change its text or copy it to another file.",
+): AssayError {
+  return new AssayError("already_decided", `This plan has already been ${outcomes[decision]}.`, next);
 }

@@ -36,6 +36,8 @@ export async function mergeTrees(
     [ours, theirs].map((side) => commitTree(place, `${side}^{tree}`, base, "Side of a merge")),
   );
   const merged = await tryGit(place, [
+    "-c",
+    "merge.conflictStyle=merge",
     "merge-tree",
     "--write-tree",
     "--name-only",
@@ -58,15 +60,33 @@ export async function mergeTrees(
   return { tree, conflicts: [...conflicts] };
 }
 
-/** Those of a merge's `conflicts` that are still as `mergeTrees` left them: with a marker, or named after a side. */
-export async function unresolved(place: GitPlace, commit: string, conflicts: string[]): Promise<string[]> {
+/**
+ * Those of a merge's `conflicts` that are still as `mergeTrees` left them: with a marker, or named after a side.
+ * One that is gone may have been renamed, so every file changed since `base` is then searched.
+ */
+export async function unresolved(
+  place: GitPlace,
+  base: string,
+  commit: string,
+  conflicts: string[],
+): Promise<string[]> {
   if (conflicts.length === 0) return [];
-  const sides = (await listFiles(place, commit)).flatMap(
-    (path) => /^(.*)~[0-9a-f]{40,}$/s.exec(path)?.[1] ?? [],
-  );
-  const texts = await Promise.all(conflicts.map((path) => readBlobText(place, commit, path)));
+  const files = await listFiles(place, commit);
+  const sides = files.flatMap((path) => /^(.*)~[0-9a-f]{40,}$/s.exec(path)?.[1] ?? []);
+  const changed = conflicts.every((path) => files.includes(path))
+    ? []
+    : await changedEntries(place, base, commit);
+  const paths = new Set([
+    ...conflicts,
+    ...changed.flatMap(({ path, to }) => (to && to.mode !== modes.submodule ? path : [])),
+  ]);
   const marker = /^(<{7,}|>{7,}) [0-9a-f]{40}/m;
-  return conflicts.filter((path, index) => sides.includes(path) || marker.test(texts[index] ?? ""));
+  const left: string[] = [];
+  for (const path of paths) {
+    const isSide = conflicts.includes(path) && sides.includes(path);
+    if (isSide || marker.test((await readBlobText(place, commit, path)) ?? "")) left.push(path);
+  }
+  return left;
 }
 
 /** A rename is a deletion and an addition. */

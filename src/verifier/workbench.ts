@@ -15,6 +15,8 @@ export interface Workbench {
   freshSince?: number;
   /** The grants that the Owner has declined. A test that fails without one fails like any other. */
   declined?: string[];
+  /** Other tasks may be running their checks meanwhile. */
+  inMilestone?: boolean;
   signal: AbortSignal;
   /** A step, of which there are few enough to keep. */
   onProgress(text: string): void;

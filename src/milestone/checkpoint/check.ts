@@ -57,6 +57,8 @@ interface BacklogInput {
   plan: FrozenPlan | null;
   /** The ones to examine. The others count only for dependencies and coverage. */
   tasks: string[];
+  /** Those that the milestone has taken as they stand. Who looks at their interface is settled. */
+  admitted?: string[];
   overheadTokens: number;
   contextCeiling: number;
 }
@@ -100,7 +102,9 @@ export async function checkBacklog(bench: TrialBench, input: BacklogInput): Prom
       ...(await badReads(packet, tree, promised)),
       ...unknownChecks(packet, [...packet.checks, ...shared.checks]),
       ...noCheck(packet, contract.checks),
-      ...(await unseenInterface(packet, tree, checksOf(packet, shared))),
+      ...(input.admitted?.includes(packet.id)
+        ? []
+        : await unseenInterface(packet, tree, checksOf(packet, shared))),
       ...unknownCovers(packet, planCriteria),
       ...aboveCeiling(packet, estimate, contextCeiling),
       // A trial without an input that is already missing would only say so again.

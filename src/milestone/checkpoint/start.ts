@@ -56,7 +56,12 @@ export function starter({ shell, ...rest }: TrialBench, tree: Tree): (task: Task
           }
         : { commit: tree.commit, label: "the whole repository" };
       const granted = withRead(withReach(shell, contract.reach), contract.read);
-      runs.set(key, (await runChecks({ ...bench, shell: granted, contract }, subject, [check])).get(check));
+      runs.set(
+        key,
+        (await runChecks({ ...bench, shell: granted, contract, inMilestone: true }, subject, [check])).get(
+          check,
+        ),
+      );
     }
     return runs.get(key);
   };

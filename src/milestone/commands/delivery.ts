@@ -7,7 +7,7 @@ import { counted, oneLine, someOf } from "../../platform/text.ts";
 import type { Applied, ApplyOptions, Diff } from "../../protocol/engine.ts";
 import { AssayError, describeError } from "../../protocol/errors.ts";
 import { nextStep, type Warn } from "../../protocol/next-steps.ts";
-import { readWorkingSources } from "../backlog.ts";
+import { readSources } from "../backlog.ts";
 import { type Ledger, tipOf } from "../state/ledger.ts";
 import { isComplete, readSituation, type Situation } from "../state/situation.ts";
 import { digestsOf } from "./intake.ts";
@@ -44,7 +44,6 @@ export async function applyMilestone(
       nextStep("apply_unfinished"),
     );
   }
-  const working = digestsOf(readWorkingSources(repository));
   const commits = (await git(repository, ["rev-list", "--reverse", `${history.base}..${tip}`])).split("\n");
   const given = options.message?.trim();
   const warn = warner(surroundings);
@@ -57,9 +56,12 @@ export async function applyMilestone(
       given ? `${given}\n` : messageOf(situation, commits.slice(commits.indexOf(since) + 1)),
     sawMasks: attempts.some(({ sawMasks }) => sawMasks),
     // The branch took these packets and this record from the working tree, and has only added to them.
-    superseded: Object.keys(working).filter(
-      (path) => path in situation.sources && working[path] === history.seen?.[path],
-    ),
+    async supersededIn(tree: string) {
+      const held = digestsOf(await readSources(repository, tree));
+      return Object.keys(held).filter(
+        (path) => path in situation.sources && held[path] === history.seen?.[path],
+      );
+    },
   };
   const applied = await applyChange(repository, change, options, warn);
   try {

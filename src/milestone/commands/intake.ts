@@ -23,6 +23,8 @@ export interface Intake {
   backlog: Backlog;
   /** The tasks that still have to be done. */
   tasks: string[];
+  /** The tasks that the milestone has taken before, and that are unchanged. */
+  admitted: string[];
   warnings: string[];
 }
 
@@ -67,6 +69,9 @@ export async function readIntake(
     backlog,
     tasks: backlog.packets
       .filter(({ id, hash }) => !accepted.includes(hash) && !parents.includes(id))
+      .map(({ id }) => id),
+    admitted: backlog.packets
+      .filter(({ file }) => situation?.history.seen && sources[file] === before[file])
       .map(({ id }) => id),
     warnings,
   };

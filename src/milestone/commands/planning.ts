@@ -45,7 +45,7 @@ export async function startMilestone(
     const current = given.replace ? null : await ongoing(surroundings, currentLedger(repository));
     if (current && current.tasks.length > 0) throw inTheWay(current);
     await assertCanAttempt(surroundings, planningOptions({ surroundings, choices: given }));
-    const { text, decideAfter } = planToExecute(
+    const { text, review, decideAfter } = planToExecute(
       repository,
       planPath,
       "milestone",
@@ -55,7 +55,7 @@ export async function startMilestone(
     const path = gitPath(repository.root, planPath);
     const { title, criteria, ...rest } = parsePlan(text, planPath);
     for (const warning of leftOutOf(rest, path)) warnWith(surroundings.host.onWarning, warning);
-    const plan = { path, text, criteria };
+    const plan = { path, text, criteria, review };
     const fresh = await readIntake(repository, null);
     await warnOfUncommitted(surroundings, fresh.commit, path);
     // Drafting refuses a plan that names an unknown check, while it can still be edited.

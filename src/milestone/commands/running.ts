@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
 import { assertCanAttempt } from "../../objective/attempts.ts";
 import { assertOwner, type Surroundings } from "../../objective/host.ts";
-import { offerDecision } from "../../planning/reviews.ts";
+import { alreadyDecided, offerOnReview, reviewId } from "../../planning/reviews.ts";
 import { tryLease } from "../../platform/lease.ts";
 import { type Repository, repositoryGone } from "../../platform/repository.ts";
 import { clip } from "../../platform/text.ts";
@@ -102,14 +102,23 @@ export async function runMilestone(
     }
     const name = intake.backlog.packets.map(({ id }) => id).join(", ");
     const ledger = situation && current ? current : beginMilestone(repository, clip(name, 60), null, intake);
-    // To go on with the packets of a start that was cut short is to execute its plan.
     const plan = situation?.tasks.length === 0 && situation.history.plan;
-    if (plan)
-      offerDecision(repository, { path: resolve(repository.root, plan.path), text: plan.text }, "milestone");
+    if (plan) executeOrRefuse(repository, plan);
     await takeAndDispatch(openDispatch(surroundings, ledger, choices, driving), intake, given.model);
     return ledger;
   });
   return milestoneView(surroundings, ledger);
+}
+
+/** To go on with the packets of a start that was cut short is to execute its plan. */
+function executeOrRefuse(repository: Repository, { path, text, review }: FrozenPlan): void {
+  const id = review ?? reviewId(repository, { path: resolve(repository.root, path), text });
+  const { decision } = offerOnReview(repository, id, "milestone");
+  if (decision !== "discard" && decision !== "rework") return;
+  throw alreadyDecided(
+    decision,
+    `The packets in .assay/tasks/ were drafted from ${path}. Start a milestone from another plan, or pass --replace to run them without one.`,
+  );
 }
 
 /** `--require` binds the tasks that were accepted before it was given, too. */

@@ -267,6 +267,7 @@ async function clear(
     backlog: situation.backlog,
     plan: situation.history.plan,
     tasks: [packet.id],
+    admitted: [packet.id],
     options,
     sandbox: options.sandbox ? "on" : "off",
     signal,

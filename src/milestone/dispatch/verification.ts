@@ -107,7 +107,7 @@ async function withBench<T>(
   const contract = isApproved ? wanted : { ...wanted, ...noAccess };
   const shell = await verifierShell(surroundings, choices.sandbox, contract);
   const onProgress = (text: string) => announce(dispatch, text);
-  return work({ repository, contract, shell, signal, onProgress }).finally(shell.close);
+  return work({ repository, contract, shell, signal, onProgress, inMilestone: true }).finally(shell.close);
 }
 
 function refuseUnapproved(access: string[]): void {

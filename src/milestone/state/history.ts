@@ -7,7 +7,13 @@ import { budgetedTokens, modelCallSchema } from "../../protocol/usage.ts";
 import { checkResultSchema, requirementsSchema, verdictSchema } from "../../protocol/verdict.ts";
 import { idKey } from "../names.ts";
 
-const planSchema = z.object({ path: z.string(), text: z.string(), criteria: z.array(criterionSchema) });
+const planSchema = z.object({
+  path: z.string(),
+  text: z.string(),
+  criteria: z.array(criterionSchema),
+  /** The id of its review. `text` does not give it, once the Owner's answers are added. */
+  review: z.string().optional(),
+});
 export type FrozenPlan = z.infer<typeof planSchema>;
 
 /** The Owner's flags, which hold until they give others. */

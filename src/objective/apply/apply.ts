@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isAncestor } from "../../platform/commits.ts";
 import { unlessMissing } from "../../platform/files.ts";
-import { type GitPlace, git, gitList, tryGit } from "../../platform/git.ts";
-import { changedEntries, changeIndex, mergeTrees, withIndexOf } from "../../platform/merge.ts";
+import { type GitPlace, gitList, tryGit } from "../../platform/git.ts";
+import { changedEntries, mergeTrees } from "../../platform/merge.ts";
 import { checkoutName, type Repository } from "../../platform/repository.ts";
 import { commitUnder } from "../../platform/snapshot.ts";
 import { someOf } from "../../platform/text.ts";
@@ -13,7 +13,7 @@ import type { Applied, ApplyOptions } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { nextStep, type Warn, type Words, warnWith } from "../../protocol/next-steps.ts";
 import { diskAt, type Obstacle, planChanges } from "./files.ts";
-import { type Change, ownersTree, presenceIn } from "./presence.ts";
+import { type Change, ownersTree, presenceIn, yielding } from "./presence.ts";
 import { checkoutOf, exclusively, planCommit, transact } from "./transaction.ts";
 
 /** A change, with the branch that holds it and the message for its commit. */
@@ -25,8 +25,6 @@ interface Delivery extends Change {
   checkout?: string;
   /** Its Executor was shown masks in place of granted values. */
   sawMasks?: boolean;
-  /** Files of the Owner's of which the change holds a later version, though its base lacks theirs. */
-  superseded?: string[];
 }
 
 /** Brings what is not yet applied into the Owner's working tree: all of it, or nothing. */
@@ -101,16 +99,6 @@ async function assertRightBranch(place: GitPlace, { base }: Change): Promise<voi
     `Nothing was changed, because the work began on ${began.slice(0, 7)}, which ${here} does not contain.`,
     "Go to the branch or worktree where it began, or apply it here with --force.",
   );
-}
-
-/** The tree with the superseded files as `commit` has them, so that a merge from there takes the change's. */
-async function yielding(place: GitPlace, tree: string, commit: string, { superseded = [] }: Delivery) {
-  if (superseded.length === 0) return tree;
-  const entries = (await changedEntries(place, tree, commit)).filter(({ path }) => superseded.includes(path));
-  return withIndexOf(place, tree, async (index) => {
-    await changeIndex(index, entries);
-    return git(index, ["write-tree"]);
-  });
 }
 
 async function unmergedFiles(place: GitPlace): Promise<string[]> {

@@ -15,6 +15,8 @@ export interface Change {
   head: string;
   applied: string | null;
   committed: string | null;
+  /** Files in a tree of the Owner's of which the change holds a later version, though its base lacks theirs. */
+  supersededIn?(tree: string): Promise<string[]>;
 }
 
 interface Presence {
@@ -128,4 +130,15 @@ function lookIn(root: string): (path: string) => Sighting {
     if (!found?.isFile() && !found?.isSymbolicLink()) return "none";
     return [...parents, path].every(isListed) ? "file" : "other_spelling";
   };
+}
+
+/** The tree with the superseded files as `commit` has them, so that a merge from there takes the change's. */
+export async function yielding(place: GitPlace, tree: string, commit: string, change: Change) {
+  const superseded = (await change.supersededIn?.(tree)) ?? [];
+  if (superseded.length === 0) return tree;
+  const entries = (await changedEntries(place, tree, commit)).filter(({ path }) => superseded.includes(path));
+  return withIndexOf(place, tree, async (index) => {
+    await changeIndex(index, entries);
+    return git(index, ["write-tree"]);
+  });
 }

@@ -31,7 +31,7 @@ import {
   swapIn,
   swapSchema,
 } from "./files.ts";
-import { type Change, presenceIn } from "./presence.ts";
+import { type Change, presenceIn, yielding } from "./presence.ts";
 
 /** The trees of the commit to be made, and of the index before and after it. */
 const commitPlanSchema = z.object({
@@ -250,7 +250,7 @@ async function withChange(place: GitPlace, change: Change, tree: string) {
     const isHeld = presence.takenOut.length === 0 && (brought === change.committed || !presence.rewritten);
     if (isHeld && presence.since !== change.base) since = presence.since;
   }
-  const merged = await mergeTrees(place, since, tree, change.head);
+  const merged = await mergeTrees(place, since, await yielding(place, tree, since, change), change.head);
   if (merged.conflicts.length === 0) return { tree: merged.tree, since };
   throw new AssayError(
     "apply_conflict",

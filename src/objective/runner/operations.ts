@@ -137,7 +137,7 @@ export class Operations {
     const hasTampered = await layKeptTests(run);
     const head = await commitTurn(this.#repository, run);
     const leftFailing = !hasTampered && (await isAsItFailed(this.#repository, run, head));
-    const conflicts = await unresolved(this.#repository, head, run.conflicts);
+    const conflicts = await unresolved(this.#repository, run.base, head, run.conflicts);
     return { kind: "turn", end, head, worked, leftFailing, conflicts };
   }
 
@@ -279,6 +279,7 @@ export class Operations {
         this.#controller.run.contract.read,
       ),
       declined: this.#controller.run.owner.declined,
+      inMilestone: this.#controller.run.policy.task !== null,
       signal,
       onProgress: (text) => this.#controller.show({ kind: "step", text }),
       onStatus: this.#controller.listener.onStatus,

@@ -48,13 +48,22 @@ const copiedBuild = /(^|\/)(dist|build|out|target)\//;
 /** Those that compile much in each checkout, and use every core for it. */
 const heavyRunners = /cargo|maven|gradle|ctest|meson/;
 
-/**
- * How many mutants may be in progress, given the check's run on their tree. Only Linux's sandbox keeps their ports and
- * temporary files apart, and a server in `reach` would be shared. Each may then take this many times as long.
- */
-export function mutantsAtOnce({ shell }: Workbench, { report }: CheckRun): number {
-  const isApart = shell.sandboxed && process.platform === "linux" && shell.reach.length === 0;
-  if (!isApart || report.state === "none" || heavyRunners.test(report.runners.join())) return 1;
+/** Only Linux's sandbox keeps ports and temporary files apart, and a server in `reach` would be shared. */
+function keepsApart({ shell }: Workbench): boolean {
+  return shell.sandboxed && process.platform === "linux" && shell.reach.length === 0;
+}
+
+/** A milestone's checks take turns unless they are kept apart. `run` must wait for no checkout or other turn. */
+function inTurn<T>(bench: Workbench, check: Check, run: () => Promise<T>): Promise<T> {
+  const { repository, signal, inMilestone } = bench;
+  if (!inMilestone || keepsApart(bench) || judgesStyle({ check, base: null })) return run();
+  const turn = join(repository.cacheDir, "results", "milestone.lease");
+  return withLease(turn, run, signal).finally(() => signal.throwIfAborted());
+}
+
+/** How many mutants may be in progress, given the check's run on their tree. Each may take that many times as long. */
+export function mutantsAtOnce(bench: Workbench, { report }: CheckRun): number {
+  if (!keepsApart(bench) || report.state === "none" || heavyRunners.test(report.runners.join())) return 1;
   // One more than the cores, since tests also wait.
   return Math.min(availableParallelism() + 1, 4);
 }
@@ -214,7 +223,9 @@ function attempter(bench: Workbench, checkout: WarmCheckout, baseTree: () => str
       if (build.length === 0 || hidden.length > 0) shared = null;
       layOverlay(slot.root, hidden);
       const lacksFolder = !existsSync(join(slot.root, check.cwd, sep));
-      const ran = await runCheck(bench, slot, trial, { observed, stage: stageOf(trial) });
+      const ran = await inTurn(bench, check, () =>
+        runCheck(bench, slot, trial, { observed, stage: stageOf(trial) }),
+      );
       if (trial.isBase && ran.trouble === null) await keepCompiled(slot, recipe.tree, check.cwd);
       return { ...ran, packaging, ...(lacksFolder && { lacksFolder }) };
     } finally {

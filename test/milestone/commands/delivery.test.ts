@@ -59,6 +59,19 @@ test("a milestone is applied in parts over the Owner's packets, and its commit e
   expect((await milestones.run(choices)).tasks.map(({ id }) => id)).toEqual(["c"]);
 });
 
+test.each(["staged", "committed"])(
+  "a milestone is committed over packets that the Owner has %s",
+  async (how) => {
+    const { owner, milestones, run } = await milestoneScene([packet("a")], { a: finish("a") });
+    const { branch } = await run();
+    owner.git("add", ".assay/tasks");
+    if (how === "committed") owner.git("commit", "-m", "Add the packets");
+
+    await milestones.apply({ commit: true });
+    expect([owner.git("diff", branch, "HEAD"), owner.git("status", "--porcelain")]).toEqual(["", ""]);
+  },
+);
+
 test("neither a mask over the Owner's value nor a packet over their later edit is delivered", async () => {
   const { owner, milestones, run } = await milestoneScene([], {
     a: [write("c.txt", "[masked API_TOKEN]\n"), write("a.txt", "done\n"), say("Finished.")],

@@ -94,3 +94,15 @@ test("a fresh verdict runs both sides again, and its results are the cached ones
   await project.verify({}, { commit });
   expect(project.timesRun("true")).toBe(4);
 });
+
+test("a milestone's checks of different trees take turns where nothing keeps them apart", async () => {
+  const { bench, base, commit } = await scenario({ a: "" });
+  const port = join(scratchFolder(), "port");
+  const check = testCheck({ run: `mkdir '${port}' && sleep 1 && rmdir '${port}'` });
+  const runs = await Promise.all(
+    [base, commit({ a: "1" })].map((commit) =>
+      withTrials({ ...bench, inMilestone: true }, ({ run }) => run({ check, commit, label: "it" })),
+    ),
+  );
+  expect(runs.map(({ exitCode }) => exitCode)).toEqual([0, 0]);
+});
