@@ -9,6 +9,8 @@ import type { Verdict } from "../../protocol/verdict.ts";
 import type { Packet } from "../packet/packet.ts";
 
 const evidenceLength = 2000;
+/** A table of cases gives dozens, and `witnessCount` counts them all. */
+const listedWitnesses = 5;
 /** Hashes and ids are Assay's own, and a scanner could take them for secrets. */
 const ownKeys = ["base", "commit", "contract", "packet", "id"];
 
@@ -31,7 +33,9 @@ export async function verdictFile(packet: Packet, run: Attempt, verdict: Verdict
   const lists = {
     criteria,
     checks: verdict.checks.map(({ id, command, outcome, tests }) => ({ id, command, outcome, tests })),
-    witnesses: verdict.witnesses.map(({ check, test, origin }) => ({ check, test, origin })),
+    witnesses: verdict.witnesses
+      .slice(0, listedWitnesses)
+      .map(({ check, test, origin }) => ({ check, test, origin })),
     findings: verdict.findings.map(({ id, kind, severity, message }) => ({ id, kind, severity, message })),
     gaps,
   };

@@ -9,8 +9,6 @@ export class Workbench extends EditorWindow {
     const items = this.page.getByRole("menuitem");
     const open = async () => {
       if ((await items.count()) > 0) await this.page.keyboard.press("Escape");
-      // The Problems view asks for a row's fixes when the pointer comes to it.
-      await this.page.mouse.move(0, 0);
       await target.click({ button: "right" });
       await items.first().waitFor();
       return (await items.allInnerTexts()).join("\n");
