@@ -133,6 +133,7 @@ checks:
 # A short title
 ## Goal
 ## Scope
+A paragraph, not a list. Whatever must be done, documentation included, is a criterion below.
 ## Acceptance criteria
 - One behaviour that can be observed, with exact values (check: slugs)
 - What must stay as it is (preserves: test)
