@@ -82,10 +82,10 @@ export class ContextWindow {
     if (before - after < leastGain) return false;
     conversation.replace(history);
     const sizes = `from ${grouped(before)} to ${counted(after, "token")}`;
-    turn.show({ kind: "step", text: `Compacted the Executor's history ${sizes}.` });
+    turn.show({ kind: "step", text: `Compacted the agent's history ${sizes}.` });
     const lost = (history.digest?.ownerMessagesLeftOut ?? 0) - (old.digest?.ownerMessagesLeftOut ?? 0);
     if (lost > 0) {
-      const text = `The Executor no longer sees ${counted(lost, "long earlier message")}. Put what must last in the objective.`;
+      const text = `The agent no longer sees ${counted(lost, "long earlier message")}. Put what must last in the objective.`;
       turn.show({ kind: "warning", text });
     }
     return true;

@@ -186,7 +186,7 @@ function openConversation<Turn, End>(options: AgentOptions<Turn, End>, turn: Age
   const transcript = openTranscript(sessionDir);
   if (transcript.damagedLines > 0) {
     const lines = counted(transcript.damagedLines, "damaged line");
-    turn.show({ kind: "warning", text: `Skipped ${lines} of the Executor's transcript.` });
+    turn.show({ kind: "warning", text: `Skipped ${lines} of the agent's transcript.` });
   }
   return new Conversation(transcript, {
     model: `${model.provider}/${model.name}`,

@@ -109,7 +109,7 @@ export async function locateToChange(worktree: string, path: string): Promise<st
   const folder = submodules.find((submodule) => relative.startsWith(`${submodule.path}/`))?.path;
   if (!folder) return absolute;
   throw new ToolError(
-    `${path} is in the submodule ${folder}, which this run cannot change. If it must change, ask the Owner.`,
+    `${path} is in the submodule ${folder}, which this run cannot change. If it must change, ask the user.`,
   );
 }
 

@@ -44,7 +44,7 @@ export function addGlobalFlags(program: Command): Command {
     .option("-C <dir>", "work as if started in this folder")
     .option("--lane <name>", "the lane that holds the run (default: main)")
     .option("--json", "print one JSON document on stdout")
-    .option("--model <provider/name>", "the Executor's model")
+    .option("--model <provider/name>", "the agent's model")
     .option(
       "--judge-model <provider/name>",
       "the evaluator's model (default: --model in a run, and none in verify)",
@@ -142,7 +142,7 @@ export function allowRequestsFlag(): Option {
 export function approveCommandsFlag(): Option {
   return new Option(
     "--approve-commands",
-    "ask before each command of the built-in Executor (for use with --sandbox off)",
+    "ask before each command of the built-in agent (for use with --sandbox off)",
   );
 }
 

@@ -205,7 +205,7 @@ function addReadCommands(program: Command, act: Act): void {
     .addOption(runFlag())
     .action(act(diff));
   addLimitFlags(program.command("ask <question...>"))
-    .description("have the Executor answer a question; nothing changes")
+    .description("ask the agent a question; nothing changes")
     .addOption(runFlag())
     .action(act(ask));
   program
@@ -233,7 +233,7 @@ function addSteeringCommands(program: Command, act: Act): void {
     .action(act(steer(() => ({ type: "stop" }))));
   program
     .command("say <text...>")
-    .description("send the Executor a message, answer its question, or follow up a complete run")
+    .description("send the agent a message, answer its question, or follow up a complete run")
     .option(...questionFlag)
     .option(...resumeFlag)
     .action(act(steer((_, text) => ({ type: "say", text }))));
@@ -249,7 +249,7 @@ function addSteeringCommands(program: Command, act: Act): void {
     .action(act(steer(({ id }) => ({ type: "approve", questionId: id }))));
   program
     .command("reject <why...>")
-    .description("refuse what the run asks about, and tell the Executor why")
+    .description("refuse what the run asks about, and tell the agent why")
     .option(...questionFlag)
     .option(...resumeFlag)
     .action(act(steer(({ id }, why) => ({ type: "reject", questionId: id, why }))));
@@ -283,7 +283,7 @@ function addSetupCommands(program: Command, act: Act): void {
     .action(act(doctor));
   program
     .command("remember")
-    .description("add a complete run's lessons to the Executor's profile")
+    .description("add a complete run's lessons to the agent's profile")
     .action(act(remember));
 }
 

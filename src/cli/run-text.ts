@@ -71,7 +71,7 @@ export function outcomeLines(run: RunView): Line[] {
       ? []
       : [
           {
-            text: `The Executor put its confidence at ${run.confidence}. That is its own word, and no evidence.`,
+            text: `The agent put its confidence at ${run.confidence}. That is its own word, and no evidence.`,
             tone: "muted",
           },
         ],
@@ -149,7 +149,7 @@ export function todoLine({ status, content }: Todo): Line {
 export function questionLines({ id, category, message, evidence, unverified, choices }: Question): Line[] {
   const details = [
     ...evidence,
-    ...(unverified ? [`The Executor says (unverified):\n${quoted(unverified)}`] : []),
+    ...(unverified ? [`The agent says (unverified):\n${quoted(unverified)}`] : []),
     ...(choices.length > 0 ? [`Choices: ${choices.join(" | ")}`] : []),
   ];
   return [
@@ -164,7 +164,7 @@ function lessonLines(run: RunView): Line[] {
   if (status !== "complete" || past || lessons.length === 0) return [];
   const command = `assay ${addressOf(run)}remember`;
   return [
-    { text: `The Executor's lessons, which \`${command}\` adds to its profile:` },
+    { text: `The agent's lessons, which \`${command}\` adds to its profile:` },
     ...lessons.map((text) => ({ text: quoted(text), depth: 1 })),
   ];
 }
@@ -179,7 +179,7 @@ function factLines(run: RunView): Line[] {
     ...(isShown ? [] : [`${run.isPlan ? "Plan" : "Objective"}: ${run.objective}`]),
     `Branch: ${run.branch}${application}`,
     `Revision ${run.revision} · turn ${run.turn} · evaluations ${run.evaluations} · ${timeText(run)}`,
-    `Used: ${tokenText(run)} (Executor ${shares[0]}, evaluator ${shares[1]}${challenger}) · requests ${usage.requests}${costSuffix(usage, run.budget.costUsd) || (usage.unpriced ? " · cost unknown" : "")}`,
+    `Used: ${tokenText(run)} (agent ${shares[0]}, evaluator ${shares[1]}${challenger}) · requests ${usage.requests}${costSuffix(usage, run.budget.costUsd) || (usage.unpriced ? " · cost unknown" : "")}`,
   ];
   return facts.map((text) => ({ text, tone: "muted" }));
 }

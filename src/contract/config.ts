@@ -186,7 +186,7 @@ export const configSchema = z.strictObject({
     .describe(
       "The checks by name, each a command or a check's keys. Without any, Assay detects the project's own.",
     ),
-  protect: listOf(text, "Globs of files where a change needs the Owner. `*.sql` holds at any depth.")
+  protect: listOf(text, "Globs of files where a change needs your approval. `*.sql` holds at any depth.")
     .transform((written) => written?.flatMap(protectedGlobs))
     .optional(),
 });

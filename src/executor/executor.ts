@@ -129,9 +129,9 @@ const updateObjective = defineTool({
   }),
   run({ status, reason = "", category = "decision", confidence = null }, turn: Turn): ToolResult<TurnEnd> {
     if (status === "blocked") {
-      const question = reason.trim() || "The Executor cannot go on, and gave no reason.";
+      const question = reason.trim() || "The agent cannot go on, and gave no reason.";
       return {
-        ...succeeded("The Owner will be asked."),
+        ...succeeded("The user will be asked."),
         end: { kind: "asked", question, choices: [], category },
       };
     }
@@ -146,7 +146,7 @@ const askOwner = defineTool({
   description: "End the turn with a question that only the Owner can answer.",
   input: z.object({ question: z.string().trim().min(1), choices: orQuoted(z.array(z.string())).optional() }),
   run: ({ question, choices = [] }, _: Turn): ToolResult<TurnEnd> => ({
-    ...succeeded("The Owner will be asked."),
+    ...succeeded("The user will be asked."),
     end: { kind: "asked", question, choices, category: "decision" },
   }),
 });

@@ -24,8 +24,8 @@ import { resolveRange } from "../verifier/range.ts";
 /** In place of the next steps that name a flag, which the caller cannot pass. */
 const nextStepByCode: Partial<Record<ErrorCode, string>> = {
   requests_pending:
-    "Only the Owner can approve that. Ask them to run `assay verify` in a terminal, or Assay: Verify Working Tree.",
-  no_base: "Ask the Owner to start the server with --base, or to run `assay verify` with it.",
+    "Only the user can approve that. Ask them to run `assay verify` in a terminal, or Assay: Verify Working Tree.",
+  no_base: "Ask the user to start the server with --base, or to run `assay verify` with it.",
 };
 
 /** The checks come from the base that the Owner would get, whichever commits the agent has compared. */
@@ -82,7 +82,7 @@ function refuseOverrides(input: ToolInput, request: VerifyRequest): void {
   if (!fixed) return;
   throw new AssayError(
     "fixed_by_owner",
-    `The Owner has set ${fixed} to ${request[fixed]}.`,
+    `The user has set ${fixed} to ${request[fixed]}.`,
     `Call again without ${fixed}.`,
   );
 }
@@ -107,8 +107,8 @@ async function withCallersPlan(
   if (changed.length > 0) {
     throw new AssayError(
       "plan_changes_checks",
-      `${file} would change how the work is checked (${changed.join(", ")}), which only the Owner may do.`,
-      "Call again without the plan, or ask the Owner to run `assay verify --plan` on it.",
+      `${file} would change how the work is checked (${changed.join(", ")}), which only the user may do.`,
+      "Call again without the plan, or ask the user to run `assay verify --plan` on it.",
     );
   }
   const { objective, criteria } = planned;

@@ -60,7 +60,7 @@ export async function startDemo(): Promise<Demo> {
     notice: "Demo: the model's replies are scripted. The engine, git and the tests are real.",
     introduction: [
       "split() shares a bill between people, and loses the odd cents: 1000 among three comes to 999.",
-      "The Executor is the agent that has to fix it. Assay runs the tests whenever it says it has finished.",
+      "An agent has to fix that. Assay runs the tests whenever the agent says it has finished.",
       "Once they pass, the Challenger writes new tests against the change, and the evaluator rules on them.",
     ].join("\n"),
     async close() {

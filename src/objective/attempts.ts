@@ -292,7 +292,7 @@ async function carriedOver(
   const merged = await commitTree(repository, tree, tip, "Carry over the work so far");
   if (files.length === 0) return { head: merged };
   driver.announce(
-    `The work so far conflicts with the branch in ${files.join(", ")}. It goes back to the Executor.`,
+    `The work so far conflicts with the branch in ${files.join(", ")}. It goes back to the agent.`,
   );
   return { head: merged, conflict: { files, keptAs } };
 }

@@ -32,7 +32,7 @@ export function assertOwner(): void {
   throw new AssayError(
     "nested_run",
     "Assay does not start or steer a run from inside one of its own.",
-    "Do the work directly, or ask the Owner.",
+    "Do the work directly, or ask the user.",
   );
 }
 

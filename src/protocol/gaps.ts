@@ -32,7 +32,7 @@ export function gapText(gap: Gap, host?: StepWords): string {
       return `The base has no checks, so these were detected on the change: ${commands.join(", ")}.`;
     }
     case "no-witness":
-      return `${gap.criterion} has no witness of its own in checks that pass: nothing shows that it failed before and holds now.`;
+      return `No test in a passing check shows that ${gap.criterion} failed before and holds now.`;
     case "self-tested":
       return `${gap.criterion} rests on the change's own tests, and no evaluator has found them to the point.`;
     case "idle-checks":
@@ -54,9 +54,9 @@ export function gapText(gap: Gap, host?: StepWords): string {
     case "no-sandbox":
       return "The checks ran without a sandbox.";
     case "unrun-change":
-      return "No test runs any of the changed lines, so the tests that came with the change are no witnesses.";
+      return "No test runs any of the changed lines, so the tests that came with the change prove nothing.";
     case "unrun-follow-up":
-      return "No test runs any line that changed since you asked for more, so the tests that came with that work are no witnesses.";
+      return "No test runs any line that changed since you asked for more, so the tests that came with that work prove nothing.";
     case "note":
       return gap.text;
   }

@@ -541,7 +541,7 @@ function gapLines(verdict: Verdict, room: Room): Line[] {
   const isUrgent = ({ kind }: Gap) => Number(kind === "no-checks" || kind === "no-sandbox");
   const gaps = gapsOf(verdict).filter(({ kind }) => !told.includes(kind));
   const lineOf = (gap: Gap): Line[] => [
-    { text: prose(`Gap: ${gapWords(gap, room.host)}`, room), tone: "muted" },
+    { text: prose(`Gap: ${gapText(gap, room.host)}`, room), tone: "muted" },
   ];
   return firstOf(
     gaps.sort((a, b) => isUrgent(b) - isUrgent(a)),
@@ -549,12 +549,6 @@ function gapLines(verdict: Verdict, room: Room): Line[] {
     lineOf,
     "gap",
   );
-}
-
-/** Stored verdicts are matched by the sentence of `no-witness`, so only its shown form can be plainer. */
-function gapWords(gap: Gap, host?: StepWords): string {
-  if (gap.kind !== "no-witness") return gapText(gap, host);
-  return `No test in a passing check shows that ${gap.criterion} failed before and holds now.`;
 }
 
 function moreLines({ base, commit, findings, rewrites }: Verdict, { forOwner, host, quotes }: Room): Line[] {

@@ -40,7 +40,7 @@ export function parseToolInput(input: unknown): ToolInput {
   return parseArgument(
     toolInputSchema,
     input ?? {},
-    "Give only base, commit and plan, each as text, or none of them. All else is for the Owner to choose.",
+    "Give only base, commit and plan, each as text, or none of them. All else is for the user to choose.",
   );
 }
 

@@ -59,7 +59,7 @@ export function verdictWords(verdict: Verdict): Words {
       : ["Nothing was checked; name a check ", nextStep("name_check"), "."];
   }
   if (outcome === "pass")
-    return `${counted(deciding.length, "check")} passed, with no witness for the change.`;
+    return `${counted(deciding.length, "check")} passed, but no test failed before and passes now.`;
   return `Check ${deciding[0].id}: ${deciding[0].summary}`;
 }
 

@@ -149,7 +149,7 @@ test("an unknown Executor is refused before the run starts", async () => {
 
   expect(await run("--executor", "nobody")).toMatchObject({
     exitCode: 2,
-    stderr: expect.stringMatching(/no Executor named nobody.*builtin, tiny, opencode/s),
+    stderr: expect.stringMatching(/no agent named nobody.*builtin, tiny, opencode/s),
   });
   expect(repository.git("branch", "--list", "assay/*")).toBe("");
   expect(model.requests.agent).toEqual([]);

@@ -145,11 +145,11 @@ test("requests wait for the Owner, whose flags hold for every call", async () =>
   const repository = testRepository({ ...brokenSum, ".assay/config.yaml": "env: [DATABASE_URL]\n" });
   repository.write(fixedSum);
   const plain = await connect(repository.root);
-  expect(await plain.refusal({})).toMatch(/env DATABASE_URL\. Only the Owner can approve/);
+  expect(await plain.refusal({})).toMatch(/env DATABASE_URL\. Only the user can approve/);
 
   const flagged = await connect(repository.root, "--allow-requests", "--base", "HEAD", "--check", "exit 0");
   expect((await flagged.verify()).verdict).toMatchObject({ checks: [{ command: "exit 0" }] });
-  expect(await flagged.refusal({ base: "main" })).toContain("The Owner has set base");
+  expect(await flagged.refusal({ base: "main" })).toContain("The user has set base");
 });
 
 /** A repository whose check never ends, and tells its process id. */

@@ -91,7 +91,7 @@ withGh("whatever is in the way is named with its fix, and nothing is pushed or o
   const onlyGit = scratchFolder();
   symlinkSync(execaSync("which", ["git"]).stdout, join(onlyGit, "git"));
 
-  expect(await publish({ ASSAY_EXECUTOR: "1" })).toMatchObject(refusal("nested_run", "Owner"));
+  expect(await publish({ ASSAY_EXECUTOR: "1" })).toMatchObject(refusal("nested_run", "ask the user"));
   expect(await publish({}, "--remote", "fork")).toMatchObject(refusal("no_remote", "origin"));
   expect(await publish({ PATH: onlyGit })).toMatchObject(refusal("no_gh", "Install"));
   expect(await publish({ GH_ENTERPRISE_TOKEN: "", GH_HOST: "" })).toMatchObject(

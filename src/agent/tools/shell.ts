@@ -29,11 +29,11 @@ const maxApprovalLength = 3000;
 function awaitApproval(command: string): ToolResult<ApprovalNeeded> {
   if (unmistakable(command).length > maxApprovalLength) {
     return failed(
-      `Not run: the Owner reads each command first, and this one is too long. Keep it under ${maxApprovalLength} characters.`,
+      `Not run: each command needs approval, and this one is too long to review. Keep it under ${maxApprovalLength} characters.`,
     );
   }
   return {
-    ...failed("Not run: the Owner must approve this command first."),
+    ...failed("Not run: this command needs the user's approval first."),
     end: { kind: "needs_approval", command },
   };
 }

@@ -86,7 +86,7 @@ const acknowledgements: Record<Steering["type"], string | null> = {
   stop: null,
   clear: "Cleared. The run's branch stays.",
   edit: "The objective is changed.",
-  say: "The Executor gets your message next.",
+  say: "The agent gets your message next.",
   todos: "The Todo list is changed.",
   approve: "Approved.",
   reject: "Rejected.",

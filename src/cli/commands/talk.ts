@@ -68,7 +68,7 @@ async function takeAnswer(lane: Lane, question: Question, signal: AbortSignal): 
     ? "Approve? Type y or n"
     : `Type your answer${choices.length > 0 ? " or a choice's number" : ""}`;
   remark([
-    { text: `${offer}. Start with ? to ask the Executor something first. Enter leaves it for later.` },
+    { text: `${offer}. Start with ? to ask the agent something first. Enter leaves it for later.` },
     ...(isApproval ? [] : choices.map((choice, index) => ({ text: `${index + 1}. ${choice}`, depth: 1 }))),
   ]);
   while (!signal.aborted) {
@@ -78,7 +78,7 @@ async function takeAnswer(lane: Lane, question: Question, signal: AbortSignal): 
     else if (!isApproval) return { type: "say", text: choiceIn(typed, choices) };
     else if (isYes(typed)) return { type: "approve", questionId };
     else if (/^no?$/i.test(typed)) {
-      const why = await typedLine("Why not? The Executor is told: ", signal);
+      const why = await typedLine("Why not? The agent is told: ", signal);
       return { type: "reject", questionId, why: why || "No reason was given." };
     } else remark([{ text: "Type y or n." }]);
   }

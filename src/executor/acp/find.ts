@@ -78,7 +78,7 @@ function agentNamed(name: string, ownAgents: Record<string, OwnAgent>): Agent {
   const names = new Set(["builtin", ...agents.map((known) => known.name)]);
   throw new AssayError(
     "unknown_executor",
-    `There is no Executor named ${name}.`,
+    `There is no agent named ${name}.`,
     `Use one of ${[...names].join(", ")}, or add yours, with its \`command\`, under \`agents:\` in your user config.`,
   );
 }

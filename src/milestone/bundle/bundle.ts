@@ -48,7 +48,7 @@ const filesShown = 20;
 const legend =
   "Assay ran these checks itself, on a clean checkout. A criterion is proven when a test for it failed before and " +
   "passes now, or when all it asks is that checks keep passing. It is self-tested when only the change's own tests " +
-  "show that and the evaluator did not cite them, and judged when only a model read it. Such a test is a witness.";
+  "show that and the evaluator did not cite them, and judged when only a model read it.";
 const whereEvidenceIs =
   "Each verdict file is a summary. Where the milestone ran, `assay milestone status --json` has the whole verdicts, " +
   "with the places of their logs and screenshots.";

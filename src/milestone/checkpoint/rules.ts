@@ -64,7 +64,7 @@ export function unknownChecks({ criteria }: Packet, known: Check[]): Flaw[] {
 export function noCheck({ criteria }: Packet, checks: Check[]): Flaw[] {
   if (checks.length > 0) return [];
   if (criteria.some(({ human }) => human)) {
-    const message = "It has only human checks, so it will wait for the Owner.";
+    const message = "It has only human checks, so it will wait for your approval.";
     return [{ layer: "human", kind: "human_only", at: ["human_checks"], message }];
   }
   const message =

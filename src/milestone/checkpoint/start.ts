@@ -91,7 +91,7 @@ export function starter({ shell, ...rest }: TrialBench, tree: Tree): (task: Task
       if (diagnosis) flaws.push(flawOf(task.packet, check, diagnosis));
     }
     if (pending.length === 0 || contract.checks.length === 0) return flaws;
-    const message = `Its checks were tried without what the Owner has yet to approve: ${pending.join(", ")}.`;
+    const message = `Its checks were tried without what you have yet to approve: ${pending.join(", ")}.`;
     return [...flaws, { layer: "human", kind: "unapproved_request", at: ["checks"], message }];
   };
 }

@@ -140,7 +140,7 @@ export async function rejectTask(
     if (!why.trim())
       throw new AssayError("empty_reason", "The reason is empty.", "Say what is wrong in a few words.");
     const setback = {
-      failure: `The Owner rejected it: ${why.trim()}`,
+      failure: `It was rejected in review: ${why.trim()}`,
       rejection: why.trim(),
       candidate: null,
       verdict: null,

@@ -28,7 +28,7 @@ export async function answer(
     ledger.append({ type: "granted", task: packet.id, grant });
   } else if (grant && reply.type === "reject" && run?.status === "complete") {
     const setback = {
-      failure: `The Owner rejected it: ${reply.why}`,
+      failure: `It was rejected in review: ${reply.why}`,
       rejection: reply.why,
       candidate: { base: run.base, head: run.head },
       verdict: run.verdict,

@@ -120,7 +120,10 @@ function taskBrief(packet: Packet, record: RecordEntry[], answers: PlanAnswer[] 
       "From the project's record",
       pinned.map(({ id, version, type, text }) => `${id} (${type}, version ${version}): ${text}`),
     ],
-    ["Answers from the Owner", answers.map(({ question, answer }) => `${question} Answer: ${answer}`)],
+    [
+      "Answers to the plan's questions",
+      answers.map(({ question, answer }) => `${question} Answer: ${answer}`),
+    ],
     ["Read", packet.read.length > 0 ? packet.read : packet.inputs],
     ["Create", packet.creates],
   ];

@@ -160,13 +160,13 @@ export const packetSchema = z.strictObject({
   depends_on: listOf(typedText, "Tasks that must be verified first."),
   record_refs: listOf(
     z.strictObject({ id: typedText, version: versionNumber }),
-    "The entries of the record that the task relies on, each as `{ id, version }`. The Executor gets their text.",
+    "The entries of the record that the task relies on, each as `{ id, version }`. The agent gets their text.",
   ),
   constraints: listOf(sentence, "Limits on how the work is done."),
   checks: configSchema.shape.checks.describe(
     "The checks by name, as in the config. They add to the plan's and the project's, and always run for this task.",
   ),
-  human_checks: listOf(sentence, "What only the Owner can check."),
+  human_checks: listOf(sentence, "What only a person can check."),
   route: inAnyCase(["local", "cloud"])
     .nullish()
     .describe("local or cloud: picks the model from `routes`. Default: cloud."),
@@ -174,7 +174,7 @@ export const packetSchema = z.strictObject({
   read: listOf(path, "The inputs that count in the estimate, such as src/a.js:1-40. Default: all."),
   output_cap: quantity(parseTokens)
     .nullish()
-    .describe("The most tokens that the Executor may generate in the whole session."),
+    .describe("The most tokens that the agent may generate in the whole session."),
   parent: typedText.nullish().describe("The task that this one was split from."),
   may_change: listOf(path, "Globs of tests that the work is meant to change."),
   creates: listOf(path, "Files that the task will make."),

@@ -21,7 +21,7 @@ export function onHostsDenied({ run: { operation, owner }, effects }: Transition
 }
 
 export function askAboutHosts(transition: Transition, hosts: string[]): void {
-  const message = `A command of the Executor failed after the sandbox kept it from ${hosts.join(", ")}. Approve to let this run's commands and checks connect there.`;
+  const message = `One of the agent's commands failed after the sandbox kept it from ${hosts.join(", ")}. Approve to let this run's commands and checks connect there.`;
   const grants = hosts.map((subject) => grantText({ kind: "reach", subject }));
   askApproval(transition, hostsCode, { message }, grants);
 }
@@ -41,7 +41,7 @@ export function isApproved({ options, owner }: Run, command: string): boolean {
 
 export function askAboutCommand(transition: Transition, command: string): void {
   const rights = transition.run.options.sandbox ? "in the sandbox" : "with your own rights";
-  const message = `The Executor asks to run this command ${rights}. Approve to allow exactly it, for the rest of this run:\n\n${unmistakable(command)}`;
+  const message = `The agent asks to run this command ${rights}. Approve to allow exactly it, for the rest of this run:\n\n${unmistakable(command)}`;
   tell(transition, prompts.permissionAsked);
   askApproval(transition, "command_approval", { message }, [grantText({ kind: "run", subject: command })]);
 }

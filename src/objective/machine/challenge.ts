@@ -115,7 +115,7 @@ export function askAboutDispute(transition: Transition, examples: CounterExample
   if (!found) return;
   const findings = examples.map((example) => findingFor(found, example));
   const message = [
-    "The Executor disputes what the Challenger tests. Approve to set that aside; reject if the work must pass it.",
+    "The agent disputes what the Challenger tests. Approve to set that aside; reject if the work must pass it.",
     ...examples.map((example) => `- ${describeExample(example)}. ${example.why ?? ""}`.trim()),
   ].join("\n");
   const question = {

@@ -220,7 +220,7 @@ function reject(transition: Transition, why: string): void {
   if (transition.run.reason?.code === hostsCode) onHostsRefused(transition);
   const { policy, reason } = transition.run;
   if (policy.endsAtRejection && reason?.code === "review")
-    endsAtSetback(transition, `The Owner rejected it: ${why}`);
+    endsAtSetback(transition, `It was rejected in review: ${why}`);
   interject(transition, prompts.rejected(transition.run.owner.question?.message ?? "", why));
 }
 

@@ -62,7 +62,7 @@ function holdOwnerTodos(transition: Transition, { todos, overruled }: MergedTodo
   transition.run.todos.held = todos;
   for (const { content, status, note } of overruled) {
     const theirs = `"${content}" (${status.replace("_", " ")}${note ? `; ${note}` : ""})`;
-    const text = `You and the Executor changed the same Todo. Your edit stands; its version was ${theirs}.`;
+    const text = `You and the agent changed the same Todo. Your edit stands; its version was ${theirs}.`;
     show(transition, { kind: "warning", text });
   }
 }

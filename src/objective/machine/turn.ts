@@ -68,7 +68,7 @@ function onClosing(transition: Transition, prose: string, leftFailing: boolean):
     run.conversation.justifying = false;
     move(run, "executor_finished");
     if (leftFailing && disputable(run).length > 0) return askAboutDispute(transition, disputable(run), prose);
-    return show(transition, { kind: "step", text: "The Executor says it has finished. Checking." });
+    return show(transition, { kind: "step", text: "The agent says it has finished. Checking." });
   }
   if (prose.trim()) show(transition, { kind: "prose", text: prose.trim() });
   if (!askIfStuck(transition)) sendBack(transition, prompts.carryOn(objection), null);

@@ -148,8 +148,8 @@ function onPass(transition: Transition, verdict: Verdict): void {
   const lines = verdict.lines && looseCount(verdict.lines) > 0 && !hasApprovedTests ? verdict.lines : null;
   if ((isUnshown || lines) && !verdict.sameCodeAs && firstTime(run, "witness")) {
     const text = isUnshown
-      ? "No test shows the change. Asking the Executor for one."
-      : "Some changed lines could break with no test noticing. Asking the Executor about them.";
+      ? "No test shows the change. Asking the agent for one."
+      : "Some changed lines could break with no test noticing. Asking the agent about them.";
     show(transition, { kind: "step", text });
     tell(
       transition,

@@ -44,7 +44,7 @@ export async function agentFor(host: Host, options: RunOptions): Promise<AgentEq
     throw new AssayError(
       "cannot_approve_commands",
       `${executor} runs its commands itself, so Assay cannot be sure to ask you about each one.`,
-      "Use the built-in Executor (--executor builtin), or start a run that does not approve each command.",
+      "Use the built-in agent (--executor builtin), or start a run that does not approve each command.",
     );
   }
   const { findAgent } = await import("../../executor/acp/find.ts");
@@ -53,7 +53,7 @@ export async function agentFor(host: Host, options: RunOptions): Promise<AgentEq
     throw new AssayError(
       "no_price",
       `${agent.name} runs on its own login, so Assay cannot keep it to a cost budget.`,
-      ["Choose another Executor, or ", nextStep("drop_cost_budget"), "."],
+      ["Choose another agent, or ", nextStep("drop_cost_budget"), "."],
     );
   }
   return { agent, openProxy: () => proxyFor(host, chosenUnder(options)) };

@@ -76,7 +76,7 @@ own_index() {
 }
 
 if with_command changes_stash "$@"; then
-  echo "git stash is refused here: the stash is shared with the Owner. Copy the files, or use git diff and git apply -R." >&2
+  echo "git stash is refused here: the stash is shared with the user's checkout. Copy the files, or use git diff and git apply -R." >&2
   exit 1
 fi
 if [ -n "$ASSAY_GIT_INDEX" ] && [ -z "$GIT_INDEX_FILE" ] && index=$(with_command own_index "$@"); then

@@ -205,11 +205,11 @@ function explainFailure(output: string, deniedHosts: string[], unseen: string | 
   const refusedWrite = process.platform === "darwin" ? /operation not permitted/i : /read-only file system/i;
   const notes = [
     deniedHosts.length > 0 &&
-      `The sandbox kept this command from ${deniedHosts.join(", ")}. The Owner opens an address with \`reach\`.`,
+      `The sandbox kept this command from ${deniedHosts.join(", ")}. The user can open an address with \`reach\`.`,
     refusedWrite.test(output) &&
       "In the sandbox a command writes only its own folder, $HOME and $TMPDIR, and never git's directory.",
     unseen &&
-      `The sandbox hides ${unseen}. The Owner shows a path with \`read\`, and brings an ignored file into the checkout with \`copy\`.`,
+      `The sandbox hides ${unseen}. The user can show a path with \`read\`, and bring an ignored file into the checkout with \`copy\`.`,
   ];
   return notes.map((note) => (note ? `\n[${note}]\n` : "")).join("");
 }

@@ -66,7 +66,7 @@ export function findingFor(challenge: Challenge, example: CounterExample): Findi
 export function withSetAside<Found extends Challenge>(challenge: Found, accepted: string[]): Found {
   const counterExamples = challenge.counterExamples.map((example) =>
     accepted.includes(findingFor(challenge, example).id)
-      ? { ...example, upheld: false, why: "The Owner set it aside." }
+      ? { ...example, upheld: false, why: "It was set aside in review." }
       : example,
   );
   return { ...challenge, counterExamples };

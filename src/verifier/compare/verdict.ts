@@ -389,8 +389,10 @@ function coverage({ check, base, candidate }: Comparison): string {
 function furtherRuns({ check, oldTests, newTests }: Comparison): string[] {
   return [
     ...(check.render ? renderScope(check.render) : []),
-    ...(check.hidden === null ? [] : ["with the Owner's hidden files"]),
-    ...(oldTests && !oldTests.known ? ["also run with the base's guarded files"] : []),
+    ...(check.hidden === null ? [] : ["with the hidden tests"]),
+    ...(oldTests && !oldTests.known
+      ? ["also run with the tests and their settings as they were before"]
+      : []),
     ...(newTests ? ["the change's tests also run on the base"] : []),
   ];
 }

@@ -330,7 +330,7 @@ function ownerActs(milestone: Milestone): void {
     asking.length > 0 && dice.chance(70) ? asking : tasks,
   );
   const task = packet.id;
-  const setback = { failure: "The Owner rejected it.", candidate: null, verdict: null };
+  const setback = { failure: "It was rejected in review.", candidate: null, verdict: null };
   const acts: Record<string, false | (() => void)> = {
     "raised budget": () => {
       if (limits.tokens !== null) limits.tokens += dice.below(8000);

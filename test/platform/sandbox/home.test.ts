@@ -188,7 +188,7 @@ test("a command that misses a hidden file is told of `read`, which shows it and 
   const home = homeWith({ "data/set.csv": "rows\n", ...decoys }, [], { linked: "data" });
   const { run, shell, launch } = await sandboxScene();
   const { output } = await run("cat ~/data/set.csv");
-  expect(output).toContain(`The sandbox hides ${home}/data/set.csv. The Owner shows a path with \`read\``);
+  expect(output).toContain(`The sandbox hides ${home}/data/set.csv. The user can show a path with \`read\``);
   const line = "cat ~/linked/set.csv; { echo x > ~/linked/set.csv; } 2>&- || grep -Rs DECOY ~ || echo kept";
   const granted = await withRead(shell, ["~/linked"]).run({ ...launch(), line, timeoutMs: 60_000 });
   expect(granted.output).toBe("rows\nkept\n");

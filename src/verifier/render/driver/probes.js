@@ -192,7 +192,10 @@
     try {
       matches = [...document.querySelectorAll(selector)];
     } catch {
-      return fault("absent", `${selector} is not a valid CSS selector. The Owner must correct the check.`);
+      return fault(
+        "absent",
+        `${selector} is not a valid CSS selector. The fault is in the check, not in the page.`,
+      );
     }
     if (matches.length === 0) return fault("absent", `Nothing matches ${selector}.`);
     const visible = matches.filter((each) => !whyInvisible(each));
