@@ -6,6 +6,7 @@ import { type Host, preferences } from "./objective/host.ts";
 import { openLane, watchEvents } from "./objective/lane.ts";
 import { laneNames } from "./objective/store/lane-store.ts";
 import { usageReport } from "./objective/usage.ts";
+import { watchLanes } from "./objective/watch-lanes.ts";
 import { openPlans, withPlans } from "./planning/facade.ts";
 import { readBlob } from "./platform/commits.ts";
 import { applyRecordOf, openRepository } from "./platform/repository.ts";
@@ -36,6 +37,7 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
     plans: openPlans(surroundings),
     milestones: openMilestones(surroundings),
     laneNames: () => laneNames(repository),
+    watchLanes: (onChange) => watchLanes(surroundings, onChange),
     usage: (lane) => usageReport(surroundings, lane),
     settings: () => preferences(host).settings,
     gc: async () => (await import("./maintenance/gc.ts")).collectGarbage(surroundings),

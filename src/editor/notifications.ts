@@ -23,12 +23,17 @@ const ownersStops: StopCode[] = [
 
 const logLevels = { Information: "info", Warning: "warn", Error: "error" } as const;
 
+/** A button, with the arguments of its command. */
+export interface Button extends Remedy {
+  args?: unknown[];
+}
+
 /** Returns at once: a notification may stay unanswered for ever. */
-export function notify(level: "Information" | "Warning" | "Error", text: string, ...buttons: Remedy[]): void {
-  const items = buttons.map(({ label, command }) => ({ title: label, command }));
+export function notify(level: "Information" | "Warning" | "Error", text: string, ...buttons: Button[]): void {
+  const items = buttons.map(({ label, command, args = [] }) => ({ title: label, command, args }));
   log[logLevels[level]](text);
   void vscode.window[`show${level}Message`](withoutLinks(text), ...items).then(
-    (chosen) => chosen && vscode.commands.executeCommand(chosen.command),
+    (chosen) => chosen && vscode.commands.executeCommand(chosen.command, ...chosen.args),
   );
 }
 

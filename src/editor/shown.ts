@@ -62,6 +62,7 @@ export class MilestoneWatcher {
   #stopWatchingTask: (() => void) | undefined;
   #latest: MilestoneView | null | undefined;
   #state: "idle" | "reading" | "outdated" | "stopped" = "idle";
+  #chosenTask: string | null = null;
   #lastFailure: string | null = null;
 
   constructor(project: Project, onChange: () => void) {
@@ -77,7 +78,7 @@ export class MilestoneWatcher {
   }
 
   snapshotOf(milestone: MilestoneView, pager: ActivityPager): MilestoneSnapshot {
-    const task = taskAtWork(milestone);
+    const task = taskAtWork(milestone, this.#chosenTask);
     const lane = task && this.#project.lane(task.lane);
     const run = lane?.status();
     const askedByRun = ({ lane, question }: TaskView) =>
@@ -88,6 +89,11 @@ export class MilestoneWatcher {
       atWork: task && lane && run ? { task: task.id, run, activity: pager.read(lane, run.id) } : null,
       askingRuns: milestone.tasks.filter(askedByRun).map(({ id }) => id),
     };
+  }
+
+  chooseTask(id: string): void {
+    this.#chosenTask = id;
+    this.#followTask();
   }
 
   stop(): void {
@@ -111,11 +117,15 @@ export class MilestoneWatcher {
     const isOutdated = this.#state === "outdated";
     this.#state = "idle";
     this.#latest = milestone;
+    this.#followTask();
+    if (isOutdated) void this.#read();
+  }
+
+  #followTask(): void {
     this.#stopWatchingTask?.();
-    const task = milestone && taskAtWork(milestone);
+    const task = this.#latest && taskAtWork(this.#latest, this.#chosenTask);
     this.#stopWatchingTask = task ? this.#project.lane(task.lane).watch(this.#onChange) : undefined;
     this.#onChange();
-    if (isOutdated) void this.#read();
   }
 
   /** A milestone that cannot be read must not hide the lanes. */
@@ -127,6 +137,10 @@ export class MilestoneWatcher {
   }
 }
 
-function taskAtWork({ tasks }: MilestoneView): TaskView | undefined {
-  return tasks.find(({ state }) => state === "running") ?? tasks.find(({ state }) => state === "paused");
+function taskAtWork({ tasks }: MilestoneView, chosen: string | null): TaskView | undefined {
+  return (
+    tasks.find(({ id, attempts }) => id === chosen && attempts > 0) ??
+    tasks.find(({ state }) => state === "running") ??
+    tasks.find(({ state }) => state === "paused")
+  );
 }

@@ -6,6 +6,7 @@ import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import type { Snapshot } from "../protocol/webview.ts";
 import { editorHost } from "./host.ts";
+import { LanesWatcher } from "./lanes-watcher.ts";
 import { announceMilestoneStop, announceStop, log } from "./notifications.ts";
 import { inEditorWords, remedyFor } from "./remedies.ts";
 import { explicitSettings } from "./settings.ts";
@@ -23,6 +24,16 @@ interface Opened {
   lane: Lane;
 }
 
+/** A run as it is now, and the way to act on it. */
+export interface Target extends Opened {
+  run: RunView;
+}
+
+/** The run that a command's first argument names, as `{ runId }`. */
+export async function runIdIn(given: unknown): Promise<string | undefined> {
+  return (await import("./api/arguments.ts")).runId(given);
+}
+
 /** This window's project and lane. The only way to the engine, so trust is checked in one place. */
 export class Workspace implements vscode.Disposable {
   readonly context: vscode.ExtensionContext;
@@ -38,15 +49,16 @@ export class Workspace implements vscode.Disposable {
   readonly #started = new vscode.EventEmitter<void>();
   /** The lane has another run, or the project another milestone. */
   readonly onDidStart = this.#started.event;
+  readonly #treeChanged = new vscode.EventEmitter<{ runId: string | null }>();
+  /** That run's worktree may have changed, as after a tool call. Null is the user's own working tree. */
+  readonly onDidChangeTree = this.#treeChanged.event;
   readonly #subscriptions: vscode.Disposable;
   readonly #pager = new ActivityPager();
+  readonly #claimedLanes = new Set<string>();
   #opening: Promise<Opened> | null = null;
-  #watched: (Opened & { milestone: MilestoneWatcher; stopLane(): void }) | null = null;
+  #watched: (Opened & { lanes: LanesWatcher; milestone: MilestoneWatcher; stopLane(): void }) | null = null;
   #snapshot: Snapshot = { kind: "opening" };
   #problem: unknown = null;
-  /** What the working tree last said of a run at a commit. */
-  #inTree: Pick<RunView, "id" | "head" | "applied"> | null = null;
-  #newestLook: Promise<RunView | null> | undefined;
   #treeTimer: NodeJS.Timeout | undefined;
 
   constructor(context: vscode.ExtensionContext) {
@@ -55,7 +67,7 @@ export class Workspace implements vscode.Disposable {
     const onFile = ({ path }: vscode.Uri) => {
       if (path.includes("/.git/")) return;
       clearTimeout(this.#treeTimer);
-      this.#treeTimer = setTimeout(() => this.lookAtTree(), treeQuietMs);
+      this.#treeTimer = setTimeout(() => this.#treeChanged.fire({ runId: null }), treeQuietMs);
     };
     this.#subscriptions = vscode.Disposable.from(
       files,
@@ -64,6 +76,8 @@ export class Workspace implements vscode.Disposable {
       files.onDidDelete(onFile),
       this.#changed,
       this.#started,
+      this.#treeChanged,
+      this.onDidChangeTree(({ runId }) => runId === null && this.lookAtTree()),
       log,
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.reopen()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.reopen()),
@@ -78,6 +92,11 @@ export class Workspace implements vscode.Disposable {
 
   get run(): RunView | null {
     return this.#snapshot.kind === "run" ? this.#snapshot.run : null;
+  }
+
+  /** The current run of every lane, those of tasks too. */
+  get runs(): RunView[] {
+    return this.#watched?.lanes.runs ?? [];
   }
 
   /** The lane's run, or that of the milestone's task at work. */
@@ -128,6 +147,41 @@ export class Workspace implements vscode.Disposable {
     return opening;
   }
 
+  /** The run that a command's first argument names, present or past, or else the shown one. */
+  async runFor(given: unknown): Promise<Target> {
+    const id = (await runIdIn(given)) ?? this.shownRun?.id;
+    const { project, lane: chosen } = await this.open();
+    const lane = id === undefined ? chosen : this.#laneHolding(project, id);
+    const run = id === undefined && this.showsMilestone ? null : lane.status();
+    if (!run) throw new AssayError("no_run", "There is no run.", "Start an objective first.");
+    return { project, lane, run };
+  }
+
+  /** Whether a command that serves both is for the milestone: it names no run, and the milestone is shown. */
+  async meansMilestone(given: unknown): Promise<boolean> {
+    return (await runIdIn(given)) === undefined && this.showsMilestone;
+  }
+
+  #laneHolding(project: Project, id: string): Lane {
+    const seen = this.runs.find((run) => run.id === id);
+    const lane = seen && project.lane(seen.lane);
+    return lane?.status()?.id === id ? lane : project.run(id);
+  }
+
+  /** Shows a lane that holds no run, and keeps it from other starts until `work` ends. */
+  async inFreeLane(work: (lane: Lane) => Promise<void>): Promise<void> {
+    const { project } = await this.open();
+    const isFree = (name: string) => !this.#claimedLanes.has(name) && holdsNothing(project.lane(name));
+    const name = firstFree(this.laneName, isFree);
+    this.#claimedLanes.add(name);
+    try {
+      if (name !== this.laneName) await this.chooseLane(name);
+      await work(project.lane(name));
+    } finally {
+      this.#claimedLanes.delete(name);
+    }
+  }
+
   /** Never throws: a failure shows in the snapshot. */
   async reopen(): Promise<void> {
     this.#forget();
@@ -150,6 +204,10 @@ export class Workspace implements vscode.Disposable {
     this.refresh();
   }
 
+  chooseTask(id: string): void {
+    this.#watched?.milestone.chooseTask(id);
+  }
+
   showActivity(page: Parameters<ActivityPager["turn"]>[0]): void {
     this.#pager.turn(page);
     this.refresh();
@@ -165,10 +223,10 @@ export class Workspace implements vscode.Disposable {
   /** Shows the journal as it is now, without waiting for the watcher. */
   refresh(): void {
     if (!this.#watched) return;
-    const { lane, milestone } = this.#watched;
+    const { lane, lanes, milestone } = this.#watched;
     if (milestone.latest === undefined) return;
     try {
-      const run = this.#asInTree(lane.status());
+      const run = lanes.read(lane.name);
       this.#problem = null;
       this.#moveTo(nextSubject(this.#subject, run, milestone.latest));
       if (milestone.latest && this.#subject.shown === "milestone") {
@@ -181,29 +239,9 @@ export class Workspace implements vscode.Disposable {
     }
   }
 
-  /** Asks the working tree whether it holds the run's change, and shows the answer when it comes. */
+  /** Asks the working tree which runs' changes it holds, and shows the answers when they come. */
   lookAtTree(): void {
-    const look = this.#watched?.lane.statusInTree();
-    this.#newestLook = look;
-    look?.then(
-      (run) => {
-        // An earlier look may answer later, about a tree that has changed since.
-        if (look !== this.#newestLook) return;
-        this.#inTree = run;
-        if (run?.applied !== this.run?.applied) this.refresh();
-      },
-      // `refresh` shows a journal that cannot be read.
-      () => {},
-    );
-  }
-
-  #asInTree(run: RunView | null): RunView | null {
-    if (!run || (run.status !== "complete" && !run.applied)) return run;
-    if (this.#inTree?.id === run.id && this.#inTree.head === run.head)
-      return { ...run, applied: this.#inTree.applied };
-    this.#inTree = run;
-    this.lookAtTree();
-    return run;
+    this.#watched?.lanes.lookAtTree();
   }
 
   dispose(): void {
@@ -254,6 +292,7 @@ export class Workspace implements vscode.Disposable {
     this.#watched = {
       project,
       lane,
+      lanes: new LanesWatcher(project, refresh, (runId) => this.#treeChanged.fire({ runId })),
       milestone: new MilestoneWatcher(project, refresh),
       stopLane: lane.watch(refresh),
     };
@@ -261,10 +300,9 @@ export class Workspace implements vscode.Disposable {
 
   #forget(): void {
     this.#watched?.stopLane();
+    this.#watched?.lanes.stop();
     this.#watched?.milestone.stop();
     this.#watched = null;
-    this.#inTree = null;
-    this.#newestLook = undefined;
     this.#opening = null;
   }
 
@@ -294,6 +332,20 @@ export class Workspace implements vscode.Disposable {
     this.#snapshot = snapshot;
     this.#changed.fire();
   }
+}
+
+function holdsNothing(lane: Lane): boolean {
+  try {
+    return lane.status() === null;
+  } catch {
+    return false;
+  }
+}
+
+function firstFree(shown: string, isFree: (name: string) => boolean): string {
+  let name = [shown, "main"].find(isFree);
+  for (let number = 2; !name; number++) name = [`run-${number}`].find(isFree);
+  return name;
 }
 
 export type Driven = RunView | MilestoneView;

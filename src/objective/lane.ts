@@ -150,17 +150,22 @@ export function openLane(
   };
 }
 
-/** Polls, because the files may not exist yet, and because a driver that dies writes nothing. */
-function watch(store: LaneStore, onChange: () => void): () => void {
+/** Gives a text that changes whenever the lane's run, its activity or its driver does. */
+export function signatureOf(store: LaneStore): () => string {
   let journalSize = -1;
   let activityFile: string | null = null;
-  const signature = (): string => {
+  return () => {
     if (sizeOf(store.journalFile) !== journalSize) {
       journalSize = sizeOf(store.journalFile);
       activityFile = currentActivityFile(store);
     }
     return [journalSize, activityFile && sizeOf(activityFile), store.isDriven()].join();
   };
+}
+
+/** Polls, because the files may not exist yet, and because a driver that dies writes nothing. */
+function watch(store: LaneStore, onChange: () => void): () => void {
+  const signature = signatureOf(store);
   let last = signature();
   const timer = setInterval(() => {
     const previous = last;

@@ -171,6 +171,8 @@ export interface Project {
   lane(name?: string): Lane;
   readonly milestones: Milestones;
   laneNames(): string[];
+  /** Calls back with the lanes whose run changed, in any process, new lanes included. Returns the way to stop. */
+  watchLanes(onChange: (lanes: string[]) => void): () => void;
   /** Current and past runs, newest first. */
   history(): RunSummary[];
   /** The run whose id starts so. One that has left its lane can be read, asked and applied, but not steered. */

@@ -16,6 +16,12 @@ const pageCommandSchema = z.enum([
   "applyChanges",
   "switchLane",
   "demo",
+  "ask",
+  "publish",
+  "say",
+  "setApiKey",
+  "selectModel",
+  "reviewQuestion",
 ]);
 export type PageCommand = z.infer<typeof pageCommandSchema>;
 
@@ -38,13 +44,22 @@ export type CheckReference = z.infer<typeof checkReferenceSchema>;
 /** Everything that the sidebar can say to the host, which parses each message before acting on it. */
 export const pageMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
-  z.object({ type: z.literal("command"), command: pageCommandSchema }),
-  z.object({ type: z.literal("answer"), questionId: z.string(), answer: answerSchema }),
+  z.object({ type: z.literal("command"), command: pageCommandSchema, runId: z.string().optional() }),
+  /** A null or absent `runId` leaves it to the host to find who asked. */
+  z.object({
+    type: z.literal("answer"),
+    runId: z.string().nullish(),
+    questionId: z.string(),
+    answer: answerSchema,
+  }),
   z.object({ type: z.literal("splitTask"), task: z.string() }),
   z.object({ type: z.literal("remedy") }),
   z.object({ type: z.literal("showLog"), check: checkReferenceSchema }),
   z.object({ type: z.literal("showFailure"), check: checkReferenceSchema, index: z.int() }),
   z.object({ type: z.literal("showLooseLine"), verdict: verdictReferenceSchema, index: z.int() }),
+  z.object({ type: z.literal("showCounterExample"), verdict: verdictReferenceSchema, index: z.int() }),
+  /** Chooses the task whose run is `atWork`. */
+  z.object({ type: z.literal("showTask"), task: z.string() }),
   z.object({ type: z.literal("showScreenshots"), check: checkReferenceSchema }),
   z.object({ type: z.literal("showActivity"), page: z.enum(["earlier", "later", "latest"]) }),
   /** Null is the milestone. */
@@ -65,13 +80,19 @@ export interface ActivityView extends ActivityPage {
   isLatest: boolean;
 }
 
+/** A button that puts the cause of a stop right. */
+export interface PageRemedy {
+  label: string;
+  command: PageCommand;
+}
+
 /** What a window shows of its lane or its milestone. */
 export type Snapshot =
   | { kind: "opening" }
   /** Assay cannot work here yet. `remedy` labels the button that puts it right, if one can. */
   | { kind: "unavailable"; message: string; nextStep: string; remedy: string | null }
   | { kind: "empty" }
-  | { kind: "run"; run: RunView; activity: ActivityView }
+  | { kind: "run"; run: RunView; activity: ActivityView; remedies?: PageRemedy[] }
   | MilestoneSnapshot;
 
 export interface MilestoneSnapshot {

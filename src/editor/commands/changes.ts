@@ -8,12 +8,12 @@ import { fileUri } from "../documents.ts";
 import { confirm, notify } from "../notifications.ts";
 import { commitFileUri } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
-import { assertStillCurrent, currentRun } from "./steer.ts";
+import { assertStillCurrent } from "./steer.ts";
 
-export async function showChanges(workspace: Workspace): Promise<void> {
-  const { project, lane } = await workspace.open();
+export async function showChanges(workspace: Workspace, given: unknown): Promise<void> {
+  const { project, lane, run } = await workspace.runFor(given);
   const files = await lane.changedFiles();
-  const { name, base, head } = currentRun(lane);
+  const { name, base, head } = run;
   if (files.length === 0) return notify("Information", `"${name}" has changed no files.`);
   const sides = files.map(({ path, change }) => [
     fileUri(project.root, path),
@@ -23,9 +23,12 @@ export async function showChanges(workspace: Workspace): Promise<void> {
   await vscode.commands.executeCommand("vscode.changes", `Assay: ${name}`, sides);
 }
 
-export async function applyChanges(workspace: Workspace, options: { commit: boolean }): Promise<void> {
-  const { project, lane } = await workspace.open();
-  const run = currentRun(lane);
+export async function applyChanges(
+  workspace: Workspace,
+  given: unknown,
+  options: { commit: boolean },
+): Promise<void> {
+  const { project, lane, run } = await workspace.runFor(given);
   const force = run.status !== "complete";
   if (force && !(await mayApplyUnfinished(run))) return;
   assertStillCurrent(lane, run);
@@ -53,6 +56,7 @@ export async function applyChanges(workspace: Workspace, options: { commit: bool
   notify("Information", `Applied ${count} to your working tree.`, {
     label: "Commit",
     command: "assay.applyAndCommit",
+    args: [{ runId: run.id }],
   });
 }
 
@@ -84,8 +88,8 @@ function mayApplyUnfinished({ name, state }: RunView): Promise<boolean> {
   );
 }
 
-export async function openWorktree(workspace: Workspace): Promise<void> {
-  const { worktree, branch } = currentRun((await workspace.open()).lane);
+export async function openWorktree(workspace: Workspace, given: unknown): Promise<void> {
+  const { worktree, branch } = (await workspace.runFor(given)).run;
   if (!existsSync(worktree)) {
     throw new AssayError(
       "no_worktree",
@@ -99,8 +103,8 @@ export async function openWorktree(workspace: Workspace): Promise<void> {
 }
 
 /** Opens the profile afterwards: a model wrote the lessons, so the Owner should read them. */
-export async function remember(workspace: Workspace): Promise<void> {
-  const { project, lane } = await workspace.open();
+export async function remember(workspace: Workspace, given: unknown): Promise<void> {
+  const { project, lane } = await workspace.runFor(given);
   const { path, added } = await lane.remember();
   if (added.length === 0) return notify("Information", `The run has no lesson that ${path} lacks.`);
   await vscode.window.showTextDocument(fileUri(project.root, path));

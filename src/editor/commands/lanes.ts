@@ -6,7 +6,7 @@ import { autoResume } from "../auto-resume.ts";
 import { askText } from "../notifications.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
-import { assertStillCurrent, currentRun } from "./steer.ts";
+import { assertStillCurrent } from "./steer.ts";
 
 export async function switchLane(workspace: Workspace): Promise<void> {
   const { project } = await workspace.open();
@@ -36,9 +36,8 @@ export async function switchLane(workspace: Workspace): Promise<void> {
   if (name) await workspace.chooseLane(name);
 }
 
-export async function rewind(workspace: Workspace): Promise<void> {
-  const { lane } = await workspace.open();
-  const run = currentRun(lane);
+export async function rewind(workspace: Workspace, given: unknown): Promise<void> {
+  const { lane, run } = await workspace.runFor(given);
   const turn = await pickTurn(
     "Rewind",
     lane,
@@ -49,9 +48,8 @@ export async function rewind(workspace: Workspace): Promise<void> {
   await lane.rewind(turn);
 }
 
-export async function fork(workspace: Workspace): Promise<void> {
-  const { project, lane } = await workspace.open();
-  const run = currentRun(lane);
+export async function fork(workspace: Workspace, given: unknown): Promise<void> {
+  const { project, lane, run } = await workspace.runFor(given);
   const turn = await pickTurn("Fork", lane, "A paused copy of the run starts from this point");
   if (turn === undefined) return;
   const name = await askForLane("Fork", project);

@@ -6,11 +6,11 @@ import type { PlanAnswer, PlanReview } from "../../protocol/planning.ts";
 import { fileUri } from "../documents.ts";
 import { cancellable, confirm } from "../notifications.ts";
 import { selectedModel } from "../settings.ts";
-import { withoutLinks } from "../text.ts";
 import { showReport } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
 import { askForBudget, launch } from "./launch.ts";
 import { ensureModel } from "./models.ts";
+import { publishing } from "./publish.ts";
 
 export async function startMilestone(
   workspace: Workspace,
@@ -77,9 +77,5 @@ export async function publishMilestone(workspace: Workspace): Promise<void> {
   const unfinished = milestone.status === "complete" ? "" : "The milestone is not complete. ";
   const detail = `${unfinished}Assay pushes ${milestone.branch}, and opens or updates its pull request with the review bundle as its body. It never merges.`;
   if (!(await confirm("Publish the milestone?", detail, "Publish"))) return;
-  const progress = { location: vscode.ProgressLocation.Notification, title: "Publishing" };
-  const { url, created } = await vscode.window.withProgress(progress, () => milestones.publish({}));
-  void vscode.window
-    .showInformationMessage(withoutLinks(`${created ? "Opened" : "Updated"} ${url}`), "Open Pull Request")
-    .then((chosen) => chosen && vscode.env.openExternal(vscode.Uri.parse(url)));
+  await publishing(() => milestones.publish({}));
 }

@@ -6,11 +6,13 @@ import { showLog } from "../views/evidence.ts";
 import { sidebarId } from "../views/sidebar.ts";
 import type { TestingView } from "../views/testing.ts";
 import type { Workspace } from "../workspace.ts";
+import { ask } from "./ask.ts";
 import { applyChanges, openWorktree, remember, showChanges } from "./changes.ts";
 import { fork, rewind, switchFolder, switchLane } from "./lanes.ts";
 import { demo, doctor } from "./maintenance.ts";
 import { publishMilestone, runMilestone, showBundle } from "./milestone.ts";
 import { selectModel, setApiKey } from "./models.ts";
+import { publish } from "./publish.ts";
 import { start } from "./start.ts";
 import { startFromFiles, startFromProblems, startFromSelection } from "./start-from.ts";
 import { clear, edit, halt, resume, say } from "./steer.ts";
@@ -19,50 +21,68 @@ import { verify } from "./verify.ts";
 /** The window's parts that commands show things in. */
 interface Views {
   reviews: Reviews;
-  testing: TestingView;
+  testing?: TestingView;
 }
 
-const commands: Record<string, (workspace: Workspace, views: Views, ...given: unknown[]) => unknown> = {
-  start,
-  startFromSelection,
-  startFromFiles: (workspace, _, clicked, all) => startFromFiles(workspace, clicked, all),
-  startFromProblems: (workspace, _, problems) => startFromProblems(workspace, problems),
-  switchFolder,
-  plan: (workspace, { reviews }) => plan(workspace, reviews),
-  reviewPlan: (workspace, { reviews }, named) => reviewPlan(workspace, reviews, named),
-  runMilestone,
-  showBundle,
-  publishMilestone,
-  pause: (workspace) => halt(workspace, "pause"),
-  stop: (workspace) => halt(workspace, "stop"),
-  resume,
-  edit,
-  say,
-  clear,
-  rewind,
-  fork,
-  switchLane,
-  showChanges,
-  applyChanges: (workspace) => applyChanges(workspace, { commit: false }),
-  applyAndCommit: (workspace) => applyChanges(workspace, { commit: true }),
-  openWorktree,
-  verify: (workspace, { testing }) => verify(workspace, testing),
-  showCheckLog: (_, { testing }, item) => {
-    const check = testing.checkOf(item);
-    return check && showLog(check);
-  },
-  remember,
-  doctor,
-  demo,
-  selectModel,
-  setApiKey,
-  showStatus: () => vscode.commands.executeCommand(`${sidebarId}.focus`),
-};
+/** By name, without `assay.`. A command on a run takes `{ runId }` first, for `workspace.runFor`. */
+export type CommandTable = Record<string, (...given: unknown[]) => unknown>;
 
-export function registerCommands(workspace: Workspace, views: Views): vscode.Disposable[] {
-  return Object.entries(commands).map(([name, command]) =>
+function commandsOf(workspace: Workspace, { reviews }: Views): CommandTable {
+  return {
+    start: () => start(workspace),
+    startFromSelection: () => startFromSelection(workspace),
+    startFromFiles: (clicked, all) => startFromFiles(workspace, clicked, all),
+    startFromProblems: (problems) => startFromProblems(workspace, problems),
+    switchFolder: () => switchFolder(workspace),
+    plan: () => plan(workspace, reviews),
+    reviewPlan: (named) => reviewPlan(workspace, reviews, named),
+    runMilestone: () => runMilestone(workspace),
+    showBundle: () => showBundle(workspace),
+    publishMilestone: () => publishMilestone(workspace),
+    pause: (given) => halt(workspace, given, "pause"),
+    stop: (given) => halt(workspace, given, "stop"),
+    resume: (given) => resume(workspace, given),
+    edit: (given) => edit(workspace, given),
+    say: (given) => say(workspace, given),
+    ask: (given) => ask(workspace, given),
+    publish: (given) => publish(workspace, given),
+    clear: (given) => clear(workspace, given),
+    rewind: (given) => rewind(workspace, given),
+    fork: (given) => fork(workspace, given),
+    switchLane: () => switchLane(workspace),
+    applyChanges: (given) => applyChanges(workspace, given, { commit: false }),
+    applyAndCommit: (given) => applyChanges(workspace, given, { commit: true }),
+    openWorktree: (given) => openWorktree(workspace, given),
+    remember: (given) => remember(workspace, given),
+    doctor: () => doctor(workspace),
+    demo: () => demo(workspace),
+    selectModel: () => selectModel(workspace),
+    setApiKey: () => setApiKey(workspace),
+    showStatus: () => vscode.commands.executeCommand(`${sidebarId}.focus`),
+  };
+}
+
+function reviewCommands(workspace: Workspace, { testing }: Views): CommandTable {
+  return {
+    showChanges: (given) => showChanges(workspace, given),
+    verify: () => testing && verify(workspace, testing),
+    showCheckLog: (item) => {
+      const check = testing?.checkOf(item);
+      return check && showLog(check);
+    },
+  };
+}
+
+/** A failure becomes a notification. Of two commands with one name, the later table's is registered. */
+export function registerCommands(
+  workspace: Workspace,
+  views: Views,
+  ...tables: CommandTable[]
+): vscode.Disposable[] {
+  const all = [commandsOf(workspace, views), reviewCommands(workspace, views), ...tables];
+  return [...new Map(all.flatMap((table) => Object.entries(table)))].map(([name, command]) =>
     vscode.commands.registerCommand(`assay.${name}`, (...given: unknown[]) =>
-      reportingErrors(() => command(workspace, views, ...given)),
+      reportingErrors(() => command(...given)),
     ),
   );
 }

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
-import type { ContractPreview, Lane, Project, StartRequest } from "../../protocol/engine.ts";
-import type { RunView } from "../../protocol/run.ts";
-import { askText, confirm } from "../notifications.ts";
+import type { ContractPreview, Project, StartRequest } from "../../protocol/engine.ts";
+import { askText } from "../notifications.ts";
 import { selectedModel } from "../settings.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
@@ -25,7 +24,7 @@ export async function start(workspace: Workspace): Promise<void> {
 }
 
 export async function startWith(workspace: Workspace, { files, places, suggestion }: Origin): Promise<void> {
-  const { project, lane } = await workspace.open();
+  const { project } = await workspace.open();
   const { workspaceState } = workspace.context;
   const about = places.length > 1 ? `${files.length} ${files.length > 1 ? "files" : "file"}` : places[0];
   const typed = await askText({
@@ -41,24 +40,15 @@ export async function startWith(workspace: Workspace, { files, places, suggestio
   const request = await reviewRequest(workspace, project, objective, files);
   if (!request) return;
   const started = workspace.onDidStart(() => workspaceState.update(unstartedKey, undefined));
-  await startRun(workspace, lane, request).finally(() => started.dispose());
+  await startRun(workspace, request).finally(() => started.dispose());
 }
 
-/** Asks before it replaces an unfinished run. Resolves when the new one stops. */
-export async function startRun(workspace: Workspace, lane: Lane, request: StartRequest): Promise<void> {
-  const current = lane.status();
-  const replace = current !== null && current.status !== "complete";
-  if (replace && !(await mayReplace(current))) return;
-  await vscode.commands.executeCommand("assay.showStatus");
-  await launch(workspace, (sandbox, driving) => lane.start({ ...request, ...sandbox, replace }, driving));
-}
-
-function mayReplace({ name, state, branch }: RunView): Promise<boolean> {
-  return confirm(
-    "Replace the unfinished run?",
-    `"${name}" is ${state}. Its work stays on the branch ${branch}.`,
-    "Replace",
-  );
+/** Takes a free lane. Resolves when the run stops. */
+export async function startRun(workspace: Workspace, request: StartRequest): Promise<void> {
+  await workspace.inFreeLane(async (lane) => {
+    await vscode.commands.executeCommand("assay.showStatus");
+    await launch(workspace, (sandbox, driving) => lane.start({ ...request, ...sandbox }, driving));
+  });
 }
 
 export const title = "Start Objective";

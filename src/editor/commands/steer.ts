@@ -23,15 +23,13 @@ export function assertStillCurrent(lane: Lane, { id }: RunView): void {
   throw new AssayError("stale_run", "The run was replaced meanwhile.", "See where it stands now.");
 }
 
-export async function halt(workspace: Workspace, how: "pause" | "stop"): Promise<void> {
-  const { project, lane } = await workspace.open();
-  if (workspace.showsMilestone) await project.milestones.halt(how);
-  else await lane.steer({ type: how });
+export async function halt(workspace: Workspace, given: unknown, how: "pause" | "stop"): Promise<void> {
+  if (await workspace.meansMilestone(given)) await (await workspace.open()).project.milestones.halt(how);
+  else await (await workspace.runFor(given)).lane.steer({ type: how });
 }
 
-export async function edit(workspace: Workspace): Promise<void> {
-  const { lane } = await workspace.open();
-  const run = currentRun(lane);
+export async function edit(workspace: Workspace, given: unknown): Promise<void> {
+  const { lane, run } = await workspace.runFor(given);
   // An input box has one line, and would run a list's items together.
   const value = run.isPlan || run.objective.includes("\n") ? "" : run.objective;
   const objective = await askText({
@@ -45,9 +43,8 @@ export async function edit(workspace: Workspace): Promise<void> {
   await lane.steer({ type: "edit", objective });
 }
 
-export async function say(workspace: Workspace): Promise<void> {
-  const { lane } = await workspace.open();
-  const run = currentRun(lane);
+export async function say(workspace: Workspace, given: unknown): Promise<void> {
+  const { run } = await workspace.runFor(given);
   const text = await askText({
     title: "Send Message",
     prompt: run.status === "complete" ? "What else should be true?" : "Goes to the Executor next",
@@ -85,9 +82,8 @@ export async function editTodos(
   await lane.steer({ type: "todos", seen, todos });
 }
 
-export async function clear(workspace: Workspace): Promise<void> {
-  const { lane } = await workspace.open();
-  const run = currentRun(lane);
+export async function clear(workspace: Workspace, given: unknown): Promise<void> {
+  const { lane, run } = await workspace.runFor(given);
   const detail = `"${run.name}" is ${run.state}. Its work stays on the branch ${run.branch}.`;
   const isDone = run.status === "complete" && (await lane.statusInTree())?.applied;
   if (!isDone && !(await confirm("Clear the run?", detail, "Clear"))) return;
@@ -95,32 +91,46 @@ export async function clear(workspace: Workspace): Promise<void> {
   await lane.steer({ type: "clear" });
 }
 
-export async function resume(workspace: Workspace): Promise<void> {
-  if (workspace.showsMilestone) return runMilestone(workspace);
-  const { lane } = await workspace.open();
-  const run = currentRun(lane);
+export async function resume(workspace: Workspace, given: unknown): Promise<void> {
+  if (await workspace.meansMilestone(given)) return runMilestone(workspace);
+  const { lane, run } = await workspace.runFor(given);
   const budget = run.status === "budget_limited" ? await askForBudget(run) : {};
   const model = budget && (await modelToResumeWith(run));
   if (!model) return;
   await launch(workspace, (sandbox, driving) => lane.resume({ ...budget, ...model, ...sandbox }, driving));
 }
 
+/** Questions whose answer is being typed, or is on its way to the journal. */
+const beingAnswered = new Set<string>();
+
+/** A null `runId` is for a milestone's own question. A second call for one question does nothing. */
 export async function answerQuestion(
   workspace: Workspace,
+  runId: string | null,
   questionId: string,
   answer: Answer,
 ): Promise<void> {
-  const { lane } = await workspace.open();
-  const isForTask = workspace.showsMilestone;
-  const steering = await steeringFor(questionId, answer);
-  if (!steering) return;
-  if (isForTask) return answerTask(workspace, { ...steering, questionId });
-  if (currentRun(lane).question?.id !== questionId) {
-    throw new AssayError("stale_question", "That question is no longer open.", "See the run's status.");
+  const key = `${runId}/${questionId}`;
+  if (beingAnswered.has(key)) return;
+  beingAnswered.add(key);
+  let isTaken = false;
+  try {
+    const steering = await steeringFor(questionId, answer);
+    if (!steering) return;
+    const target = runId === null ? null : await workspace.runFor({ runId });
+    if (!target || isTaskLane(target.run.lane))
+      return await answerTask(workspace, { ...steering, questionId });
+    const { lane, run } = target;
+    if (run.question?.id !== questionId) {
+      throw new AssayError("stale_question", "That question is no longer open.", "See the run's status.");
+    }
+    const answered = await lane.steer(steering);
+    isTaken = true;
+    if (!answered?.commands.includes("resume")) return;
+    await launch(workspace, (sandbox, driving) => lane.resume(sandbox, driving));
+  } finally {
+    if (!isTaken) beingAnswered.delete(key);
   }
-  const run = await lane.steer(steering);
-  if (!run?.commands.includes("resume")) return;
-  await launch(workspace, (sandbox, driving) => lane.resume(sandbox, driving));
 }
 
 async function steeringFor(questionId: string, answer: Answer): Promise<MilestoneAnswer | null> {

@@ -48,12 +48,12 @@ export function assertUndecided({ decision }: Pick<PlanReview, "decision">): voi
 /** The engine records the decision at the launch, so a start that is refused leaves the review open. */
 export async function execute(workspace: Workspace, review: PlanReview, as: "run" | "milestone", notes = "") {
   if (!(await ensureModel(workspace))) return;
-  const { project, lane } = await workspace.open();
+  const { project } = await workspace.open();
   const given = await askAll(await project.plans.questions(review.path));
   if (!given) return;
   const answers = [...given, { question: approvalQuestion, answer: notes }];
   if (as === "milestone") return startMilestone(workspace, review, answers);
-  await startRun(workspace, lane, { plan: review.path, reviewId: review.id, answers, ...selectedModel() });
+  await startRun(workspace, { plan: review.path, reviewId: review.id, answers, ...selectedModel() });
 }
 
 /** Null when the Owner backs out. */

@@ -18,6 +18,7 @@ export function registerReports(): vscode.Disposable {
 }
 
 const fileNames = {
+  Answer: "Answer.txt",
   Receipt: "Receipt.txt",
   Doctor: "Doctor.txt",
   Demo: "Demo.txt",

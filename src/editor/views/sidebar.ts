@@ -88,9 +88,14 @@ class Sidebar {
       case "ready":
         return this.#update();
       case "command":
-        return vscode.commands.executeCommand(`assay.${message.command}`);
+        return vscode.commands.executeCommand(`assay.${message.command}`, { runId: message.runId });
       case "answer":
-        return answerQuestion(workspace, message.questionId, message.answer);
+        return answerQuestion(
+          workspace,
+          message.runId ?? workspace.run?.id ?? null,
+          message.questionId,
+          message.answer,
+        );
       case "splitTask":
         return splitTask(workspace, message.task);
       case "remedy":
@@ -104,6 +109,19 @@ class Sidebar {
       }
       case "showLooseLine":
         return showLooseLine(workspace, namedVerdict(workspace, message.verdict), message.index);
+      case "showCounterExample": {
+        const verdict = namedVerdict(workspace, message.verdict);
+        const run = [workspace.shownRun, ...workspace.runs].find(
+          (each) => each?.verdict?.commit === verdict.commit,
+        );
+        if (!run) throw staleVerdict();
+        return vscode.commands.executeCommand("assay.showCounterExample", {
+          runId: run.id,
+          index: message.index,
+        });
+      }
+      case "showTask":
+        return workspace.chooseTask(message.task);
       case "showScreenshots":
         return showScreenshots(workspace, namedCheck(workspace, message.check).check);
       case "showActivity":

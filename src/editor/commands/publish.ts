@@ -1,0 +1,19 @@
+import * as vscode from "vscode";
+import type { Published } from "../../protocol/publishing.ts";
+import { confirm } from "../notifications.ts";
+import { withoutLinks } from "../text.ts";
+import type { Workspace } from "../workspace.ts";
+
+export async function publish(workspace: Workspace, given: unknown): Promise<void> {
+  const { lane, run } = await workspace.runFor(given);
+  const detail = `Assay pushes the change of "${run.name}" as one commit, and opens or updates its pull request. It never merges.`;
+  if (await confirm("Publish the change?", detail, "Publish")) await publishing(() => lane.publish({}));
+}
+
+export async function publishing(work: () => Promise<Published>): Promise<void> {
+  const progress = { location: vscode.ProgressLocation.Notification, title: "Publishing" };
+  const { url, created } = await vscode.window.withProgress(progress, work);
+  void vscode.window
+    .showInformationMessage(withoutLinks(`${created ? "Opened" : "Updated"} ${url}`), "Open Pull Request")
+    .then((chosen) => chosen && vscode.env.openExternal(vscode.Uri.parse(url)));
+}
