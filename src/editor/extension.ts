@@ -9,6 +9,7 @@ import { verifyAsking } from "./commands/verify.ts";
 import { cancelAll } from "./notifications.ts";
 import { PlanReadings } from "./plans/readings.ts";
 import { Reviews } from "./plans/reviews.ts";
+import { watchSelection } from "./settings.ts";
 import { publishValidCommands } from "./views/context-keys.ts";
 import { registerDiagnostics } from "./views/diagnostics.ts";
 import { registerCommitFiles, registerReports } from "./views/read-only.ts";
@@ -31,6 +32,7 @@ export function activate(context: vscode.ExtensionContext): AssayApi {
   drives = workspace.drives;
   context.subscriptions.push(
     workspace,
+    watchSelection(),
     readings,
     reviews,
     testing,

@@ -1,14 +1,16 @@
 import * as vscode from "vscode";
 import type { Failure, Host, Message, Model, ModelRequest, Reply } from "../assay.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { StoredKeys } from "./keys.ts";
 import { notify } from "./notifications.ts";
 import { inEditorWords } from "./remedies.ts";
-import { explicitSettings } from "./settings.ts";
+import { explicitSettings, selectedModel } from "./settings.ts";
 
 /** What the engine gets from the editor. */
 export function editorHost(context: vscode.ExtensionContext): Required<Host> {
   return {
-    key: (variable) => findKey(context, variable),
+    key: async (variable) => process.env[variable],
+    storedKey: async (variable, origin) => (await storedKeys(context)).get(variable, origin),
     hostedModel: (name) => openLanguageModel(name, context),
     settings: explicitSettings,
     requireTodos: true,
@@ -16,8 +18,15 @@ export function editorHost(context: vscode.ExtensionContext): Required<Host> {
   };
 }
 
-export async function findKey({ secrets }: vscode.ExtensionContext, variable: string) {
-  return (await secrets.get(variable)) ?? process.env[variable];
+let adopting: Promise<void> | undefined;
+
+/** Secret storage can open the system's keyring, so nothing reads it until a model is selected or opened. */
+export async function storedKeys({ secrets }: vscode.ExtensionContext): Promise<StoredKeys> {
+  const keys = new StoredKeys(secrets);
+  const { providers } = await import("../assay.ts");
+  adopting ??= keys.adopt(providers, selectedModel()).finally(() => (adopting = undefined));
+  await adopting;
+  return keys;
 }
 
 const { User, Assistant } = vscode.LanguageModelChatMessage;

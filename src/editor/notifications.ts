@@ -4,6 +4,7 @@ import { AssayError, describeError, errorWords } from "../protocol/errors.ts";
 import type { MilestoneView } from "../protocol/milestone.ts";
 import type { RunView } from "../protocol/run.ts";
 import { commandButtons, inEditorWords, messageOf, type Remedy, remedyFor } from "./remedies.ts";
+import { selectedModel } from "./settings.ts";
 import { withoutLinks } from "./text.ts";
 
 export const log = vscode.window.createOutputChannel("Assay", { log: true });
@@ -43,7 +44,7 @@ export async function reportingErrors(action: () => unknown): Promise<void> {
     await action();
   } catch (error) {
     if (error instanceof AssayError) {
-      const remedy = remedyFor(error);
+      const remedy = remedyFor(error, selectedModel());
       return notify("Error", inEditorWords(errorWords(error)), ...(remedy ? [remedy] : []));
     }
     log.error(error instanceof Error ? error : describeError(error));

@@ -1,10 +1,11 @@
-import type { ErrorCode } from "../protocol/codes.ts";
+import type { ErrorCode, StopCode } from "../protocol/codes.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { gapsOf, gapText } from "../protocol/gaps.ts";
 import type { TaskView } from "../protocol/milestone.ts";
+import { type Models, providerOf } from "../protocol/models.ts";
 import { type StepWords, textOf, type Worded, type Words, wordsOf } from "../protocol/next-steps.ts";
 import type { RunView, StopReason } from "../protocol/run.ts";
-import type { Snapshot } from "../protocol/webview.ts";
+import type { PageRemedy, Snapshot } from "../protocol/webview.ts";
 
 /** A button, and the editor command behind it. */
 export interface Remedy {
@@ -14,6 +15,7 @@ export interface Remedy {
 
 export const commandButtons = {
   selectModel: { label: "Select Model", command: "assay.selectModel" },
+  setApiKey: { label: "Set API Key", command: "assay.setApiKey" },
   showStatus: { label: "Show Status", command: "assay.showStatus" },
   switchLane: { label: "Switch Lane", command: "assay.switchLane" },
   pause: { label: "Pause", command: "assay.pause" },
@@ -24,7 +26,7 @@ export const commandButtons = {
   showBundle: { label: "Show Review Bundle", command: "assay.showBundle" },
 } satisfies Record<string, Remedy>;
 
-const { selectModel, showStatus, switchLane, resume, applyChanges } = commandButtons;
+const { selectModel, setApiKey, showStatus, switchLane, resume, applyChanges } = commandButtons;
 
 const remedies: Partial<Record<ErrorCode, Remedy>> = {
   untrusted: { label: "Manage Workspace Trust", command: "workbench.trust.manage" },
@@ -32,12 +34,6 @@ const remedies: Partial<Record<ErrorCode, Remedy>> = {
   no_repository: { label: "Initialize Repository", command: "git.init" },
   no_commit: { label: "Open Source Control", command: "workbench.view.scm" },
   git_busy: { label: "Open Source Control", command: "workbench.view.scm" },
-  no_key: { label: "Set API Key", command: "assay.setApiKey" },
-  no_model: selectModel,
-  no_base_url: selectModel,
-  bad_base_url: selectModel,
-  no_permission: selectModel,
-  unknown_model: selectModel,
   no_run: { label: "Start Objective", command: "assay.start" },
   budget_spent: resume,
   unfinished_run: switchLane,
@@ -49,8 +45,58 @@ const remedies: Partial<Record<ErrorCode, Remedy>> = {
   stale_question: showStatus,
 };
 
-export function remedyFor(error: unknown): Remedy | undefined {
-  return error instanceof AssayError ? remedies[error.code] : undefined;
+/** What another key may mend. */
+const keyTroubles: StopCode[] = ["no_key", "bad_key", "no_permission", "no_credit"];
+
+/** What another model or address may mend. */
+const modelTroubles: StopCode[] = [
+  ...keyTroubles,
+  "no_model",
+  "bad_model",
+  "unknown_model",
+  "no_base_url",
+  "bad_base_url",
+  "no_price",
+  "quota",
+  "rate_limited",
+  "unreachable",
+  "server_error",
+  "stream_cut",
+  "output_cut",
+  "bad_request",
+  "context_overflow",
+  "evaluator_unavailable",
+  "no_answer",
+  "empty_plan",
+  "planner_stuck",
+];
+
+export function isModelTrouble(code: StopCode): boolean {
+  return modelTroubles.includes(code);
+}
+
+/** The key of one of the editor's own models is with the extension that provides it. */
+function modelRemedies(code: StopCode, { model, judgeModel, plannerModel }: Models): Remedy[] {
+  if (!isModelTrouble(code)) return [];
+  const ids = [model, judgeModel ?? model, plannerModel ?? model];
+  const usesKey = ids.some((id) => !id || providerOf(id) !== "vscode");
+  return usesKey && keyTroubles.includes(code) ? [setApiKey, selectModel] : [selectModel];
+}
+
+/** `models` are those that the failed command would have used. */
+export function remedyFor(error: unknown, models: Models = {}): Remedy | undefined {
+  if (!(error instanceof AssayError)) return undefined;
+  return remedies[error.code] ?? modelRemedies(error.code, models)[0];
+}
+
+/** What a run and a milestone both say of a stop. */
+export type Stopped = Pick<RunView, "reason" | "models"> & Partial<Pick<RunView, "evaluation">>;
+
+/** The buttons that mend the cause of a stop, likeliest first. Resume comes after them. */
+export function stopRemedies({ reason, models, evaluation }: Stopped): Remedy[] {
+  if (!reason) return [];
+  const cause = reason.code === "evaluator_unavailable" && evaluation?.failure;
+  return modelRemedies(keyTroubles.find((code) => code === cause) ?? reason.code, models);
 }
 
 export const editorWords: StepWords = {
@@ -59,7 +105,7 @@ export const editorWords: StepWords = {
   choose_judge_model: () => "Select one, or set assay.judgeModel.",
   give_base_url: () => "Select the model again, and give its address.",
   mend_base_url: () => "Select the model again, and give its address.",
-  set_key: (variable) => `Set ${variable}, or store the key in the editor.`,
+  set_key: (variable) => `Store one with Set API Key, or set ${variable}.`,
   drop_cost_budget: () => "start again with assay.defaultCostBudget cleared",
   use_builtin_executor: () => "take `executor` out of your user config",
   choose_executor: () => "choose another in your user config",
@@ -111,16 +157,25 @@ export function messageOf(worded: Worded): string {
   return inEditorWords(wordsOf(worded));
 }
 
-/** The snapshot with its next steps in the editor's words. */
+/** The snapshot with its next steps in the editor's words, and the buttons that take them. */
 export function reworded(snapshot: Snapshot): Snapshot {
-  if (snapshot.kind === "run") return { ...snapshot, run: ofRun(snapshot.run) };
+  if (snapshot.kind === "run")
+    return { ...snapshot, run: ofRun(snapshot.run), remedies: pageRemedies(snapshot.run) };
   if (snapshot.kind !== "milestone") return snapshot;
   const { milestone, atWork } = snapshot;
   return {
     ...snapshot,
     milestone: { ...milestone, reason: ofReason(milestone.reason), tasks: milestone.tasks.map(ofTask) },
+    remedies: pageRemedies(milestone),
     atWork: atWork && { ...atWork, run: ofRun(atWork.run) },
   };
+}
+
+function pageRemedies(stopped: Stopped): PageRemedy[] {
+  return stopRemedies(stopped).map((remedy) => ({
+    label: remedy.label,
+    command: remedy === setApiKey ? "setApiKey" : "selectModel",
+  }));
 }
 
 function ofReason(reason: StopReason | null): StopReason | null {

@@ -1,7 +1,5 @@
 import * as vscode from "vscode";
-import type { RunChoices } from "../protocol/engine.ts";
-
-export type ModelChoice = Pick<RunChoices, "model" | "judgeModel" | "plannerModel" | "effort" | "baseUrl">;
+import type { ModelChoice, ModelRole, Selection } from "./model-choice.ts";
 
 const configuration = (section = "assay") => vscode.workspace.getConfiguration(section);
 
@@ -26,8 +24,25 @@ export function selectedModel(): ModelChoice {
   };
 }
 
-/** Always sets both, so that one provider's key never goes to another's address. */
-export async function saveModel({ model, baseUrl }: ModelChoice): Promise<void> {
-  await configuration().update("baseUrl", baseUrl, vscode.ConfigurationTarget.Global);
-  await configuration().update("model", model, vscode.ConfigurationTarget.Global);
+let changedAt = 0;
+
+/** Notes when the selection changes, by Select Model or in the settings. */
+export function watchSelection(): vscode.Disposable {
+  let seen = JSON.stringify(selectedModel());
+  return vscode.workspace.onDidChangeConfiguration(() => {
+    const now = JSON.stringify(selectedModel());
+    if (now !== seen) changedAt = Date.now();
+    seen = now;
+  });
+}
+
+export function selection(): Selection {
+  return { ...selectedModel(), changedAt };
+}
+
+/** Always sets the address too, so that one provider's key never goes to another's. */
+export async function saveModel(role: ModelRole, choice: ModelChoice): Promise<void> {
+  await configuration().update("baseUrl", choice.baseUrl, vscode.ConfigurationTarget.Global);
+  await configuration().update(role, choice[role], vscode.ConfigurationTarget.Global);
+  changedAt = Date.now();
 }

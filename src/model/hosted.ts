@@ -24,16 +24,28 @@ const codesByWording: [RegExp, FailureCode][] = [
   [/^Response too long/, "output_cut"],
   [/^Message exceeds token limit|^No lowest priority node found/, "context_overflow"],
   [/^Response got filtered|^Filtered by Responsible AI|^filtered as off_topic/, "no_permission"],
+  [
+    /^token expired or invalid|(invalid|incorrect|missing) (x-)?api.key|api.key (is )?(not valid|invalid)/i,
+    "bad_key",
+  ],
   [/^Endpoint not found/, "unknown_model"],
   [/^Stream closed prematurely|Stream terminated$/, "stream_cut"],
   [/network connection|fetch failed/, "unreachable"],
 ];
+
+/** As Copilot words a response's status, or as the providers' own SDKs do, which put it first. */
+const statusAndBody = /^(?:Request Failed: |Server error: )?([45]\d\d)\b(.*)/s;
 
 const explanations: Partial<Record<FailureCode, [cause: string, nextStep: string]>> = {
   no_permission: [
     "refused the request",
     "Allow Assay under Accounts, Manage Language Model Access, or select another model.",
   ],
+  bad_key: [
+    "was refused its key or sign-in",
+    "Renew that in the extension that provides the model, or select another model.",
+  ],
+  no_credit: ["says that the account has no credit", "Add credit, or select another model."],
   quota: ["says that its quota is used up", "Resume when the quota renews, or select another model."],
   rate_limited: ["is limiting the rate of requests", "Wait, then try again."],
   unknown_model: ["is no longer offered", "Select another model."],
@@ -45,7 +57,7 @@ const explanations: Partial<Record<FailureCode, [cause: string, nextStep: string
 export function readHostedError(error: unknown): Failure {
   const labels = labelsSchema.parse(error);
   const words = describeError(error);
-  const [, status, body = words] = /^(?:Request Failed|Server error): (\d{3})(.*)/s.exec(words) ?? [];
+  const [, status, body = words] = statusAndBody.exec(words) ?? [];
   const trouble = troubleInResponse(Number(status ?? 500), new Headers(), body.trim(), Date.now());
   const code =
     codesByLabel[labels.name] ??

@@ -18,6 +18,8 @@ export interface ModelChoice {
 
 export interface ModelAccess {
   key(variable: string): Promise<string | undefined>;
+  /** The key that the editor stores for the server at `origin`. It beats `key`. */
+  storedKey?(variable: string, origin: string): Promise<string | undefined>;
   /** Serves the ids `vscode/NAME`. */
   hosted?(name: string): Promise<Model>;
 }
@@ -45,11 +47,12 @@ export async function findEndpoint(choice: ModelChoice, access: ModelAccess): Pr
       `Write it as PROVIDER/NAME, where PROVIDER is one of ${providers.map(({ id }) => id).join(", ")}.`,
     );
   }
+  const baseUrl = resolveBaseUrl(provider, choice.baseUrl);
   return {
     provider,
     name,
-    baseUrl: resolveBaseUrl(provider, choice.baseUrl),
-    ...(await findKey(provider, access)),
+    baseUrl,
+    ...(await findKey(provider, baseUrl, access)),
     chosenWindow: choice.contextWindow,
     idleTimeoutMs: choice.idleTimeoutMs ?? defaultIdleTimeoutMs,
     effort: choice.effort,
@@ -84,18 +87,20 @@ function resolveBaseUrl(provider: Provider, given: string | null | undefined): s
   return url.origin + (path || usualPath);
 }
 
-async function findKey(provider: Provider, access: ModelAccess) {
+async function findKey(provider: Provider, baseUrl: string, access: ModelAccess) {
+  const stored = (await access.storedKey?.(provider.keyVariable, new URL(baseUrl).origin))?.trim();
+  const keyIsStored = access.storedKey && Boolean(stored);
   for (const keyVariable of [provider.keyVariable, ...(provider.otherKeyVariables ?? [])]) {
-    const key = (await access.key(keyVariable))?.trim();
+    const key = stored || (await access.key(keyVariable))?.trim();
     if (!key) continue;
-    if (/^[ -~]+$/.test(key)) return { key, keyVariable };
+    if (/^[ -~]+$/.test(key)) return { key, keyVariable, keyIsStored };
     throw new AssayError(
       "bad_key",
-      `${keyVariable} holds a line break or another character that no key has.`,
+      `${stored ? "The stored key" : keyVariable} holds a line break or another character that no key has.`,
       "Copy the key again.",
     );
   }
-  if (!provider.needsKey) return { key: undefined, keyVariable: provider.keyVariable };
+  if (!provider.needsKey) return { key: undefined, keyVariable: provider.keyVariable, keyIsStored };
   throw new AssayError(
     "no_key",
     `There is no key for ${provider.label}.`,

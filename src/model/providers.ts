@@ -98,6 +98,8 @@ export interface Endpoint {
   key: string | undefined;
   /** Where the key came from, or where it should be put. */
   keyVariable: string;
+  /** Whether the key is one that the editor stores. Missing outside the editor. */
+  keyIsStored?: boolean;
   idleTimeoutMs: number;
   /** The size of context that the Owner set, if any. */
   chosenWindow?: number | null;

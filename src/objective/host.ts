@@ -12,6 +12,8 @@ import { readSettings, type Settings } from "../protocol/settings.ts";
 export interface Host {
   /** The key that a variable such as `OPENAI_API_KEY` stands for. By default, from the environment. */
   key?(variable: string): Promise<string | undefined>;
+  /** The key that was stored for the server at `origin`. It beats `key`. */
+  storedKey?(variable: string, origin: string): Promise<string | undefined>;
   /** Serves the model ids `vscode/NAME`. */
   hostedModel?(name: string): Promise<Model>;
   /** These beat the settings in the user's config. */
@@ -60,5 +62,8 @@ export async function proxyFor(host: Host, chosen: Chosen): Promise<ModelProxy> 
 function routeTo(host: Host, chosen: Chosen): { choice: ModelChoice; access: ModelAccess } {
   const key = host.key ?? (async (variable: string) => process.env[variable]);
   const { contextWindow } = preferences({ ...host, onWarning: undefined }).settings;
-  return { choice: { ...chosen, contextWindow }, access: { key, hosted: host.hostedModel } };
+  return {
+    choice: { ...chosen, contextWindow },
+    access: { key, storedKey: host.storedKey, hosted: host.hostedModel },
+  };
 }

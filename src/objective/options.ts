@@ -8,6 +8,7 @@ import { withLease } from "../platform/lease.ts";
 import { userFolders } from "../platform/paths.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { providerOf, servedProvider } from "../protocol/models.ts";
 import { nextStep } from "../protocol/next-steps.ts";
 import { type Mutate, parseEffort, parseMutate } from "../protocol/settings.ts";
 import { eachRequirement, type Requirements, requireFlags } from "../protocol/verdict.ts";
@@ -15,10 +16,6 @@ import { assertOwner, type Chosen, type Host, modelFor, preferences } from "./ho
 import type { RunOptions } from "./machine/state.ts";
 
 export type { RunOptions };
-
-export const ownServer = "openai-compatible";
-
-type Models = Partial<Record<"model" | "judgeModel" | "plannerModel", string | null>>;
 
 /** The Owner's choices now, else the run's `earlier` ones, else the user's config. */
 export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<RunOptions>): RunOptions {
@@ -45,7 +42,7 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
   // An address stays with the provider that it was given for: another's key must never be sent there.
   // A routed task's `baseUrl` was given for the milestone's model, and not for its own.
   const isRouted = earlier.addresses?.[earlier.model ?? ""] !== undefined;
-  const baseUrl = (isRouted ? [user] : [earlier, user]).find(
+  const baseUrl = (isRouted || choices.forgetBaseUrl ? [user] : [earlier, user]).find(
     (source) =>
       source.baseUrl && servedProvider(source) === servedProvider({ model, judgeModel, plannerModel }),
   )?.baseUrl;
@@ -103,12 +100,6 @@ function evaluatorAlone(
   );
 }
 
-/** The base URL is for the model that cannot do without one, else for the provider of the run's model. */
-export function servedProvider({ model, judgeModel, plannerModel }: Models): string | undefined {
-  const needsOne = [judgeModel, plannerModel].some((id) => id && providerOf(id) === ownServer);
-  return needsOne || !model ? ownServer : providerOf(model);
-}
-
 export function baseUrlFor(options: RunOptions, id: string): string | null {
   const { baseUrl, addresses } = options;
   if (addresses?.[id] !== undefined) return addresses[id];
@@ -148,10 +139,6 @@ export function assertRequirementReachable({ require }: RunOptions, { checks }: 
       "Name one with --check CMD, or leave --require out.",
     );
   }
-}
-
-function providerOf(id: string): string | undefined {
-  return id.split("/")[0]?.toLowerCase();
 }
 
 /** A machine has room for one local model at work, so its Executor and its Planner take turns. */

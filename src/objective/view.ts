@@ -1,5 +1,6 @@
 import { contractHash, tiedCriteria } from "../contract/contract.ts";
 import { waitWords } from "../model/patience.ts";
+import { modelsOf } from "../protocol/models.ts";
 import type { RunState, RunView } from "../protocol/run.ts";
 import { budgetedTokens, type ContextView } from "../protocol/usage.ts";
 import { tokensSpent } from "./machine/budget.ts";
@@ -64,6 +65,7 @@ export function viewOf(run: Run, lane: string, driven: boolean): RunView {
     context: { requests: context.sizes, limit: contextLimit(run) },
     budget: { tokens: options.tokens, requests: options.requests, costUsd: options.costUsd },
     model: options.model,
+    models: modelsOf(options),
     sandbox: options.sandbox,
     applied: run.delivery.applied === run.head,
     activeMs: run.spending.activeMs,

@@ -86,6 +86,8 @@ export interface RunChoices {
   /** As typed: `high`, or `default` for the model's own. */
   effort?: string;
   baseUrl?: string;
+  /** The earlier address does not count, as at a start. */
+  forgetBaseUrl?: boolean;
   executor?: string;
   sandbox?: "on" | "off";
   /** Each command of the built-in Executor waits for the Owner's approval. */

@@ -1,6 +1,7 @@
 import type { Applied, ApplyOptions, Diff } from "./change.ts";
 import { code } from "./columns.ts";
 import type { Driving, RunChoices } from "./events.ts";
+import type { Models } from "./models.ts";
 import { nextStep, type Wording } from "./next-steps.ts";
 import type { CheckpointFinding, PlanAnswer } from "./planning.ts";
 import type { Published } from "./publishing.ts";
@@ -54,6 +55,8 @@ export interface MilestoneView {
   tip: string;
   /** The path of the plan that it came from. */
   plan: string | null;
+  /** Those that were chosen for it. Routes and the user config fill in the rest. */
+  models: Models;
   /** In dependency order. */
   tasks: TaskView[];
   /** Absent until it has run on `tip`. */

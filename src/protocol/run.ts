@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type StopCode, storedCode } from "./codes.ts";
+import type { Models } from "./models.ts";
 import type { StepKind } from "./next-steps.ts";
 import type { ContextView, UsageView } from "./usage.ts";
 import type { CriterionState, Evaluation, Verdict } from "./verdict.ts";
@@ -160,6 +161,7 @@ export interface RunView {
   context: ContextView;
   budget: { tokens: number | null; requests: number | null; costUsd: number | null };
   model: string;
+  models: Models;
   sandbox: boolean;
   /** Whether all of the run's change has been brought into the working tree. */
   applied: boolean;

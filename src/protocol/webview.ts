@@ -97,6 +97,7 @@ export type Snapshot =
 
 export interface MilestoneSnapshot {
   kind: "milestone";
+  remedies?: PageRemedy[];
   milestone: MilestoneView;
   atWork: { task: string; run: RunView; activity: ActivityView } | null;
   /** The tasks whose question is their run's, and takes words. The dispatcher's choices are things to do. */

@@ -10,7 +10,13 @@ import { fixedSum } from "../support/repository.ts";
 async function heldRun(http: object = {}) {
   const first = held(write("sum.js", fixedSum["sum.js"]));
   const { repository, model } = await scenario({ agent: [first.step, first.step, say("Done.")] });
-  const host = { key: async () => undefined, settings: () => ({}), requireTodos: false, onWarning() {} };
+  const host = {
+    key: async () => undefined,
+    storedKey: async () => undefined,
+    settings: () => ({}),
+    requireTodos: false,
+    onWarning() {},
+  };
   const project = withOwnProcesses(await openProject(repository.root), {
     script: resolve("dist/engine.js"),
     host,

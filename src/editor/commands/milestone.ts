@@ -9,7 +9,7 @@ import { selectedModel } from "../settings.ts";
 import { showReport } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
 import { askForBudget, launch } from "./launch.ts";
-import { ensureModel } from "./models.ts";
+import { ensureModel, modelsToResumeWith } from "./models.ts";
 import { publishing } from "./publish.ts";
 
 export async function startMilestone(
@@ -44,7 +44,7 @@ export async function runMilestone(workspace: Workspace): Promise<void> {
 async function choicesFor(workspace: Workspace, current: MilestoneView | null): Promise<RunChoices | null> {
   if (current?.status === "budget_limited") return askForBudget(current);
   const hasOwnModel = current && current.status !== "complete" && current.tasks.length > 0;
-  if (hasOwnModel) return {};
+  if (hasOwnModel) return modelsToResumeWith(current);
   return (await ensureModel(workspace)) ? selectedModel() : null;
 }
 
@@ -57,8 +57,11 @@ export async function answerTask(workspace: Workspace, answer: MilestoneAnswer):
 /** The new packets open for the Owner to read. Running the milestone takes them on. */
 export async function splitTask(workspace: Workspace, task: string): Promise<void> {
   const { project } = await workspace.open();
+  const milestone = await project.milestones.status();
+  const choices = milestone ? await modelsToResumeWith(milestone) : {};
+  if (!choices) return;
   const files = await cancellable("Splitting the task", ({ signal }) =>
-    project.milestones.split(task, {}, { signal }),
+    project.milestones.split(task, choices, { signal }),
   );
   for (const file of files ?? []) {
     await vscode.window.showTextDocument(fileUri(project.root, file), { preview: false });

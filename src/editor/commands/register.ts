@@ -57,7 +57,7 @@ function commandsOf(workspace: Workspace, { reviews }: Views): CommandTable {
     doctor: () => doctor(workspace),
     demo: () => demo(workspace),
     selectModel: () => selectModel(workspace),
-    setApiKey: () => setApiKey(workspace),
+    setApiKey: (given) => setApiKey(workspace, given),
     showStatus: () => vscode.commands.executeCommand(`${sidebarId}.focus`),
   };
 }

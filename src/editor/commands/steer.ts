@@ -1,15 +1,13 @@
-import * as vscode from "vscode";
 import type { Lane } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { isTaskLane, type MilestoneAnswer } from "../../protocol/milestone.ts";
 import type { RunView, Todo } from "../../protocol/run.ts";
 import type { Answer } from "../../protocol/webview.ts";
 import { askText, confirm } from "../notifications.ts";
-import { type ModelChoice, selectedModel } from "../settings.ts";
-import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { askForBudget, launch } from "./launch.ts";
 import { answerTask, runMilestone } from "./milestone.ts";
+import { modelsToResumeWith } from "./models.ts";
 
 export function currentRun(lane: Lane): RunView {
   const run = lane.status();
@@ -95,7 +93,7 @@ export async function resume(workspace: Workspace, given: unknown): Promise<void
   if (await workspace.meansMilestone(given)) return runMilestone(workspace);
   const { lane, run } = await workspace.runFor(given);
   const budget = run.status === "budget_limited" ? await askForBudget(run) : {};
-  const model = budget && (await modelToResumeWith(run));
+  const model = budget && (await modelsToResumeWith(run));
   if (!model) return;
   await launch(workspace, (sandbox, driving) => lane.resume({ ...budget, ...model, ...sandbox }, driving));
 }
@@ -156,21 +154,4 @@ async function steeringFor(questionId: string, answer: Answer): Promise<Mileston
       return text ? { type: "say", text } : null;
     }
   }
-}
-
-/**
- * The Owner may have selected another model to get past a failure, or for some other run.
- * The run keeps its judge, and keeps its address unless that other model is chosen.
- */
-async function modelToResumeWith(run: RunView): Promise<ModelChoice | undefined> {
-  const { model, effort, baseUrl } = selectedModel();
-  if (!model || model === run.model) return {};
-  const chosen = await vscode.window.showQuickPick(
-    [
-      { label: withoutIcons(run.model), description: "the run's model", choice: {} },
-      { label: withoutIcons(model), description: "your selected model", choice: { model, effort, baseUrl } },
-    ],
-    { title: "Resume", placeHolder: "Which model should carry on?" },
-  );
-  return chosen?.choice;
 }

@@ -33,6 +33,7 @@ export interface WindowCalls {
   callback(name: string, argument: unknown): unknown;
   warn(message: string, wording?: Wording): void;
   key(variable: string): Promise<string | undefined>;
+  storedKey(variable: string, origin: string): Promise<string | undefined>;
   openModel(name: string): Promise<Settled<Omit<Model, "send">>>;
   send(model: string, requestId: string, request: Omit<ModelRequest, "signal">): Promise<Reply | Failure>;
   cancel(requestId: string): void;

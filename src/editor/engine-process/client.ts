@@ -97,6 +97,7 @@ function windowCalls(host: Required<Host>, callbacks: Map<string, Callback>): Wi
     callback: (name, argument) => callbacks.get(name)?.(argument),
     warn: host.onWarning,
     key: host.key,
+    storedKey: host.storedKey,
     openModel: (name) =>
       settle(async () => {
         const model = await host.hostedModel(name);

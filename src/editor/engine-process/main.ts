@@ -38,6 +38,7 @@ const window = createBirpc<WindowCalls, EngineCalls>(
 async function perform({ job, root, settings, requireTodos, values, callbacks }: Order): Promise<unknown> {
   const project = await openProject(root, {
     key: (variable) => window.key(variable),
+    storedKey: (variable, origin) => window.storedKey(variable, origin),
     hostedModel,
     settings: () => settings,
     requireTodos,

@@ -62,7 +62,9 @@ function withEarlier(ledger: Ledger | null, given: RunChoices): RunChoices {
   const defined = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   const sameModel = given.model === undefined || given.model === earlier.model;
   const isKept =
-    sameModel && addressedProvider({ ...earlier, ...defined }) === (baseUrlFor ?? addressedProvider(earlier));
+    !given.forgetBaseUrl &&
+    sameModel &&
+    addressedProvider({ ...earlier, ...defined }) === (baseUrlFor ?? addressedProvider(earlier));
   return { ...earlier, ...(isKept && { baseUrl }), ...defined };
 }
 

@@ -2,17 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import { readUserConfig, type UserConfig } from "../../contract/user-config.ts";
 import { type Account, budgetAccount } from "../../model/account.ts";
 import type { Surroundings } from "../../objective/host.ts";
-import {
-  baseUrlFor,
-  chooseOptions,
-  ownServer,
-  type RunOptions,
-  servedProvider,
-} from "../../objective/options.ts";
+import { baseUrlFor, chooseOptions, type RunOptions } from "../../objective/options.ts";
 import { chargeOutsideRuns } from "../../objective/usage.ts";
 import { tell } from "../../planning/checkpoint.ts";
 import type { RunChoices } from "../../protocol/engine.ts";
 import type { MilestoneDriving } from "../../protocol/milestone.ts";
+import { ownServer, servedProvider } from "../../protocol/models.ts";
 import type { Packet } from "../packet/packet.ts";
 import type { Ledger } from "../state/ledger.ts";
 import { contextCeilingFor, type Situation } from "../state/situation.ts";

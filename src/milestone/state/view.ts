@@ -2,6 +2,7 @@ import type { Attempt } from "../../objective/attempts.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { isLeased } from "../../platform/lease.ts";
 import { finalObstacle, laneOf, type MilestoneView, type TaskView } from "../../protocol/milestone.ts";
+import { modelsOf } from "../../protocol/models.ts";
 import { nextStep, worded } from "../../protocol/next-steps.ts";
 import { peakOf } from "../../protocol/planning.ts";
 import { dispatcherLease, type Ledger } from "./ledger.ts";
@@ -28,6 +29,7 @@ export function viewOf(ledger: Ledger, situation: Situation, driven: boolean): M
     base: history.base,
     tip,
     plan: history.plan?.path ?? null,
+    models: modelsOf(history.choices),
     tasks: tasks.map((task) => taskView(task, attempts)),
     finalCheck: finalCheckOf(situation),
     usage: { ...spent, costUsd: spent.costUsd || null },

@@ -27,14 +27,12 @@ export function toFailure(trouble: Trouble, endpoint: Endpoint, httpStatus: numb
 function explain(code: TroubleCode, endpoint: Endpoint): [cause: string, nextStep: string] {
   const { provider, name, baseUrl, keyVariable } = endpoint;
   const server = baseUrl === provider.defaultBaseUrl ? provider.label : `The server at ${baseUrl}`;
+  const theKey = endpoint.keyIsStored ? "the key stored in the editor" : `the key in ${keyVariable}`;
   switch (code) {
     case "bad_key":
-      return [
-        `${server} ${endpoint.key ? "rejected the key" : "needs a key"}`,
-        `Put a valid key in ${keyVariable}.`,
-      ];
+      return [`${server} ${endpoint.key ? `rejected ${theKey}` : "needs a key"}`, keyStep(endpoint)];
     case "no_permission":
-      return [`${server} denied the use of ${name}`, `Check what the key in ${keyVariable} may use.`];
+      return [`${server} denied the use of ${name}`, `Check what ${theKey} may use.`];
     case "no_credit":
       return [`${server} says that the account has no credit`, "Add credit, or choose another model."];
     case "quota":
@@ -60,6 +58,14 @@ function explain(code: TroubleCode, endpoint: Endpoint): [cause: string, nextSte
     case "stream_cut":
       return [`The reply from ${baseUrl} broke off midway`, "Try again; if it recurs, check the connection."];
   }
+}
+
+function keyStep({ key, keyVariable, keyIsStored }: Endpoint): string {
+  if (keyIsStored === undefined) return `Put a valid key in ${keyVariable}.`;
+  if (keyIsStored) return "Replace it with Set API Key.";
+  return key
+    ? "Store a valid one with Set API Key, which is then used instead."
+    : "Store one with Set API Key.";
 }
 
 function unknownModelStep({ provider, name }: Endpoint): string {

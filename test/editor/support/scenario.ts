@@ -57,11 +57,12 @@ export async function brokenProject(
   return { ...repository, server, runFromCli, status };
 }
 
-export async function selectServer(window: EditorWindow, baseUrl: string) {
+export async function selectServer(window: EditorWindow, baseUrl: string, key = "") {
   await window.command("Select Model");
   await window.pick("OpenAI-compatible server");
   await window.type("base URL", baseUrl);
   await window.type("model's name", "scripted");
+  await window.type("The API key", key);
   await window.expectStatusBar("Assay uses");
 }
 
