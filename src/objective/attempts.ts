@@ -55,6 +55,8 @@ export interface Attempt extends Work {
   checks: Check[];
   /** Its Executor was shown masks in place of granted values. */
   sawMasks: boolean;
+  /** The commit subject that its Executor proposed, if any. */
+  subject: string;
   verdict: Verdict | null;
   evaluation: Evaluation | null;
   usage: { tokens: number; requests: number; costUsd: number | null; peakContext: number };
@@ -128,6 +130,7 @@ export function attemptsOf(surroundings: Surroundings, milestone: string): Attem
       head,
       checks: run.contract.checks,
       sawMasks: sawMasks(run),
+      subject: run.subjects[0]?.text ?? "",
       verdict,
       evaluation,
       usage: { tokens: tokensSpent(run), requests, costUsd, peakContext },

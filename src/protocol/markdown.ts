@@ -16,9 +16,11 @@ const documentChars = 60_000;
 const lineChars = 2_000;
 const blockChars = 10_000;
 
-const codeSpanOrWord = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|--accept \S+|[^\s`]+/g;
-/** GitHub makes links, mentions, emoji, formulas and tables of these, and escapes do not stop all of that. */
-const liveWord = /[@#<>|$~]|:\S|www\.|GH-\d|^--accept /i;
+/** A word holds all of a tag or a placeholder, such as `<file name>`. */
+const codeSpanOrWord = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|--accept \S+|(?:<[a-z][^<>`]{0,80}>|[^\s`])+/gi;
+/** GitHub makes links, mentions, emoji, formulas, tags and tables of these, and escapes do not stop all of that. */
+const liveWord = /[@|$~]|#\d|<[a-z/!?]|:\S|www\.|GH-\d|^--accept /i;
+const pairs = ["()", '""', "''", "“”"];
 
 /** A receipt as Markdown. */
 export function markdown(lines: Line[]): string {
@@ -104,14 +106,51 @@ function phrases(raw: string): PhrasingContent[] {
   const text = shortened(printable(raw).replace(/\s+/g, " ").trim(), lineChars);
   const nodes: PhrasingContent[] = [];
   let done = 0;
-  for (const { 0: whole, 2: name, index } of text.matchAll(codeSpanOrWord)) {
-    if (name === undefined && !liveWord.test(whole)) continue;
+  for (const { start, end, name } of codeSpansIn(text)) {
     // Two code spans that touch would read as one with other limits.
-    if (index > 0) nodes.push({ type: "text", value: text.slice(done, index) || " " });
-    nodes.push({ type: "inlineCode", value: name?.trim() || whole });
-    done = index + whole.length;
+    if (start > 0) nodes.push({ type: "text", value: text.slice(done, start) || " " });
+    nodes.push({ type: "inlineCode", value: name?.trim() || text.slice(start, end) });
+    done = end;
   }
   return [...nodes, { type: "text", value: text.slice(done) }];
+}
+
+interface Span {
+  start: number;
+  end: number;
+  /** What stood between backticks. */
+  name?: string;
+}
+
+/** Live words in a row make one span, so that a format such as `<name>: <total>` stays in one piece. */
+function codeSpansIn(text: string): Span[] {
+  const spans: Span[] = [];
+  for (const { 0: whole, 2: name, index } of text.matchAll(codeSpanOrWord)) {
+    const span = { start: index, end: index + whole.length, name };
+    if (name === undefined && !liveWord.test(whole)) continue;
+    const last = spans.at(-1);
+    const goesOn = last && !last.name && !name && text.slice(last.end, index) === " ";
+    if (goesOn && !/[.,;]/.test(text.charAt(last.end - 1))) last.end = span.end;
+    else spans.push(span);
+  }
+  return spans.flatMap((span) => {
+    if (span.name) return span;
+    const bare = withoutPunctuation(text, span);
+    return liveWord.test(text.slice(bare.start, bare.end)) ? bare : [];
+  });
+}
+
+/** The sentence's marks stay outside. A bracket or a quotation mark that pairs with one further in stays inside. */
+function withoutPunctuation(text: string, span: Span): Span {
+  let { start, end } = span;
+  while (end - start > 1) {
+    const [first, inner, last] = [text.charAt(start), text.slice(start + 1, end - 1), text.charAt(end - 1)];
+    if (".,;:".includes(last) || pairs.some(([open = "", close]) => last === close && !inner.includes(open)))
+      end--;
+    else if (pairs.some(([open, close = ""]) => first === open && !(inner + last).includes(close))) start++;
+    else break;
+  }
+  return { start, end };
 }
 
 function shortened(text: string, limit: number): string {

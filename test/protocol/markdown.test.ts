@@ -30,6 +30,10 @@ test("no text becomes markup, a link, a mention or a table", () => {
     "https://example.com",
     "www.example.com",
     "|",
+    "(",
+    ")",
+    '"',
+    ":",
     "`",
     "```",
     "\n",
@@ -53,10 +57,22 @@ test("no text becomes markup, a link, a mention or a table", () => {
           ({ type }) => !/^(root|heading|paragraph|list|listItem|text|inlineCode|code)$/.test(type),
         ),
       ).toEqual([]);
-      expect(prose).not.toMatch(/[@#|<]|:\/\/|www\./);
+      expect(prose).not.toMatch(/[@|]|#\d|<[a-z]|:\/\/|www\./);
     }),
     { numRuns: 200 },
   );
+});
+
+test.each([
+  ["It starts with '#!/usr/bin/env node'.", "It starts with '#!/usr/bin/env node'."],
+  ["It starts with `#!/usr/bin/env node`.", "It starts with `#!/usr/bin/env node`."],
+  ["It takes a <category>.", "It takes a `<category>`."],
+  ['It prints "<category>: $<total>", sorted', 'It prints "`<category>: $<total>`", sorted'],
+  ["Run add <file name> (see #12), then f(<x>).", "Run add `<file name>` (see `#12`), then `f(<x>)`."],
+  ["Ask @a, @b or @c: 1 < 2 > 0", "Ask `@a`, `@b` or `@c`: 1 < 2 > 0"],
+  ['It says "Total:" first', 'It says "Total:" first'],
+])("%j reads as it was written", (text, written) => {
+  expect(markdown([{ text: "Criteria" }, { text }])).toBe(`### Criteria\n\n${written}\n`);
 });
 
 test("a name and a diff come through whole", () => {

@@ -3,6 +3,7 @@ import { toString as textOf } from "mdast-util-to-string";
 import { runsAlike } from "../../contract/checks.ts";
 import type { Check } from "../../contract/contract.ts";
 import { parsePlan } from "../../contract/plan.ts";
+import { withoutMarkup } from "../../contract/plan-words.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { changedFiles } from "../../platform/commits.ts";
 import { git } from "../../platform/git.ts";
@@ -247,10 +248,12 @@ const goalHeading = /^\W*(goals?|objective|purpose|why|summary|overview)\b/i;
 
 /** The first paragraph under a heading such as "Goal", else the plan's opening one. */
 export function goalOf(plan: string): string | null {
-  const nodes = fromMarkdown(plan.replace(frontMatter, "")).children;
+  const body = plan.replace(frontMatter, "");
+  const nodes = fromMarkdown(body).children;
   const heading = nodes.findIndex((node) => node.type === "heading" && goalHeading.test(textOf(node)));
   const first = heading >= 0 ? nodes[heading + 1] : nodes.slice(0, 2).find(({ type }) => type !== "heading");
-  return first?.type === "paragraph" ? textOf(first) : null;
+  if (first?.type !== "paragraph") return null;
+  return withoutMarkup(body.slice(first.position?.start.offset, first.position?.end.offset));
 }
 
 interface BundleTask extends TaskView {

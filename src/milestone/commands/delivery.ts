@@ -73,12 +73,14 @@ export async function applyMilestone(
 }
 
 /** For one commit of the tasks that landed among `commits`. */
-function messageOf({ history: { plan, name }, tasks }: Situation, commits: string[]): string {
-  const packets = tasks
-    .filter(({ history }) => commits.includes(history.acceptance?.verdict.commit ?? ""))
-    .map(({ packet }) => packet);
+function messageOf({ history: { plan, name }, tasks, attempts }: Situation, commits: string[]): string {
+  const landed = tasks.filter(({ history }) => commits.includes(history.acceptance?.verdict.commit ?? ""));
+  const packets = landed.map(({ packet }) => packet);
   const [only] = packets;
-  if (only && packets.length === 1) return messageFor(only.objective, `Task: ${only.id}`);
+  if (only && packets.length === 1) {
+    const attempt = attempts.find(({ runId }) => runId === landed[0]?.history.launch?.runId);
+    return messageFor(only.objective, `Task: ${only.id}`, attempt?.subject);
+  }
   const list = packets.map(({ id, objective }) => `- ${id}: ${oneLine(objective)}`).join("\n");
   if (!only) return messageFor(`Update the milestone ${name}`, list);
   const ids = packets.map(({ id }) => id);

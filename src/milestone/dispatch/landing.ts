@@ -51,7 +51,7 @@ export async function land(
   }
 
   // The turns stay behind, with whatever they added and took out again. Base and tree are the verdict's own.
-  const message = messageFor(await redact(packet.objective), `Task: ${packet.id}`);
+  const message = messageFor(await redact(packet.objective), `Task: ${packet.id}`, await redact(run.subject));
   const commit = await commitTree(repository, `${run.head}^{tree}`, situation.tip, message);
   const verdict = { ...run.verdict, commit };
   const record = sources[recordPath];

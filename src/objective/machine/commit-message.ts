@@ -27,20 +27,25 @@ export function commitMessage(run: Run, since: string, given?: string): string {
   return `${[subject, ...body].join("\n\n")}\n`;
 }
 
-/** For work whose Executor proposes no subject, as in a milestone. The body has whatever the subject lacks. */
-export function messageFor(request: string, closing: string): string {
-  const [short = "", long = ""] = [shortLength, proposalLength].map((limit) => shortened(request, limit));
-  const subject =
-    [short, long].find((each) => !each.endsWith("…")) || firstClause(long) || short || lastResort;
+/** For a milestone's work, by the rule for a run's. The body has whatever the subject lacks. */
+export function messageFor(request: string, closing: string, proposed = ""): string {
+  const subject = shortLine(request.trim()) || proposed || abridged(request);
   const body = withoutStop(request.trim()) === subject ? [] : [request.trim()];
   return `${[subject, ...body, closing].join("\n\n").trim()}\n`;
 }
 
-/** Up to the first mark that parts a sentence, outside brackets and quotations. Empty when there is none. */
+/** A whole line, sentence or clause if there is one. Only otherwise does it end in an ellipsis. */
+function abridged(request: string): string {
+  const [short = "", long = ""] = [shortLength, proposalLength].map((limit) => shortened(request, limit));
+  return [short, long].find((each) => !each.endsWith("…")) || firstClause(long) || short || lastResort;
+}
+
+/** A comma alone is none, since it may stand in the middle of a list. */
+const clauseEnd = /[:;] | [–—] |,? (?:so|which|such that|because|although|including) /g;
+
+/** Up to the first place that parts a sentence, outside brackets and quotations. Empty when there is none. */
 function firstClause(line: string): string {
-  const ends = [...line.matchAll(/[,:;] | [–—] | (?:so that|so|which|such that) /g)].map(
-    ({ index }) => index,
-  );
+  const ends = [...line.matchAll(clauseEnd)].map(({ index }) => index);
   return line.slice(0, ends.find((end) => end >= leastClauseLength && !isLeftOpen(line.slice(0, end))) ?? 0);
 }
 
@@ -48,17 +53,20 @@ function subjectOf(run: Run, since: string): string {
   const proposed = (from: string) =>
     run.subjects.find((each) => each.since === from && each.head === run.head)?.text;
   const [later] = laterRequests(run, since);
-  if (later) return proposed(since) || shortened(later, shortLength) || lastResort;
+  if (later) return proposed(since) || abridged(later);
   const { objective } = run.contract;
   const opening = run.planPath ? (/^#+ .*/m.exec(objective)?.[0] ?? fileName(run.planPath)) : objective;
-  return shortObjective(run) || proposed(run.base) || shortened(opening, shortLength) || lastResort;
+  return shortObjective(run) || proposed(run.base) || abridged(opening);
 }
 
 /** The objective, where it is one short line and nothing was asked for after it. */
 function shortObjective({ planPath, contract: { objective, criteria } }: Run): string | null {
-  if (planPath || criteria.some(({ since }) => since) || /\n/.test(objective)) return null;
-  const line = withoutStop(plainFirstLine(objective));
-  return line.length <= shortLength ? line : null;
+  return planPath || criteria.some(({ since }) => since) ? null : shortLine(objective);
+}
+
+function shortLine(text: string): string | null {
+  const line = withoutStop(plainFirstLine(text));
+  return line.length <= shortLength && !/\n/.test(text) ? line : null;
 }
 
 /** What the Owner asked for, in order. */
@@ -129,6 +137,15 @@ export function subjectRequest(run: Run, examples: string[]): string {
   ].join("\n");
 }
 
+/** A task has no final answer, so its Executor is asked beforehand. Its objective is the brief's first paragraph. */
+export function taskSubjectRequest({ policy, contract }: Run): string[] {
+  const [objective = ""] = contract.objective.split("\n\n", 1);
+  if (policy.writesAnswer || shortLine(objective)) return [];
+  return [
+    `When you finish, end your reason or last message with <${wholeTag}>a git commit subject of at most ${shortLength} characters</${wholeTag}>.`,
+  ];
+}
+
 /** git and forges obey these: they squash the commit, skip its CI, or link and close an issue. */
 const directive = /^(?:fixup|squash|amend)!|\[(?:(?:skip|no)[ _-]\w+|\w+[ _-]skip)\]/i;
 const issue = /(?:[\w.-]+\/[\w.-]+)?#\d+|\bGH-\d+|\S+\/(?:issues|pull)\/\d+/gi;
@@ -141,7 +158,7 @@ function inert(line: string, asked: string): string {
   return isInvented || directive.test(text) ? "" : text;
 }
 
-/** Takes the proposed subjects out of a final answer. A reply to the Owner's message stays whole. */
+/** Takes the proposed subjects out of a final answer, or out of a task's closing words. A reply to the Owner's message stays whole. */
 export function splitAnswer(run: Run, text: string): { answer: string; subjects: Run["subjects"] } {
   if (run.reopened.followUp !== null) return { answer: text.trim(), subjects: run.subjects };
   const proposed = new Map<string, string>();

@@ -14,6 +14,7 @@ import {
 } from "../../protocol/verdict.ts";
 import { describeExample, filesToKeep, requirementOf } from "../../verifier/challenger/counter-examples.ts";
 import { tokensSpent } from "./budget.ts";
+import { taskSubjectRequest } from "./commit-message.ts";
 import type { Run } from "./state.ts";
 import { lessonsBeyondTodos } from "./todos.ts";
 import type { Conflict } from "./transition.ts";
@@ -192,6 +193,7 @@ export function contextOf(run: Run): RunContext {
       "Submit once",
       run.policy.endsAtSetback ? ["A failed check ends this attempt, so call run_checks first."] : [],
     ],
+    ["Commit subject", taskSubjectRequest(run)],
     ["Change no file", contract.changes === "none" ? ["The objective is a question to answer."] : []],
     ["A change here needs the Owner", contract.protect],
     [

@@ -250,7 +250,7 @@ export const runSchema = z.object({
   }),
   /** `to` is the follow-up that it replies to, or null for the final answer of verified work. */
   answer: z.object({ text: z.string(), to: z.string().nullable() }).nullable(),
-  /** The commit subjects that came with the last final answer, each for the work between two commits. */
+  /** The commit subjects that came with the last final answer or a task's closing words, each for the work between two commits. */
   subjects: z.array(z.object({ since: z.string(), head: z.string(), text: z.string() })),
   reopened: z.object({
     /** The commit that was complete when the Owner last reopened the run. */

@@ -7,7 +7,7 @@ import { askAboutDispute, disputable, namedIn } from "./challenge.ts";
 import { splitAnswer } from "./commit-message.ts";
 import { countStall, onFailure, sendBack } from "./guards.ts";
 import { prompts } from "./prompts.ts";
-import { freshGuards } from "./state.ts";
+import { freshGuards, type Run } from "./state.ts";
 import { answerFollowUp } from "./steering.ts";
 import { askIfStuck, objectionToCompletion } from "./todos.ts";
 import { ask, complete, halt, move, show, type Transition, tell } from "./transition.ts";
@@ -53,8 +53,9 @@ export function onTurnEnd(transition: Transition, end: TurnEnd, leftFailing = fa
 }
 
 /** The Executor believes that it has finished. Its words are shown only when they close nothing. */
-function onClosing(transition: Transition, prose: string, leftFailing: boolean): void {
+function onClosing(transition: Transition, said: string, leftFailing: boolean): void {
   const { run } = transition;
+  const prose = run.policy.writesAnswer ? said : takeSubject(run, said);
   if (run.conflicts.length > 0) return sendBack(transition, prompts.unresolved(run.conflicts), run.conflicts);
   const objection = objectionToCompletion(run);
   if (objection === null && run.reopened.followUp !== null) {
@@ -72,6 +73,13 @@ function onClosing(transition: Transition, prose: string, leftFailing: boolean):
   }
   if (prose.trim()) show(transition, { kind: "prose", text: prose.trim() });
   if (!askIfStuck(transition)) sendBack(transition, prompts.carryOn(objection), null);
+}
+
+/** A proposal stands until the next, since a task's work is moved onto each new tip without a turn. */
+function takeSubject(run: Run, said: string): string {
+  const { answer, subjects } = splitAnswer(run, said);
+  if (subjects.length > 0) run.subjects = subjects;
+  return answer;
 }
 
 /** The verdict is accepted already, so whatever goes wrong here, only the answer is tried again. */

@@ -69,7 +69,12 @@ test("an answer keeps its own code, and its mention of the tag", () => {
 });
 
 test.each([
-  [report, 'parseQuery("=foo") returns { foo: "" } although a pair without a name…'],
+  [report, report],
+  [`${report} from the result`, 'parseQuery("=foo") returns { foo: "" }'],
+  [
+    `Add the three commands add, list and ${"very ".repeat(20)}last`,
+    `Add the three commands add, list and${" very".repeat(7)}…`,
+  ],
   [
     "Drop the pairs that have no name. They come from old links, which we cannot change",
     "Drop the pairs that have no name",
