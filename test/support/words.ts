@@ -1,3 +1,3 @@
-/** The code's own terms. What a user reads says "you", "the agent" and "failed before, passes now". */
+/** The code's own terms, except as names. What a user reads says "you", "the agent" and "failed before, passes now". */
 export const jargon =
-  /\b(?:Owner|Executor)s?\b|(?<![\w`"./-])(?:[Ww]itness(?:es)?|[Gg]uarded (?:change|file)s?)(?![\w`/-])|"Witness/;
+  /\b(?:Owner|Executor|Witness(?:es)?)s?\b|(?<![\w`"./-])(?:witness(?:es)?|[Gg]uarded (?:change|file)s?)(?![\w`/-])/;
