@@ -5,6 +5,7 @@ import which from "which";
 import { launch } from "../support/cli.ts";
 import { testWith } from "../support/installed.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
+import { jargon } from "../support/words.ts";
 
 const posixTest = testWith("sh", "-c", "true");
 
@@ -47,6 +48,7 @@ posixTest(
       /^Complete.*\n {2}C1 proven[\s\S]*keeps the remainder` failed before and passes now/,
     );
     expect(stdout).not.toContain("came with the change");
+    expect(stdout + stderr).not.toMatch(jargon);
     expect(exitCode).toBe(0);
     expect(readdirSync(temporary).filter((name) => name.startsWith("assay"))).toEqual([]);
     const launchersCache = join(assayHome, "cache", "compiled");

@@ -18,7 +18,11 @@ const onlyForModels = [
   "src/verifier/evaluator/prompt.ts",
 ];
 /** A tool's description, and words that are read back from stored files. */
-const kept = ["End the turn with a question that only the Owner can answer.", "## Answers from the Owner", "has no witness"];
+const kept = [
+  "End the turn with a question that only the Owner can answer.",
+  "## Answers from the Owner",
+  "has no witness",
+];
 /** Such as a kind, a key or a path. */
 const identifier = /^[a-z./][\w./-]*$/;
 
@@ -46,7 +50,13 @@ test("the engine, the CLI, the editor and its pages speak in plain words", () =>
 
 test("so do the manifests, the walkthrough, the schemas and the manual", () => {
   const manual = filesIn("docs", /\.md$/).filter((file) => file !== "docs/architecture.md");
-  const files = ["package.json", "action.yml", "README.md", ...filesIn("media", /\.(md|json|svg)$/), ...manual];
+  const files = [
+    "package.json",
+    "action.yml",
+    "README.md",
+    ...filesIn("media", /\.(md|json|svg)$/),
+    ...manual,
+  ];
 
   expect(files.flatMap((file) => withJargon(file, read(file).split("\n")))).toEqual([]);
 });
