@@ -207,7 +207,7 @@ async function buildExtension(outdir) {
   await cp(resolve(root, "src/editor/entry.cjs"), resolve(outdir, "extension.cjs"));
 }
 
-function buildWebviews(outdir) {
+export function buildWebviews(outdir) {
   return build({
     absWorkingDir: root,
     entryPoints: {

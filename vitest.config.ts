@@ -65,11 +65,19 @@ export default defineConfig({
         test: {
           ...shared,
           name: "system",
-          include: [`test/!(${[...engine, "cli", ...otherSuites].join("|")})/**/*.test.ts`, ...lasting],
+          include: [`test/!(${[...engine, "cli", "webview", ...otherSuites].join("|")})/**/*.test.ts`, ...lasting],
         },
       },
       {
         test: { ...inOneProcess, name: "cli", include: endToEnd, globalSetup: ["test/support/build-cli.ts"] },
+      },
+      {
+        test: {
+          ...inOneProcess,
+          name: "webview",
+          include: testsIn("webview"),
+          globalSetup: ["test/webview/support/build.ts"],
+        },
       },
     ],
   },
