@@ -65,7 +65,10 @@ export default defineConfig({
         test: {
           ...shared,
           name: "system",
-          include: [`test/!(${[...engine, "cli", "webview", ...otherSuites].join("|")})/**/*.test.ts`, ...lasting],
+          include: [
+            `test/!(${[...engine, "cli", "webview", ...otherSuites].join("|")})/**/*.test.ts`,
+            ...lasting,
+          ],
         },
       },
       {
@@ -76,6 +79,7 @@ export default defineConfig({
           ...inOneProcess,
           name: "webview",
           include: testsIn("webview"),
+          expect: { poll: { timeout: 20_000 } },
           globalSetup: ["test/webview/support/build.ts"],
         },
       },

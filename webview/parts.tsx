@@ -72,16 +72,36 @@ export function FoldedRow({
   );
 }
 
+/** A line that opens on more. */
+export function Fold({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <details class="fold">
+      <summary>
+        <span>{title}</span>
+        <Icon icon="chevron-right" />
+      </summary>
+      {children}
+    </details>
+  );
+}
+
 /** It can scroll, so the keyboard must be able to reach it. */
 export function Block({ text }: { text: string }) {
   // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region needs the focus
   return <pre tabIndex={0}>{text}</pre>;
 }
 
+interface ActionProps {
+  /** Each click of a quick series counts, as in turning pages. */
+  repeats?: boolean;
+  onClick(): void;
+  children: ComponentChildren;
+}
+
 /** Looks like a link. A page has no real ones, so that no text can become one. */
-export function Action({ onClick, children }: { onClick(): void; children: ComponentChildren }) {
+export function Action({ repeats, onClick, children }: ActionProps) {
   return (
-    <button type="button" class="action" onClick={onClick}>
+    <button type="button" class="action" data-repeats={repeats} onClick={onClick}>
       {children}
     </button>
   );

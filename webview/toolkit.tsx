@@ -4,6 +4,16 @@ import { type ComponentChildren, h } from "preact";
 
 provideVSCodeDesignSystem().register(vsCodeButton());
 
+// The second click of a double click presses nothing: by then, another button may be under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    const button = event.target instanceof Element && event.target.closest("button, vscode-button");
+    if (event.detail > 1 && button && !button.hasAttribute("data-repeats")) event.stopPropagation();
+  },
+  { capture: true },
+);
+
 interface ButtonProps {
   primary?: boolean;
   disabled?: boolean;

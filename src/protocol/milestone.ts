@@ -6,7 +6,7 @@ import { nextStep, type Wording } from "./next-steps.ts";
 import type { CheckpointFinding, PlanAnswer } from "./planning.ts";
 import type { Published } from "./publishing.ts";
 import type { CommandName, Question, RunState, RunStatus, RunView, StopReason } from "./run.ts";
-import type { CheckResult, Verdict } from "./verdict.ts";
+import type { CheckedCommit, CheckResult, TestFailure, Verdict } from "./verdict.ts";
 
 /**
  * `pending`: a dependency is not verified. `stale`: verified, but a pinned entry of the record has changed since.
@@ -15,18 +15,31 @@ import type { CheckResult, Verdict } from "./verdict.ts";
 export type TaskState =
   "pending" | "ready" | "running" | "paused" | "blocked" | "verified" | "stale" | "split";
 
+/** An attempt that was turned down. */
+export interface FailedAttempt {
+  attempt: number;
+  /** In a sentence or two. */
+  why: string;
+  /** The first few tests that it failed. */
+  failures: TestFailure[];
+}
+
 export interface TaskView {
   id: string;
   objective: string;
   state: TaskState;
   /** Launches so far, of two at most. */
   attempts: number;
+  /** Oldest first. They stay when a later attempt is verified. */
+  failedAttempts: FailedAttempt[];
   /** The latest verdict, also of an attempt that failed. */
   verdict: Verdict | null;
   dependsOn: string[];
   parent: string | null;
   /** The lane that holds its run. */
   lane: string;
+  /** The run of its latest attempt. */
+  runId: string | null;
   question: Question | null;
   /** Of all its attempts together. */
   usage: { tokens: number; peakContext: number; costUsd: number | null };
@@ -156,6 +169,13 @@ export function standingText({ state, attempts, dependsOn, parent }: TaskView): 
     ...(parent ? [`part of ${parent}`] : []),
     ...(dependsOn.length > 0 ? [`depends on ${dependsOn.join(" and ")}`] : []),
   ].join(", ");
+}
+
+/** The final check in the shape of a verdict, so that its logs and failures open as those of any other. */
+export function finalVerdict({ base, finalCheck }: MilestoneView): CheckedCommit | null {
+  return finalCheck
+    ? { base, commit: finalCheck.commit, contract: "final", checks: finalCheck.checks }
+    : null;
 }
 
 /** How the final commit fared, in a sentence. */

@@ -279,6 +279,9 @@ export const verdictSchema = z.object({
 });
 export type Verdict = z.infer<typeof verdictSchema>;
 
+/** Enough of a verdict to show its checks. */
+export type CheckedCommit = Pick<Verdict, "base" | "commit" | "contract" | "checks">;
+
 /** Something Assay observed, which the evaluator may cite by its id. */
 const citedEvidenceSchema = z.object({
   id: z.string(),

@@ -19,9 +19,8 @@ test("a disputed test can be read where the Owner decides, and the evidence has 
     .toMatch(/disputes[\s\S]*sum\(1, 1\)[\s\S]*It fails with[\s\S]*Ones are special/);
   const source = window.sidebar.locator(".question pre");
   expect(await source.evaluate((block) => block.scrollWidth - block.clientWidth)).toBe(0);
-  await window.sidebar.locator('[aria-label="Evidence"] summary', { hasText: "Counter-example" }).click();
   expect(await window.section("Evidence")).toMatch(
-    /of 2 changed lines[\s\S]*twice\.js:1[\s\S]*Counter-example[\s\S]*sum\(1, 1\)/,
+    /of 2 changed lines[\s\S]*twice\.js:1[\s\S]*Counter-example[\s\S]*Open test\//,
   );
   expect(await window.section("Usage")).toMatch(/Challenger \d/);
   expect(await window.violations()).toEqual([]);

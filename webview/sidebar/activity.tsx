@@ -3,16 +3,16 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Activity } from "../../src/protocol/events.ts";
 import type { ActivityView } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
-import { Action, Block, Icon, type Look, Row, Section, Words } from "../parts.tsx";
+import { Action, Block, Fold, Icon, type Look, Row, Section, Words } from "../parts.tsx";
 
 const looks: Record<Activity["kind"], Look> = {
   step: { icon: "circle-small-filled", tone: "quiet", label: "Assay" },
   warning: { icon: "warning", tone: "attention", label: "Warning" },
   question: { icon: "question", tone: "attention", label: "Question" },
   owner: { icon: "person", tone: "busy", label: "You" },
-  prose: { icon: "comment", tone: "quiet", label: "The Executor says" },
-  answer: { icon: "comment", tone: "quiet", label: "The Executor answers" },
-  thinking: { icon: "lightbulb", tone: "quiet", label: "The Executor thinks" },
+  prose: { icon: "comment", tone: "quiet", label: "The agent says" },
+  answer: { icon: "comment", tone: "quiet", label: "The agent answers" },
+  thinking: { icon: "lightbulb", tone: "quiet", label: "The agent thinks" },
   tool: { icon: "tools", tone: "quiet", label: "Tool call" },
   verdict: { icon: "pass", tone: "quiet", label: "Verdict" },
 };
@@ -21,7 +21,7 @@ const textStyles: Partial<Record<Activity["kind"], string>> = { step: "quiet", p
 
 const nearEndPx = 8;
 
-/** Holds one page of entries, and follows the newest until the Owner scrolls up or goes back. */
+/** Holds one page of entries, and follows the newest until the user scrolls up or goes back. */
 export function ActivityLog({ activity: { entries, hasEarlier, isLatest } }: { activity: ActivityView }) {
   const list = useRef<HTMLOListElement>(null);
   const [following, setFollowing] = useState(true);
@@ -50,8 +50,16 @@ export function ActivityLog({ activity: { entries, hasEarlier, isLatest } }: { a
       </ol>
       {(hasEarlier || !isLatest || !following) && (
         <p class="links small">
-          {hasEarlier && <Action onClick={turning("earlier")}>Earlier</Action>}
-          {!isLatest && <Action onClick={turning("later")}>Later</Action>}
+          {hasEarlier && (
+            <Action repeats onClick={turning("earlier")}>
+              Earlier
+            </Action>
+          )}
+          {!isLatest && (
+            <Action repeats onClick={turning("later")}>
+              Later
+            </Action>
+          )}
           {!(isLatest && following) && <Action onClick={turning("latest")}>Jump to Latest</Action>}
         </p>
       )}
@@ -73,13 +81,9 @@ function Entry({ kind, text, heading, detail, ok }: Activity) {
   return (
     <Row icon={<Icon {...look} />}>
       {folded ? (
-        <details class="fold">
-          <summary title={text}>
-            <span>{title ?? text}</span>
-            <Icon icon="chevron-right" />
-          </summary>
+        <Fold title={title ?? text}>
           <Block text={folded} />
-        </details>
+        </Fold>
       ) : (
         <p class={`prose ${textStyles[kind] ?? ""}`}>
           <Words text={text} />

@@ -57,7 +57,7 @@ function Criterion({ run, criterion }: { run: RunView; criterion: CriterionView 
   );
 }
 
-/** The checks that it is tied to, their witnesses, and what the evaluator said and cited for it. */
+/** The checks that it is tied to, the tests that show it, and what the evaluator said and cited for it. */
 function OwnEvidence({ run, criterion }: { run: RunView; criterion: CriterionView }) {
   const tied = [...criterion.checks, ...criterion.preserves];
   // A criterion that was added after the verdict may have the id of another.

@@ -14,8 +14,9 @@ import {
   type Verdict,
   type Witness,
 } from "../../src/protocol/verdict.ts";
+import type { VerdictReference } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
-import { Action, Block, FoldedRow, Icon, type Look, plural, Row, Section, Words } from "../parts.tsx";
+import { Action, Block, Fold, FoldedRow, Icon, type Look, plural, Row, Section, Words } from "../parts.tsx";
 
 const looks: Record<CheckResult["outcome"], Look> = {
   pass: { icon: "check", tone: "good", label: "Passed" },
@@ -51,7 +52,7 @@ export function VerdictRows({ verdict, stale }: { verdict: Verdict; stale: boole
       ))}
       <WitnessRows witnesses={verdict.witnesses} count={verdict.witnessCount} />
       {verdict.lines && <LinesRow verdict={verdict} lines={verdict.lines} />}
-      {verdict.challenge && <ChallengeRows challenge={verdict.challenge} />}
+      {verdict.challenge && <ChallengeRows verdict={verdict} challenge={verdict.challenge} />}
       {verdict.findings.map(({ id, message, severity }) => (
         <Row
           key={id}
@@ -102,40 +103,43 @@ function LinesRow({ verdict: { commit, contract }, lines }: { verdict: Verdict; 
   );
 }
 
-function ChallengeRows({ challenge }: { challenge: Challenge }) {
+function ChallengeRows({ verdict, challenge }: { verdict: Verdict; challenge: Challenge }) {
   return (
     <>
       <Row icon={<Icon icon="target" tone="quiet" label="Challenger" />}>
         <p>{challengeSentence(challenge)}</p>
       </Row>
-      {challenge.counterExamples.map(({ test, file, kind, upheld, failure, why }) => (
-        <FoldedRow
+      {challenge.counterExamples.map(({ test, file, kind, upheld, failure, why }, index) => (
+        <Row
           key={`${file} ${test}`}
-          icon={upheld ? <Icon icon="close" tone="bad" /> : <Icon icon="dash" tone="quiet" />}
-          head={
-            <>
-              <p>{test}</p>
-              <p class="quiet small">
-                {upheld ? "Counter-example" : "Dismissed"}: {counterWords[kind]}
-              </p>
-            </>
-          }
+          icon={<Icon icon={upheld ? "close" : "dash"} tone={upheld ? "bad" : "quiet"} />}
         >
-          <p class="quiet small">{file}</p>
-          <Block text={failure} />
-          {challenge.files
-            ?.filter(({ path }) => path === file)
-            .map(({ path, text }) => (
-              <Block key={path} text={text} />
-            ))}
+          <Fold title={test}>
+            <Block text={failure} />
+          </Fold>
+          <p class="quiet small">
+            {upheld ? "Counter-example" : "Dismissed"}: {counterWords[kind]}
+          </p>
           {why && (
             <p class="quiet small">
               Ruling: <Words text={why} />
             </p>
           )}
-        </FoldedRow>
+          <OpenCounterExample verdict={verdict} index={index} />
+        </Row>
       ))}
     </>
+  );
+}
+
+export function OpenCounterExample({ verdict, index }: { verdict: Verdict; index: number }) {
+  const { commit, contract, challenge } = verdict;
+  return (
+    <p class="small">
+      <Action onClick={() => send({ type: "showCounterExample", verdict: { commit, contract }, index })}>
+        Open {challenge?.counterExamples[index]?.file}
+      </Action>
+    </p>
   );
 }
 
@@ -165,7 +169,7 @@ export function WitnessRows({
   return (
     <>
       {listed.map(({ check, test, origin }) => (
-        <Row key={`${check} ${test}`} icon={<Icon icon="beaker" tone="quiet" label="Witness" />}>
+        <Row key={`${check} ${test}`} icon={<Icon icon="beaker" tone="quiet" label="Test" />}>
           <p>{test}</p>
           <p class="quiet small">{origins[origin]}</p>
         </Row>
@@ -179,13 +183,12 @@ export function WitnessRows({
   );
 }
 
-export function CheckRow({
-  verdict: { commit, contract },
-  check: result,
-}: {
-  verdict: Verdict;
+interface CheckProps {
+  verdict: VerdictReference;
   check: CheckResult;
-}) {
+}
+
+export function CheckRow({ verdict: { commit, contract }, check: result }: CheckProps) {
   const { id, tests, failures, log, output, screenshots = [] } = result;
   const check = { commit, contract, id };
   // The check's own summary would name the failures a second time.
@@ -207,13 +210,9 @@ export function CheckRow({
       </p>
       {failures.map(({ test, message, file, line }, index) => (
         <div key={`${index} ${test}`} class="failure">
-          <details class="fold">
-            <summary title={test}>
-              <span>{test}</span>
-              <Icon icon="chevron-right" />
-            </summary>
+          <Fold title={test}>
             <Block text={message} />
-          </details>
+          </Fold>
           {file && (
             <p class="small">
               <Action onClick={() => send({ type: "showFailure", check, index })}>

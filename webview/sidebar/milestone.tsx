@@ -1,18 +1,20 @@
 import type { StopCode } from "../../src/protocol/codes.ts";
-import { milestoneState, progressOf } from "../../src/protocol/milestone.ts";
+import { finalVerdict, milestoneState, progressOf, type TaskView } from "../../src/protocol/milestone.ts";
 import { dollars } from "../../src/protocol/numbers.ts";
 import type { Question } from "../../src/protocol/run.ts";
+import type { CheckedCommit } from "../../src/protocol/verdict.ts";
 import type { LaneSummary, MilestoneSnapshot } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
 import { Icon, plural, Row, Words } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
 import { milestoneButtons } from "./buttons.ts";
+import { CheckRow } from "./evidence.tsx";
 import { Header, stateLooks } from "./header.tsx";
 import { Lanes } from "./lanes.tsx";
 import { MessageBox } from "./message-box.tsx";
 import { QuestionCard } from "./question.tsx";
 import { RunSections } from "./run-sections.tsx";
-import { Tasks, taskLook } from "./tasks.tsx";
+import { Setback, Tasks, taskLook } from "./tasks.tsx";
 
 /** Stops that the header and the questions already explain. */
 const evidentStops: StopCode[] = ["escalated", "idle", "paused"];
@@ -35,22 +37,20 @@ export function Milestone({
         segments={tasks.filter(({ state }) => state !== "split").map((task) => taskLook(task).tone)}
         buttons={milestoneButtons(milestone)}
       />
-      {tasks.map(
-        ({ id, question }) =>
-          question && (
-            <QuestionCard key={id} question={question} task={id}>
-              {askingRuns.includes(id) ? null : <Escalation task={id} question={question} />}
-            </QuestionCard>
-          ),
-      )}
+      {tasks.map((task) => (
+        <TaskQuestion key={task.id} task={task} isOfRun={askingRuns.includes(task.id)} />
+      ))}
       {reason && !evidentStops.includes(reason.code) && (
-        <p class="card prose">
-          <Words text={reason.message} />
-        </p>
+        <section class="card stack" aria-label="Why it stopped">
+          <p class="prose">
+            <Words text={reason.message} />
+          </p>
+          {failingChecks(finalVerdict(milestone))}
+        </section>
       )}
       <Lanes lanes={lanes} folded />
       {tasks.length > 0 && <Tasks tasks={tasks} />}
-      {atWork && <AtWork key={atWork.run.id} {...atWork} />}
+      {atWork && <AtWork {...atWork} tasks={tasks} />}
       <div class="totals quiet small">
         <p>
           In all: {plural(usage.tokens, "token")} · {plural(usage.requests, "request")}
@@ -63,22 +63,72 @@ export function Milestone({
   );
 }
 
-function AtWork({ task, run, activity }: NonNullable<MilestoneSnapshot["atWork"]>) {
+function failingChecks(verdict: CheckedCommit | null) {
+  const failing = verdict?.checks.filter(({ outcome }) => outcome === "fail") ?? [];
+  if (!verdict || failing.length === 0) return null;
+  return (
+    <ul>
+      {failing.map((check) => (
+        <CheckRow key={check.id} verdict={verdict} check={check} />
+      ))}
+    </ul>
+  );
+}
+
+function TaskQuestion({ task, isOfRun }: { task: TaskView; isOfRun: boolean }) {
+  const { id, question, runId, verdict, failedAttempts } = task;
+  if (!question) return null;
+  const last = failedAttempts.at(-1);
+  // This question's own evidence is what a next attempt would be told.
+  const observed =
+    question.category === "attempts" && (failingChecks(verdict) ?? (last && <Setback {...last} />));
+  return (
+    <QuestionCard question={question} runId={runId} verdict={verdict} task={id} observed={observed}>
+      {isOfRun ? null : <Escalation task={id} question={question} />}
+    </QuestionCard>
+  );
+}
+
+/** One task's run, under a button for each task that is at work beside it. */
+function AtWork({
+  task,
+  run,
+  activity,
+  tasks,
+}: NonNullable<MilestoneSnapshot["atWork"]> & { tasks: TaskView[] }) {
+  const choices = tasks.filter(({ id, state }) => id === task || state === "running");
   return (
     <section aria-label="Task at work">
-      <h2 class="card">
-        Task <span class="task-id">{task}</span>
-        <span class="quiet"> · {run.doing ?? run.state}</span>
-      </h2>
-      <RunSections run={run} activity={activity} />
+      <div class="card stack">
+        {choices.length > 1 && (
+          <p class="task-choices">
+            {choices.map((each) => (
+              <button
+                key={each.id}
+                type="button"
+                aria-pressed={each.id === task}
+                onClick={() => send({ type: "showTask", task: each.id })}
+              >
+                <Icon {...taskLook(each)} />
+                {each.id}
+              </button>
+            ))}
+          </p>
+        )}
+        <h2>
+          Task <span class="task-id">{task}</span>
+          <span class="quiet"> · {run.doing ?? run.state}</span>
+        </h2>
+      </div>
+      <RunSections key={run.id} run={run} activity={activity} />
     </section>
   );
 }
 
-/** The dispatcher takes an approval, a rejection or a split. Its other choices are for the Owner to carry out. */
+/** The dispatcher takes an approval, a rejection or a split. Its other choices are for the user to carry out. */
 function Escalation({ task, question: { id, category, choices } }: { task: string; question: Question }) {
   const answering = (type: "approve" | "reject") => () =>
-    send({ type: "answer", questionId: id, answer: { type } });
+    send({ type: "answer", runId: null, questionId: id, answer: { type } });
   const steps = choices.filter((choice) => choice !== "approve" && choice !== "reject");
   return (
     <>

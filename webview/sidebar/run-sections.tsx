@@ -8,14 +8,14 @@ import { Todos } from "./todos.tsx";
 import { Usage } from "./usage.tsx";
 import { Verdicts } from "./verdicts.tsx";
 
-/** What Assay knows comes before what the Executor says. */
+/** What Assay knows comes before what the agent says, and what it has cost comes last. */
 export function RunSections({ run, activity }: { run: RunView; activity: ActivityView }) {
   return (
     <>
       <Criteria run={run} />
       {run.verdict && <Evidence verdict={run.verdict} stale={run.verdictStale} />}
       {run.answer && (
-        <Section title="Answer" summary="the Executor's words">
+        <Section title="Answer" summary="the agent's words">
           {run.answerTo !== null && <p class="prose quiet">{replyNotice}</p>}
           <p class="prose">
             <Words text={run.answer} />
@@ -23,9 +23,9 @@ export function RunSections({ run, activity }: { run: RunView; activity: Activit
         </Section>
       )}
       <Todos run={run} />
-      <Usage run={run} />
       <ActivityLog activity={activity} />
       {run.history.length > 0 && <Verdicts history={run.history} />}
+      <Usage run={run} />
     </>
   );
 }

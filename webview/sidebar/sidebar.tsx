@@ -48,7 +48,7 @@ function Run({ run, activity, lanes }: { run: RunView; activity: ActivityView; l
   return (
     <>
       <RunHeader run={run} />
-      {run.question && <QuestionCard question={run.question} />}
+      {run.question && <QuestionCard question={run.question} runId={run.id} verdict={run.verdict} />}
       {!run.question && notice && (
         <p class="card prose">
           <Words text={notice} />

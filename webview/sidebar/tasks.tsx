@@ -1,6 +1,7 @@
-import type { TaskState, TaskView } from "../../src/protocol/milestone.ts";
+import type { FailedAttempt, TaskState, TaskView } from "../../src/protocol/milestone.ts";
 import { dollars } from "../../src/protocol/numbers.ts";
-import { FoldedRow, Icon, type Look, Row, Section, Words } from "../parts.tsx";
+import { send } from "../host.ts";
+import { Action, FoldedRow, Icon, type Look, Row, Section, Words } from "../parts.tsx";
 import { VerdictRows } from "./evidence.tsx";
 import { compact } from "./usage.tsx";
 
@@ -53,6 +54,9 @@ function Task({ task, tasks }: { task: TaskView; tasks: TaskView[] }) {
         <span class="task-id">{id}</span> <Words text={objective} />
       </p>
       <p class="quiet small">{facts.filter(Boolean).join(" · ")}</p>
+      {task.failedAttempts.map((failed) => (
+        <Setback key={failed.attempt} {...failed} />
+      ))}
     </>
   );
   return (
@@ -68,6 +72,24 @@ function Task({ task, tasks }: { task: TaskView; tasks: TaskView[] }) {
       </ul>
       {verdict && <VerdictRows verdict={verdict} stale={state === "stale"} />}
       <p class="quiet small">{attempts > 0 ? spent.filter(Boolean).join(" · ") : "Not started."}</p>
+      {task.runId && (
+        <p class="small">
+          <Action onClick={() => send({ type: "showTask", task: id })}>Show the Run of {id}</Action>
+        </p>
+      )}
     </FoldedRow>
+  );
+}
+
+const namedFailures = 2;
+
+export function Setback({ attempt, why, failures }: FailedAttempt) {
+  const named = failures.slice(0, namedFailures).map(({ test }) => `“${test}”`);
+  const others = failures.length > named.length ? " and more" : "";
+  return (
+    <p class="setback prose small">
+      <strong>Attempt {attempt}:</strong> <Words text={why} />
+      {named.length > 0 && ` Failing: ${named.join(", ")}${others}.`}
+    </p>
   );
 }

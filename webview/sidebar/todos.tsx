@@ -27,7 +27,7 @@ export function Todos({ run }: { run: RunView }) {
   const save = () => {
     const content = draft?.text.trim();
     if (!draft || !content || content === draft.seen?.content) return keep(null);
-    // Rewording keeps a status that the Executor has set meanwhile.
+    // Rewording keeps a status that the agent has set meanwhile.
     const seen = edited && edited.content === draft.seen?.content ? edited : draft.seen;
     const blank: Todo = { id: `owner-${draft.id.slice(0, 6)}`, content, status: "pending" };
     change(seen ? [seen] : [], [{ ...(seen ?? blank), content }], draft.id);

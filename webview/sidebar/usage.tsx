@@ -18,12 +18,13 @@ export function Usage({ run: { usage, budget, context, activeMs, model, sandbox 
     !sandbox && "no sandbox",
   ];
   const shares = Object.entries({
-    Executor: usage.executorTokens,
+    agent: usage.executorTokens,
     evaluator: usage.evaluatorTokens,
     Challenger: usage.challengerTokens,
   }).flatMap(([role, tokens]) => (tokens > 0 ? `${role} ${compact(tokens)}` : []));
+  const summary = [costText(usage), plural(usage.requests, "request")];
   return (
-    <Section title="Usage" summary={plural(usage.requests, "request")}>
+    <Section title="Usage" summary={summary.filter(Boolean).join(" · ")}>
       <div class="stack small">
         <dl class="meters">
           <Meter name="Tokens" used={usage.tokens} limit={budget.tokens} />

@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import type { Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import type { CheckResult, TestFailure, Verdict } from "../../protocol/verdict.ts";
+import type { CheckedCommit, CheckResult, TestFailure, Verdict } from "../../protocol/verdict.ts";
 import type { Picture, ScreenshotsSnapshot } from "../../protocol/webview.ts";
 import { showPage } from "../page.ts";
 import type { Workspace } from "../workspace.ts";
@@ -25,7 +25,7 @@ async function logOf({ command, summary, log, output }: CheckResult): Promise<st
 export async function showFailure(
   workspace: Workspace,
   failure: TestFailure,
-  verdict: Verdict,
+  verdict: CheckedCommit,
 ): Promise<void> {
   const { project } = await workspace.open();
   const location = await locate(project, verdict, failure);
@@ -51,7 +51,7 @@ export async function showLooseLine(workspace: Workspace, verdict: Verdict, inde
  */
 export async function locate(
   project: Project,
-  { base, commit }: Verdict,
+  { base, commit }: CheckedCommit,
   { file, line = 1 }: Pick<TestFailure, "file" | "line">,
 ): Promise<vscode.Location | null> {
   if (!file) return null;
@@ -76,12 +76,33 @@ export async function showScreenshots(workspace: Workspace, check: CheckResult):
     after: await pictureOf(project, candidate),
   }));
   const snapshot: ScreenshotsSnapshot = { check: check.id, pairs: await Promise.all(pairs) };
-  const title = `Screenshots: ${check.id}`;
-  const panel = vscode.window.createWebviewPanel("assay.screenshots", title, vscode.ViewColumn.Active);
+  screenshotsTab ??= openScreenshotsTab(workspace.context.extensionUri);
+  screenshotsTab(snapshot);
+}
+
+/** There is one tab at most, and this shows other screenshots in it. */
+let screenshotsTab: ((snapshot: ScreenshotsSnapshot) => void) | undefined;
+
+function openScreenshotsTab(extensionUri: vscode.Uri) {
+  const panel = vscode.window.createWebviewPanel(
+    "assay.screenshots",
+    "Screenshots",
+    vscode.ViewColumn.Active,
+  );
+  let shown: ScreenshotsSnapshot | undefined;
   // All that this page ever says is that it is ready.
-  const subscription = panel.webview.onDidReceiveMessage(() => panel.webview.postMessage(snapshot));
-  panel.onDidDispose(() => subscription.dispose());
-  showPage(panel.webview, workspace.context.extensionUri, "screenshots");
+  const subscription = panel.webview.onDidReceiveMessage(() => panel.webview.postMessage(shown));
+  panel.onDidDispose(() => {
+    subscription.dispose();
+    screenshotsTab = undefined;
+  });
+  showPage(panel.webview, extensionUri, "screenshots");
+  return (snapshot: ScreenshotsSnapshot) => {
+    shown = snapshot;
+    panel.title = `Screenshots: ${snapshot.check}`;
+    panel.reveal();
+    void panel.webview.postMessage(snapshot);
+  };
 }
 
 async function pictureOf(project: Project, path: string | null): Promise<Picture> {

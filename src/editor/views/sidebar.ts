@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { Lane, Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import { isTaskLane, milestoneState } from "../../protocol/milestone.ts";
+import { finalVerdict, isTaskLane, milestoneState } from "../../protocol/milestone.ts";
 import type { RunView } from "../../protocol/run.ts";
-import type { CheckResult, Verdict } from "../../protocol/verdict.ts";
+import type { CheckedCommit, CheckResult, Verdict } from "../../protocol/verdict.ts";
 import type {
   CheckReference,
   LaneSummary,
@@ -220,8 +220,13 @@ function namedVerdict(workspace: Workspace, { commit, contract }: VerdictReferen
   throw staleVerdict();
 }
 
-function namedCheck(workspace: Workspace, named: CheckReference): { verdict: Verdict; check: CheckResult } {
-  const verdict = namedVerdict(workspace, named);
+function namedCheck(
+  workspace: Workspace,
+  named: CheckReference,
+): { verdict: CheckedCommit; check: CheckResult } {
+  const final = workspace.milestone && finalVerdict(workspace.milestone);
+  const isFinal = final?.commit === named.commit && final.contract === named.contract;
+  const verdict = isFinal ? final : namedVerdict(workspace, named);
   const check = verdict.checks.find(({ id }) => id === named.id);
   if (check) return { verdict, check };
   throw staleVerdict();

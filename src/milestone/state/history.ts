@@ -140,7 +140,10 @@ export interface TaskHistory {
   modelFlag: string | null;
   /** The last launch has been neither verified nor turned down. */
   open: boolean;
+  /** What the next attempt starts from. */
   setback: Setback | null;
+  /** The setback of each attempt that had one. */
+  setbacks: (Setback & { attempt: number })[];
   acceptance: z.infer<typeof acceptanceSchema> | null;
   escalation: Escalation | null;
   grants: string[];
@@ -183,6 +186,7 @@ export function historyOfTask({ tasks }: History, id: string): TaskHistory {
       modelFlag: null,
       open: false,
       setback: null,
+      setbacks: [],
       acceptance: null,
       escalation: null,
       grants: [],
@@ -268,8 +272,11 @@ function afterTaskEntry(task: TaskHistory, entry: Extract<Entry, { task: string 
         acceptance: null,
         escalation: null,
       };
-    case "turned_down":
-      return { ...task, open: false, setback: entry.setback, acceptance: null, escalation: null };
+    case "turned_down": {
+      const { setback } = entry;
+      const setbacks = [...task.setbacks, { ...setback, attempt: task.attempts }];
+      return { ...task, open: false, setback, setbacks, acceptance: null, escalation: null };
+    }
     case "verified":
       return { ...task, open: false, setback: null, acceptance: entry.acceptance };
   }

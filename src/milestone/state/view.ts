@@ -1,10 +1,18 @@
 import type { Attempt } from "../../objective/attempts.ts";
 import type { Surroundings } from "../../objective/host.ts";
 import { isLeased } from "../../platform/lease.ts";
-import { finalObstacle, laneOf, type MilestoneView, type TaskView } from "../../protocol/milestone.ts";
+import { code } from "../../protocol/columns.ts";
+import {
+  type FailedAttempt,
+  finalObstacle,
+  laneOf,
+  type MilestoneView,
+  type TaskView,
+} from "../../protocol/milestone.ts";
 import { modelsOf } from "../../protocol/models.ts";
 import { nextStep, worded } from "../../protocol/next-steps.ts";
 import { peakOf } from "../../protocol/planning.ts";
+import type { TaskHistory } from "./history.ts";
 import { dispatcherLease, type Ledger } from "./ledger.ts";
 import { finalCheckOf, isComplete, readSituation, type Situation, tasksAreDone } from "./situation.ts";
 import type { Standing } from "./standing.ts";
@@ -79,10 +87,12 @@ function taskView({ packet, history, run, state, question }: Standing, attempts:
     objective: packet.objective,
     state,
     attempts: history.attempts,
+    failedAttempts: history.setbacks.map(failedAttempt),
     verdict: history.acceptance?.verdict ?? run?.verdict ?? history.setback?.verdict ?? null,
     dependsOn: packet.dependsOn,
     parent: packet.parent,
     lane: laneOf(packet.id),
+    runId: history.launch?.runId ?? null,
     question,
     usage: {
       tokens: own.reduce((sum, { usage }) => sum + usage.tokens, 0),
@@ -91,4 +101,20 @@ function taskView({ packet, history, run, state, question }: Standing, attempts:
     },
     estimatedPeakContext: history.launch ? peakOf(history.launch.estimate) : null,
   };
+}
+
+/** A setback's `failure` is written for the next attempt. Only its first paragraph is a reason, and the rest is advice. */
+function failedAttempt({
+  attempt,
+  failure,
+  rejection,
+  verdict,
+}: TaskHistory["setbacks"][number]): FailedAttempt {
+  if (rejection !== undefined) return { attempt, why: `You rejected it: ${rejection}`, failures: [] };
+  const failing = verdict?.checks.filter(({ outcome }) => outcome === "fail") ?? [];
+  const reasons = failing.map(({ command, summary, failures }) =>
+    failures.length > 0 ? `${code(command)} failed.` : `${code(command)} failed. ${summary}`,
+  );
+  const why = reasons.join(" ") || failure.split(/\n\n/, 1).join();
+  return { attempt, why, failures: failing.flatMap(({ failures }) => failures) };
 }

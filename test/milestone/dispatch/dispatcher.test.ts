@@ -40,6 +40,11 @@ test("tasks land in dependency order on one branch, a retry mends what a task br
   expect(retry.messages.map(({ role }) => role)).not.toContain("assistant");
   expect(retry.text).toContain("grep -q done b.txt");
   expect(afterRead.text).toContain("done in haste");
+  expect(milestone.tasks.map(({ failedAttempts }) => failedAttempts)).toEqual([
+    [],
+    [{ attempt: 1, why: expect.stringMatching(/^`grep -q done b.txt` failed\. \w/), failures: [] }],
+  ]);
+  expect(milestone.tasks[1].runId).toBe(project.lane("task-a").status().id);
 
   // A deleted branch comes back.
   owner.git("branch", "-D", branch);

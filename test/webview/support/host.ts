@@ -30,6 +30,9 @@ const editorStyles = `@layer editor {
   ::-webkit-scrollbar-thumb { background: #8886 }
 }`;
 
+/** The toolkit probes the browser with an empty `<style>`, which the policy refuses. */
+const emptySheet = "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=";
+
 let launched: Promise<Browser> | undefined;
 
 /** Playwright ends it with the process. */
@@ -48,7 +51,7 @@ export async function openPage(name: PageName, snapshot: object, widthPx = 300):
   page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
   onTestFinished(async () => {
     await page.close();
-    expect(errors).toEqual([]);
+    expect(errors.filter((error) => !error.includes(emptySheet))).toEqual([]);
   });
   await page.route("**/*", (route) => {
     const file = route.request().url().replace(`${origin}/`, "");
@@ -106,7 +109,8 @@ export class Webview {
     const values = Object.entries(variables).map(([name, each]) => [name, each[themes.indexOf(theme)]]);
     await this.page.evaluate(
       ([kind, pairs]) => {
-        for (const [name, value] of pairs) document.documentElement.style.setProperty(`--vscode-${name}`, value);
+        for (const [name, value] of pairs)
+          document.documentElement.style.setProperty(`--vscode-${name}`, value);
         document.body.dataset.vscodeThemeKind = kind;
         document.body.className = kind;
       },
@@ -157,7 +161,10 @@ export class Webview {
     const found: string[] = [];
     for (const theme of themes) {
       await this.wear(theme);
-      const options = { resultTypes: ["violations"], ...(theme !== "light" && { runOnly: "color-contrast" }) };
+      const options = {
+        resultTypes: ["violations"],
+        ...(theme !== "light" && { runOnly: "color-contrast" }),
+      };
       const { violations } = await this.page.evaluate<axe.AxeResults>(`axe.run(${JSON.stringify(options)})`);
       for (const { id, nodes } of violations)
         found.push(...nodes.map(({ html, failureSummary }) => `${theme}: ${id}: ${html} ${failureSummary}`));

@@ -22,7 +22,8 @@ export function clippedIn(): string[] {
       if (display === "inline" || display === "contents") continue;
       const edge = box.getBoundingClientRect();
       // A row's highlight reaches a little into the margin.
-      if (words.some(({ left, right }) => left < edge.left - 1 || right > edge.right + 1)) found.add(text.data);
+      if (words.some(({ left, right }) => left < edge.left - 1 || right > edge.right + 1))
+        found.add(text.data);
       scrolls ||= overflowY === "auto";
       const hides = !scrolls && overflowY !== "visible";
       if (hides && words.some(({ bottom }) => bottom > edge.bottom + 1)) found.add(text.data);
@@ -49,7 +50,7 @@ export function unreachedIn() {
   addEventListener("keyup", look);
   const end = () => {
     removeEventListener("keyup", look);
-    return [...left].map((control) => control.ariaLabel ?? control.innerText);
+    return [...left].map((control) => control.ariaLabel ?? control.textContent);
   };
   // One more for the step out of the page, when the walk starts in its middle.
   return { stops: controls.length + 1, end };
