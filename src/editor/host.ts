@@ -31,7 +31,7 @@ export async function storedKeys({ secrets }: vscode.ExtensionContext): Promise<
 
 const { User, Assistant } = vscode.LanguageModelChatMessage;
 const justification = "Assay uses this model to work on your objective and to judge the result.";
-/** Includes the time that the Owner takes over the editor's dialog. */
+/** Includes the time that the user takes over the editor's dialog. */
 const consentTimeoutMs = 10 * 60_000;
 
 /** What follows `vscode/` in a model's id. */
@@ -44,7 +44,7 @@ export async function offeredModels(): Promise<vscode.LanguageModelChat[]> {
   return (await vscode.lm.selectChatModels()).filter(({ vendor }) => !muteVendors.includes(vendor));
 }
 
-/** A model that another extension offers through `vscode.lm`, with the Owner's consent. */
+/** A model that another extension offers through `vscode.lm`, with the user's consent. */
 async function openLanguageModel(name: string, context: vscode.ExtensionContext): Promise<Model> {
   const offered = await offeredModels();
   const chat = offered.find((model) => languageModelName(model) === name || model.id === name);
@@ -65,7 +65,7 @@ async function openLanguageModel(name: string, context: vscode.ExtensionContext)
 }
 
 /**
- * The editor asks for consent on the first request, which must not come after the Owner has walked away.
+ * The editor asks for consent on the first request, which must not come after the user has walked away.
  * `canSendRequest` can be true before anyone was asked, so it is trusted only after one request.
  */
 async function obtainConsent(chat: vscode.LanguageModelChat, context: vscode.ExtensionContext) {

@@ -133,6 +133,7 @@ export type Picture = { address: string } | { absent: "not_loaded" | "missing" }
 export const reviewMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
   z.object({ type: z.literal("showLine"), line: z.int() }),
+  z.object({ type: z.literal("cancel") }),
   z.object({ type: z.literal("showFinding"), index: z.int() }),
   z.object({ type: z.literal("check"), reviewId: z.string() }),
   z.object({ type: z.literal("annotate"), reviewId: z.string() }),
@@ -150,7 +151,11 @@ export interface ReviewSnapshot {
   failure: string | null;
   /** Why the Owner's last choice came to nothing. */
   refusal: string | null;
-  busy: { reviewId: string; action: "check" | "annotate" | "execute" | "rework" } | null;
+  busy: {
+    reviewId: string;
+    action: "check" | "annotate" | "execute" | "milestone" | "rework";
+    isCancelling?: boolean;
+  } | null;
   hasPlannotator?: boolean;
 }
 

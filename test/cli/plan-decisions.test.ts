@@ -1,8 +1,8 @@
-import { chmodSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter } from "node:path";
 import { expect, test } from "vitest";
 import { honestAgent, launch } from "../support/cli.ts";
 import { say } from "../support/model-server.ts";
+import { installPlannotator, prints } from "../support/plannotator.ts";
 import { answering, withTerminal } from "../support/terminal.ts";
 import { quickScenario } from "./quick.ts";
 
@@ -38,19 +38,15 @@ withTerminal("a terminal asks a plan's questions before it runs", async () => {
   expect(story.told()).toMatch(/Floats\?.*Answer: Round them.*Strings\?.*Answer: Refuse them/);
 });
 
-/** Reviews with a stand-in for Plannotator, which insists on its arguments and then runs `script`. */
+/** Reviews with a stand-in for Plannotator that runs `script`. */
 async function annotated(script: string, agent = honestAgent) {
   const story = await withPlan(plan, agent);
-  const { root, write } = story.repository;
-  const insists = '[ "$1 $3 $4" = "annotate --gate --json" ] && [ -f "$2" ] || exit 9';
-  write({ ".git/bin/plannotator": `#!/bin/sh\n${insists}\necho Open the page >&2\n${script}\n` });
-  chmodSync(join(root, ".git/bin/plannotator"), 0o755);
-  const env = { PATH: join(root, ".git/bin") + delimiter + process.env.PATH };
+  const { root } = story.repository;
+  const env = { PATH: installPlannotator(root, script) + delimiter + process.env.PATH };
   const words = [...story.modelFlags, "plan", "--review", "plan.md", "--plannotator", "--json"];
   return { story, result: await launch(root, words, env).ended };
 }
 
-const prints = (decision: string, feedback?: string) => `echo '${JSON.stringify({ decision, feedback })}'`;
 const onPosix = test.skipIf(process.platform === "win32");
 
 onPosix("an approval in Plannotator decides the review, and its notes reach the Executor", async () => {

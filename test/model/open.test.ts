@@ -53,6 +53,22 @@ test("a rejected key is named by the variable that it came from", async () => {
   expect(await model.send(request())).toMatchObject({ message: expect.stringContaining("GOOGLE_API_KEY") });
 });
 
+test.each([
+  ["stored", key, "rejected the key stored in the editor (HTTP 401). Replace it with Set API Key."],
+  [undefined, key, "rejected the key in ASSAY_API_KEY (HTTP 401). Store a valid one with Set API Key"],
+  [undefined, undefined, "needs a key (HTTP 401). Store one with Set API Key."],
+])("in the editor, with %s stored and %s in the environment, the server %s", async (stored, inEnv, said) => {
+  const server = await served("ollama/m", answers(401, {}));
+  const keys = {
+    key: async () => inEnv,
+    storedKey: async (_: string, origin: string) =>
+      server.baseUrl === `${origin}/v1` ? stored : "another's",
+  };
+  const model = await openModel({ id: "openai-compatible/m", baseUrl: server.baseUrl }, keys);
+  expect(await model.send(request())).toMatchObject({ message: expect.stringContaining(said) });
+  expect(server.seen[0]?.headers.authorization).toBe(inEnv && `Bearer ${stored ?? inEnv}`);
+});
+
 test("a server that needs no key is sent none", async () => {
   const server = await served("ollama/m", streams(chunk({}, "stop")));
   await (await openModel({ id: "openai-compatible/m", baseUrl: server.baseUrl }, noKeys)).send(request());

@@ -7,7 +7,8 @@ import { Icon, type Look, plural } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
 import { draft } from "./draft.ts";
 
-type Doing = NonNullable<ReviewSnapshot["busy"]>["action"];
+type Busy = ReviewSnapshot["busy"];
+type Doing = NonNullable<Busy>["action"];
 
 const decided: Record<PlanDecision["type"], string> = {
   run: "Executed as a run",
@@ -20,16 +21,21 @@ const underWay: Record<Doing, string> = {
   check: "Running the checks on the base",
   annotate: "Handed to Plannotator",
   execute: "Starting",
+  milestone: "Starting a milestone. Follow or pause it in the sidebar.",
   rework: "The Planner is reworking it",
 };
 
-function lookOf({ decision, findings }: PlanReview, doing: Doing | null): Look {
+/** A run or a milestone is paused and stopped in the sidebar. */
+const cancellable: Doing[] = ["check", "annotate", "rework"];
+
+function lookOf({ decision, findings }: PlanReview, busy: Busy): Look {
   const count = (layer: string) => findings.filter((finding) => finding.layer === layer).length;
   if (decision)
     return { icon: "lock", tone: "quiet", label: `${decided[decision]}. Edit the plan to decide anew.` };
-  if (doing) return { icon: "loading", tone: "busy", label: underWay[doing] };
+  if (busy)
+    return { icon: "loading", tone: "busy", label: busy.isCancelling ? "Cancelling" : underWay[busy.action] };
   if (count("code"))
-    return { icon: "error", tone: "bad", label: `${plural(count("code"), "defect")} to mend` };
+    return { icon: "error", tone: "bad", label: `${plural(count("code"), "problem")} to fix` };
   if (count("judgement")) return { icon: "law", tone: "attention", label: "See what the evaluator says" };
   return { icon: "eye", tone: "quiet", label: "Waiting for your decision" };
 }
@@ -37,20 +43,22 @@ function lookOf({ decision, findings }: PlanReview, doing: Doing | null): Look {
 interface DecisionProps {
   document: string;
   review: PlanReview;
-  doing: Doing | null;
+  busy: Busy;
   hasPlannotator?: boolean;
   children: ComponentChildren;
 }
 
-export function Decision({ document, review, doing, hasPlannotator, children }: DecisionProps) {
+export function Decision({ document, review, busy, hasPlannotator, children }: DecisionProps) {
   const [feedback, setFeedback] = useState(draft.read()?.feedback ?? null);
   const keep = (next: string | null) => {
     draft.write({ document, feedback: next });
     setFeedback(next);
   };
-  const { icon, tone, label } = lookOf(review, doing);
+  const { icon, tone, label } = lookOf(review, busy);
   const { id: reviewId, contract, decision } = review;
-  const isBusy = doing !== null;
+  const isBusy = busy !== null;
+  const canCancel = isBusy && !busy.isCancelling && cancellable.includes(busy.action);
+  const cancel = () => send({ type: "cancel" });
   const executing = (as: "run" | "milestone") => () => send({ type: "execute", reviewId, as });
   return (
     <header class="stack">
@@ -77,6 +85,7 @@ export function Decision({ document, review, doing, hasPlannotator, children }: 
               Review in Plannotator
             </Button>
           )}
+          {canCancel && <Button onClick={cancel}>Cancel</Button>}
         </div>
       )}
       {!decision && feedback !== null && (
@@ -97,7 +106,7 @@ export function Decision({ document, review, doing, hasPlannotator, children }: 
             >
               Rework
             </Button>
-            <Button disabled={isBusy} onClick={() => keep(null)}>
+            <Button disabled={isBusy && !canCancel} onClick={isBusy ? cancel : () => keep(null)}>
               Cancel
             </Button>
           </div>

@@ -7,10 +7,10 @@ import { Markdown } from "./markdown.tsx";
 
 export function Review({ document, review, failure, refusal, busy, hasPlannotator }: ReviewSnapshot) {
   if (!review) return failure ? <Alert text={failure} /> : <header class="quiet">Reading the plan…</header>;
-  const doing = busy?.reviewId === review.id ? busy.action : null;
+  const doing = busy?.reviewId === review.id ? busy : null;
   return (
     <>
-      <Decision document={document} review={review} doing={doing} hasPlannotator={hasPlannotator}>
+      <Decision document={document} review={review} busy={doing} hasPlannotator={hasPlannotator}>
         {refusal && <Alert text={refusal} />}
       </Decision>
       <Findings review={review} />

@@ -13,11 +13,13 @@ import { startMilestone } from "../commands/milestone.ts";
 import { ensureModel } from "../commands/models.ts";
 import { startRun } from "../commands/start.ts";
 import { save } from "../documents.ts";
-import { askText, cancellable, confirm, reportingErrors } from "../notifications.ts";
+import { askText, cancellable, confirm, notify, reportingErrors } from "../notifications.ts";
 import { selectedModel } from "../settings.ts";
 import type { Workspace } from "../workspace.ts";
 
-/** Saves the document, and refuses unless the file then holds the text that the Owner was shown. */
+type Token = vscode.CancellationToken;
+
+/** Saves the document, and refuses unless the file then holds the text that the user was shown. */
 export async function savedReview(
   workspace: Workspace,
   document: vscode.TextDocument,
@@ -52,34 +54,49 @@ export async function execute(workspace: Workspace, review: PlanReview, as: "run
   const given = await askAll(await project.plans.questions(review.path));
   if (!given) return;
   const answers = [...given, { question: approvalQuestion, answer: notes }];
-  if (as === "milestone") return startMilestone(workspace, review, answers);
+  if (as === "milestone") return startMilestone(workspace, review, answers).catch(unlessStopped);
   await startRun(workspace, { plan: review.path, reviewId: review.id, answers, ...selectedModel() });
 }
 
-/** Null when the Owner backs out. */
+/** A stop that the user asked for while the Planner worked is no failure. */
+function unlessStopped(error: unknown): void {
+  if (!(error instanceof AssayError && error.code === "cancelled")) throw error;
+  notify("Information", "The milestone was stopped before its tasks began. The plan can be executed again.");
+}
+
+/** By question, so that a start that is refused costs no typing. */
+const lastAnswers = new Map<string, string>();
+
+/** Null when the user backs out. */
 async function askAll(questions: string[]): Promise<PlanAnswer[] | null> {
   const answers: PlanAnswer[] = [];
   for (const [index, question] of questions.entries()) {
     const answer = await askText({
       title: `Open Question ${index + 1} of ${questions.length}`,
       prompt: question,
+      value: lastAnswers.get(question),
       placeHolder: "Your answer, or nothing to leave it open",
       whenEmpty: "",
     });
     if (answer === undefined) return null;
+    lastAnswers.set(question, answer);
     answers.push({ question, answer });
   }
   return answers;
 }
 
-export function annotate(workspace: Workspace, { id }: PlanReview) {
-  return cancellable("Plannotator", async ({ signal, onProgress }) => {
-    const { plans } = (await workspace.open()).project;
-    return plans.annotate(id, { signal, onActivity: ({ text }) => onProgress(text) });
-  });
+export function annotate(workspace: Workspace, { id }: PlanReview, token: Token) {
+  return cancellable(
+    "Plannotator",
+    async ({ signal, onProgress }) => {
+      const { plans } = (await workspace.open()).project;
+      return plans.annotate(id, { signal, onActivity: ({ text }) => onProgress(text) });
+    },
+    token,
+  );
 }
 
-/** What the Owner wrote in Plannotator is gone from there, so it opens as a document if no decision took it. */
+/** What the user wrote in Plannotator is gone from there, so it opens as a document if no decision took it. */
 export async function keepUnused(workspace: Workspace, { id }: PlanReview, content: string | undefined) {
   const { plans } = (await workspace.open()).project;
   if (!content || (await plans.decisionOn(id))) return;
@@ -88,19 +105,25 @@ export async function keepUnused(workspace: Workspace, { id }: PlanReview, conte
   );
 }
 
-export async function checkOnBase(workspace: Workspace, { path, findings }: PlanReview) {
+export async function checkOnBase(workspace: Workspace, { path, findings }: PlanReview, token: Token) {
   const requests = findings.find(({ kind }) => kind === "requests");
   const allowRequests =
     requests && (await confirm("Approve the plan's requests?", requests.message, "Approve"));
-  return planning(workspace, "Checking the plan", ({ plans }, request) =>
-    plans.review(path, { ...request, allowRequests }),
+  return planning(
+    workspace,
+    "Checking the plan",
+    ({ plans }, request) => plans.review(path, { ...request, allowRequests }),
+    token,
   );
 }
 
-export async function rework(workspace: Workspace, { path }: PlanReview, feedback: string) {
+export async function rework(workspace: Workspace, { path }: PlanReview, feedback: string, token?: Token) {
   if (!(await ensureModel(workspace))) return;
-  return planning(workspace, "Reworking the plan", ({ plans }, request) =>
-    plans.rework(path, feedback, request),
+  return planning(
+    workspace,
+    "Reworking the plan",
+    ({ plans }, request) => plans.rework(path, feedback, request),
+    token,
   );
 }
 
@@ -109,22 +132,26 @@ export async function draft(workspace: Workspace, idea: string) {
   return planning(workspace, "Planning", ({ plans }, request) => plans.draft(idea, request));
 }
 
-/** Undefined when the Owner cancels. */
+/** Undefined when the user cancels. */
 async function planning(
   workspace: Workspace,
   title: string,
   work: (project: Project, request: PlanRequest) => Promise<PlanReview>,
+  token?: Token,
 ): Promise<PlanReview | undefined> {
   const { project, lane } = await workspace.open();
   return preferringSandbox(workspace, (sandbox) =>
-    cancellable(title, ({ signal, onProgress }) =>
-      work(project, {
-        ...selectedModel(),
-        ...sandbox,
-        lane: lane.name,
-        signal,
-        onActivity: ({ kind, text }) => (kind === "step" || kind === "tool") && onProgress(text),
-      }),
+    cancellable(
+      title,
+      ({ signal, onProgress }) =>
+        work(project, {
+          ...selectedModel(),
+          ...sandbox,
+          lane: lane.name,
+          signal,
+          onActivity: ({ kind, text }) => (kind === "step" || kind === "tool") && onProgress(text),
+        }),
+      token,
     ),
   );
 }
@@ -149,7 +176,7 @@ export async function asFirstDecision<T>(reviewId: string, carryOut: () => Promi
   }
 }
 
-/** Resolves at the launch, with false when the Owner backs out. What fails after that is told to the Owner. */
+/** Resolves at the launch, with false when the user backs out. What fails after that is told to the user. */
 export async function beginExecution(
   workspace: Workspace,
   review: PlanReview,

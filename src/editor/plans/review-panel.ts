@@ -35,6 +35,8 @@ export class ReviewPanel {
   readonly #uri: vscode.Uri;
   #snapshot: ReviewSnapshot;
   #isDisposed = false;
+  /** Of the newest action. */
+  #cancellation: vscode.CancellationTokenSource | undefined;
 
   constructor(around: Surroundings, panel: vscode.WebviewPanel, uri: vscode.Uri) {
     const { workspace, readings } = around;
@@ -84,6 +86,8 @@ export class ReviewPanel {
         return this.#showLine(this.#uri, message.line);
       case "showFinding":
         return this.#showFinding(message.index);
+      case "cancel":
+        return this.#cancel();
       case "check":
       case "annotate":
       case "execute":
@@ -101,52 +105,64 @@ export class ReviewPanel {
 
   /** An execution lasts until its run stops, so it holds up only the text that it is for. */
   async #act(action: Action): Promise<void> {
-    if (this.#snapshot.busy?.reviewId === action.reviewId) {
-      return this.#show({ refusal: "Assay is still acting on your last choice." });
-    }
-    const busy = { reviewId: action.reviewId, action: action.type };
-    this.#show({ busy, refusal: null });
+    // The page disables its buttons meanwhile, so this is the rest of a double click.
+    if (this.#snapshot.busy?.reviewId === action.reviewId) return;
+    const cancellation = new vscode.CancellationTokenSource();
+    this.#cancellation = cancellation;
+    const doing = action.type === "execute" && action.as === "milestone" ? "milestone" : action.type;
+    this.#show({ busy: { reviewId: action.reviewId, action: doing }, refusal: null });
     try {
-      const perform = () => this.#perform(action);
+      const perform = () => this.#perform(action, cancellation.token);
       const decidesNow = action.type === "execute" || action.type === "rework";
       await (decidesNow ? asFirstDecision(action.reviewId, perform) : perform());
     } catch (error) {
       if (error instanceof AssayError) this.#show({ refusal: inEditorWords(errorWords(error)) });
       throw error;
     } finally {
+      cancellation.dispose();
       await this.refresh();
-      if (this.#snapshot.busy === busy) this.#show({ busy: null });
+      if (this.#cancellation === cancellation) this.#show({ busy: null });
     }
   }
 
-  async #perform(action: Action): Promise<void> {
+  #cancel(): void {
+    const { busy } = this.#snapshot;
+    if (!busy) return;
+    this.#show({ busy: { ...busy, isCancelling: true } });
+    this.#cancellation?.cancel();
+  }
+
+  async #perform(action: Action, token: vscode.CancellationToken): Promise<void> {
     const { workspace, readings } = this.#around;
     const document = await vscode.workspace.openTextDocument(this.#uri);
     const review = await savedReview(workspace, document, action.reviewId);
     if (action.type === "check") {
-      const checked = await checkOnBase(workspace, review);
+      const checked = await checkOnBase(workspace, review, token);
       return checked && readings.keep(checked);
     }
     assertUndecided(review);
     if (action.type === "execute") return execute(workspace, review, action.as);
-    return action.type === "rework" ? this.#rework(review, action.feedback) : this.#annotate(review);
+    return action.type === "rework"
+      ? this.#rework(review, action.feedback, token)
+      : this.#annotate(review, token);
   }
 
-  async #annotate(review: PlanReview): Promise<void> {
+  async #annotate(review: PlanReview, token: vscode.CancellationToken): Promise<void> {
     const { workspace } = this.#around;
-    const decision = await annotate(workspace, review);
+    const decision = await annotate(workspace, review, token);
     if (decision?.type !== "run" && decision?.type !== "rework") return;
+    this.#show({ busy: { reviewId: review.id, action: decision.type === "run" ? "execute" : "rework" } });
     const written = decision.type === "run" ? decision.notes : decision.feedback;
     await asFirstDecision(review.id, () =>
       decision.type === "run"
         ? execute(workspace, review, "run", written)
-        : this.#rework(review, decision.feedback),
+        : this.#rework(review, decision.feedback, token),
     ).finally(() => keepUnused(workspace, review, written));
   }
 
-  async #rework(review: PlanReview, feedback: string): Promise<void> {
+  async #rework(review: PlanReview, feedback: string, token: vscode.CancellationToken): Promise<void> {
     const { workspace, showDraft } = this.#around;
-    const reworked = await rework(workspace, review, feedback);
+    const reworked = await rework(workspace, review, feedback, token);
     if (!reworked) return;
     this.close();
     await showDraft(reworked);
@@ -169,7 +185,7 @@ export class ReviewPanel {
     await vscode.window.showTextDocument(document, { viewColumn, selection: new vscode.Range(start, start) });
   }
 
-  /** A refusal stays until the Owner edits again. */
+  /** A refusal stays until the user edits again. */
   #showReading({ review, failure }: Reading): void {
     const { busy, refusal, review: shown } = this.#snapshot;
     this.#show({ review, failure, refusal: busy || review?.id === shown?.id ? refusal : null });

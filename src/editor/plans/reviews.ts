@@ -1,9 +1,11 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { AssayError } from "../../protocol/errors.ts";
+import { AssayError, errorWords } from "../../protocol/errors.ts";
 import type { PlanDecision, PlanReview } from "../../protocol/planning.ts";
 import { enterFolderOf, settleFolder } from "../commands/lanes.ts";
-import { askText } from "../notifications.ts";
+import { askText, notify } from "../notifications.ts";
+import { inEditorWords, remedyFor } from "../remedies.ts";
+import { selectedModel } from "../settings.ts";
 import type { Workspace } from "../workspace.ts";
 import { asFirstDecision, assertUndecided, beginExecution, draft, rework, savedReview } from "./actions.ts";
 import type { PlanReadings, Reading } from "./readings.ts";
@@ -120,7 +122,7 @@ export class Reviews implements vscode.Disposable {
   }
 }
 
-/** Text that the Owner is still editing is theirs alone to decide on. */
+/** Text that the user is still editing is theirs alone to decide on. */
 function isPending(reading: Reading): reading is PendingReading {
   return reading.review?.decision === null && !reading.document.isDirty;
 }
@@ -134,20 +136,41 @@ function notPending(): AssayError {
 }
 
 function cancelled(): AssayError {
-  return new AssayError("cancelled", "The Owner cancelled the decision.", "The review is still pending.");
+  return new AssayError(
+    "cancelled",
+    "The decision was cancelled in the editor.",
+    "The review is still pending.",
+  );
 }
 
+const ideaKey = "unplannedIdea";
+const planAgain = { label: "Plan Again", command: "assay.plan" };
+
+/** The idea is offered again until a draft comes of it. */
 export async function plan(workspace: Workspace, reviews: Reviews): Promise<void> {
   if (!(await settleFolder(workspace))) return;
   await workspace.open();
+  const { workspaceState } = workspace.context;
   const idea = await askText({
     title: "Plan",
     prompt: "What is the idea? The Planner reads the repository and drafts a plan for you to review.",
     placeHolder: "Support ISO week dates",
+    value: workspaceState.get<string>(ideaKey),
     whenEmpty: "Describe the idea.",
   });
-  const drafted = idea && (await draft(workspace, idea));
-  if (drafted) await reviews.showDraft(drafted);
+  if (!idea) return;
+  await workspaceState.update(ideaKey, idea);
+  try {
+    const drafted = await draft(workspace, idea);
+    if (!drafted) return notify("Information", "Planning was cancelled. Your idea is kept.", planAgain);
+    if (workspaceState.get(ideaKey) === idea) await workspaceState.update(ideaKey, undefined);
+    await reviews.showDraft(drafted);
+  } catch (error) {
+    if (!(error instanceof AssayError)) throw error;
+    const remedy = remedyFor(error, selectedModel());
+    const text = `${inEditorWords(errorWords(error))} Your idea is kept.`;
+    notify("Error", text, ...(remedy ? [remedy] : []), planAgain);
+  }
 }
 
 /** An editor's title action names its document, which need not be the active one. */

@@ -55,6 +55,11 @@ function statusOf(
   // A pause shows at once, while the task's last step is still settling.
   const settling = tasks.find(({ driven, run }) => driven && run?.status === "paused" && run.inFlight)?.run;
   if (settling) return { status: "paused", reason: settling.reason };
+  if (driven && history.pauseAsked && !tasks.some((task) => task.driven)) {
+    const step = tasks.length === 0 ? "the Planner has finished" : "the step in flight is done";
+    const why = worded(`Pausing once ${step}. `, nextStep("stop_run"));
+    return { status: "paused", reason: { code: "paused", ...why } };
+  }
   if (driven) return { status: "active", reason: null };
   const final = finalCheckOf(situation);
   if (final && tasksAreDone(situation)) {

@@ -109,8 +109,8 @@ export async function startProxy(options: {
 function editorsModel(id: string): AssayError {
   return new AssayError(
     "bad_model",
-    `${id} is one of the editor's models, which only the built-in Executor can use.`,
-    "Choose a provider's model, or the built-in Executor.",
+    `${id} is one of the editor's models, which only the built-in agent can use.`,
+    "Choose a provider's model, or the built-in agent.",
   );
 }
 

@@ -1,3 +1,4 @@
+const { delimiter, resolve } = require("node:path");
 const vscode = require("vscode");
 
 const model = {
@@ -39,6 +40,15 @@ function toChat({ role, content }) {
     : [...results, { role: "user", content: textOf(content) }];
 }
 
+/** As Copilot reports a refused key, a quota that is used up, and its two throttles. */
+function errorFor(status, message) {
+  if (status === 401) return new Error("token expired or invalid: 401");
+  if (status === 402)
+    return Object.assign(new vscode.LanguageModelError(message), { name: "ChatQuotaExceeded" });
+  if (status === 429) return Object.assign(new Error(message), { name: "ChatRateLimited" });
+  return status === 422 ? vscode.LanguageModelError.Blocked(message) : new Error(message);
+}
+
 async function relay(_model, messages, { tools = [] }, progress) {
   const response = await fetch(
     `${vscode.workspace.getConfiguration("scriptedModel").baseUrl}/chat/completions`,
@@ -51,11 +61,7 @@ async function relay(_model, messages, { tools = [] }, progress) {
       }),
     },
   );
-  // As Copilot reports a passing throttle, and a quota that is used up.
-  if (response.status === 429) throw vscode.LanguageModelError.Blocked();
-  if (response.status === 402)
-    throw Object.assign(new Error("Quota Exceeded"), { name: "ChatQuotaExceeded" });
-  if (!response.ok) throw new Error((await response.json()).error.message);
+  if (!response.ok) throw errorFor(response.status, (await response.json()).error.message);
   const { content, reasoning_content, tool_calls = [] } = (await response.json()).choices[0].message;
   if (content) progress.report(new vscode.LanguageModelTextPart(content));
   for (const { id, function: call } of tool_calls) {
@@ -65,6 +71,10 @@ async function relay(_model, messages, { tools = [] }, progress) {
 }
 
 exports.activate = (context) => {
+  // A window's extensions share a process, so this is how one test puts a program on Assay's PATH.
+  const { programs } = vscode.workspace.getConfiguration("scriptedModel");
+  if (programs)
+    process.env.PATH = resolve(vscode.workspace.rootPath, programs) + delimiter + process.env.PATH;
   context.subscriptions.push(
     vscode.lm.registerLanguageModelChatProvider("scripted", {
       provideLanguageModelChatInformation: () => [model],
