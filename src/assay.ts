@@ -8,7 +8,7 @@ import { laneNames } from "./objective/store/lane-store.ts";
 import { usageReport } from "./objective/usage.ts";
 import { watchLanes } from "./objective/watch-lanes.ts";
 import { openPlans, withPlans } from "./planning/facade.ts";
-import { readBlob } from "./platform/commits.ts";
+import { changedFiles, readBlob } from "./platform/commits.ts";
 import { applyRecordOf, openRepository } from "./platform/repository.ts";
 import type { DoctorReport } from "./protocol/doctor.ts";
 import type { DoctorRequest, Project } from "./protocol/engine.ts";
@@ -18,6 +18,7 @@ export type { Failure, Message, Model, ModelRequest, Reply } from "./model/model
 export { cancelled } from "./model/model.ts";
 export { providers } from "./model/providers.ts";
 export { splitThinking } from "./model/written-text.ts";
+export { isRunWorktree } from "./platform/repository.ts";
 export type { Demo, Host };
 
 /** The engine, as both hosts see it. Anything heavy loads on first use. */
@@ -54,6 +55,8 @@ export async function openProject(folder: string, host: Host = {}): Promise<Proj
       (await import("./milestone/problems-in.ts")).problemsIn(repository, path, text),
     readScreenshot: async (path) =>
       (await import("./objective/store/screenshots.ts")).readScreenshot(repository, path),
+    changedFiles: (from, to) => changedFiles(repository, from, to),
+    isWorkingTree: async (commit) => (await import("./verifier/range.ts")).isWorkingTree(repository, commit),
     readFile: (commit, path) => readBlob(repository, commit, path),
   };
 }

@@ -83,6 +83,7 @@ function openPastRun(surroundings: Surroundings, name: string, archived: Run): L
     ...lane,
     diff: withCommits(lane.diff),
     changedFiles: withCommits(lane.changedFiles),
+    liveChange: withCommits(lane.liveChange),
     apply: withCommits(lane.apply),
     ask: withCommits(lane.ask),
     start: refuse,

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { changedFiles, subjectOf } from "../platform/commits.ts";
 import { linesFromEnd } from "../platform/jsonl.ts";
 import type { Lane } from "../protocol/engine.ts";
@@ -8,7 +8,7 @@ import { nextStep } from "../protocol/next-steps.ts";
 import type { RunView } from "../protocol/run.ts";
 import { assertOwner, type Surroundings } from "./host.ts";
 import { branchOf, changeOf, sawMasks } from "./machine/state.ts";
-import { currentRun, steer } from "./runner/steer.ts";
+import { currentRun, steer, worktreeOf } from "./runner/steer.ts";
 import type { Keeper } from "./store/keeper.ts";
 import { type LaneStore, laneNames, openLaneStore } from "./store/lane-store.ts";
 import { momentsOf } from "./store/run-store.ts";
@@ -110,6 +110,14 @@ export function openLane(
     async changedFiles() {
       const { base, head } = currentRun(store);
       return changedFiles(repository, base, head);
+    },
+    async liveChange() {
+      const run = currentRun(store);
+      const { committedChange, liveChange } = await import("../platform/live-change.ts");
+      const { path, setupPaths, stale } = run.worktree;
+      const isLaid = setupPaths !== null && !stale && existsSync(path);
+      if (!isLaid || run.status === "complete" || keeper.show(run).past) return committedChange(repository, run);
+      return liveChange(worktreeOf(repository, run), run, setupPaths);
     },
     async apply(options) {
       assertOwner();

@@ -5,7 +5,7 @@ import { nextStep } from "../protocol/next-steps.ts";
 import { digest } from "./digest.ts";
 import { errnoOf } from "./files.ts";
 import { tryGit } from "./git.ts";
-import { userFolders } from "./paths.ts";
+import { realPath, userFolders } from "./paths.ts";
 
 export interface Repository {
   /** The top of the Owner's working tree. */
@@ -62,6 +62,11 @@ export async function openRepository(folder: string): Promise<Repository> {
     worktreesDir: join(data, "worktrees", key),
     cacheDir: join(cache, key),
   };
+}
+
+/** Whether the folder is the worktree of a run, in any repository. */
+export function isRunWorktree(folder: string): boolean {
+  return relative(realPath(join(userFolders().data, "worktrees")), realPath(resolve(folder, "../.."))) === "";
 }
 
 /** The error to give if `path` lies in a repository that has been moved or deleted since it was opened. */

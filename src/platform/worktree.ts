@@ -18,7 +18,7 @@ export interface Worktree {
   sparse?: { inputs: string[]; base: string };
 }
 
-function placeOf({ repository, root }: Worktree): GitPlace & { gitDir: string } {
+export function placeOf({ repository, root }: Worktree): GitPlace & { gitDir: string } {
   return { root, gitDir: join(repository.commonDir, "worktrees", basename(root)) };
 }
 
@@ -181,8 +181,7 @@ export function peekAtWorktree(worktree: Worktree, head: string, exclude: string
 }
 
 async function presentTree(place: GitPlace & { gitDir: string }, exclude: string[]): Promise<string> {
-  const patterns = exclude.map((path) => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`);
-  return writeTree(place, await newFiles(place, patterns));
+  return writeTree(place, await newFilesIn(place, exclude));
 }
 
 /** Brings the files up to commits that were made elsewhere. Those made in the worktree are in its index already. */
@@ -206,8 +205,13 @@ export async function resetWorktree(worktree: Worktree, commit: string): Promise
 }
 
 /** Project generators often run `git init`. The files in such a nested repository are work like any other. */
-async function newFiles(place: GitPlace & { gitDir: string }, exclude: string[]): Promise<string[]> {
-  const found = await untrackedFiles(place, exclude);
+export async function newFilesIn(
+  place: GitPlace & { gitDir: string },
+  exclude: string[],
+  signal?: AbortSignal,
+): Promise<string[]> {
+  const patterns = exclude.map((path) => `/${path.replace(/[\\*?[\]]/g, "\\$&")}`);
+  const found = await untrackedFiles(place, patterns, signal);
   const nested = await Promise.all(
     found
       .filter((path) => path.endsWith("/"))
@@ -217,7 +221,7 @@ async function newFiles(place: GitPlace & { gitDir: string }, exclude: string[])
           root: join(place.root, folder),
           indexFile: join(place.gitDir, "no-index"),
         };
-        return (await newFiles(inside, [])).map((path) => folder + path);
+        return (await newFilesIn(inside, [], signal)).map((path) => folder + path);
       }),
   );
   return [...found.filter((path) => !path.endsWith("/")), ...nested.flat()];

@@ -5,6 +5,21 @@ export interface ChangedFile {
   change: "added" | "modified" | "deleted";
 }
 
+/** `unread`: it is too large to show, or could not be opened. */
+export type LiveContent = Uint8Array | "absent" | "unread";
+
+/** A run's change at one moment, also in the middle of a turn. */
+export interface LiveChange {
+  base: string;
+  head: string;
+  /** All that differs from `base`. */
+  files: ChangedFile[];
+  /** By path, the files that differ from `head`. */
+  uncommitted: Map<string, LiveContent>;
+  /** How many more may differ, past the limit of one reading. */
+  unlisted: number;
+}
+
 /** A file's share of a change. The counts are of lines, and null for a binary file. */
 export interface FileStat {
   path: string;

@@ -1,4 +1,4 @@
-import type { Applied, ApplyOptions, ChangedFile, Diff } from "./change.ts";
+import type { Applied, ApplyOptions, ChangedFile, Diff, LiveChange } from "./change.ts";
 import type { SetupEntry } from "./doctor.ts";
 import type { Activity, ActivityPage, Driving, LaneEvent, RunChoices } from "./events.ts";
 import type { Milestones } from "./milestone.ts";
@@ -159,6 +159,8 @@ export interface Lane {
   /** The run's change, or its part in these absolute files, folders or globs. */
   diff(paths?: string[]): Promise<Diff>;
   changedFiles(): Promise<ChangedFile[]>;
+  /** The same, with what the worktree of an unfinished run holds by now. It changes nothing there. */
+  liveChange(): Promise<LiveChange>;
   apply(options: ApplyOptions): Promise<Applied>;
   /** Pushes a complete run's change as one commit, and opens or updates its pull request. */
   publish(options: PublishOptions): Promise<Published>;
@@ -199,6 +201,10 @@ export interface Project {
   problemsIn(path: string, text: string): Promise<{ line: number; message: string }[]>;
   /** A PNG that a check stored. Null when it is gone, or the path leads to anything else. */
   readScreenshot(path: string): Promise<Uint8Array | null>;
+  /** The files that differ between two commits. */
+  changedFiles(from: string, to: string): Promise<ChangedFile[]>;
+  /** Whether verifying the working tree now would take the very files of this commit. */
+  isWorkingTree(commit: string): Promise<boolean>;
   /** Null when the commit has no such file. */
   readFile(commit: string, path: string): Promise<Uint8Array | null>;
 }

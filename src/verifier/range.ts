@@ -1,4 +1,4 @@
-import { findCommit, headCommit } from "../platform/commits.ts";
+import { findCommit, headCommit, treeOf } from "../platform/commits.ts";
 import { git, tryGit } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import {
@@ -47,6 +47,11 @@ export async function resolveRange(
     ...(dirty.length > 0 && { dirtySubmodules: dirty }),
     ...(withheld.length > 0 && { withheld }),
   };
+}
+
+export async function isWorkingTree(repository: Repository, commit: string): Promise<boolean> {
+  const now = await resolveRange(repository, { base: commit });
+  return (await treeOf(repository, now.commit)) === (await treeOf(repository, commit));
 }
 
 const maxMessages = 30;
