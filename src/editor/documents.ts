@@ -1,8 +1,21 @@
+import { realpathSync } from "node:fs";
+import { isAbsolute, relative, sep } from "node:path";
 import * as vscode from "vscode";
 
 const typingPauseMs = 250;
 
 export const fileUri = (root: string, path: string) => vscode.Uri.joinPath(vscode.Uri.file(root), path);
+
+/** A saved file's path as git spells it, whatever links lead to it. Null for anything outside. */
+export function pathIn(root: string, uri: vscode.Uri): string | null {
+  if (uri.scheme !== "file") return null;
+  try {
+    const path = relative(realpathSync(root), realpathSync(uri.fsPath));
+    return path.split(sep)[0] === ".." || isAbsolute(path) ? null : path.replaceAll(sep, "/");
+  } catch {
+    return null;
+  }
+}
 
 /** Calls back for each file that is open, when it opens, and whenever typing in it pauses. */
 export function followDocuments(onText: (document: vscode.TextDocument) => void): vscode.Disposable {

@@ -5,17 +5,16 @@ import { registerVerifyTool } from "./api/verify-tool.ts";
 import { autoResume } from "./auto-resume.ts";
 import { registerCommands } from "./commands/register.ts";
 import { offerProblemFixes } from "./commands/start-from.ts";
-import { verifyAsking } from "./commands/verify.ts";
 import { cancelAll } from "./notifications.ts";
 import { PlanReadings } from "./plans/readings.ts";
 import { Reviews } from "./plans/reviews.ts";
+import { registerReview } from "./review/review.ts";
 import { watchSelection } from "./settings.ts";
 import { publishValidCommands } from "./views/context-keys.ts";
 import { registerDiagnostics } from "./views/diagnostics.ts";
 import { registerCommitFiles, registerReports } from "./views/read-only.ts";
 import { registerSidebar } from "./views/sidebar.ts";
 import { logProgress, statusBarItem } from "./views/status.ts";
-import { TestingView } from "./views/testing.ts";
 import type { Drives } from "./workspace.ts";
 import { Workspace } from "./workspace.ts";
 
@@ -25,18 +24,15 @@ export function activate(context: vscode.ExtensionContext): AssayApi {
   const workspace = new Workspace(context);
   const readings = new PlanReadings(workspace);
   const reviews = new Reviews(workspace, readings);
-  const testing = new TestingView(
-    workspace,
-    async (project, token) => (await verifyAsking(project, {}, token))?.verdict,
-  );
+  const review = registerReview(workspace);
   drives = workspace.drives;
   context.subscriptions.push(
     workspace,
     watchSelection(),
     readings,
     reviews,
-    testing,
-    ...registerCommands(workspace, { reviews, testing }),
+    review,
+    ...registerCommands(workspace, { reviews }, review.commands),
     offerProblemFixes(),
     logProgress(workspace),
     registerDiagnostics(workspace, readings),

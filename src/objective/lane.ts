@@ -116,7 +116,8 @@ export function openLane(
       const { committedChange, liveChange } = await import("../platform/live-change.ts");
       const { path, setupPaths, stale } = run.worktree;
       const isLaid = setupPaths !== null && !stale && existsSync(path);
-      if (!isLaid || run.status === "complete" || keeper.show(run).past) return committedChange(repository, run);
+      if (!isLaid || run.status === "complete" || keeper.show(run).past)
+        return committedChange(repository, run);
       return liveChange(worktreeOf(repository, run), run, setupPaths);
     },
     async apply(options) {

@@ -16,7 +16,11 @@ export const snapshotMessage = "Uncommitted work";
 const toolLitter = ["/node_modules", "/.venv", "__pycache__/", ".pytest_cache/", "*.egg-info/", draftName];
 
 /** Untracked files that are not ignored. A nested repository is listed as `folder/`. */
-export function untrackedFiles(place: GitPlace, exclude: string[] = [], signal?: AbortSignal): Promise<string[]> {
+export function untrackedFiles(
+  place: GitPlace,
+  exclude: string[] = [],
+  signal?: AbortSignal,
+): Promise<string[]> {
   const patterns = [...toolLitter, ...exclude].map((pattern) => `--exclude=${pattern}`);
   return gitList(place, ["ls-files", "-z", "--others", "--exclude-standard", ...patterns], { signal });
 }

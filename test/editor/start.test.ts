@@ -41,7 +41,7 @@ test("a run starts from a selection, in a worktree of only that file, and its ch
   await window.run("Testing: Focus on Test Explorer View");
   await expect
     .poll(() => window.unfoldTests())
-    .toMatch(/Make sum.*: pass, proven[\s\S]*adds two numbers is a witness \(Passed\)/);
+    .toMatch(/Make sum.*: pass, proven[\s\S]*adds two numbers failed before, passes now \(Passed\)/);
 });
 
 test("a run starts from the Problems view, and the Explorer's menu offers its files", async () => {

@@ -9,7 +9,12 @@ import { testRepository } from "../support/repository.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 
 async function scene() {
-  const owner = testRepository({ "a.txt": "a\n", "b.txt": "b\n", "lib/c.txt": "c\n", ".gitignore": "*.log\n" });
+  const owner = testRepository({
+    "a.txt": "a\n",
+    "b.txt": "b\n",
+    "lib/c.txt": "c\n",
+    ".gitignore": "*.log\n",
+  });
   const repository = await openRepository(owner.root);
   const worktree = { repository, root: join(scratchFolder(), "run1"), branch: "assay/run/run1" };
   await ensureWorktree(worktree, owner.base, { populated: false });

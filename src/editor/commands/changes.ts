@@ -6,22 +6,8 @@ import { AssayError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
 import { fileUri } from "../documents.ts";
 import { confirm, notify } from "../notifications.ts";
-import { commitFileUri } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
 import { assertStillCurrent } from "./steer.ts";
-
-export async function showChanges(workspace: Workspace, given: unknown): Promise<void> {
-  const { project, lane, run } = await workspace.runFor(given);
-  const files = await lane.changedFiles();
-  const { name, base, head } = run;
-  if (files.length === 0) return notify("Information", `"${name}" has changed no files.`);
-  const sides = files.map(({ path, change }) => [
-    fileUri(project.root, path),
-    change === "added" ? undefined : commitFileUri(base, path),
-    change === "deleted" ? undefined : commitFileUri(head, path),
-  ]);
-  await vscode.commands.executeCommand("vscode.changes", `Assay: ${name}`, sides);
-}
 
 export async function applyChanges(
   workspace: Workspace,

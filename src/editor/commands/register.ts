@@ -2,12 +2,10 @@ import * as vscode from "vscode";
 import { reportingErrors } from "../notifications.ts";
 import type { Reviews } from "../plans/reviews.ts";
 import { plan, reviewPlan } from "../plans/reviews.ts";
-import { showLog } from "../views/evidence.ts";
 import { sidebarId } from "../views/sidebar.ts";
-import type { TestingView } from "../views/testing.ts";
 import type { Workspace } from "../workspace.ts";
 import { ask } from "./ask.ts";
-import { applyChanges, openWorktree, remember, showChanges } from "./changes.ts";
+import { applyChanges, openWorktree, remember } from "./changes.ts";
 import { fork, rewind, switchFolder, switchLane } from "./lanes.ts";
 import { demo, doctor } from "./maintenance.ts";
 import { publishMilestone, runMilestone, showBundle } from "./milestone.ts";
@@ -16,12 +14,10 @@ import { publish } from "./publish.ts";
 import { start } from "./start.ts";
 import { startFromFiles, startFromProblems, startFromSelection } from "./start-from.ts";
 import { clear, edit, halt, resume, say } from "./steer.ts";
-import { verify } from "./verify.ts";
 
 /** The window's parts that commands show things in. */
 interface Views {
   reviews: Reviews;
-  testing?: TestingView;
 }
 
 /** By name, without `assay.`. A command on a run takes `{ runId }` first, for `workspace.runFor`. */
@@ -62,27 +58,18 @@ function commandsOf(workspace: Workspace, { reviews }: Views): CommandTable {
   };
 }
 
-function reviewCommands(workspace: Workspace, { testing }: Views): CommandTable {
-  return {
-    showChanges: (given) => showChanges(workspace, given),
-    verify: () => testing && verify(workspace, testing),
-    showCheckLog: (item) => {
-      const check = testing?.checkOf(item);
-      return check && showLog(check);
-    },
-  };
-}
-
-/** A failure becomes a notification. Of two commands with one name, the later table's is registered. */
+/** A failure becomes a notification. */
 export function registerCommands(
   workspace: Workspace,
   views: Views,
   ...tables: CommandTable[]
 ): vscode.Disposable[] {
-  const all = [commandsOf(workspace, views), reviewCommands(workspace, views), ...tables];
-  return [...new Map(all.flatMap((table) => Object.entries(table)))].map(([name, command]) =>
-    vscode.commands.registerCommand(`assay.${name}`, (...given: unknown[]) =>
-      reportingErrors(() => command(...given)),
-    ),
-  );
+  const all = [commandsOf(workspace, views), ...tables];
+  return all
+    .flatMap((table) => Object.entries(table))
+    .map(([name, command]) =>
+      vscode.commands.registerCommand(`assay.${name}`, (...given: unknown[]) =>
+        reportingErrors(() => command(...given)),
+      ),
+    );
 }

@@ -1,58 +1,125 @@
 import * as vscode from "vscode";
-import { causesOf } from "../../protocol/causes.ts";
+import { type Cause, causesOf } from "../../protocol/causes.ts";
 import type { Project, VerifyRequest } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { gapFields, gapsOf, noteGap } from "../../protocol/gaps.ts";
-import { fullReceipt, plainText, receipt } from "../../protocol/receipt.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
-import { unsavedGaps } from "../documents.ts";
-import { askText, cancellable, confirm, reportingErrors } from "../notifications.ts";
-import { editorWords } from "../remedies.ts";
+import { fileUri, unsavedGaps } from "../documents.ts";
+import { askText, cancellable, confirm, notify } from "../notifications.ts";
+import { receiptUri } from "../review/receipt.ts";
+import type { Results, TreeResult } from "../review/results.ts";
 import { withoutIcons } from "../text.ts";
-import { showReport } from "../views/read-only.ts";
-import type { TestingView } from "../views/testing.ts";
+import { showScreenshots } from "../views/evidence.ts";
+import { commitFileUri, showDiff } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
 import { settleFolder } from "./lanes.ts";
 
 const title = "Verify Working Tree";
 
-export async function verify(workspace: Workspace, testing: TestingView): Promise<void> {
+/** Starts afresh, with no finding accepted, and opens the receipt. */
+export async function verify(workspace: Workspace, results: Results): Promise<void> {
   if (!(await settleFolder(workspace))) return;
   const { project } = await workspace.open();
-  const verifyAndShow = async (request: VerifyRequest | null): Promise<void> => {
-    const verified = request && (await verifyAsking(project, request));
-    if (!verified) return;
-    await testing.showWorkingTree(project, verified.verdict);
-    const parts = [receipt, fullReceipt].map((form) =>
-      plainText(form(verified.verdict, { host: editorWords })),
-    );
-    await showReport("Receipt", parts.join(`\n\n${"─".repeat(40)}\n\n`));
-    // The command does not wait: a notification may stay unanswered for ever.
-    void reportingErrors(() => withAccepted(verified.request, verified.verdict).then(verifyAndShow));
-  };
-  await verifyAndShow({});
+  if (await verifyAsking(project, results, {}))
+    await vscode.window.showTextDocument(receiptUri, { preview: false });
 }
 
-/** Asks for whatever the Verifier lacks, and gives the request as it then was. Null when the Owner backs out. */
-export async function verifyAsking(
+/** Keeps the base, and the accepted findings, each of which holds only for exactly what was found. */
+export async function verifyAgain(
+  workspace: Workspace,
+  results: Results,
+  token?: vscode.CancellationToken,
+): Promise<void> {
+  const { project } = await workspace.open();
+  await verifyAsking(project, results, results.workingTree?.request ?? {}, token);
+}
+
+/** `ids` are the findings that a button was drawn for. It asks which, where there are several. */
+export async function acceptFindings(results: Results, ids: unknown): Promise<void> {
+  const { project, verdict, request } = latest(results);
+  const open = openCauses(verdict).filter(({ id }) => !Array.isArray(ids) || ids.includes(id));
+  if (open.length === 0) return notify("Information", "The latest verdict has no such finding to accept.");
+  const items = open.map(({ id, sentences }) => ({ label: withoutIcons(sentences.join(" ")), id }));
+  const options = { title, placeHolder: "Which findings are intended?", ignoreFocusOut: true };
+  const isNamed = Array.isArray(ids) && ids.length === 1;
+  const chosen = isNamed
+    ? items
+    : await vscode.window.showQuickPick(items, { ...options, canPickMany: true });
+  if (!chosen?.length) return;
+  await verifyAsking(project, results, {
+    ...request,
+    accept: [...(request.accept ?? []), ...chosen.map(({ id }) => id)],
+  });
+}
+
+export async function showVerifiedChanges(results: Results): Promise<void> {
+  const { project, verdict } = latest(results);
+  const files = await project.changedFiles(verdict.base, verdict.commit);
+  if (files.length === 0) return notify("Information", "Your files are the same as on the base.");
+  await showDiff("Assay: Working tree", files, {
+    before: (path) => commitFileUri(verdict.base, path),
+    after: (path) => fileUri(project.root, path),
+  });
+}
+
+export async function showTreeScreenshots(
+  workspace: Workspace,
+  results: Results,
+  id: unknown,
+): Promise<void> {
+  const items = latest(results)
+    .verdict.checks.filter(
+      (check) => check.screenshots?.length && (typeof id !== "string" || check.id === id),
+    )
+    .map((check) => ({ label: withoutIcons(check.id), check }));
+  const chosen =
+    items.length > 1 ? await vscode.window.showQuickPick(items, { title: "Show Screenshots" }) : items[0];
+  if (chosen) await showScreenshots(workspace, chosen.check);
+}
+
+function latest({ workingTree }: Results): TreeResult {
+  if (workingTree) return workingTree;
+  throw new AssayError(
+    "bad_input",
+    "The working tree has no verdict in this window.",
+    "Run Verify Working Tree.",
+  );
+}
+
+function openCauses(verdict: Verdict): Cause[] {
+  return causesOf(verdict).filter(({ severity }) => severity === "review");
+}
+
+/** Asks for whatever the checks lack, and records the verdict. False when the user backs out. */
+async function verifyAsking(
   project: Project,
+  results: Results,
   request: VerifyRequest,
   token?: vscode.CancellationToken,
-): Promise<{ request: VerifyRequest; verdict: Verdict } | null> {
-  const unsaved = unsavedGaps();
+): Promise<boolean> {
+  let verdict: Verdict | undefined;
   try {
-    const verdict = await cancellable(
+    verdict = await cancellable(
       "Verifying",
       (progress) => project.verify({ ...request, ...progress }),
       token,
     );
-    return verdict
-      ? { request, verdict: { ...verdict, ...gapFields([...gapsOf(verdict), ...unsaved.map(noteGap)]) } }
-      : null;
   } catch (error) {
     const supplied = await supplyFor(error, project);
-    return supplied && verifyAsking(project, { ...request, ...supplied }, token);
+    return supplied !== null && verifyAsking(project, results, { ...request, ...supplied }, token);
   }
+  if (!verdict) return false;
+  await results.record(project, request, {
+    ...verdict,
+    ...gapFields([...gapsOf(verdict), ...unsavedGaps().map(noteGap)]),
+  });
+  const ids = openCauses(verdict).map(({ id }) => id);
+  if (verdict.outcome === "review" && ids.length > 0) {
+    const label = ids.length === 1 ? "Accept Findings" : "Accept Findings…";
+    const accept = { label, command: "assay.acceptFindings", args: [ids] };
+    notify("Warning", "The verdict waits for your review of the findings in the Problems view.", accept);
+  }
+  return true;
 }
 
 /** Throws an error that no answer mends. */
@@ -68,19 +135,4 @@ async function supplyFor(error: unknown, { root }: Project): Promise<VerifyReque
     return base ? { base } : null;
   }
   throw error;
-}
-
-/** The request that verifies again with the findings that the Owner accepts, if any. */
-async function withAccepted(request: VerifyRequest, verdict: Verdict): Promise<VerifyRequest | null> {
-  const open = causesOf(verdict).filter(({ severity }) => severity === "review");
-  if (verdict.outcome !== "review" || open.length === 0) return null;
-  const asked = "The verdict waits for your review of the findings in the receipt.";
-  const button = open.length === 1 ? "Accept Findings" : "Accept Findings…";
-  if (!(await vscode.window.showWarningMessage(asked, button))) return null;
-  const items = open.map(({ id, sentences }) => ({ label: withoutIcons(sentences.join(" ")), id }));
-  const options = { title, placeHolder: "Which findings are intended?", ignoreFocusOut: true };
-  const chosen =
-    items.length === 1 ? items : await vscode.window.showQuickPick(items, { ...options, canPickMany: true });
-  if (!chosen?.length) return null;
-  return { ...request, accept: [...(request.accept ?? []), ...chosen.map(({ id }) => id)] };
 }

@@ -1,21 +1,15 @@
 import * as vscode from "vscode";
-import { looseNote } from "../../protocol/beyond-tests.ts";
-import type { Project } from "../../protocol/engine.ts";
 import { describeError } from "../../protocol/errors.ts";
 import { type CheckpointFinding, describeFinding, isAboutConfig } from "../../protocol/planning.ts";
-import type { Verdict } from "../../protocol/verdict.ts";
 import { followDocuments, rangeOfLine } from "../documents.ts";
 import { log } from "../notifications.ts";
 import type { PlanReadings } from "../plans/readings.ts";
 import { messageOf } from "../remedies.ts";
 import type { Workspace } from "../workspace.ts";
-import { locate } from "./evidence.ts";
 
 type Remark = Pick<CheckpointFinding, "layer" | "line" | "message">;
 
 const assayYaml = /\/\.assay\/.*\.ya?ml$/i;
-
-const pastAnyLineEnd = 10_000;
 
 const severities: Record<Remark["layer"], vscode.DiagnosticSeverity> = {
   code: vscode.DiagnosticSeverity.Error,
@@ -61,36 +55,4 @@ function diagnostic(document: vscode.TextDocument, { layer, line, message }: Rem
   const made = new vscode.Diagnostic(rangeOfLine(document, line), message, severities[layer]);
   made.source = "Assay";
   return made;
-}
-
-/** One verdict's loose lines in the Problems view. They hold for the text that ran, so an edit takes a file's away. */
-export class LooseLineProblems implements vscode.Disposable {
-  readonly #collection = vscode.languages.createDiagnosticCollection();
-  readonly #edits = vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-    if (contentChanges.length > 0) this.#collection.delete(document.uri);
-  });
-
-  async show(project: Project, verdict: Verdict): Promise<void> {
-    const entries: [vscode.Uri, vscode.Diagnostic[]][] = [];
-    for (const loose of verdict.lines?.loose ?? []) {
-      const location = await locate(project, verdict, loose);
-      if (!location) continue;
-      const { start } = location.range;
-      const range = new vscode.Range(start, start.with({ character: pastAnyLineEnd }));
-      // The Problems view leaves out the severity Hint.
-      const made = new vscode.Diagnostic(range, looseNote(loose), vscode.DiagnosticSeverity.Information);
-      entries.push([location.uri, [Object.assign(made, { source: "Assay" })]]);
-    }
-    this.clear();
-    this.#collection.set(entries);
-  }
-
-  clear(): void {
-    this.#collection.clear();
-  }
-
-  dispose(): void {
-    this.#edits.dispose();
-    this.#collection.dispose();
-  }
 }

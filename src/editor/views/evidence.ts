@@ -4,11 +4,19 @@ import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import type { Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import type { CheckedCommit, CheckResult, TestFailure, Verdict } from "../../protocol/verdict.ts";
+import type {
+  CheckedCommit,
+  CheckResult,
+  CounterExample,
+  Finding,
+  TestFailure,
+  Verdict,
+} from "../../protocol/verdict.ts";
 import type { Picture, ScreenshotsSnapshot } from "../../protocol/webview.ts";
 import { showPage } from "../page.ts";
+import { lineOfFinding, lineOfTest } from "../review/lines.ts";
 import type { Workspace } from "../workspace.ts";
-import { commitFileUri, showReadOnly } from "./read-only.ts";
+import { commitFileUri, readOnlyUri, setReadOnly, showReadOnly } from "./read-only.ts";
 
 /** A check's stored output, as a read-only document. */
 export async function showLog(check: CheckResult): Promise<void> {
@@ -41,29 +49,63 @@ export async function showFailure(
 
 export async function showLooseLine(workspace: Workspace, verdict: Verdict, index: number): Promise<void> {
   const { project } = await workspace.open();
-  const location = await locate(project, verdict, verdict.lines?.loose[index] ?? {});
+  // The commit's copy has the marks, which the user's file has only after Verify Working Tree.
+  const location = await locate(project, verdict, verdict.lines?.loose[index] ?? {}, "commit");
   if (location) await vscode.window.showTextDocument(location.uri, { selection: location.range });
 }
 
+/** `own` prefers the user's file to the commit's read-only copy. */
+export type Whereabouts = "own" | "commit";
+
 /**
- * A line holds only for the text that ran. So this is the Owner's file where that has the same text, and
- * otherwise a read-only copy from the commit. Null for a path that is in neither of the verdict's commits.
+ * A line holds only for the text that ran. So this is the user's file only where that has the same text.
+ * Null for a path that is in neither of the verdict's commits.
  */
 export async function locate(
   project: Project,
   { base, commit }: CheckedCommit,
   { file, line = 1 }: Pick<TestFailure, "file" | "line">,
+  where: Whereabouts = "own",
 ): Promise<vscode.Location | null> {
   if (!file) return null;
   for (const holder of [commit, base]) {
     const ran = await project.readFile(holder, file);
     if (!ran) continue;
-    const path = join(project.root, file);
-    const isSame = (await readFile(path).catch(() => null))?.equals(ran);
-    const uri = isSame ? vscode.Uri.file(path) : commitFileUri(holder, file);
-    return new vscode.Location(uri, new vscode.Position(Math.max(line, 1) - 1, 0));
+    const own = vscode.Uri.file(join(project.root, file));
+    const isSame = where === "own" && (await readFile(own.fsPath).catch(() => null))?.equals(ran);
+    return atLine(isSame ? own : commitFileUri(holder, file), line);
   }
   return null;
+}
+
+export async function locateFinding(
+  project: Project,
+  verdict: Verdict,
+  finding: Finding,
+  where: Whereabouts,
+): Promise<vscode.Location | null> {
+  const { file } = finding;
+  if (!file) return null;
+  const textIn = async (commit: string) =>
+    Buffer.from((await project.readFile(commit, file)) ?? []).toString();
+  const line = lineOfFinding(finding, await textIn(verdict.base), await textIn(verdict.commit));
+  return locate(project, verdict, { file, line }, where);
+}
+
+/** No commit need hold a counter-example, so it is a read-only copy of the source that the verdict keeps. */
+export function locateExample(
+  { commit, challenge }: Verdict,
+  { file, test }: CounterExample,
+): vscode.Location | null {
+  const source = challenge?.files?.find(({ path }) => path === file)?.text;
+  if (source === undefined) return null;
+  const uri = readOnlyUri(file, commit);
+  setReadOnly(uri, source);
+  return atLine(uri, lineOfTest(test, source) ?? 1);
+}
+
+function atLine(uri: vscode.Uri, line: number): vscode.Location {
+  return new vscode.Location(uri, new vscode.Position(Math.max(line, 1) - 1, 0));
 }
 
 /** Opens a rendered check's screenshots, before beside after. The page gets pixels, and never a path. */

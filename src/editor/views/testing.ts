@@ -1,92 +1,64 @@
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
-import type { Project } from "../../protocol/engine.ts";
+import { counterWords } from "../../protocol/beyond-tests.ts";
+import { causesOf } from "../../protocol/causes.ts";
 import { failureWords, summaryOf } from "../../protocol/receipt.ts";
-import type { CheckResult, TestFailure, Verdict } from "../../protocol/verdict.ts";
+import type { CheckResult } from "../../protocol/verdict.ts";
 import { reportingErrors } from "../notifications.ts";
+import { following, type Result, type Results } from "../review/results.ts";
 import { withoutIcons } from "../text.ts";
-import type { Workspace } from "../workspace.ts";
-import { LooseLineProblems } from "./diagnostics.ts";
-import { locate } from "./evidence.ts";
+import { locate, locateExample, locateFinding } from "./evidence.ts";
 
-type Verifier = (project: Project, token: vscode.CancellationToken) => Promise<Verdict | undefined>;
-type Locations = Map<TestNode, vscode.Location | null>;
+type Verifier = (token: vscode.CancellationToken) => Promise<void>;
 
 const workingTree = { id: "working-tree", label: "Working tree" };
 const runId = "run";
 /** A run's checks are the run's to start, so only the working tree's rows have a play button. */
 const verifiable = new vscode.TestTag("verifiable");
 
-/** Check results in the Testing view, and loose lines among the Problems. Assay stays out of that view until it has a verdict to show. */
+/** Check results in the Testing view. Assay stays out of that view until it has a verdict to show. */
 export class TestingView implements vscode.Disposable {
-  readonly #workspace: Workspace;
   readonly #verifier: Verifier;
-  readonly #subscription: vscode.Disposable;
+  readonly #subscriptions: vscode.Disposable;
   readonly #checks = new WeakMap<vscode.TestItem, CheckResult>();
-  readonly #loose = { workingTree: new LooseLineProblems(), run: new LooseLineProblems() };
   #controller: vscode.TestController | undefined;
-  #root: string | null = null;
-  #shownKey = "";
-  /** One update at a time, so that a slow one never overwrites a later one. */
-  #updates = Promise.resolve();
 
-  constructor(workspace: Workspace, verifier: Verifier) {
-    this.#workspace = workspace;
+  constructor(results: Results, verifier: Verifier) {
     this.#verifier = verifier;
-    this.#subscription = workspace.onDidChange(() => {
-      this.#updates = this.#updates.then(() => reportingErrors(() => this.#followRun()));
-    });
+    this.#subscriptions = vscode.Disposable.from(
+      following(
+        results,
+        () => results.workingTree,
+        (result) =>
+          result
+            ? this.#publish(workingTree.id, workingTree.label, result)
+            : this.#controller?.items.add(this.#emptyWorkingTree(this.#controller)),
+      ),
+      following(
+        results,
+        () => results.run,
+        (result) =>
+          result ? this.#publish(runId, result.run.name, result) : this.#controller?.items.delete(runId),
+      ),
+    );
   }
 
   checkOf(item: unknown): CheckResult | undefined {
     return this.#checks.get(item as vscode.TestItem);
   }
 
-  async showWorkingTree(project: Project, verdict: Verdict, request?: vscode.TestRunRequest): Promise<void> {
-    const tree = testTree(workingTree.id, workingTree.label, verdict);
-    const locations = await locateAll(project, verdict, tree);
-    if (project.root !== this.#workspace.root) return;
-    this.#publish(tree, locations, request);
-    await this.#loose.workingTree.show(project, verdict);
-  }
-
   dispose(): void {
-    this.#subscription.dispose();
+    this.#subscriptions.dispose();
     this.#controller?.dispose();
-    for (const problems of Object.values(this.#loose)) problems.dispose();
-  }
-
-  async #followRun(): Promise<void> {
-    const { root } = this.#workspace;
-    if (root !== null && root !== this.#root) {
-      this.#root = root;
-      this.#loose.workingTree.clear();
-      this.#controller?.items.replace([this.#emptyWorkingTree(this.#controller)]);
-    }
-    const run = this.#workspace.shownRun;
-    const key = JSON.stringify([run?.id, run?.verdictStale, run?.verdict?.timing, run?.verdict?.outcome]);
-    if (key === this.#shownKey) return;
-    this.#shownKey = key;
-    this.#loose.run.clear();
-    if (!run?.verdict) return this.#controller?.items.delete(runId);
-    const { project } = await this.#workspace.open();
-    const tree = testTree(runId, run.name, run.verdict);
-    if (run.verdictStale) tree.label += ", stale";
-    const item = this.#publish(tree, await locateAll(project, run.verdict, tree));
-    if (run.verdictStale) this.#controller?.invalidateTestResults(item);
-    else await this.#loose.run.show(project, run.verdict);
   }
 
   #open(): vscode.TestController {
     if (this.#controller) return this.#controller;
     const controller = vscode.tests.createTestController("assay", "Assay");
     controller.items.add(this.#emptyWorkingTree(controller));
-    const verify = (request: vscode.TestRunRequest, token: vscode.CancellationToken) =>
-      reportingErrors(async () => {
-        const { project } = await this.#workspace.open();
-        const verdict = await this.#verifier(project, token);
-        if (verdict) await this.showWorkingTree(project, verdict, request);
-      });
+    // All checks run, whichever row's button was pressed.
+    const verify = (_: vscode.TestRunRequest, token: vscode.CancellationToken) =>
+      reportingErrors(() => this.#verifier(token));
     controller.createRunProfile("Verify", vscode.TestRunProfileKind.Run, verify, true, verifiable);
     this.#controller = controller;
     return controller;
@@ -98,16 +70,15 @@ export class TestingView implements vscode.Disposable {
     });
   }
 
-  /** All checks ran, whichever row's button was pressed. */
-  #publish(tree: TestNode, locations: Locations, asked?: vscode.TestRunRequest): vscode.TestItem {
+  async #publish(id: string, label: string, result: Result): Promise<void> {
+    const tree = await testTree(id, label, result);
     const controller = this.#open();
     const made = new Map<TestNode, vscode.TestItem>();
     const make = (node: TestNode, index: number): vscode.TestItem => {
-      const location = locations.get(node);
-      const item = controller.createTestItem(node.id, withoutIcons(node.label), location?.uri);
-      item.range = location?.range;
+      const item = controller.createTestItem(node.id, withoutIcons(node.label), node.location?.uri);
+      item.range = node.location?.range;
       item.sortText = String(index).padStart(4, "0");
-      item.tags = tree.id === workingTree.id ? [verifiable] : [];
+      item.tags = id === workingTree.id ? [verifiable] : [];
       item.children.replace(node.children.map(make));
       if (node.check) this.#checks.set(item, node.check);
       made.set(node, item);
@@ -115,29 +86,17 @@ export class TestingView implements vscode.Disposable {
     };
     const root = make(tree, 0);
     controller.items.add(root);
-    const request = new vscode.TestRunRequest([root], undefined, asked?.profile, false, asked?.preserveFocus);
-    const run = controller.createTestRun(request, tree.label, false);
-    for (const [node, item] of made) report(run, node, item, locations.get(node));
+    const run = controller.createTestRun(new vscode.TestRunRequest([root]), tree.label, false);
+    // The view only dims an outdated result, which leaves a pass green.
+    for (const [node, item] of made)
+      report(run, result.isStale && node.state === "passed" ? { ...node, state: "skipped" } : node, item);
     run.end();
-    return root;
+    if (result.isStale) controller.invalidateTestResults(root);
   }
 }
 
-async function locateAll(project: Project, verdict: Verdict, tree: TestNode): Promise<Locations> {
-  const locations: Locations = new Map();
-  for (const node of tree.children.flatMap(({ children }) => children)) {
-    if (node.failure) locations.set(node, await locate(project, verdict, node.failure));
-  }
-  return locations;
-}
-
-function report(
-  run: vscode.TestRun,
-  node: TestNode,
-  item: vscode.TestItem,
-  location?: vscode.Location | null,
-) {
-  const { state, check } = node;
+function report(run: vscode.TestRun, node: TestNode, item: vscode.TestItem) {
+  const { state, check, location } = node;
   if (check && node.id.startsWith("check:")) {
     const output = stripVTControlCharacters(`$ ${check.command}\n${check.summary}\n${check.output}\n`);
     run.appendOutput(output.replace(/\r?\n/g, "\r\n"), undefined, item);
@@ -160,7 +119,7 @@ interface TestNode {
   state: "passed" | "failed" | "errored" | "skipped" | null;
   message: string;
   check?: CheckResult;
-  failure?: TestFailure;
+  location?: vscode.Location | null;
   children: TestNode[];
 }
 
@@ -173,29 +132,66 @@ const states = {
   skipped: "skipped",
 } as const;
 
-/** A verdict, its checks, and under each the tests that it names: failures and witnesses. */
-function testTree(id: string, label: string, verdict: Verdict): TestNode {
+/** A verdict, its checks with the tests that each names, its open findings and its counter-examples. */
+async function testTree(id: string, label: string, result: Result): Promise<TestNode> {
+  const { verdict, isStale } = result;
   const { outcome, proven, checks } = verdict;
   const checksShowIt = outcome === "pass" || checks.some((check) => check.outcome === outcome);
+  const said = outcome === "pass" ? `pass, ${proven ? "proven" : "not proven"}` : outcome;
   return {
     id,
-    label: `${label}: ${outcome === "pass" ? `pass, ${proven ? "proven" : "not proven"}` : outcome}`,
+    label: `${label}: ${isStale ? `stale (was ${said})` : said}`,
     state: checksShowIt ? null : states[outcome],
     message: summaryOf(verdict),
-    children: checks.map((check) => checkNode(check, verdict)),
+    children: [
+      ...(await Promise.all(checks.map((check) => checkNode(check, result)))),
+      ...(await findingNodes(result)),
+      ...exampleNodes(result),
+    ],
   };
 }
 
-function checkNode(check: CheckResult, { witnesses }: Verdict): TestNode {
-  const failures = check.failures.map((failure) => ({
-    label: `${failure.test} ${failureWords[failure.change]}`,
-    state: "failed" as const,
-    message: failure.message || `It ${failureWords[failure.change]}.`,
-    failure,
+function findingNodes({ project, verdict }: Result): Promise<TestNode[]> {
+  const open = causesOf(verdict).filter(({ severity }) => severity === "review");
+  return Promise.all(
+    open.map(async ({ id, sentences, findings: [first] }) => ({
+      id: `finding:${id}`,
+      label: `To review: ${sentences[0]}`,
+      state: states.review,
+      message: sentences.join(" "),
+      location: first && (await locateFinding(project, verdict, first, "own")),
+      children: [],
+    })),
+  );
+}
+
+function exampleNodes({ verdict }: Result): TestNode[] {
+  return (verdict.challenge?.counterExamples ?? []).map((example, index) => ({
+    id: `example:${index}:${example.test}`,
+    label: `${example.upheld ? "Counter-example" : "Dismissed"}: ${example.test} ${counterWords[example.kind]}`,
+    state: example.upheld ? "failed" : "skipped",
+    message: example.failure,
+    location: locateExample(verdict, example),
+    children: [],
   }));
-  const proofs = witnesses
+}
+
+async function checkNode(check: CheckResult, { project, verdict }: Result): Promise<TestNode> {
+  const failures = await Promise.all(
+    check.failures.map(async (failure) => ({
+      label: `${failure.test} ${failureWords[failure.change]}`,
+      state: "failed" as const,
+      message: failure.message || `It ${failureWords[failure.change]}.`,
+      location: await locate(project, verdict, failure),
+    })),
+  );
+  const proofs = verdict.witnesses
     .filter((witness) => witness.check === check.id)
-    .map(({ test }) => ({ label: `${test} is a witness`, state: "passed" as const, message: "" }));
+    .map(({ test }) => ({
+      label: `${test} failed before, passes now`,
+      state: "passed" as const,
+      message: "",
+    }));
   // The view counts every row that has a state as a test.
   const testsShowIt =
     check.outcome === "pass" ? proofs.length > 0 : check.outcome === "fail" && failures.length > 0;
