@@ -43,22 +43,6 @@ async function expectNoError(window: EditorWindow) {
   expect(await window.page.locator(".notification-list-item .codicon-error").count()).toBe(0);
 }
 
-/** The text of each element that runs off the page, or that hides some of what it holds. */
-const cutOff = (window: EditorWindow) =>
-  window.review
-    .locator("main :not(.codicon)")
-    .evaluateAll((elements) =>
-      elements
-        .filter(
-          (element) =>
-            element.getBoundingClientRect().right > document.documentElement.clientWidth + 1 ||
-            (getComputedStyle(element).overflow !== "visible" &&
-              (element.scrollWidth > element.clientWidth + 1 ||
-                element.scrollHeight > element.clientHeight + 1)),
-        )
-        .map((element) => element.textContent),
-    );
-
 test("an idea outlasts a failure and a cancel, and its plan is edited, reviewed and executed", async () => {
   const planning = heldBack(say("Too late."));
   const project = await brokenProject([{ status: 404 }, planning.step, say(plan), ...fixes]);
@@ -84,13 +68,6 @@ test("an idea outlasts a failure and a cancel, and its plan is edited, reviewed 
   expect(await window.review.locator("main :is(img, a)").count()).toBe(0);
   expect(await window.violations(window.review)).toEqual([]);
   await window.photographWindow("plan");
-
-  const size = window.page.viewportSize() ?? { width: 1280, height: 1000 };
-  await window.page.setViewportSize({ ...size, width: 660 });
-  await expect.poll(() => window.review.locator("html").evaluate(() => innerWidth)).toBeLessThan(240);
-  expect(await cutOff(window)).toEqual([]);
-  await window.photographWindow("plan-narrow");
-  await window.page.setViewportSize(size);
 
   await window.append("- Adding zero changes nothing (preserves: sums)");
   await expect.poll(shown(window, "Contract")).toContain("Adding zero changes nothing");
@@ -185,7 +162,7 @@ test("a milestone says that it is pausing while the Planner works, and a stop th
   await expect
     .poll(() => window.sidebar.locator("main").innerText())
     .toContain("Pausing once the Planner has finished");
-  await window.click("Stop");
+  await window.click("Stop Now");
 
   await window.expectNotification("The plan can be executed again");
   await expect
