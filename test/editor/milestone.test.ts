@@ -1,12 +1,23 @@
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { finish, milestoneScene, packet } from "../milestone/scene.ts";
-import { call, todos } from "../support/model-server.ts";
+import { botch, finish, milestoneScene, packet } from "../milestone/scene.ts";
+import { call, say, todos } from "../support/model-server.ts";
 import { testRepository } from "../support/repository.ts";
 import { openWindow } from "./support/driver.ts";
 import { heldBack } from "./support/scenario.ts";
 
 const listed = (id: string) => [todos("completed"), ...finish(id)];
+
+function runMilestone(
+  root: string,
+  { model, baseUrl }: { model: string; baseUrl: string },
+  ...more: string[]
+) {
+  const flags = ["--model", model, "--base-url", baseUrl, "--sandbox", "off", ...more];
+  return execa(process.execPath, ["dist/cli.js", "-C", root, "milestone", "run", ...flags], {
+    reject: false,
+  });
+}
 
 test("a milestone from the CLI shows its tasks, and is paused, resumed and answered in the sidebar", async () => {
   const working = heldBack(todos("in_progress"));
@@ -16,10 +27,7 @@ test("a milestone from the CLI shows its tasks, and is paused, resumed and answe
     b: [asks, ...listed("b")],
   });
   const window = await openWindow(owner.root);
-  const flags = ["--model", choices.model, "--base-url", choices.baseUrl, "--sandbox", "off"];
-  const cli = execa(process.execPath, ["dist/cli.js", "-C", owner.root, "milestone", "run", ...flags], {
-    reject: false,
-  });
+  const cli = runMilestone(owner.root, choices);
 
   await working.reached;
   await window.expectStatusBar("Assay milestone: running · a, b");
@@ -50,6 +58,54 @@ test("a milestone from the CLI shows its tasks, and is paused, resumed and answe
   await window.photographWindow("milestone-complete");
   await window.command("Publish Milestone");
   await window.answerDialog("Cancel");
+});
+
+test("tasks side by side each open, a retry says why, and a blocked task's failing test opens at its line", async () => {
+  const steps = [heldBack(todos("completed", "Work on a")), heldBack(botch("b")[0]), heldBack(botch("b")[0])];
+  const [a, b, retry] = steps;
+  const checked = { checks: { b: "node --test b.test.mjs" }, inputs: ["b.txt", "b.test.mjs"] };
+  const { owner, choices } = await milestoneScene([], {
+    a: [todos("in_progress", "Work on a"), a.step, ...finish("a")],
+    b: [
+      todos("completed", "Work on b"),
+      b.step,
+      say("Finished."),
+      todos("completed"),
+      retry.step,
+      say("Finished."),
+    ],
+  });
+  owner.commit({
+    "b.test.mjs": `import assert from "node:assert";
+import { readFileSync } from "node:fs";
+import test from "node:test";
+test("b is done", () => assert.match(readFileSync("b.txt", "utf8"), /done/));
+`,
+  });
+  owner.write({ ...packet("a"), ...packet("b", checked) });
+  const cli = runMilestone(owner.root, choices, "--parallel", "2");
+  const window = await openWindow(owner.root);
+
+  await Promise.all([a.reached, b.reached]);
+  await expect.poll(() => window.section("Task at work")).toContain("Work on a");
+  await window.press("Running b");
+  await expect.poll(() => window.section("Task at work")).toContain("Work on b");
+
+  b.release();
+  await retry.reached;
+  await expect
+    .poll(() => window.section("Tasks"))
+    .toMatch(/attempt 2 of 2\s+Attempt 1: .* Failing: “b is done”/);
+  await window.photograph("milestone-parallel");
+
+  for (const step of steps) step.release();
+  expect((await cli).exitCode).toBe(3);
+  await window.expectStatusBar("Assay milestone: blocked");
+  await expect.poll(() => window.section("Question of b")).toContain("b is done");
+  await window.photograph("milestone-blocked");
+  await window.press("b.test.mjs:4");
+  await window.page.locator(".tab.active", { hasText: "b.test.mjs" }).waitFor();
+  await window.expectStatusBar("Ln 4,");
 });
 
 test("a misspelt key in an unsaved packet is a diagnostic on its line", async () => {

@@ -122,7 +122,7 @@ test("10,000 activity entries are read a page at a time, and another lane is a c
   await expect.poll(() => window.section("Lanes")).toContain("1 needs you");
 });
 
-test("a rendered check's screenshots open side by side, and one that is gone says so", async () => {
+test("a rendered check's screenshots open side by side in one tab and zoom, and one that is gone says so", async () => {
   const page = (leftPx: number) => `<!doctype html><html lang="en"><title>Shop</title>
 <body style="margin: 0; font: 16px sans-serif"><main style="padding: 16px"><h1>Your order</h1><p>Two items, 24.00</p>
 <button id="pay" style="width: 140px; height: 48px; margin-left: ${leftPx}px">Pay now</button></main>`;
@@ -156,10 +156,23 @@ test("a rendered check's screenshots open side by side, and one that is gone say
   expect(await window.violations(window.review)).toEqual([]);
   await window.photographWindow("screenshots");
 
-  await window.page.locator(".tab.active .codicon-close").click();
+  const image = window.review.getByAltText("after");
+  await image.click();
+  await window.page.keyboard.press("+");
+  await expect.poll(async () => (await image.boundingBox()).width).toBe(375 * 3);
+
   rmSync((await project.status()).verdict.checks[0].screenshots[0].base);
   await window.press("Screenshots");
   await window.review.getByText("file is missing").waitFor();
+  await expect.poll(widths).toEqual([375]);
+  const tabs = window.page.locator(".tab", { hasText: "Screenshots" });
+  expect(await tabs.count()).toBe(1);
+
+  await tabs.locator(".codicon-close").click();
+  await window.page
+    .locator('iframe.webview:not([src*="purpose=webviewView"])')
+    .waitFor({ state: "detached" });
+  await window.press("Screenshots");
   await expect.poll(widths).toEqual([375]);
 });
 

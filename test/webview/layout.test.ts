@@ -29,7 +29,7 @@ for (const [name, snapshot] of Object.entries(pages)) {
 
 pageTest("text that is cut off and a control that Tab skips are both noticed", async () => {
   const sidebar = await openPage("sidebar", runPage(views.asking()));
-  const message = sidebar.page.locator(".question > p");
+  const message = sidebar.page.locator(".question > .prose");
   const text = await message.innerText();
   for (const style of ["white-space: nowrap; overflow: hidden", "height: 1em; overflow: hidden"]) {
     await message.evaluate((element, cssText) => Object.assign(element.style, { cssText }), style);

@@ -37,9 +37,7 @@ export function QuestionCard({ question, runId, verdict, task, observed, childre
         {titles[question.category]}
         {task && <span class="quiet"> · {task}</span>}
       </h2>
-      <p class="prose">
-        <Words text={question.message} />
-      </p>
+      <Message text={question.message} />
       {observed || <Observed question={question} runId={runId} verdict={verdict} />}
       {question.unverified && (
         <div>
@@ -49,6 +47,27 @@ export function QuestionCard({ question, runId, verdict, task, observed, childre
       )}
       {children ?? <Answers question={question} runId={runId} />}
     </section>
+  );
+}
+
+/** The points that end a message are a list, unless there is only one. */
+function Message({ text }: { text: string }) {
+  const [lead = "", ...points] = text.split("\n- ");
+  return (
+    <div class="prose">
+      <p>
+        <Words text={points.length > 1 ? lead : [lead, ...points].join("\n")} />
+      </p>
+      {points.length > 1 && (
+        <ul class="points">
+          {points.map((point, index) => (
+            <li key={index}>
+              <Words text={point} />
+            </li>
+          ))}
+        </ul>
+      )}
+    </div>
   );
 }
 

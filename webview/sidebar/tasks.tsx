@@ -53,7 +53,14 @@ function Task({ task, tasks }: { task: TaskView; tasks: TaskView[] }) {
       <p>
         <span class="task-id">{id}</span> <Words text={objective} />
       </p>
-      <p class="quiet small">{facts.filter(Boolean).join(" · ")}</p>
+      <p class="quiet small">
+        {facts.filter(Boolean).flatMap((fact, index) => [
+          index > 0 && " · ",
+          <span key={fact} class="fact">
+            {fact}
+          </span>,
+        ])}
+      </p>
       {task.failedAttempts.map((failed) => (
         <Setback key={failed.attempt} {...failed} />
       ))}
