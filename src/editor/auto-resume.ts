@@ -11,7 +11,7 @@ import type { Workspace } from "./workspace.ts";
 const handoverMs = 10_000;
 const handoverPollMs = 200;
 
-/** Another window or the Owner came first, which is no news. */
+/** Another window or the user came first, which is no news. */
 const overtaken: ErrorCode[] = ["stale_run", "already_running", "no_run"];
 
 /** Carries on with each run that a closed window or a dead process left behind. */

@@ -2,7 +2,10 @@ import type { Lane, Project } from "../protocol/engine.ts";
 import { isTaskLane } from "../protocol/milestone.ts";
 import type { RunSummary, RunView } from "../protocol/run.ts";
 
-type InTree = Pick<RunView, "id" | "head" | "applied">;
+/** What the working tree last said of a run at a commit. `look` is the newest question to it. */
+interface InTree extends Pick<RunView, "head" | "applied"> {
+  look?: Promise<unknown>;
+}
 
 /** Keeps the run of every lane, and the runs that have left theirs. A lane is read only when it has changed. */
 export class LanesWatcher {
@@ -13,9 +16,7 @@ export class LanesWatcher {
   readonly #lanes = new Map<string, Lane>();
   readonly #runs = new Map<string, RunView>();
   readonly #unreadable = new Set<string>();
-  /** What the working tree last said of each lane's run at a commit. */
   readonly #inTree = new Map<string, InTree>();
-  readonly #newestLooks = new Map<string, Promise<unknown>>();
   #past: RunSummary[] | undefined;
 
   /** `onWork` names a run whose worktree may have changed. */
@@ -49,11 +50,6 @@ export class LanesWatcher {
     return this.#past;
   }
 
-  /** For when a past run was applied or asked, which no lane's journal tells. */
-  forgetPast(): void {
-    this.#past = undefined;
-  }
-
   lane(name: string): Lane {
     const lane = this.#lanes.get(name) ?? this.#project.lane(name);
     this.#lanes.set(name, lane);
@@ -66,10 +62,10 @@ export class LanesWatcher {
     const lane = this.lane(name);
     this.#runs.delete(name);
     this.#unreadable.add(name);
-    const run = this.#asInTree(lane.status());
+    const run = this.statusOf(lane);
     this.#unreadable.delete(name);
     if (run) this.#runs.set(name, run);
-    if (before && before.id !== run?.id) this.forgetPast();
+    if (!run || run.id !== before?.id) this.#past = undefined;
     return run;
   }
 
@@ -82,35 +78,38 @@ export class LanesWatcher {
     }
   }
 
-  /** Asks the working tree which changes it holds, and calls back for each answer that is news. */
-  lookAtTree(): void {
-    for (const run of this.runs) if (this.#inTree.get(run.lane)?.id === run.id) this.#lookFor(run.lane);
+  /** With `applied` as the working tree last told it. Where that is not known, it is asked, and news is called back. */
+  statusOf(lane: Lane): RunView | null {
+    const run = lane.status();
+    if (!run || isTaskLane(run.lane) || (run.status !== "complete" && !run.applied)) return run;
+    const known = this.#inTree.get(run.id);
+    const inTree = known?.head === run.head ? known : { head: run.head, applied: run.applied };
+    this.#inTree.set(run.id, inTree);
+    if (!inTree.look) this.#lookFor(lane, inTree);
+    return { ...run, applied: inTree.applied };
+  }
+
+  /** For when files have changed, or a past run was applied, which no lane's journal tells. */
+  lookAgain(): void {
+    this.#past = undefined;
+    for (const inTree of this.#inTree.values()) inTree.look = undefined;
+    this.reread([...this.#runs.keys()]);
   }
 
   stop(): void {
     this.#stopWatching();
-    this.#newestLooks.clear();
+    for (const inTree of this.#inTree.values()) inTree.look = undefined;
   }
 
-  #asInTree(run: RunView | null): RunView | null {
-    if (!run || isTaskLane(run.lane) || (run.status !== "complete" && !run.applied)) return run;
-    const known = this.#inTree.get(run.lane);
-    if (known?.id === run.id && known.head === run.head) return { ...run, applied: known.applied };
-    this.#inTree.set(run.lane, run);
-    this.#lookFor(run.lane);
-    return run;
-  }
-
-  #lookFor(name: string): void {
-    const look = this.lane(name).statusInTree();
-    this.#newestLooks.set(name, look);
+  #lookFor(lane: Lane, inTree: InTree): void {
+    const look = lane.statusInTree();
+    inTree.look = look;
     look.then(
       (run) => {
         // An earlier look may answer later, about a tree that has changed since.
-        if (!run || look !== this.#newestLooks.get(name)) return;
-        this.#inTree.set(name, run);
-        if (run.applied === this.#runs.get(name)?.applied) return;
-        this.reread([name]);
+        if (look !== inTree.look || run?.head !== inTree.head || run.applied === inTree.applied) return;
+        inTree.applied = run.applied;
+        this.reread([lane.name]);
         this.#onChange();
       },
       // `read` tells of a journal that cannot be read.

@@ -2,17 +2,28 @@ import * as vscode from "vscode";
 import type { StopCode } from "../protocol/codes.ts";
 import { AssayError, describeError, errorWords } from "../protocol/errors.ts";
 import type { MilestoneView } from "../protocol/milestone.ts";
+import { isProven } from "../protocol/overview.ts";
 import type { RunView } from "../protocol/run.ts";
-import { commandButtons, inEditorWords, messageOf, type Remedy, remedyFor } from "./remedies.ts";
+import {
+  commandButtons,
+  inEditorWords,
+  messageOf,
+  type Remedy,
+  remedyFor,
+  stopRemedies,
+} from "./remedies.ts";
 import { selectedModel } from "./settings.ts";
 import { withoutLinks } from "./text.ts";
 
 export const log = vscode.window.createOutputChannel("Assay", { log: true });
 
-const { showStatus, showChanges, applyChanges, resume, showBundle, switchLane } = commandButtons;
+const { showStatus, showChanges, applyChanges, resume, showBundle } = commandButtons;
 
-/** Stops that the Owner asked for, and so already knows about. */
-const ownersStops: StopCode[] = [
+/** The remedies for an error that act on a run. */
+const onRuns: Remedy[] = [showStatus, applyChanges, resume];
+
+/** Stops that the user asked for, and so already knows about. */
+const ownStops: StopCode[] = [
   "paused",
   "stopped",
   "interrupted",
@@ -38,14 +49,25 @@ export function notify(level: "Information" | "Warning" | "Error", text: string,
   );
 }
 
-/** The edge of everything that the Owner sets off: a failure becomes a notification. */
-export async function reportingErrors(action: () => unknown): Promise<void> {
+/** The buttons, each for that run alone. Null is the milestone. */
+export function about(runId: string | null, ...buttons: Remedy[]): Button[] {
+  return buttons.map((button) => ({ ...button, args: [{ runId }] }));
+}
+
+/** The edge of everything that the user sets off: a failure becomes a notification. `runId` is what it was for. */
+export async function reportingErrors(action: () => unknown, runId?: string | null): Promise<void> {
   try {
     await action();
   } catch (error) {
     if (error instanceof AssayError) {
       const remedy = remedyFor(error, selectedModel());
-      return notify("Error", inEditorWords(errorWords(error)), ...(remedy ? [remedy] : []));
+      const offered = remedy ? [remedy] : [];
+      const isForRun = runId !== undefined && offered.every((each) => onRuns.includes(each));
+      return notify(
+        "Error",
+        inEditorWords(errorWords(error)),
+        ...(isForRun ? about(runId, ...offered) : offered),
+      );
     }
     log.error(error instanceof Error ? error : describeError(error));
     log.show(true);
@@ -53,50 +75,73 @@ export async function reportingErrors(action: () => unknown): Promise<void> {
   }
 }
 
-/** Buttons act on the lane that is shown, so a run in another lane gets only the way there. */
-export function announceStop(run: RunView, isShown: boolean): void {
-  const buttons = (...offered: Remedy[]) => (isShown ? offered : [switchLane]);
+export function announceStop(run: RunView): void {
+  const { id, name, state, reason } = run;
   if (run.status === "complete") {
-    const proof = run.verdict?.proven ? "and proven" : "but not proven";
-    notify("Information", `"${run.name}" is complete ${proof}.`, ...buttons(showChanges, applyChanges));
+    const proof = isProven(run) ? "and proven" : "but not proven";
+    notify("Information", `"${name}" is complete ${proof}.`, ...about(id, showChanges, applyChanges));
   } else if (run.question) {
-    notify("Warning", `"${run.name}" needs you: ${run.question.message}`, ...buttons(showStatus));
-  } else if (run.status === "budget_limited") {
-    notify(
-      "Warning",
-      `"${run.name}" is ${run.state}. ${run.reason ? messageOf(run.reason) : ""}`,
-      ...buttons(resume),
-    );
-  } else if (run.reason && !ownersStops.includes(run.reason.code)) {
-    notify("Warning", `"${run.name}" is ${run.state}. ${messageOf(run.reason)}`, ...buttons(showStatus));
+    notify("Warning", `"${name}" needs you: ${run.question.message}`, ...about(id, showStatus));
+  } else if (reason && !ownStops.includes(reason.code)) {
+    notify("Warning", `"${name}" is ${state}. ${messageOf(reason)}`, ...about(id, ...waysOn(run)));
   }
 }
 
-export function announceMilestoneStop({ name, status, reason }: MilestoneView, isShown: boolean): void {
+export function announceMilestoneStop(milestone: MilestoneView): void {
+  const { name, status, reason } = milestone;
   if (status === "complete") {
-    notify("Information", `The milestone "${name}" is complete.`, showBundle);
-  } else if (reason && !ownersStops.includes(reason.code)) {
-    notify(
-      "Warning",
-      `The milestone "${name}" stopped. ${messageOf(reason)}`,
-      isShown ? showStatus : switchLane,
-    );
+    notify("Information", `The milestone "${name}" is complete.`, showBundle, ...about(null, applyChanges));
+  } else if (reason && !ownStops.includes(reason.code)) {
+    const text = `The milestone "${name}" stopped. ${messageOf(reason)}`;
+    notify("Warning", text, ...about(null, ...waysOn(milestone)));
   }
+}
+
+function waysOn(stopped: RunView | MilestoneView): Remedy[] {
+  return [...stopRemedies(stopped), stopped.status === "budget_limited" ? resume : showStatus];
 }
 
 export async function confirm(message: string, detail: string, yes: string): Promise<boolean> {
   return (await vscode.window.showWarningMessage(message, { modal: true, detail }, yes)) === yes;
 }
 
-/** Undefined when the Owner backs out. */
-export async function askText(options: vscode.InputBoxOptions & { whenEmpty: string }) {
+interface Asking extends vscode.InputBoxOptions {
+  whenEmpty: string;
+  /** Throws why the text will not do. The box then stays open, and says so. */
+  check?(text: string): void;
+}
+
+function problemWith(text: string, { whenEmpty, check }: Asking): string | null {
+  if (!text) return whenEmpty;
+  try {
+    check?.(text);
+    return null;
+  } catch (error) {
+    return withoutLinks(
+      error instanceof AssayError ? inEditorWords(errorWords(error)) : describeError(error),
+    );
+  }
+}
+
+/** Undefined when the user backs out. */
+export async function askText(options: Asking) {
   const text = await vscode.window.showInputBox({
     ignoreFocusOut: true,
-    validateInput: (typed) => (typed.trim() ? null : options.whenEmpty),
+    validateInput: (typed) => problemWith(typed.trim(), options),
     ...options,
     prompt: options.prompt && withoutLinks(options.prompt),
   });
   return text?.trim();
+}
+
+/** As with the CLI's `--message`, it is the commit's whole message. Empty asks for Assay's own. */
+export function askForMessage(title: string, name: string): Promise<string | undefined> {
+  return askText({
+    title,
+    prompt: `The commit's message for "${name}"`,
+    placeHolder: "Leave it empty for the message that Assay writes",
+    whenEmpty: "",
+  });
 }
 
 interface Progress {
@@ -107,7 +152,7 @@ interface Progress {
 
 const inFlight = new Map<AbortController, Promise<unknown>>();
 
-/** Does `work` under a notification. Undefined when the Owner or `token` cancelled it, or the window closed. */
+/** Does `work` under a notification. Undefined when the user or `token` cancelled it, or the window closed. */
 export async function cancellable<T>(
   title: string,
   work: (progress: Progress) => Promise<T>,

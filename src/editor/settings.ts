@@ -46,3 +46,9 @@ export async function saveModel(role: ModelRole, choice: ModelChoice): Promise<v
   await configuration().update(role, choice[role], vscode.ConfigurationTarget.Global);
   changedAt = Date.now();
 }
+
+/** Undefined leaves a milestone with the number that it was given before. */
+export function parallelTasks(): number | undefined {
+  const count = userValue<unknown>("parallelTasks");
+  return typeof count === "number" && Number.isSafeInteger(count) && count > 0 ? count : undefined;
+}

@@ -35,7 +35,7 @@ const pageLength = 100;
 /** Which stretch of a run's activity is shown. Only that stretch is ever read or sent. */
 export class ActivityPager {
   #runId: string | null = null;
-  /** Where each page that the Owner went back through ends, the shown one last. */
+  /** Where each page that the user went back through ends, the shown one last. */
   #ends: number[] = [];
   #start: number | undefined;
 

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { Driving, Lane, Project } from "../protocol/engine.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
-import type { MilestoneView } from "../protocol/milestone.ts";
+import { isTaskLane, type MilestoneView } from "../protocol/milestone.ts";
+import type { Overview } from "../protocol/overview.ts";
 import type { RunView } from "../protocol/run.ts";
 import type { Snapshot } from "../protocol/webview.ts";
 import { editorHost } from "./host.ts";
@@ -31,7 +32,17 @@ export interface Target extends Opened {
 
 /** The run that a command's first argument names, as `{ runId }`. */
 export async function runIdIn(given: unknown): Promise<string | undefined> {
-  return (await import("./api/arguments.ts")).runId(given);
+  return (await import("./api/arguments.ts")).runId(given) ?? undefined;
+}
+
+interface Watched {
+  project: Project;
+  lanes: LanesWatcher;
+  milestone: MilestoneWatcher;
+  /** The chosen lane is watched at a quicker pace than the others. */
+  stopLane(): void;
+  /** A past run that is shown in the lane's place. */
+  past: { id: string; lane: Lane } | null;
 }
 
 /** This window's project and lane. The only way to the engine, so trust is checked in one place. */
@@ -39,10 +50,7 @@ export class Workspace implements vscode.Disposable {
   readonly context: vscode.ExtensionContext;
   readonly drives = new Drives(
     () => this.refresh(),
-    (stopped) =>
-      "tasks" in stopped
-        ? announceMilestoneStop(stopped, this.showsMilestone)
-        : announceStop(stopped, stopped.id === this.run?.id),
+    (stopped) => ("tasks" in stopped ? announceMilestoneStop(stopped) : announceStop(stopped)),
   );
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
@@ -55,8 +63,8 @@ export class Workspace implements vscode.Disposable {
   readonly #subscriptions: vscode.Disposable;
   readonly #pager = new ActivityPager();
   readonly #claimedLanes = new Set<string>();
-  #opening: Promise<Opened> | null = null;
-  #watched: (Opened & { lanes: LanesWatcher; milestone: MilestoneWatcher; stopLane(): void }) | null = null;
+  #opening: Promise<Project> | null = null;
+  #watched: Watched | null = null;
   #snapshot: Snapshot = { kind: "opening" };
   #problem: unknown = null;
   #treeTimer: NodeJS.Timeout | undefined;
@@ -81,7 +89,7 @@ export class Workspace implements vscode.Disposable {
       log,
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.reopen()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.reopen()),
-      // The Owner may have put it right in another program.
+      // The user may have put it right in another program.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.#problem && this.reopen()),
     );
   }
@@ -97,6 +105,12 @@ export class Workspace implements vscode.Disposable {
   /** The current run of every lane, those of tasks too. */
   get runs(): RunView[] {
     return this.#watched?.lanes.runs ?? [];
+  }
+
+  /** The one state that the list of runs, the badge and the status bar derive from. */
+  get overview(): Overview {
+    const { past = [], unreadable = [] } = this.#watched?.lanes ?? {};
+    return { shown: this.#snapshot, runs: this.runs, past, unreadable, milestone: this.milestone };
   }
 
   /** The lane's run, or that of the milestone's task at work. */
@@ -132,12 +146,17 @@ export class Workspace implements vscode.Disposable {
   }
 
   /** Throws why Assay cannot work here. A failure is not kept: the next call tries again. */
-  open(): Promise<Opened> {
+  async open(): Promise<Opened> {
+    const project = await this.#openOnce();
+    return { project, lane: project.lane(this.laneName) };
+  }
+
+  #openOnce(): Promise<Project> {
     if (this.#opening) return this.#opening;
     const opening = this.#openChosenFolder();
     this.#opening = opening;
     opening.then(
-      (opened) => this.#opening === opening && this.#watch(opened),
+      (project) => this.#opening === opening && this.#watch(project),
       (error: unknown) => {
         if (this.#opening !== opening) return;
         this.#opening = null;
@@ -157,9 +176,15 @@ export class Workspace implements vscode.Disposable {
     return { project, lane, run };
   }
 
-  /** Whether a command that serves both is for the milestone: it names no run, and the milestone is shown. */
+  /** What a command is for: the run or the milestone that its first argument names, or else the shown one. */
+  async subjectOf(given: unknown): Promise<{ runId: string | null | undefined }> {
+    const shown = this.showsMilestone ? null : this.run?.id;
+    const named = (await import("./api/arguments.ts")).runId(given);
+    return { runId: named === undefined ? shown : named };
+  }
+
   async meansMilestone(given: unknown): Promise<boolean> {
-    return (await runIdIn(given)) === undefined && this.showsMilestone;
+    return (await this.subjectOf(given)).runId === null;
   }
 
   #laneHolding(project: Project, id: string): Lane {
@@ -168,14 +193,13 @@ export class Workspace implements vscode.Disposable {
     return lane?.status()?.id === id ? lane : project.run(id);
   }
 
-  /** Shows a lane that holds no run, and keeps it from other starts until `work` ends. */
+  /** Gives `work` a lane that holds no run, and keeps it from other starts meanwhile. */
   async inFreeLane(work: (lane: Lane) => Promise<void>): Promise<void> {
     const { project } = await this.open();
     const isFree = (name: string) => !this.#claimedLanes.has(name) && holdsNothing(project.lane(name));
     const name = firstFree(this.laneName, isFree);
     this.#claimedLanes.add(name);
     try {
-      if (name !== this.laneName) await this.chooseLane(name);
       await work(project.lane(name));
     } finally {
       this.#claimedLanes.delete(name);
@@ -193,14 +217,34 @@ export class Workspace implements vscode.Disposable {
     await this.reopen();
   }
 
-  async chooseLane(name: string): Promise<void> {
-    await this.context.workspaceState.update(chosenLaneKey, name);
-    this.#moveTo({ ...this.#subject, shown: "lane" });
-    await this.reopen();
+  chooseLane(name: string): void {
+    void this.context.workspaceState.update(chosenLaneKey, name);
+    if (this.#watched) {
+      this.#watched.stopLane();
+      this.#watched.stopLane = this.#watched.lanes.lane(name).watch(() => this.refresh());
+    }
+    this.#choose("lane");
   }
 
   chooseMilestone(): void {
-    this.#moveTo({ ...this.#subject, shown: "milestone" });
+    this.#choose("milestone");
+  }
+
+  /** Shows a run, present or past. That of a task is shown in its milestone, which null names. */
+  async chooseRun(runId: string | null): Promise<void> {
+    if (runId === null) return this.chooseMilestone();
+    if (runId === this.run?.id) return;
+    const { lane, run } = await this.runFor({ runId });
+    if (run.past) return this.#choose("lane", { id: run.id, lane });
+    if (!isTaskLane(run.lane)) return this.chooseLane(run.lane);
+    const task = this.milestone?.tasks.find((each) => each.lane === run.lane);
+    if (task) this.chooseTask(task.id);
+    this.chooseMilestone();
+  }
+
+  #choose(shown: Subject["shown"], past: Watched["past"] = null): void {
+    if (this.#watched) this.#watched.past = past;
+    this.#moveTo({ ...this.#subject, shown });
     this.refresh();
   }
 
@@ -223,15 +267,19 @@ export class Workspace implements vscode.Disposable {
   /** Shows the journal as it is now, without waiting for the watcher. */
   refresh(): void {
     if (!this.#watched) return;
-    const { lane, lanes, milestone } = this.#watched;
+    const { lanes, milestone, past } = this.#watched;
     if (milestone.latest === undefined) return;
     try {
-      const run = lanes.read(lane.name);
+      const present = past
+        ? (this.runs.find(({ lane }) => lane === this.laneName) ?? null)
+        : lanes.read(this.laneName);
       this.#problem = null;
-      this.#moveTo(nextSubject(this.#subject, run, milestone.latest));
+      this.#moveTo(nextSubject(this.#subject, present, milestone.latest));
       if (milestone.latest && this.#subject.shown === "milestone") {
         this.#show(milestone.snapshotOf(milestone.latest, this.#pager));
       } else {
+        const lane = past?.lane ?? lanes.lane(this.laneName);
+        const run = past ? lanes.statusOf(lane) : present;
         this.#show(run ? { kind: "run", run, activity: this.#pager.read(lane, run.id) } : { kind: "empty" });
       }
     } catch (error) {
@@ -239,9 +287,17 @@ export class Workspace implements vscode.Disposable {
     }
   }
 
-  /** Asks the working tree which runs' changes it holds, and shows the answers when they come. */
+  /** Reads what no lane's journal tells: which changes the working tree holds, and how past runs stand. */
   lookAtTree(): void {
-    this.#watched?.lanes.lookAtTree();
+    if (!this.#watched) return;
+    const { project, lanes, past } = this.#watched;
+    lanes.lookAgain();
+    try {
+      if (past) past.lane = project.run(past.id);
+    } catch {
+      this.#watched.past = null;
+    }
+    this.refresh();
   }
 
   dispose(): void {
@@ -272,29 +328,28 @@ export class Workspace implements vscode.Disposable {
     return folder.uri.fsPath;
   }
 
-  async #openChosenFolder(): Promise<Opened> {
+  async #openChosenFolder(): Promise<Project> {
     const folder = this.folder();
     const { openProject } = await import("../assay.ts");
     const { withOwnProcesses } = await import("./engine-process/client.ts");
     const host = editorHost(this.context);
-    const project = withOwnProcesses(await openProject(folder, host), {
+    return withOwnProcesses(await openProject(folder, host), {
       script: this.context.asAbsolutePath("dist/engine.js"),
       host,
       httpSettings: () => explicitSettings("http"),
       onOutput: (text) => log.error(text),
     });
-    return { project, lane: project.lane(this.laneName) };
   }
 
   /** The milestone's first reading brings the first refresh. */
-  #watch({ project, lane }: Opened): void {
+  #watch(project: Project): void {
     const refresh = () => this.refresh();
     this.#watched = {
       project,
-      lane,
       lanes: new LanesWatcher(project, refresh, (runId) => this.#treeChanged.fire({ runId })),
       milestone: new MilestoneWatcher(project, refresh),
-      stopLane: lane.watch(refresh),
+      stopLane: project.lane(this.laneName).watch(refresh),
+      past: null,
     };
   }
 
@@ -376,8 +431,6 @@ export class Drives {
     this.#inFlight.add(stopped);
     try {
       const run = await stopped;
-      // What is shown decides which buttons the announcement gets.
-      this.#onChange();
       if (!signal.aborted) this.#onStop(run);
     } finally {
       this.#inFlight.delete(stopped);

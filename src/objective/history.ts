@@ -1,6 +1,7 @@
 import { findCommit } from "../platform/commits.ts";
 import type { Lane } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { isProven } from "../protocol/overview.ts";
 import type { RunSummary, RunView } from "../protocol/run.ts";
 import type { Surroundings } from "./host.ts";
 import { openLane, storeOf } from "./lane.ts";
@@ -14,10 +15,12 @@ export function history(surroundings: Surroundings): RunSummary[] {
   return everyRun(surroundings)
     .reverse()
     .map(({ lane, run, current }) => {
-      const { id, name, status, state, past, branch, applied, usage, startedAt, updatedAt } = current
+      const view = current
         ? viewOf(run, lane, storeOf(surroundings, lane).isDriven())
         : pastView(asItLeft(run), lane);
-      return { id, lane, name, status, state, past, branch, applied, usage, startedAt, updatedAt };
+      const { id, name, status, state, past, branch, applied, usage, startedAt, updatedAt } = view;
+      const proven = isProven(view);
+      return { id, lane, name, status, state, proven, past, branch, applied, usage, startedAt, updatedAt };
     });
 }
 

@@ -7,7 +7,7 @@ import { type LaneEvent, runEventSchema } from "../protocol/events.ts";
 import { nextStep } from "../protocol/next-steps.ts";
 import type { RunView } from "../protocol/run.ts";
 import { assertOwner, type Surroundings } from "./host.ts";
-import { branchOf, changeOf, sawMasks } from "./machine/state.ts";
+import { branchOf, changeOf, sawMasks, unseenSince } from "./machine/state.ts";
 import { currentRun, steer, worktreeOf } from "./runner/steer.ts";
 import type { Keeper } from "./store/keeper.ts";
 import { type LaneStore, laneNames, openLaneStore } from "./store/lane-store.ts";
@@ -94,6 +94,11 @@ export function openLane(
         todos: todos.items.length,
         todosCompleted: todos.items.filter(({ status }) => status === "completed").length,
       })),
+    unseenSince(turn) {
+      const run = currentRun(store);
+      const kept = momentsOf(repository, run).find(({ moment }) => moment.turn === turn);
+      return kept ? unseenSince(run, kept.moment) : 0;
+    },
     async rewind(turn) {
       assertOwner();
       const { rewind } = await import("./runner/time-travel.ts");

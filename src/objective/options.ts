@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { Contract } from "../contract/contract.ts";
-import { parseCostUsd, parseTokens } from "../contract/fields.ts";
 import { ownAgentNamed, readUserConfig, type UserConfig } from "../contract/user-config.ts";
 import type { Model } from "../model/model.ts";
 import { isFree } from "../model/providers.ts";
 import { withLease } from "../platform/lease.ts";
 import { userFolders } from "../platform/paths.ts";
+import { parseCostUsd, parseTokens } from "../protocol/budget.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { providerOf, servedProvider } from "../protocol/models.ts";

@@ -152,6 +152,8 @@ export interface Lane {
   ): Promise<Answered>;
   /** The turns that the run can go back to, oldest first. Turn 0 is its start. */
   turns(): TurnSummary[];
+  /** How many messages a rewind to that turn would drop before the agent has seen them. */
+  unseenSince(turn: number): number;
   /** Stops the run and takes it back to the end of a turn. It is left paused. */
   rewind(turn: number): Promise<RunView>;
   /** Copies the run as of a turn, by default the latest, into an empty lane. The copy is paused. */

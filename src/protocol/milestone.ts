@@ -135,10 +135,12 @@ export function isTaskLane(lane: string): boolean {
   return lane.startsWith("task-");
 }
 
-/** The steering commands that are valid now. */
-export function milestoneCommands({ status, driven }: MilestoneView): CommandName[] {
-  if (status === "complete") return [];
-  return driven ? ["pause", "stop"] : ["resume"];
+/** The commands that are valid now. */
+export function milestoneCommands({ status, driven, base, tip }: MilestoneView): CommandName[] {
+  const diff: CommandName[] = tip === base ? [] : ["diff"];
+  if (status === "complete") return ["apply", ...diff];
+  if (!driven) return ["resume", ...diff];
+  return status === "paused" ? ["stop", ...diff] : ["pause", "stop", ...diff];
 }
 
 /** Such as "1 of 3 verified". A task that was split counts through its parts. */

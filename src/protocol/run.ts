@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { BudgetUnit } from "./budget.ts";
 import { type StopCode, storedCode } from "./codes.ts";
 import type { Models } from "./models.ts";
 import type { StepKind } from "./next-steps.ts";
@@ -194,7 +195,7 @@ export type RunSummary = Pick<
   | "usage"
   | "startedAt"
   | "updatedAt"
->;
+> & { proven: boolean };
 
 /** What the Owner can tell a run from any terminal or window. */
 export const steeringSchema = z.discriminatedUnion("type", [
@@ -238,6 +239,6 @@ export function validCommands({ status, driven, settling, hasQuestion }: RunSitu
 }
 
 /** Which total a budget-limited run needs raised in order to resume. */
-export function spentLimit({ reason }: Pick<RunView, "reason">): "requests" | "cost" | "tokens" {
+export function spentLimit({ reason }: Pick<RunView, "reason">): BudgetUnit {
   return reason?.code === "requests" || reason?.code === "cost" ? reason.code : "tokens";
 }

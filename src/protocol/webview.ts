@@ -11,9 +11,11 @@ const pageCommandSchema = z.enum([
   "showBundle",
   "publishMilestone",
   "pause",
+  "stop",
   "resume",
   "showChanges",
   "applyChanges",
+  "commitWithMessage",
   "switchLane",
   "demo",
   "ask",
@@ -44,11 +46,11 @@ export type CheckReference = z.infer<typeof checkReferenceSchema>;
 /** Everything that the sidebar can say to the host, which parses each message before acting on it. */
 export const pageMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
-  z.object({ type: z.literal("command"), command: pageCommandSchema, runId: z.string().optional() }),
-  /** A null or absent `runId` leaves it to the host to find who asked. */
+  /** A null `runId` is the milestone. */
+  z.object({ type: z.literal("command"), command: pageCommandSchema, runId: z.string().nullish() }),
   z.object({
     type: z.literal("answer"),
-    runId: z.string().nullish(),
+    runId: z.string().nullable(),
     questionId: z.string(),
     answer: answerSchema,
   }),
@@ -62,8 +64,8 @@ export const pageMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("showTask"), task: z.string() }),
   z.object({ type: z.literal("showScreenshots"), check: checkReferenceSchema }),
   z.object({ type: z.literal("showActivity"), page: z.enum(["earlier", "later", "latest"]) }),
-  /** Null is the milestone. */
-  z.object({ type: z.literal("showLane"), lane: z.string().nullable() }),
+  /** Names a row of the list of runs. */
+  z.object({ type: z.literal("showRun"), runId: z.string().nullable(), lane: z.string().nullable() }),
   z.object({ type: z.literal("say"), runId: z.string(), draftId: z.string(), text: z.string() }),
   z.object({
     type: z.literal("editTodos"),
@@ -104,20 +106,25 @@ export interface MilestoneSnapshot {
   askingRuns: string[];
 }
 
-export interface LaneSummary {
-  /** Null is the milestone. */
+/** A row of the list of runs. The milestone has neither `runId` nor `lane`. */
+export interface ListedRun {
+  runId: string | null;
   lane: string | null;
-  /** The name of its run. */
   name: string;
-  state: RunState | "empty" | "unreadable";
+  state: RunState | "unreadable";
   proven: boolean;
+  /** What only the user can do for it, such as "needs your answer". */
+  need: string | null;
+  /** Such as "proven", "applied" and its cost. */
+  facts: string[];
+  past: boolean;
   isShown: boolean;
 }
 
 /** All that the sidebar shows. The host always sends it whole, so the page keeps no state but drafts. */
 export interface SidebarSnapshot {
   shown: Snapshot;
-  lanes: LaneSummary[];
+  runs: ListedRun[];
   /** Ids of the latest drafts that are in the journal. Until then the page keeps their text. */
   takenDrafts: string[];
 }

@@ -73,7 +73,7 @@ test("a false claim does not complete, the fix completes as proven, and Apply Ch
   await expect.poll(shown).not.toContain("· applied");
 });
 
-test("a run is replaced only with consent, and a paused run resumes to completion", async () => {
+test("a paused run resumes to completion, and a spent budget is raised in its box", async () => {
   const working = heldBack(todos("in_progress"));
   const project = await brokenProject([working.step, ...fixes]);
   const window = await openWindow(project.root);
@@ -88,11 +88,13 @@ test("a run is replaced only with consent, and a paused run resumes to completio
   expect(await window.offeredCommands()).not.toContain("Pause");
   await window.photograph("paused");
 
-  await typeObjective(window, "Something else");
-  await window.pick("Start");
-  await window.answerDialog("Cancel");
-
+  await project.cli("resume", "--requests", "2");
+  await window.expectState("budget limited");
   await window.command("Resume");
+  await window.type("The new total of requests", "many");
+  await window.expectRefused("many", "is not a number of requests");
+  await window.expectRefused("2", "Write more than 2");
+  await window.retype("50");
   await window.expectState("complete");
   expect(await window.sidebar.locator("h1").innerText()).toContain("sum");
 });

@@ -51,7 +51,7 @@ test("Todos and the message box work by keyboard, and a draft survives hiding an
   });
   await working.reached;
 
-  const box = window.sidebar.getByRole("textbox", { name: "Message the Executor" });
+  const box = window.sidebar.getByRole("textbox", { name: "Message the agent" });
   await box.fill("Mind negative");
   expect(await (await window.hideAndShow()).getByRole("textbox").inputValue()).toBe("Mind negative");
   await window.reload();
@@ -116,10 +116,9 @@ test("10,000 activity entries are read a page at a time, and another lane is a c
   await window.press("Jump to Latest");
   await expect.poll(last).toBe("While reading.");
 
-  await window.sidebar.locator('[aria-label="Lanes"] > summary').click();
-  await window.press(/other Make sum add/);
+  await window.press(/^Make sum add.* Paused/);
   await window.expectState("paused");
-  await expect.poll(() => window.section("Lanes")).toContain("1 needs you");
+  await expect.poll(() => window.section("Runs")).toContain("1 needs you");
 });
 
 test("a rendered check's screenshots open side by side in one tab and zoom, and one that is gone says so", async () => {

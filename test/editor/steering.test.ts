@@ -14,7 +14,7 @@ async function busyWindow() {
   return { project, window };
 }
 
-test("a run is edited and stopped from the palette, stays stopped after a reload, and can be forked", async () => {
+test("a run is edited and stopped from the palette, stays stopped after a reload, is forked, and warns before a rewind drops a message", async () => {
   const { project, window } = await busyWindow();
 
   await window.command("Edit Objective");
@@ -30,11 +30,22 @@ test("a run is edited and stopped from the palette, stays stopped after a reload
   await window.expectState("paused");
   await window.command("Fork");
   await window.pick("The start");
-  await window.type("lane's name", "retry");
+  await window.type("lane's name", "no spaces");
+  await window.expectRefused("no spaces", "cannot name a lane");
+  await window.expectRefused("main", "already holds a run");
+  await window.retype("retry");
   await window.expectStatusBar("Assay: paused · Make sum add");
   await window.command("Switch Lane");
-  await window.pick("main");
+  await window.pick("Add both numbers");
   await window.expectStatusBar("Assay: paused · Add both numbers");
+
+  await project.cli("say", "Mind negative numbers");
+  await window.command("Rewind");
+  await window.pick("The start");
+  await window.page.locator(".monaco-dialog-box", { hasText: "that the agent has not seen" }).waitFor();
+  expect(await project.status()).toMatchObject({ revision: 2 });
+  await window.answerDialog("Rewind");
+  await expect.poll(project.status).toMatchObject({ revision: 1, reason: { code: "rewound" } });
   expect(project.server.requests.agent).toHaveLength(1);
 });
 

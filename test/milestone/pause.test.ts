@@ -4,6 +4,7 @@ import { expect, test, vi } from "vitest";
 import { asDispatcher } from "../../src/milestone/commands/running.ts";
 import { isPauseAsked, newLedger } from "../../src/milestone/state/ledger.ts";
 import { openRepository } from "../../src/platform/repository.ts";
+import type { MilestoneView } from "../../src/protocol/milestone.ts";
 import { testRepository } from "../support/repository.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 import { finish, milestoneScene, packet, states } from "./scene.ts";
@@ -27,6 +28,18 @@ test("a pause between tasks starts no other, and the next run goes on", async ()
   await pausing;
   expect([paused.status, paused.reason.code, paused.tasks[0].attempts]).toEqual(["paused", "paused", 0]);
   expect(states(await run())).toEqual({ a: "verified 1" });
+});
+
+test("a pause shows at once while the Planner writes the tasks", async () => {
+  let seen: MilestoneView | undefined;
+  const pausing = async () => {
+    seen = await milestones.halt("pause");
+    return { status: 401 };
+  };
+  const { milestones, owner, choices } = await milestoneScene([], { planner: [pausing] });
+  owner.commit({ "plan.md": "# Two jobs\n\n## Acceptance criteria\n\n- a.txt says done\n" });
+  await Promise.allSettled([milestones.start(join(owner.root, "plan.md"), choices)]);
+  expect(seen).toMatchObject({ status: "paused", driven: true, tasks: [], reason: { code: "paused" } });
 });
 
 test("a stop aborts the second checkpoint's checks, at dispatch and before it, and costs no launch", async () => {

@@ -6,22 +6,23 @@ import { draftStore } from "../host.ts";
 interface Drafts {
   message: { text: string };
   /** `seen` is null for a new Todo. */
-  todo: { runId: string; seen: Todo | null; text: string };
+  todo: { seen: Todo | null; text: string };
 }
 
 type Kept<Name extends keyof Drafts> = Drafts[Name] & { id: string };
 
-const store = draftStore<{ [Name in keyof Drafts]?: Kept<Name> | null }>();
+const store = draftStore<Record<string, Kept<keyof Drafts> | undefined>>();
 
 export const TakenDrafts = createContext<string[]>([]);
 
-/** Text that the Owner is writing. Each change gets a new id, and the text goes once the host has taken that id. */
-export function useDraft<Name extends keyof Drafts>(name: Name) {
-  const [draft, setDraft] = useState((store.read()?.[name] ?? null) as Kept<Name> | null);
+/** Text that the user is writing to one run. Each change gets a new id, and the text goes once the host has taken that id. */
+export function useDraft<Name extends keyof Drafts>(name: Name, runId: string) {
+  const key = `${name}/${runId}`;
+  const [, redraw] = useState({});
+  const draft = (store.read()?.[key] ?? null) as Kept<Name> | null;
   const keep = (next: Drafts[Name] | null) => {
-    const kept = next && { ...next, id: crypto.randomUUID() };
-    store.write({ ...store.read(), [name]: kept });
-    setDraft(kept);
+    store.write({ ...store.read(), [key]: next ? { ...next, id: crypto.randomUUID() } : undefined });
+    redraw({});
   };
   const taken = useContext(TakenDrafts);
   const isTaken = draft !== null && taken.includes(draft.id);

@@ -5,11 +5,11 @@ import { useDraft } from "./drafts.ts";
 
 function promptFor({ status, question }: RunView): string {
   if (question) return question.category === "approval" ? "Reply instead" : "Type an answer";
-  return status === "complete" ? "Add a follow-up" : "Message the Executor";
+  return status === "complete" ? "Add a follow-up" : "Message the agent";
 }
 
 export function MessageBox({ run }: { run: RunView }) {
-  const [draft, keep] = useDraft("message");
+  const [draft, keep] = useDraft("message", run.id);
   const submit = () => {
     if (draft?.text.trim()) send({ type: "say", runId: run.id, draftId: draft.id, text: draft.text });
   };
@@ -22,7 +22,7 @@ export function MessageBox({ run }: { run: RunView }) {
     <footer class="message-box">
       <textarea
         rows={1}
-        aria-label="Message the Executor"
+        aria-label="Message the agent"
         placeholder={promptFor(run)}
         value={draft?.text ?? ""}
         onInput={({ currentTarget }) => keep({ text: currentTarget.value })}

@@ -3,17 +3,18 @@ import { finalVerdict, milestoneState, progressOf, type TaskView } from "../../s
 import { dollars } from "../../src/protocol/numbers.ts";
 import type { Question } from "../../src/protocol/run.ts";
 import type { CheckedCommit } from "../../src/protocol/verdict.ts";
-import type { LaneSummary, MilestoneSnapshot } from "../../src/protocol/webview.ts";
+import type { ListedRun, MilestoneSnapshot } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
-import { Icon, plural, Row, Words } from "../parts.tsx";
+import { Action, Icon, plural, Row, Words } from "../parts.tsx";
 import { Button } from "../toolkit.tsx";
-import { milestoneButtons } from "./buttons.ts";
+import { milestoneOffers } from "./buttons.ts";
 import { CheckRow } from "./evidence.tsx";
-import { Header, stateLooks } from "./header.tsx";
-import { Lanes } from "./lanes.tsx";
+import { Header, nowOf, stateLooks } from "./header.tsx";
 import { MessageBox } from "./message-box.tsx";
 import { QuestionCard } from "./question.tsx";
+import { Remedies } from "./remedies.tsx";
 import { RunSections } from "./run-sections.tsx";
+import { Runs } from "./runs.tsx";
 import { Setback, Tasks, taskLook } from "./tasks.tsx";
 
 /** Stops that the header and the questions already explain. */
@@ -23,19 +24,22 @@ export function Milestone({
   milestone,
   atWork,
   askingRuns,
-  lanes,
-}: MilestoneSnapshot & { lanes: LaneSummary[] }) {
+  remedies,
+  runs,
+}: MilestoneSnapshot & { runs: ListedRun[] }) {
   const { name, tasks, reason, usage, branch, driven } = milestone;
   const isSplitting = driven && tasks.length === 0;
   return (
     <>
       <Header
+        runId={null}
         name={name}
         hint={milestone.plan ?? name}
         look={stateLooks[milestoneState(milestone, atWork?.run)]}
         detail={isSplitting ? "the Planner is writing the tasks" : progressOf(milestone)}
+        now={atWork ? nowOf(atWork.run, atWork.activity) : {}}
         segments={tasks.filter(({ state }) => state !== "split").map((task) => taskLook(task).tone)}
-        buttons={milestoneButtons(milestone)}
+        offers={milestoneOffers(milestone)}
       />
       {tasks.map((task) => (
         <TaskQuestion key={task.id} task={task} isOfRun={askingRuns.includes(task.id)} />
@@ -46,9 +50,10 @@ export function Milestone({
             <Words text={reason.message} />
           </p>
           {failingChecks(finalVerdict(milestone))}
+          <Remedies runId={null} remedies={remedies} />
         </section>
       )}
-      <Lanes lanes={lanes} folded />
+      <Runs runs={runs} />
       {tasks.length > 0 && <Tasks tasks={tasks} />}
       {atWork && <AtWork {...atWork} tasks={tasks} />}
       <div class="totals quiet small">
@@ -119,6 +124,11 @@ function AtWork({
           Task <span class="task-id">{task}</span>
           <span class="quiet"> · {run.doing ?? run.state}</span>
         </h2>
+        <p class="links small">
+          <Action onClick={() => send({ type: "command", command: "showChanges", runId: run.id })}>
+            Show This Task's Changes
+          </Action>
+        </p>
       </div>
       <RunSections key={run.id} run={run} activity={activity} />
     </section>

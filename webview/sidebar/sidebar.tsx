@@ -1,13 +1,14 @@
-import type { RunView } from "../../src/protocol/run.ts";
-import type { ActivityView, LaneSummary, SidebarSnapshot } from "../../src/protocol/webview.ts";
+import { Fragment } from "preact";
+import type { ListedRun, SidebarSnapshot, Snapshot } from "../../src/protocol/webview.ts";
 import { Words } from "../parts.tsx";
 import { TakenDrafts } from "./drafts.ts";
 import { RunHeader } from "./header.tsx";
-import { Lanes } from "./lanes.tsx";
 import { MessageBox } from "./message-box.tsx";
 import { Milestone } from "./milestone.tsx";
 import { QuestionCard } from "./question.tsx";
+import { Remedies } from "./remedies.tsx";
 import { RunSections } from "./run-sections.tsx";
+import { Runs } from "./runs.tsx";
 import { Invitation, Unavailable } from "./welcome.tsx";
 
 export function Sidebar(snapshot: SidebarSnapshot) {
@@ -18,7 +19,7 @@ export function Sidebar(snapshot: SidebarSnapshot) {
   );
 }
 
-function Shown({ shown, lanes }: SidebarSnapshot) {
+function Shown({ shown, runs }: SidebarSnapshot) {
   switch (shown.kind) {
     case "opening":
       return null;
@@ -26,37 +27,45 @@ function Shown({ shown, lanes }: SidebarSnapshot) {
       return (
         <>
           <Unavailable {...shown} />
-          <Lanes lanes={lanes} />
+          <Runs runs={runs} />
         </>
       );
     case "empty":
       return (
         <>
           <Invitation />
-          <Lanes lanes={lanes} />
+          <Runs runs={runs} />
         </>
       );
     case "milestone":
-      return <Milestone key={shown.milestone.id} {...shown} lanes={lanes} />;
+      return <Milestone key={shown.milestone.id} {...shown} runs={runs} />;
     case "run":
-      return <Run key={shown.run.id} {...shown} lanes={lanes} />;
+      return <Run {...shown} runs={runs} />;
   }
 }
 
-function Run({ run, activity, lanes }: { run: RunView; activity: ActivityView; lanes: LaneSummary[] }) {
+type RunProps = Extract<Snapshot, { kind: "run" }> & { runs: ListedRun[] };
+
+/** The list outlasts a change of run, and so keeps the focus. What is the run's own starts afresh. */
+function Run({ run, activity, remedies, runs }: RunProps) {
   const notice = run.state === "waiting" ? run.doing : run.reason?.message;
   return (
     <>
-      <RunHeader run={run} />
+      <RunHeader run={run} activity={activity} />
       {run.question && <QuestionCard question={run.question} runId={run.id} verdict={run.verdict} />}
       {!run.question && notice && (
-        <p class="card prose">
-          <Words text={notice} />
-        </p>
+        <div class="card stack">
+          <p class="prose">
+            <Words text={notice} />
+          </p>
+          <Remedies runId={run.id} remedies={remedies} />
+        </div>
       )}
-      <Lanes lanes={lanes} folded />
-      <RunSections run={run} activity={activity} />
-      <MessageBox run={run} />
+      <Runs runs={runs} />
+      <Fragment key={run.id}>
+        <RunSections run={run} activity={activity} />
+        {!run.past && <MessageBox run={run} />}
+      </Fragment>
     </>
   );
 }

@@ -14,10 +14,11 @@ const looks: Record<Todo["status"], Look> = {
 
 export function Todos({ run }: { run: RunView }) {
   const { id: runId, todos } = run;
-  const [kept, keep] = useDraft("todo");
+  const [kept, keep] = useDraft("todo", runId);
   // An edit would close the pending question, unanswered.
-  const isEditable = run.status !== "complete" && (!run.question || run.reason?.code === "todos_blocked");
-  const draft = isEditable && kept?.runId === runId ? kept : null;
+  const isEditable =
+    !run.past && run.status !== "complete" && (!run.question || run.reason?.code === "todos_blocked");
+  const draft = isEditable ? kept : null;
   const edited = todos.find(({ id }) => id === draft?.seen?.id);
   const list = useFocusReturn(draft !== null);
   if (todos.length === 0 && !isEditable) return null;
@@ -64,7 +65,7 @@ export function Todos({ run }: { run: RunView }) {
                 <IconButton
                   icon="edit"
                   label={`Edit: ${todo.content}`}
-                  onClick={() => keep({ runId, seen: todo, text: todo.content })}
+                  onClick={() => keep({ seen: todo, text: todo.content })}
                 />
                 <IconButton
                   icon="close"
@@ -84,11 +85,7 @@ export function Todos({ run }: { run: RunView }) {
             {draft && !edited ? (
               field
             ) : (
-              <button
-                type="button"
-                class="action add-todo"
-                onClick={() => keep({ runId, seen: null, text: "" })}
-              >
+              <button type="button" class="action add-todo" onClick={() => keep({ seen: null, text: "" })}>
                 Add a Todo
               </button>
             )}

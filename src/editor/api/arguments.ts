@@ -7,9 +7,9 @@ const decisionSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("rework"), feedback: z.string().trim().min(1) }),
 ]);
 
-/** The run that a command's first argument names. Menus pass other things, which name none. */
-export function runId(value: unknown): string | undefined {
-  return z.object({ runId: z.string() }).safeParse(value).data?.runId;
+/** The run that a command's first argument names, or null for the milestone. Menus pass things that name neither. */
+export function runId(value: unknown): string | null | undefined {
+  return z.object({ runId: z.string().nullable() }).safeParse(value).data?.runId;
 }
 
 export function laneName(value: unknown): string | undefined {

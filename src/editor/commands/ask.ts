@@ -13,5 +13,6 @@ export async function ask(workspace: Workspace, given: unknown): Promise<void> {
   const answered = await cancellable("Asking", ({ signal, onProgress }) =>
     lane.ask(question, {}, { signal, onActivity: ({ kind, text }) => kind === "tool" && onProgress(text) }),
   );
+  workspace.lookAtTree();
   if (answered) await showReport("Answer", [question, answered.answer, answered.notice].join("\n\n"));
 }

@@ -2,38 +2,49 @@ import * as vscode from "vscode";
 import type { Lane, Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { isTaskLane } from "../../protocol/milestone.ts";
+import { listOf } from "../../protocol/overview.ts";
+import type { ListedRun } from "../../protocol/webview.ts";
 import { autoResume } from "../auto-resume.ts";
-import { askText } from "../notifications.ts";
+import { assertStillCurrent } from "../current-run.ts";
+import { askText, confirm } from "../notifications.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
-import { assertStillCurrent } from "./steer.ts";
 
 export async function switchLane(workspace: Workspace): Promise<void> {
   const { project } = await workspace.open();
   const title = "Switch Lane";
-  const lanes = [...new Set(["main", ...project.laneNames()])]
-    .filter((name) => !isTaskLane(name))
-    .map((name) => ({
-      label: name,
-      description: withoutIcons(summaryOf(project.lane(name))),
-      name,
+  const listed = listOf(workspace.overview);
+  const rowsOf = (runs: ListedRun[]) =>
+    runs.map((run) => ({
+      label: withoutIcons(run.name),
+      description: [run.past ? null : run.lane, run.state, run.need, ...run.facts]
+        .filter(Boolean)
+        .join(" · "),
+      choose: () => showListed(workspace, run),
     }));
-  const { milestone } = workspace;
-  const toMilestone = {
-    label: "$(milestone) Milestone",
-    description: withoutIcons(milestone?.name ?? ""),
-    name: null,
+  const isMainEmpty = !listed.some(({ lane, past }) => lane === "main" && !past);
+  const addLane = async () => {
+    const name = await askForLane(title, project);
+    if (name) workspace.chooseLane(name);
   };
-  const chosen = await vscode.window.showQuickPick(
-    [...lanes, ...(milestone ? [toMilestone] : []), { label: "$(add) New lane…", name: null }],
-    {
-      title,
-      placeHolder: "Each lane holds one run, and lanes run side by side",
-    },
+  const chosen = await vscode.window.showQuickPick<vscode.QuickPickItem & { choose?(): unknown }>(
+    [
+      ...rowsOf(listed.filter(({ past }) => !past)),
+      ...(isMainEmpty
+        ? [{ label: "main", description: "empty", choose: () => workspace.chooseLane("main") }]
+        : []),
+      { label: "$(add) New lane…", choose: addLane },
+      { label: "Past runs", kind: vscode.QuickPickItemKind.Separator },
+      ...rowsOf(listed.filter(({ past }) => past)),
+    ],
+    { title, placeHolder: "Each lane holds one run, and lanes run side by side", matchOnDescription: true },
   );
-  if (chosen === toMilestone) return workspace.chooseMilestone();
-  const name = chosen && (chosen.name ?? (await askForLane(title, project)));
-  if (name) await workspace.chooseLane(name);
+  await chosen?.choose?.();
+}
+
+export async function showListed(workspace: Workspace, { runId, lane }: ListedRun): Promise<void> {
+  if (runId === null && lane !== null) workspace.chooseLane(lane);
+  else await workspace.chooseRun(runId);
 }
 
 export async function rewind(workspace: Workspace, given: unknown): Promise<void> {
@@ -45,7 +56,19 @@ export async function rewind(workspace: Workspace, given: unknown): Promise<void
   );
   if (turn === undefined) return;
   assertStillCurrent(lane, run);
+  const unseen = lane.unseenSince(turn);
+  if (unseen > 0 && !(await mayDrop(unseen))) return;
+  assertStillCurrent(lane, run);
   await lane.rewind(turn);
+}
+
+function mayDrop(count: number): Promise<boolean> {
+  const [messages, them] = count === 1 ? ["a message", "it"] : [`${count} messages`, "them"];
+  return confirm(
+    `Rewind, and drop ${messages} that the agent has not seen?`,
+    `You can copy ${them} from Activity, and send ${them} again.`,
+    "Rewind",
+  );
 }
 
 export async function fork(workspace: Workspace, given: unknown): Promise<void> {
@@ -56,7 +79,7 @@ export async function fork(workspace: Workspace, given: unknown): Promise<void> 
   if (!name) return;
   assertStillCurrent(lane, run);
   await lane.fork(name, turn);
-  await workspace.chooseLane(name);
+  workspace.chooseLane(name);
 }
 
 async function pickTurn(title: string, lane: Lane, placeHolder: string): Promise<number | undefined> {
@@ -68,23 +91,23 @@ async function pickTurn(title: string, lane: Lane, placeHolder: string): Promise
   return (await vscode.window.showQuickPick(items.reverse(), { title, placeHolder }))?.turn;
 }
 
-/** Throws for a name that no lane can have. */
-async function askForLane(title: string, project: Project): Promise<string | undefined> {
-  const name = await askText({ title, prompt: "The new lane's name", whenEmpty: "Type a name." });
-  return name && project.lane(name).name;
+function askForLane(title: string, project: Project): Promise<string | undefined> {
+  const check = (name: string) => {
+    if (isTaskLane(name)) {
+      throw new AssayError(
+        "bad_lane",
+        "Names that start with task- are for a milestone's tasks.",
+        "Choose another.",
+      );
+    }
+    if (project.lane(name).status()) {
+      throw new AssayError("lane_taken", `The lane ${name} already holds a run.`, "Choose another name.");
+    }
+  };
+  return askText({ title, prompt: "The new lane's name", whenEmpty: "Type a name.", check });
 }
 
-function summaryOf(lane: Lane): string {
-  try {
-    const run = lane.status();
-    return run ? `${run.state} · ${run.name}` : "empty";
-  } catch (error) {
-    if (!(error instanceof AssayError)) throw error;
-    return error.message;
-  }
-}
-
-/** Asks only when several folders are open. False when the Owner backs out. */
+/** Asks only when several folders are open. False when the user backs out. */
 export async function settleFolder(workspace: Workspace): Promise<boolean> {
   if ((vscode.workspace.workspaceFolders?.length ?? 0) < 2) return true;
   const folder = await vscode.window.showWorkspaceFolderPick({

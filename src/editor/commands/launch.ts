@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { assertHigherTotal } from "../../protocol/budget.ts";
 import type { Driving, RunChoices } from "../../protocol/engine.ts";
 import { AssayError, errorWords } from "../../protocol/errors.ts";
 import { dollars } from "../../protocol/numbers.ts";
@@ -36,7 +37,7 @@ export async function preferringSandbox<T>(
   }
 }
 
-/** Null when the Owner backs out. */
+/** Null when the user backs out. */
 async function chooseWithoutSandbox(
   workspace: Workspace,
   problem: AssayError,
@@ -44,7 +45,7 @@ async function chooseWithoutSandbox(
   const { project } = await workspace.open();
   const { globalState } = workspace.context;
   const key = `withoutSandbox:${project.root}`;
-  const detail = `${inEditorWords(errorWords(problem))}\n\nWithout it the Executor works in its own worktree, but its commands can read, change and reach whatever you can. You can approve each command of the built-in Executor first; checks still run its code unasked. Assay remembers this choice for ${project.root}.`;
+  const detail = `${inEditorWords(errorWords(problem))}\n\nWithout it the agent works in its own worktree, but its commands can read, change and reach whatever you can. You can approve each command of the built-in agent first; checks still run its code unasked. Assay remembers this choice for ${project.root}.`;
   const answer =
     globalState.get(key) ??
     (await vscode.window.showWarningMessage(
@@ -58,13 +59,16 @@ async function chooseWithoutSandbox(
   return { sandbox: "off", approveCommands: answer === approveEach };
 }
 
-/** A higher total for whichever limit is spent. Null when the Owner backs out. */
+/** A higher total for whichever limit is spent. Null when the user backs out. */
 export async function askForBudget(limited: Driven): Promise<RunChoices | null> {
+  // That limit is a setting, and no total would lift it.
+  if (limited.reason?.code === "context_ceiling") return {};
   const unit = spentLimit(limited);
   const field = unit === "cost" ? "costUsd" : unit;
   const spent = limited.usage[field] ?? 0;
   const limit = "budget" in limited ? limited.budget[field] : null;
-  const doubled = 2 * Math.max(limit ?? 0, spent);
+  const reached = Math.max(limit ?? 0, spent);
+  const doubled = 2 * reached;
   const total = await askText({
     title: "Resume",
     prompt:
@@ -73,6 +77,7 @@ export async function askForBudget(limited: Driven): Promise<RunChoices | null> 
         : `The new total of ${unit}; ${spent.toLocaleString()} are spent`,
     value: unit === "cost" ? Math.max(doubled, 1).toFixed(2) : String(doubled),
     whenEmpty: "Type a number.",
+    check: (text) => assertHigherTotal(unit, text, reached),
   });
   if (!total) return null;
   return unit === "requests" ? { requests: Number(total) } : { [unit]: total };

@@ -1,15 +1,16 @@
 import * as vscode from "vscode";
-import type { RunChoices } from "../../protocol/engine.ts";
+import type { Project, RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import type { MilestoneAnswer, MilestoneView } from "../../protocol/milestone.ts";
+import type { MilestoneView } from "../../protocol/milestone.ts";
 import type { PlanAnswer, PlanReview } from "../../protocol/planning.ts";
 import { fileUri } from "../documents.ts";
-import { cancellable, confirm } from "../notifications.ts";
-import { selectedModel } from "../settings.ts";
-import { showReport } from "../views/read-only.ts";
+import { cancellable, confirm, notify } from "../notifications.ts";
+import { parallelTasks, selectedModel } from "../settings.ts";
+import { commitFileUri, showReport } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
 import { askForBudget, launch } from "./launch.ts";
 import { ensureModel, modelsToResumeWith } from "./models.ts";
+import { once } from "./once.ts";
 import { publishing } from "./publish.ts";
 
 export async function startMilestone(
@@ -21,7 +22,11 @@ export async function startMilestone(
   await vscode.commands.executeCommand("assay.showStatus");
   const start = (replace: boolean) =>
     launch(workspace, (sandbox, driving) =>
-      milestones.start(path, { ...selectedModel(), ...sandbox, reviewId: id, answers, replace }, driving),
+      milestones.start(
+        path,
+        { ...selectedModel(), ...sandbox, reviewId: id, answers, replace, parallel: parallelTasks() },
+        driving,
+      ),
     );
   try {
     await start(false);
@@ -35,10 +40,17 @@ export async function startMilestone(
 /** Goes on with the current milestone under its own model, or starts one from the packets. */
 export async function runMilestone(workspace: Workspace): Promise<void> {
   const { milestones } = (await workspace.open()).project;
-  const choices = await choicesFor(workspace, await milestones.status());
-  if (!choices) return;
-  await vscode.commands.executeCommand("assay.showStatus");
-  await launch(workspace, (sandbox, driving) => milestones.run({ ...choices, ...sandbox }, driving));
+  const current = await milestones.status();
+  if (current?.status === "active") return;
+  // The work lasts until the milestone stops, and a Resume for that stop must not wait for its process to end.
+  await once(`milestone/${JSON.stringify(current)}`, async () => {
+    const choices = await choicesFor(workspace, current);
+    if (!choices) return;
+    await vscode.commands.executeCommand("assay.showStatus");
+    await launch(workspace, (sandbox, driving) =>
+      milestones.run({ ...choices, ...sandbox, parallel: parallelTasks() }, driving),
+    );
+  });
 }
 
 async function choicesFor(workspace: Workspace, current: MilestoneView | null): Promise<RunChoices | null> {
@@ -48,13 +60,27 @@ async function choicesFor(workspace: Workspace, current: MilestoneView | null): 
   return (await ensureModel(workspace)) ? selectedModel() : null;
 }
 
-export async function answerTask(workspace: Workspace, answer: MilestoneAnswer): Promise<void> {
+/** What its verified tasks have changed, in the multi-file diff. */
+export async function showMilestoneChanges(workspace: Workspace): Promise<void> {
   const { project } = await workspace.open();
-  const { driven } = await project.milestones.answer(answer);
-  if (!driven) await runMilestone(workspace);
+  const { name, base, tip } = await currentMilestone(project);
+  const { files } = await project.milestones.diff();
+  if (files.length === 0) return notify("Information", `The milestone "${name}" has changed no files.`);
+  const sides = files.map(({ path, change }) => [
+    fileUri(project.root, path),
+    change === "added" ? undefined : commitFileUri(base, path),
+    change === "deleted" ? undefined : commitFileUri(tip, path),
+  ]);
+  await vscode.commands.executeCommand("vscode.changes", `Assay: ${name}`, sides);
 }
 
-/** The new packets open for the Owner to read. Running the milestone takes them on. */
+export async function currentMilestone({ milestones }: Project): Promise<MilestoneView> {
+  const milestone = await milestones.status();
+  if (!milestone) throw new AssayError("no_milestone", "There is no milestone.", "Run one first.");
+  return milestone;
+}
+
+/** The new packets open for the user to read. Running the milestone takes them on. */
 export async function splitTask(workspace: Workspace, task: string): Promise<void> {
   const { project } = await workspace.open();
   const milestone = await project.milestones.status();
@@ -74,11 +100,12 @@ export async function showBundle(workspace: Workspace): Promise<void> {
 }
 
 export async function publishMilestone(workspace: Workspace): Promise<void> {
-  const { milestones } = (await workspace.open()).project;
-  const milestone = await milestones.status();
-  if (!milestone) throw new AssayError("no_milestone", "There is no milestone.", "Run one first.");
+  const { project } = await workspace.open();
+  const milestone = await currentMilestone(project);
   const unfinished = milestone.status === "complete" ? "" : "The milestone is not complete. ";
   const detail = `${unfinished}Assay pushes ${milestone.branch}, and opens or updates its pull request with the review bundle as its body. It never merges.`;
-  if (!(await confirm("Publish the milestone?", detail, "Publish"))) return;
-  await publishing(() => milestones.publish({}));
+  await once(`publish/${milestone.id}`, async () => {
+    if (await confirm("Publish the milestone?", detail, "Publish"))
+      await publishing(() => project.milestones.publish({}));
+  });
 }

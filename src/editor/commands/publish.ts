@@ -1,13 +1,21 @@
 import * as vscode from "vscode";
 import type { Published } from "../../protocol/publishing.ts";
-import { confirm } from "../notifications.ts";
+import { assertStillCurrent } from "../current-run.ts";
+import { askForMessage, confirm } from "../notifications.ts";
 import { withoutLinks } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
+import { once } from "./once.ts";
 
 export async function publish(workspace: Workspace, given: unknown): Promise<void> {
   const { lane, run } = await workspace.runFor(given);
-  const detail = `Assay pushes the change of "${run.name}" as one commit, and opens or updates its pull request. It never merges.`;
-  if (await confirm("Publish the change?", detail, "Publish")) await publishing(() => lane.publish({}));
+  await once(`publish/${run.id}`, async () => {
+    const message = await askForMessage("Publish", run.name);
+    if (message === undefined) return;
+    const detail = `Assay pushes the change of "${run.name}" as one commit, and opens or updates its pull request. It never merges.`;
+    if (!(await confirm("Publish the change?", detail, "Publish"))) return;
+    assertStillCurrent(lane, run);
+    await publishing(() => lane.publish({ message }));
+  });
 }
 
 export async function publishing(work: () => Promise<Published>): Promise<void> {

@@ -4,8 +4,9 @@ import type { Reviews } from "../plans/reviews.ts";
 import { plan, reviewPlan } from "../plans/reviews.ts";
 import { sidebarId } from "../views/sidebar.ts";
 import type { Workspace } from "../workspace.ts";
+import { applyChanges } from "./apply.ts";
 import { ask } from "./ask.ts";
-import { applyChanges, openWorktree, remember } from "./changes.ts";
+import { openWorktree, remember } from "./changes.ts";
 import { fork, rewind, switchFolder, switchLane } from "./lanes.ts";
 import { demo, doctor } from "./maintenance.ts";
 import { publishMilestone, runMilestone, showBundle } from "./milestone.ts";
@@ -46,16 +47,23 @@ function commandsOf(workspace: Workspace, { reviews }: Views): CommandTable {
     rewind: (given) => rewind(workspace, given),
     fork: (given) => fork(workspace, given),
     switchLane: () => switchLane(workspace),
-    applyChanges: (given) => applyChanges(workspace, given, { commit: false }),
-    applyAndCommit: (given) => applyChanges(workspace, given, { commit: true }),
+    applyChanges: (given) => applyChanges(workspace, given, "apply"),
+    applyAndCommit: (given) => applyChanges(workspace, given, "commit"),
+    commitWithMessage: (given) => applyChanges(workspace, given, "commitWithMessage"),
     openWorktree: (given) => openWorktree(workspace, given),
     remember: (given) => remember(workspace, given),
     doctor: () => doctor(workspace),
     demo: () => demo(workspace),
     selectModel: () => selectModel(workspace),
     setApiKey: (given) => setApiKey(workspace, given),
-    showStatus: () => vscode.commands.executeCommand(`${sidebarId}.focus`),
+    showStatus: (given) => showStatus(workspace, given),
   };
+}
+
+async function showStatus(workspace: Workspace, given: unknown): Promise<void> {
+  const { runId } = await workspace.subjectOf(given);
+  if (given !== undefined && runId !== undefined) await workspace.chooseRun(runId);
+  await vscode.commands.executeCommand(`${sidebarId}.focus`);
 }
 
 /** A failure becomes a notification. */
@@ -68,8 +76,8 @@ export function registerCommands(
   return all
     .flatMap((table) => Object.entries(table))
     .map(([name, command]) =>
-      vscode.commands.registerCommand(`assay.${name}`, (...given: unknown[]) =>
-        reportingErrors(() => command(...given)),
+      vscode.commands.registerCommand(`assay.${name}`, async (...given: unknown[]) =>
+        reportingErrors(() => command(...given), (await workspace.subjectOf(given[0])).runId),
       ),
     );
 }

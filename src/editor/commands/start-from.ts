@@ -41,7 +41,7 @@ export async function startFromFiles(workspace: Workspace, clicked: unknown, all
   await startWith(workspace, { files, places: files });
 }
 
-/** A quick fix passes its problems. The palette passes none, so the Owner picks. */
+/** A quick fix passes its problems. The palette passes none, so the user picks. */
 export async function startFromProblems(workspace: Workspace, given: unknown): Promise<void> {
   const problems = Array.isArray(given) && given.every(isProblem) ? given : await pickProblems();
   if (!problems?.[0]) return;
@@ -52,7 +52,7 @@ export async function startFromProblems(workspace: Workspace, given: unknown): P
   if (!paths) return;
   await startWith(workspace, {
     files: [...new Set(paths)],
-    // Quoted, because a message is a tool's words and not the Owner's.
+    // Quoted, because a message is a tool's words and not the user's.
     places: problems.map(
       ({ line, message }, index) =>
         `${paths[index]}:${line}, where the editor reports ${JSON.stringify(message)}`,
@@ -80,7 +80,7 @@ export function offerProblemFixes(): vscode.Disposable {
   });
 }
 
-/** Assay's own findings are about files that only the Owner may change. */
+/** Assay's own findings are about files that only the user may change. */
 function problemsAmong(uri: vscode.Uri, diagnostics: readonly vscode.Diagnostic[]): Problem[] {
   if (uri.scheme !== "file" || !vscode.workspace.getWorkspaceFolder(uri)) return [];
   return diagnostics
@@ -128,7 +128,7 @@ function linesOf({ start, end }: vscode.Selection): string {
   return last === start.line + 1 ? `${last}` : `${start.line + 1}-${last}`;
 }
 
-/** Moves to the files' folder, and gives their paths from the repository's root. Null when the Owner backs out. */
+/** Moves to the files' folder, and gives their paths from the repository's root. Null when the user backs out. */
 async function pathsInProject(workspace: Workspace, uris: vscode.Uri[]): Promise<string[] | null> {
   if (!uris[0] || uris.length > mostPlaces) {
     throw new AssayError(

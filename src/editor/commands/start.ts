@@ -8,7 +8,7 @@ import { settleFolder } from "./lanes.ts";
 import { launch } from "./launch.ts";
 import { ensureModel, selectModel } from "./models.ts";
 
-/** What the Owner pointed at. Paths are from the repository's root. */
+/** What the user pointed at. Paths are from the repository's root. */
 interface Origin {
   files: string[];
   /** They follow the objective, one a line. */
@@ -39,15 +39,38 @@ export async function startWith(workspace: Workspace, { files, places, suggestio
   const objective = [typed, ...places.map((place) => `See ${place}`)].join("\n");
   const request = await reviewRequest(workspace, project, objective, files);
   if (!request) return;
-  const started = workspace.onDidStart(() => workspaceState.update(unstartedKey, undefined));
-  await startRun(workspace, request).finally(() => started.dispose());
+  await startRun(workspace, request, () => void workspaceState.update(unstartedKey, undefined));
 }
 
-/** Takes a free lane. Resolves when the run stops. */
-export async function startRun(workspace: Workspace, request: StartRequest): Promise<void> {
+/** Takes a free lane, and shows it once the run is there. Resolves when the run stops. */
+export async function startRun(
+  workspace: Workspace,
+  request: StartRequest,
+  onStarted?: () => void,
+): Promise<void> {
   await workspace.inFreeLane(async (lane) => {
+    const { root } = workspace;
+    let isShown = false;
+    const show = () => {
+      if (isShown) return;
+      isShown = true;
+      onStarted?.();
+      // The window may have gone on to another folder meanwhile.
+      if (workspace.root === root) workspace.chooseLane(lane.name);
+    };
     await vscode.commands.executeCommand("assay.showStatus");
-    await launch(workspace, (sandbox, driving) => lane.start({ ...request, ...sandbox }, driving));
+    await launch(workspace, (sandbox, driving) =>
+      lane.start(
+        { ...request, ...sandbox },
+        {
+          ...driving,
+          onChange(run) {
+            show();
+            driving.onChange?.(run);
+          },
+        },
+      ),
+    );
   });
 }
 
@@ -64,7 +87,7 @@ type Row = vscode.QuickPickItem & { revise?(): Promise<Partial<Draft>> | Partial
 
 const heading = (label: string): Row => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
-/** Shows what would run until the Owner starts it or backs out. `files` are offered as inputs. */
+/** Shows what would run until the user starts it or backs out. `files` are offered as inputs. */
 async function reviewRequest(
   workspace: Workspace,
   project: Project,

@@ -1,29 +1,24 @@
-import type { Lane } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { isTaskLane, type MilestoneAnswer } from "../../protocol/milestone.ts";
 import type { RunView, Todo } from "../../protocol/run.ts";
 import type { Answer } from "../../protocol/webview.ts";
+import { assertStillCurrent, currentRun } from "../current-run.ts";
 import { askText, confirm } from "../notifications.ts";
 import type { Workspace } from "../workspace.ts";
 import { askForBudget, launch } from "./launch.ts";
-import { answerTask, runMilestone } from "./milestone.ts";
+import { runMilestone } from "./milestone.ts";
 import { modelsToResumeWith } from "./models.ts";
-
-export function currentRun(lane: Lane): RunView {
-  const run = lane.status();
-  if (!run) throw new AssayError("no_run", "There is no run.", "Start an objective first.");
-  return run;
-}
-
-/** The lane can change hands while a prompt is open. */
-export function assertStillCurrent(lane: Lane, { id }: RunView): void {
-  if (currentRun(lane).id === id) return;
-  throw new AssayError("stale_run", "The run was replaced meanwhile.", "See where it stands now.");
-}
+import { once } from "./once.ts";
 
 export async function halt(workspace: Workspace, given: unknown, how: "pause" | "stop"): Promise<void> {
-  if (await workspace.meansMilestone(given)) await (await workspace.open()).project.milestones.halt(how);
-  else await (await workspace.runFor(given)).lane.steer({ type: how });
+  if (await workspace.meansMilestone(given)) {
+    const { milestones } = (await workspace.open()).project;
+    // The first press of a double click may have ended it.
+    if ((await milestones.status())?.driven) await milestones.halt(how);
+  } else {
+    await (await workspace.runFor(given)).lane.steer({ type: how });
+    workspace.refresh();
+  }
 }
 
 export async function edit(workspace: Workspace, given: unknown): Promise<void> {
@@ -45,7 +40,8 @@ export async function say(workspace: Workspace, given: unknown): Promise<void> {
   const { run } = await workspace.runFor(given);
   const text = await askText({
     title: "Send Message",
-    prompt: run.status === "complete" ? "What else should be true?" : "Goes to the Executor next",
+    prompt:
+      run.status === "complete" ? "What else should be true?" : `Goes to the agent of "${run.name}" next`,
     whenEmpty: "Type a message.",
   });
   if (text) await sayTo(workspace, run, text);
@@ -92,43 +88,73 @@ export async function clear(workspace: Workspace, given: unknown): Promise<void>
 export async function resume(workspace: Workspace, given: unknown): Promise<void> {
   if (await workspace.meansMilestone(given)) return runMilestone(workspace);
   const { lane, run } = await workspace.runFor(given);
-  const budget = run.status === "budget_limited" ? await askForBudget(run) : {};
-  const model = budget && (await modelsToResumeWith(run));
-  if (!model) return;
-  await launch(workspace, (sandbox, driving) => lane.resume({ ...budget, ...model, ...sandbox }, driving));
+  if (run.status === "active" && run.driven) return;
+  // The work lasts until the run stops, and a Resume for a later pause must not wait for that.
+  await once(`resume/${run.id}/${run.updatedAt}`, async () => {
+    const budget = run.status === "budget_limited" ? await askForBudget(run) : {};
+    const model = budget && (await modelsToResumeWith(run));
+    if (!model) return;
+    assertStillCurrent(lane, run);
+    await launch(workspace, (sandbox, driving) => lane.resume({ ...budget, ...model, ...sandbox }, driving));
+  });
 }
 
-/** Questions whose answer is being typed, or is on its way to the journal. */
-const beingAnswered = new Set<string>();
+/** The questions that this window has answered, for which a late second press is no news. */
+const answered = new Set<string>();
 
-/** A null `runId` is for a milestone's own question. A second call for one question does nothing. */
+/** Answers once, and sets the work going. A null `runId` is for a milestone's own question. */
 export async function answerQuestion(
   workspace: Workspace,
   runId: string | null,
   questionId: string,
   answer: Answer,
 ): Promise<void> {
-  const key = `${runId}/${questionId}`;
-  if (beingAnswered.has(key)) return;
-  beingAnswered.add(key);
-  let isTaken = false;
-  try {
-    const steering = await steeringFor(questionId, answer);
-    if (!steering) return;
-    const target = runId === null ? null : await workspace.runFor({ runId });
-    if (!target || isTaskLane(target.run.lane))
-      return await answerTask(workspace, { ...steering, questionId });
-    const { lane, run } = target;
-    if (run.question?.id !== questionId) {
-      throw new AssayError("stale_question", "That question is no longer open.", "See the run's status.");
+  const goOn = await once(`answer/${questionId}`, async () => {
+    const asker = await askerOf(workspace, runId);
+    if (!(await asker.asks(questionId))) {
+      if (answered.has(questionId)) return null;
+      throw staleQuestion();
     }
-    const answered = await lane.steer(steering);
-    isTaken = true;
-    if (!answered?.commands.includes("resume")) return;
-    await launch(workspace, (sandbox, driving) => lane.resume(sandbox, driving));
-  } finally {
-    if (!isTaken) beingAnswered.delete(key);
+    const steering = await steeringFor(questionId, answer);
+    if (!steering) return null;
+    if (!(await asker.asks(questionId))) throw staleQuestion();
+    const mayGoOn = await asker.tell({ ...steering, questionId });
+    answered.add(questionId);
+    workspace.refresh();
+    return mayGoOn ? asker.goOn : null;
+  });
+  await goOn?.();
+}
+
+interface Asker {
+  asks(questionId: string): Promise<boolean>;
+  /** True when nothing else will carry the work on. */
+  tell(answer: MilestoneAnswer): Promise<boolean>;
+  goOn(): Promise<void>;
+}
+
+/** A task's run is answered through its milestone. */
+async function askerOf(workspace: Workspace, runId: string | null): Promise<Asker> {
+  const target = runId === null ? null : await workspace.runFor({ runId });
+  if (target && !isTaskLane(target.run.lane)) {
+    const { lane } = target;
+    return {
+      asks: async (id) => lane.status()?.question?.id === id,
+      tell: async (answer) => (await lane.steer(answer))?.commands.includes("resume") ?? false,
+      goOn: () => launch(workspace, (sandbox, driving) => lane.resume(sandbox, driving)),
+    };
   }
+  const { milestones } = (await workspace.open()).project;
+  return {
+    asks: async (id) =>
+      (await milestones.status())?.tasks.some(({ question }) => question?.id === id) ?? false,
+    tell: async (answer) => !(await milestones.answer(answer)).driven,
+    goOn: () => runMilestone(workspace),
+  };
+}
+
+function staleQuestion(): AssayError {
+  return new AssayError("stale_question", "That question is no longer open.", "See where things stand now.");
 }
 
 async function steeringFor(questionId: string, answer: Answer): Promise<MilestoneAnswer | null> {
@@ -140,7 +166,7 @@ async function steeringFor(questionId: string, answer: Answer): Promise<Mileston
     case "reject": {
       const why = await askText({
         title: "Reject",
-        prompt: "Tell the Executor why",
+        prompt: "Tell the agent why",
         whenEmpty: "Give a reason.",
       });
       return why ? { type: "reject", questionId, why } : null;
@@ -148,7 +174,7 @@ async function steeringFor(questionId: string, answer: Answer): Promise<Mileston
     case "other": {
       const text = await askText({
         title: "Answer",
-        prompt: "Goes to the Executor",
+        prompt: "Goes to the agent",
         whenEmpty: "Type an answer.",
       });
       return text ? { type: "say", text } : null;

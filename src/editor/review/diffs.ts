@@ -4,7 +4,7 @@ import type { LiveChange } from "../../protocol/change.ts";
 import { describeError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
-import { assertStillCurrent } from "../commands/steer.ts";
+import { assertStillCurrent } from "../current-run.ts";
 import { log, notify } from "../notifications.ts";
 import { commitFileUri, registerReadOnlyFiles, showDiff } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";

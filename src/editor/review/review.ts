@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { showMilestoneChanges } from "../commands/milestone.ts";
 import type { CommandTable } from "../commands/register.ts";
 import {
   acceptFindings,
@@ -28,7 +29,8 @@ export function registerReview(workspace: Workspace): vscode.Disposable & { comm
   const questions = new Questions(workspace);
   const testing = new TestingView(results, (token) => verifyAgain(workspace, results, token));
   const commands: CommandTable = {
-    showChanges: (given) => diffs.show(given),
+    showChanges: async (given) =>
+      (await workspace.meansMilestone(given)) ? showMilestoneChanges(workspace) : diffs.show(given),
     addComment: (given) => comments.add(given),
     deleteComment: (given) => comments.delete(given),
     sendComments: (given) => comments.send(given),

@@ -46,7 +46,10 @@ function forWindow({ root }: Workspace): Offer[] {
 }
 
 function forShown({ snapshot }: Workspace): Offer[] {
-  if (snapshot.kind === "milestone") return milestoneCommands(snapshot.milestone);
+  if (snapshot.kind === "milestone") {
+    const { driven, base, tip } = snapshot.milestone;
+    return [...milestoneCommands(snapshot.milestone), ...(!driven && tip !== base ? ["apply" as const] : [])];
+  }
   return snapshot.kind === "run" ? forRun(snapshot.run) : [];
 }
 

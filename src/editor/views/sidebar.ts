@@ -1,17 +1,15 @@
-import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { Lane, Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
-import { finalVerdict, isTaskLane, milestoneState } from "../../protocol/milestone.ts";
-import type { RunView } from "../../protocol/run.ts";
+import { finalVerdict } from "../../protocol/milestone.ts";
+import { listOf, questionsIn } from "../../protocol/overview.ts";
 import type { CheckedCommit, CheckResult, Verdict } from "../../protocol/verdict.ts";
 import type {
   CheckReference,
-  LaneSummary,
   PageMessage,
   SidebarSnapshot,
   VerdictReference,
 } from "../../protocol/webview.ts";
+import { showListed } from "../commands/lanes.ts";
 import { splitTask } from "../commands/milestone.ts";
 import { answerQuestion, editTodos, sayTo } from "../commands/steer.ts";
 import { log, reportingErrors } from "../notifications.ts";
@@ -22,8 +20,8 @@ import { showFailure, showLog, showLooseLine, showScreenshots } from "./evidence
 
 export const sidebarId = "assay.sidebar";
 
-/** Only the shown lane is watched. The others are looked at this often, while the sidebar is in view. */
-const lanesIntervalMs = 1000;
+/** Switch Lane lists them all. */
+const listedPastRuns = 20;
 const rememberedDrafts = 8;
 
 export function registerSidebar(workspace: Workspace): vscode.Disposable {
@@ -35,51 +33,43 @@ export function registerSidebar(workspace: Workspace): vscode.Disposable {
 class Sidebar {
   readonly #view: vscode.WebviewView;
   readonly #workspace: Workspace;
-  #lanes: LaneSummary[] = [];
   #takenDrafts: string[] = [];
   readonly #draftsInFlight = new Set<string>();
 
   constructor(view: vscode.WebviewView, workspace: Workspace) {
     this.#view = view;
     this.#workspace = workspace;
-    const timer = setInterval(() => view.visible && this.#readLanes() && this.#update(), lanesIntervalMs);
     const subscriptions = vscode.Disposable.from(
-      { dispose: () => clearInterval(timer) },
       workspace.onDidChange(() => this.#update()),
-      view.webview.onDidReceiveMessage((data) => reportingErrors(() => this.#receive(data))),
+      view.webview.onDidReceiveMessage((data) => this.#receive(data)),
     );
     view.onDidDispose(() => subscriptions.dispose());
     showPage(view.webview, workspace.context.extensionUri, "sidebar");
   }
 
-  /** Says whether they changed. */
-  #readLanes(): boolean {
-    const before = this.#lanes;
-    this.#lanes = laneSummaries(this.#workspace);
-    return !isDeepStrictEqual(before, this.#lanes);
-  }
-
   #update(): void {
-    const { run, milestone, snapshot, showsMilestone, laneName } = this.#workspace;
-    const questions = [run, ...(milestone?.tasks ?? [])].filter((asker) => asker?.question).length;
+    const { overview } = this.#workspace;
+    const value = questionsIn(overview).length;
     this.#view.title = titleOf(this.#workspace);
-    this.#view.badge = questions > 0 ? { value: questions, tooltip: "Assay needs an answer" } : undefined;
+    // The editor leaves the last badge on a webview when it is unset, and hides one of zero.
+    this.#view.badge = { value, tooltip: value > 0 ? "Assay needs an answer" : "" };
     // A hidden page is destroyed, and says that it is ready when it is back.
     if (!this.#view.visible) return;
-    const marked = this.#lanes.find(({ isShown }) => isShown);
-    if (marked?.lane !== (showsMilestone ? null : laneName)) this.#readLanes();
+    const listed = listOf(overview);
+    const end = listed.filter(({ past }) => !past).length + listedPastRuns;
     const page: SidebarSnapshot = {
-      shown: reworded(snapshot),
-      lanes: this.#lanes,
+      shown: reworded(overview.shown),
+      runs: listed.filter(({ isShown }, index) => isShown || index < end),
       takenDrafts: this.#takenDrafts,
     };
     void this.#view.webview.postMessage(page);
   }
 
-  async #receive(data: unknown): Promise<unknown> {
+  async #receive(data: unknown): Promise<void> {
     const { pageMessageSchema } = await import("../../protocol/webview.ts");
     const { data: message, error } = pageMessageSchema.safeParse(data);
-    return message ? this.#act(message) : log.warn(`Ignored a message from the sidebar: ${error.message}`);
+    if (!message) return log.warn(`Ignored a message from the sidebar: ${error.message}`);
+    await reportingErrors(() => this.#act(message), "runId" in message ? message.runId : undefined);
   }
 
   #act(message: PageMessage): unknown {
@@ -90,12 +80,7 @@ class Sidebar {
       case "command":
         return vscode.commands.executeCommand(`assay.${message.command}`, { runId: message.runId });
       case "answer":
-        return answerQuestion(
-          workspace,
-          message.runId ?? workspace.run?.id ?? null,
-          message.questionId,
-          message.answer,
-        );
+        return answerQuestion(workspace, message.runId, message.questionId, message.answer);
       case "splitTask":
         return splitTask(workspace, message.task);
       case "remedy":
@@ -126,16 +111,19 @@ class Sidebar {
         return showScreenshots(workspace, namedCheck(workspace, message.check).check);
       case "showActivity":
         return workspace.showActivity(message.page);
-      case "showLane":
-        if (message.lane === null) return workspace.chooseMilestone();
-        return this.#lanes.some(({ lane }) => lane === message.lane) && workspace.chooseLane(message.lane);
+      case "showRun": {
+        const row = listOf(workspace.overview).find(
+          ({ runId, lane }) => runId === message.runId && lane === message.lane,
+        );
+        return row && showListed(workspace, row);
+      }
       case "say":
-        return this.#takeDraft(message.draftId, (onTaken) =>
-          sayTo(workspace, namedRun(workspace, message.runId), message.text, onTaken),
+        return this.#takeDraft(message.draftId, async (onTaken) =>
+          sayTo(workspace, (await workspace.runFor(message)).run, message.text, onTaken),
         );
       case "editTodos":
-        return this.#takeDraft(message.draftId, (onTaken) =>
-          editTodos(workspace, namedRun(workspace, message.runId), message).then(onTaken),
+        return this.#takeDraft(message.draftId, async (onTaken) =>
+          editTodos(workspace, (await workspace.runFor(message)).run, message).then(onTaken),
         );
     }
   }
@@ -156,59 +144,10 @@ class Sidebar {
   }
 }
 
-function titleOf({ showsMilestone, laneName }: Workspace): string {
+function titleOf({ showsMilestone, laneName, run }: Workspace): string {
   if (showsMilestone) return "Milestone";
+  if (run?.past) return "Past Run";
   return laneName === "main" ? "Assay" : `Lane ${laneName}`;
-}
-
-/** A lane warns of damage once each time it is opened, and these are read again and again. */
-const opened = new WeakMap<Project, Map<string, Lane>>();
-
-/** `main`, the shown lane, every other that holds a run, and the milestone. */
-function laneSummaries({ project, laneName, milestone, showsMilestone }: Workspace): LaneSummary[] {
-  if (!project) return [];
-  const names = new Set(["main", ...project.laneNames(), laneName]);
-  const lanes = [...names]
-    .filter((lane) => !isTaskLane(lane))
-    .map((lane) => ({
-      lane,
-      ...standingOf(laneOf(project, lane)),
-      isShown: !showsMilestone && lane === laneName,
-    }))
-    .filter(
-      ({ lane, state, isShown }) => state !== "empty" || isShown || (lane === "main" && !showsMilestone),
-    );
-  if (!milestone) return lanes;
-  const { name } = milestone;
-  return [
-    ...lanes,
-    { lane: null, name, state: milestoneState(milestone), proven: false, isShown: showsMilestone },
-  ];
-}
-
-function laneOf(project: Project, name: string): Lane {
-  const lanes = opened.get(project) ?? new Map<string, Lane>();
-  const lane = lanes.get(name) ?? project.lane(name);
-  opened.set(project, lanes.set(name, lane));
-  return lane;
-}
-
-function standingOf(lane: Lane): Pick<LaneSummary, "name" | "state" | "proven"> {
-  try {
-    const run = lane.status();
-    const proven = run?.status === "complete" && run.verdict?.proven === true;
-    return { name: run?.name ?? "", state: run?.state ?? "empty", proven };
-  } catch {
-    // Showing the lane says why.
-    return { name: "", state: "unreadable", proven: false };
-  }
-}
-
-/** The run that the page names, if the host still shows it. */
-function namedRun(workspace: Workspace, runId: string): RunView {
-  const run = workspace.shownRun;
-  if (run?.id === runId) return run;
-  throw new AssayError("stale_run", "That run is no longer shown.", "See where things stand now.");
 }
 
 /** The verdict that the page names, from the host's own snapshot. */

@@ -1,23 +1,13 @@
 import * as vscode from "vscode";
-import { milestoneCommands, milestoneState, progressOf } from "../../protocol/milestone.ts";
+import { type MilestoneView, milestoneCommands, progressOf } from "../../protocol/milestone.ts";
 import { costText } from "../../protocol/numbers.ts";
-import type { CommandName, RunState, RunView } from "../../protocol/run.ts";
+import { type StatusLine, statusLineOf } from "../../protocol/overview.ts";
+import type { CommandName, RunView } from "../../protocol/run.ts";
 import type { UsageView } from "../../protocol/usage.ts";
-import type { MilestoneSnapshot } from "../../protocol/webview.ts";
 import { log } from "../notifications.ts";
 import { commandButtons, messageOf, type Remedy } from "../remedies.ts";
 import { withoutIcons, withoutMarkdown } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
-
-const looks: Record<RunState, { icon: string; needsOwner?: true }> = {
-  running: { icon: "loading~spin" },
-  checking: { icon: "beaker" },
-  waiting: { icon: "watch" },
-  paused: { icon: "debug-pause" },
-  blocked: { icon: "question", needsOwner: true },
-  "budget limited": { icon: "dashboard", needsOwner: true },
-  complete: { icon: "pass" },
-};
 
 const actions: (Remedy & { when: CommandName })[] = [
   { when: "pause", ...commandButtons.pause },
@@ -27,61 +17,40 @@ const actions: (Remedy & { when: CommandName })[] = [
   { when: "apply", ...commandButtons.applyChanges },
 ];
 
-interface Summary {
-  title: string;
-  state: RunState;
-  name: string;
-  /** The tooltip's. */
-  lines: string[];
-  commands: CommandName[];
-}
-
 export function statusBarItem(workspace: Workspace): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
   item.name = "Assay";
-  item.command = "assay.showStatus";
   const subscription = workspace.onDidChange(() => {
-    const { run, snapshot } = workspace;
-    const summary = snapshot.kind === "milestone" ? ofMilestone(snapshot) : run && ofRun(run);
-    if (!summary) return item.hide();
-    const { icon, needsOwner } = looks[summary.state];
-    const label = `${summary.title}: ${summary.state} · ${summary.name}`;
-    item.text = `$(${icon}) ${withoutIcons(label)}`;
-    item.accessibilityInformation = { label };
-    item.backgroundColor = needsOwner && new vscode.ThemeColor("statusBarItem.warningBackground");
-    item.tooltip = tooltip(summary);
+    const line = statusLineOf(workspace.overview);
+    if (!line) return item.hide();
+    const runId = "tasks" in line.subject ? null : line.subject.id;
+    item.text = `$(${line.icon}) ${withoutIcons(line.text)}`;
+    item.accessibilityInformation = { label: line.text };
+    item.backgroundColor = line.needsYou
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
+    item.command = { title: "Show Status", command: "assay.showStatus", arguments: [{ runId }] };
+    item.tooltip = tooltip(line, runId);
     item.show();
   });
   return vscode.Disposable.from(subscription, item);
 }
 
-function ofRun(run: RunView): Summary {
-  const proven = run.criteria.filter(({ state }) => state === "proven").length;
-  const lines = [
-    run.reason ? messageOf(run.reason) : (run.doing ?? run.name),
-    `${proven} of ${run.criteria.length} proven · turn ${run.turn} · ${spent(run.usage)}`,
+function ofRun({ reason, doing, name, criteria, turn, usage }: RunView): string[] {
+  const proven = criteria.filter(({ state }) => state === "proven").length;
+  return [
+    reason ? messageOf(reason) : (doing ?? name),
+    `${proven} of ${criteria.length} proven · turn ${turn} · ${spent(usage)}`,
   ];
-  return {
-    title: run.isPlan ? "Assay plan" : "Assay",
-    state: run.state,
-    name: run.name,
-    lines,
-    commands: run.commands,
-  };
 }
 
-function ofMilestone({ milestone, atWork }: MilestoneSnapshot): Summary {
-  const { name, reason, usage } = milestone;
-  return {
-    title: "Assay milestone",
-    state: milestoneState(milestone, atWork?.run),
-    name,
-    lines: [
-      reason ? messageOf(reason) : atWork ? `Task ${atWork.task}` : name,
-      `${progressOf(milestone)} · ${spent(usage)}`,
-    ],
-    commands: milestoneCommands(milestone),
-  };
+function ofMilestone(milestone: MilestoneView): string[] {
+  const { name, reason, usage, tasks } = milestone;
+  const atWork = tasks.filter(({ state }) => state === "running").map(({ id }) => `Task ${id}`);
+  return [
+    reason ? messageOf(reason) : atWork.join(", ") || name,
+    `${progressOf(milestone)} · ${spent(usage)}`,
+  ];
 }
 
 function spent(usage: Pick<UsageView, "tokens" | "requests" | "costUsd"> & Partial<UsageView>): string {
@@ -89,12 +58,24 @@ function spent(usage: Pick<UsageView, "tokens" | "requests" | "costUsd"> & Parti
   return [counts, costText(usage), usage.selfReported && "self-reported"].filter(Boolean).join(" · ");
 }
 
-function tooltip({ lines, commands }: Summary): vscode.MarkdownString {
+function link({ label, command }: Remedy, runId: string | null): string {
+  return `[${label}](command:${command}?${encodeURIComponent(JSON.stringify([{ runId }]))})`;
+}
+
+function tooltip({ subject, elsewhere }: StatusLine, runId: string | null): vscode.MarkdownString {
+  const isMilestone = "tasks" in subject;
+  const commands = isMilestone ? milestoneCommands(subject) : subject.commands;
   const valid = actions.filter(({ when }) => commands.includes(when));
-  const links = valid.map(({ label, command }) => `[${label}](command:${command})`).join(" · ");
-  const paragraphs = lines.map((line) => withoutMarkdown(line));
-  const markdown = new vscode.MarkdownString([...paragraphs, links].join("\n\n"));
-  markdown.isTrusted = { enabledCommands: valid.map(({ command }) => command) };
+  const { showStatus } = commandButtons;
+  const paragraphs = [
+    ...(isMilestone ? ofMilestone(subject) : ofRun(subject)).map((line) => withoutMarkdown(line)),
+    valid.map((action) => link(action, runId)).join(" · "),
+    ...elsewhere.map(
+      (asker) => `${withoutMarkdown(`"${asker.name}" needs you.`)} ${link(showStatus, asker.runId)}`,
+    ),
+  ];
+  const markdown = new vscode.MarkdownString(paragraphs.join("\n\n"));
+  markdown.isTrusted = { enabledCommands: [...valid, showStatus].map(({ command }) => command) };
   return markdown;
 }
 

@@ -8,11 +8,12 @@ import {
   staysInside,
 } from "../../contract/config.ts";
 import type { Check, Criterion } from "../../contract/contract.ts";
-import { inAnyCase, listOf, parseTokens, quantity } from "../../contract/fields.ts";
+import { inAnyCase, listOf, quantity } from "../../contract/fields.ts";
 import { plainText } from "../../contract/owner-file.ts";
 import { idsOf, mentionsIn, withoutTies } from "../../contract/ties.ts";
 import { editYaml, lineAt, readYaml, versionSchema, type YamlResult } from "../../contract/yaml.ts";
 import { digest } from "../../platform/digest.ts";
+import { parseTokens } from "../../protocol/budget.ts";
 import type { ContextEstimate } from "../../protocol/planning.ts";
 import { idKey, typedText, versionNumber } from "../names.ts";
 

@@ -437,6 +437,13 @@ export function asOf(run: Run, moment: Moment, news: string): Run {
   };
 }
 
+/** How many of the user's messages the agent has not seen, and never would after going back to `moment`. */
+export function unseenSince({ conversation, operation }: Run, moment: Moment): number {
+  const kept = moment.conversation.queue.map(({ text }) => text);
+  const waiting = [...(operation?.undelivered ?? []), ...conversation.queue];
+  return waiting.filter(({ from, text }) => from === "owner" && !kept.includes(text)).length;
+}
+
 /** A new run that goes on from `moment`. Its budget starts with what the original has spent. */
 export function forkOf(
   original: Run,

@@ -37,11 +37,12 @@ export function editorUrl(parameters: Record<string, string>): string {
 }
 
 /** Opens a window on a folder, or on none, with Assay's sidebar showing. */
-export async function openWindow(folder: string | null): Promise<EditorWindow> {
+export async function openWindow(folder: string | null, { by = "mouse" } = {}): Promise<EditorWindow> {
   const page = await browserPage();
   await page.goto(editorUrl(folder ? { folder } : { ew: "true" }));
   const window = new EditorWindow(page);
-  await window.showAssay();
+  if (by === "mouse") await window.showAssay();
+  else await window.command("Show Status");
   return window;
 }
 
@@ -168,8 +169,50 @@ export class EditorWindow {
     await this.page.keyboard.press("Enter");
   }
 
+  /** Types what the open input box refuses. It stays open, with the text and the cause. */
+  async expectRefused(text: string, cause: string) {
+    await this.#field.fill(text);
+    await this.page.keyboard.press("Enter");
+    await this.#quickInput.locator(".quick-input-message", { hasText: cause }).waitFor();
+    expect(await this.#field.inputValue()).toBe(text);
+  }
+
+  /** Types into the open input box, whatever it says. */
+  async retype(text: string) {
+    await this.#field.fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
   async answerDialog(button: string) {
-    await this.page.locator(".monaco-dialog-box").getByRole("button", { name: button }).click();
+    await this.page.locator(".monaco-dialog-box").getByRole("button", { name: button }).press("Enter");
+  }
+
+  /** Goes to the sidebar, tabs to one of its buttons and presses it, all by keyboard. */
+  async enter(button: string) {
+    const target = this.sidebar.locator("vscode-button", { hasText: button });
+    await target.waitFor();
+    await this.command("Show Status");
+    const hasFocus = () => this.sidebar.locator("html").evaluate(() => document.hasFocus());
+    await expect.poll(hasFocus).toBe(true);
+    const order = () =>
+      target.evaluate((element) => {
+        const focused = document.activeElement ?? document.body;
+        if (element === focused) return "there";
+        return focused.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING
+          ? "Tab"
+          : "Shift+Tab";
+      });
+    for (let presses = 0, key = await order(); key !== "there"; key = await order()) {
+      if (++presses > 20) throw new Error(`The keyboard does not reach ${button}.`);
+      await this.page.keyboard.press(key);
+    }
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** The number on Assay's icon in the activity bar, or nothing. */
+  async badge() {
+    const badge = this.page.locator('.activitybar .action-item:has(a[aria-label^="Assay"]) .badge');
+    return (await badge.isVisible()) ? badge.innerText() : "";
   }
 
   async click(button: string) {

@@ -50,11 +50,10 @@ export async function brokenProject(
       ],
       { reject: false },
     );
-  const status = async () => {
-    const words = ["dist/cli.js", "-C", repository.root, "status", "--json"];
-    return JSON.parse((await execa(process.execPath, words)).stdout);
-  };
-  return { ...repository, server, runFromCli, status };
+  const cli = (...words: string[]) =>
+    execa(process.execPath, ["dist/cli.js", "-C", repository.root, ...words], { reject: false });
+  const status = async () => JSON.parse((await cli("status", "--json")).stdout);
+  return { ...repository, server, cli, runFromCli, status };
 }
 
 export async function selectServer(window: EditorWindow, baseUrl: string, key = "") {

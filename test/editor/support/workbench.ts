@@ -1,3 +1,4 @@
+import type { Locator } from "playwright-core";
 import { expect } from "vitest";
 import { EditorWindow } from "./driver.ts";
 
@@ -20,6 +21,28 @@ export class Workbench extends EditorWindow {
 
   async pressInNotification(button: string) {
     await this.page.locator(".notification-list-item").getByRole("button", { name: button }).click();
+  }
+
+  /** A toast may have gone, and the notification centre has them all. */
+  async #inNotifications<T>(work: (items: Locator) => Promise<T>) {
+    const centre = this.page.locator(".notifications-center.visible");
+    await this.run("Notifications: Show Notifications");
+    await centre.waitFor();
+    const result = await work(centre.locator(".notification-list-item"));
+    if (await centre.isVisible()) await centre.getByRole("button", { name: "Hide Notifications" }).click();
+    return result;
+  }
+
+  pressInNotificationOf(text: string, button: string) {
+    return this.#inNotifications((items) =>
+      items.filter({ hasText: text }).getByRole("button", { name: button, exact: true }).click(),
+    );
+  }
+
+  errors() {
+    return this.#inNotifications((items) =>
+      items.filter({ has: this.page.locator(".codicon-error") }).allInnerTexts(),
+    );
   }
 
   /** The Testing view's rows as a screen reader has them, each with its state. */

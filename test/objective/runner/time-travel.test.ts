@@ -20,6 +20,9 @@ async function finished() {
 
 test("a rewind brings back files, Todos and conversation, and keeps the later work and the tokens", async () => {
   const { lane, model, owner, complete } = await finished();
+  expect(lane.unseenSince(1)).toBe(0);
+  await lane.steer({ type: "say", text: "One more thing" });
+  expect(lane.unseenSince(1)).toBe(1);
   const rewound = await lane.rewind(1);
   expect(rewound).toMatchObject({
     status: "paused",

@@ -130,7 +130,7 @@ export const activityOf = (notes: object[] = entries) => ({
 
 export const sidebarOf = (shown: Snapshot, fields: Partial<SidebarSnapshot> = {}): SidebarSnapshot => ({
   shown,
-  lanes: [],
+  runs: [],
   takenDrafts: [],
   ...fields,
 });
