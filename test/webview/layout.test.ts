@@ -1,5 +1,8 @@
-import { expect } from "vitest";
+import { readFileSync } from "node:fs";
+import { glob } from "tinyglobby";
+import { expect, test } from "vitest";
 import { openPage, pageTest } from "./support/host.ts";
+import variables from "./support/themes.json";
 import * as views from "./support/views.ts";
 
 const { runPage, sidebarOf } = views;
@@ -26,6 +29,18 @@ for (const [name, snapshot] of Object.entries(pages)) {
     expect(await sidebar.page.locator("main").innerText()).not.toMatch(/Owner|Executor|witness|guarded/i);
   });
 }
+
+pageTest("in a short view, the focus is never under the header or the message box", async () => {
+  const sidebar = await openPage("sidebar", pages.running());
+  await sidebar.resize(220, 480);
+  expect([await sidebar.unreached("Tab"), await sidebar.unreached("Shift+Tab")]).toEqual([[], []]);
+});
+
+test("the test themes have every variable that a style sheet uses", async () => {
+  const sheets = await glob("webview/**/*.css");
+  const used = sheets.flatMap((file) => readFileSync(file, "utf8").match(/(?<=--vscode-)[\w-]+/g) ?? []);
+  expect(Object.keys(variables)).toEqual(expect.arrayContaining(used));
+});
 
 pageTest("text that is cut off and a control that Tab skips are both noticed", async () => {
   const sidebar = await openPage("sidebar", runPage(views.asking()));

@@ -148,10 +148,10 @@ export class Webview {
   }
 
   /** The controls that Tab never gets to, or gets to with no mark or under something else. */
-  async unreached() {
+  async unreached(key: "Tab" | "Shift+Tab" = "Tab") {
     const walk = await this.page.evaluateHandle(unreachedIn);
     const stops = await walk.evaluate(({ stops }) => stops);
-    for (let stop = 0; stop < stops; stop++) await this.page.keyboard.press("Tab");
+    for (let stop = 0; stop < stops; stop++) await this.page.keyboard.press(key);
     return walk.evaluate(({ end }) => end());
   }
 
