@@ -14,7 +14,7 @@ pageTest("a task that has used its attempts shows its failing test, one click fr
   const snapshot = blockedMilestone();
   const sidebar = await openPage("sidebar", snapshot);
   expect(await sidebar.text("Question of shares")).toContain(failingTest);
-  expect(await sidebar.text("Question of shares")).not.toContain("Do not weaken");
+  expect(await sidebar.text("Question of shares")).not.toMatch(/Do not weaken|smaller ones/);
   await sidebar.button(`${testFile}:12`).click();
   const { commit, contract } = snapshot.shown.milestone.tasks[1].verdict;
   expect(await sidebar.sent()).toEqual([
@@ -47,4 +47,16 @@ pageTest("tasks side by side are all shown, a retry says why, and any of them op
     { type: "showTask", task: "export" },
     { type: "showTask", task: "shares" },
   ]);
+});
+
+pageTest("an attempt that is over can be read, and takes no message or Todo", async () => {
+  const snapshot = parallelMilestone();
+  const sidebar = await openPage("sidebar", snapshot);
+  const inputs = sidebar.page.getByRole("textbox").or(sidebar.button("Add a Todo"));
+  expect(await inputs.count()).toBe(2);
+  const reason = { code: "attempt_failed", message: "Attempt 1 is over." };
+  Object.assign(snapshot.shown.atWork.run, { status: "paused", state: "paused", doing: null, reason });
+  await sidebar.show(snapshot);
+  expect(await sidebar.text("Task at work")).toContain("Task totals · its attempt is over");
+  expect(await inputs.count()).toBe(0);
 });

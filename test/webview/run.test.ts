@@ -78,3 +78,14 @@ pageTest("a counter-example opens from the evidence, and from a question that di
   const opened = { type: "showCounterExample", verdict: { commit, contract }, index: 0 };
   expect(await sidebar.sent()).toEqual([opened, opened]);
 });
+
+pageTest("the title is the whole objective if that is short, and else shows that it goes on", async () => {
+  const run = running();
+  const sidebar = await openPage("sidebar", runPage(run));
+  const titles = [];
+  for (const objective of [run.objective, run.objective.repeat(2), `${run.name}.`, "plans/bill.md"]) {
+    await sidebar.show(runPage({ ...run, objective }));
+    titles.push(await sidebar.page.locator("h1").innerText());
+  }
+  expect(titles).toEqual([run.objective, `${run.name}…`, run.name, run.name]);
+});

@@ -196,17 +196,17 @@ export function CheckRow({ verdict: { commit, contract }, check: result }: Check
     tests?.failed && failures.length > 0 ? `${tests.failed} failed, ${tests.passed} passed` : result.summary;
   return (
     <Row icon={<Icon {...looks[result.outcome]} />}>
-      <p class="spread">
-        <code>{result.command}</code>
-        <span class="links small">
+      <code>{result.command}</code>
+      <p class="spread small">
+        <span class="quiet">
+          <Words text={summary} />
+        </span>
+        <span class="links">
           {screenshots.length > 0 && (
             <Action onClick={() => send({ type: "showScreenshots", check })}>Screenshots</Action>
           )}
           {(log || output) && <Action onClick={() => send({ type: "showLog", check })}>Log</Action>}
         </span>
-      </p>
-      <p class="quiet small">
-        <Words text={summary} />
       </p>
       {failures.map(({ test, message, file, line }, index) => (
         <div key={`${index} ${test}`} class="failure">

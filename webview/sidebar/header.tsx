@@ -54,11 +54,30 @@ function short(text: string): string {
   return letters.length > nowLength ? `${letters.slice(0, nowLength).join("")}…` : letters.join("");
 }
 
+const titleLength = 70;
+
+/** A run's name is the first words of its objective, which alone read as a sentence that was cut off. */
+function titleOf({ name, objective }: RunView): string {
+  const isStart = objective.startsWith(name) && /^[ ,:;]+\S/.test(objective.slice(name.length));
+  if (!isStart) return name;
+  return objective.length <= titleLength && !objective.includes("\n") ? objective : `${name}…`;
+}
+
+/** Tells the style sheet how much the header covers, so that the focus is scrolled clear of it. */
+function measure(header: HTMLElement | null) {
+  if (!header) return;
+  const observer = new ResizeObserver(() =>
+    document.documentElement.style.setProperty("--header-height", `${header.offsetHeight}px`),
+  );
+  observer.observe(header);
+  return () => observer.disconnect();
+}
+
 export function RunHeader({ run, activity }: { run: RunView; activity: ActivityView }) {
   return (
     <Header
       runId={run.id}
-      name={run.name}
+      name={titleOf(run)}
       hint={run.objective}
       look={isProven(run) ? provenLook : stateLooks[run.state]}
       detail={detailOf(run)}
@@ -86,7 +105,7 @@ export function Header({ runId, name, hint, look, detail, now, segments, offers 
   const sending = (command: PageCommand) => () => send({ type: "command", command, runId });
   return (
     <>
-      <header class="stack">
+      <header class="stack" ref={measure}>
         <div>
           <h1 title={hint}>{name}</h1>
           <p class="state" role="status">
@@ -115,7 +134,13 @@ export function Header({ runId, name, hint, look, detail, now, segments, offers 
         {(now.todo || now.call) && (
           <ul class="small" aria-label="Doing now">
             {now.todo && <Row icon={<Icon icon="circle-filled" tone="busy" />}>{short(now.todo)}</Row>}
-            {now.call && <Row icon={<Icon icon="tools" tone="quiet" />}>{short(now.call)}</Row>}
+            {now.call && (
+              <Row icon={<Icon icon="tools" tone="quiet" />}>
+                <p class="one-line" title={now.call}>
+                  {now.call}
+                </p>
+              </Row>
+            )}
           </ul>
         )}
       </header>

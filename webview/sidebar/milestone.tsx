@@ -1,7 +1,7 @@
 import type { StopCode } from "../../src/protocol/codes.ts";
 import { finalVerdict, milestoneState, progressOf, type TaskView } from "../../src/protocol/milestone.ts";
 import { dollars } from "../../src/protocol/numbers.ts";
-import type { Question } from "../../src/protocol/run.ts";
+import type { Question, RunView } from "../../src/protocol/run.ts";
 import type { CheckedCommit } from "../../src/protocol/verdict.ts";
 import type { ListedRun, MilestoneSnapshot } from "../../src/protocol/webview.ts";
 import { send } from "../host.ts";
@@ -63,9 +63,14 @@ export function Milestone({
         </p>
         <p>{branch}</p>
       </div>
-      {atWork && <MessageBox run={atWork.run} />}
+      {atWork && !isOver(atWork.run) && <MessageBox run={atWork.run} />}
     </>
   );
+}
+
+/** An attempt that has ended can be read, but no longer told anything. */
+function isOver({ status, reason }: RunView): boolean {
+  return status === "complete" || reason?.code === "attempt_failed";
 }
 
 function failingChecks(verdict: CheckedCommit | null) {
@@ -122,7 +127,7 @@ function AtWork({
         )}
         <h2>
           Task <span class="task-id">{task}</span>
-          <span class="quiet"> · {run.doing ?? run.state}</span>
+          <span class="quiet"> · {isOver(run) ? "its attempt is over" : (run.doing ?? run.state)}</span>
         </h2>
         <p class="links small">
           <Action onClick={() => send({ type: "command", command: "showChanges", runId: run.id })}>
@@ -136,15 +141,24 @@ function AtWork({
 }
 
 /** The dispatcher takes an approval, a rejection or a split. Its other choices are for the user to carry out. */
-function Escalation({ task, question: { id, category, choices } }: { task: string; question: Question }) {
+function Escalation({
+  task,
+  question: { id, category, choices, steps },
+}: {
+  task: string;
+  question: Question;
+}) {
   const answering = (type: "approve" | "reject") => () =>
     send({ type: "answer", runId: null, questionId: id, answer: { type } });
-  const steps = choices.filter((choice) => choice !== "approve" && choice !== "reject");
+  const splits = steps?.findIndex((piece) => typeof piece !== "string" && piece.step === "split_task");
+  const advice = choices.filter(
+    (choice, index) => index !== splits && choice !== "approve" && choice !== "reject",
+  );
   return (
     <>
-      {steps.length > 0 && (
+      {advice.length > 0 && (
         <ul>
-          {steps.map((step) => (
+          {advice.map((step) => (
             <Row key={step} icon={<Icon icon="arrow-right" tone="quiet" />}>
               {step}
             </Row>

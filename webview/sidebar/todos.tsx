@@ -17,7 +17,10 @@ export function Todos({ run }: { run: RunView }) {
   const [kept, keep] = useDraft("todo", runId);
   // An edit would close the pending question, unanswered.
   const isEditable =
-    !run.past && run.status !== "complete" && (!run.question || run.reason?.code === "todos_blocked");
+    run.reason?.code !== "attempt_failed" &&
+    !run.past &&
+    run.status !== "complete" &&
+    (!run.question || run.reason?.code === "todos_blocked");
   const draft = isEditable ? kept : null;
   const edited = todos.find(({ id }) => id === draft?.seen?.id);
   const list = useFocusReturn(draft !== null);

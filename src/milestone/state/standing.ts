@@ -109,7 +109,7 @@ export const escalations = {
     question(
       packet,
       "attempts",
-      `${packet.id} has had both its launches, and is not verified.`,
+      `${packet.id} has had both its attempts, and is not verified.`,
       setback ? [setback.failure] : [],
       [nextStep("split_task", packet.id)],
     ),

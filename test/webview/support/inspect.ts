@@ -10,6 +10,7 @@ export function clippedIn(): string[] {
   while (texts.nextNode()) {
     const text = texts.currentNode as Text;
     if (!text.data.trim() || !text.parentElement?.checkVisibility()) continue;
+    if (text.parentElement.matches(".one-line") && text.parentElement.title === text.data) continue;
     // Spaces at the end of a line may hang over the edge.
     const words = [...text.data.matchAll(/\S+/g)].map(({ 0: word, index }) => {
       range.setStart(text, index);
@@ -21,7 +22,6 @@ export function clippedIn(): string[] {
       const { display, overflowY } = getComputedStyle(box);
       if (display === "inline" || display === "contents") continue;
       const edge = box.getBoundingClientRect();
-      // A row's highlight reaches a little into the margin.
       if (words.some(({ left, right }) => left < edge.left - 1 || right > edge.right + 1))
         found.add(text.data);
       scrolls ||= overflowY === "auto";

@@ -1,4 +1,5 @@
 // What the host sends. The runs are the machine's own views, told as stories.
+import { runName } from "../../../src/contract/name.ts";
 import type { MilestoneView, TaskView } from "../../../src/protocol/milestone.ts";
 import type { RunView } from "../../../src/protocol/run.ts";
 import type { SidebarSnapshot, Snapshot } from "../../../src/protocol/webview.ts";
@@ -17,7 +18,10 @@ const criterion = (text: string, index: number) => ({
 const criteria = ["The shares of `split(total, people)` add up to the total", "No share is negative"];
 
 const started = () =>
-  story({}, { name: objective, contract: testContract({ objective, criteria: criteria.map(criterion) }) })
+  story(
+    {},
+    { name: runName(objective), contract: testContract({ objective, criteria: criteria.map(criterion) }) },
+  )
     .writeTodos(
       { id: "1", content: "Find where the remainder is lost", status: "completed" },
       { id: "2", content: "Hand the remaining cents out one by one", status: "in_progress" },
@@ -186,6 +190,7 @@ export function blockedMilestone() {
     category: "attempts",
     message: "shares has had both its attempts, and is not verified.",
     choices: ["Split the task into smaller ones"],
+    steps: [{ step: "split_task", subject: "shares" }],
     evidence: ["The work is not done.\n\nFix the cause. Do not weaken a test."],
     unverified: null,
   };
