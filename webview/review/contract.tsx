@@ -51,7 +51,7 @@ interface CommandsProps {
 
 export function Commands({ review, commands, isBusy }: CommandsProps) {
   return (
-    <Section title="Commands" summary="in the order they run">
+    <Section title="Commands" summary="in order">
       <div class="stack">
         {commands.length === 0 && <p class="quiet">None, so nothing can be proven.</p>}
         <ol>

@@ -44,7 +44,7 @@ export function Milestone({
       {tasks.map((task) => (
         <TaskQuestion key={task.id} task={task} isOfRun={askingRuns.includes(task.id)} />
       ))}
-      {reason && !evidentStops.includes(reason.code) && (
+      {reason && (driven || !evidentStops.includes(reason.code)) && (
         <section class="card stack" aria-label="Why it stopped">
           <p class="prose">
             <Words text={reason.message} />
