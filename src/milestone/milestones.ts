@@ -9,7 +9,7 @@ import { currentLedger, dispatcherLease, requireLedger } from "./state/ledger.ts
 export function openMilestones(surroundings: Surroundings): Milestones {
   const { repository } = surroundings;
   const ledger = () => requireLedger(repository);
-  const view = async () => (await import("./state/view.ts")).milestoneView(surroundings, ledger());
+  const view = async (of = ledger()) => (await import("./state/view.ts")).milestoneView(surroundings, of);
   return {
     status: async () => (currentLedger(repository) ? view() : null),
     watch: (onChange) => watchMilestone(surroundings, onChange),
@@ -24,8 +24,10 @@ export function openMilestones(surroundings: Surroundings): Milestones {
       return view();
     },
     async halt(how) {
-      await (await import("./commands/steering.ts")).halt(surroundings, ledger(), how);
-      return view();
+      // One that is stopped before the Planner's first draft is no longer the current one afterwards.
+      const halted = ledger();
+      await (await import("./commands/steering.ts")).halt(surroundings, halted, how);
+      return view(halted);
     },
     reject: async (task, why, choices) =>
       (await import("./commands/planning.ts")).rejectTask(surroundings, task, why, choices),

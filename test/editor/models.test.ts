@@ -101,4 +101,8 @@ test("through vscode.lm, a refused key and a quota stop with a next step, and th
     await window.click("Resume");
   }
   await window.expectState("complete");
+  await expect.poll(() => window.section("Criteria")).toContain("1 of 1 proven");
+  expect(project.server.requests.agent.at(-1)?.messages.map(({ role }) => role)).toContain("tool");
+  expect(project.server.refusals).toEqual([]);
+  expect(project.server.requests.judge).toHaveLength(1);
 });

@@ -99,24 +99,6 @@ test("a paused run resumes to completion, and a spent budget is raised in its bo
   expect(await window.sidebar.locator("h1").innerText()).toContain("sum");
 });
 
-test("a vscode.lm model does the work, waits out a throttle, and resumes after its quota ran out", async () => {
-  const consent = say("OK");
-  const project = await brokenProject([consent, { status: 429 }, { status: 402 }, ...fixes]);
-  const window = await openWindow(project.root);
-  await window.command("Select Model");
-  await window.pick("Scripted Relay");
-  await window.expectStatusBar("Assay uses vscode/scripted/relay");
-  await startObjective(window);
-
-  await window.expectNotification("its quota is used up");
-  await window.click("Resume");
-  await window.expectState("complete");
-  await expect.poll(() => window.section("Criteria")).toContain("1 of 1 proven");
-  expect(project.server.requests.agent.at(-1)?.messages.map(({ role }) => role)).toContain("tool");
-  expect(project.server.refusals).toEqual([]);
-  expect(project.server.requests.judge).toHaveLength(1);
-});
-
 test("closing the window ends the Executor's processes and leaves the Owner's files alone", async () => {
   // A process id means nothing outside a sandbox, so the process holds a pipe open, which ends when it does.
   const linger = `require("fs").createWriteStream("pipe").write("alive"); setTimeout(process.exit, 240_000);`;
