@@ -1,6 +1,15 @@
 import { expect } from "vitest";
 import { openPage, pageTest } from "./support/host.ts";
-import { asking, challenged, changedTest, choices, complete, running, runPage } from "./support/views.ts";
+import {
+  activityOf,
+  asking,
+  challenged,
+  changedTest,
+  choices,
+  complete,
+  running,
+  runPage,
+} from "./support/views.ts";
 
 pageTest("a question comes first and usage last, and the cost shows even when that is folded", async () => {
   const sidebar = await openPage("sidebar", runPage({ ...complete(), question: asking().question }));
@@ -58,6 +67,7 @@ pageTest("a changed test is summed up, and opens in the editor's diff", async ()
   const sidebar = await openPage("sidebar", runPage(run));
   await sidebar.unfold();
   expect(await sidebar.text("Question")).not.toMatch(/diff --git|@@/);
+  expect(await sidebar.text("Evidence")).toContain("The change edits test/billing");
   expect(await sidebar.page.getByRole("deletion").innerText()).toContain("[334, 333, 333]");
   expect(await sidebar.page.getByRole("insertion").innerText()).toContain("[333, 333, 333]");
   await sidebar.button("Review in the Diff").click();
@@ -88,4 +98,16 @@ pageTest("the title is the whole objective if that is short, and else shows that
     titles.push(await sidebar.page.locator("h1").innerText());
   }
   expect(titles).toEqual([run.objective, `${run.name}…`, run.name, run.name]);
+});
+
+pageTest("activity keeps its newest entry in view when the sidebar gets narrower", async () => {
+  const notes = Array(30).fill({ kind: "step", text: "Running the check on the change, and on the base" });
+  const sidebar = await openPage("sidebar", runPage(running(), activityOf(notes)), 400);
+  const list = sidebar.page.getByRole("list", { name: "Entries" });
+  await sidebar.resize(220);
+  await expect
+    .poll(() =>
+      list.evaluate(({ scrollHeight, scrollTop, clientHeight }) => scrollHeight - scrollTop - clientHeight),
+    )
+    .toBeLessThan(2);
 });

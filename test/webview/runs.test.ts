@@ -44,7 +44,7 @@ pageTest("the header says what the agent is doing now, and that its last try fai
   const activity = activityOf([{ kind: "tool", text: "write src/billing/split.js", turn: run.turn }]);
   const sidebar = await openPage("sidebar", runPage(run, activity));
   expect(await sidebar.page.locator("header").innerText()).toMatch(
-    /Running · Working · last try failed.*Hand the remaining cents.*write src\/billing\/split\.js/s,
+    /Running · last try failed.*Hand the remaining cents.*write src\/billing\/split\.js/s,
   );
   await sidebar.photograph("doing-now");
 });

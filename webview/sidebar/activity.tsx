@@ -27,7 +27,11 @@ export function ActivityLog({ activity: { entries, hasEarlier, isLatest } }: { a
   const [following, setFollowing] = useState(true);
   const newest = entries.at(-1)?.position;
   useLayoutEffect(() => {
-    if (following) list.current?.scrollTo({ top: list.current.scrollHeight });
+    if (!following) return;
+    const toEnd = () => list.current?.scrollTo({ top: list.current.scrollHeight });
+    toEnd();
+    addEventListener("resize", toEnd);
+    return () => removeEventListener("resize", toEnd);
   }, [newest, following]);
   if (entries.length === 0) return null;
 

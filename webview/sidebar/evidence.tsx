@@ -6,6 +6,7 @@ import {
   looseReason,
   untriedClause,
 } from "../../src/protocol/beyond-tests.ts";
+import { causesOf } from "../../src/protocol/causes.ts";
 import {
   type Challenge,
   type CheckResult,
@@ -53,12 +54,12 @@ export function VerdictRows({ verdict, stale }: { verdict: Verdict; stale: boole
       <WitnessRows witnesses={verdict.witnesses} count={verdict.witnessCount} />
       {verdict.lines && <LinesRow verdict={verdict} lines={verdict.lines} />}
       {verdict.challenge && <ChallengeRows verdict={verdict} challenge={verdict.challenge} />}
-      {verdict.findings.map(({ id, message, severity }) => (
+      {causesOf(verdict).map(({ id, sentences, severity }) => (
         <Row
-          key={id}
+          key={`${severity} ${id}`}
           icon={<Icon icon="eye" tone={severity === "review" ? "attention" : "quiet"} label="Finding" />}
         >
-          <Words text={message} />
+          <Words text={sentences.join(" ")} />
         </Row>
       ))}
       {verdict.gaps.length > 0 && <Gaps gaps={verdict.gaps} />}

@@ -23,7 +23,8 @@ function detailOf(run: RunView): string | null {
   const { status, state, question, applied, doing, past } = run;
   if (question) return "needs you";
   const parts = [
-    state !== "waiting" && doing,
+    // "Running" says as much as "Working".
+    state !== "waiting" && doing !== "Working" && doing,
     outcomeOf(run),
     status === "complete" && applied && "applied",
     past && "past run",

@@ -306,12 +306,11 @@ function guardFindings(comparison: Comparison, tests: TestChanges, change: Chang
 }
 
 function heldBack(ruling: Ruling, doubts: Finding[]): Ruling {
-  const doubt = doubts.find(isOpen);
-  if (!doubt || ruling.outcome !== "pass") return ruling;
+  if (!doubts.some(isOpen) || ruling.outcome !== "pass") return ruling;
   return {
     ...ruling,
     outcome: "review",
-    summary: `${ruling.summary} A ${doubt.kind} finding holds it back.`,
+    summary: `${ruling.summary} A finding needs review first.`,
   };
 }
 
