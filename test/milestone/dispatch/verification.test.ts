@@ -161,6 +161,10 @@ test("a task held to the project's check of the same name lands as one commit, a
   const { milestone, proposal } = await milestones.reject("a", "No newline", choices);
   expect(owner.git("ls-tree", "-r", branch)).not.toContain("verdicts");
   expect([states(milestone), proposal]).toEqual([{ a: "blocked 2" }, expect.stringContaining("newline too")]);
+  expect(milestone.tasks[0].failedAttempts).toMatchObject([
+    { attempt: 1 },
+    { attempt: 2, why: "You rejected it: No newline" },
+  ]);
 });
 
 test("a split task's check binds the final commit, and the record is verified only while that passes", async () => {
