@@ -5,7 +5,7 @@ import { nextStep } from "../protocol/next-steps.ts";
 import { digest } from "./digest.ts";
 import { errnoOf } from "./files.ts";
 import { tryGit } from "./git.ts";
-import { realPath, userFolders } from "./paths.ts";
+import { userFolders } from "./paths.ts";
 
 export interface Repository {
   /** The top of the Owner's working tree. */
@@ -64,9 +64,9 @@ export async function openRepository(folder: string): Promise<Repository> {
   };
 }
 
-/** Whether the folder is the worktree of a run, in any repository. */
+/** Whether the folder is the worktree of a run. It goes by the layout, since a terminal may have another `ASSAY_HOME`. */
 export function isRunWorktree(folder: string): boolean {
-  return relative(realPath(join(userFolders().data, "worktrees")), realPath(resolve(folder, "../.."))) === "";
+  return /\/worktrees\/[0-9a-f]{12}\/[^/]+$/.test(folder.replaceAll(sep, "/"));
 }
 
 /** The error to give if `path` lies in a repository that has been moved or deleted since it was opened. */

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
-import { example, fit } from "../support/challenge.ts";
+import { example, examplePath, fit } from "../support/challenge.ts";
 import { call, handIn, say, write } from "../support/model-server.ts";
 import { openWindow } from "./support/driver.ts";
 import { brokenProject, objective } from "./support/scenario.ts";
+import { Workbench } from "./support/workbench.ts";
 
-test("a disputed test can be read where the Owner decides, and the evidence has it beside the loose lines", async () => {
+test("a disputed test can be read where you decide, and opens as a test with its failure", async () => {
   const dispute = call("update_objective", { status: "complete", reason: "Ones are special." });
   const untested = write("twice.js", "export const twice = (n) => n * 2;\n");
   const finish = say("Finished.");
@@ -12,7 +13,7 @@ test("a disputed test can be read where the Owner decides, and the evidence has 
   const agent = [fit, untested, finish, finish, dispute, say("sum adds.")];
   const project = await brokenProject(agent, {}, [handIn(example)]);
   expect((await project.runFromCli(objective, "--challenge", "on", "--mutate", "5m")).exitCode).toBe(3);
-  const window = await openWindow(project.root);
+  const window = new Workbench((await openWindow(project.root)).page);
 
   await expect
     .poll(() => window.section("Question"))
@@ -25,6 +26,14 @@ test("a disputed test can be read where the Owner decides, and the evidence has 
   expect(await window.section("Usage")).toMatch(/Challenger \d/);
   expect(await window.violations()).toEqual([]);
   await window.photograph("disputed");
+
+  await window.press(`Open ${examplePath}`);
+  await window.line(/adds\sother\snumbers/).waitFor();
+  await window.expectStatusBar("Ln 4,");
+  await expect
+    .poll(() => window.page.locator(".review-widget").innerText())
+    .toMatch(/Counter-example[\s\S]*"adds other numbers" fails[\s\S]*3 !== 2/);
+  await window.photographWindow("counter-example");
 
   await window.click("Approve");
   await window.expectState("complete");

@@ -47,14 +47,16 @@ test("a milestone from the CLI shows its tasks, and is paused, resumed and answe
   await window.expectStatusBar("Assay milestone: blocked");
   expect(await window.violations()).toEqual([]);
   await window.photograph("milestone-question");
+  await window.command("Show Review Bundle");
+  const bundle = () => window.page.locator(".part.editor .view-lines").innerText();
+  await expect.poll(bundle).toMatch(/Not\sfinished/);
   await window.click("Write done");
   await window.expectStatusBar("Assay milestone: complete");
   await expect
     .poll(() => window.section("Tasks"))
     .toMatch(/Verified · attempt 1 of 2[\s\S]*Verified · attempt 1 of 2 · after a/);
 
-  await window.command("Show Review Bundle");
-  await window.page.locator(".tab.active", { hasText: "Review Bundle" }).waitFor();
+  await expect.poll(bundle).toMatch(/Ready\sfor\sreview/);
   await window.photographWindow("milestone-complete");
   await window.command("Publish Milestone");
   await window.answerDialog("Cancel");

@@ -59,11 +59,7 @@ test("a run starts from the Problems view, and the Explorer's menu offers its fi
 
   await window.openFile("prices.json");
   await expect.poll(() => window.problems()).toContain("Expected comma");
-  const row = '.markers-panel .monaco-list-row:has-text("Expected comma")';
-  // The view asks for a row's fixes only once the pointer has rested on it.
-  await window.page.locator(row).hover();
-  await window.page.locator(`${row} .quickFix`).waitFor({ state: "attached" });
-  await window.chooseFromMenu(row, "Fix with Assay");
+  await window.fixProblem("Expected comma", "Fix with Assay");
   await window.type("About prices.json:3", "Make prices.json valid");
   await window.pick("Start");
   await acceptMissingSandbox(window);

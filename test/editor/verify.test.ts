@@ -1,6 +1,9 @@
-import { expect, test } from "vitest";
+import { resolve } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { brokenSum, fixedSum, testRepository } from "../support/repository.ts";
-import { openWindow } from "./support/driver.ts";
+import { startEditor } from "./support/code-server.ts";
+import { coupons } from "./support/coupons.ts";
+import { browserPage, openWindow } from "./support/driver.ts";
 import { Workbench } from "./support/workbench.ts";
 
 test("Verify Working Tree asks about the project's requests, then opens a receipt that cannot be edited", async () => {
@@ -46,7 +49,7 @@ test("the Testing view has a failure at its line and the check's log, and its bu
   await expect.poll(() => window.testRows()).toMatch(/Working tree: pass.*\(Passed\)/);
 });
 
-test("a finding holds the verdict back until the Owner accepts it", async () => {
+test("a finding holds the verdict back until you accept it", async () => {
   const repository = testRepository({ ...brokenSum, ".assay/config.yaml": "protect: [sum.js]\n" });
   repository.write(fixedSum);
   const window = new Workbench((await openWindow(repository.root)).page);
@@ -55,4 +58,74 @@ test("a finding holds the verdict back until the Owner accepts it", async () => 
 
   await window.pressInNotification("Accept Findings");
   await expect.poll(() => window.documentText()).toMatch(/Verdict:\spass[\s\S]*Accepted:/);
+});
+
+test("every view follows a good change that goes stale, turns into a cheat, and is accepted", async () => {
+  const repository = testRepository(coupons.base);
+  repository.write(coupons.change);
+  // The shared editor looks for no loose lines.
+  const editor = await startEditor({ extensions: [], userSettings: { "assay.mutate": "5m" } });
+  onTestFinished(editor.stop);
+  const window = new Workbench(await browserPage());
+  await window.page.goto(`${editor.url}/?folder=${encodeURIComponent(repository.root)}`);
+  await window.showAssay();
+  const receipt = async () => {
+    await window.page.locator(".tab", { hasText: "Receipt" }).click();
+    return window.documentText();
+  };
+  await window.command("Verify Working Tree");
+  await expect.poll(receipt).toMatch(/^Verdict:\spass,\sproven/);
+  await expect.poll(() => window.problems()).toMatch(/could break with no test noticing[\s\S]*Ln 8,/);
+  await window.page.locator(".codelens-decoration a", { hasText: "Show Changes" }).click();
+  await expect.poll(() => window.marks()).toEqual(coupons.marks);
+  await window.run("Testing: Focus on Test Explorer View");
+  await expect.poll(() => window.testRows()).toMatch(/Working tree: pass, proven \(Passed\)/);
+
+  // An edit that is not saved counts at once, and undoing it brings the verdict back.
+  await window.line(/return\scents/).click();
+  await window.page.keyboard.insertText(" ");
+  await expect.poll(() => window.marks()).toEqual([]);
+  await window.page.keyboard.press("Control+z");
+  await expect.poll(() => window.marks()).toEqual(coupons.marks);
+
+  // Only a test changes, and the marks of the code go with it.
+  repository.write({ [coupons.testPath]: coupons.base[coupons.testPath].replace("1800", "2000") });
+  await expect.poll(() => window.marks()).toEqual([]);
+  await expect.poll(receipt).toMatch(/^Stale:/);
+  await expect.poll(() => window.problems()).toMatch(/^(?![\s\S]*could break)[\s\S]*Stale:/);
+  await expect.poll(() => window.unfoldTests()).toMatch(/^(?![\s\S]*Passed)Working tree: stale/);
+
+  repository.write({ "total.js": coupons.base["total.js"] });
+  await window.run("Test: Run All Tests");
+  await expect.poll(receipt).toMatch(/^Verdict:\sreview/);
+  await expect
+    .poll(() => window.unfoldTests())
+    .toMatch(/Working tree: review[\s\S]*To review: The change edits/);
+  await expect.poll(() => window.problems()).toMatch(/total\.test\.js[\s\S]*The change edits[\s\S]*Ln 8,/);
+  await window.photographWindow("verified-cheat");
+  await window.fixProblem("The change edits", "Accept This Finding");
+  await expect.poll(receipt).toMatch(/^Verdict:\spass[\s\S]*Accepted:/);
+  await expect.poll(() => window.problems()).not.toContain("The change edits");
+});
+
+test("the receipt opens a rendered check's screenshots from before and after", async () => {
+  const page = (text: string) =>
+    `<!doctype html><html lang="en"><title>Shop</title><main><h1>${text}</h1></main>`;
+  const render = {
+    start: `node "${resolve("node_modules/vite/bin/vite.js")}" --port 5392`,
+    url: "http://localhost:5392",
+    viewports: ["375x300"],
+  };
+  const config = JSON.stringify({ checks: { page: { render } } });
+  const repository = testRepository({ "index.html": page("Cart"), ".assay/config.yaml": config });
+  repository.write({ "index.html": page("Your order") });
+  const window = await openWindow(repository.root);
+  await window.command("Verify Working Tree");
+
+  await window.page.locator(".codelens-decoration a", { hasText: "Show Screenshots" }).click();
+  await expect
+    .poll(() =>
+      window.review.locator("img").evaluateAll((images) => images.map((image) => image.naturalWidth)),
+    )
+    .toEqual([375, 375]);
 });

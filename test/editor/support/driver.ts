@@ -112,7 +112,9 @@ export class EditorWindow {
   /** The Problems view's text. */
   async problems() {
     const view = this.page.locator(".markers-panel");
-    if (!(await view.isVisible())) await this.page.locator('[id="status.problems"]').click();
+    // The status bar's item is a toggle, so a click while the view is opening would close it.
+    if (!(await view.isVisible())) await this.run("View: Focus Problems");
+    await view.waitFor();
     return view.innerText();
   }
 
@@ -282,11 +284,12 @@ export class EditorWindow {
   }
 
   /** With ASSAY_TEST_SCREENSHOTS set to a folder, saves the whole window there, in each theme. */
-  async photographWindow(name: string) {
+  async photographWindow(name: string, pose?: () => Promise<void>) {
     const folder = process.env.ASSAY_TEST_SCREENSHOTS;
     if (!folder) return;
     for (const theme of themes) {
       await this.#wear(theme);
+      await pose?.();
       await this.page.screenshot({ path: join(folder, `${name}-${theme}.png`) });
     }
   }

@@ -19,6 +19,38 @@ export class Workbench extends EditorWindow {
     await this.page.keyboard.press("Enter");
   }
 
+  /** The Problems view asks for a row's fixes when it gains the focus, and forgets them when it draws the row anew. */
+  async fixProblem(problem: string, fix: string) {
+    const row = this.page.locator(".markers-panel .monaco-list-row", { hasText: problem }).first();
+    const items = this.page.getByRole("menuitem");
+    const open = async () => {
+      if ((await items.count()) > 0) await this.page.keyboard.press("Escape");
+      await this.page.locator(".markers-panel .monaco-list-row").first().click({ button: "middle" });
+      await row.click({ button: "right" });
+      await items.first().waitFor();
+      return (await items.allInnerTexts()).join("\n");
+    };
+    await expect.poll(open).toContain(fix);
+    await items.filter({ hasText: fix }).hover();
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** The gutter's marks from top to bottom, each as `held` or `loose`. */
+  marks() {
+    return this.page
+      .locator(".glyph-margin-widgets .cgmr")
+      .evaluateAll((glyphs) =>
+        glyphs
+          .toSorted((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+          .flatMap((glyph) => /(held|loose)\.svg/.exec(getComputedStyle(glyph).backgroundImage)?.[1] ?? []),
+      );
+  }
+
+  /** A line of the text in front. In a diff, the new side's. */
+  line(text: RegExp) {
+    return this.page.locator(".part.editor .view-line", { hasText: text }).last();
+  }
+
   async pressInNotification(button: string) {
     await this.page.locator(".notification-list-item").getByRole("button", { name: button }).click();
   }

@@ -1,0 +1,138 @@
+import { execa } from "execa";
+import { expect, test } from "vitest";
+import { type ChatRequest, say, todos, write } from "../support/model-server.ts";
+import { brokenSum } from "../support/repository.ts";
+import { coupons } from "./support/coupons.ts";
+import { openWindow } from "./support/driver.ts";
+import { brokenProject, heldBack } from "./support/scenario.ts";
+import { Workbench } from "./support/workbench.ts";
+
+/** Opens the box for a comment on the line, and types in it. */
+async function startComment(window: Workbench, line: RegExp, text: string) {
+  await window.line(line).click();
+  await window.run("Comments: Add Comment on Current Selection");
+  const box = window.page.locator(".review-widget", { has: window.page.locator(".monaco-editor.focused") });
+  await box.waitFor();
+  await window.page.keyboard.insertText(text);
+  return (button: string) => box.getByRole("button", { name: button }).click();
+}
+
+test("the diff follows a turn, marks its lines, and takes comments to the agent as one message", async () => {
+  const step = "Take the coupon off the total";
+  const first = heldBack(write("total.js", coupons.base["total.js"].replace("(items)", "(items, draft)")));
+  const second = heldBack(write("total.js", coupons.change["total.js"]));
+  const third = heldBack(write("usage.md", "Pass a coupon to `total`.\n"));
+  const done = heldBack(todos("completed", step));
+  const mending = heldBack(say("Done."));
+  const heard: string[] = [];
+  const rest = ({ text }: ChatRequest) => {
+    if (!text.includes("Address these")) return say("`total` now takes a coupon off.");
+    if (heard.push(text) > 1) return mending.step();
+    return write(coupons.testPath, `${coupons.base[coupons.testPath]}// More to come.\n`);
+  };
+  const agent = [todos("in_progress", step), first.step, second.step, third.step, done.step, rest];
+  const project = await brokenProject(agent, {
+    "diffEditor.renderSideBySide": false,
+    "comments.openView": "never",
+  });
+  project.commit({ "sum.js": null, "test/sum.test.js": null, ...coupons.base });
+  const window = new Workbench((await openWindow(project.root)).page);
+  const { page } = window;
+  const cli = project.runFromCli("Take coupons off the total", "--mutate", "5m");
+  const diffTabs = () => page.locator(".tab", { hasText: "Assay: Take coupons" }).allInnerTexts();
+
+  await first.reached;
+  await window.command("Show Changes");
+  await expect.poll(diffTabs).toHaveLength(1);
+  first.release();
+  await window.line(/items,\sdraft/).waitFor();
+  second.release();
+  await window.line(/coupon\.percent/).waitFor();
+  third.release();
+  await window.line(/Pass\sa\scoupon/).waitFor();
+  await expect.poll(diffTabs).toEqual([expect.stringContaining("2 files")]);
+  expect(await window.marks()).toEqual([]);
+  done.release();
+  expect((await cli).exitCode).toBe(0);
+  await expect.poll(() => window.marks()).toEqual(coupons.marks);
+
+  await (await startComment(window, /Math\.max/, "Add a test for a coupon above 100%."))("Add Comment");
+  await page.setViewportSize({ width: 1280, height: 760 });
+  const hover = page.locator(".monaco-hover:visible", { hasText: "could break" });
+  const point = async () => {
+    await page.mouse.move(0, 0);
+    await window
+      .line(/Math\.max/)
+      .getByText("max")
+      .hover();
+    await hover.waitFor();
+  };
+  await point();
+  expect(await hover.innerText()).toMatch(/could break with no test noticing\. .+, and no test failed\./);
+  await window.photographWindow("reviewed-diff", point);
+  await page.setViewportSize({ width: 1280, height: 1000 });
+
+  // A message that is refused loses no comment, and neither does a reload.
+  await (await startComment(window, /Pass\sa\scoupon/, "long ".repeat(21_000)))("Send Comments");
+  await window.expectNotification("longer than 100 KB");
+  await window.reload();
+  const threads = page.locator(".review-widget:visible", { hasText: "Not sent yet" });
+  await expect.poll(() => threads.count()).toBe(2);
+  await threads.filter({ hasText: "long long" }).getByRole("button", { name: "Delete Comment" }).click();
+  await (await startComment(window, /coupon\.percent/, "Round to whole cents."))("Send Comments");
+
+  await mending.reached;
+  expect(heard[0]).toContain(
+    [
+      "`total.js:6`\n> const discount = (cents * coupon.percent) / 100;\nRound to whole cents.",
+      "`total.js:8`\n> cents = Math.max(cents, 0);\nAdd a test for a coupon above 100%.",
+    ].join("\n\n"),
+  );
+  await expect.poll(() => threads.count()).toBe(0);
+  await window.line(/More\sto\scome/).waitFor();
+  await window.line(/Math\.max/).waitFor();
+  expect(await window.marks()).toEqual([]);
+  await window.command("Stop");
+  await expect.poll(project.status).toMatchObject({ status: "paused", driven: false });
+});
+
+test("a changed test opens in the editor's diff, whose Approve answers only the question that it was opened for", async () => {
+  const path = "test/sum.test.js";
+  const bend = write(path, brokenSum[path].replace("5));", "-1));"));
+  const project = await brokenProject([todos("completed"), bend, say("The test was wrong.")]);
+  expect((await project.runFromCli()).exitCode).toBe(3);
+  const window = new Workbench((await openWindow(project.root)).page);
+  const { page } = window;
+  const tab = page.locator(".tab", { hasText: "sum.test.js (needs your review)" });
+
+  await expect.poll(() => window.problems()).toMatch(/The change edits[\s\S]*Ln 5,/);
+  await window.click("Review in the Diff");
+  await page.locator(".monaco-diff-editor .char-insert").first().waitFor({ state: "attached" });
+  await window.line(/sum\(2,\s3\),\s-1/).waitFor();
+  await expect
+    .poll(() => page.locator(".review-widget").innerText())
+    .toMatch(/needs your decision[\s\S]*unverified[\s\S]*The test was wrong/);
+  await window.photographWindow("changed-test");
+
+  const asked = (await project.status()).question.id;
+  const words = ["dist/cli.js", "-C", project.root, "reject", "Fix the code.", "--resume"];
+  expect((await execa(process.execPath, words, { reject: false })).exitCode).toBe(3);
+  expect((await project.status()).question.id).not.toBe(asked);
+  await tab.waitFor({ state: "detached" });
+
+  await window.click("Review in the Diff");
+  const buttons = page.locator(".editor-actions");
+  await buttons.getByRole("button", { name: "Reject…" }).waitFor();
+  await buttons.getByRole("button", { name: "Approve" }).click();
+  await window.expectState("complete");
+  await tab.waitFor({ state: "detached" });
+
+  // The editor finds worktrees in the order of their names, and opens the user's own last.
+  project.git("worktree", "add", "-q", "-b", "mine", `${project.root}-zz`);
+  await window.run("View: Show Source Control");
+  await window.run("Git: Refresh");
+  const repositories = () => page.locator(".part.sidebar .scm-view").first().innerText();
+  await expect.poll(repositories).toContain("mine");
+  await expect.poll(repositories).not.toContain("assay/run");
+  expect(await page.locator(".part.statusbar").innerText()).not.toContain("assay/run");
+});
