@@ -1,5 +1,11 @@
 import { expect, test } from "vitest";
-import { filesToReview, lineOfFinding, lineOfTest, marksIn } from "../../src/editor/review/lines.ts";
+import {
+  columnOfEdit,
+  filesToReview,
+  lineOfFinding,
+  lineOfTest,
+  marksIn,
+} from "../../src/editor/review/lines.ts";
 import { messageFrom, quoteOf } from "../../src/editor/review/notes.ts";
 import type { Finding } from "../../src/protocol/verdict.ts";
 
@@ -55,6 +61,12 @@ test.each<[string, Partial<Finding>, string, number]>([
   ["the top of a deleted file", {}, "", 1],
 ])("a finding lies at %s", (_, fields, after, line) => {
   expect(lineOfFinding(finding(fields), 'a\ntest("two",\nb\nc', after)).toBe(line);
+});
+
+test("an edit begins where its line parts from the likest old one, and an old line has none", () => {
+  const before = "equal(f(1), 1);\nequal(f(2), 4);";
+  const after = "equal(f(1), 1);\n// New.\nequal(f(2), 5);";
+  expect([1, 2, 3].map((line) => columnOfEdit(before, after, line))).toEqual([0, 0, 12]);
 });
 
 test("a review opens each changed file that an open finding is about", () => {

@@ -9,8 +9,9 @@ import { Workbench } from "./support/workbench.ts";
 
 /** Opens the box for a comment on the line, and types in it. */
 async function startComment(window: Workbench, line: RegExp, text: string) {
-  await window.line(line).click();
-  await window.run("Comments: Add Comment on Current Selection");
+  await window.line(line).hover({ position: { x: 5, y: 5 } });
+  const entry = window.page.locator(".multiDiffEntry:visible", { hasText: line });
+  await entry.locator(".comment-range-glyph.line-hover").click({ force: true });
   const box = window.page.locator(".review-widget", { has: window.page.locator(".monaco-editor.focused") });
   await box.waitFor();
   await window.page.keyboard.insertText(text);
@@ -129,7 +130,7 @@ test("a changed test opens in the editor's diff, whose Approve answers only the 
 
   // The editor finds worktrees in the order of their names, and opens the user's own last.
   project.git("worktree", "add", "-q", "-b", "mine", `${project.root}-zz`);
-  await window.run("View: Show Source Control");
+  await window.run("Source Control: Focus on Changes View");
   await window.run("Git: Refresh");
   const repositories = () => page.locator(".part.sidebar .scm-view").first().innerText();
   await expect.poll(repositories).toContain("mine");

@@ -59,6 +59,15 @@ export function lineOfFinding(
   return found?.line ?? testLine ?? Math.max(firstDifference, 1);
 }
 
+/** Where a line of the new text parts from the old line that is most like it, counted from 0. */
+export function columnOfEdit(before: string, after: string, line: number): number {
+  const text = linesOf(after)[line - 1] ?? "";
+  let column = 0;
+  for (const old of linesOf(before))
+    while (column < text.length && old.startsWith(text.slice(0, column + 1))) column++;
+  return column < text.length ? column : 0;
+}
+
 /** The changed files that the open findings are about. */
 export function filesToReview(
   { findings, rewrites }: Pick<Verdict, "findings" | "rewrites">,

@@ -14,7 +14,7 @@ import type {
 } from "../../protocol/verdict.ts";
 import type { Picture, ScreenshotsSnapshot } from "../../protocol/webview.ts";
 import { showPage } from "../page.ts";
-import { lineOfFinding, lineOfTest } from "../review/lines.ts";
+import { columnOfEdit, lineOfFinding, lineOfTest } from "../review/lines.ts";
 import type { Workspace } from "../workspace.ts";
 import { commitFileUri, readOnlyUri, setReadOnly, showReadOnly } from "./read-only.ts";
 
@@ -88,8 +88,14 @@ export async function locateFinding(
   if (!file) return null;
   const textIn = async (commit: string) =>
     Buffer.from((await project.readFile(commit, file)) ?? []).toString();
-  const line = lineOfFinding(finding, await textIn(verdict.base), await textIn(verdict.commit));
-  return locate(project, verdict, { file, line }, where);
+  const [before, after] = [await textIn(verdict.base), await textIn(verdict.commit)];
+  const line = lineOfFinding(finding, before, after);
+  const location = await locate(project, verdict, { file, line }, where);
+  // A long line's edit would else lie beyond the edge of a diff.
+  return (
+    location &&
+    new vscode.Location(location.uri, location.range.start.translate(0, columnOfEdit(before, after, line)))
+  );
 }
 
 /** No commit need hold a counter-example, so it is a read-only copy of the source that the verdict keeps. */
