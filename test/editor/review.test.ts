@@ -29,7 +29,8 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   const rest = ({ text }: ChatRequest) => {
     if (!text.includes("Address these")) return say("`total` now takes a coupon off.");
     if (heard.push(text) > 1) return mending.step();
-    return write(coupons.testPath, `${coupons.base[coupons.testPath]}// More to come.\n`);
+    const edit = write(coupons.testPath, `${coupons.base[coupons.testPath]}// More to come.\n`);
+    return { calls: [todos("in_progress", "Address the comments"), edit].flatMap(({ calls = [] }) => calls) };
   };
   const agent = [todos("in_progress", step), first.step, second.step, third.step, done.step, rest];
   const project = await brokenProject(agent, {
@@ -57,29 +58,20 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   expect((await cli).exitCode).toBe(0);
   await expect.poll(() => window.marks()).toEqual(coupons.marks);
 
-  await (await startComment(window, /Math\.max/, "Add a test for a coupon above 100%."))("Add Comment");
-  await page.setViewportSize({ width: 1280, height: 760 });
-  const hover = page.locator(".monaco-hover:visible", { hasText: "could break" });
-  const point = async () => {
-    await page.mouse.move(0, 0);
-    await window
-      .line(/Math\.max/)
-      .getByText("max")
-      .hover();
-    await hover.waitFor();
-  };
-  await point();
-  expect(await hover.innerText()).toMatch(/could break with no test noticing\. .+, and no test failed\./);
-  await window.photographWindow("reviewed-diff", point);
-  await page.setViewportSize({ width: 1280, height: 1000 });
+  await window.line(/Math\.max/).getByText("max").hover();
+  await expect
+    .poll(() => page.locator(".monaco-hover:visible").allInnerTexts())
+    .toContainEqual(expect.stringContaining("`Math.max(cents, 0)` became `cents`, and no test failed."));
 
-  // A message that is refused loses no comment, and neither does a reload.
-  await (await startComment(window, /Pass\sa\scoupon/, "long ".repeat(21_000)))("Send Comments");
-  await window.expectNotification("longer than 100 KB");
-  await window.reload();
+  await (await startComment(window, /Math\.max/, "Add a test for a coupon above 100%."))("Add Comment");
   const threads = page.locator(".review-widget:visible", { hasText: "Not sent yet" });
-  await expect.poll(() => threads.count()).toBe(2);
-  await threads.filter({ hasText: "long long" }).getByRole("button", { name: "Delete Comment" }).click();
+  await threads.waitFor();
+  await page.setViewportSize({ width: 1280, height: 660 });
+  await page.mouse.move(0, 0);
+  await window.photographWindow("reviewed-diff");
+  await page.setViewportSize({ width: 1280, height: 1000 });
+  await window.reload();
+  await threads.waitFor();
   await (await startComment(window, /coupon\.percent/, "Round to whole cents."))("Send Comments");
 
   await mending.reached;
@@ -93,8 +85,17 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   await window.line(/More\sto\scome/).waitFor();
   await window.line(/Math\.max/).waitFor();
   expect(await window.marks()).toEqual([]);
+
+  // What cannot be sent stays, until it is deleted.
+  await (await startComment(window, /Math\.max/, "One more thing."))("Add Comment");
   await window.command("Stop");
   await expect.poll(project.status).toMatchObject({ status: "paused", driven: false });
+  await execa(process.execPath, ["dist/cli.js", "-C", project.root, "clear"]);
+  await page.locator(".editor-actions").getByRole("button", { name: "Send Comments" }).click();
+  await window.expectNotification("Your comments are kept");
+  expect(await threads.innerText()).toContain("One more thing.");
+  await threads.getByRole("button", { name: "Delete Comment" }).click();
+  await threads.waitFor({ state: "detached" });
 });
 
 test("a changed test opens in the editor's diff, whose Approve answers only the question that it was opened for", async () => {
