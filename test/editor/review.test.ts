@@ -58,7 +58,10 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   expect((await cli).exitCode).toBe(0);
   await expect.poll(() => window.marks()).toEqual(coupons.marks);
 
-  await window.line(/Math\.max/).getByText("max").hover();
+  await window
+    .line(/Math\.max/)
+    .getByText("max")
+    .hover();
   await expect
     .poll(() => page.locator(".monaco-hover:visible").allInnerTexts())
     .toContainEqual(expect.stringContaining("`Math.max(cents, 0)` became `cents`, and no test failed."));
@@ -91,7 +94,7 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   await window.command("Stop");
   await expect.poll(project.status).toMatchObject({ status: "paused", driven: false });
   await execa(process.execPath, ["dist/cli.js", "-C", project.root, "clear"]);
-  await page.locator(".editor-actions").getByRole("button", { name: "Send Comments" }).click();
+  await window.pressAbove("Send Comments");
   await window.expectNotification("Your comments are kept");
   expect(await threads.innerText()).toContain("One more thing.");
   await threads.getByRole("button", { name: "Delete Comment" }).click();
@@ -123,9 +126,8 @@ test("a changed test opens in the editor's diff, whose Approve answers only the 
   await tab.waitFor({ state: "detached" });
 
   await window.click("Review in the Diff");
-  const buttons = page.locator(".editor-actions");
-  await buttons.getByRole("button", { name: "Reject…" }).waitFor();
-  await buttons.getByRole("button", { name: "Approve" }).click();
+  await page.locator(".editor-actions").getByRole("button", { name: "Reject…" }).waitFor();
+  await window.pressAbove("Approve");
   await window.expectState("complete");
   await tab.waitFor({ state: "detached" });
 

@@ -64,7 +64,10 @@ test("every view follows a good change that goes stale, turns into a cheat, and 
   const repository = testRepository(coupons.base);
   repository.write(coupons.change);
   // The shared editor looks for no loose lines.
-  const editor = await startEditor({ extensions: [], userSettings: { "assay.mutate": "5m" } });
+  const editor = await startEditor({
+    extensions: [],
+    userSettings: { "assay.mutate": "5m", "files.autoSave": "off" },
+  });
   onTestFinished(editor.stop);
   const window = new Workbench(await browserPage());
   await window.page.goto(`${editor.url}/?folder=${encodeURIComponent(repository.root)}`);
@@ -76,13 +79,13 @@ test("every view follows a good change that goes stale, turns into a cheat, and 
   await window.command("Verify Working Tree");
   await expect.poll(receipt).toMatch(/^Verdict:\spass,\sproven/);
   await expect.poll(() => window.problems()).toMatch(/could break with no test noticing[\s\S]*Ln 8,/);
-  await window.page.locator(".codelens-decoration a", { hasText: "Show Changes" }).click();
+  await window.pressAbove(/^Show (Verified )?Changes/);
   await expect.poll(() => window.marks()).toEqual(coupons.marks);
   await window.run("Testing: Focus on Test Explorer View");
   await expect.poll(() => window.testRows()).toMatch(/Working tree: pass, proven \(Passed\)/);
 
   // An edit that is not saved counts at once, and undoing it brings the verdict back.
-  await window.line(/return\scents/).click();
+  await window.line(/return\scents/).click({ position: { x: 5, y: 5 } });
   await window.page.keyboard.insertText(" ");
   await expect.poll(() => window.marks()).toEqual([]);
   await window.page.keyboard.press("Control+z");
@@ -119,10 +122,10 @@ test("the receipt opens a rendered check's screenshots from before and after", a
   const config = JSON.stringify({ checks: { page: { render } } });
   const repository = testRepository({ "index.html": page("Cart"), ".assay/config.yaml": config });
   repository.write({ "index.html": page("Your order") });
-  const window = await openWindow(repository.root);
+  const window = new Workbench((await openWindow(repository.root)).page);
   await window.command("Verify Working Tree");
 
-  await window.page.locator(".codelens-decoration a", { hasText: "Show Screenshots" }).click();
+  await window.pressAbove("Show Screenshots");
   await expect
     .poll(() =>
       window.review.locator("img").evaluateAll((images) => images.map((image) => image.naturalWidth)),

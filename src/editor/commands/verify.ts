@@ -62,15 +62,9 @@ export async function showVerifiedChanges(results: Results): Promise<void> {
   });
 }
 
-export async function showTreeScreenshots(
-  workspace: Workspace,
-  results: Results,
-  id: unknown,
-): Promise<void> {
+export async function showTreeScreenshots(workspace: Workspace, results: Results): Promise<void> {
   const items = latest(results)
-    .verdict.checks.filter(
-      (check) => check.screenshots?.length && (typeof id !== "string" || check.id === id),
-    )
+    .verdict.checks.filter(({ screenshots }) => screenshots?.length)
     .map((check) => ({ label: withoutIcons(check.id), check }));
   const chosen =
     items.length > 1 ? await vscode.window.showQuickPick(items, { title: "Show Screenshots" }) : items[0];

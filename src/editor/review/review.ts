@@ -42,7 +42,7 @@ export function registerReview(workspace: Workspace): vscode.Disposable & { comm
     verifyAgain: () => verifyAgain(workspace, results),
     acceptFindings: (ids) => acceptFindings(results, ids),
     showVerifiedChanges: () => showVerifiedChanges(results),
-    showScreenshots: (check) => showTreeScreenshots(workspace, results, check),
+    showScreenshots: () => showTreeScreenshots(workspace, results),
     showCheckLog: (item) => {
       const check = testing.checkOf(item);
       return check && showLog(check);

@@ -284,12 +284,11 @@ export class EditorWindow {
   }
 
   /** With ASSAY_TEST_SCREENSHOTS set to a folder, saves the whole window there, in each theme. */
-  async photographWindow(name: string, pose?: () => Promise<void>) {
+  async photographWindow(name: string) {
     const folder = process.env.ASSAY_TEST_SCREENSHOTS;
     if (!folder) return;
     for (const theme of themes) {
       await this.#wear(theme);
-      await pose?.();
       await this.page.screenshot({ path: join(folder, `${name}-${theme}.png`) });
     }
   }

@@ -51,6 +51,11 @@ export class Workbench extends EditorWindow {
     return this.page.locator(".part.editor .view-line", { hasText: text }).last();
   }
 
+  /** A button in the title bar of the editor in front. */
+  async pressAbove(name: string | RegExp) {
+    await this.page.locator(".editor-actions").getByRole("button", { name }).click();
+  }
+
   async pressInNotification(button: string) {
     await this.page.locator(".notification-list-item").getByRole("button", { name: button }).click();
   }
