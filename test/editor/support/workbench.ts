@@ -5,11 +5,12 @@ import { EditorWindow } from "./driver.ts";
 /** Steps in the editor's own parts, beside those in Assay's. */
 export class Workbench extends EditorWindow {
   /** Chooses from the context menu of what `selector` finds. An open menu never changes, so it is opened until it has the item. */
-  async chooseFromMenu(selector: string, item: string) {
+  async chooseFromMenu(selector: string, item: string, prepare?: () => Promise<void>) {
     const target = this.page.locator(selector).first();
     const items = this.page.getByRole("menuitem");
     const open = async () => {
       if ((await items.count()) > 0) await this.page.keyboard.press("Escape");
+      await prepare?.();
       await target.click({ button: "right" });
       await items.first().waitFor();
       return (await items.allInnerTexts()).join("\n");
@@ -19,20 +20,16 @@ export class Workbench extends EditorWindow {
     await this.page.keyboard.press("Enter");
   }
 
-  /** The Problems view asks for a row's fixes when it gains the focus, and forgets them when it draws the row anew. */
-  async fixProblem(problem: string, fix: string) {
-    const row = this.page.locator(".markers-panel .monaco-list-row", { hasText: problem }).first();
-    const items = this.page.getByRole("menuitem");
-    const open = async () => {
-      if ((await items.count()) > 0) await this.page.keyboard.press("Escape");
-      await this.page.locator(".markers-panel .monaco-list-row").first().click({ button: "middle" });
-      await row.click({ button: "right" });
-      await items.first().waitFor();
-      return (await items.allInnerTexts()).join("\n");
-    };
-    await expect.poll(open).toContain(fix);
-    await items.filter({ hasText: fix }).hover();
-    await this.page.keyboard.press("Enter");
+  /**
+   * The Problems view asks for a row's fixes when the row gains the focus and its file is open, and forgets them when
+   * the file's problems are reported anew. So the row is given the focus before each opening of its menu.
+   */
+  fixProblem(problem: string, fix: string) {
+    const row = `.markers-panel .monaco-list-row:has-text("${problem}")`;
+    return this.chooseFromMenu(row, fix, async () => {
+      await this.page.locator(row).first().click();
+      await this.page.keyboard.press("ArrowUp");
+    });
   }
 
   /** The gutter's marks from top to bottom, each as `held` or `loose`. */
