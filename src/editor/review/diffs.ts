@@ -184,8 +184,8 @@ function tabsOf(runId: string): vscode.Tab[] {
 
 /** Not while the user works in another editor, or has half a comment written. */
 function mayReopen(runId: string): boolean {
-  const isCommenting = vscode.workspace.textDocuments.some(
-    (document) => document.uri.scheme === "comment" && document.getText() !== "",
+  const isCommenting = vscode.window.visibleTextEditors.some(
+    ({ document }) => document.uri.scheme === "comment" && document.getText() !== "",
   );
   return !isCommenting && tabsOf(runId).some(({ isActive, group }) => isActive && group.isActive);
 }
