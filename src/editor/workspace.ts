@@ -276,6 +276,7 @@ export class Workspace implements vscode.Disposable {
       this.#problem = null;
       this.#moveTo(nextSubject(this.#subject, present, milestone.latest));
       if (milestone.latest && this.#subject.shown === "milestone") {
+        this.#watched.past = null;
         this.#show(milestone.snapshotOf(milestone.latest, this.#pager));
       } else {
         const lane = past?.lane ?? lanes.lane(this.laneName);

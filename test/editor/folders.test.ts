@@ -6,7 +6,7 @@ import { browserPage, editorUrl, openWindow } from "./support/driver.ts";
 import { acceptMissingSandbox, brokenProject, fixes, objective, selectServer } from "./support/scenario.ts";
 import { Workbench } from "./support/workbench.ts";
 
-test("of several folders the Owner picks one, and a subfolder stands for its whole repository", async () => {
+test("of several folders the user picks one, and a subfolder stands for its whole repository", async () => {
   const project = await brokenProject(fixes);
   const notes = scratchFolder("notes");
   const folders = [{ path: notes }, { path: join(project.root, "test"), name: "sum tests" }];

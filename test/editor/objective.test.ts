@@ -11,6 +11,7 @@ import {
   brokenProject,
   fixes,
   heldBack,
+  objective,
   selectServer,
   startObjective,
   typeObjective,
@@ -31,7 +32,7 @@ test("a false claim does not complete, the fix completes as proven, and Apply Ch
   await acceptMissingSandbox(window);
 
   await afterClaim.reached;
-  await window.expectState("running");
+  await window.expectStatusBar(`Assay: running · ${objective} · last try failed`);
   await expect.poll(() => window.section("Verdicts")).toContain("Checks failed");
   expect(await window.section("Criteria")).toContain("0 of 1 proven");
   expect(await window.sidebar.locator("main").textContent()).not.toContain("All tests pass");
@@ -73,9 +74,9 @@ test("a false claim does not complete, the fix completes as proven, and Apply Ch
   await expect.poll(shown).not.toContain("· applied");
 });
 
-test("a paused run resumes to completion, and a spent budget is raised in its box", async () => {
+test("a paused run resumes to completion, past a spent budget that a question goes beyond and its box raises", async () => {
   const working = heldBack(todos("in_progress"));
-  const project = await brokenProject([working.step, ...fixes]);
+  const project = await brokenProject([working.step, todos("in_progress"), say("Not far."), ...fixes]);
   const window = await openWindow(project.root);
   await selectServer(window, project.server.baseUrl);
   await startObjective(window);
@@ -90,16 +91,20 @@ test("a paused run resumes to completion, and a spent budget is raised in its bo
 
   await project.cli("resume", "--requests", "2");
   await window.expectState("budget limited");
+  await window.command("Ask About the Run");
+  await window.type("nothing changes", "How far are you?");
+  await window.answerDialog("Ask");
+  await window.page.locator(".tab.active", { hasText: "Answer" }).waitFor();
   await window.command("Resume");
   await window.type("The new total of requests", "many");
   await window.expectRefused("many", "is not a number of requests");
-  await window.expectRefused("2", "Write more than 2");
+  await window.expectRefused("2", "spent already");
   await window.retype("50");
   await window.expectState("complete");
   expect(await window.sidebar.locator("h1").innerText()).toContain("sum");
 });
 
-test("closing the window ends the Executor's processes and leaves the Owner's files alone", async () => {
+test("closing the window ends the agent's processes and leaves the user's files alone", async () => {
   // A process id means nothing outside a sandbox, so the process holds a pipe open, which ends when it does.
   const linger = `require("fs").createWriteStream("pipe").write("alive"); setTimeout(process.exit, 240_000);`;
   const lingering = heldBack(call("shell", { command: "node linger.cjs", timeout_s: 240 }));

@@ -2,8 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { finish, milestoneScene, packet } from "../milestone/scene.ts";
+import { githubMock } from "../support/github.ts";
+import { testWith } from "../support/installed.ts";
 import { call, say, todos, write } from "../support/model-server.ts";
 import { fixedSum } from "../support/repository.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import { startEditor } from "./support/code-server.ts";
 import { browserPage, openWindow } from "./support/driver.ts";
 import {
@@ -17,6 +20,8 @@ import {
   typeObjective,
 } from "./support/scenario.ts";
 import { Workbench } from "./support/workbench.ts";
+
+const withGh = testWith("gh", "--version");
 
 const asks = call("ask_owner", { question: "Which way?", choices: ["The short way", "The long way"] });
 
@@ -45,7 +50,8 @@ test("two runs keep their own buttons, drafts and questions, and a past one is a
   expect(await window.violations()).toEqual([]);
   await window.photograph("runs");
 
-  await window.press(/^Write notes too/);
+  await window.page.locator(".statusbar-item", { hasText: "Assay: " }).hover();
+  await window.page.locator(".monaco-hover a", { hasText: "Show Status" }).click();
   await expect.poll(() => box.inputValue()).toBe("Only for the notes");
   // The page lets only a double click's first press through, so the keyboard makes the second.
   await window.sidebar.getByRole("button", { name: "The short way" }).press("Enter");
@@ -82,10 +88,6 @@ test("two runs keep their own buttons, drafts and questions, and a past one is a
   await window.type("The commit's message", "  docs: say what sum does ");
   await expect.poll(() => project.git("log", "-1", "--format=%B").trim()).toBe("docs: say what sum does");
   expect(project.git("show", "HEAD:notes.txt")).toContain("It adds.");
-  await window.press("Publish…");
-  await window.type("The commit's message", "");
-  await window.answerDialog("Publish");
-  await window.expectNotification("no remote");
 });
 
 test("a whole run is started, answered, reviewed and applied by keyboard alone", async () => {
@@ -110,37 +112,61 @@ test("a whole run is started, answered, reviewed and applied by keyboard alone",
   expect(project.server.requests.agent[1]?.text).toContain("The long way");
 });
 
-test("a milestone runs its tasks side by side, and its change is shown and applied", async () => {
-  const [a, b] = [heldBack(todos("completed")), heldBack(todos("completed"))];
-  const { owner, choices } = await milestoneScene([packet("a"), packet("b")], {
-    a: [a.step, ...finish("a")],
-    b: [b.step, ...finish("b")],
-  });
-  const editor = await startEditor({
-    extensions: [],
-    userSettings: {
-      "assay.model": choices.model,
-      "assay.baseUrl": choices.baseUrl,
-      "assay.parallelTasks": 2,
-      "assay.challenge": "off",
-      "assay.mutate": "off",
-    },
-  });
-  onTestFinished(editor.stop);
-  const window = new Workbench(await browserPage());
-  await window.page.goto(`${editor.url}/?folder=${encodeURIComponent(owner.root)}`);
-  await window.showAssay();
+withGh(
+  "a milestone runs its tasks side by side and is applied, and a run on top of that is published",
+  async () => {
+    const [a, b] = [heldBack(todos("completed")), heldBack(todos("completed"))];
+    const { owner, project, choices } = await milestoneScene([packet("a"), packet("b")], {
+      a: [a.step, ...finish("a")],
+      b: [b.step, ...finish("b")],
+      c: [...finish("c"), say("It says done.")],
+    });
+    const github = await githubMock();
+    const bare = scratchFolder();
+    owner.git("init", "-q", "--bare", bare);
+    owner.git("remote", "add", "origin", `${github.url}.git`);
+    owner.git("config", "remote.origin.pushurl", bare);
+    owner.git("push", "-q", "origin", "main");
+    const editor = await startEditor({
+      extensions: [],
+      env: github.env,
+      userSettings: {
+        "assay.model": choices.model,
+        "assay.baseUrl": choices.baseUrl,
+        "assay.parallelTasks": 2,
+        "assay.challenge": "off",
+        "assay.mutate": "off",
+        "git.enabled": false,
+      },
+    });
+    onTestFinished(editor.stop);
+    const window = new Workbench(await browserPage());
+    await window.page.goto(`${editor.url}/?folder=${encodeURIComponent(owner.root)}`);
+    await window.showAssay();
 
-  await window.command("Run Milestone");
-  await acceptMissingSandbox(window);
-  await Promise.all([a.reached, b.reached]);
-  a.release();
-  b.release();
-  await window.expectStatusBar("Assay milestone: complete");
-  await window.press("Show Changes");
-  await window.page.locator(".multiDiffEntry", { hasText: "a.txt" }).first().waitFor();
-  await window.click("Apply Changes");
+    await window.command("Run Milestone");
+    await acceptMissingSandbox(window);
+    await Promise.all([a.reached, b.reached]);
+    a.release();
+    b.release();
+    await window.expectStatusBar("Assay milestone: complete");
+    await window.press("Show Changes");
+    await window.page.locator(".multiDiffEntry", { hasText: "a.txt" }).first().waitFor();
+    await window.click("Apply Changes");
 
-  await window.expectNotification("Applied ");
-  expect([owner.read("a.txt"), owner.read("b.txt")]).toEqual(["done\n", "done\n"]);
-});
+    await window.expectNotification("Applied ");
+    expect([owner.read("a.txt"), owner.read("b.txt")]).toEqual(["done\n", "done\n"]);
+
+    const checks = ["grep -q done c.txt"];
+    await project
+      .lane()
+      .start({ objective: "Finish job c.", checks, ...choices, challenge: "off", mutate: "off" });
+    await window.expectState("complete");
+    await window.press("Publish…");
+    await window.type("The commit's message", "feat: finish c");
+    await window.answerDialog("Publish");
+    await window.answerDialog("Publish Without It");
+    await window.expectNotification(`Opened ${github.url}/pull/1`);
+    expect(github.pullRequests).toMatchObject([{ title: "feat: finish c", isDraft: true }]);
+  },
+);

@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
+import { AssayError } from "../../protocol/errors.ts";
 import type { Published } from "../../protocol/publishing.ts";
 import { assertStillCurrent } from "../current-run.ts";
 import { askForMessage, confirm } from "../notifications.ts";
+import { inEditorWords } from "../remedies.ts";
 import { withoutLinks } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { once } from "./once.ts";
@@ -13,8 +15,16 @@ export async function publish(workspace: Workspace, given: unknown): Promise<voi
     if (message === undefined) return;
     const detail = `Assay pushes the change of "${run.name}" as one commit, and opens or updates its pull request. It never merges.`;
     if (!(await confirm("Publish the change?", detail, "Publish"))) return;
-    assertStillCurrent(lane, run);
-    await publishing(() => lane.publish({ message }));
+    const push = (alone: boolean) => {
+      assertStillCurrent(lane, run);
+      return publishing(() => lane.publish({ message, alone }));
+    };
+    await push(false).catch(async (error: unknown) => {
+      if (!(error instanceof AssayError && error.code === "unpublished_base")) throw error;
+      const draft = "Without that work the pull request is a draft, since the checks ran with it.";
+      const why = `${inEditorWords(error.words.message)}\n\n${draft}`;
+      if (await confirm("Publish without your unpushed work?", why, "Publish Without It")) await push(true);
+    });
   });
 }
 

@@ -3,7 +3,7 @@ import { unescape as percentDecoded } from "node:querystring";
 import { createBirpc } from "birpc";
 import * as z from "zod";
 import type { Host, Model } from "../../assay.ts";
-import type { Project } from "../../protocol/engine.ts";
+import type { Lane, Project } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { type EngineCalls, type Job, noTimeout, settle, unwrap, type WindowCalls } from "./calls.ts";
 
@@ -23,15 +23,18 @@ interface Launcher {
 export function withOwnProcesses(project: Project, launcher: Launcher): Project {
   const perform = <Result>(job: Job, options: { signal?: AbortSignal } = {}) =>
     inOwnProcess(launcher, project.root, job, options) as Promise<Result>;
+  const inProcesses = (lane: Lane): Lane => ({
+    ...lane,
+    start: (request, driving) => perform({ type: "start", lane: lane.name, request }, driving),
+    resume: (choices, driving) => perform({ type: "resume", lane: lane.name, choices }, driving),
+  });
   return {
     ...project,
-    lane(name) {
-      const lane = project.lane(name);
-      return {
-        ...lane,
-        start: (request, driving) => perform({ type: "start", lane: lane.name, request }, driving),
-        resume: (choices, driving) => perform({ type: "resume", lane: lane.name, choices }, driving),
-      };
+    lane: (name) => inProcesses(project.lane(name)),
+    run(id) {
+      const lane = project.run(id);
+      // A past run refuses both, and its lane may hold another by now.
+      return lane.status()?.past ? lane : inProcesses(lane);
     },
     milestones: {
       ...project.milestones,

@@ -48,12 +48,13 @@ interface EditorOptions {
   /** Folders of extensions to pack and install beside Assay. */
   extensions: string[];
   userSettings?: Record<string, unknown>;
+  env?: Record<string, string>;
   /** Otherwise every folder is trusted. */
   asksForTrust?: boolean;
 }
 
 /** A new code-server with the packed extension installed, and nothing remembered. */
-export async function startEditor({ extensions, userSettings, asksForTrust }: EditorOptions) {
+export async function startEditor({ extensions, userSettings, env, asksForTrust }: EditorOptions) {
   const [program, ...entry] = codeServerCommand();
   const home = scratchFolder("editor");
   writeFiles(home, {
@@ -66,7 +67,7 @@ export async function startEditor({ extensions, userSettings, asksForTrust }: Ed
     ...["--extensions-dir", join(home, "extensions")],
   ];
   const codeServer = (...args: string[]) =>
-    execa(program, [...entry, ...folders, ...args], { env: { EXTENSIONS_GALLERY: "{}" } });
+    execa(program, [...entry, ...folders, ...args], { env: { ...env, EXTENSIONS_GALLERY: "{}" } });
 
   const packages = [resolve("assay.vsix")];
   for (const extension of extensions) {

@@ -7,7 +7,7 @@ import type { EditorWindow } from "./driver.ts";
 
 export const objective = "Make sum add its arguments";
 
-/** One turn of the Executor that leaves `code` in sum.js and claims success. */
+/** One turn of the agent that leaves `code` in sum.js and claims success. */
 export const attempt = (code: string): Step[] => [
   todos("in_progress", "Fix the operator in sum.js"),
   write("sum.js", code),
