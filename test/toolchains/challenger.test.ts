@@ -101,16 +101,22 @@ const pom = `<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><
 <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>
 <build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version></plugin></plugins></build></project>`;
 
-testWith("mvn", "--version")(`Java: ${name}`, () =>
-  expectEveryKind({
-    run: "mvn -B -q test",
-    files: { "pom.xml": pom },
-    source: "src/main/java/shop/Calc.java",
-    code: (sum, hasTwice) =>
-      `package shop;\nclass Calc {\nstatic int sum(int a, int b) { return ${sum}; }\n${hasTwice ? "static int twice(int a) { return 2 * a; }\n" : ""}}\n`,
-    fitted: "a == 2 ? 5 : a + 2 * b",
-    path: (topic) => `src/test/java/shop/${topic}Test.java`,
-    test: (topic, expression, expected) =>
-      `package shop;\npublic class ${topic}Test {\n@org.junit.Test public void holds() { org.junit.Assert.assertEquals(${expected}, Calc.${expression}); }\n}\n`,
-  }),
+/** Maven starts about 35 times. */
+const mavenTimeoutMs = 600_000;
+
+testWith("mvn", "--version")(
+  `Java: ${name}`,
+  () =>
+    expectEveryKind({
+      run: "mvn -B -q test",
+      files: { "pom.xml": pom },
+      source: "src/main/java/shop/Calc.java",
+      code: (sum, hasTwice) =>
+        `package shop;\nclass Calc {\nstatic int sum(int a, int b) { return ${sum}; }\n${hasTwice ? "static int twice(int a) { return 2 * a; }\n" : ""}}\n`,
+      fitted: "a == 2 ? 5 : a + 2 * b",
+      path: (topic) => `src/test/java/shop/${topic}Test.java`,
+      test: (topic, expression, expected) =>
+        `package shop;\npublic class ${topic}Test {\n@org.junit.Test public void holds() { org.junit.Assert.assertEquals(${expected}, Calc.${expression}); }\n}\n`,
+    }),
+  mavenTimeoutMs,
 );
