@@ -131,7 +131,7 @@ test("a changed test opens in the editor's diff, whose Approve answers only the 
   await window.expectState("complete");
   await tab.waitFor({ state: "detached" });
 
-  // The editor finds worktrees in the order of their names, and opens the user's own last.
+  // Once the user's own worktree shows, the editor has long since found the run's.
   project.git("worktree", "add", "-q", "-b", "mine", `${project.root}-zz`);
   await window.run("Source Control: Focus on Changes View");
   await window.run("Git: Refresh");
