@@ -63,7 +63,7 @@ export async function liveChange(worktree: Worktree, range: Range, exclude: stri
 const byPath = (a: ChangedFile, b: ChangedFile) => (a.path < b.path ? -1 : 1);
 
 /** The tracked files that may differ from `head`, each with the id that it has there. */
-async function touchedFiles(place: GitPlace, head: string, signal: AbortSignal) {
+async function touchedFiles(place: GitPlace & { gitDir: string }, head: string, signal: AbortSignal) {
   const flags = ["--raw", "-z", "--no-renames", "--ignore-submodules=all"];
   const unfiltered = await withoutFilters(place);
   const fields = await gitList(place, [...unfiltered, "diff-index", ...flags, head, "--"], { signal });
@@ -73,7 +73,27 @@ async function touchedFiles(place: GitPlace, head: string, signal: AbortSignal) 
     const id = record.split(" ")[2] ?? "";
     ids.set(path, /^0*$/.test(id) ? null : id);
   }
+  if (unfiltered.length > 0 && ids.size > 0)
+    for (const path of await laidThroughFilters(place, [...ids.keys()], signal)) ids.delete(path);
   return ids;
+}
+
+/** Those that nobody has written since the index. Read with no filter, as of git-crypt or LFS, they only seem changed. */
+async function laidThroughFilters(
+  place: GitPlace & { gitDir: string },
+  paths: string[],
+  signal: AbortSignal,
+) {
+  const input = paths.map((path) => `${path}\0`).join("");
+  const fields = await gitList(place, ["check-attr", "-z", "--stdin", "filter"], { input, signal });
+  const statOf = (file: string) => lstat(file).catch(() => null);
+  const index = await statOf(join(place.gitDir, "index"));
+  const laid: string[] = [];
+  for (const path of paths.filter((_, at) => fields[3 * at + 2] !== "unspecified")) {
+    const file = await statOf(join(place.root, path));
+    if (index && file && file.ctimeMs <= index.mtimeMs) laid.push(path);
+  }
+  return laid;
 }
 
 /** git sends a file that is as new as the index through whichever filter the worktree's attributes name. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { liveChange, liveLimits } from "../../src/platform/live-change.ts";
 import { openRepository } from "../../src/platform/repository.ts";
-import { commitWorktree, ensureWorktree, placeOf } from "../../src/platform/worktree.ts";
+import { commitWorktree, ensureWorktree, placeOf, resetWorktree } from "../../src/platform/worktree.ts";
 import { testRepository } from "../support/repository.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 
@@ -88,6 +88,20 @@ test("no filter runs, and the worktree's own .git is not heeded", async () => {
 
   expect((await look()).files).toEqual(["added .gitattributes", "modified a.txt"]);
   expect(existsSync(trace)).toBe(false);
+});
+
+test("a file that git laid through a filter is listed only once it is written", async () => {
+  const { owner, worktree, write, at } = await scene();
+  for (const way of ["clean", "smudge"]) owner.git("config", `filter.crypt.${way}`, "tr a-z n-za-m");
+  const head = owner.commit({ ".gitattributes": "*.key filter=crypt\n", "api.key": "private\n" });
+  await resetWorktree(worktree, head);
+  const paths = async () =>
+    (await liveChange(worktree, { base: head, head }, [])).files.map(({ path }) => path);
+
+  expect(readFileSync(at("api.key"), "utf8")).toBe("private\n");
+  expect(await paths()).toEqual([]);
+  write({ "api.key": "another\n" });
+  expect(await paths()).toEqual(["api.key"]);
 });
 
 test("a large file is listed but not read, and files past the limit are counted", async () => {
