@@ -18,6 +18,7 @@ export type { Failure, Message, Model, ModelRequest, Reply } from "./model/model
 export { cancelled } from "./model/model.ts";
 export { providers } from "./model/providers.ts";
 export { splitThinking } from "./model/written-text.ts";
+export { configuredModels } from "./objective/host.ts";
 export { isRunWorktree } from "./platform/repository.ts";
 export type { Demo, Host };
 

@@ -23,8 +23,10 @@ let adopting: Promise<void> | undefined;
 /** Secret storage can open the system's keyring, so nothing reads it until a model is selected or opened. */
 export async function storedKeys({ secrets }: vscode.ExtensionContext): Promise<StoredKeys> {
   const keys = new StoredKeys(secrets);
-  const { providers } = await import("../assay.ts");
-  adopting ??= keys.adopt(providers, selectedModel()).finally(() => (adopting = undefined));
+  const { providers, configuredModels } = await import("../assay.ts");
+  adopting ??= keys
+    .adopt(providers, selectedModel(), ...configuredModels())
+    .finally(() => (adopting = undefined));
   await adopting;
   return keys;
 }

@@ -50,13 +50,23 @@ export class StoredKeys {
     await (key ? this.#secrets.store(name, key) : this.#secrets.delete(name));
   }
 
-  /** A key that was stored with no address belongs to the server that `selected` sends it to. */
-  async adopt(known: readonly Provider[], selected: Models): Promise<void> {
+  /**
+   * A key that was stored with no address belongs to the servers that `chosen` sends it to, or else to its
+   * provider's own. One with no server is set aside, so that a server that is selected later is not sent it.
+   */
+  async adopt(known: readonly Provider[], ...chosen: Models[]): Promise<void> {
     for (const provider of known) {
-      const server = serverOf(provider, selected);
       const key = await this.#secrets.get(provider.keyVariable);
-      if (!server || !key) continue;
-      await this.set(server, key);
+      if (!key) continue;
+      const using = chosen.filter(
+        (models) => servedProvider(models) === provider.id || serversInUse([provider], models).length > 0,
+      );
+      const origins = using.flatMap((models) => serverOf(provider, models)?.origin ?? []);
+      if (origins.length === 0) origins.push(serverOf(provider, {})?.origin ?? "nowhere");
+      for (const origin of origins) {
+        const name = secretName(provider.keyVariable, origin);
+        if (!(await this.#secrets.get(name))) await this.#secrets.store(name, key);
+      }
       await this.#secrets.delete(provider.keyVariable);
     }
   }

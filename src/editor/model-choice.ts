@@ -41,7 +41,8 @@ export function choicesToResume(
     plannerModel: selected.plannerModel ?? own.plannerModel,
   };
   const needsOwnAddress = servedProvider(next) === ownServer && providerOf(selected.model) !== ownServer;
-  const baseUrl = selected.baseUrl ?? (needsOwnAddress ? own.baseUrl : null) ?? undefined;
+  const given = servedProvider(next) === servedProvider(selected) ? selected.baseUrl : undefined;
+  const baseUrl = given ?? (needsOwnAddress ? own.baseUrl : null) ?? undefined;
   next.baseUrl = baseUrl;
   const roles = ["model", "judgeModel", "plannerModel", "baseUrl"] as const;
   if (roles.every((role) => (next[role] ?? null) === (own[role] ?? null))) return null;

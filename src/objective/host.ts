@@ -5,6 +5,7 @@ import type { ModelProxy } from "../model/proxy/proxy.ts";
 import { insideExecutorVariable } from "../platform/environment.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
+import type { Models } from "../protocol/models.ts";
 import type { Warn } from "../protocol/next-steps.ts";
 import { readSettings, type Settings } from "../protocol/settings.ts";
 
@@ -43,6 +44,16 @@ export function preferences(host: Host): Omit<UserConfig, "settings"> & { settin
   const { settings, warnings } = readSettings({ ...user.settings, ...host.settings?.() });
   for (const warning of warnings) host.onWarning?.(warning);
   return { ...user, settings };
+}
+
+/** The default models and the routes of the user's config. None while it cannot be read, which a start reports. */
+export function configuredModels(): Models[] {
+  try {
+    const { model, judgeModel, plannerModel, baseUrl, routes } = readUserConfig();
+    return [{ model, judgeModel, plannerModel, baseUrl }, routes.local ?? [], routes.cloud ?? []].flat();
+  } catch {
+    return [];
+  }
 }
 
 export type Chosen = Pick<ModelChoice, "id" | "baseUrl" | "effort">;

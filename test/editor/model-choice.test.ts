@@ -1,5 +1,7 @@
-import { expect, onTestFinished, test } from "vitest";
-import { providers } from "../../src/assay.ts";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { configuredModels, providers } from "../../src/assay.ts";
 import { StoredKeys, serversInUse } from "../../src/editor/keys.ts";
 import { choicesToResume, withModel } from "../../src/editor/model-choice.ts";
 import { remedyFor, stopRemedies } from "../../src/editor/remedies.ts";
@@ -8,6 +10,7 @@ import { AssayError } from "../../src/protocol/errors.ts";
 import { finish, milestoneScene, packet, states } from "../milestone/scene.ts";
 import { scene } from "../objective/scene.ts";
 import { modelServer, say, write } from "../support/model-server.ts";
+import { scratchFolder } from "../support/scratch.ts";
 
 const own = "openai-compatible/scripted";
 const [first, second] = ["http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"];
@@ -93,6 +96,12 @@ test("an address that was cleared is left behind, unless the run's own evaluator
   ]);
 });
 
+test("the address selected for one provider is not given to the run's own evaluator", () => {
+  const models = { model: own, judgeModel: "openai-compatible/j", baseUrl: first };
+  const stopped = { reason: { code: "unreachable" }, models };
+  expect(afterSelecting(stopped, { model: "openai/m", baseUrl: second }).baseUrl).toBe(first);
+});
+
 test.each([
   [{ model: own }, "model", "openai/m", undefined],
   [{ model: "ollama/m" }, "model", "ollama/m", undefined],
@@ -124,16 +133,17 @@ test("an evaluator's refused key offers Set API Key", () => {
   expect(stopRemedies({ ...stopped, models: { model: own } })[0]?.label).toBe("Set API Key");
 });
 
-test("a key that was stored with no address stays with the server that was selected then", async () => {
-  const secrets = new Map([
-    ["ASSAY_API_KEY", "mine"],
-    ["OPENAI_API_KEY", "theirs"],
-  ]);
-  const keys = new StoredKeys({
+function keysHolding(stored: Record<string, string>) {
+  const secrets = new Map(Object.entries(stored));
+  return new StoredKeys({
     get: async (name) => secrets.get(name),
     store: async (name, key) => void secrets.set(name, key),
     delete: async (name) => void secrets.delete(name),
   });
+}
+
+test("a key that was stored with no address stays with the server that was selected then", async () => {
+  const keys = keysHolding({ ASSAY_API_KEY: "mine", OPENAI_API_KEY: "theirs" });
   await keys.adopt(providers, { model: own, baseUrl: first });
   await keys.adopt(providers, { model: own, baseUrl: second });
   const sentTo = (models) =>
@@ -142,4 +152,24 @@ test("a key that was stored with no address stays with the server that was selec
   expect(await sentTo({ model: own, judgeModel: "openai/j", baseUrl: first })).toEqual(["mine", "theirs"]);
   expect(await sentTo({ model: own, baseUrl: second })).toEqual([undefined]);
   expect(await sentTo({ model: "openai/m", baseUrl: first })).toEqual([undefined]);
+});
+
+test("a key with no address and no server is not sent to one that is selected later", async () => {
+  const keys = keysHolding({ ASSAY_API_KEY: "old" });
+  await keys.adopt(providers, { model: "openai/m" });
+  await keys.adopt(providers, { model: own, baseUrl: second });
+  expect(await keys.get("ASSAY_API_KEY", new URL(second).origin)).toBeUndefined();
+});
+
+test("a key with no address goes on to the servers in the user's config, and replaces no newer key", async () => {
+  const config = scratchFolder();
+  vi.stubEnv("ASSAY_HOME", config);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const routes = { local: { model: own, base_url: second } };
+  writeFileSync(join(config, "config.yaml"), JSON.stringify({ model: own, base_url: first, routes }));
+  const origins = [first, second, "http://127.0.0.1:3"].map((url) => new URL(url).origin);
+  const keys = keysHolding({ ASSAY_API_KEY: "old", [`ASSAY_API_KEY ${origins[2]}`]: "new" });
+  await keys.adopt(providers, { model: own, baseUrl: origins[2] }, ...configuredModels());
+  const sent = await Promise.all(origins.map((origin) => keys.get("ASSAY_API_KEY", origin)));
+  expect(sent).toEqual(["old", "old", "new"]);
 });
