@@ -7,6 +7,9 @@ interface InTree extends Pick<RunView, "head" | "applied"> {
   look?: Promise<unknown>;
 }
 
+/** Lanes gather, one for each objective, and a look at the working tree may take a snapshot of it. */
+const followedRuns = 5;
+
 /** Keeps the run of every lane, and the runs that have left theirs. A lane is read only when it has changed. */
 export class LanesWatcher {
   readonly #project: Project;
@@ -24,11 +27,14 @@ export class LanesWatcher {
     this.#project = project;
     this.#onChange = onChange;
     this.#stopWatching = project.watchLanes((names) => {
-      this.reread(names);
+      this.#reread(names);
+      // A run may have come and gone between two polls.
+      if (names.some((name) => !this.#runs.has(name))) this.#past = undefined;
       onChange();
       for (const { id, lane } of this.runs) if (names.includes(lane)) onWork(id);
     });
-    this.reread(project.laneNames());
+    this.#reread(project.laneNames(), false);
+    this.lookAgain();
   }
 
   get runs(): RunView[] {
@@ -57,43 +63,49 @@ export class LanesWatcher {
   }
 
   /** The lane's run as its journal has it now. Throws when that cannot be read. */
-  read(name: string): RunView | null {
+  read(name: string, asksTree = true): RunView | null {
     const before = this.#runs.get(name);
     const lane = this.lane(name);
     this.#runs.delete(name);
     this.#unreadable.add(name);
-    const run = this.statusOf(lane);
+    const run = this.statusOf(lane, asksTree);
     this.#unreadable.delete(name);
     if (run) this.#runs.set(name, run);
-    if (!run || run.id !== before?.id) this.#past = undefined;
+    if (run?.id !== before?.id) this.#past = undefined;
     return run;
   }
 
   /** Never throws: a lane that cannot be read is listed as `unreadable`. */
-  reread(names: string[]): void {
+  #reread(names: string[], asksTree = true): void {
     for (const name of names) {
       try {
-        this.read(name);
+        this.read(name, asksTree);
       } catch {}
     }
   }
 
   /** With `applied` as the working tree last told it. Where that is not known, it is asked, and news is called back. */
-  statusOf(lane: Lane): RunView | null {
+  statusOf(lane: Lane, asksTree = true): RunView | null {
     const run = lane.status();
     if (!run || isTaskLane(run.lane) || (run.status !== "complete" && !run.applied)) return run;
     const known = this.#inTree.get(run.id);
     const inTree = known?.head === run.head ? known : { head: run.head, applied: run.applied };
     this.#inTree.set(run.id, inTree);
-    if (!inTree.look) this.#lookFor(lane, inTree);
+    if (asksTree && !inTree.look) this.#lookFor(lane, inTree);
     return { ...run, applied: inTree.applied };
   }
 
-  /** For when files have changed, or a past run was applied, which no lane's journal tells. */
+  /**
+   * For when files have changed, or a past run was applied, which no lane's journal tells. The tree is asked about
+   * the latest runs now, and about any other when it is next read.
+   */
   lookAgain(): void {
     this.#past = undefined;
     for (const inTree of this.#inTree.values()) inTree.look = undefined;
-    this.reread([...this.#runs.keys()]);
+    const latest = this.runs
+      .filter(({ id }) => this.#inTree.has(id))
+      .sort((a, b) => b.updatedAt - a.updatedAt);
+    this.#reread(latest.slice(0, followedRuns).map(({ lane }) => lane));
   }
 
   stop(): void {
@@ -109,7 +121,7 @@ export class LanesWatcher {
         // An earlier look may answer later, about a tree that has changed since.
         if (look !== inTree.look || run?.head !== inTree.head || run.applied === inTree.applied) return;
         inTree.applied = run.applied;
-        this.reread([lane.name]);
+        this.#reread([lane.name]);
         this.#onChange();
       },
       // `read` tells of a journal that cannot be read.
