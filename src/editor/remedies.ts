@@ -3,7 +3,15 @@ import { AssayError } from "../protocol/errors.ts";
 import { gapsOf, gapText } from "../protocol/gaps.ts";
 import type { TaskView } from "../protocol/milestone.ts";
 import { type Models, providerOf } from "../protocol/models.ts";
-import { type StepWords, textOf, type Worded, type Words, wordsOf } from "../protocol/next-steps.ts";
+import {
+  piecesOf,
+  type StepKind,
+  type StepWords,
+  textOf,
+  type Worded,
+  type Words,
+  wordsOf,
+} from "../protocol/next-steps.ts";
 import type { RunView, StopReason } from "../protocol/run.ts";
 import type { PageRemedy, Snapshot } from "../protocol/webview.ts";
 
@@ -89,6 +97,12 @@ export function remedyFor(error: unknown, models: Models = {}): Remedy | undefin
   return remedies[error.code] ?? modelRemedies(error.code, models)[0];
 }
 
+/** Whether the engine names that step as a way out of the error. */
+export function allows(error: unknown, step: StepKind): error is AssayError {
+  const pieces = error instanceof AssayError ? piecesOf(error.words.nextStep) : [];
+  return pieces.some((piece) => typeof piece !== "string" && piece.step === step);
+}
+
 /** What a run and a milestone both say of a stop. */
 export type Stopped = Pick<RunView, "reason" | "models"> & Partial<Pick<RunView, "evaluation">>;
 
@@ -135,6 +149,14 @@ export const editorWords: StepWords = {
   switch_lane: () => "switch to another lane",
   apply_unfinished: () => "Apply again to confirm.",
   apply_again: () => "Apply Changes once more to bring it back.",
+  see_history: () => "It may belong to another folder. Switch Lane lists the runs of this one.",
+  name_remote: (names) => `Give one of them that name with \`git remote rename\`: ${names}.`,
+  push_target: () => "Push that branch first.",
+  name_other_target: () => "There is nothing left to publish.",
+  name_related_target: () => "Apply and commit the change, and push it yourself.",
+  push_work: (target) => `Get that work onto ${target} first.`,
+  publish_alone: () => "Or choose Publish Without It, which opens a draft.",
+  give_message: () => "give another message",
   start_milestone: () => "Start one with Execute as Milestone, in a plan's review.",
   draft_packets: () => "Write some, or execute a plan as a milestone.",
   check_packets: () => "Run Milestone tests the packets again.",

@@ -1,6 +1,7 @@
 import { findCommit } from "../platform/commits.ts";
 import type { Lane } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep } from "../protocol/next-steps.ts";
 import { isProven } from "../protocol/overview.ts";
 import type { RunSummary, RunView } from "../protocol/run.ts";
 import type { Surroundings } from "./host.ts";
@@ -36,7 +37,7 @@ export function openRun(surroundings: Surroundings, typed: string, laneNamed: (n
     throw new AssayError(
       "unknown_run",
       `No run's id starts with ${JSON.stringify(typed)}.`,
-      "See `assay history`.",
+      nextStep("see_history"),
     );
   }
   if (matches.length > 1) {

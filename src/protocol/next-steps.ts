@@ -43,6 +43,17 @@ const cliWords = {
   switch_lane: () => "use another lane with --lane",
   apply_unfinished: () => "Let it finish, or take the change as it is with --force.",
   apply_again: () => "Bring it back with --again.",
+  see_history: () => "See `assay history`.",
+  // Publishing.
+  name_remote: (names: string) => `Name one with --remote: ${names}.`,
+  push_target: () => "Push that branch first, or name another with --base.",
+  name_other_target: () => "Name another branch with --base, if the pull request is for that.",
+  name_related_target: () => "Name another branch with --base, or another remote with --remote.",
+  push_work: (target: string) =>
+    `Get that work onto ${target} first, or onto another branch that you name with --base.`,
+  publish_alone: () =>
+    "Or publish the change without it with --alone: that opens a draft, since the checks ran with your work.",
+  give_message: () => "give another message with -m",
   // Milestones.
   start_milestone: () => "Start one with `assay milestone start PLAN`.",
   draft_packets: () => "Write some, or have the Planner do it with `assay milestone start PLAN`.",

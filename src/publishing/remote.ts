@@ -2,6 +2,7 @@ import { findCommit } from "../platform/commits.ts";
 import { git, remoteUrls, tryGit } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
+import { nextStep } from "../protocol/next-steps.ts";
 
 export interface Remote {
   name: string;
@@ -24,7 +25,7 @@ export async function chooseRemote(repository: Repository, wanted: string | unde
       "no_remote",
       `This repository has no remote${names.length > 0 ? ` named ${name}` : ""}.`,
       names.length > 0
-        ? `Name one with --remote: ${names.join(", ")}.`
+        ? nextStep("name_remote", names.join(", "))
         : "Add one with `git remote add origin URL`, then publish again.",
     );
   }

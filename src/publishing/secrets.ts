@@ -5,6 +5,7 @@ import { secretsAdded } from "../platform/secret-scanner.ts";
 import { someOf, unmistakable } from "../platform/text.ts";
 import { gainingMasks } from "../platform/written-masks.ts";
 import { AssayError } from "../protocol/errors.ts";
+import type { Words } from "../protocol/next-steps.ts";
 import { blobReader, readEdit } from "../verifier/change/blobs.ts";
 import { addedSecrets } from "../verifier/change/secrets.ts";
 import type { Proposal } from "./github.ts";
@@ -14,7 +15,7 @@ export async function refuseSecrets(
   repository: Repository,
   revisions: string[],
   { title, body }: Proposal,
-  advice: string,
+  advice: Words,
 ): Promise<void> {
   const options = ["-z", "--reverse", "--no-show-signature", "--format=%H %P%n%B"];
   const commits = await gitList(repository, ["log", ...options, ...revisions, "--"]);

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { openProject } from "../../src/assay.ts";
 import { settle, unwrap } from "../../src/editor/engine-process/calls.ts";
-import { editorWords, inEditorWords, messageOf, reworded } from "../../src/editor/remedies.ts";
+import { allows, editorWords, inEditorWords, messageOf, reworded } from "../../src/editor/remedies.ts";
 import { escalations } from "../../src/milestone/state/standing.ts";
+import { footingOn } from "../../src/objective/ship/footing.ts";
 import { AssayError, errorWords } from "../../src/protocol/errors.ts";
 import { nextStep, worded } from "../../src/protocol/next-steps.ts";
 import { plainText, receipt } from "../../src/protocol/receipt.ts";
@@ -23,6 +24,27 @@ test("the engine's advice names the editor's ways", async () => {
   const noMilestone = await project.milestones.bundle().catch((error) => error);
   expect(noMilestone.nextStep).toContain("`assay milestone");
   expect(inEditorWords(errorWords(noMilestone))).toContain("Execute as Milestone");
+});
+
+test("a refusal to publish names no flag, and offers to leave work out only where that can be done", async () => {
+  const { root, base: tip, commit } = testRepository({ "notes.txt": "one\n" });
+  const base = commit({ "notes.txt": "two\n" });
+  const heads = [commit({ "other.txt": "new\n" }), commit({ "notes.txt": "three\n" }), tip];
+  const refusals = await Promise.all(
+    heads.map((head) =>
+      footingOn(
+        { root },
+        { name: "origin/main", tip },
+        { base: head === tip ? tip : base, head },
+        false,
+      ).catch((error) => error),
+    ),
+  );
+  expect(refusals.map((error) => allows(error, "publish_alone"))).toEqual([true, false, false]);
+  for (const error of refusals) {
+    expect(error.nextStep).toContain("--base");
+    expect(inEditorWords(errorWords(error))).not.toMatch(/--\w/);
+  }
 });
 
 test("quoted text stays as it is, even where it reads like Assay's own advice", () => {

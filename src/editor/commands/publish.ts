@@ -1,9 +1,8 @@
 import * as vscode from "vscode";
-import { AssayError } from "../../protocol/errors.ts";
 import type { Published } from "../../protocol/publishing.ts";
 import { assertStillCurrent } from "../current-run.ts";
 import { askForMessage, confirm } from "../notifications.ts";
-import { inEditorWords } from "../remedies.ts";
+import { allows, inEditorWords } from "../remedies.ts";
 import { withoutLinks } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { once } from "./once.ts";
@@ -20,7 +19,7 @@ export async function publish(workspace: Workspace, given: unknown): Promise<voi
       return publishing(() => lane.publish({ message, alone }));
     };
     await push(false).catch(async (error: unknown) => {
-      if (!(error instanceof AssayError && error.code === "unpublished_base")) throw error;
+      if (!allows(error, "publish_alone")) throw error;
       const draft = "Without that work the pull request is a draft, since the checks ran with it.";
       const why = `${inEditorWords(error.words.message)}\n\n${draft}`;
       if (await confirm("Publish without your unpushed work?", why, "Publish Without It")) await push(true);

@@ -5,6 +5,7 @@ import { mergeTrees } from "../../platform/merge.ts";
 import { commitUnder } from "../../platform/snapshot.ts";
 import { clip, counted, someOf, unmistakable } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
+import { nextStep } from "../../protocol/next-steps.ts";
 
 /** The branch that the pull request is to be merged into. */
 export interface Target {
@@ -36,7 +37,7 @@ export async function footingOn(
   throw new AssayError(
     "nothing_to_publish",
     `${target.name} has the run's whole change already.`,
-    "Name another branch with --base, if the pull request is for that.",
+    nextStep("name_other_target"),
   );
 }
 
@@ -61,22 +62,18 @@ async function apart(
     throw new AssayError(
       "no_base_branch",
       `Nothing was pushed, because the run shares no history with ${target.name}.`,
-      "Name another branch with --base, or another remote with --remote.",
+      nextStep("name_related_target"),
     );
   }
   const cause = `Nothing was pushed, because the run began on work of yours that ${target.name} lacks: ${await ownersWork(place, parent, began, base)}.`;
-  const pushFirst = `Get that work onto ${target.name} first, or onto another branch that you name with --base.`;
+  const pushFirst = nextStep("push_work", target.name);
   const { tree, conflicts } = await mergeTrees(place, base, parent, head);
   if (conflicts.length > 0) {
     const tie = `The change cannot be parted from it in ${someOf(conflicts.map(unmistakable))}.`;
     throw new AssayError("unpublished_base", `${cause} ${tie}`, pushFirst);
   }
   if (isAsked) return { parent, tree, isChecked: false };
-  throw new AssayError(
-    "unpublished_base",
-    cause,
-    `${pushFirst} Or publish the change without it with --alone: that opens a draft, since the checks ran with your work.`,
-  );
+  throw new AssayError("unpublished_base", cause, [pushFirst, " ", nextStep("publish_alone")]);
 }
 
 async function ownersWork(place: GitPlace, parent: string, began: string, base: string): Promise<string> {

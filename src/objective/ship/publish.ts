@@ -47,7 +47,7 @@ export async function publishRun(
     throw new AssayError(
       "no_base_branch",
       `Nothing was pushed, because ${remote} has no ${base ? `branch ${base}` : "default branch"} to merge into.`,
-      "Push that branch first, or name another with --base.",
+      nextStep("push_target"),
     );
   }
   await fetchCommit(repository, remote, base, tip);
@@ -73,7 +73,11 @@ export async function publishRun(
     repository,
     [commit, "--not", footing.parent, ...(earlier ? [earlier.id] : [])],
     proposal,
-    `If it is real, have the run take it out, or give another message with -m. If it is not, run \`git push ${earlier ? "--force " : ""}${remote} ${commit}:refs/heads/${branch}\` yourself, then publish again.`,
+    [
+      "If it is real, have the run take it out, or ",
+      nextStep("give_message"),
+      `. If it is not, run \`git push ${earlier ? "--force " : ""}${remote} ${commit}:refs/heads/${branch}\` yourself, then publish again.`,
+    ],
   );
   await pushBranch(repository, remote, {
     branch,
@@ -175,9 +179,9 @@ function commitAsOwner(repository: Repository, { tree, parent }: Footing, messag
 function unlessRefused({ exitCode, stdout, stderr }: GitResult): string {
   if (exitCode === 0) return stdout.toString().trim();
   const reason = `${stdout}${stderr}`.trim() || "A hook refused it, and gave no reason.";
-  throw new AssayError(
-    "commit_refused",
-    `git made no commit:\n${reason}\nNothing was pushed.`,
-    "Put that right, or give another message with -m, then publish again.",
-  );
+  throw new AssayError("commit_refused", `git made no commit:\n${reason}\nNothing was pushed.`, [
+    "Put that right, or ",
+    nextStep("give_message"),
+    ", then publish again.",
+  ]);
 }
