@@ -39,7 +39,10 @@ export async function startWith(workspace: Workspace, { files, places, suggestio
   const objective = [typed, ...places.map((place) => `See ${place}`)].join("\n");
   const request = await reviewRequest(workspace, project, objective, files);
   if (!request) return;
-  await startRun(workspace, request, () => void workspaceState.update(unstartedKey, undefined));
+  await startRun(workspace, request, () => {
+    // Another objective may have been typed while this one started.
+    if (workspaceState.get(unstartedKey) === typed) void workspaceState.update(unstartedKey, undefined);
+  });
 }
 
 /** Takes a free lane, and shows it once the run is there. Resolves when the run stops. */
