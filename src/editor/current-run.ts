@@ -1,4 +1,4 @@
-import type { Lane } from "../protocol/engine.ts";
+import type { Lane, Project } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
 import type { RunView } from "../protocol/run.ts";
 
@@ -12,4 +12,17 @@ export function currentRun(lane: Lane): RunView {
 export function assertStillCurrent(lane: Lane, { id }: RunView): void {
   if (currentRun(lane).id === id) return;
   throw new AssayError("stale_run", "The run was replaced meanwhile.", "See where it stands now.");
+}
+
+/** A notification or a prompt can outlast its milestone, and the window's folder. */
+export async function assertSameMilestone(
+  { milestones }: Pick<Project, "milestones">,
+  id: string,
+): Promise<void> {
+  if ((await milestones.status())?.id === id) return;
+  throw new AssayError(
+    "stale_run",
+    "That milestone was replaced, or belongs to another folder.",
+    "See where things stand now.",
+  );
 }

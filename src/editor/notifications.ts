@@ -13,7 +13,7 @@ import {
   stopRemedies,
 } from "./remedies.ts";
 import { selectedModel } from "./settings.ts";
-import { withoutLinks } from "./text.ts";
+import { forInputBox, withoutLinks } from "./text.ts";
 
 export const log = vscode.window.createOutputChannel("Assay", { log: true });
 
@@ -54,6 +54,11 @@ export function about(runId: string | null, ...buttons: Remedy[]): Button[] {
   return buttons.map((button) => ({ ...button, args: [{ runId }] }));
 }
 
+/** The buttons, each refused once another milestone has taken that one's place. */
+export function aboutMilestone(milestoneId: string, ...buttons: Remedy[]): Button[] {
+  return buttons.map((button) => ({ ...button, args: [{ runId: null, milestoneId }] }));
+}
+
 /** The edge of everything that the user sets off: a failure becomes a notification. `runId` is what it was for. */
 export async function reportingErrors(action: () => unknown, runId?: string | null): Promise<void> {
   try {
@@ -88,12 +93,16 @@ export function announceStop(run: RunView): void {
 }
 
 export function announceMilestoneStop(milestone: MilestoneView): void {
-  const { name, status, reason } = milestone;
+  const { id, name, status, reason } = milestone;
   if (status === "complete") {
-    notify("Information", `The milestone "${name}" is complete.`, showBundle, ...about(null, applyChanges));
+    notify(
+      "Information",
+      `The milestone "${name}" is complete.`,
+      ...aboutMilestone(id, showBundle, applyChanges),
+    );
   } else if (reason && !ownStops.includes(reason.code)) {
     const text = `The milestone "${name}" stopped. ${messageOf(reason)}`;
-    notify("Warning", text, ...about(null, ...waysOn(milestone)));
+    notify("Warning", text, ...aboutMilestone(id, ...waysOn(milestone)));
   }
 }
 
@@ -117,9 +126,7 @@ function problemWith(text: string, { whenEmpty, check }: Asking): string | null 
     check?.(text);
     return null;
   } catch (error) {
-    return withoutLinks(
-      error instanceof AssayError ? inEditorWords(errorWords(error)) : describeError(error),
-    );
+    return forInputBox(error instanceof AssayError ? inEditorWords(errorWords(error)) : describeError(error));
   }
 }
 
@@ -129,7 +136,7 @@ export async function askText(options: Asking) {
     ignoreFocusOut: true,
     validateInput: (typed) => problemWith(typed.trim(), options),
     ...options,
-    prompt: options.prompt && withoutLinks(options.prompt),
+    prompt: options.prompt && forInputBox(options.prompt),
   });
   return text?.trim();
 }

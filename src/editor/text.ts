@@ -10,6 +10,11 @@ export function withoutIcons(text: string): string {
   return text.replaceAll("$(", `$${zeroWidthSpace}(`);
 }
 
+/** An input box draws both links and icons in its prompt and in its complaint. */
+export function forInputBox(text: string): string {
+  return withoutIcons(withoutLinks(text));
+}
+
 /** For a `MarkdownString`, whose own `appendText` leaves addresses and `<command:…>` to become links. */
 export function withoutMarkdown(text: string): string {
   return text

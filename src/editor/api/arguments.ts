@@ -12,6 +12,10 @@ export function runId(value: unknown): string | null | undefined {
   return z.object({ runId: z.string().nullable() }).safeParse(value).data?.runId;
 }
 
+export function milestoneId(value: unknown): string | undefined {
+  return z.object({ milestoneId: z.string() }).safeParse(value).data?.milestoneId;
+}
+
 export function laneName(value: unknown): string | undefined {
   return parseArgument(z.string().optional(), value, "Give a lane's name, or nothing.");
 }

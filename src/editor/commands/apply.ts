@@ -4,9 +4,9 @@ import type { Applied, ApplyOptions, ChangedFile, Project } from "../../protocol
 import { AssayError } from "../../protocol/errors.ts";
 import { milestoneState } from "../../protocol/milestone.ts";
 import type { RunState } from "../../protocol/run.ts";
-import { assertStillCurrent } from "../current-run.ts";
+import { assertSameMilestone, assertStillCurrent } from "../current-run.ts";
 import { fileUri } from "../documents.ts";
-import { about, askForMessage, confirm, notify } from "../notifications.ts";
+import { about, aboutMilestone, askForMessage, type Button, confirm, notify } from "../notifications.ts";
 import type { Workspace } from "../workspace.ts";
 import { currentMilestone } from "./milestone.ts";
 import { once } from "./once.ts";
@@ -16,6 +16,8 @@ interface Work {
   runId: string | null;
   name: string;
   state: RunState;
+  /** Offered once it is applied. */
+  commitButtons: Button[];
   files(): Promise<ChangedFile[]>;
   apply(options: ApplyOptions): Promise<Applied>;
 }
@@ -50,8 +52,12 @@ async function workOf(workspace: Workspace, given: unknown): Promise<Work> {
       runId: null,
       name: milestone.name,
       state: milestoneState(milestone),
+      commitButtons: aboutMilestone(milestone.id, ...commitButtons),
       files: async () => (await project.milestones.diff()).files,
-      apply: (options) => project.milestones.apply(options),
+      async apply(options) {
+        await assertSameMilestone(project, milestone.id);
+        return project.milestones.apply(options);
+      },
     };
   }
   const { lane, run } = await workspace.runFor(given);
@@ -59,6 +65,7 @@ async function workOf(workspace: Workspace, given: unknown): Promise<Work> {
     runId: run.id,
     name: run.name,
     state: run.state,
+    commitButtons: about(run.id, ...commitButtons),
     files: () => lane.changedFiles(),
     apply(options) {
       assertStillCurrent(lane, run);
@@ -77,12 +84,12 @@ function assertSaved({ root }: Project, files: ChangedFile[]): void {
   throw new AssayError("unsaved", `${clash.path} has unsaved edits.`, "Save or revert it, then apply again.");
 }
 
-function announce({ runId, name }: Work, { files, commit, subject }: Applied): void {
+function announce({ name, commitButtons }: Work, { files, commit, subject }: Applied): void {
   const count = files.length === 1 ? "1 file" : `${files.length} files`;
   if (commit) notify("Information", `Applied and committed as ${commit.slice(0, 7)}: ${subject}`);
   else if (files.length === 0)
     notify("Information", `Your working tree already has the change of "${name}".`);
-  else notify("Information", `Applied ${count} of "${name}".`, ...about(runId, ...commitButtons));
+  else notify("Information", `Applied ${count} of "${name}".`, ...commitButtons);
 }
 
 /** The refusals that the CLI lifts with a flag are questions here. */

@@ -3,6 +3,7 @@ import type { Project, RunChoices } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import type { MilestoneView } from "../../protocol/milestone.ts";
 import type { PlanAnswer, PlanReview } from "../../protocol/planning.ts";
+import { assertSameMilestone } from "../current-run.ts";
 import { fileUri } from "../documents.ts";
 import { cancellable, confirm, notify } from "../notifications.ts";
 import { parallelTasks, selectedModel } from "../settings.ts";
@@ -105,7 +106,8 @@ export async function publishMilestone(workspace: Workspace): Promise<void> {
   const unfinished = milestone.status === "complete" ? "" : "The milestone is not complete. ";
   const detail = `${unfinished}Assay pushes ${milestone.branch}, and opens or updates its pull request with the review bundle as its body. It never merges.`;
   await once(`publish/${milestone.id}`, async () => {
-    if (await confirm("Publish the milestone?", detail, "Publish"))
-      await publishing(() => project.milestones.publish({}));
+    if (!(await confirm("Publish the milestone?", detail, "Publish"))) return;
+    await assertSameMilestone(project, milestone.id);
+    await publishing(() => project.milestones.publish({}));
   });
 }

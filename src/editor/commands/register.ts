@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { assertSameMilestone } from "../current-run.ts";
 import { reportingErrors } from "../notifications.ts";
 import type { Reviews } from "../plans/reviews.ts";
 import { plan, reviewPlan } from "../plans/reviews.ts";
@@ -77,7 +78,14 @@ export function registerCommands(
     .flatMap((table) => Object.entries(table))
     .map(([name, command]) =>
       vscode.commands.registerCommand(`assay.${name}`, async (...given: unknown[]) =>
-        reportingErrors(() => command(...given), (await workspace.subjectOf(given[0])).runId),
+        reportingErrors(
+          async () => {
+            const milestoneId = (await import("../api/arguments.ts")).milestoneId(given[0]);
+            if (milestoneId) await assertSameMilestone((await workspace.open()).project, milestoneId);
+            await command(...given);
+          },
+          (await workspace.subjectOf(given[0])).runId,
+        ),
       ),
     );
 }
