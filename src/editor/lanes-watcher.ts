@@ -22,8 +22,7 @@ export class LanesWatcher {
   readonly #inTree = new Map<string, InTree>();
   #past: RunSummary[] | undefined;
 
-  /** `onWork` names a run whose worktree may have changed. */
-  constructor(project: Project, onChange: () => void, onWork: (runId: string) => void) {
+  constructor(project: Project, onChange: () => void) {
     this.#project = project;
     this.#onChange = onChange;
     this.#stopWatching = project.watchLanes((names) => {
@@ -31,7 +30,6 @@ export class LanesWatcher {
       // A run may have come and gone between two polls.
       if (names.some((name) => !this.#runs.has(name))) this.#past = undefined;
       onChange();
-      for (const { id, lane } of this.runs) if (names.includes(lane)) onWork(id);
     });
     this.#reread(project.laneNames(), false);
     this.lookAgain();

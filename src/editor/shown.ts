@@ -2,6 +2,7 @@ import type { Lane, Project } from "../protocol/engine.ts";
 import { errorWords } from "../protocol/errors.ts";
 import type { MilestoneView, TaskView } from "../protocol/milestone.ts";
 import type { ActivityView, MilestoneSnapshot } from "../protocol/webview.ts";
+import type { EditWatcher } from "./edit-watcher.ts";
 import { notify } from "./notifications.ts";
 import { inEditorWords } from "./remedies.ts";
 
@@ -77,7 +78,7 @@ export class MilestoneWatcher {
     return this.#latest;
   }
 
-  snapshotOf(milestone: MilestoneView, pager: ActivityPager): MilestoneSnapshot {
+  snapshotOf(milestone: MilestoneView, pager: ActivityPager, edits: EditWatcher): MilestoneSnapshot {
     const task = taskAtWork(milestone, this.#chosenTask);
     const lane = task && this.#project.lane(task.lane);
     const run = lane?.status();
@@ -86,7 +87,10 @@ export class MilestoneWatcher {
     return {
       kind: "milestone",
       milestone,
-      atWork: task && lane && run ? { task: task.id, run, activity: pager.read(lane, run.id) } : null,
+      atWork:
+        task && lane && run
+          ? { task: task.id, run: edits.viewOf(run), activity: pager.read(lane, run.id) }
+          : null,
       askingRuns: milestone.tasks.filter(askedByRun).map(({ id }) => id),
     };
   }

@@ -6,6 +6,7 @@ import { isTaskLane, type MilestoneView } from "../protocol/milestone.ts";
 import type { Overview } from "../protocol/overview.ts";
 import type { RunView } from "../protocol/run.ts";
 import type { Snapshot } from "../protocol/webview.ts";
+import { EditWatcher } from "./edit-watcher.ts";
 import { editorHost } from "./host.ts";
 import { LanesWatcher } from "./lanes-watcher.ts";
 import { announceMilestoneStop, announceStop, log } from "./notifications.ts";
@@ -39,6 +40,7 @@ interface Watched {
   project: Project;
   lanes: LanesWatcher;
   milestone: MilestoneWatcher;
+  edits: EditWatcher;
   /** The chosen lane is watched at a quicker pace than the others. */
   stopLane(): void;
   /** A past run that is shown in the lane's place. */
@@ -57,8 +59,8 @@ export class Workspace implements vscode.Disposable {
   readonly #started = new vscode.EventEmitter<void>();
   /** The lane has another run, or the project another milestone. */
   readonly onDidStart = this.#started.event;
-  readonly #treeChanged = new vscode.EventEmitter<{ runId: string | null }>();
-  /** That run's worktree may have changed, as after a tool call. Null is the user's own working tree. */
+  readonly #treeChanged = new vscode.EventEmitter<void>();
+  /** The user's working tree may have changed. */
   readonly onDidChangeTree = this.#treeChanged.event;
   readonly #subscriptions: vscode.Disposable;
   readonly #pager = new ActivityPager();
@@ -75,7 +77,7 @@ export class Workspace implements vscode.Disposable {
     const onFile = ({ path }: vscode.Uri) => {
       if (path.includes("/.git/")) return;
       clearTimeout(this.#treeTimer);
-      this.#treeTimer = setTimeout(() => this.#treeChanged.fire({ runId: null }), treeQuietMs);
+      this.#treeTimer = setTimeout(() => this.#treeChanged.fire(), treeQuietMs);
     };
     this.#subscriptions = vscode.Disposable.from(
       files,
@@ -85,7 +87,7 @@ export class Workspace implements vscode.Disposable {
       this.#changed,
       this.#started,
       this.#treeChanged,
-      this.onDidChangeTree(({ runId }) => runId === null && this.lookAtTree()),
+      this.onDidChangeTree(() => this.lookAtTree()),
       log,
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.reopen()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.reopen()),
@@ -267,7 +269,7 @@ export class Workspace implements vscode.Disposable {
   /** Shows the journal as it is now, without waiting for the watcher. */
   refresh(): void {
     if (!this.#watched) return;
-    const { lanes, milestone, past } = this.#watched;
+    const { lanes, milestone, edits, past } = this.#watched;
     if (milestone.latest === undefined) return;
     try {
       const present = past
@@ -277,11 +279,13 @@ export class Workspace implements vscode.Disposable {
       this.#moveTo(nextSubject(this.#subject, present, milestone.latest));
       if (milestone.latest && this.#subject.shown === "milestone") {
         this.#watched.past = null;
-        this.#show(milestone.snapshotOf(milestone.latest, this.#pager));
+        this.#show(milestone.snapshotOf(milestone.latest, this.#pager, edits));
       } else {
         const lane = past?.lane ?? lanes.lane(this.laneName);
         const run = past ? lanes.statusOf(lane) : present;
-        this.#show(run ? { kind: "run", run, activity: this.#pager.read(lane, run.id) } : { kind: "empty" });
+        if (run)
+          this.#show({ kind: "run", run: edits.viewOf(run), activity: this.#pager.read(lane, run.id) });
+        else this.#show({ kind: "empty" });
       }
     } catch (error) {
       this.#showProblem(error);
@@ -347,7 +351,8 @@ export class Workspace implements vscode.Disposable {
     const refresh = () => this.refresh();
     this.#watched = {
       project,
-      lanes: new LanesWatcher(project, refresh, (runId) => this.#treeChanged.fire({ runId })),
+      lanes: new LanesWatcher(project, refresh),
+      edits: new EditWatcher(project, refresh),
       milestone: new MilestoneWatcher(project, refresh),
       stopLane: project.lane(this.laneName).watch(refresh),
       past: null,
@@ -358,6 +363,7 @@ export class Workspace implements vscode.Disposable {
     this.#watched?.stopLane();
     this.#watched?.lanes.stop();
     this.#watched?.milestone.stop();
+    this.#watched?.edits.stop();
     this.#watched = null;
     this.#opening = null;
   }

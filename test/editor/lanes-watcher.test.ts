@@ -13,7 +13,7 @@ function watching(count: number) {
     return { name, status: () => run, statusInTree: async () => asked.push(name) && run };
   };
   const project = { lane, laneNames: () => names, history: vi.fn(() => []), watchLanes: vi.fn() };
-  return { watcher: new LanesWatcher(project, vi.fn(), vi.fn()), project, asked };
+  return { watcher: new LanesWatcher(project, vi.fn()), project, asked };
 }
 
 test("however many lanes there are, the tree is asked about the latest runs and the one that is shown", () => {

@@ -88,6 +88,7 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   await window.line(/More\sto\scome/).waitFor();
   await window.line(/Math\.max/).waitFor();
   expect(await window.marks()).toEqual([]);
+  await window.sidebar.getByText(/^stale, at/).waitFor();
 
   // What cannot be sent stays, until it is deleted.
   await (await startComment(window, /Math\.max/, "One more thing."))("Add Comment");

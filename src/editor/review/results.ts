@@ -45,7 +45,7 @@ export class Results implements vscode.Disposable {
     this.#subscriptions = vscode.Disposable.from(
       this.#changed,
       workspace.onDidChange(() => this.#followWorkspace()),
-      workspace.onDidChangeTree(({ runId }) => runId === null && this.#look()),
+      workspace.onDidChangeTree(() => this.#look()),
       // The repository may reach beyond the folders that the editor watches.
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.#look()),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
