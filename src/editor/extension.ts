@@ -5,6 +5,7 @@ import { registerVerifyTool } from "./api/verify-tool.ts";
 import { autoResume } from "./auto-resume.ts";
 import { registerCommands } from "./commands/register.ts";
 import { offerProblemFixes } from "./commands/start-from.ts";
+import type { Drives } from "./drives.ts";
 import { cancelAll } from "./notifications.ts";
 import { PlanReadings } from "./plans/readings.ts";
 import { Reviews } from "./plans/reviews.ts";
@@ -15,7 +16,6 @@ import { registerDiagnostics } from "./views/diagnostics.ts";
 import { registerCommitFiles, registerReports } from "./views/read-only.ts";
 import { registerSidebar } from "./views/sidebar.ts";
 import { logProgress, statusBarItem } from "./views/status.ts";
-import type { Drives } from "./workspace.ts";
 import { Workspace } from "./workspace.ts";
 
 let drives: Drives | undefined;

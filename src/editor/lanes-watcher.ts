@@ -127,3 +127,31 @@ export class LanesWatcher {
     );
   }
 }
+
+/** With this many lanes in use, an applied run gives up its own and becomes a past one. */
+const lanesKept = 10;
+
+/** The lane for a new run. It never displaces work that has not been applied. */
+export function freeLane(
+  project: Pick<Project, "lane">,
+  shown: string,
+  claimed: ReadonlySet<string>,
+): string {
+  /** Undefined for a lane that another start has claimed, or that cannot be read. */
+  const runIn = (name: string): RunView | null | undefined => {
+    try {
+      return claimed.has(name) ? undefined : project.lane(name).status();
+    } catch {
+      return undefined;
+    }
+  };
+  if (runIn(shown) === null) return shown;
+  let oldestApplied: RunView | undefined;
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? "main" : `run-${number}`;
+    const run = runIn(name);
+    if (run === null) return number > lanesKept && oldestApplied ? oldestApplied.lane : name;
+    const isDone = run?.status === "complete" && run.applied && !run.driven;
+    if (isDone && run.updatedAt < (oldestApplied?.updatedAt ?? Infinity)) oldestApplied = run;
+  }
+}

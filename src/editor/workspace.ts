@@ -1,19 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { Driving, Lane, Project } from "../protocol/engine.ts";
+import type { Lane, Project } from "../protocol/engine.ts";
 import { AssayError, describeError } from "../protocol/errors.ts";
 import { isTaskLane, type MilestoneView } from "../protocol/milestone.ts";
 import type { Overview } from "../protocol/overview.ts";
 import type { RunView } from "../protocol/run.ts";
 import type { Snapshot } from "../protocol/webview.ts";
+import { Drives } from "./drives.ts";
 import { EditWatcher } from "./edit-watcher.ts";
 import { editorHost } from "./host.ts";
-import { LanesWatcher } from "./lanes-watcher.ts";
+import { freeLane, LanesWatcher } from "./lanes-watcher.ts";
 import { announceMilestoneStop, announceStop, log } from "./notifications.ts";
 import { inEditorWords, remedyFor } from "./remedies.ts";
 import { explicitSettings } from "./settings.ts";
 import { ActivityPager, firstSubject, MilestoneWatcher, nextSubject, type Subject } from "./shown.ts";
-import { withoutIcons } from "./text.ts";
 
 const chosenFolderKey = "folder";
 const chosenLaneKey = "lane";
@@ -195,11 +195,10 @@ export class Workspace implements vscode.Disposable {
     return lane?.status()?.id === id ? lane : project.run(id);
   }
 
-  /** Gives `work` a lane that holds no run, and keeps it from other starts meanwhile. */
+  /** Gives `work` a free lane, and keeps it from other starts meanwhile. */
   async inFreeLane(work: (lane: Lane) => Promise<void>): Promise<void> {
     const { project } = await this.open();
-    const isFree = (name: string) => !this.#claimedLanes.has(name) && holdsNothing(project.lane(name));
-    const name = firstFree(this.laneName, isFree);
+    const name = freeLane(project, this.laneName, this.#claimedLanes);
     this.#claimedLanes.add(name);
     try {
       await work(project.lane(name));
@@ -393,61 +392,5 @@ export class Workspace implements vscode.Disposable {
   #show(snapshot: Snapshot): void {
     this.#snapshot = snapshot;
     this.#changed.fire();
-  }
-}
-
-function holdsNothing(lane: Lane): boolean {
-  try {
-    return lane.status() === null;
-  } catch {
-    return false;
-  }
-}
-
-function firstFree(shown: string, isFree: (name: string) => boolean): string {
-  let name = [shown, "main"].find(isFree);
-  for (let number = 2; !name; number++) name = [`run-${number}`].find(isFree);
-  return name;
-}
-
-export type Driven = RunView | MilestoneView;
-
-const statusLingersMs = 3000;
-
-/** The runs and the milestone that this window is driving. */
-export class Drives {
-  readonly #closing = new AbortController();
-  readonly #inFlight = new Set<Promise<Driven>>();
-  readonly #onChange: () => void;
-  readonly #onStop: (stopped: Driven) => void;
-
-  constructor(onChange: () => void, onStop: (stopped: Driven) => void) {
-    this.#onChange = onChange;
-    this.#onStop = onStop;
-  }
-
-  /** Resolves when the run stops. */
-  async drive(launch: (driving: Driving) => Promise<Driven>): Promise<void> {
-    const { signal } = this.#closing;
-    let shown: vscode.Disposable | undefined;
-    const onStatus = (text: string) => {
-      shown?.dispose();
-      shown = vscode.window.setStatusBarMessage(withoutIcons(text), statusLingersMs);
-    };
-    const stopped = launch({ signal, abortCode: "window_closed", onChange: this.#onChange, onStatus });
-    this.#inFlight.add(stopped);
-    try {
-      const run = await stopped;
-      if (!signal.aborted) this.#onStop(run);
-    } finally {
-      this.#inFlight.delete(stopped);
-      this.#onChange();
-    }
-  }
-
-  /** Resolves when every run is paused and its processes have ended. */
-  async abort(): Promise<void> {
-    this.#closing.abort();
-    await Promise.allSettled(this.#inFlight);
   }
 }

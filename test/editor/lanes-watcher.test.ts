@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { LanesWatcher } from "../../src/editor/lanes-watcher.ts";
+import { freeLane, LanesWatcher } from "../../src/editor/lanes-watcher.ts";
 import { story } from "../objective/story.ts";
 
 /** Each lane holds a complete run, the last the newest, and any other is empty. */
@@ -35,4 +35,25 @@ test("an empty lane has the past runs read again only when it has changed", () =
   expect([readings(), readings()]).toEqual([1, 1]);
   project.watchLanes.mock.calls[0][0](["main"]);
   expect(readings()).toBe(2);
+});
+
+test("a new run takes an empty lane, and once ten are in use that of the oldest applied run", () => {
+  const finished = story().finish().view;
+  const choose = (count: number, fields = {}, claimed: string[] = []) => {
+    const names = Array.from({ length: count }, (_, index) => (index ? `run-${index + 1}` : "main"));
+    const runIn = (lane: string) => ({ ...finished, lane, driven: false, applied: false, ...fields[lane] });
+    const lane = (name: string) => ({ status: () => (names.includes(name) ? runIn(name) : null) });
+    return freeLane({ lane }, "main", new Set(claimed));
+  };
+  const applied = {
+    main: { applied: true, updatedAt: 3 },
+    "run-2": { applied: true, updatedAt: 1, status: "paused" },
+    "run-3": { applied: true, updatedAt: 2 },
+  };
+  expect(choose(0)).toBe("main");
+  expect(choose(0, {}, ["main"])).toBe("run-2");
+  expect(choose(9, applied)).toBe("run-10");
+  expect(choose(10, applied)).toBe("run-3");
+  expect(choose(10, applied, ["run-3"])).toBe("main");
+  expect(choose(12)).toBe("run-13");
 });

@@ -4,9 +4,10 @@ import type { Driving, RunChoices } from "../../protocol/engine.ts";
 import { AssayError, errorWords } from "../../protocol/errors.ts";
 import { dollars } from "../../protocol/numbers.ts";
 import { spentLimit } from "../../protocol/run.ts";
+import type { Driven } from "../drives.ts";
 import { askText } from "../notifications.ts";
 import { inEditorWords } from "../remedies.ts";
-import type { Driven, Workspace } from "../workspace.ts";
+import type { Workspace } from "../workspace.ts";
 
 const approveEach = "Approve Each Command";
 const runFreely = "Run Without Sandbox";
