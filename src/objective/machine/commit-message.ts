@@ -1,6 +1,7 @@
 // What a commit of the run's work says. It holds the work after the commit `since`: the base, or what was applied before.
 import { isLeftOpen, plainFirstLine } from "../../contract/name.ts";
 import { clip, oneLine } from "../../platform/text.ts";
+import { withoutQuotedCode } from "../../protocol/comments.ts";
 import type { Run } from "./state.ts";
 
 const shortLength = 72;
@@ -77,14 +78,16 @@ export function requestsSince(run: Run, since: string): string[] {
   const followUps = criteria.filter(({ since, text }) => since && !objective.includes(text));
   return [
     run.planPath ? `Carries out ${fileName(run.planPath)}.` : objective,
-    ...followUps.map(({ text }) => text),
+    ...followUps.map(({ text }) => withoutQuotedCode(text)),
   ];
 }
 
 /** The criteria that were added once `since` was complete. None for the base. */
 function laterRequests({ base, contract: { criteria } }: Run, since: string): string[] {
   const first = since === base ? -1 : criteria.findIndex((criterion) => criterion.since === since);
-  return first < 0 ? [] : criteria.slice(first).flatMap((each) => (each.since ? each.text : []));
+  return first < 0
+    ? []
+    : criteria.slice(first).flatMap((each) => (each.since ? withoutQuotedCode(each.text) : []));
 }
 
 /** A plan's path is absolute, and the folders of the Owner's machine are not for a commit's readers. */

@@ -4,6 +4,7 @@ import {
   subjectRequest,
   subjectsWanted,
 } from "../../../src/objective/machine/commit-message.ts";
+import { messageFrom } from "../../../src/protocol/comments.ts";
 import { testContract } from "../../support/contract.ts";
 import { story } from "../story.ts";
 
@@ -114,4 +115,19 @@ test("after a commit, the next one speaks only of the follow-up, and a pull requ
   it.reply(`Done.\n${proposals}`, idle);
   expect(commitMessage(it.run, first)).toBe("Round\n\ncould you also round it?\n");
   expect(subject(it)).toBe("Add and round");
+});
+
+test("comments on lines reach a commit without the code that they quote", () => {
+  const it = accepted("Make sum add").reply("Done.", idle);
+  const first = it.run.head;
+  const comments = [
+    { path: "a.js", line: 4, lastLine: 4, quote: ['key = "hunter2";'], texts: ["Read it from outside."] },
+    { path: "b`.yml", line: 1, lastLine: 2, quote: ["# fixes #7", "[skip ci]"], texts: ["Why?", "Drop it."] },
+  ];
+  followUp(it.command("applied", { commit: first, committed: true }), messageFrom(comments));
+  it.reply("Done.", idle);
+
+  const body = "`a.js:4`: Read it from outside.\n\n`` b`.yml:1-2 ``: Why?\nDrop it.\n";
+  expect(commitMessage(it.run, first)).toBe(`\`a.js:4\`: Read it from outside\n\n${body}`);
+  expect(commitMessage(it.run, "base")).toBe(`Make sum add\n\n${body}`);
 });
