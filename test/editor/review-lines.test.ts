@@ -6,7 +6,8 @@ import {
   lineOfTest,
   marksIn,
 } from "../../src/editor/review/lines.ts";
-import { messageFrom, quoteOf } from "../../src/editor/review/notes.ts";
+import { quoteOf, withText } from "../../src/editor/review/notes.ts";
+import { messageFrom } from "../../src/protocol/comments.ts";
 import type { Finding } from "../../src/protocol/verdict.ts";
 
 const finding = (fields: Partial<Finding>): Finding => ({
@@ -69,6 +70,11 @@ test("an edit begins where its line parts from the likest old one, and an old li
   expect([1, 2, 3].map((line) => columnOfEdit(before, after, line))).toEqual([0, 0, 12]);
 });
 
+test("the edit is found in a file that is one long line", () => {
+  const start = "1,".repeat(1_000_000);
+  expect(columnOfEdit(`${start}2`, `${start}3`, 1)).toBe(start.length);
+});
+
 test("a review opens each changed file that an open finding is about", () => {
   const changed = ["a.js", "accepted.js", "gone.js", "quoted file.js", "source.js"].map((path) => ({
     path,
@@ -96,4 +102,10 @@ test("comments go in the order of the diff, each with its place and a short quot
       .split("\n\n")
       .slice(1),
   ).toEqual(["`a.js:4`\nWhy?", "`b.js:2-9`\n> one\n> two\n> three\nSplit this.\nSoon."]);
+});
+
+test("the second press of a double click adds nothing to a comment", () => {
+  const note = withText({ runId: "run", path: "a.js", line: 1, lastLine: 1, quote: [], texts: [] }, "Why?");
+  expect(withText(note, "Why?")).toBe(note);
+  expect(withText(note, "Drop it.").texts).toEqual(["Why?", "Drop it."]);
 });

@@ -1,11 +1,12 @@
 import * as vscode from "vscode";
+import { messageFrom } from "../../protocol/comments.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { sayTo } from "../commands/steer.ts";
 import { notify } from "../notifications.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { type RunDiffs, runFileUri, runScheme } from "./diffs.ts";
-import { messageFrom, type Note, quoteOf } from "./notes.ts";
+import { type Note, quoteOf, withText } from "./notes.ts";
 
 const notesKey = "comments";
 
@@ -46,7 +47,7 @@ export class Comments implements vscode.Disposable {
     if (!isReply(given) || !given.text.trim()) return;
     const { thread, text } = given;
     const note = this.#notes.get(thread) ?? emptyNote(thread);
-    this.#draw(thread, { ...note, texts: [...note.texts, text.trim()] });
+    this.#draw(thread, withText(note, text.trim()));
     await this.#store();
   }
 

@@ -63,8 +63,11 @@ export function lineOfFinding(
 export function columnOfEdit(before: string, after: string, line: number): number {
   const text = linesOf(after)[line - 1] ?? "";
   let column = 0;
-  for (const old of linesOf(before))
-    while (column < text.length && old.startsWith(text.slice(0, column + 1))) column++;
+  for (const old of linesOf(before)) {
+    let shared = 0;
+    while (shared < text.length && old[shared] === text[shared]) shared++;
+    column = Math.max(column, shared);
+  }
   return column < text.length ? column : 0;
 }
 
