@@ -20,6 +20,8 @@ const chosenLaneKey = "lane";
 const subjectKey = "subject";
 /** Files change in bursts, as in a checkout or a build. */
 const treeQuietMs = 500;
+/** A server's log may never be quiet. */
+const longestBurstMs = 5000;
 
 interface Opened {
   project: Project;
@@ -74,10 +76,16 @@ export class Workspace implements vscode.Disposable {
   constructor(context: vscode.ExtensionContext) {
     this.context = context;
     const files = vscode.workspace.createFileSystemWatcher("**");
+    let burstEnd: number | undefined;
+    const endBurst = () => {
+      burstEnd = undefined;
+      this.#treeChanged.fire();
+    };
     const onFile = ({ path }: vscode.Uri) => {
       if (path.includes("/.git/")) return;
+      burstEnd ??= Date.now() + longestBurstMs;
       clearTimeout(this.#treeTimer);
-      this.#treeTimer = setTimeout(() => this.#treeChanged.fire(), treeQuietMs);
+      this.#treeTimer = setTimeout(endBurst, Math.min(treeQuietMs, burstEnd - Date.now()));
     };
     this.#subscriptions = vscode.Disposable.from(
       files,
