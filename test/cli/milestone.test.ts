@@ -6,7 +6,7 @@ import { ask, doDouble, doSum, doublePacket, twoTasks } from "../support/two-tas
 /** What a complete milestone's bundle tells: what changed, how that is known, and what is left to a person. */
 const toldInBundle = ({ branch, tasks }) => [
   "Ready for review: 2 of 2 tasks verified, with 1 human check",
-  "Make sum add, for `@team` `<img` `src=x>.` Fixes `#12`",
+  "Make sum add, for `@team <img src=x>`. Fixes `#12`",
   "`sum.js` (modified)",
   `pass at commit \`${tasks[0].verdict.commit.slice(0, 10)}\``,
   "C1 proven: sum gives the right number",

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { call, todos } from "../support/model-server.ts";
+import { call, say, todos } from "../support/model-server.ts";
 import { brokenSum, fixedSum } from "../support/repository.ts";
 import { openWindow } from "./support/driver.ts";
 import {

@@ -63,7 +63,10 @@ test.each<[string, CriterionState, Case, CriterionState]>([
 });
 
 test("the gap for a missing witness closes only when the criterion is proven", () => {
-  const [noWitness, noSandbox] = [expect.stringMatching(/C1 failed before/), expect.stringContaining("sandbox")];
+  const [noWitness, noSandbox] = [
+    expect.stringMatching(/C1 failed before/),
+    expect.stringContaining("sandbox"),
+  ];
   expect(judge("unproven", { checks: [] }).gaps).toEqual([noSandbox]);
   expect(judge("unproven", { checks: [], cited: wholeCheck }).gaps).toEqual([noWitness, noSandbox]);
 });
