@@ -10,7 +10,7 @@ export const fileUri = (root: string, path: string) => vscode.Uri.joinPath(vscod
 export function pathIn(root: string, uri: vscode.Uri): string | null {
   if (uri.scheme !== "file") return null;
   try {
-    const path = relative(realpathSync(root), realpathSync(uri.fsPath));
+    const path = relative(realpathSync.native(root), realpathSync.native(uri.fsPath));
     return path.split(sep)[0] === ".." || isAbsolute(path) ? null : path.replaceAll(sep, "/");
   } catch {
     return null;

@@ -1,3 +1,4 @@
+import { hasUncommitted } from "../protocol/change.ts";
 import type { Project } from "../protocol/engine.ts";
 import type { RunView } from "../protocol/run.ts";
 
@@ -47,7 +48,7 @@ export class EditWatcher {
       .lane(lane)
       .liveChange()
       .catch(() => null);
-    if (!change || change.uncommitted.size + change.unlisted === 0 || turn !== this.#turn) return;
+    if (!change || !hasUncommitted(change) || turn !== this.#turn) return;
     turn.hasEdited = true;
     this.#onEdit();
   }

@@ -148,3 +148,8 @@ export function sideBySide({ lines, count }: Rewrites, shown: number, columns: n
   const more = count > listed.length ? [`and ${grouped(count - listed.length)} more`] : [];
   return [...rows.map(([left, right]) => `${left.padEnd(width)} │ ${right}`), ...more].join("\n");
 }
+
+/** Those that wait for a review. */
+export function openCauses(verdict: Verdict): Cause[] {
+  return causesOf(verdict).filter(({ severity }) => severity === "review");
+}

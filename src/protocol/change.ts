@@ -20,6 +20,10 @@ export interface LiveChange {
   unlisted: number;
 }
 
+export function hasUncommitted({ uncommitted, unlisted }: LiveChange): boolean {
+  return uncommitted.size + unlisted > 0;
+}
+
 /** A file's share of a change. The counts are of lines, and null for a binary file. */
 export interface FileStat {
   path: string;

@@ -6,7 +6,7 @@ import {
   placeOf,
   untriedClause,
 } from "./beyond-tests.ts";
-import { type Cause, causesOf, detailOf, sideBySide } from "./causes.ts";
+import { type Cause, causesOf, detailOf, openCauses, sideBySide } from "./causes.ts";
 import { code, fitted, isSandboxNote, wrapped } from "./columns.ts";
 import { gapsOf, gapText } from "./gaps.ts";
 import { nextStep, type StepWords, textOf } from "./next-steps.ts";
@@ -570,7 +570,7 @@ export function summaryOf(verdict: Judged): string {
     return `${[fixedClause(verdict), passingClause(verdict), ...weakeningClause(verdict)].join("; ")}.`;
   }
   if (outcome === "review") {
-    const open = causesOf(verdict).filter(({ severity }) => severity === "review");
+    const open = openCauses(verdict);
     return `${subject(open.length, "finding", "need")} your decision.`;
   }
   const deciding = checksWith(outcome, checks).map(checkName);

@@ -1,8 +1,6 @@
-import { realpath } from "node:fs/promises";
-import { isAbsolute, relative, sep } from "node:path";
 import * as vscode from "vscode";
 import { AssayError } from "../../protocol/errors.ts";
-import { save } from "../documents.ts";
+import { pathIn, save } from "../documents.ts";
 import { confirm, notify } from "../notifications.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
@@ -139,15 +137,13 @@ async function pathsInProject(workspace: Workspace, uris: vscode.Uri[]): Promise
   }
   await enterFolderOf(workspace, uris[0]);
   const { project } = await workspace.open();
-  const paths = await Promise.all(uris.map((uri) => pathFrom(project.root, uri)));
+  const paths = uris.map((uri) => pathFrom(project.root, uri));
   return (await areSaved(uris)) ? paths : null;
 }
 
-async function pathFrom(root: string, uri: vscode.Uri): Promise<string> {
-  // git gives the root with its links resolved.
-  const real = uri.scheme === "file" ? await realpath(uri.fsPath).catch(() => null) : null;
-  const path = real === null ? ".." : relative(root, real);
-  if (path.split(sep)[0] !== ".." && !isAbsolute(path)) return path.split(sep).join("/");
+function pathFrom(root: string, uri: vscode.Uri): string {
+  const path = pathIn(root, uri);
+  if (path !== null) return path;
   throw new AssayError(
     "outside_project",
     `${vscode.workspace.asRelativePath(uri)} is not a saved file in ${root}.`,

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { type Cause, causesOf } from "../../protocol/causes.ts";
+import { openCauses } from "../../protocol/causes.ts";
 import type { Project, VerifyRequest } from "../../protocol/engine.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { gapFields, gapsOf, noteGap } from "../../protocol/gaps.ts";
@@ -78,10 +78,6 @@ function latest({ workingTree }: Results): TreeResult {
     "The working tree has no verdict in this window.",
     "Run Verify Working Tree.",
   );
-}
-
-function openCauses(verdict: Verdict): Cause[] {
-  return causesOf(verdict).filter(({ severity }) => severity === "review");
 }
 
 /** Asks for whatever the checks lack, and records the verdict. False when the user backs out. */

@@ -2,7 +2,8 @@ import * as vscode from "vscode";
 import { messageFrom } from "../../protocol/comments.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { sayTo } from "../commands/steer.ts";
-import { notify } from "../notifications.ts";
+import { about, notify } from "../notifications.ts";
+import { commandButtons } from "../remedies.ts";
 import { withoutIcons } from "../text.ts";
 import type { Workspace } from "../workspace.ts";
 import { type RunDiffs, runFileUri, runScheme } from "./diffs.ts";
@@ -78,8 +79,8 @@ export class Comments implements vscode.Disposable {
       this.#remove(([, note]) => notes.includes(note));
       void this.#store();
       if (run.status === "active" || run.status === "complete" || run.question) return;
-      const resume = { label: "Resume", command: "assay.resume", args: [{ runId }] };
-      notify("Information", `The agent reads your comments when "${run.name}" goes on.`, resume);
+      const buttons = about(runId, commandButtons.resume);
+      notify("Information", `The agent reads your comments when "${run.name}" goes on.`, ...buttons);
     };
     for (const note of notes) this.#sending.add(note);
     try {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { LiveChange } from "../../protocol/change.ts";
+import { hasUncommitted, type LiveChange } from "../../protocol/change.ts";
 import { describeError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
@@ -75,8 +75,7 @@ export class RunDiffs implements vscode.Disposable {
   /** Null once any file differs from what was verified: an edit to a test bears on the lines of other files. */
   verdictOf(runId: string): Verdict | null {
     const seen = this.#seen.get(runId);
-    if (!seen || seen.run.verdictStale || seen.change.uncommitted.size + seen.change.unlisted > 0)
-      return null;
+    if (!seen || seen.run.verdictStale || hasUncommitted(seen.change)) return null;
     return seen.run.verdict?.commit === seen.change.head ? seen.run.verdict : null;
   }
 

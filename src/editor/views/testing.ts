@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import * as vscode from "vscode";
 import { counterWords } from "../../protocol/beyond-tests.ts";
-import { causesOf } from "../../protocol/causes.ts";
+import { openCauses } from "../../protocol/causes.ts";
 import { failureWords, summaryOf } from "../../protocol/receipt.ts";
 import type { CheckResult } from "../../protocol/verdict.ts";
 import { reportingErrors } from "../notifications.ts";
@@ -152,9 +152,8 @@ async function testTree(id: string, label: string, result: Result): Promise<Test
 }
 
 function findingNodes({ project, verdict }: Result): Promise<TestNode[]> {
-  const open = causesOf(verdict).filter(({ severity }) => severity === "review");
   return Promise.all(
-    open.map(async ({ id, sentences, findings: [first] }) => ({
+    openCauses(verdict).map(async ({ id, sentences, findings: [first] }) => ({
       id: `finding:${id}`,
       label: `To review: ${sentences[0]}`,
       state: states.review,
