@@ -33,13 +33,13 @@ test("an Executor cannot stand in for the Owner", async () => {
   await start({ requests: 1 });
   vi.stubEnv("ASSAY_EXECUTOR", "1");
   for (const act of [
-    lane.steer({ type: "clear" }),
-    lane.apply({ force: true }),
-    lane.ask("Why?"),
-    lane.rewind(0),
-    lane.fork("b"),
+    () => lane.steer({ type: "clear" }),
+    () => lane.apply({ force: true }),
+    () => lane.ask("Why?"),
+    () => lane.rewind(0),
+    () => lane.fork("b"),
   ]) {
-    await expect(act).rejects.toMatchObject({ code: "nested_run" });
+    await expect(act()).rejects.toMatchObject({ code: "nested_run" });
   }
   vi.unstubAllEnvs();
 });
