@@ -49,9 +49,8 @@ test("the first bytes arrive before the stream ends", async () => {
   const { first, calls, upstream } = await midway();
   expect([first, calls]).toEqual([frames(chunk({ content: "First words" })), []]);
   upstream?.end(frames(done));
-  await vi.waitFor(() =>
-    expect(calls).toMatchObject([{ estimated: false, tokens: { input: 20, output: 3 } }]),
-  );
+  await vi.waitFor(() => expect(calls).toHaveLength(1), 10_000);
+  expect(calls).toMatchObject([{ estimated: false, tokens: { input: 20, output: 3 } }]);
 });
 
 type Midway = Awaited<ReturnType<typeof midway>>;
