@@ -8,7 +8,7 @@ import { userFolders } from "../platform/paths.ts";
 import { parseCostUsd, parseTokens } from "../protocol/budget.ts";
 import type { RunChoices } from "../protocol/engine.ts";
 import { AssayError } from "../protocol/errors.ts";
-import { providerOf, servedProvider } from "../protocol/models.ts";
+import { type Models, ownServer, providerOf, servedProvider } from "../protocol/models.ts";
 import { nextStep } from "../protocol/next-steps.ts";
 import { type Mutate, parseEffort, parseMutate } from "../protocol/settings.ts";
 import { eachRequirement, type Requirements, requireFlags } from "../protocol/verdict.ts";
@@ -17,8 +17,16 @@ import type { RunOptions } from "./machine/state.ts";
 
 export type { RunOptions };
 
-/** The Owner's choices now, else the run's `earlier` ones, else the user's config. */
-export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<RunOptions>): RunOptions {
+const sideRoles = ["judgeModel", "plannerModel"] as const;
+type SideRole = (typeof sideRoles)[number];
+
+/** The Owner's choices now, else the run's `earlier` ones, else the user's config. The command never asks the `idle`. */
+export function chooseOptions(
+  host: Host,
+  choices: RunChoices,
+  earlier: Partial<RunOptions>,
+  idle: SideRole[] = [],
+): RunOptions {
   assertOwner();
   const user = preferences(host);
   const executor = choices.executor ?? earlier.executor ?? user.executor ?? "builtin";
@@ -37,8 +45,7 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
   }
   const resuming = earlier.model !== undefined;
   const defaults = resuming ? null : user;
-  const judgeModel = choices.judgeModel ?? earlier.judgeModel ?? defaults?.judgeModel ?? null;
-  const plannerModel = choices.plannerModel ?? earlier.plannerModel ?? defaults?.plannerModel ?? null;
+  const { judgeModel, plannerModel } = sideModels(choices, defaults ?? earlier, resuming, idle);
   // An address stays with the provider that it was given for: another's key must never be sent there.
   // A routed task's `baseUrl` was given for the milestone's model, and not for its own.
   const isRouted = earlier.addresses?.[earlier.model ?? ""] !== undefined;
@@ -82,6 +89,37 @@ export function chooseOptions(host: Host, choices: RunChoices, earlier: Partial<
     contextCeiling: user.settings.contextCeiling,
     settings: user.settings,
   };
+}
+
+/**
+ * A model on the Owner's own server takes the address. One that was not named with it must not do so unnoticed, or
+ * the agent's requests would go to its provider while the Owner believes that they go to the address.
+ */
+function sideModels(
+  choices: RunChoices,
+  before: Models,
+  resuming: boolean,
+  idle: SideRole[],
+): Record<SideRole, string | null> {
+  const isOwn = (id?: string | null) => Boolean(id && providerOf(id) === ownServer);
+  const { baseUrl, model = before.model, forgetBaseUrl } = choices;
+  // With `forgetBaseUrl`, the editor has already matched the address to the models.
+  const isSettled = forgetBaseUrl || (resuming && baseUrl === before.baseUrl && model === before.model);
+  const isContested =
+    baseUrl && !isSettled && ![model, ...sideRoles.map((role) => choices[role])].some(isOwn);
+  const chosenFor = (role: SideRole) => {
+    const id = choices[role] ?? before[role] ?? null;
+    if (!isContested || !isOwn(id)) return id;
+    if (idle.includes(role)) return null;
+    if (!choices.model || !before.baseUrl) return id;
+    const flag = role === "judgeModel" ? "--judge-model" : "--planner-model";
+    throw new AssayError(
+      "bad_base_url",
+      `The base URL could be meant for ${model} or for ${id}, and it can serve only one of them.`,
+      `Add \`${flag} ${model}\` if it is for the first, or \`${flag} ${id}\` if it is for the second.`,
+    );
+  };
+  return { judgeModel: chosenFor("judgeModel"), plannerModel: chosenFor("plannerModel") };
 }
 
 /** An agent on its own login brings its model, so the evaluator's is the only one that the run needs. */

@@ -63,7 +63,9 @@ export async function review(
   const desk = await openDesk(surroundings, request);
   const user = preferences(desk.host);
   const model = request.model ?? user.model ?? request.judgeModel ?? user.judgeModel;
-  const options = model ? chooseOptions(desk.host, { ...request, model }, {}) : null;
+  const options = model
+    ? chooseOptions(desk.host, user.model ? request : { ...request, model }, {}, ["plannerModel"])
+    : null;
   const judge = options && (await openJudge(desk, options, accountFor(desk, options)));
   const reading = () => readPlan(desk.repository, desk.base, plan);
   if (request.allowRequests) {
@@ -127,7 +129,7 @@ async function commission(
 ): Promise<PlanReview> {
   const user = readUserConfig();
   const model = request.model ?? user.model ?? request.plannerModel ?? user.plannerModel;
-  const options = chooseOptions(surroundings.host, { ...request, model }, {});
+  const options = chooseOptions(surroundings.host, user.model ? request : { ...request, model }, {});
   const desk = await openDesk(surroundings, request);
   const { repository, base } = desk;
   const account = accountFor(desk, options);

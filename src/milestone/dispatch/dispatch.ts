@@ -36,7 +36,7 @@ export function routeOptions(
 ): RunOptions {
   const user = readUserConfig();
   const routed = user.routes[route];
-  const model = choices.model ?? user.model ?? (routed && leadingRoute(user));
+  const model = choices.model ?? (routed && !user.model ? leadingRoute(user) : undefined);
   const plain = chooseOptions(surroundings.host, { ...choices, model }, {});
   // The route's address is for its model alone: the judge and the Planner stay where the Owner put them.
   const addresses = {

@@ -50,7 +50,10 @@ export async function askAside(
   if (problem) throw rebuffError(problem);
   const question = typed.trim();
   const run = currentRun(store);
-  const options = { ...run.options, ...chooseOptions(host, choices, run.options) };
+  const options = {
+    ...run.options,
+    ...chooseOptions(host, choices, run.options, ["judgeModel", "plannerModel"]),
+  };
   const model = await modelUnder(host, options);
   await maskGrants(repository.root, run.contract);
 

@@ -69,7 +69,7 @@ export async function startRun(
 async function draftRun({ repository, host }: Surroundings, request: StartRequest) {
   const base = await snapshot(repository);
   const draft = await draftContract(repository, base.commit, request, request);
-  const options = chooseOptions(host, request, { tokens: draft.tokens });
+  const options = chooseOptions(host, request, { tokens: draft.tokens }, ["plannerModel"]);
   assertRequirementReachable(options, draft.contract);
   const warnings = [
     ...draft.warnings,
@@ -124,7 +124,7 @@ export function resumeRun(
     if ((await driving.onlyIf?.(viewOf(run, store.name, false))) === false) {
       throw new AssayError("stale_run", "The run has changed meanwhile.", nextStep("see_run"));
     }
-    const options = chooseOptions(surroundings.host, choices, run.options);
+    const options = chooseOptions(surroundings.host, choices, run.options, ["plannerModel"]);
     if (choices.allowRequests) approveAccess(surroundings.repository, run.contract);
     return options;
   });
