@@ -9,7 +9,7 @@ const mayImport = {
   agent: ["model", "platform"],
   executor: ["agent", "model", "platform"],
   verifier: ["contract", "agent", "model", "platform"],
-  publishing: ["verifier", "model", "platform"],
+  publishing: ["verifier", "contract", "model", "platform"],
   objective: [...foundations, "publishing"],
   planning: foundations,
   maintenance: foundations,

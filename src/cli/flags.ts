@@ -22,6 +22,7 @@ export interface Flags extends RunChoices {
   force?: boolean;
   base?: string;
   remote?: string;
+  verify?: boolean;
   accept?: string[];
   fresh?: boolean;
   markdown?: boolean;
@@ -118,7 +119,8 @@ export function runFlag(): Option {
 export function addPublishFlags(command: Command): Command {
   return command
     .option("--remote <name>", "where to push (default: origin, or the only remote)")
-    .option("--base <branch>", "the branch to merge into (default: the default branch)");
+    .option("--base <branch>", "the branch to merge into (default: the default branch)")
+    .option("--no-verify", "run none of your git hooks");
 }
 
 /** As in git, each further one is a paragraph. */

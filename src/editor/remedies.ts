@@ -156,6 +156,7 @@ export const editorWords: StepWords = {
   name_related_target: () => "Apply and commit the change, and push it yourself.",
   push_work: (target) => `Get that work onto ${target} first.`,
   publish_alone: () => "Or choose Publish Without It, which opens a draft.",
+  skip_hooks: () => "publish from a terminal with --no-verify, which goes without your hooks",
   give_message: () => "give another message",
   start_milestone: () => "Start one with Execute as Milestone, in a plan's review.",
   draft_packets: () => "Write some, or execute a plan as a milestone.",

@@ -155,7 +155,7 @@ export function openLane(
     },
     async publish(options) {
       assertOwner();
-      return (await import("./ship/publish.ts")).publishRun(repository, currentRun(store), options);
+      return (await import("./ship/publish.ts")).publishRun(surroundings, currentRun(store), options);
     },
     async remember() {
       assertOwner();

@@ -160,6 +160,7 @@ export type ErrorCode =
   | "no_gh"
   | "gh_failed"
   | "gh_logged_out"
+  | "hook_refused"
   | "push_failed"
   | "push_rejected"
   | "secret_in_history"

@@ -4,7 +4,7 @@ import type { Driving, RunChoices } from "./events.ts";
 import type { Models } from "./models.ts";
 import { nextStep, type Wording } from "./next-steps.ts";
 import type { CheckpointFinding, PlanAnswer } from "./planning.ts";
-import type { Published } from "./publishing.ts";
+import type { BranchPublishOptions, Published } from "./publishing.ts";
 import type { CommandName, Question, RunState, RunStatus, RunView, StopReason } from "./run.ts";
 import type { CheckedCommit, CheckResult, TestFailure, Verdict } from "./verdict.ts";
 
@@ -123,7 +123,7 @@ export interface Milestones {
   apply(options: ApplyOptions): Promise<Applied>;
   /** The review bundle, as Markdown. */
   bundle(): Promise<string>;
-  publish(options: { remote?: string; base?: string }): Promise<Published>;
+  publish(options: BranchPublishOptions): Promise<Published>;
 }
 
 export function laneOf(taskId: string): string {

@@ -53,6 +53,7 @@ const cliWords = {
     `Get that work onto ${target} first, or onto another branch that you name with --base.`,
   publish_alone: () =>
     "Or publish the change without it with --alone: that opens a draft, since the checks ran with your work.",
+  skip_hooks: () => "go without your hooks with --no-verify",
   give_message: () => "give another message with -m",
   // Milestones.
   start_milestone: () => "Start one with `assay milestone start PLAN`.",

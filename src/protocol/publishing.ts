@@ -7,7 +7,12 @@ export interface PublishOptions {
   message?: string;
   /** Leaves out the Owner's unpublished work that the run began on, where otherwise nothing is published. */
   alone?: boolean;
+  /** Runs none of the Owner's git hooks. */
+  skipHooks?: boolean;
 }
+
+/** A milestone's commits are pushed as they are. */
+export type BranchPublishOptions = Omit<PublishOptions, "message" | "alone">;
 
 export interface Published {
   url: string;

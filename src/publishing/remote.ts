@@ -3,6 +3,7 @@ import { git, remoteUrls, tryGit } from "../platform/git.ts";
 import type { Repository } from "../platform/repository.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { nextStep } from "../protocol/next-steps.ts";
+import { findHook, hookRefusal } from "./hooks.ts";
 
 export interface Remote {
   name: string;
@@ -81,26 +82,61 @@ export interface Push {
   replaces?: string;
   /** The next step when the branch holds other commits. */
   ifDiverged: string;
+  skipHooks?: boolean;
 }
 
-/** Sends one commit to one branch, whatever the Owner's settings would send along. */
-export async function pushBranch(
+/** Sends one commit to one branch, with its Git LFS files, whatever else the Owner's settings would send along. */
+export async function pushBranch(repository: Repository, remote: string, push: Push): Promise<void> {
+  const hasHook = !push.skipHooks && (await findHook(repository, "pre-push")) !== null;
+  const hasLargeFiles = await usesLfs(repository, push.commit);
+  // The hook and the branch have their say before anything is uploaded.
+  if (hasHook || hasLargeFiles) await gitPush(repository, remote, push, { isTrial: true, asOwner: hasHook });
+  if (hasLargeFiles) await pushLargeFiles(repository, remote, push.commit);
+  await gitPush(repository, remote, push);
+}
+
+async function usesLfs(repository: Repository, commit: string): Promise<boolean> {
+  const answers = await Promise.all([
+    tryGit(repository, ["config", "--get-regexp", "^filter\\.lfs\\."]),
+    tryGit(repository, ["grep", "-qF", "filter=lfs", commit, "--", ":(glob)**/.gitattributes"]),
+  ]);
+  return answers.every(({ exitCode }) => exitCode === 0);
+}
+
+/** LFS has a pre-push hook for this, which another may have replaced. */
+async function pushLargeFiles(repository: Repository, remote: string, commit: string): Promise<void> {
+  const { exitCode, stdout, stderr } = await tryGit(repository, ["lfs", "push", "--", remote, commit]);
+  if (exitCode === 0) return;
+  throw new AssayError(
+    "push_failed",
+    `The branch was not pushed, because its Git LFS files could not be sent to ${remote}: ${`${stdout}${stderr}`.trim()}`,
+    "Put that right (`git lfs env` shows the server), then publish again.",
+  );
+}
+
+async function gitPush(
   repository: Repository,
   remote: string,
   { branch, commit, replaces, ifDiverged }: Push,
+  { isTrial = false, asOwner = false } = {},
 ): Promise<void> {
-  const { exitCode, stdout, stderr } = await tryGit(repository, [
+  const args = [
     "push",
     "--porcelain",
     "--no-follow-tags",
     "--recurse-submodules=no",
+    ...(isTrial ? ["--dry-run"] : []),
     ...(replaces ? [`--force-with-lease=refs/heads/${branch}:${replaces}`] : []),
     "--",
     remote,
     `${commit}:refs/heads/${branch}`,
-  ]);
+  ];
+  const { exitCode, stdout, stderr } = await tryGit(repository, args, { asOwner });
   if (exitCode === 0) return;
   const refusal = /^!\t.*\t(.*)$/m.exec(stdout.toString())?.[1];
+  // Where the remote cannot be reached, git exits with 128.
+  if (asOwner && exitCode === 1 && !refusal)
+    throw hookRefusal("your pre-push hook failed", `${stdout}${stderr}`);
   if (refusal?.startsWith("[rejected]")) {
     throw new AssayError(
       "push_rejected",

@@ -1,4 +1,4 @@
-import { chmodSync, symlinkSync } from "node:fs";
+import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
@@ -43,10 +43,18 @@ withGh(
     });
     repository.git("tag", "-am", "Private", "private");
     repository.git("config", "push.followTags", "true");
-    repository.write({ ".git/hooks/pre-push": "#!/bin/sh\nexit 1\n" });
-    chmodSync(join(repository.root, ".git/hooks/pre-push"), 0o755);
+    const hook = join(repository.root, ".git/hooks/pre-commit");
+    repository.write({ ".git/hooks/pre-commit": "#!/bin/sh\ngit diff --cached --name-only; exit 1\n" });
+    chmodSync(hook, 0o755);
+    expect(await publish()).toMatchObject({
+      error: { code: "hook_refused", message: expect.stringContaining(".assay/verdicts/a.json") },
+    });
 
-    expect(await publish()).toEqual({ version: 1, url: `${github.url}/pull/1`, created: true });
+    expect(await publish({}, "--no-verify")).toEqual({
+      version: 1,
+      url: `${github.url}/pull/1`,
+      created: true,
+    });
     expect(github.pullRequests).toMatchObject([
       {
         isDraft: true,
@@ -56,6 +64,7 @@ withGh(
       },
     ]);
 
+    rmSync(hook);
     await milestones.answer({ type: "say", text: "no" });
     const { tip } = await run();
 

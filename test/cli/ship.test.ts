@@ -144,9 +144,12 @@ withGh("whatever keeps a run from being published is named, and nothing is pushe
   );
   hook(scene, "commit-msg", "echo No ticket; exit 1");
   expect(await publish(["--alone"])).toMatchObject(refusal("commit_refused", "No ticket"));
+  hook(scene, "commit-msg", 'printf "\\nTicket: 1\\n" >> "$1"');
+  hook(scene, "pre-commit", "git diff --cached --name-only; exit 1");
+  expect(await publish(["--alone"])).toMatchObject(refusal("hook_refused", "failed:\nsum.js"));
   expect([remote("branch", "--format=%(refname:short)"), github.pullRequests]).toEqual(["main", []]);
 
-  hook(scene, "commit-msg", 'printf "\\nTicket: 1\\n" >> "$1"');
+  hook(scene, "pre-commit", "echo Tidied > sum.js; git add sum.js");
   expect(await publish(["--alone"])).toMatchObject({ created: true });
   expect(remote("log", "--name-only", "--format=%b", `main..assay/pr/${id}`)).toMatch(/^Ticket: 1\s+sum.js$/);
   expect(github.pullRequests).toMatchObject([

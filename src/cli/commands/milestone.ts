@@ -77,7 +77,8 @@ export async function bundle(flags: Flags): Promise<Result> {
 
 export async function publish(flags: Flags): Promise<Result> {
   const { milestones } = await chosenProject(flags);
-  return published(await milestones.publish({ remote: flags.remote, base: flags.base }));
+  const { remote, base, verify } = flags;
+  return published(await milestones.publish({ remote, base, skipHooks: !verify }));
 }
 
 export async function reject(flags: Flags, text: string): Promise<Result> {

@@ -68,7 +68,8 @@ function headline({ files, commit, subject }: Applied): string {
 
 export async function publish(flags: Flags & { message?: string; alone?: boolean }): Promise<Result> {
   const { remote, base, message, alone } = flags;
-  return published(await (await chosenLane(flags)).publish({ remote, base, message, alone }));
+  const options = { remote, base, message, alone, skipHooks: !flags.verify };
+  return published(await (await chosenLane(flags)).publish(options));
 }
 
 export function published({ url, created }: Published): Result {

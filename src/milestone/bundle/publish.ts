@@ -1,13 +1,17 @@
-import { approvedGrants, maskGrants } from "../../contract/access.ts";
+import { approvedGrants, maskGrants, pendingAccess } from "../../contract/access.ts";
+import { noAccess } from "../../contract/contract.ts";
 import { assertOwner, type Surroundings } from "../../objective/host.ts";
+import { verifierShell } from "../../objective/shells.ts";
 import { git } from "../../platform/git.ts";
 import { counted } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
-import type { Published } from "../../protocol/publishing.ts";
+import type { BranchPublishOptions, Published } from "../../protocol/publishing.ts";
 import { findPullRequest, propose, titleFrom } from "../../publishing/github.ts";
+import { type HookSite, refuseAlteredHooks, runPreCommit } from "../../publishing/hooks.ts";
 import { chooseRemote, pushBranch } from "../../publishing/remote.ts";
 import { refuseMasks, refuseSecrets } from "../../publishing/secrets.ts";
+import { readShared } from "../packet/contract.ts";
 import type { Ledger } from "../state/ledger.ts";
 import { gatherFacts, writeBundle } from "./bundle.ts";
 
@@ -15,7 +19,7 @@ import { gatherFacts, writeBundle } from "./bundle.ts";
 export async function publish(
   surroundings: Surroundings,
   ledger: Ledger,
-  options: { remote?: string; base?: string },
+  options: BranchPublishOptions,
 ): Promise<Published> {
   assertOwner();
   const { repository } = surroundings;
@@ -53,13 +57,29 @@ export async function publish(
     proposal,
     `If it is real, publish the work without that history: \`git merge --squash ${branch}\` on a new branch, and take the secret out before you commit. If it is not, run \`git push ${remote.name} ${branch}\` yourself, then publish again.`,
   );
+  const { skipHooks } = options;
+  if (!skipHooks) {
+    await refuseAlteredHooks(repository, { base, head: tip }, ["pre-commit", "pre-push"]);
+    await runPreCommit(repository, { parent: base, commit: tip }, await hookSite(surroundings, ledger, tip));
+  }
   await warnOfUnpushed(surroundings, remote.name, base);
   await pushBranch(repository, remote.name, {
     branch,
     commit: tip,
+    skipHooks,
     ifDiverged: `Merge them into the local ${branch} (\`git fetch ${remote.name} ${branch}:${branch}\` if it has not moved), then publish again.`,
   });
   return propose(github, existing, proposal);
+}
+
+/** What the Owner has yet to approve is withheld, as from the checks. */
+async function hookSite(surroundings: Surroundings, ledger: Ledger, tip: string): Promise<HookSite> {
+  const { repository } = surroundings;
+  const { name, plan, choices } = ledger.read();
+  const { terms } = await readShared(repository, tip, plan);
+  const wanted = { ...terms, objective: name, criteria: [], checks: [], inputs: [] };
+  const contract = pendingAccess(repository, wanted).length === 0 ? wanted : { ...wanted, ...noAccess };
+  return { contract, openShell: () => verifierShell(surroundings, choices.sandbox, contract) };
 }
 
 async function warnOfUnpushed(

@@ -14,20 +14,26 @@ import { criterionLine, evidenceLines, summaryOf } from "../../protocol/receipt.
 import type { Verdict } from "../../protocol/verdict.ts";
 import { publicMarkdown } from "../../publishing/body.ts";
 import { findPullRequest, propose, titleFrom } from "../../publishing/github.ts";
+import { refuseAlteredHooks, runPreCommit } from "../../publishing/hooks.ts";
 import { chooseRemote, fetchCommit, pushBranch, remoteBranches } from "../../publishing/remote.ts";
 import { refuseMasks, refuseSecrets } from "../../publishing/secrets.ts";
+import type { Surroundings } from "../host.ts";
+import { grantedReach } from "../machine/approvals.ts";
 import { commitMessage, requestsSince } from "../machine/commit-message.ts";
 import { type Run, sawMasks } from "../machine/state.ts";
 import { dispatcherOnly } from "../machine/validity.ts";
 import { rebuffError } from "../runner/steer.ts";
+import { verifierShell } from "../shells.ts";
 import { type Footing, footingOn } from "./footing.ts";
 
 /** Pushes the run's change as one commit of the Owner's, and opens or updates its pull request. */
 export async function publishRun(
-  repository: Repository,
+  surroundings: Surroundings,
   run: Run,
   options: PublishOptions,
 ): Promise<Published> {
+  const { repository } = surroundings;
+  const { skipHooks } = options;
   const verdict = await publishableVerdict(repository, run);
   await maskGrants(repository.root, approvedGrants(repository));
   const { name: remote, repo } = await chooseRemote(repository, options.remote);
@@ -58,9 +64,10 @@ export async function publishRun(
     options.alone ?? false,
   );
 
+  if (!skipHooks) await refuseAlteredHooks(repository, run, ["pre-commit", "commit-msg", "pre-push"]);
   const earlier = await ownCommit(repository, run, tips.get(branch));
   const isCurrent = earlier?.tree === footing.tree && earlier.parent === footing.parent && !options.message;
-  const commit = isCurrent ? earlier.id : await commitOnce(repository, run, footing, options.message);
+  const commit = isCurrent ? earlier.id : await commitOnce(repository, run, footing, options);
   const proposal = {
     branch,
     base,
@@ -79,10 +86,17 @@ export async function publishRun(
       `. If it is not, run \`git push ${earlier ? "--force " : ""}${remote} ${commit}:refs/heads/${branch}\` yourself, then publish again.`,
     ],
   );
+  if (!skipHooks && !isCurrent) {
+    const { contract, options } = run;
+    const grants = { reach: grantedReach(run), read: contract.read };
+    const openShell = () => verifierShell(surroundings, options.sandbox ? "on" : "off", grants);
+    await runPreCommit(repository, { parent: footing.parent, commit }, { contract, openShell });
+  }
   await pushBranch(repository, remote, {
     branch,
     commit,
     replaces: earlier?.id,
+    skipHooks,
     ifDiverged: `Carry on there by hand: the run's change is the commit ${commit.slice(0, 10)}.`,
   });
   return propose(github, existing, proposal);
@@ -151,23 +165,29 @@ async function commitOnce(
   repository: Repository,
   run: Run,
   footing: Footing,
-  given?: string,
+  { message: given, skipHooks = false }: PublishOptions,
 ): Promise<string> {
   const message = commitMessage(run, run.base, given);
-  const ref = `${refsOf(run)}/${digest([footing.tree, footing.parent, message])}`;
-  const commit = (await findCommit(repository, ref)) ?? (await commitAsOwner(repository, footing, message));
+  const ref = `${refsOf(run)}/${digest([footing.tree, footing.parent, message, skipHooks])}`;
+  const commit =
+    (await findCommit(repository, ref)) ?? (await commitAsOwner(repository, footing, message, skipHooks));
   await git(repository, ["update-ref", ref, commit]);
   return commit;
 }
 
-/** With the Owner's name, signature and commit-msg hook. Their other hooks would look at their own files. */
-function commitAsOwner(repository: Repository, { tree, parent }: Footing, message: string): Promise<string> {
+/** With the Owner's name, signature and commit-msg hook. */
+function commitAsOwner(
+  repository: Repository,
+  { tree, parent }: Footing,
+  message: string,
+  skipHooks: boolean,
+): Promise<string> {
   const asOwner = async (args: string[], input?: Buffer) =>
     unlessRefused(await tryGit(repository, args, { input, asOwner: true }));
   return withTempFolder(async (folder) => {
     const file = join(folder, "COMMIT_EDITMSG");
     await writeFile(file, message);
-    await asOwner(["hook", "run", "--ignore-missing", "commit-msg", "--", file]);
+    if (!skipHooks) await asOwner(["hook", "run", "--ignore-missing", "commit-msg", "--", file]);
     const signs = await git(repository, ["config", "--type=bool", "--default=false", "commit.gpgSign"]);
     return asOwner(
       ["commit-tree", ...(signs === "true" ? ["-S"] : []), "-p", parent, tree],
