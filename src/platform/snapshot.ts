@@ -44,7 +44,7 @@ export async function writeTree(place: GitPlace, newFiles: string[], frozen: str
   return git(place, ["write-tree"]);
 }
 
-async function submodulePaths(place: GitPlace): Promise<string[]> {
+export async function submodulePaths(place: GitPlace): Promise<string[]> {
   const entries = await gitList(place, ["ls-files", "-z", "--stage"]);
   return entries.flatMap((entry) =>
     entry.startsWith("160000 ") ? entry.slice(entry.indexOf("\t") + 1) : [],

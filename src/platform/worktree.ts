@@ -8,6 +8,7 @@ import { type GitPlace, git, tryGit } from "./git.ts";
 import { pathMatcher } from "./paths.ts";
 import { makeFolder, type Repository } from "./repository.ts";
 import { leaveOut, takeInWritten, untrackedFiles, withIndexCopy, writeTree } from "./snapshot.ts";
+import { writeTreeFromCopy } from "./still-copy.ts";
 
 /** A linked worktree on a branch of its own. Its folder's name is unique in the repository. */
 export interface Worktree {
@@ -16,6 +17,8 @@ export interface Worktree {
   branch: string;
   /** Only these files are laid, and those that have changed since `base`. */
   sparse?: { inputs: string[]; base: string };
+  /** A sandboxed process may be changing its files. */
+  isLive?: boolean;
 }
 
 export function placeOf({ repository, root }: Worktree): GitPlace & { gitDir: string } {
@@ -163,7 +166,10 @@ export async function commitWorktree(
   const tip = await findCommit(place, ref);
   const parent = await newerOf(place, head, tip);
   if (parent !== head) await takeInCommits(worktree, head, parent);
-  const [tree, parentTree] = await Promise.all([presentTree(place, exclude), treeOf(place, parent)]);
+  const [tree, parentTree] = await Promise.all([
+    presentTree(worktree, place, exclude),
+    treeOf(place, parent),
+  ]);
   const commit = tree === parentTree ? parent : await commitTree(place, tree, parent, message);
   // With the old value named, git refuses if the Owner has committed in the meantime.
   await git(place, ["update-ref", ref, commit, tip ?? ""]);
@@ -175,13 +181,22 @@ export function peekAtWorktree(worktree: Worktree, head: string, exclude: string
   const { root, gitDir } = placeOf(worktree);
   const commit = async (copy: GitPlace) => {
     if (worktree.sparse) await takeInWritten(copy);
-    return commitTree(copy, await presentTree({ ...copy, gitDir }, exclude), head, "Work in progress");
+    return commitTree(
+      copy,
+      await presentTree(worktree, { ...copy, gitDir }, exclude),
+      head,
+      "Work in progress",
+    );
   };
   return withIndexCopy(root, commit, gitDir);
 }
 
-async function presentTree(place: GitPlace & { gitDir: string }, exclude: string[]): Promise<string> {
-  return writeTree(place, await newFilesIn(place, exclude));
+async function presentTree(
+  { isLive }: Worktree,
+  place: GitPlace & { gitDir: string },
+  exclude: string[],
+): Promise<string> {
+  return (isLive ? writeTreeFromCopy : writeTree)(place, await newFilesIn(place, exclude));
 }
 
 /** Brings the files up to commits that were made elsewhere. Those made in the worktree are in its index already. */

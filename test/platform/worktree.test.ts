@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listFiles, patch } from "../../src/platform/commits.ts";
 import { openRepository } from "../../src/platform/repository.ts";
 import { snapshot } from "../../src/platform/snapshot.ts";
+import { copyInside } from "../../src/platform/still-copy.ts";
 import {
   commitWorktree,
   ensureWorktree,
@@ -40,6 +41,41 @@ test("a peek holds what the next commit will, and moves neither the branch nor t
   const peeked = await peekAtWorktree(worktree, owner.base, ["deps"]);
   expect(owner.git("-C", worktree.root, "status", "--short")).toBe(" M a.txt\n?? b.txt\n?? deps/");
   expect(owner.git("diff", peeked, await commit({}, ["deps"]))).toBe("");
+});
+
+test("a live worktree is committed as any other, with its modes, links and filters", async () => {
+  const trees = [];
+  for (const isLive of [false, true]) {
+    const { owner, worktree, commit } = await scene();
+    owner.git("config", "filter.loud.clean", "sh tools/loud.sh");
+    const first = await commit({
+      ...{ ".gitattributes": "*.loud filter=loud\n", "tools/loud.sh": "tr a-z A-Z\n" },
+      ...{ "gone.txt": "", "was-file": "", "was-folder/a": "", "run.sh": "", "tools/a.loud": "" },
+    });
+    const at = (path: string) => join(worktree.root, path);
+    for (const path of ["gone.txt", "was-file", "was-folder"]) rmSync(at(path), { recursive: true });
+    symlinkSync("tools", at("was-folder"));
+    chmodSync(at("run.sh"), 0o755);
+    writeFiles(worktree.root, { "a.txt": "b\n", "was-file/é": "e", "tools/a.loud": "quiet", "x.log": "" });
+    const head = await commitWorktree({ ...worktree, isLive }, first, "Turn", []);
+    expect(owner.git("-C", worktree.root, "diff-files", "--name-only")).toBe("");
+    expect(owner.git("show", `${head}:tools/a.loud`)).toBe("QUIET");
+    trees.push(owner.git("ls-tree", "-r", head));
+  }
+  expect(trees[1]).toBe(trees[0]);
+});
+
+test("a file that becomes a link while git reads a live worktree brings in nothing from outside", async () => {
+  const { owner, worktree } = await scene();
+  const outside = scratchFolder();
+  writeFiles(outside, { "z.txt": "hidden" });
+  // git filters the first file just before it reads the second.
+  const swap = `rm -r '${worktree.root}/z' && ln -s '${outside}' '${worktree.root}/z'; cat`;
+  owner.git("config", "filter.swap.clean", swap);
+  writeFiles(worktree.root, { ".gitattributes": "z/a filter=swap\n", "z/a": "a", "z/z.txt": "inside" });
+  const head = await commitWorktree({ ...worktree, isLive: true }, owner.base, "Turn", []);
+  expect(owner.git("show", `${head}:z/z.txt`)).toBe("inside");
+  expect(await copyInside(worktree.root, "z/z.txt", scratchFolder())).toBe(false);
 });
 
 test("a commit leaves out ignored files and what setup laid", async () => {

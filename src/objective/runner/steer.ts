@@ -125,7 +125,9 @@ function remindOfSettling(store: LaneStore): () => void {
 export function worktreeOf(repository: Repository, run: Run): Worktree {
   const { inputs } = run.contract;
   const sparse = inputs.length > 0 ? { inputs: [...inputs, agentsPath], base: run.base } : undefined;
-  return { repository, root: run.worktree.path, branch: branchOf(run), sparse };
+  // An outside agent's process lives from turn to turn.
+  const isLive = run.options.sandbox && run.options.executor !== "builtin";
+  return { repository, root: run.worktree.path, branch: branchOf(run), sparse, isLive };
 }
 
 export function commitTurn(repository: Repository, run: Run): Promise<string> {
