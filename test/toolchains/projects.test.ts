@@ -82,10 +82,11 @@ describe("Python", () => {
     const { verify } = project(
       {
         "pyproject.toml": `[build-system]\nrequires = ["setuptools", "setuptools-scm"]\n[tool.setuptools_scm]
+version_file = "src/calc/_version.py"
 [project]\nname = "calc"\ndynamic = ["version"]\nscripts = { calc = "calc.cli:main" }\n`,
         "src/calc/__init__.py": pythonAdd("-"),
         "src/calc/cli.py": "from calc import add\n\ndef main():\n    print(add(2, 3))\n",
-        "tests/test_cli.py": `import importlib.metadata, subprocess
+        "tests/test_cli.py": `import importlib.metadata, subprocess, calc._version
 def test_version(): assert importlib.metadata.version("calc").startswith("4.2")
 def test_script(): assert subprocess.check_output(["calc"]).strip() == b"5"\n`,
       },
