@@ -16,6 +16,7 @@ import {
   type Verdict,
   type Witness,
 } from "../../protocol/verdict.ts";
+import { changesOnlyComments } from "../change/comments.ts";
 import { isSourcePath } from "../change/paths.ts";
 import { readCached, writeCached } from "../checkout/slot.ts";
 import { isOfKind } from "../compare/findings.ts";
@@ -57,6 +58,8 @@ export async function challenge(
     if (earlier.commit === commit) return withWitnesses(verdict, earlier.witnesses);
     const since = await changedFiles(repository, earlier.commit, commit);
     if (!since.some(({ path }) => isSourcePath(path))) return verdict;
+    if (await changesOnlyComments(repository, { base: earlier.commit, commit }, since))
+      return withWitnesses(verdict, earlier.witnesses);
   }
   const known = await checksOn(repository, commit, contract);
   const checks = known.filter((check) => reportsTests(check, verdict));
@@ -90,6 +93,7 @@ function whyBarred(
 ): string | undefined {
   if (!change?.sourceFiles) return "no source file changed";
   if (sameCodeAs === "base") return "only comments changed";
+  if (sameCodeAs === "completed") return "its code is as it was before the follow-up";
   if (checks.length === 0) return "no check reports its tests";
   return judge.redact
     ? "the setting redact keeps the project's files from the judge model"

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { withCriterion } from "../../../src/contract/revise.ts";
 import { budgetAccount, noLimits } from "../../../src/model/account.ts";
 import { AssayError } from "../../../src/protocol/errors.ts";
 import { example, examplePath, sumTests } from "../../support/challenge.ts";
@@ -213,4 +214,18 @@ test.each([
   expect(verdict).toMatchObject({ outcome: "pass", challenge: null, evaluation: { verdict: "met" } });
   expect(gaps).toEqual([expect.stringContaining(words)]);
   expect(requests.challenger).toHaveLength(sent);
+});
+
+test("it is not asked again for a comment, in the same revision or after a follow-up", async () => {
+  const shown = handIn({ "test/a.test.js": sumTests({ shown: [2, 3, 5] }) });
+  const { owner, verdict, witnesses, again, requests } = await challenged([shown], { change: fixedSum });
+  const commit = owner.commit({ "sum.js": `// Adds.\n${fixedSum["sum.js"]}` });
+  const challenges = verdict.challenge && { ...verdict.challenge, commit: verdict.commit, witnesses };
+  expect((await again({ commit, challenges })).witnesses).toEqual(expect.arrayContaining(witnesses));
+
+  const contract = withCriterion(owner.bench.contract, "Explain it", verdict.commit);
+  expect((await again({ commit, contract })).gaps).toContainEqual(
+    expect.stringContaining("before the follow-up"),
+  );
+  expect([witnesses.length, requests.challenger.length]).toEqual([1, 1]);
 });
