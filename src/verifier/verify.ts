@@ -1,17 +1,19 @@
 import { type Check, lateChecks, namedChecks } from "../contract/contract.ts";
 import { checksOn } from "../contract/detect.ts";
 import { findLeftOut, mendWhen } from "../contract/left-out.ts";
-import { changedFiles, listFiles, treeOf } from "../platform/commits.ts";
+import { changedFiles, findCommit, listFiles, treeOf } from "../platform/commits.ts";
 import { pathMatcher } from "../platform/paths.ts";
 import type { Shell } from "../platform/shell.ts";
 import type { Withheld } from "../platform/snapshot.ts";
 import type { Need, Verdict } from "../protocol/verdict.ts";
+import { gainsOnlyTests } from "./change/added-tests.ts";
 import { changesOnlyComments } from "./change/comments.ts";
 import { guardedChanges } from "./change/guarded.ts";
 import { inspectChange } from "./change/inspect.ts";
 import { isTestPath } from "./change/paths.ts";
 import { readRewrites } from "./change/rewrites.ts";
 import { type Change, type Comparison, isGreen, runsOf, testsGained, testsOf } from "./compare/comparison.ts";
+import { type ApprovedTests, gistOf, isOpen } from "./compare/findings.ts";
 import { judgesStyle, lacksOldTests, reportedFiles, reportedTestFiles } from "./compare/guards.ts";
 import { type Decision, decide, type Evidence } from "./compare/verdict.ts";
 import { needsOfBase, withShortage } from "./needs.ts";
@@ -34,6 +36,8 @@ export interface VerifyInput extends Workbench {
   commit: string;
   /** Ids of the findings that the Owner has accepted. */
   accepted: string[];
+  /** These stay accepted for as long as the check files have only gained tests since. */
+  approvedTests?: ApprovedTests | null;
   /** In a run the evaluator follows, so a change that no check covers may pass on to it. */
   inRun: boolean;
   /** Ends at the first check that the change has broken, and leaves the others undecided. */
@@ -121,7 +125,7 @@ export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; g
   input.signal.throwIfAborted();
 
   const { sandboxed } = shell;
-  const decision = decide({
+  const decision = await decideAsApproved(input, {
     leftOut: { gaps: [...gaps, ...leftOut.gaps], untested: leftOut.untested },
     contract,
     checks: [...admitted, ...leftOut.checks],
@@ -155,6 +159,21 @@ export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; g
     timing,
   };
   return { verdict, grounds: { comparisons, change, chosen } };
+}
+
+async function decideAsApproved(
+  { repository, commit, approvedTests }: VerifyInput,
+  evidence: Evidence,
+): Promise<Decision> {
+  const decision = decide(evidence);
+  const again = decision.findings.filter(
+    (found) => isOpen(found) && approvedTests?.gists.includes(gistOf(found)),
+  );
+  if (!approvedTests || again.length === 0 || !(await findCommit(repository, approvedTests.commit)))
+    return decision;
+  const since = { base: approvedTests.commit, commit };
+  if (!(await gainsOnlyTests(repository, since, evidence.checks, evidence.change.guarded))) return decision;
+  return decide({ ...evidence, accepted: [...evidence.accepted, ...again.map(({ id }) => id)] });
 }
 
 /** A check that a criterion names is due whatever its `when`. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { Check } from "../../src/contract/contract.ts";
 import type { Verdict } from "../../src/protocol/verdict.ts";
+import { gistOf } from "../../src/verifier/compare/findings.ts";
 import { lacksWitness } from "../../src/verifier/feedback.ts";
 import { runBaseline } from "../../src/verifier/verify.ts";
 import { testCheck } from "../support/contract.ts";
@@ -34,6 +35,26 @@ describe("old tests on new code", () => {
     expect(await project.verify({}, { accepted })).toMatchObject({ outcome: "pass", proven: false });
     const further = { "test/sum.test.js": suite.replace("sum(2, 3), 5", "5, 5") };
     expect((await project.verify(further, { accepted })).outcome).toBe("review");
+  });
+
+  test("a run's approval outlasts new tests, but no other edit of the tests and no further failure", async () => {
+    const project = await scenario(greenSum);
+    const approved = { "test/sum.test.js": suite.replace("3), 5", "3), 6").replace("sum(4, 0), 4", "4, 4") };
+    const seen = await project.verify({ ...approved, "sum.js": "export const sum = (a, b) => b ? 6 : a;\n" });
+    const approvedTests = { commit: seen.commit, gists: open(seen).map(gistOf) };
+    const after = async (files: Record<string, string>) =>
+      kinds(await project.verify(files, { approvedTests }));
+    const longer = `${approved["test/sum.test.js"]}test("is six", () => assert.equal(sum(3, 3), 6));\n`;
+
+    const more = {
+      "test/sum.test.js": longer,
+      "test/more.test.js": nodeTests({ six: "code.sum(1, 5) === 6" }),
+    };
+    expect(await after(more)).toEqual([]);
+    expect(await after({ "test/sum.test.js": longer.replace("sum(2, 3), 6", "6, 6") })).toEqual([
+      "guarded-change",
+    ]);
+    expect(await after({ ...more, "sum.js": "export const sum = () => 6;\n" })).toEqual(["guarded-change"]);
   });
 
   test("a fix that moves and renames its tests is proven by their old version", async () => {

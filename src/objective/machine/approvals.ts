@@ -1,7 +1,9 @@
 import { accessKinds } from "../../contract/contract.ts";
 import { unmistakable } from "../../platform/text.ts";
+import { testChangeKinds } from "../../protocol/causes.ts";
 import { grantText, needsRemedy, needsText, subjectsOf } from "../../protocol/grants.ts";
 import type { Need } from "../../protocol/verdict.ts";
+import { gistOf } from "../../verifier/compare/findings.ts";
 import { prompts } from "./prompts.ts";
 import type { Run } from "./state.ts";
 import { askApproval, move, type Transition, tell } from "./transition.ts";
@@ -64,6 +66,15 @@ export function withdrawAccess({ run: { contract, owner } }: Transition): void {
     const asked = contract[kind];
     if (asked) contract[kind] = asked.filter((value) => !refused.includes(value));
   }
+}
+
+export function onReviewApproved({ owner, conversation, evidence: { verdict } }: Run): void {
+  conversation.justification = null;
+  const gists = (verdict?.findings ?? [])
+    .filter(({ kind }) => testChangeKinds.includes(kind))
+    .filter(({ id, severity }) => severity === "accepted" || owner.awaiting.includes(id))
+    .map(gistOf);
+  if (verdict && gists.length > 0) owner.approvedTests = { commit: verdict.commit, gists };
 }
 
 export const needsCode = "base_needs";

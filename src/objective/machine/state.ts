@@ -266,6 +266,8 @@ export const runSchema = z.object({
     awaiting: z.array(z.string()),
     /** Findings by their ids, and other grants by their text. */
     approvals: z.array(z.string()),
+    /** The changes to old tests that were last approved, and the commit in which the Owner saw them. */
+    approvedTests: z.object({ commit: z.string(), gists: z.array(z.string()) }).nullable(),
     /** Addresses that the Owner would not open, and is not asked about again. */
     refusedHosts: z.array(z.string()),
     /** What the checks were found to need, and the Owner would not give. */
@@ -371,6 +373,7 @@ export function newRun(given: RunSeed, now: number): Run {
       question: null,
       awaiting: [],
       approvals: [],
+      approvedTests: null,
       refusedHosts: [],
       declined: [],
       acknowledgements: [],

@@ -10,6 +10,7 @@ import {
   onHostsApproved,
   onHostsRefused,
   onNeedsApproved,
+  onReviewApproved,
   withdrawAccess,
 } from "./approvals.ts";
 import { onAsked } from "./budget.ts";
@@ -193,6 +194,7 @@ function approve(transition: Transition): void {
     return interject(transition, prompts.approved(run.owner.question?.message ?? ""));
   }
   run.owner.approvals.push(...run.owner.awaiting);
+  if (run.reason?.code === "review") onReviewApproved(run);
   if (run.reason?.code === hostsCode) onHostsApproved(transition);
   if (run.reason?.code === needsCode) onNeedsApproved(transition);
   if (run.reason?.code === disputeCode) {

@@ -64,8 +64,7 @@ function onClosing(transition: Transition, said: string, leftFailing: boolean): 
     return move(run, "reply_owed");
   }
   if (objection === null) {
-    if (run.conversation.justifying)
-      run.conversation.justification = clip(prose.trim(), justificationLength) || null;
+    if (run.conversation.justifying) keepJustification(run, prose.trim());
     run.conversation.justifying = false;
     move(run, "executor_finished");
     if (leftFailing && disputable(run).length > 0) return askAboutDispute(transition, disputable(run), prose);
@@ -73,6 +72,13 @@ function onClosing(transition: Transition, said: string, leftFailing: boolean): 
   }
   if (prose.trim()) show(transition, { kind: "prose", text: prose.trim() });
   if (!askIfStuck(transition)) sendBack(transition, prompts.carryOn(objection), null);
+}
+
+/** Each finding is asked about once, so what was said of the earlier ones stays. */
+function keepJustification({ conversation }: Run, text: string): void {
+  const parts = [...new Set([conversation.justification, text])].flatMap((part) => part || []);
+  conversation.justification =
+    parts.map((part) => clip(part, justificationLength / parts.length)).join("\n\n") || null;
 }
 
 /** A proposal stands until the next, since a task's work is moved onto each new tip without a turn. */

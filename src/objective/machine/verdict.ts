@@ -124,7 +124,7 @@ function onReview(transition: Transition, verdict: Verdict): void {
   const news = findings.filter(({ kind, file }) => firstTime(run, `finding ${kind} ${file ?? ""}`));
   if (news.length > 0) {
     run.conversation.justifying = true;
-    return sendBack(transition, prompts.review(findings), failureKeys(verdict));
+    return sendBack(transition, prompts.review(news), failureKeys(verdict));
   }
   const causes = causesOf({ ...verdict, findings }, namedInQuestion);
   const question = {
@@ -141,7 +141,7 @@ function onReview(transition: Transition, verdict: Verdict): void {
 function onPass(transition: Transition, verdict: Verdict): void {
   const { run } = transition;
   const isUnshown = lacksWitness(verdict);
-  // An approval covers exactly one diff of the tests, so any test added now would bring the Owner back.
+  // An assertion added to an existing test would end the approval, and bring the Owner back.
   const hasApprovedTests = verdict.findings.some(
     ({ kind, severity }) => severity === "accepted" && testChangeKinds.includes(kind),
   );

@@ -219,6 +219,7 @@ export class Operations {
       base,
       commit: head,
       accepted: owner.approvals,
+      approvedTests: owner.approvedTests,
       inRun: true,
       // An attempt gets one verdict, and its hand-off needs every failure.
       untilFailure: !run.policy.endsAtSetback,

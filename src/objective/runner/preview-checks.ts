@@ -15,12 +15,14 @@ import { worktreeOf } from "./steer.ts";
  */
 export async function previewChecks(bench: Workbench, run: Run): Promise<ToolResult> {
   try {
-    const worktree = worktreeOf(bench.repository, run);
+    // In mid-turn, any Executor may have a command running.
+    const worktree = { ...worktreeOf(bench.repository, run), isLive: run.options.sandbox };
     const input = {
       ...bench,
       base: run.base,
       commit: await peekAtWorktree(worktree, run.head, run.worktree.setupPaths ?? []),
       accepted: run.owner.approvals,
+      approvedTests: run.owner.approvedTests,
       inRun: true,
       withoutHidden: true,
     };

@@ -47,7 +47,7 @@ function addedFields(): Fields {
     conflicts: [],
     subjects: [],
     reopened: { commit: null, followUp: null },
-    owner: { refusedHosts: [], declined: [] },
+    owner: { refusedHosts: [], declined: [], approvedTests: null },
     guards: { cuts: 0, replies: 0 },
     answered: [],
     spending: { usage, inherited: usage, context: { sizes: [], window: null }, checkingMs: 0, setupMs: 0 },

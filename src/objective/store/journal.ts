@@ -74,7 +74,7 @@ function atWorst(run: Run): Run {
   return {
     ...run,
     ...(run.status === "active" && { status: "paused", reason: { code: "damaged_journal", message } }),
-    owner: { ...run.owner, approvals: [] },
+    owner: { ...run.owner, approvals: [], approvedTests: null },
     failure:
       run.failure ?? (policy.endsAtSetback ? "Its latest state was lost to damage in its journal." : null),
     options: {

@@ -33,6 +33,18 @@ export function withAccepted(findings: Finding[], accepted: string[]): Finding[]
   return findings.map((found) => (accepted.includes(found.id) ? { ...found, severity: "accepted" } : found));
 }
 
+/** The changes to old tests that the Owner last approved, and the commit in which they saw them. */
+export interface ApprovedTests {
+  commit: string;
+  /** Each by its `gistOf`. */
+  gists: string[];
+}
+
+/** What a finding says of the old tests, without the diff. New tests lower the number of lost assertions. */
+export function gistOf({ kind, tests, file, message }: Finding): string {
+  return digest([kind, tests ?? (kind === "assertions-lost" ? file : message)], 10);
+}
+
 /** One cause gives these for each test or check. Each secret, by contrast, is a decision of its own. */
 const repeatedKinds: Finding["kind"][] = ["still-failing", "flaky", "disarmed"];
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { gistOf } from "../../../src/verifier/compare/findings.ts";
 import { testCheck, testContract } from "../../support/contract.ts";
 import { story, verdictOn } from "../story.ts";
 
@@ -26,6 +27,15 @@ test("a finding that stays blocks the run, with the justification marked unverif
     category: "approval",
     unverified: "It was obsolete.",
   });
+});
+
+test("a second finding is asked about alone, and the Owner sees both justifications", () => {
+  const other = { id: "f2", kind: "secret-added", severity: "review", message: "A secret", file: "b.js" };
+  const both = { findings: [...finding("f1").findings, other] };
+  const it = story().reply().checks("review", finding("f1")).reply("It was obsolete.").checks("review", both);
+  expect([it.prompt.includes("A secret"), it.prompt.includes("A test is gone")]).toEqual([true, false]);
+  it.reply("It is a dummy.").checks("review", both);
+  expect(it.run.owner.question.unverified).toBe("It was obsolete.\n\nIt is a dummy.");
 });
 
 test("an approval covers exactly the findings that were shown", () => {
@@ -163,6 +173,7 @@ test("the Owner is asked once about findings of one cause, and approves them all
     "- `adds` no longer runs. It would fail on the new code.",
   ]);
   expect(it.command("approve").run.owner.approvals).toEqual(["test-gone-1", "guarded-change-1"]);
+  expect(it.run.owner.approvedTests).toEqual({ commit: it.run.head, gists: findings.map(gistOf) });
 });
 
 test("a question on findings of one cause quotes their diff once", () => {
