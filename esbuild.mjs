@@ -136,24 +136,44 @@ async function copyVendored(outdir) {
   }
 }
 
-/** One script, so that `src/launcher.ts` can cache its code. A module behind `import()` still runs on first use. */
-async function buildCliScript(outdir) {
+/**
+ * Large libraries that many commands never use. Each row becomes a script of its own, so that those commands do not
+ * read it. It has its own copy of what it depends on, zod included.
+ */
+const librariesApart = {
+  acp: ["@agentclientprotocol/sdk"],
+  anthropic: ["@ai-sdk/anthropic"],
+  chat: ["@ai-sdk/openai-compatible"],
+  execa: ["execa"],
+  git: ["simple-git"],
+  google: ["@ai-sdk/google"],
+  mcp: ["server/index.js", "server/stdio.js", "server/streamableHttp.js", "types.js"].map(
+    (file) => `@modelcontextprotocol/sdk/${file}`,
+  ),
+  openai: ["@ai-sdk/openai"],
+  phones: ["libphonenumber-js"],
+  prices: ["@pydantic/genai-prices"],
+  secrets: ["@secretlint/core", "@secretlint/secretlint-rule-preset-recommend"],
+  undici: ["undici"],
+};
+
+/** A script whose code `src/launcher.ts` can cache. A module behind `import()` still runs on first use. */
+async function buildScript(outdir, name, options) {
   const { outputFiles } = await build({
     ...nodeBundle,
-    entryPoints: { cli: "src/cli/main.ts" },
-    entryNames: nodeBundle.chunkNames,
+    entryNames: `chunks/${name}-[hash]`,
     format: "cjs",
     splitting: false,
     // Without templates, only regular expressions are left with characters beyond ASCII.
     supported: { "dynamic-import": false, "template-literal": false },
     define: { "import.meta.url": "scriptUrl" },
     banner: {
-      js: '(function (require, scriptFile) { "use strict"; const scriptUrl = require("node:url").pathToFileURL(scriptFile).href;',
+      js: '(function (require, scriptUrl, module) { "use strict";',
     },
     footer: { js: "})" },
-    plugins: [loadOnFirstCall, ...hostPlugins],
     write: false,
     outdir,
+    ...options,
   });
   const [{ path, text }] = outputFiles;
   // ASCII needs no decoding, and takes half the memory.
@@ -161,6 +181,26 @@ async function buildCliScript(outdir) {
   await mkdir(dirname(path), { recursive: true });
   await writeFile(path, text.replace(/[\u0080-\uffff]/g, escaped));
   return `chunks/${basename(path)}`;
+}
+
+async function buildCliScript(outdir) {
+  const scripts = new Map();
+  for (const [name, modules] of Object.entries(librariesApart)) {
+    const contents = modules.map((module) => `export * from "${module}";`).join("\n");
+    const options = { stdin: { contents, resolveDir: root }, plugins: hostPlugins };
+    const script = await buildScript(outdir, name, options);
+    for (const module of modules) scripts.set(module, script);
+  }
+  const apart = {
+    name: "libraries-apart",
+    setup: (bundler) =>
+      bundler.onResolve({ filter: new RegExp(`^(${[...scripts.keys()].join("|")})$`) }, ({ path }) => ({
+        path: scripts.get(path),
+        external: true,
+      })),
+  };
+  const plugins = [apart, loadOnFirstCall, ...hostPlugins];
+  return buildScript(outdir, "cli", { entryPoints: ["src/cli/main.ts"], plugins });
 }
 
 async function buildLauncher(outdir) {
