@@ -9,10 +9,10 @@ import { type Commands, shell } from "../agent/tools/shell.ts";
 import type { Workspace } from "../agent/workspace.ts";
 import { withoutReasoning } from "../model/http/sdk.ts";
 import type { Model, Reply, ToolCall } from "../model/model.ts";
+import { maxRequests } from "../protocol/run.ts";
 import {
   claimsCompletion,
   type Executor,
-  maxRequests,
   objectiveTools,
   standingInstructions,
   type Turn,

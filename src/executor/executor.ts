@@ -57,9 +57,6 @@ export interface Executor {
   close(): Promise<void>;
 }
 
-/** A turn ends after this many model requests. */
-export const maxRequests = 200;
-
 /** What differs between Executors: where the run's context is found, and a sentence on their tools. */
 interface Setting {
   context: string;

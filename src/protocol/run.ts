@@ -242,3 +242,6 @@ export function validCommands({ status, driven, settling, hasQuestion }: RunSitu
 export function spentLimit({ reason }: Pick<RunView, "reason">): BudgetUnit {
   return reason?.code === "requests" || reason?.code === "cost" ? reason.code : "tokens";
 }
+
+/** A turn ends after this many model requests. */
+export const maxRequests = 200;

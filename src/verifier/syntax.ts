@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
+import { flagHolder } from "../platform/v8-flags.ts";
 import { libraryFolder } from "./render/libraries.ts";
 
 export type SyntaxNode = TreeSitter.Node;
@@ -16,6 +17,12 @@ const grammars = Object.entries({
   java: /\.java$/,
   bash: /\.(sh|bash|zsh|bats)$/,
 });
+
+/** V8 would spend over a second optimising one grammar, and the process could not exit until it was done. */
+const holdOptimiser = flagHolder(
+  "--no-wasm-dynamic-tiering --no-wasm-tier-up",
+  "--wasm-dynamic-tiering --wasm-tier-up",
+);
 
 let runtime: Promise<typeof TreeSitter> | undefined;
 const loading = new Map<string, Promise<void>>();
@@ -70,20 +77,4 @@ async function load(name: string): Promise<void> {
   } finally {
     release();
   }
-}
-
-let holds = 0;
-
-/**
- * V8 would spend over a second optimising one grammar, and the process could not exit until it was done. The flags
- * are put back because V8 refuses cached code, the launcher's and Node's own, that was made under other flags.
- */
-function holdOptimiser(): () => void {
-  // An embedder may have frozen the flags, and setting one would then abort the process.
-  if (process.versions.electron) return () => {};
-  const { setFlagsFromString }: typeof import("node:v8") = createRequire(import.meta.url)("node:v8");
-  if (holds++ === 0) setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
-  return () => {
-    if (--holds === 0) setFlagsFromString("--wasm-dynamic-tiering --wasm-tier-up");
-  };
 }

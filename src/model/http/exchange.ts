@@ -5,6 +5,7 @@ import { unescape as percentDecoded } from "node:querystring";
 import nodeTls from "node:tls";
 import type { Dispatcher } from "undici";
 import * as z from "zod";
+import { flagHolder } from "../../platform/v8-flags.ts";
 import type { Endpoint } from "../providers.ts";
 import { parseBody, rootCause, Trouble, troubleInResponse, troubleInStream } from "./trouble.ts";
 
@@ -112,13 +113,24 @@ const loadUndici = async () => (await import("undici")).default as unknown as ty
 /** Origins whose certificates Node's own authorities do not vouch for. */
 const privatelyCertified = new Set<string>();
 
+/** Node compiles its HTTP parser for the first response, and V8 would then spend 200 ms on optimising it. */
+const holdOptimiser = flagHolder("--wasm-tier-up-filter=0", "--wasm-tier-up-filter=-1");
+let hasFetched = false;
+
+function globalFetch(url: URL, init: RequestInit): Promise<Response> {
+  const response = fetch(url, init);
+  if (hasFetched) return response;
+  hasFetched = true;
+  return response.finally(holdOptimiser());
+}
+
 /** Fetches through the environment's proxy, trusting the user's certificates. Throws a `Trouble` when no answer comes. */
 export async function reach(url: URL, init: RequestInit): Promise<Response> {
   const proxy = proxyFor(url, process.env);
   try {
     if (!proxy && !privatelyCertified.has(url.origin)) {
       // The global fetch costs nothing to load, and in an editor's window it follows the editor's settings.
-      const response = await fetch(url, init).catch((error: unknown) => {
+      const response = await globalFetch(url, init).catch((error: unknown) => {
         if (!isUnknownIssuer(error)) throw error;
         privatelyCertified.add(url.origin);
       });

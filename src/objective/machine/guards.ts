@@ -1,9 +1,9 @@
-import { maxRequests } from "../../executor/executor.ts";
 import { type Failure, isTransient } from "../../model/model.ts";
 import { planWait, waitNote } from "../../model/patience.ts";
 import { digest } from "../../platform/digest.ts";
 import { clipMiddle } from "../../platform/text.ts";
 import type { FailureCode } from "../../protocol/codes.ts";
+import { maxRequests } from "../../protocol/run.ts";
 import type { ModelCall } from "../../protocol/usage.ts";
 import type { Progress, Run } from "./state.ts";
 import { emit, halt, move, show, type Transition, tell } from "./transition.ts";
