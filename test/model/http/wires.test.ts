@@ -199,6 +199,21 @@ test("OpenAI's encrypted reasoning goes back with its call", async () => {
   ]);
 });
 
+test("where OpenAI hands out no reasoning, a message goes back without the id that would need it", async () => {
+  const message = { type: "message", id: "msg_1" };
+  const { body } = await replayed(
+    "openai/my-deployment",
+    ...[{ type: "reasoning", id: "rs_1" }, message].flatMap((item, output_index) => [
+      { type: "response.output_item.added", output_index, item },
+      ...(item === message ? [{ type: "response.output_text.delta", item_id: item.id, delta: "Hi" }] : []),
+      { type: "response.output_item.done", output_index, item },
+    ]),
+    { type: "response.completed", response: { usage: { input_tokens: 9, output_tokens: 5 } } },
+  );
+  expect(JSON.stringify(body?.input)).toContain('"Hi"');
+  expect(JSON.stringify(body?.input)).not.toContain("msg_1");
+});
+
 test("a chat-completions server gets its reasoning and signatures back", async () => {
   const extra_content = { google: { thought_signature: "signed" } };
   const tool_calls = [{ index: 0, id: "c", function: { name: "read", arguments: "{}" }, extra_content }];
