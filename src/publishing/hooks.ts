@@ -13,11 +13,12 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Contract } from "../contract/contract.ts";
 import { changedFiles, readBlob } from "../platform/commits.ts";
 import { unlessMissing } from "../platform/files.ts";
-import { git } from "../platform/git.ts";
+import { git, gitList } from "../platform/git.ts";
 import { mask } from "../platform/masking.ts";
 import type { Repository } from "../platform/repository.ts";
 import { isWithin } from "../platform/sandbox/paths.ts";
 import type { Shell } from "../platform/shell.ts";
+import { mark } from "../platform/snapshot.ts";
 import { clipMiddle, someOf, unmistakable } from "../platform/text.ts";
 import { AssayError } from "../protocol/errors.ts";
 import { nextStep } from "../protocol/next-steps.ts";
@@ -117,12 +118,7 @@ export async function runPreCommit(
     const prepared = await checkout.prepare(bench, await planCheckout(bench, commit));
     if (!prepared.ok) throw hookRefusal("the setup for your pre-commit hook failed", prepared.failure.output);
     const { root } = await checkout.slot();
-    writeFileSync(join(root, ".git/HEAD"), `${parent}\n`);
-    appendFileSync(
-      join(root, ".git/config"),
-      `[include]\npath = ${JSON.stringify(join(repository.commonDir, "config"))}\n` +
-        `[core]\nbare = false\nfsmonitor = false\nhooksPath = ${JSON.stringify(hook.folder)}\n`,
-    );
+    await stage(repository, root, parent, hook);
     const store = preCommitStore();
     const result = await shell.run({
       line: "git hook run pre-commit",
@@ -139,6 +135,21 @@ export async function runPreCommit(
     checkout.close();
     await shell.close();
   }
+}
+
+/** Makes the git folder that a checkout has just been given look like the Owner's before a commit on `parent`. */
+async function stage({ commonDir }: Repository, root: string, parent: string, hook: Hook): Promise<void> {
+  const place = { root, gitDir: join(root, ".git") };
+  writeFileSync(join(place.gitDir, "HEAD"), `${parent}\n`);
+  // Filters cannot reach their stores and keys from the sandbox, and without them their files seem edited.
+  appendFileSync(join(place.gitDir, "info/attributes"), "* -filter\n");
+  const filtered = await gitList(place, ["diff-files", "-z", "--name-only", "--ignore-submodules=all"]);
+  await mark(place, "--assume-unchanged", filtered);
+  appendFileSync(
+    join(place.gitDir, "config"),
+    `[include]\npath = ${JSON.stringify(join(commonDir, "config"))}\n` +
+      `[core]\nbare = false\nfsmonitor = false\nhooksPath = ${JSON.stringify(hook.folder)}\n`,
+  );
 }
 
 /** Where the tool named pre-commit keeps what it has downloaded, which it could not fetch again in the sandbox. */

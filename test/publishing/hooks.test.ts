@@ -61,23 +61,37 @@ testWith(
   expect(sent()).toEqual(["work", true]);
 });
 
-sandboxTestWith()("pre-commit sees the change as staged, and the code that it runs is confined", async () => {
-  const { repository, root, base, git, script, change } = await project({ "lint.sh": "" });
-  const trace = join(root, "trace");
-  const head = change({ "a.txt": "password\n", "lint.sh": `touch '${trace}' 2>/dev/null; echo Linted\n` });
-  git("config", "core.hooksPath", ".husky/_");
-  script(".husky/_/pre-commit", 'sh "$(dirname "$(dirname "$0")")/pre-commit"');
-  script(".husky/pre-commit", 'sh lint.sh; ! git diff --cached | grep "^+$(git config scan.word)"');
-  const openShell = () => openSandbox(repository, { reach: [], user: "verifier" });
-  const run = () =>
-    runPreCommit(repository, { parent: base, commit: head }, { contract: testContract(), openShell });
+sandboxTestWith("git lfs version")(
+  "pre-commit sees the change as staged, and the code that it runs is confined",
+  async () => {
+    const { repository, root, base, git, script, change } = await project({
+      "lint.sh": "",
+      ".gitattributes": "*.bin filter=lfs\n",
+    });
+    git("lfs", "install", "--local");
+    const trace = join(root, "trace");
+    const head = change({
+      "a.txt": "password\n",
+      "data.bin": "large",
+      "lint.sh": `touch '${trace}' 2>/dev/null; echo Linted\n`,
+    });
+    git("config", "core.hooksPath", ".husky/_");
+    script(".husky/_/pre-commit", 'sh "$(dirname "$(dirname "$0")")/pre-commit"');
+    script(
+      ".husky/pre-commit",
+      'git diff --exit-code && sh lint.sh && ! git diff --cached | grep "^+$(git config scan.word)"',
+    );
+    const openShell = () => openSandbox(repository, { reach: [], user: "verifier" });
+    const run = () =>
+      runPreCommit(repository, { parent: base, commit: head }, { contract: testContract(), openShell });
 
-  git("config", "scan.word", "password");
-  await expect(run()).rejects.toMatchObject(refusal("Linted\n+password"));
-  git("config", "scan.word", "token");
-  await run();
-  expect([existsSync(trace), git("status", "--porcelain")]).toEqual([false, "?? .husky/"]);
-});
+    git("config", "scan.word", "password");
+    await expect(run()).rejects.toMatchObject(refusal("Linted\n+password"));
+    git("config", "scan.word", "token");
+    await run();
+    expect([existsSync(trace), git("status", "--porcelain")]).toEqual([false, "?? .husky/"]);
+  },
+);
 
 test.each([
   ["hooks/pre-push", true],
