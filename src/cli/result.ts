@@ -74,7 +74,7 @@ const graceMs = 15_000;
 const controller = new AbortController();
 
 /** Aborts on SIGINT, SIGTERM or SIGHUP, once a command has called `interruptible`. */
-export const interruption = controller.signal;
+const interruption = controller.signal;
 
 /**
  * Turns those signals into an abort, so that `work` can wind down, and gives up on it after a grace period.

@@ -41,7 +41,7 @@ function write(stream: NodeJS.WriteStream, text: string): Promise<NodeJS.ErrnoEx
   return new Promise((resolve) => stream.write(text, resolve));
 }
 
-export interface Screen {
+interface Screen {
   isTTY?: boolean;
 }
 

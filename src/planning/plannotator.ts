@@ -4,6 +4,7 @@ import { createInterface } from "node:readline";
 import { execa } from "execa";
 import * as z from "zod";
 import { assertOwner } from "../objective/host.ts";
+import { parseJson } from "../platform/jsonl.ts";
 import type { Repository } from "../platform/repository.ts";
 import { lastLine } from "../platform/text.ts";
 import { AssayError } from "../protocol/errors.ts";
@@ -70,19 +71,11 @@ async function ask(cwd: string, path: string, { signal, onActivity }: PlanReques
   createInterface(running.stderr).on("line", (line) => line.trim() && say(line));
   const { failed, stdout, stderr, shortMessage = "" } = await running;
   signal?.throwIfAborted();
-  const outcome = failed ? undefined : outcomeSchema.safeParse(parsed(lastLine(stdout))).data;
+  const outcome = failed ? undefined : outcomeSchema.safeParse(parseJson(lastLine(stdout))).data;
   if (outcome) return outcome;
   throw new AssayError(
     "plannotator",
     `Plannotator gave no decision. ${stdout.trim() || lastLine(stderr) || shortMessage}`.trim(),
     "Update it to a version whose `annotate` takes --gate and --json, or decide without it.",
   );
-}
-
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return null;
-  }
 }

@@ -48,3 +48,8 @@ export function replaceFile(file: string, content: string): void {
     rmSync(draft, { force: true });
   }
 }
+
+/** `a/b/c` gives `a` and `a/b`. */
+export function parentsOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}

@@ -243,6 +243,10 @@ export function untilAppended<T>(): (file: string, read: () => T) => T {
   };
 }
 
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 /** Undefined for text that is no JSON. */
 export function parseJson(text: string): unknown {
   try {

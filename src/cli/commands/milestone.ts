@@ -149,7 +149,7 @@ const stateTones: Record<TaskState, Tone | undefined> = {
 };
 
 /** Everything that the Owner needs in order to decide what to do next. */
-export function milestoneLines(milestone: MilestoneView): Line[] {
+function milestoneLines(milestone: MilestoneView): Line[] {
   const { reason, tasks, plan, branch, usage } = milestone;
   const facts = [
     ...(plan ? [`Plan: ${plan}`] : []),
@@ -173,7 +173,7 @@ export function headline(milestone: MilestoneView): Line {
   };
 }
 
-export function taskLine(task: TaskView): Line {
+function taskLine(task: TaskView): Line {
   return { text: `${task.id}: ${standingText(task)}`, tone: stateTones[task.state], depth: 1 };
 }
 
@@ -218,7 +218,7 @@ function nextStep(milestone: MilestoneView): string {
   }
 }
 
-export function findingLines(heading: Line, findings: CheckpointFinding[]): Line[] {
+function findingLines(heading: Line, findings: CheckpointFinding[]): Line[] {
   const lines = findings.map((finding) => ({
     text: `${describeFinding(finding)} (${finding.kind})`,
     depth: 1,

@@ -2,13 +2,14 @@ import { isAbsolute } from "node:path";
 import { execa } from "execa";
 import which from "which";
 import { type Wire, wiresOf } from "../../model/providers.ts";
+import type { Hookup } from "../../model/proxy/proxy.ts";
 import { commandEnvironment } from "../../platform/environment.ts";
 import { withTempFolder } from "../../platform/temp-folder.ts";
 import { clip, isSameName, isVersionAtLeast, oneLine } from "../../platform/text.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
 import { homeEnvironment, onSubscription } from "./login.ts";
-import type { Agent, FoundAgent, Hookup, Login } from "./presets.ts";
+import type { Agent, FoundAgent, Login } from "./presets.ts";
 import { presets } from "./presets.ts";
 
 /** An agent as the user's config gives it. */

@@ -1,18 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import type { Wire } from "../../model/providers.ts";
-
-/** How one launch of an agent reaches its model. The token opens Assay's proxy and nothing else. */
-export interface Hookup {
-  origin: string;
-  baseUrl: string;
-  token: string;
-  wire: Wire;
-  modelName: string;
-  contextWindow: number;
-  /** The most output that the proxy lets one request ask for, thinking included. */
-  mostOutputTokens: number;
-}
+import type { Hookup } from "../../model/proxy/proxy.ts";
 
 /** What an agent needs to run on the Owner's subscription. */
 export interface Login {

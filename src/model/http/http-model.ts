@@ -1,3 +1,4 @@
+import { isObject } from "../../platform/jsonl.ts";
 import {
   cancelled,
   type Failure,
@@ -234,8 +235,4 @@ function identifier(text: string): string {
 /** Cutting a text can split a surrogate pair, which strict JSON parsers reject. */
 function wellFormed(text: string): string {
   return text.replace(/\p{Surrogate}/gu, "\ufffd");
-}
-
-function isObject(value: unknown): boolean {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

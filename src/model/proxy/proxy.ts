@@ -20,17 +20,21 @@ import { type Gate, Gatekeeper, PromptReader, stoppedText } from "./gatekeeper.t
 
 export type { Gate };
 
-/** A model on loopback, for an agent that must not hold the real key. */
-export interface ModelProxy {
+/** How one launch of an agent reaches its model. The token opens Assay's proxy and nothing else. */
+export interface Hookup {
   origin: string;
   /** The origin and the wire's version, such as `/v1`. */
   baseUrl: string;
-  /** Takes the key's place, for this launch only. */
   token: string;
   wire: Wire;
   modelName: string;
   contextWindow: number;
+  /** The most output that the proxy lets one request ask for, thinking included. */
   mostOutputTokens: number;
+}
+
+/** A model on loopback, for an agent that must not hold the real key. */
+export interface ModelProxy extends Hookup {
   /** Begins a turn. Outside one, nothing is forwarded. */
   open(gate: Gate): void;
   /** Ends the turn: aborts what is in flight, and resolves once it has been charged. */

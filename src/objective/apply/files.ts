@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { errnoOf, unlessMissing } from "../../platform/files.ts";
+import { errnoOf, parentsOf, unlessMissing } from "../../platform/files.ts";
 import { type GitPlace, git, gitBytes } from "../../platform/git.ts";
 import { type EntryChange, modes, withIndexOf } from "../../platform/merge.ts";
 import { makeFolder } from "../../platform/repository.ts";
@@ -29,11 +29,6 @@ export interface Plan {
   /** The folders that have to be made, outermost first. */
   newFolders: string[];
   obstacles: Obstacle[];
-}
-
-/** Outermost first. */
-export function parentsOf(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
 /** Decides what the changes do to each path of the working tree, and what stands against that. */

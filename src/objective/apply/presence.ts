@@ -1,13 +1,13 @@
 // How much of a change a tree holds. The journal only says where to look.
+
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { commitTree, isAncestor } from "../../platform/commits.ts";
-import { unlessMissing } from "../../platform/files.ts";
+import { parentsOf, unlessMissing } from "../../platform/files.ts";
 import { type GitPlace, git } from "../../platform/git.ts";
 import { changedEntries, changeIndex, type Entry, mergeTrees, withIndexOf } from "../../platform/merge.ts";
 import { withIndexCopy, workingTree } from "../../platform/snapshot.ts";
-import { parentsOf } from "./files.ts";
 
 /** The work between two commits, and the commits of it that were last applied and last committed. */
 export interface Change {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { contractHash, contractSchema } from "../../contract/contract.ts";
 import { tieSoleCriterion } from "../../contract/revise.ts";
 import type { Format } from "../../platform/jsonl.ts";
+import { isObject } from "../../platform/jsonl.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { noteGap } from "../../protocol/gaps.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
@@ -19,7 +20,7 @@ export function runFormat(path: string): Format {
     migrate(entry, storedAs) {
       const key = "moment" in entry ? "moment" : "run";
       const run = entry[key];
-      if (!isFields(run)) return entry;
+      if (!isObject(run)) return entry;
       return {
         ...entry,
         [key]: filled(storedAs === 1 ? fromVersion1(withLateTie(run)) : run, addedFields()),
@@ -148,17 +149,13 @@ function withTests(finding: Finding): Finding {
 
 type Fields = Record<string, unknown>;
 
-function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function fieldsOf(value: unknown): Fields {
-  return isFields(value) ? value : {};
+  return isObject(value) ? value : {};
 }
 
 function filled(stored: unknown, added: unknown): unknown {
   if (stored === undefined) return added;
-  if (!isFields(stored) || !isFields(added)) return stored;
+  if (!isObject(stored) || !isObject(added)) return stored;
   const fields = Object.entries(added).map(([name, value]) => [name, filled(stored[name], value)]);
   return { ...stored, ...Object.fromEntries(fields) };
 }

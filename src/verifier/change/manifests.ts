@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
+import { isObject } from "../../platform/jsonl.ts";
 import { nextOutsideBrackets, replaceSpans, type Span, skeletonOf } from "./code.ts";
 import { nameOf } from "./paths.ts";
 
@@ -70,7 +71,7 @@ function byKeys(
   return async (before, after, scripts) => {
     const { parse, stringify } = await load();
     const [old, current] = [before, after].map((text) => (text === "" ? {} : parse(text)));
-    if (!isTable(old) || !isTable(current)) return before;
+    if (!isObject(old) || !isObject(current)) return before;
     const keys = changedKeys(old, current, scripts);
     if (keys.length === 0) return after;
     const restored = keys.reduce<unknown>((table, key) => withValue(table, key, valueAt(old, key)), current);
@@ -117,13 +118,9 @@ export const pythonRunners = "pytest coverage tox nox mypy pyright ruff pylint f
 const redirect = /^(file:|link:|portal:|patch:|npm:|git[+:]|github:|https?:|[./~]+\/|[\w.-]+\/[\w.-]+(#|$))/;
 const nodeTestTool = /^(@(jest|vitest)\/.*|jest(-.*)?|vitest|mocha|chai|expect|assert|tape?|ava|should)$/;
 
-function isTable(value: unknown): value is Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function valueAt(value: unknown, key: Key): unknown {
   return key.reduce(
-    (inner, name) => (isTable(inner) && Object.hasOwn(inner, name) ? inner[name] : undefined),
+    (inner, name) => (isObject(inner) && Object.hasOwn(inner, name) ? inner[name] : undefined),
     value,
   );
 }
@@ -132,7 +129,7 @@ function valueAt(value: unknown, key: Key): unknown {
 function withValue(table: unknown, [name, ...rest]: Key, value: unknown): unknown {
   if (name === undefined) return value;
   const inner = withValue(valueAt(table, [name]), rest, value);
-  const entries = Object.entries({ ...(isTable(table) && table), [name]: inner });
+  const entries = Object.entries({ ...(isObject(table) && table), [name]: inner });
   return Object.fromEntries(entries.filter(([, entry]) => entry !== undefined));
 }
 
@@ -208,7 +205,7 @@ function redirectedPackages(before: Table, after: Table): Key[] {
 
 function keysUnder(table: Table, key: Key): Key[] {
   const section = valueAt(table, key);
-  return isTable(section) ? Object.keys(section).map((name) => [...key, name]) : [];
+  return isObject(section) ? Object.keys(section).map((name) => [...key, name]) : [];
 }
 
 function differing(before: Table, after: Table, keys: Key[]): Key[] {

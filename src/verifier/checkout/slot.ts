@@ -13,7 +13,7 @@ import {
 import { dirname, join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import type * as z from "zod";
-import { unlessMissing } from "../../platform/files.ts";
+import { parentsOf, unlessMissing } from "../../platform/files.ts";
 import { parseJson } from "../../platform/jsonl.ts";
 import { tryLease } from "../../platform/lease.ts";
 import type { Repository } from "../../platform/repository.ts";
@@ -103,11 +103,6 @@ export function ensureFolder(path: string): void {
 /** Makes the folders above `path` real ones, so that no link leads a write out of `root`. */
 export function ensureParents(root: string, path: string): void {
   for (const parent of parentsOf(path)) ensureFolder(join(root, parent));
-}
-
-/** `a/b/c` gives `a` and `a/b`. */
-function parentsOf(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
 /** The top paths under `root` that are none of `known` and hold none. Unlocks the folders on its way. */
