@@ -117,7 +117,7 @@ function toToolCall({ toolCallId: id, toolName: name, input }: Part<"tool-call">
 
 function toReplay({ text, reasoning, calls, finish }: Streamed, author: string): Replay | null {
   // OpenAI's SDK asks for the reasoning only of models that it knows by name. Without it, the items' ids are refused.
-  const items = reasoning.flatMap(({ options }) => options?.openai ?? []);
+  const items = reasoning.map(({ options }) => options?.openai).filter((item) => item !== undefined);
   if (items.length > 0 && !items.some((item) => item.reasoningEncryptedContent)) return null;
   const echoed = finish.providerMetadata?.openaiCompatible;
   const replay = {
