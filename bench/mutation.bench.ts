@@ -14,8 +14,7 @@ import { factsSchema } from "../src/verifier/lines/schedule.ts";
 import { testRepository } from "../test/support/repository.ts";
 import { scratchFolder, writeFiles } from "../test/support/scratch.ts";
 import cpuTime from "./support/cpu-time.py?raw";
-import { elapsedMs, isolated, report } from "./support/figures.ts";
-import { verifyIn } from "./support/verdict.ts";
+import { isolated, report } from "./support/figures.ts";
 
 type Files = Record<string, string>;
 
@@ -206,12 +205,13 @@ function repositoryOf({ files, change }: Subject) {
 /** In a new repository each time, since a search carries on from an earlier one. */
 async function measureAssay(subject: Subject, flags: string[]) {
   const { root, base } = repositoryOf(subject);
-  const checksMs = await elapsedMs(() => verifyIn(root, ["--base", base, "--mutate", "off"], timeoutMs));
-  const cli = [process.execPath, process.env.ASSAY_TEST_CLI ?? ""];
-  const { stdout, ...times } = await timed(root, [...cli, "verify", "--json", "--base", base, ...flags]);
+  const verify = [process.execPath, process.env.ASSAY_TEST_CLI ?? "", "verify", "--json", "--base", base];
+  // Both are started alike. Results are cached by PATH, which a version manager's python3 extends.
+  const checks = await timed(root, [...verify, "--mutate", "off"]);
+  const { stdout, ...times } = await timed(root, [...verify, ...flags]);
   const { lines, outcome } = verdictSchema.parse(JSON.parse(stdout));
   if (!lines) throw new Error(`The verdict was ${outcome}, with no lines.`);
-  return { ...times, mutants: await mutantsTried(root), checksSeconds: checksMs / 1000, lines };
+  return { ...times, mutants: await mutantsTried(root), checksSeconds: checks.seconds, lines };
 }
 
 /** A verdict counts only lines, so this reads what the search stored. */
