@@ -34,7 +34,10 @@ interface Side {
   isKept?: boolean;
 }
 
-/** One file can keep the others from compiling or running, or hang, so each that has no results is then run by itself. */
+/**
+ * One file can keep the others from compiling or running, or hang. So those that fail to load are then run by
+ * themselves, or where the report blames none, each that has no results.
+ */
 export async function read(range: Range, files: TestFile[], side: Side): Promise<Readings> {
   const readings: Readings = new Map();
   if (files.length === 0) return readings;
@@ -47,7 +50,25 @@ export async function read(range: Range, files: TestFile[], side: Side): Promise
   if (files.length === 1) return readings;
   const doubted = files.filter((file) => readings.get(file)?.state !== "ran");
   const isPassedBy = [...readings.values()].every(({ state }) => state === "unseen") && isGreen(run);
-  return isPassedBy ? readings : new Map([...readings, ...(await readApart(range, doubted, side))]);
+  if (isPassedBy) return readings;
+  const blamed = doubted.filter(({ path }) =>
+    testsOf(run).some((test) => test.loadFailure && test.file === path),
+  );
+  return new Map([
+    ...readings,
+    ...(await readAround(range, doubted, blamed.length > 0 ? blamed : doubted, side)),
+  ]);
+}
+
+/** Each of `suspects` by itself, and the other files together. */
+async function readAround(
+  range: Range,
+  files: TestFile[],
+  suspects: TestFile[],
+  side: Side,
+): Promise<Readings> {
+  const others = files.filter((file) => !suspects.includes(file));
+  return new Map([...(await read(range, others, side)), ...(await readApart(range, suspects, side))]);
 }
 
 async function readApart(range: Range, files: TestFile[], side: Side): Promise<Readings> {
@@ -136,7 +157,9 @@ export async function tryTests(range: Range, checks: Check[], files: TestFile[])
     const passing = loaded.map(({ file }) => file).filter((file) => !failing.includes(file));
     const base = await read(range, [...failing, ...passing], { check, on: "base" });
     const hopeful = passing.filter((file) => hasFailure(base.get(file)));
-    const baseAgain = await read(range, [...failing, ...hopeful], { check, on: "base", repeat: 1 });
+    const deciding = [...failing, ...hopeful];
+    const unloaded = deciding.filter((file) => base.get(file)?.state === "unloaded");
+    const baseAgain = await readAround(range, deciding, unloaded, { check, on: "base", repeat: 1 });
     // A counter-example must fail with no other file of the Challenger's there, as it will for whoever runs it.
     const again = new Map([
       ...(await read(range, hopeful, { check, on: "commit", repeat: 1 })),
