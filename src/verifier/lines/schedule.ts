@@ -116,9 +116,18 @@ export function withResult(facts: Facts, { key, suite, breakage }: TrialStep, re
 
 /** The first step that is due and not `running`. Undefined when there is none, for now or for good. */
 export function nextStep(plan: Plan, facts: Facts, running: ReadonlySet<string>): Step | undefined {
-  if (plan.suites.length === 0) return undefined;
-  for (const step of dueSteps(plan, lineReader(plan, facts))) if (!running.has(step.key)) return step;
-  return undefined;
+  const [step] = nextSteps(plan, facts, running);
+  return step;
+}
+
+/** Every such step, once. None of them waits for another. */
+export function* nextSteps(plan: Plan, facts: Facts, running: ReadonlySet<string>): Generator<Step> {
+  if (plan.suites.length === 0) return;
+  const taken = new Set(running);
+  for (const step of dueSteps(plan, lineReader(plan, facts))) {
+    if (!taken.has(step.key)) yield step;
+    taken.add(step.key);
+  }
 }
 
 /** In the order of the plan's lines. */

@@ -23,13 +23,16 @@ import {
   factsSchema,
   keyOf,
   nextStep,
+  nextSteps,
   noFacts,
   type Plan,
+  type Result,
   type Standing,
   standings,
   type TrialStep,
   withResult,
 } from "./schedule.ts";
+import { canSweep, openSweeps } from "./sweeps.ts";
 import { openSwitches, type Switched } from "./switches.ts";
 
 const leastLimitMs = 20_000;
@@ -184,7 +187,7 @@ async function search(job: Search, limitMs: number): Promise<void> {
   }, 1000);
   try {
     await withTrials(quiet, (trials) =>
-      takeSteps({ ...job, bench: quiet }, trials, () => {
+      takeSteps({ ...job, bench: quiet }, trials, leftMs, () => {
         progress.spentMs = spentMs();
         job.save();
       }).finally(() => over.abort()),
@@ -199,7 +202,12 @@ async function search(job: Search, limitMs: number): Promise<void> {
 }
 
 /** Keeps as many steps going as the suites allow, until none is left. */
-async function takeSteps(job: Search, trials: TrialRunner, onLearnt: () => void): Promise<void> {
+async function takeSteps(
+  job: Search,
+  trials: TrialRunner,
+  leftMs: () => number,
+  onLearnt: () => void,
+): Promise<void> {
   const { bench, plan, sources, comparisons, progress } = job;
   for (const { check } of comparisons) {
     const isStale = await trials.keepsOldBuild({ check, commit: bench.commit, label: "the change" });
@@ -207,35 +215,48 @@ async function takeSteps(job: Search, trials: TrialRunner, onLearnt: () => void)
   }
   const atOnce = Math.min(...comparisons.map(({ candidate }) => mutantsAtOnce(bench, candidate)));
   const switched = openSwitches(bench, trials, sources);
-  const running = new Map<string, Promise<void>>();
+  const sweeps = openSweeps(bench, trials, sources);
+  /** With the keys of the steps that each is taking. */
+  const running = new Map<Promise<void>, string[]>();
   for (;;) {
     bench.signal.throwIfAborted();
-    const step = running.size < atOnce && nextStep(plan, progress.facts, new Set(running.keys()));
+    const taken = new Set([...running.values()].flat());
+    const step = running.size < atOnce && nextStep(plan, progress.facts, taken);
     if (!step && running.size === 0) return;
     if (!step) {
-      await Promise.race(running.values());
+      await Promise.race(running.keys());
       continue;
     }
     const comparison = comparisons.find(({ check }) => check.id === step.suite);
     if (!comparison) throw new Error(`No check is called ${step.suite}.`);
-    const work =
-      step.kind === "trial"
-        ? runTrial(job, trials, switched, comparison, step)
-        : findReach(job, trials, comparison);
-    const learning = work.then((learn) => {
+    const together = canSweep(bench, comparison)
+      ? sweeps.choose([...nextSteps(plan, progress.facts, taken)], atOnce - running.size)
+      : [];
+    let work: Promise<Lesson>;
+    if (together.length > 0) work = sweeps.run(comparison, together, leftMs()).then(lessonOf);
+    else if (step.kind === "trial") work = runTrial(job, trials, switched, comparison, step);
+    else work = findReach(job, trials, comparison);
+    const learning: Promise<void> = work.then((learn) => {
       // What an abort cut short says nothing.
       bench.signal.throwIfAborted();
       progress.facts = learn(progress.facts);
-      running.delete(step.key);
+      running.delete(learning);
       onLearnt();
     });
     // Its failure comes out of the race.
     learning.catch(() => {});
-    running.set(step.key, learning);
+    running.set(
+      learning,
+      [step, ...together].map(({ key }) => key),
+    );
   }
 }
 
 type Lesson = (facts: Facts) => Facts;
+
+function lessonOf(results: [TrialStep, Result][]): Lesson {
+  return (facts) => results.reduce((known, [step, result]) => withResult(known, step, result), facts);
+}
 
 async function findReach(
   { bench, plan, sources }: Search,
@@ -282,7 +303,7 @@ async function runTrial(
   const run = await trials.run({ ...trial, overlay, files, untilFailure, timeoutMs, ...shared });
   const ms = Math.min(timeoutMs, Math.round(performance.now() - startedAt));
   forgetRun(bench.repository, run);
-  return (facts) => withResult(facts, step, { ...resultOf(run, comparison, files), ms });
+  return lessonOf([[step, { ...resultOf(run, comparison, files), ms }]]);
 }
 
 const worstFirst: LooseLine["why"][] = ["not-run", "mutation", "revert"];

@@ -2,14 +2,17 @@ import { join } from "node:path";
 import ava from "./hooks/node/ava.cjs?raw";
 import canary from "./hooks/node/canary.cjs?raw";
 import events from "./hooks/node/events.cjs?raw";
+import freshLoader from "./hooks/node/fresh-loader.mjs?raw";
 import jest from "./hooks/node/jest.cjs?raw";
 import jestFile from "./hooks/node/jest-file.cjs?raw";
 import jestReporter from "./hooks/node/jest-reporter.cjs?raw";
 import mocha from "./hooks/node/mocha.cjs?raw";
+import mochaSweep from "./hooks/node/mocha-sweep.cjs?raw";
 import modules from "./hooks/node/modules.cjs?raw";
 import nodeTest from "./hooks/node/node-test.cjs?raw";
 import nodeTestContext from "./hooks/node/node-test-context.cjs?raw";
 import preload from "./hooks/node/preload.cjs?raw";
+import sweep from "./hooks/node/sweep.cjs?raw";
 import tape from "./hooks/node/tape.cjs?raw";
 import vitest from "./hooks/node/vitest.cjs?raw";
 import vitestLoader from "./hooks/node/vitest-loader.mjs?raw";
@@ -38,11 +41,13 @@ const files = {
   "yarn.cjs": yarn,
 };
 
+const sweepFiles = { "fresh-loader.mjs": freshLoader, "mocha-sweep.cjs": mochaSweep, "sweep.cjs": sweep };
+
 /** Runners inside Node. One preload installs a hook for each of them. */
 export const nodeRunner: Runner = {
   arm(site, env) {
     const folder = join(site.hooks, "node");
-    writeHooks(folder, files);
+    writeHooks(folder, { ...files, ...(site.mutantCache && sweepFiles) });
     const value = `--require "${join(folder, "preload.cjs").replace(/["\\]/g, "\\$&")}"`;
     const compiled = site.mutantCache && { NODE_COMPILE_CACHE: join(site.mutantCache, "node") };
     const named = { ...compiled, ...env, ASSAY_NODE_OPTION: value };

@@ -17,6 +17,7 @@ import { ctestRunner, mesonRunner } from "./native.ts";
 import { nodeRunner } from "./node.ts";
 import { pythonRunner } from "./python.ts";
 import { relayRunner } from "./relay.ts";
+import type { Sweep } from "./runner.ts";
 import { type Environment, type Runner, type Site, saveVariables, writeHooks } from "./runner.ts";
 
 const goRunner = relayRunner({
@@ -98,8 +99,9 @@ export async function observe(input: {
   scope?: Scope;
   mutantCache?: string;
   hasProbes?: boolean;
+  sweep?: Sweep;
 }): Promise<Observation> {
-  const { check, checkout, scratch, mutantCache, hasProbes } = input;
+  const { check, checkout, scratch, mutantCache, hasProbes, sweep } = input;
   // A declared report need not name files as the runners do.
   const { files, untilFailure } = (!check.report && input.scope) || {};
   const site: Site = {
@@ -115,9 +117,17 @@ export async function observe(input: {
   mkdirSync(events, { recursive: true });
 
   if (files || untilFailure || mutantCache) {
-    const paths = files?.map((file) => join(realpathSync.native(checkout), file));
+    const root = realpathSync.native(checkout);
+    const paths = files?.map((file) => join(root, file));
     writeHooks(site.hooks, {
-      "scope.json": JSON.stringify({ files: paths, untilFailure, mutantCache, hasProbes }),
+      "scope.json": JSON.stringify({
+        files: paths,
+        untilFailure,
+        mutantCache,
+        hasProbes,
+        checkout: root,
+        sweep,
+      }),
     });
   }
 

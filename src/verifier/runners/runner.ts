@@ -18,6 +18,13 @@ export interface Site {
   mutantCache?: string;
 }
 
+/** Mutants for one process to try. Each replaces one file, and `start` is where it first differs. */
+export interface Sweep {
+  mutants: { path: string; start: number; base64: string }[];
+  /** The tests that caught earlier ones, by id. */
+  caught: { path: string; start: number; test: string }[];
+}
+
 /** Gets per-test results from the test runners of one toolchain. */
 export interface Runner {
   /** Returns the extended environment. It must be quick, and harmless to a command that never uses the runner. */

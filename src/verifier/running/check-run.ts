@@ -8,6 +8,7 @@ import type { Repository } from "../../platform/repository.ts";
 import type { CommandResult } from "../../platform/shell.ts";
 import { ensureParents, remove, type Slot } from "../checkout/slot.ts";
 import { reportSchema, type Scope, sizeProblem } from "../reports/report.ts";
+import type { Sweep } from "../runners/runner.ts";
 import { lackedToolchain, whyUnstarted } from "./unstarted.ts";
 
 /** One run of one check. Its report's `scope` says how much of `files` and `untilFailure` took effect. */
@@ -36,6 +37,8 @@ export interface Trial extends Scope {
   hasProbes?: boolean;
   /** Its overlay holds many mutants, and reads this number from the file that `switchPlaceholder` stands for. */
   switchedOn?: number;
+  /** Its report tells which of these were begun and caught, by their numbers. Only Mocha takes it. */
+  sweep?: Sweep;
 }
 
 /** String literals, in place of paths that differ from checkout to checkout. */

@@ -34,7 +34,7 @@ export async function runCheck(
   trial: Trial,
   { observed, stage }: { observed: boolean; stage: string },
 ): Promise<Attempt> {
-  const { check: declared, files, untilFailure, variables, isMutant, hasProbes } = trial;
+  const { check: declared, files, untilFailure, variables, isMutant, hasProbes, sweep } = trial;
   const check = { ...declared, timeoutMs: trial.timeoutMs ?? declared.timeoutMs };
   const scope = { files, untilFailure };
   if (check.render)
@@ -65,7 +65,7 @@ export async function runCheck(
   for (const folder of writable) ensureFolder(folder);
   if (trial.switchedOn !== undefined) writeFileSync(switchFile(slot), String(trial.switchedOn));
   const observation = observed
-    ? await observe({ check, checkout, scratch, env, scope, mutantCache: cache, hasProbes })
+    ? await observe({ check, checkout, scratch, env, scope, mutantCache: cache, hasProbes, sweep })
     : null;
   const isPart = scope.files !== undefined || scope.untilFailure || isMutant;
   const total = isPart ? 0 : (paceOf(bench.repository, check)?.tests ?? 0);

@@ -8,12 +8,17 @@ const {
   untilFailure = false,
   mutantCache,
   hasProbes = false,
+  checkout,
+  sweep,
 } = existsSync(asked) ? JSON.parse(readFileSync(asked, "utf8")) : {};
 
 exports.untilFailure = untilFailure;
 /** Set for a mutant: a folder that lasts until the next. */
 exports.mutantCache = mutantCache;
 exports.hasProbes = hasProbes;
+exports.checkout = checkout;
+/** Mutants to try in one process, in place of an ordinary run. */
+exports.sweep = sweep;
 
 /** Tells the probes of this process, and of those that it starts, whose tests are running. None means anyone's. */
 exports.enterFile = (file, env = process.env) => {

@@ -1,7 +1,7 @@
 // Listens to Mocha's runner beside the project's reporter. With `--parallel`, each worker reports its files.
 const { startReport } = require("./events.cjs");
 const { whenLoaded } = require("./modules.cjs");
-const { enterFile, isSelected, untilFailure } = require("./scope.cjs");
+const { enterFile, isSelected, sweep, untilFailure } = require("./scope.cjs");
 
 const inWorker =
   process.env.MOCHA_WORKER_ID !== undefined || /[\\/]nodejs[\\/]worker\.c?js$/.test(process.argv[1]);
@@ -20,6 +20,8 @@ function watchLoading(Mocha, method) {
   if (!load) return;
   Mocha.prototype[method] = function (...parameters) {
     if (current?.running) return load.apply(this, parameters);
+    if (sweep && method === "loadFilesAsync")
+      return sweepInstead(Mocha, this, () => load.apply(this, parameters));
     const { report } = begin();
     let file;
     this.suite.on("pre-require", (_context, next) => {
@@ -39,6 +41,13 @@ function watchLoading(Mocha, method) {
       return fail(error);
     }
   };
+}
+
+function sweepInstead(Mocha, mocha, load) {
+  const { exit } = process;
+  current = { report: startReport("mocha"), running: true };
+  const swept = require("./mocha-sweep.cjs").sweepWith(Mocha, mocha, load, current.report);
+  return swept.finally(() => exit(1));
 }
 
 const pathOf = (node) => (node.parent ? [...pathOf(node.parent), node.title] : []);

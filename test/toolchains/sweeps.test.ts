@@ -1,0 +1,99 @@
+import { resolve } from "node:path";
+import { expect, test } from "vitest";
+import type { Shell } from "../../src/platform/shell.ts";
+import { testsOf } from "../../src/verifier/compare/comparison.ts";
+import { verifyThrough } from "../../src/verifier/pipeline.ts";
+import { mutantsOf } from "../verifier/reach-scenario.ts";
+import { scenario } from "../verifier/scenario.ts";
+
+type Files = Record<string, string>;
+
+const mocha = `node "${resolve("node_modules/mocha/bin/mocha.js")}" --timeout 0`;
+
+/** Sweeps each text in place of `sum.js`. Gives the test that caught it, `begun`, or `unreached`. */
+async function swept(project: Files, texts: string[], flags = "") {
+  const mutants = texts.map((text) => ({ path: "sum.js", start: 0, base64: btoa(text) }));
+  const trial = { sweep: { mutants, caught: [] }, files: ["test/sum.js"] };
+  const [run] = await mutantsOf(`${mocha} ${flags}`, project, [trial]);
+  return texts.map((_, index) => {
+    const last = testsOf(run ?? null).findLast(({ name }) => name === String(index));
+    return last ? (last.message ?? "begun") : "unreached";
+  });
+}
+
+const sum = (body: string) => `exports.sum = (a, b) => { ${body} };`;
+const [right, wrong] = [sum("return a + b"), sum("return a - b")];
+const adds = "test/sum.js › adds";
+const projectWith = (body = "") => ({
+  "sum.js": right,
+  "test/sum.js": `const assert = require("assert"), fs = require("fs"), { sum } = require("../sum.js");
+    it("adds", async () => { ${body}; assert.equal(sum(2, 3), 5); });`,
+});
+
+test.each([
+  ["commonjs", "exports.sum =", 'const assert = require("assert"), { sum } = require("../sum.js");'],
+  ["module", "export const sum =", 'import assert from "assert"; import { sum } from "../sum.js";'],
+])("one Mocha process loads each mutant anew, as a %s", async (type, head, imports) => {
+  const code = (body: string) => `let calls = 0; ${head} (a, b) => ${body};`;
+  const project = {
+    "package.json": JSON.stringify({ type }),
+    "sum.js": code("a + b"),
+    "test/root.js": "beforeEach(function () { this.two = 2; }); it('is not chosen', () => { throw 1; });",
+    "test/sum.js": `${imports} describe("sum", () => {
+      it("of none", () => assert.equal(sum(0, 0), 0));
+      it("adds", function () { assert.equal(sum(this.two, 3), 5); });
+    });`,
+  };
+  const bodies = ["a - b", "a + b + (calls++ > 1)", "(((", "a + b || 1", "process.exit(0)", "0"];
+  expect(await swept(project, bodies.map(code))).toEqual([
+    ...["test/sum.js › sum › adds", "begun", "begun"],
+    ...["test/sum.js › sum › of none", "begun", "unreached"],
+  ]);
+});
+
+test.each([
+  ["a global", "globalThis.left = 1", "globalThis.left"],
+  ["a variable", "process.env.LEFT = 1", "process.env.LEFT"],
+  ["a temporary file", "fs.writeFileSync(os.tmpdir() + '/left', '')", "fs.existsSync(os.tmpdir() + '/left')"],
+  ["a file", "fs.writeFileSync('left', '')", "fs.existsSync('left')"],
+  ["a timer", "Math.left = setTimeout(() => {}, 1e6)", "Math.left"],
+])("%s that one mutant leaves gets no other caught", async (_, leave, isLeft) => {
+  const code = (body: string) => `const fs = require("fs"), os = require("os"); ${sum(body)}`;
+  const mutants = [wrong, code(`${leave}; return a + b`), code(`return ${isLeft} ? 0 : a + b`)];
+  expect(await swept(projectWith(), mutants)).toEqual([adds, "begun", expect.not.stringContaining(adds)]);
+});
+
+test("a test that fails for what an earlier mutant or run has left catches nothing", async () => {
+  const spoiler = sum("Math.left = true; return a + b");
+  const spoiled = projectWith("const { left } = Math; Math.left = false; assert(!left)");
+  expect(await swept(spoiled, [wrong, right, spoiler, right])).toEqual([adds, "begun", "begun", "begun"]);
+  const alternating = projectWith("Math.odd = !Math.odd; assert(Math.odd)");
+  expect(await swept(alternating, [right, right, right])).toEqual(["begun", "begun", "begun"]);
+});
+
+test.each(["--require ./setup.js", "--parallel --jobs 2"])("nothing is swept under %s", async (flags) => {
+  const project = { ...projectWith(), "setup.js": 'require("./sum.js");' };
+  expect(await swept(project, [wrong], flags)).toEqual(["unreached"]);
+});
+
+test("sweeps spare starts of the runner, and change no line's standing", async () => {
+  const change = {
+    "sum.js": `${right}\nexports.twice = (n) => n * 2;\nexports.less = (n) => n - 3;\nexports.big = (n) => n > 10;\n`,
+    "test/more.js": `const assert = require("assert"), { twice, less, big } = require("../sum.js");
+      it("twice", () => assert.equal(twice(4), 8));
+      it("less", () => assert.equal(less(7), 4));
+      it("big", () => assert(big(20) && !big(1)));`,
+  };
+  async function measured(build: string[]) {
+    const { bench, base, commit, timesRun } = await scenario(projectWith(), { check: { run: mocha }, build });
+    // No trial is cut off, however slow the machine.
+    const shell: Shell = { ...bench.shell, run: (line) => bench.shell.run({ ...line, timeoutMs: 600_000 }) };
+    const range = { base, commit: commit(change), accepted: [], inRun: false, hearing: null };
+    const { lines } = await verifyThrough({ ...bench, ...range, shell, mutate: 600_000 });
+    return { lines, starts: timesRun(mocha) };
+  }
+  const [together, apart] = [await measured([]), await measured(["true"])];
+  expect(together.lines).toMatchObject({ changed: 3, held: 2, untried: 0, loose: [{ line: 4 }] });
+  expect(together.lines).toEqual(apart.lines);
+  expect(together.starts).toBeLessThan(apart.starts);
+});
