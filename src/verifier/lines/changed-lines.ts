@@ -89,11 +89,19 @@ export function readChangedSource(path: string, before: string, after: string): 
   const seen = new Set<string>();
   // Statements of one function can share a mutant, which then belongs to the first.
   const isFirst = ({ start, end, text }: Mutant) => seen.size < seen.add(`${start} ${end} ${text}`).size;
+  const counted = new Set(found.map(({ line }) => line));
   for (const { line, mutants, difference, ...marks } of found.toSorted((a, b) => a.line - b.line)) {
+    const placed = mutants.filter(isFirst).map((mutant) => {
+      // What is taken off the end of a chain starts on the line before it.
+      const start = mutant.start + Math.max(0, after.slice(mutant.start, mutant.end).search(/\S/));
+      const at = lineAt(current, start) + 1;
+      const isLater = at > line && at <= (difference?.current.end ?? 0) && mutant.end > mutant.start;
+      return isLater && !counted.has(at) ? { ...mutant, line: at } : mutant;
+    });
     lines.set(line, {
       ...marks,
       line,
-      mutants: [...(lines.get(line)?.mutants ?? []), ...mutants.filter(isFirst)],
+      mutants: [...(lines.get(line)?.mutants ?? []), ...placed],
     });
     if (difference) hunks.set(difference, (hunks.get(difference) ?? new Set<number>()).add(line));
   }

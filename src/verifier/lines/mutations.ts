@@ -26,6 +26,8 @@ export interface Splice extends Span {
 export interface Mutant extends Splice {
   /** What was done, as a short sentence for a person. */
   tried: string;
+  /** Where it is, if that is a later line of its statement and counts for no other. */
+  line?: number;
 }
 
 /** How a language spells each mutation. Code is switched off rather than deleted where an unused name would not compile. */
@@ -40,6 +42,8 @@ interface Table {
   discarded: (name: string, type: string) => string;
   /** The empty value of a declared type, in place of `value`. */
   emptied: (value: string, type: string) => { text: string; name: string } | undefined;
+  /** A statement after which a parameter is a copy of what the caller gave. */
+  copied?: (name: string) => string;
   /** Methods whose result can be replaced by their receiver. */
   methods?: RegExp;
   /** Functions whose result can be replaced by their first argument. */
@@ -62,6 +66,7 @@ const dynamicallyEmptied = (cast: string) => (value: string) => {
 const javascript: Table = {
   isDynamic: true,
   forced,
+  copied: (name) => `${name} = Object.assign(Array.isArray(${name}) ? [] : {}, ${name});`,
   removed: () => "{}",
   fail: (condition = "Date.now()") => `if (${condition}) throw new Error();`,
   discarded: (name) => `${name} = Object();`,
@@ -83,6 +88,7 @@ const tables: Record<string, Table> = {
   python: {
     isDynamic: true,
     forced: (condition, to) => `((${condition}) ${to ? "or True" : "and False"})`,
+    copied: (name) => `${name} = ${name}.copy()`,
     removed: () => "pass",
     fail: (condition = "True") => `if (${condition}): raise RuntimeError`,
     discarded: (name) => `del ${name}`,
@@ -97,6 +103,7 @@ const tables: Record<string, Table> = {
   go: {
     isDynamic: false,
     forced,
+    copied: (name) => `${name} = append(${name}[:0:0], ${name}...);`,
     removed: (statement) => `if false { ${statement} }`,
     fail: (condition = "true") => `if ${condition} { panic(0) };`,
     discarded: (name, type) => `${name} = *new(${type});`,
@@ -178,7 +185,10 @@ const operators: Operator[] = [
   discardParameter,
   restoreCondition,
   restoreCall,
+  restoreDetail,
   failInLostCase,
+  failWhenEmpty,
+  copyArgument,
   dropOperand,
   dropFallback,
   heedError,
@@ -217,7 +227,8 @@ export function mutantsOf(path: string, statement: Statement, surroundings: Surr
     .sort((a, b) => Math.floor(a.turn / 2) - Math.floor(b.turn / 2))
     .slice(0, maxMutants)
     .map(({ mutant }) => mutant);
-  if (mutants.some(({ start }) => start >= whole.start)) return mutants;
+  // What stands before a statement breaks nothing of its own.
+  if (mutants.some(({ end }) => end > whole.start)) return mutants;
   const emptied = emptyValue(whole, site);
   return [...mutants, ...(emptied.length > 0 ? emptied : fail(site))];
 }
@@ -317,16 +328,23 @@ function isShortcut(node: Node, { source }: Site): boolean {
   );
 }
 
-/** A condition that only spares a loop over nothing. */
-function guardsLoop(node: Node, { table }: Site): boolean {
-  const { branch, taken: [loop, ...others] = [] } = branchOf(node) ?? {};
-  if (!loop || !isLoop(loop) || others.length > 0 || child(branch, "alternative")) return false;
+/** A condition that only spares a loop over nothing, or a cut that would take nothing off. */
+function guardsIdleWork(node: Node, { table }: Site): boolean {
+  const { branch, taken: [work, ...others] = [] } = branchOf(node) ?? {};
+  if (!work || others.length > 0 || child(branch, "alternative")) return false;
+  const [, list, limit] = /^(?:len\()?([\w.]+?)(?:\)|\.length|\.len\(\)) > ([\w.]+)$/.exec(node.text) ?? [];
+  const cuts = [
+    `${list} = ${list}.slice(0, ${limit})`,
+    `${list} = ${list}[:${limit}]`,
+    `${list}.truncate(${limit})`,
+  ];
+  if (!isLoop(work)) return cuts.includes(work.text);
   const subject =
     /^(?:len\(([\w.]+)\)|([\w.]+)\.(?:length|(?:len|size)\(\)))(?: (?:>|!==?) 0)?$|^!([\w.]+)\.is_?[eE]mpty\(\)$/
       .exec(node.text)
       ?.slice(1)
       .find(Boolean) ?? (table.isDynamic ? undefined : /^([\w.]+) != nil$/.exec(node.text)?.[1]);
-  return subject !== undefined && loop.text.slice(0, loop.text.indexOf("\n")).includes(subject);
+  return subject !== undefined && work.text.slice(0, work.text.indexOf("\n")).includes(subject);
 }
 
 function operandsOf(node: Node): Node[] {
@@ -353,23 +371,54 @@ function restoreCondition(node: Node, { statement, replaced, added }: Site): Mut
   return old ? [replace(condition, old.text, `${quoted(condition)} became ${quoted(old)} again`)] : [];
 }
 
-/** Puts back a call such as `max` or `.trim()` that the change took from around a value. */
+/** Puts back a call such as `max` or `.trim()`, or a default, that the change took from around a value. */
 function restoreCall(node: Node, { table, statement, lost, added }: Site): Mutant[] {
   const scope = node === core(statement.node) ? above(node, isFunction)?.text : undefined;
   if (!scope) return [];
   const values = statement.nodes.filter(
     ({ field, isNamed }) => isNamed && !/^(left|name|pattern|function|object)$/.test(field ?? ""),
   );
-  return lost.slice(0, maxNodes).flatMap((old) => {
+  const isGone = (words: string) => ![scope, added].some((text) => text.includes(words));
+  function valuesWithin(old: Node): (Node | undefined)[] {
+    const [first, fallback] = parts(old);
+    if (/^(\?\?|\|\||or)$/.test(operatorOf(old)?.text ?? "") && table.isDynamic && !branchOf(old))
+      return fallback && isGone(fallback.text) ? [first] : [];
     const { callee = "", values: given = [] } = callOf(old) ?? {};
     const name = /\w+$/.exec(callee)?.[0];
-    if (!name || [scope, added].some((text) => text.includes(`${name}(`))) return [];
-    const isAround = extreme.test(callee) || table.functions?.test(callee);
-    const kept = isAround ? given : /trim|strip|lower|upper|abs/i.test(name) ? [receiverOf(old)] : [];
+    if (!name || !isGone(`${name}(`)) return [];
+    if (extreme.test(callee) || table.functions?.test(callee)) return given;
+    return /trim|strip|lower|upper|abs/i.test(name) ? [receiverOf(old)] : [];
+  }
+  return lost.slice(0, maxNodes).flatMap((old) => {
+    const kept = valuesWithin(old);
     const isAlike = (each: Node) => !isLiteral(each) && !branchOf(each) === !branchOf(old);
     const value = values.findLast((each) => isAlike(each) && kept.some((inner) => inner?.text === each.text));
-    return value ? [replace(value, old.text, `${quoted(value)} became ${quoted(old)} again`)] : [];
+    const text = callOf(old) ? old.text : `(${old.text})`;
+    return value ? [replace(value, text, `${quoted(value)} became ${quoted(old)} again`)] : [];
   });
+}
+
+/** Puts back one operator, or the last arguments of a call, which the fix in the same hunk would hide. */
+function restoreDetail(node: Node, { replaced, added }: Site): Mutant[] {
+  const [call, operator] = [callOf(node), operatorOf(node)?.text];
+  // A boundary is moved anyway, and a stricter operator seldom gives anything else.
+  if (!call && /^([<>]=?|[=!]==|\?\?|is( not)?|)$/.test(operator ?? "")) return [];
+  const written = (nodes: Node[]) => nodes.map(compact).join();
+  const old = replaced.slice(0, maxNodes).find((each) => {
+    if (each.type !== node.type) return false;
+    const isTriedAnyway = [operator, arithmetic[operator ?? ""]].includes(operatorOf(each)?.text);
+    if (!call) return !isTriedAnyway && written(parts(each)) === written(parts(node));
+    const { callee, values = [] } = callOf(each) ?? {};
+    return (
+      callee === call.callee &&
+      written(values.slice(0, call.values.length)) === written(call.values) &&
+      values
+        .slice(call.values.length)
+        .some((lost) => !added.includes(lost.text) && !isTuning(parts(lost).at(-1) ?? lost, each))
+    );
+  });
+  if (!old || added.includes(old.text)) return [];
+  return [replace(node, old.text, `${quoted(node)} became ${quoted(old)} again`)];
 }
 
 export function parametersOf(scope: Node | undefined): { name: string; type: string }[] {
@@ -385,10 +434,6 @@ export function parametersOf(scope: Node | undefined): { name: string; type: str
 function failInLostCase(node: Node, site: Site): Mutant[] {
   const scope = node === core(site.statement.node) ? above(node, isFunction) : undefined;
   if (!scope || scope.type === "constructor_declaration") return [];
-  const names = parametersOf(scope).map(({ name }) => name);
-  const isGiven = (name: string) =>
-    names.includes(name) &&
-    !new RegExp(`\\b${name.replace("$", "\\$")} [-+*/:]?= `).test(child(scope, "body")?.text ?? "");
   const variablesOf = (each: Node): string[] =>
     each.type === "identifier" && !/^(function|name|attribute)$/.test(each.field ?? "")
       ? [each.text]
@@ -397,11 +442,68 @@ function failInLostCase(node: Node, site: Site): Mutant[] {
   const lost = site.replaced.slice(0, maxNodes).find((old) => {
     if (!isCondition(old) || scope.text.includes(old.text) || /\b(this|self)\b/.test(old.text)) return false;
     const variables = variablesOf(old);
-    return variables.every(isGiven) && variables.some((name) => own.includes(name));
+    return variables.every((name) => isAsGiven(name, scope)) && variables.some((name) => own.includes(name));
   });
   if (!lost) return [];
   const tried = `The function was made to fail when ${quoted(lost)}, a case that the old code had`;
   return insertIn(child(scope, "body"), site.table.fail(lost.text), site, tried);
+}
+
+const lengthOf = /^(?:\w+\()?(len\((\w+)\)|(\w+)\.(?:length\b(?!\()|(?:len|size)\(\)))/;
+
+/** Code that divides the length of an argument, or by it, has a case of its own when it is given nothing. */
+function failWhenEmpty(node: Node, site: Site): Mutant[] {
+  const scope = node === core(site.statement.node) ? above(node, isFunction) : undefined;
+  if (!scope || !isPublic(scope)) return [];
+  const operands = site.statement.nodes.flatMap((each) =>
+    /^(\/\/?|%)$/.test(operatorOf(each)?.text ?? "") ? parts(each) : [],
+  );
+  const [, length, ...names] = operands.map(({ text }) => lengthOf.exec(text)).find(Boolean) ?? [];
+  const name = names.find(Boolean);
+  if (!length || !name) return [];
+  const original = new RegExp(
+    `\\b${name} :?= (?:sorted\\(|\\[\\.{3}|slices\\.Clone\\(|(?=\\w+\\.to(?:_vec|Sorted)))(\\w+)[\\]),.]`,
+  );
+  const given = original.exec(scope.text)?.[1] ?? name;
+  if (!isAsGiven(given, scope)) return [];
+  const isEmpty = `${length.replace(new RegExp(`\\b${name}\\b`), given)} == 0`;
+  const tried = `The function, which divides with a length, was made to fail when \`${given}\` is empty`;
+  return insertIn(child(scope, "body"), site.table.fail(isEmpty), site, tried);
+}
+
+const altersArgument =
+  /^(Object\.assign|sort\.(Ints|Strings|Float64s|Slice\w*)|slices\.(Sort\w*Func|Sort|Reverse))$/;
+
+/** To alter what the caller gave is either the point of a function or a fault, so a test should see it. */
+function copyArgument(node: Node, site: Site): Mutant[] {
+  const { callee = "", values: [first] = [] } = callOf(node) ?? {};
+  const name = altersArgument.test(callee) ? first?.text : /^(\w+)\.(sort|reverse|splice)$/.exec(callee)?.[1];
+  const scope = name ? above(node, isFunction) : undefined;
+  if (!name || !scope || !site.table.copied || !isPublic(scope) || !isAsGiven(name, scope)) return [];
+  // Rest parameters are a copy already, and to sort by a column's name gives a new table.
+  const isHarmless = scope.text.includes(`...${name}`) || (first !== undefined && isString(first));
+  if (isHarmless || site.lost.some((old) => callOf(old)?.callee === callee)) return [];
+  const tried = `The function, which alters the caller's \`${name}\`, was made to work on a copy`;
+  return insertIn(child(scope, "body"), site.table.copied(name), site, tried);
+}
+
+/** Whether tests can call a function with what they like, and see all that it gives. */
+function isPublic(scope: Node): boolean {
+  const name = child(scope, "name")?.text ?? "";
+  if (/^(function|method)_declaration$/.test(scope.type) && scope.text.startsWith("func "))
+    return /^[A-Z]/.test(name);
+  if (/^(function|method)_definition$/.test(scope.type))
+    return !/^[_#]/.test(name) && !/^(private|protected) /.test(scope.text) && !above(scope, isFunction);
+  const declaration = scope.parent?.type === "variable_declarator" ? scope.parent.parent : scope;
+  return declaration?.parent?.type === "export_statement" || /^(@\w+\s+)*pub(lic)? /.test(scope.text);
+}
+
+/** A parameter to which its function gives no other value. */
+function isAsGiven(name: string, scope: Node): boolean {
+  const assigned = new RegExp(`\\b${name.replaceAll("$", "\\$")} [-+*/:]?= `);
+  return (
+    parametersOf(scope).some((each) => each.name === name) && !assigned.test(child(scope, "body")?.text ?? "")
+  );
 }
 
 /** A new helper that never reads what it is given stands in for code that was not written. */
@@ -447,7 +549,7 @@ function dropOperand(node: Node, site: Site): Mutant[] {
   if (!parent || !isLogical(parent) || isLogical(node) || bindsName(node)) return [];
   const isAnd = /^(&&|and)$/.test(operatorOf(parent)?.text ?? "");
   const other = parts(parent).find((each) => each !== outer);
-  if (guardsOperand(node) || isShortcut(node, site)) return [];
+  if (guardsOperand(node) || isEmptyDefault(node) || isShortcut(node, site)) return [];
   const tried = `${quoted(node)} was dropped from ${quoted(parent)}`;
   if (!site.table.isDynamic) return [replace(outer, site.table.forced(node.text, isAnd), tried)];
   return other ? [replace(parent, `(${other.text})`, tried)] : [];
@@ -458,15 +560,26 @@ function guardsOperand(node: Node): boolean {
   let chain = bracketed(node);
   while (chain.parent && isLogical(chain.parent)) chain = bracketed(chain.parent);
   const later = chain.text.slice(node.end - chain.start);
-  const present = /^(?:!|not )?([\w.?]+)(?: (?:[=!]==?|is(?: not)?) (?:null|nil|None|undefined))?$/.exec(
-    node.text,
-  );
-  const typed = /^typeof ([\w.?]+) ===? ['"]/.exec(node.text);
+  const [, present, typed] =
+    /^(?:(?:!|not )?([\w.?]+)(?: (?:[=!]==?|is(?: not)?) (?:null|nil|None|undefined))?|typeof ([\w.?]+) (?:===? ['"]\w+|!==? ['"]undefined)['"])$/.exec(
+      node.text,
+    ) ?? [];
+  const subject = present ?? (/^[\s)]*&&/.test(later) ? typed : undefined);
   const words = later.split(/[^\w.?[]+/);
-  const isRead = (subject = "") =>
-    words.some((word) => [".", "["].some((mark) => word.startsWith(subject + mark)));
-  if (present) return isRead(present[1]);
-  return typed !== null && /^[\s)]*&&/.test(later) && (isRead(typed[1]) || words.includes(typed[1] ?? ""));
+  return (
+    subject !== undefined &&
+    words.some((word) => word === subject || [".", "["].some((mark) => word.startsWith(subject + mark)))
+  );
+}
+
+/** The `[]` of `items || []`, which is a check for null too. After a call, it may hide a failure. */
+function isEmptyDefault(node: Node): boolean {
+  const { parent, field, text } = node;
+  if (!parent || field !== "right" || !/^(0|""|''|\[\]|\{\}|\(\))$/.test(text)) return false;
+  const [value] = parts(parent);
+  return (
+    /^(\?\?|\|\||or)$/.test(operatorOf(parent)?.text ?? "") && value !== undefined && !callOf(core(value))
+  );
 }
 
 /** Java's `x instanceof T t`, whose name is known only where it holds. */
@@ -480,7 +593,8 @@ function moveBoundary(node: Node, site: Site): Mutant[] {
   const operands = parts(node).map(({ text }) => text);
   const { branch, taken = [] } = branchOf(node) ?? {};
   if (!isComparison(node) || (branch && /^for_/.test(branch.type))) return [];
-  if (isShortcut(node, site) || guardsLoop(node, site)) return [];
+  if (isShortcut(node, site) || guardsIdleWork(node, site)) return [];
+  const differences = [operands, operands.toReversed()].map((pair) => pair.join(" - "));
   // Fractions are seldom equal, and equal operands give the same minimum, clamp, difference or order either way.
   const isIndifferent =
     operands.some((text) => /^\d*\.\d*[1-9]/.test(text)) ||
@@ -492,8 +606,9 @@ function moveBoundary(node: Node, site: Site): Mutant[] {
       return (
         operands.includes(value) ||
         (/\bset_?(max|min)/i.test(text) && operands.some((operand) => text.includes(`${operand})`))) ||
-        text.includes(operands.join(" - ")) ||
-        text.includes(operands.toReversed().join(" - ")) ||
+        differences.some((each) =>
+          (value === "0" ? (above(node, isFunction) ?? node).text : text).includes(each),
+        ) ||
         /^(return )?-?1;?$/.test(text)
       );
     });
@@ -516,6 +631,7 @@ function dropCall(node: Node, { table, statement }: Site): Mutant[] {
     (node === core(statement.node) && statement.node !== node)
   )
     return [];
+  if (/^(trim|strip|TrimSpace)$/.test(name) && isTrimmedAnyway(node, table)) return [];
   const [first] = values;
   if (first && table.functions?.test(callee))
     return [
@@ -541,11 +657,23 @@ function dropCall(node: Node, { table, statement }: Site): Mutant[] {
   return [replace({ start: receiver.end, end: node.end }, "", `${quoted({ text: call })} was removed`)];
 }
 
+/** Whether what takes the value passes over the spaces around it. */
+function isTrimmedAnyway(node: Node, { isDynamic }: Table): boolean {
+  const taker = node.parent?.parent;
+  if (!taker || (isDynamic && !node.text.endsWith("()"))) return false;
+  const call = taker.text.replace(node.text, "");
+  return /^(int|float|Number|parseFloat|strings\.Fields)\(\)$|^parseInt\(|^\.split(_whitespace)?\(\)$/.test(
+    call,
+  );
+}
+
 function dropFallback(node: Node, { table }: Site): Mutant[] {
   const receiver = receiverOf(node);
   const call = receiver ? node.text.slice(receiver.end - node.start).trim() : "";
   const failing = table.fallbacks?.find(([pattern]) => pattern.test(call))?.[1];
-  if (!receiver || !failing) return [];
+  // A split always has a first part, and nobody tests how NaN is ordered.
+  const hasValue = /\.r?splitn?\([^()]*\)\s*\.(next|last)\(\)$|\.partial_cmp\([^()]*\)$/;
+  if (!receiver || !failing || hasValue.test(receiver.text)) return [];
   const tried = `${quoted({ text: call })} was made to fail where there is no value`;
   return [replace({ start: receiver.end, end: node.end }, failing(call), tried)];
 }
@@ -600,7 +728,7 @@ function forceCondition(node: Node, site: Site): Mutant[] {
   if (!parent || (!isAsked && !isAnswer) || /^(while|do|for)_/.test(parent.type)) return [];
   const ending = ({ children }: Node) => children.slice(1).map(compact).join("");
   if (!isAsked && site.replaced.some((old) => isComparison(old) && ending(old) === ending(node))) return [];
-  const idle = isShortcut(node, site) ? false : guardsLoop(node, site) || undefined;
+  const idle = isShortcut(node, site) ? false : guardsIdleWork(node, site) || undefined;
   const ways = bindsName(node) ? [/^!/.test(node.text)] : [false, true].filter((to) => to !== idle);
   return ways.map((to) =>
     replace(node, site.table.forced(node.text, to), `${quoted(node)} was made always ${to}`),
@@ -703,7 +831,7 @@ function narrowHandler(node: Node, site: Site): Mutant[] {
   if (!body) return [];
   const head = node.text.slice(0, body.start - node.start);
   const caught =
-    /^(?:catch\s*(?:\((?:final )?(?:(?:Runtime)?Exception |Throwable )?(\w+)(?:: \w+)?\))?|except(?: (?:Base)?Exception(?: as (\w+))?)?:.*)\s*$/s.exec(
+    /^(?:catch\s*(?:\((?:final )?(?:(?:Runtime)?Exception |Throwable )?(\w+)(?:: \w+)?\))?|except(?: (?:(?:Base)?Exception|OSError|\([^()]*\bOSError[^()]*\))(?: as (\w+))?)?:.*)\s*$/s.exec(
       head,
     );
   const name = caught?.[1] ?? caught?.[2];
@@ -772,6 +900,7 @@ function changeLiteral(node: Node): Mutant[] {
   if (
     !parent ||
     isCondition(node) ||
+    isEmptyDefault(node) ||
     node.field === "key" ||
     above(node, ({ type }) => type === "token_tree" || /pattern$/.test(type))
   )
@@ -789,29 +918,30 @@ function changeLiteral(node: Node): Mutant[] {
   if (isComparison(parent) || (operatorOf(parent) && /^binary_/.test(parent.type) && isNumber(node)))
     return [];
   if (isNumber(node)) {
-    if (
-      /^(10|16)$/.test(text) &&
-      /(parseInt|parseLong|^int|toString)$/.test(callOf(parent.parent ?? parent)?.callee ?? "")
-    )
-      return [];
+    if (/^(10|16)$/.test(text) && /(parseInt|parseLong|^int|toString)$/.test(takerOf(node))) return [];
     const signed = /^unary_/.test(parent.type) ? parent : node;
-    // Only the sign of a comparison's result counts, and any negative count means all.
-    if (/^-?1$/.test(signed.text) && isOrder(signed)) return [became(signed, signed === node ? "-1" : "1")];
-    if (
+    // Only the sign counts of an order, and of a first value that stands for none. Any negative count means all.
+    const isNone =
       signed.text === "-1" &&
-      /(Replace|SplitN|\.FindAll\w*)$/.test(callOf(signed.parent?.parent ?? signed)?.callee ?? "")
-    )
-      return [];
+      /\w :?= -1$/.test(above(signed, ({ text }) => text !== "-1")?.text.replace(/;$/, "") ?? "");
+    if (isNone) return [];
+    if (/^-?1$/.test(signed.text) && isOrder(signed)) return [became(signed, signed === node ? "-1" : "1")];
+    if (signed.text === "-1" && /(Replace|SplitN|\.FindAll\w*)$/.test(takerOf(signed))) return [];
     const digits = /^(0|[1-9]\d{0,8})(?=$|\.|[a-z]\d*$)/i.exec(text)?.[0];
     return digits && !isBesideError(node)
       ? [became(node, `${Number(digits) + 1}${text.slice(digits.length)}`)]
       : [];
   }
-  const plain = isString(node) ? /^(["'])([^\\{%"']*)\1$/.exec(text) : null;
-  return plain && !/^(utf-?8|ascii|[rwa]b?)$/i.test(plain[2] ?? "") && !isBesideError(node)
-    ? [became(node, `${plain[1]}${plain[2]}?${plain[1]}`)]
-    : [];
+  const [, quote, content = ""] = (isString(node) && /^(["'])([^\\{%"']*)\1$/.exec(text)) || [];
+  if (!quote || /^(utf-?8|ascii|[rwa]b?)$/i.test(content) || isBesideError(node)) return [];
+  // One more letter would do nothing to a set of letters, or to a filler.
+  const isSet =
+    /\.([lr]?strip|Trim(Left|Right)?|\w+Any|pad(Start|End))$/.test(takerOf(node)) && content !== "?";
+  return [became(node, `${quote}${isSet ? "" : content}?${quote}`)];
 }
+
+/** What is called with the node as an argument. */
+const takerOf = (node: Node) => callOf(node.parent?.parent ?? node)?.callee ?? "";
 
 /** What a function gives that answers with -1 or 1. */
 function isOrder(node: Node): boolean {

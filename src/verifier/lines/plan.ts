@@ -21,7 +21,7 @@ import {
 } from "./changed-lines.ts";
 import { unsteadyTests } from "./results.ts";
 import type { Breakage, PlannedHunk, PlannedLine, Suite } from "./schedule.ts";
-import { isTidyUp } from "./tidy-ups.ts";
+import { kindOfHunk } from "./tidy-ups.ts";
 
 export interface Source {
   path: string;
@@ -97,11 +97,16 @@ async function originsOf(repository: Repository, { base, commit }: Range): Promi
   return new Map(fields.flatMap((to, index) => (index % 3 === 2 ? [[to, fields[index - 1] ?? to]] : [])));
 }
 
-function plannedLines(path: string, text: string, { lines, hunks, isParsed }: ChangedSource): PlannedLine[] {
-  const breakage = (name: string, { tried, ...splice }: Mutant) => ({
+export function plannedLines(
+  path: string,
+  text: string,
+  { lines, hunks, isParsed }: ChangedSource,
+): PlannedLine[] {
+  const breakage = (name: string, { tried, line, ...splice }: Mutant) => ({
     id: `${name} ${path}`,
     splices: [{ ...splice, path }],
     tried,
+    line,
   });
   const planned = new Map(
     lines.map(({ line, mutants }): [number, PlannedLine] => [
@@ -113,14 +118,16 @@ function plannedLines(path: string, text: string, { lines, hunks, isParsed }: Ch
     old: revert.text,
     now: text.slice(revert.start, revert.end),
   }));
-  const added = rewrites.flatMap(({ old, now }) => (old.trim() === "" ? now : []));
   for (const [index, { lines: numbers, revert }] of hunks.entries()) {
     const rewrite = rewrites[index];
     const tried = revert.text.trim() === "" ? "the new code was taken out" : "the old code was put back";
+    const own = numbers.flatMap((number) => planned.get(number) ?? []);
+    const others = rewrites.flatMap((each) => (each === rewrite ? [] : each.now));
+    const kind = isParsed && rewrite ? kindOfHunk(path, rewrite, others) : "edit";
     const hunk: PlannedHunk = {
       revert: breakage(`hunk ${revert.start}`, { ...revert, tried }),
-      lines: numbers.flatMap((number) => planned.get(number) ?? []),
-      isTidyUp: isParsed && rewrite !== undefined && isTidyUp(path, rewrite, added),
+      lines: own,
+      isTidyUp: kind === "tidy-up" || (kind === "anew" && own.every(({ mutants }) => mutants.length > 0)),
     };
     for (const line of hunk.lines) line.hunk ??= hunk;
   }

@@ -11,6 +11,8 @@ export interface Breakage {
   splices: (Splice & { path: string })[];
   /** As a clause for a person. */
   tried: string;
+  /** Where to show it, if not at the first line of its statement. */
+  line?: number;
 }
 
 export interface PlannedLine {
@@ -24,7 +26,7 @@ export interface PlannedLine {
 export interface PlannedHunk {
   revert: Breakage;
   lines: PlannedLine[];
-  /** It reads like another way of writing the old code, which no test could tell apart. */
+  /** It may be another way of writing the old code, so that only its mutants can show it loose. */
   isTidyUp: boolean;
 }
 
@@ -91,7 +93,7 @@ export interface TrialStep {
 
 export type Step = TrialStep | { kind: "reach"; key: string; suite: string };
 
-export type Standing = "held" | "untried" | Pick<LooseLine, "why" | "tried">;
+export type Standing = "held" | "untried" | (Pick<LooseLine, "why" | "tried"> & { line?: number });
 
 /** What a breakage came to, or the step that has to come first. */
 type Answer = "caught" | "missed" | "silent" | Step;
@@ -287,7 +289,7 @@ function lineReader({ lines, suites }: Plan, facts: Facts) {
     const missed = mutants.find((mutant) => mutantOf(line, mutant) === "missed");
     if (isUnreached(line) && (firstTry(line) === "missed" || (missed && missed === mutants[0])))
       return { why: "not-run", tried: "no test ran it, and none failed when it was broken" };
-    if (missed) return { why: "mutation", tried: missed.tried };
+    if (missed) return { why: "mutation", tried: missed.tried, line: missed.line ?? line.line };
     const isMissed = hunk && !hunk.isTidyUp && revertOf(hunk) === "missed";
     return isMissed ? { why: "revert", tried: hunk.revert.tried } : undefined;
   }

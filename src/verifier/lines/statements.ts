@@ -244,6 +244,7 @@ function isBare({ node: whole, nodes, tokens }: Statement): boolean {
   const values = nodes.filter(({ field }) => /^(value|right|body)$/.test(field ?? ""));
   if (isFunction(node)) return values.every(({ text }) => /^(None|null|undefined|\{\}|\[\])$/.test(text));
   if (!above(node, isFunction) && values.length > 0 && values.every(isWording)) return true;
+  if (values.some((value) => isRaisedNext(value, whole))) return true;
   if (values.length === 0) return !tokens.some(({ type }) => /^:?=$/.test(type));
   return values.every((value) => isFunction(value) || value.type === "class");
 }
@@ -255,5 +256,15 @@ function isWording(value: Node): boolean {
   return (
     /^errors\.New\(/.test(value.text) ||
     (isText && /err|msg|message|usage|help|version/i.test(name?.text ?? ""))
+  );
+}
+
+/** A text that gets a name only so that the next statement can throw it. */
+function isRaisedNext(value: Node, statement: Node): boolean {
+  if (!isString(value) || !value.text.includes(" ")) return false;
+  const next = statement.parent?.children.find(({ start }) => start >= statement.end);
+  return (
+    /^(throw|raise)_/.test(next?.type ?? "") &&
+    Boolean(next?.text.includes(`(${parts(value.parent)[0]?.text})`))
   );
 }

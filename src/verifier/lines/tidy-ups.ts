@@ -1,5 +1,5 @@
-// No test can tell a tidy-up from the old code, so that putting one back goes unnoticed is no news. Only plain ones are
-// known as such: a rewrite that loses or gains an operator, a value or a name is how a regression gets in beside a fix.
+// No test can tell a tidy-up from the old code, so that putting one back goes unnoticed is no news. An edit that loses or
+// gains an operator, a value or a name is no tidy-up: that is how a regression gets in beside a fix.
 import { withoutComments } from "../change/code.ts";
 
 /** The two texts of a hunk. */
@@ -19,27 +19,46 @@ const signature = /^.*\b(?:function|def|func|fn|private|static)\b[^=\n]*?(\w+)\s
 const raising = /^.*\b(throw|raise|panic|Errorf|errors\.New|bail|expect)\b.*$/gm;
 const sentence = /(["'`])[^"'`\n]*\w \w[^\n]*\1/g;
 
-/** `added` is the new code of the file's other hunks, which this one may have moved some of its own into. */
-export function isTidyUp(path: string, rewrite: Rewrite, added: string[]): boolean {
+/** So many words that differ are no slip, and so many that agree are no chance. */
+const manyWords = 4;
+
+/**
+ * `anew`: code that was added or written afresh, of which its own mutants say more than the old code can.
+ * `others` is the new code of the file's other hunks, which this one may have moved some of its own into.
+ */
+export function kindOfHunk(path: string, rewrite: Rewrite, others: string[]): "tidy-up" | "anew" | "edit" {
   const [old = "", now = ""] = [rewrite.old, rewrite.now].map((text) => withoutComments(text, path));
   const [oldWords, nowWords] = [wordsOf(old), wordsOf(now)];
-  if (oldWords.length === 0 || nowWords.length === 0) return false;
-  if (oldWords.join(" ") === nowWords.join(" ")) return true;
+  if (oldWords.length === 0) return "anew";
+  if (nowWords.length === 0) return hasMoved(oldWords, others) ? "tidy-up" : "edit";
+  if (oldWords.join(" ") === nowWords.join(" ")) return "tidy-up";
 
   const isNewlyUsed = (name: string) => nowWords.includes(name) && !oldWords.includes(name);
-  const helpers = added.filter((text) => declaredIn(text).slice(0, 1).some(isNewlyUsed));
+  const helpers = others.filter((text) => declaredIn(text).slice(0, 1).some(isNewlyUsed));
   const whole = [now, ...helpers.map((text) => withoutComments(text, path))].join("\n");
   const wholeWords = wordsOf(whole);
   const names = new Set([
     ...declaredIn(whole).filter((name) => !oldWords.includes(name)),
     ...declaredIn(old).filter((name) => !wholeWords.includes(name)),
   ]);
-  const meaningOf = (words: string[]) =>
-    [...new Set(words.filter((each) => !form.test(each) && !names.has(each)))].sort().join(" ");
+  const [was, is] = [meaningOf(oldWords, names), meaningOf(wholeWords, names)];
+  const [lost, gained] = [was.filter((each) => !is.includes(each)), is.filter((each) => !was.includes(each))];
+  if (lost.length > 0 && gained.length > 1 && lost.length + gained.length >= manyWords) return "anew";
   const keywordsOf = (words: string[]) => words.filter((each) => form.test(each) && /\w|[?>]/.test(each));
   // The same words in another order, and no more, are operands or arguments that changed places.
   const isReshaped = names.size > 0 || keywordsOf(oldWords).join() !== keywordsOf(nowWords).join();
-  return isReshaped && meaningOf(oldWords) === meaningOf(wholeWords) && !losesExit(oldWords, wholeWords);
+  const isAlike = lost.length + gained.length === 0 && !losesExit(oldWords, wholeWords);
+  return isReshaped && isAlike ? "tidy-up" : "edit";
+}
+
+function meaningOf(words: string[], names = new Set<string>()): string[] {
+  return [...new Set(words)].filter((each) => !form.test(each) && !names.has(each));
+}
+
+/** Removed code that another hunk now has would only do its work twice if it were put back. */
+function hasMoved(words: string[], others: string[]): boolean {
+  const meaning = meaningOf(words);
+  return meaning.length >= manyWords && others.some((text) => meaning.every((each) => text.includes(each)));
 }
 
 /** Without the wording of errors. */

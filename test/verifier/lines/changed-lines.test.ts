@@ -147,6 +147,7 @@ test.each([
   ["a type", "a.ts", "-const a = f(1);\n+const a: number = f<number>(1);"],
   ["a comment beside code", "a.py", "-f(1)\n+f(1)  # once"],
   ["an error's wording", "a.js", '-throw new Error("no such flie");\n+throw new Error("no such file");'],
+  ["a message with a name", "a.py", '-msg = "no flie"\n+msg = f"no file {a}"\n raise OSError(msg)'],
   ["a variable's name", "a.js", "-const a = f();\n-g(a + 1);\n+const sum = f();\n+g(sum + 1);"],
   ["a moved function", "a.py", "-def f():\n-    return 1\n g(1)\n g(2)\n g(3)\n+def f():\n+    return 1"],
   ["a deleted function", "a.js", "-function f() {\n-  return 1;\n-}\n g();"],

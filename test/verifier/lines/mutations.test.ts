@@ -51,6 +51,7 @@ test.each<[Language, string, string]>([
   ["py", "return a != 1900", "`!=` became `>` in `a != 1900`"],
   ["py", "for c in a:\n    g(c)", "The loop was stopped after its first pass"],
   ["py", "with suppress(KeyError):\n    g()", "`suppress(KeyError)` was made to suppress nothing"],
+  ["js", "return Number(a) || 0;", "`Number(a)` was dropped from `Number(a) || 0`"],
   ["py", "return any(a)", "`any` became `all`"],
   ["go", "return a - b, nil", "`-` became `+` in `a - b`"],
   ["go", 'return 0, errors.New("none")', '`errors.New("none")` became `nil`'],
@@ -72,6 +73,9 @@ test.each<[Language, string, boolean]>([
   ["js", "try { g(); } catch (e) { b(e); }", false],
   ["js", "try { JSON.parse(a); } catch { return 1; }", false],
   ["py", "try:\n    g()\nexcept Exception:\n    pass", true],
+  ["py", "try:\n    g()\nexcept OSError:\n    pass", true],
+  ["py", "try:\n    g()\nexcept (OSError, ValueError):\n    pass", true],
+  ["py", "try:\n    g()\nexcept (TypeError, ValueError):\n    pass", false],
   ["py", "try:\n    g()\nexcept KeyError:\n    pass", false],
   ["java", "try { g(); } catch (RuntimeException e) { return 1; }", true],
   ["java", "try { g(); } catch (IOException e) { return 1; }", false],
@@ -101,6 +105,21 @@ test.each<[string, Language, string, RegExp]>([
     'return a && typeof a.n === "number" && b > a.n;',
     /^`(a|typeof[^`]*)` was dropped/,
   ],
+  [
+    "a check for null before a comparison",
+    "js",
+    "return b !== undefined && a > b;",
+    /^`b !== undefined` was/,
+  ],
+  ["a check for null before a call", "py", "return a is not None and g(a)", /^`a is not None` was/],
+  ["an empty default", "js", 'return g(a || [], b.name ?? "");', /^`(\[\]|"")`/],
+  ["a cut that takes nothing off", "js", "if (a.length > b) a = a.slice(0, b);", />=|always true/],
+  ["a cut that takes nothing off", "py", "if len(a) > b:\n    a = a[:b]", />=|always true/],
+  ["the boundary of a difference", "go", "if a >= b {\nreturn 0\n}\nreturn b - a", /`>=` became/],
+  ["a trim before a number is read", "py", "return int(a.strip())", /removed/],
+  ["a trim before words are split", "go", "c := strings.Fields(strings.TrimSpace(s))", /became `s`/],
+  ["the first part of a split", "rs", "g(s.split(t).next().unwrap_or(u))", /no value/],
+  ["a first value that stands for none", "js", "let best = -1;", /became `2`/],
   ["the same object", "py", "if self is other:\n    return True", /always false/],
   ["a loop over nothing", "go", "if len(c) > 0 {\nfor range c {\ng()\n}\n}", /always true|>=/],
   ["a loop over nil", "go", "if c != nil {\nfor range c {\ng()\n}\n}", /always true/],
@@ -113,6 +132,14 @@ test.each<[string, Language, string, RegExp]>([
   const all = tried(language, code);
   expect(all).not.toEqual([]);
   expect(all.filter((each) => unwanted.test(each))).toEqual([]);
+});
+
+test.each<[Language, string]>([
+  ["py", 'return a.strip("/")'],
+  ["js", 'return a.padStart(b, "0");'],
+  ["go", 'c := strings.Trim(s, "-_")'],
+])("in %s, the letters of `%s` are replaced, since one more would do nothing", (language, code) => {
+  expect(tried(language, code)).toContainEqual(expect.stringContaining('became `"?"`'));
 });
 
 test("the parts of a line that did not change are spared", () => {
@@ -130,9 +157,21 @@ test.each<[Language, string, string, string]>([
     "if err != nil {\nreturn 0, err\n}",
     "`err != nil` became `err != nil || a < 0` again",
   ],
+  ["js", "g(a ?? 5, 1);", "g(a || 5, b);", "`a || 5` became `a ?? 5` again"],
+  ["js", "g(a.size ?? 5, 1);", "g(a.size, b);", "`a.size` became `a.size ?? 5` again"],
+  ["py", 'g(a.split("=", 1))', 'h(a.split("="))', '`a.split("=")` became `a.split("=", 1)` again'],
   ["py", "g(max(a, b))", "g(b)", "`b` became `max(a, b)` again"],
 ])("in %s, what `%s` lost in `%s` is put back first", (language, old, code, first) => {
   expect(tried(language, code, old)[0]).toBe(first);
+});
+
+test.each<[Language, string, string]>([
+  ["js", "g(a == b, 1);", "g(a === b, 2);"],
+  ["js", "g(a, b);", "g(a);\nh(b);"],
+  ["js", "g(a.size ?? 5);", "a = { size: 5, ...a };\ng(a.size);"],
+  ["py", "g(a, timeout=5)", "h(g(a))"],
+])("in %s, nothing that `%s` needed is lost in `%s`", (language, old, code) => {
+  expect(tried(language, code, old).filter((each) => each.endsWith("again"))).toEqual([]);
 });
 
 test("a call that its function lost is put back in another hunk too", () => {
@@ -164,6 +203,37 @@ test.each([
 ])("in %s, whether the parameter of %j is thrown away: %s", (path, text, isDiscarded) => {
   const all = readChangedSource(path, "", text).lines.flatMap(({ mutants }) => mutants);
   expect(all.some((each) => each.tried === "The argument `day` was thrown away")).toBe(isDiscarded);
+});
+
+function isTried(path: string, text: string, words: string): boolean {
+  const all = readChangedSource(path, "", text).lines.flatMap(({ mutants }) => mutants);
+  for (const mutant of all)
+    expect(readTree(path, replaceSpans(text, [mutant]), (root) => root.hasError)).toBe(false);
+  return all.some((each) => each.tried.includes(words));
+}
+
+test.each([
+  ["a.js", "export function mean(all) {\nreturn sum(all) / all.length;\n}", true],
+  ["a.py", "def middle(all):\n    row = sorted(all)\n    return row[len(row) // 2]\n", true],
+  ["a.go", "package a\nfunc Pick(all []int, n int) int {\nreturn all[n%len(all)]\n}", true],
+  ["a.rs", "pub fn half(all: &[u8]) -> usize {\nall.len() / 2\n}", true],
+  ["a.js", "function mean(all) {\nreturn sum(all) / all.length;\n}", false],
+  ["a.go", "package a\nfunc pick(all []int, n int) int {\nreturn all[n%len(all)]\n}", false],
+  ["a.py", "def pick(n):\n    return all[n % len(all)]\n", false],
+])("in %s, whether %j is made to fail on an empty argument: %s", (path, text, isFailed) => {
+  expect(isTried(path, text, "`all` is empty")).toBe(isFailed);
+});
+
+test.each([
+  ["a.js", "export const least = (all) => {\nreturn all.sort()[0];\n};", true],
+  ["a.py", "def least(all):\n    all.sort()\n    return all[0]\n", true],
+  ["a.go", "package a\nfunc Least(all []int) int {\nsort.Ints(all)\nreturn all[0]\n}", true],
+  ["a.js", "export function least(all) {\nall = [...all];\nreturn all.sort()[0];\n}", false],
+  ["a.js", "export function least(...all) {\nreturn all.sort()[0];\n}", false],
+  ["a.py", 'def least(all):\n    return all.sort("size")\n', false],
+  ["a.py", "def _least(all):\n    all.sort()\n    return all[0]\n", false],
+])("in %s, whether %j is made to leave its caller's list alone: %s", (path, text, isCopied) => {
+  expect(isTried(path, text, "work on a copy")).toBe(isCopied);
 });
 
 test("a line has few mutants, however much it holds", () => {

@@ -1,5 +1,24 @@
 import { expect, test } from "vitest";
-import { overlayFor } from "../../../src/verifier/lines/plan.ts";
+import { readChangedSource } from "../../../src/verifier/lines/changed-lines.ts";
+import { overlayFor, plannedLines } from "../../../src/verifier/lines/plan.ts";
+import { loadGrammars } from "../../../src/verifier/syntax.ts";
+
+await loadGrammars(["a.js"]);
+const planned = (path: string, before: string, after: string) =>
+  plannedLines(path, after, readChangedSource(path, before, after));
+
+test.each([
+  ["a.js", "function f(a) {\n  return a + 1;\n}\n", true],
+  ["a.js", "app.use(cors);\n", false],
+  ["a.c", "int f(int a) { return a + 1; }\n", false],
+])("in %s, whether the new code %j is judged by its mutants alone: %s", (path, text, isTidyUp) => {
+  expect(planned(path, "", text)).toMatchObject([{ hunk: { isTidyUp } }]);
+});
+
+test("a mutant in a long statement is shown on its own line", () => {
+  const [only, ...others] = planned("a.js", "", "const a = b\n  .trim()\n  .concat(1);\n");
+  expect([only?.line, only?.mutants.map(({ line }) => line), others]).toEqual([1, [2, 3], []]);
+});
 
 test.each([
   ["LF", "a\nb\nc\n", "a\nx\ny\nc\n"],

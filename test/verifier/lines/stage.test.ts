@@ -28,7 +28,7 @@ async function changing(files: Files, change: Files, terms?: Parameters<typeof s
 
 test("a verdict tells held lines from loose ones, resumes after an abort, and then answers from the cache", async () => {
   const more = [
-    "export function big(n) {\n  return n > 10;\n}",
+    "export function big(n) {\n  return (\n    n > 10\n  );\n}",
     "export function half(n) {\n  return n / 2;\n}\n",
   ];
   const { verify, timesRun } = await changing(project, {
@@ -53,8 +53,8 @@ test("a verdict tells held lines from loose ones, resumes after an abort, and th
     held: 1,
     untried: 0,
     loose: [
-      { file: "sum.js", line: 8, why: "not-run" },
-      { file: "sum.js", line: 5, why: "mutation", tried: expect.stringContaining("`>` became `>=`") },
+      { file: "sum.js", line: 10, why: "not-run" },
+      { file: "sum.js", line: 6, why: "mutation", tried: expect.stringContaining("`>` became `>=`") },
     ],
     heldRanges: [{ file: "sum.js", ranges: [[2, 2]] }],
   });

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
-import { isTidyUp } from "../../../src/verifier/lines/tidy-ups.ts";
+import { kindOfHunk } from "../../../src/verifier/lines/tidy-ups.ts";
 import { loadGrammars } from "../../../src/verifier/syntax.ts";
 
 await loadGrammars(["a.js"]);
 const helper = "function clean(text) {\n  return text.trim().toLowerCase();\n}\n";
-const check = (old: string, now: string) => isTidyUp("a.js", { old, now }, [helper, "const DAY = 86400;\n"]);
+const others = [helper, "const DAY = 86400;\n", "if (size > limit) throw new RangeError();\n"];
+const check = (old: string, now: string) => kindOfHunk("a.js", { old, now }, others);
 
 test.each([
   ["a value gets a name", "return days * 86400;", "return days * DAY;"],
@@ -14,7 +15,13 @@ test.each([
   ["an if becomes a conditional", "if (a > 1) return b;\nelse return c;", "return a > 1 ? b : c;"],
   ["var becomes const", "var total = a + 1;", "const total = a + 1;"],
   ["an error is reworded", 'throw new Error("bad input");', 'throw new Error("not a size");'],
-])("it is a tidy-up when %s", (_, old, now) => expect(check(old, now)).toBe(true));
+  ["a guard moves to another hunk", "if (size > limit) {\n  throw new RangeError();\n}", ""],
+])("it is a tidy-up when %s", (_, old, now) => expect(check(old, now)).toBe("tidy-up"));
+
+test.each([
+  ["code is only added", "", "const a = b;"],
+  ["a loop becomes a call", "for (const n of all) sum += n;", "sum = all.reduce(add, 0);"],
+])("it is written anew when %s", (_, old, now) => expect(check(old, now)).toBe("anew"));
 
 test.each([
   ["a boundary moves", "var ok = a < b;", "const ok = a <= b;"],
@@ -27,5 +34,6 @@ test.each([
   ["an else is lost", "else if (a) b = c;", "if (a) b = c;"],
   ["a return is lost", "return send(a);", "send(a);"],
   ["another error is thrown", 'throw new RangeError("bad input");', 'throw new Error("bad input");'],
-  ["code is only added", "", "const a = b;"],
-])("it is no tidy-up when %s", (_, old, now) => expect(check(old, now)).toBe(false));
+  ["a guard goes that no other hunk has", "if (size < 0) throw new RangeError();", ""],
+  ["a long condition is lost", "if (!a || a.size > limit * 2) g();", "if (!a) g();"],
+])("it is an edit, which a test should tell, when %s", (_, old, now) => expect(check(old, now)).toBe("edit"));
