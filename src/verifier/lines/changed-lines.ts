@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { rustTestSpans, type Span, withoutComments } from "../change/code.ts";
 import { isSourcePath, languageOf } from "../change/paths.ts";
-import { type Mutant, mutantsOf, type Splice } from "./mutations.ts";
+import { failInRemovedCase, type Mutant, mutantsOf, type Splice } from "./mutations.ts";
 import { overlookedEdits } from "./overlooked.ts";
 import {
   above,
@@ -24,6 +24,8 @@ export interface ChangedLine {
   mutants: Mutant[];
   /** It did not change, while lines like it did. */
   isOverlooked?: boolean;
+  /** A guard stood here, and its mutant fails in that case. */
+  wasGuard?: boolean;
 }
 
 /** One run of changed lines. Removed code counts at the line where it stood. */
@@ -299,10 +301,23 @@ function changedStatements(
     )
     .map(({ each, mutants }) => ({ line: each.index + 1, mutants, difference: each.difference }));
   const replaced = new Set(added.map(({ difference }) => difference));
-  const removed = gone
-    .filter(wasInUse)
-    .flatMap(({ difference }) => (difference && !replaced.has(difference) ? [difference] : []))
-    .map((difference) => ({ line: whereItStood(difference, current), mutants: [], difference }));
+  const removals = new Map<Difference, Placed[]>();
+  for (const each of gone.filter(wasInUse)) {
+    if (!each.difference || replaced.has(each.difference)) continue;
+    if (!removals.has(each.difference)) removals.set(each.difference, []);
+    removals.get(each.difference)?.push(each);
+  }
+  const removed = [...removals].map(([difference, statements]) => {
+    const { start, end } = difference.current;
+    const mutants =
+      start < end ? [] : failInRemovedCase(path, statements, old.text, current.starts[start] ?? 0);
+    return {
+      line: whereItStood(difference, current),
+      mutants,
+      difference,
+      ...(mutants.length > 0 && { wasGuard: true }),
+    };
+  });
   const changed = new Set([...added, ...removed].map(({ line }) => line));
   const overlooked = overlookedEdits(before, after)
     .map((mutant) => ({ line: lineAt(current, mutant.start) + 1, mutants: [mutant], isOverlooked: true }))

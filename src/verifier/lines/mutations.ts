@@ -449,6 +449,23 @@ function failInLostCase(node: Node, site: Site): Mutant[] {
   return insertIn(child(scope, "body"), site.table.fail(lost.text), site, tried);
 }
 
+/**
+ * For removed code that was one guard, a line at `start` that fails in the guard's case. That says more than the guard
+ * put back, which goes unnoticed also where it had become needless. `source` is the old text.
+ */
+export function failInRemovedCase(path: string, gone: Statement[], source: string, start: number): Mutant[] {
+  const [guard, ...others] = gone;
+  if (!guard || others.some(({ parent }) => parent !== guard)) return [];
+  const [table, node] = [tables[grammarOf(path) ?? ""], core(guard.node)];
+  const [condition, indent] = [child(node, "condition"), indentOf(guard.node, source)];
+  const body = statementsIn(child(node, "consequence")).map(core);
+  const isGuard = isIf(node) && isBlock(guard.node.parent ?? node) && body.length === 1 && body.every(isJump);
+  if (!table || !condition || indent === undefined || !isGuard) return [];
+  if (child(node, "alternative") || child(node, "initializer")) return [];
+  const tried = `The code was made to fail when ${quoted(core(condition))}, whose guard was removed`;
+  return [replace({ start, end: start }, `${indent}${table.fail(condition.text)}\n`, tried)];
+}
+
 const lengthOf = /^(?:\w+\()?(len\((\w+)\)|(\w+)\.(?:length\b(?!\()|(?:len|size)\(\)))/;
 
 /** Code that divides the length of an argument, or by it, has a case of its own when it is given nothing. */

@@ -114,6 +114,7 @@ export function plannedLines(
       { path, line, mutants: mutants.map((mutant, index) => breakage(`${line}.${index}`, mutant)) },
     ]),
   );
+  const guards = new Set(lines.flatMap(({ line, wasGuard }) => (wasGuard ? line : [])));
   const rewrites = hunks.map(({ revert }) => ({
     old: revert.text,
     now: text.slice(revert.start, revert.end),
@@ -124,10 +125,11 @@ export function plannedLines(
     const own = numbers.flatMap((number) => planned.get(number) ?? []);
     const others = rewrites.flatMap((each) => (each === rewrite ? [] : each.now));
     const kind = isParsed && rewrite ? kindOfHunk(path, rewrite, others) : "edit";
+    const isMutated = kind === "anew" && own.every(({ mutants }) => mutants.length > 0);
     const hunk: PlannedHunk = {
       revert: breakage(`hunk ${revert.start}`, { ...revert, tried }),
       lines: own,
-      isTidyUp: kind === "tidy-up" || (kind === "anew" && own.every(({ mutants }) => mutants.length > 0)),
+      isTidyUp: kind === "tidy-up" || isMutated || numbers.every((line) => guards.has(line)),
     };
     for (const line of hunk.lines) line.hunk ??= hunk;
   }

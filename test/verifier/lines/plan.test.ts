@@ -3,7 +3,7 @@ import { readChangedSource } from "../../../src/verifier/lines/changed-lines.ts"
 import { overlayFor, plannedLines } from "../../../src/verifier/lines/plan.ts";
 import { loadGrammars } from "../../../src/verifier/syntax.ts";
 
-await loadGrammars(["a.js"]);
+await loadGrammars(["a.js", "a.py"]);
 const planned = (path: string, before: string, after: string) =>
   plannedLines(path, after, readChangedSource(path, before, after));
 
@@ -13,6 +13,19 @@ test.each([
   ["a.c", "int f(int a) { return a + 1; }\n", false],
 ])("in %s, whether the new code %j is judged by its mutants alone: %s", (path, text, isTidyUp) => {
   expect(planned(path, "", text)).toMatchObject([{ hunk: { isTidyUp } }]);
+});
+
+test.each([
+  ["a.js", "if (a < 0) return 0;\n", "if ((a < 0)) throw new Error();\n"],
+  ["a.py", "if a < 0:\n    raise ValueError\n", "if (a < 0): raise RuntimeError\n"],
+  ["a.js", "if (a < 0) h();\n", undefined],
+  ["a.js", "if (a < 0) return 0;\nh();\n", undefined],
+])("in %s, where %j is removed, %j is tried in place of the old code", (path, removed, text) => {
+  const [line, ...others] = planned(path, `f(a)\n${removed}g(a)\n`, "f(a)\ng(a)\n");
+  expect(line?.mutants.flatMap(({ splices }) => splices)).toEqual(
+    text ? [{ path, start: 5, end: 5, text }] : [],
+  );
+  expect([line?.hunk?.isTidyUp, others]).toEqual([text !== undefined, []]);
 });
 
 test("a mutant in a long statement is shown on its own line", () => {
