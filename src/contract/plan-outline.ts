@@ -60,7 +60,7 @@ const titles = [
   ["verification", /^(how to (verify|test)|verify|test plan)$/],
   ["requirements", /^(((non )?functional|technical|added|modified|removed) )?requirements$/],
   ["requirement", /^(requirement|scenario( outline)?)$/],
-  ["phase", /^(phase|step|task|stage|milestone)$/],
+  ["phase", /^(phase|step|task|stage|milestone)( ([a-z]|[ivx]+|one|two|three|four|five))?$/],
   ["work", /^((implementation|proposed|required) )?(steps|tasks|task list|changes|to ?dos?)$/],
   ["work", /^(implementation|changes required|what changes|deliverables|(\S+ )?next steps)$/],
   ["work", /^files to (be )?(add|change|create|delete|edit|modify|modified|update)d?( \S+){0,2}$/],
@@ -68,13 +68,20 @@ const titles = [
   ["excluded", /^((for )?examples?|alternatives( considered)?|answers from the owner)$/],
   ["excluded", /^(potential|possible) (enhancements|improvements)$/],
   ["excluded", questionsTitle],
-  ["background", /^((\S+ )?notes?|background|rationale|why|assumptions)$/],
+  ["background", /^((\S+ )?notes?|background|rationale|why|assumptions|(critical|relevant) files( .*)?)$/],
   ["topic", /^(context|overview|summary|design|decisions|risks|dependencies|prerequisites|references)$/],
   ["topic", /^(key entities|(\S+ )?files( .*)?)$/],
   ["topic", /^(glossary|impact|clarifications|path conventions|dependencies( and)? execution order)$/],
   ["topic", /^(technical context|constitution check|complexity tracking|project structure)$/],
   ["topic", /^(mvp first|incremental delivery|parallel team strategy)$/],
 ] as const;
+
+/** These head work too, unless they are the document's title. */
+const workSections = [
+  /^(((implementation|execution|action) )?plan|implementation (order|details|approach))$/,
+  /^((task|work) breakdown|work items|order of (implementation|work)|(proposed |the )?(solution|fix))$/,
+  /^(?!.*\b(no|breaking|recent|past|previous|completed)\b)((\S+ ){1,2}changes|changes (to|in|by|needed)\b.*)$/,
+];
 
 /** Under these headings every statement counts, in whatever form. */
 const statedAs: Partial<Record<Role, Item["kind"]>> = {
@@ -193,7 +200,9 @@ function asMarkdown(markdown: string): { source: string; depthByLine: Map<number
       .replace(/^(\s*)[•◦▪▫‣⁃●○■・]\s*/, "$1- ")
       .replace(/^(\s*)(?:[-*+] )?(?:[☐□]|\[ \](?= ))\s*/, "$1- [ ] ");
     const isBold = boldLine.test(line) && !requirementId.test(line);
-    const isTitle = /^\p{L}/u.test(line) && !inlineLabel.test(line) && statedAs[roleOf(line) ?? "plain"];
+    const isWrapped = /^\p{Ll}/u.test(line) && all[index - 1]?.trim();
+    const isTitle =
+      /^\p{L}/u.test(line) && !isWrapped && !inlineLabel.test(line) && statedAs[roleOf(line) ?? "plain"];
     if (!(isBold || isTitle || labelLine.test(line)) || underline.test(all[index + 1] ?? "")) return line;
     depthByLine.set(index + 1, isBold ? boldDepth : labelDepth);
     return `###### ${line}`;
@@ -214,8 +223,10 @@ function partsOf(nodes: Nodes[], depthByLine: Map<number, number>): Part {
       continue;
     }
     const heading = { text: plainText(node, { includeHtml: false }), line: lineOf(node) };
-    const role = roleOf(heading.text);
     const depth = depthByLine.get(heading.line) ?? node.depth;
+    const isSection = root.parts.length > 0 && depth > 1 && depth < boldDepth;
+    const isWork = isSection && workSections.some((pattern) => pattern.test(wordsOf(heading.text)));
+    const role = roleOf(heading.text) ?? (isWork ? "work" : null);
     // "All of these hold:" and "And for imports:" go on with a section, and "Done when" closes its own phase.
     const continues = ({ role: outer, blocks, depth: outerDepth }: Part) =>
       role === "criteria"
@@ -296,7 +307,8 @@ function readPart(part: Part, outer: Role, source: string): Item[] {
   else if (role === "work" && items.length === 0) {
     const prose = part.blocks.flatMap((block) => passagesIn(block, source));
     if (prose.some(({ text }) => !aside.test(text))) return [{ kind: "step", passages: prose }];
-  }
+  } else if (role === "plain" && items.length === 0 && part.depth > 2 && /^\d+[.)]\s/.test(part.heading.text))
+    return [{ kind: "loose", passages: [part.heading] }];
 
   const isSpokenFor = inner.some(
     (each) => each.role === "criteria" && each.items.some(({ kind }) => kind === "listed"),
@@ -316,7 +328,8 @@ function isBareCriterion({ role: own, heading, depth, blocks }: Part, role: Role
 
 function isStep({ role: own, depth, parts }: Part, role: Role): boolean {
   const isWhole = parts.every((part) => part.depth >= boldDepth && part.role !== "phase");
-  return isWhole && depth < labelDepth && (role === "work" ? !own : role === "phase" && own === role);
+  const isOfPhase = role === "phase" && (own === role || (!own && depth < boldDepth));
+  return isWhole && depth < labelDepth && (role === "work" ? !own : isOfPhase);
 }
 
 /** What a requirement or scenario says itself, as against a list of further criteria. */

@@ -1,5 +1,7 @@
 import { distance } from "fastest-levenshtein";
-import { clip, oneLine } from "../platform/text.ts";
+import { isNode, isSeq, parseDocument } from "yaml";
+import * as z from "zod";
+import { clip, lineNumberAt, oneLine } from "../platform/text.ts";
 import { type FrontMatter, frontMatterSchema, misplacedInRepository, proseKeys } from "./config.ts";
 import type { Criterion } from "./contract.ts";
 import { likelyName, type Problem, plainText, problemsError } from "./owner-file.ts";
@@ -140,12 +142,32 @@ function splitFrontMatter(markdown: string, file: string): { frontMatter: FrontM
   if (!block) return { frontMatter: {}, body: markdown };
 
   const { start, end } = block;
-  const yaml = lines.slice(0, end).map((line, index) => (index > start ? line : ""));
+  const yaml = lines
+    .slice(0, end)
+    .map((line, index) => (index > start ? line : ""))
+    .join("\n");
   const options = { misplaced: misplacedInRepository, isForeign, proseKeys };
-  const read = readYaml(yaml.join("\n"), frontMatterSchema, options);
+  const read = readYaml(yaml, frontMatterSchema, options);
   if (!read.ok) throw problemsError("bad_plan", file, read.problems);
   const body = lines.map((line, index) => (index < start || index > end ? line : ""));
+  for (const { line, text } of todosIn(yaml)) body[line - 1] = `${body[line - 1]}\n${text}`.trim();
   return { frontMatter: read.value, body: body.join("\n") };
+}
+
+const todoSchema = z.union([
+  z.string().transform((content) => ({ content, status: undefined })),
+  z.object({ content: z.string(), status: z.unknown().optional() }),
+]);
+
+/** Cursor keeps a plan's tasks in its front matter. Each becomes a task item on its own line. */
+function todosIn(yaml: string): Passage[] {
+  const todos = parseDocument(yaml).get("todos");
+  return (isSeq(todos) ? todos.items.filter(isNode) : []).flatMap((node) => {
+    const todo = todoSchema.safeParse(node.toJSON()).data;
+    if (!todo) return [];
+    const mark = /^(completed|done|cancell?ed)$/i.test(String(todo.status)) ? "x" : " ";
+    return { line: lineNumberAt(yaml, node.range?.[0] ?? 0), text: `- [${mark}] ${oneLine(todo.content)}` };
+  });
 }
 
 function findSettings(lines: string[]): { blocks: Block[]; problems: Problem[] } {

@@ -55,6 +55,21 @@ test("front matter may hold other tools' keys", () => {
   });
 });
 
+test("the to-dos in Cursor's front matter are tasks, and the agent reads them", () => {
+  const todo = (content: string, status: string) =>
+    `  - id: x\n    content: ${content}\n    status: ${status}\n`;
+  const todos =
+    todo("a", "completed") + todo('"b: c"', "in_progress") + todo("|\n      d\n      e", "pending");
+  expect(plan(`---\nname: N\ntodos:\n${todos}isProject: false\n---\n# T\n\nWhy.`)).toMatchObject({
+    title: "T",
+    text: expect.stringContaining("- [ ] b: c"),
+    criteria: [{ text: "b: c" }, { text: "d e" }],
+    lines: [7, 10],
+    uncounted: [{ text: "a", line: 4 }],
+  });
+  expect(criteria("---\ntodos: [a, b]\n---\n# T")).toEqual(["a", "b"]);
+});
+
 test.each([
   [
     "\n---\ntitle: T\nmay-change: a\n---\nx",
@@ -205,6 +220,28 @@ test.each([
     ["a", "Session 2 — B: c"],
   ],
   ["a table of changes", "- [ ] a\n## Changes\n| File | What |\n|-|-|\n| b | c |", ["a", "b — c"]],
+  [
+    "changes by area",
+    "# T\n## UI Changes\n### Form\n- a\n- b\n## Breaking changes\n- no\n## Solution: S\n### 1. C\nHow.",
+    ["All that the plan asks for: T", "Form: a; b", "1. C: How."],
+  ],
+  [
+    "a section that is the plan",
+    "## Plan: T\n- no\n## Implementation Plan\n1. a",
+    ["All that the plan asks for: T", "a"],
+  ],
+  [
+    "phases by letter, and their parts",
+    "- [ ] a\n## Phase B — X\n### B1. Y\n- b\n- c\n## Step two\nDo d.",
+    ["a", "B1. Y: b; c", "Step two: Do d."],
+  ],
+  [
+    "changes to a file",
+    "- [ ] a\n## Context\n## Changes to `b.js`\n- b\n## Task breakdown\n1. c",
+    ["a", "b", "c"],
+  ],
+  ["no list of files", "- [ ] a\n## Verification\n- b\n### Critical files\n- no", ["a", "b"]],
+  ["no title in wrapped prose", "- [ ] a\n\nIt cites the\nsuccess criteria (SC), and\nno more.", ["a"]],
   ["work in prose", "## Implementation\nDo a.\n## Verification\n- b", ["Do a.", "b"]],
   [
     "no rule of order",
@@ -234,6 +271,7 @@ test.each([
 test.each([
   ["a list under any heading", "## Criteria\n- a\n## Edge Cases\n- **b**\n## Context\n- no", ["b"]],
   ["a table under any heading", "## Criteria\n- a\n## Limits\n| X | Y |\n|-|-|\n| b | c |", ["b — c"]],
+  ["a numbered heading over prose", "## Criteria\n- a\n## Ideas\n### 1. Add b\nHow.", ["1. Add b"]],
   ["files to change", "## Criteria\n- a\n## Files to modify\n- b", ["b"]],
   ["tasks that are all ticked", "# T\n- [x] a\n- [x] b", ["a", "b"]],
 ])("%s is not lost in silence", (_, text, expected) => {
