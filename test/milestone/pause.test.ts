@@ -42,12 +42,12 @@ test("a pause shows at once while the Planner writes the tasks", async () => {
   expect(seen).toMatchObject({ status: "paused", driven: true, tasks: [], reason: { code: "paused" } });
 });
 
-test("a stop aborts the second checkpoint's checks, at dispatch and before it, and costs no launch", async () => {
+test("a stop aborts the second checkpoint's checks, wherever they run, and costs no launch", async () => {
   const folder = scratchFolder();
   const [slow, begun] = [join(folder, "slow"), join(folder, "begun")];
   const check = `if test -e "${slow}"; then touch "${begun}"; sleep 600; fi; grep -q done b.txt`;
   const { milestones, owner, run } = await milestoneScene([packet("a")], { a: finish("a"), b: finish("b") });
-  const stopped = async (running: ReturnType<typeof run>) => {
+  const stopped = async <T>(running: Promise<T>) => {
     await vi.waitFor(() => expect(existsSync(begun)).toBe(true), { timeout: 120_000 });
     rmSync(begun);
     await milestones.halt("stop");
@@ -56,12 +56,25 @@ test("a stop aborts the second checkpoint's checks, at dispatch and before it, a
   owner.write(packet("b", { checks: { b: check }, depends_on: ["a"], inputs: ["a.txt", "b.txt"] }));
   const onMilestone = ({ tasks }) => tasks[0].state === "verified" && writeFiles(folder, { slow: "" });
 
+  writeFiles(folder, { slow: "" });
+  expect(await stopped(run().catch((error) => error.code))).toBe("cancelled");
+  expect(await milestones.status()).toBeNull();
+  rmSync(slow);
+
   const atDispatch = await stopped(run({}, { onMilestone }));
   expect([atDispatch.reason.code, states(atDispatch)]).toEqual(["paused", { a: "verified 1", b: "ready 0" }]);
   expect((await stopped(run())).status).toBe("paused");
 
   rmSync(slow);
   expect(states(await run())).toEqual({ a: "verified 1", b: "verified 1" });
+});
+
+test("a milestone that was killed in its first check is not gone on with", async () => {
+  const { owner, milestones, run } = await milestoneScene([packet("a")], { a: finish("a") });
+  newLedger(await openRepository(owner.root), "killed", { ...started, base: owner.base });
+  const head = owner.commit({ "b.txt": "later" });
+  expect((await milestones.status()).status).toBe("paused");
+  expect(await run()).toMatchObject({ status: "complete", base: head });
 });
 
 test("a pause also holds for a milestone that the same dispatcher then begins", async () => {

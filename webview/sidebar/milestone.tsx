@@ -28,7 +28,7 @@ export function Milestone({
   runs,
 }: MilestoneSnapshot & { runs: ListedRun[] }) {
   const { name, tasks, reason, usage, branch, driven } = milestone;
-  const isSplitting = driven && tasks.length === 0;
+  const beginning = milestone.plan ? "the Planner is writing the tasks" : "checking the tasks";
   return (
     <>
       <Header
@@ -36,7 +36,7 @@ export function Milestone({
         name={name}
         hint={milestone.plan ?? name}
         look={stateLooks[milestoneState(milestone, atWork?.run)]}
-        detail={isSplitting ? "the Planner is writing the tasks" : progressOf(milestone)}
+        detail={driven && tasks.length === 0 ? beginning : progressOf(milestone)}
         now={atWork ? nowOf(atWork.run, atWork.activity) : {}}
         segments={tasks.filter(({ state }) => state !== "split").map((task) => taskLook(task).tone)}
         offers={milestoneOffers(milestone)}

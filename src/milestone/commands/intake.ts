@@ -28,10 +28,14 @@ export interface Intake {
   warnings: string[];
 }
 
-/** The current milestone's situation, unless there is none, or it is complete and has been merged into HEAD. */
+/**
+ * The current milestone's situation. Null when there is none, when it was killed in its first check with neither a plan
+ * nor a packet taken, or when it is complete and has been merged into HEAD.
+ */
 export async function ongoing(surroundings: Surroundings, ledger: Ledger | null): Promise<Situation | null> {
   const situation = ledger && (await readSituation(surroundings, ledger));
-  if (!situation || !isComplete(situation)) return situation;
+  if (!situation || !(situation.history.plan || situation.history.seen)) return null;
+  if (!isComplete(situation)) return situation;
   const verified = situation.tasks.filter(({ state }) => state === "verified").map(({ packet }) => packet);
   const { repository } = surroundings;
   const merged = await verifiedAt(repository, await headCommit(repository), verified);

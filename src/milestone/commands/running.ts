@@ -19,7 +19,14 @@ import { warnOfUncommitted } from "../checkpoint/uncommitted.ts";
 import { addressedProvider, type Dispatch, routeOptions } from "../dispatch/dispatch.ts";
 import { dispatchTasks } from "../dispatch/dispatcher.ts";
 import { choicesSchema, type FrozenPlan } from "../state/history.ts";
-import { currentLedger, dispatcherLease, type Ledger, liftPause, newLedger } from "../state/ledger.ts";
+import {
+  currentLedger,
+  dispatcherLease,
+  type Ledger,
+  liftPause,
+  makeCurrent,
+  newLedger,
+} from "../state/ledger.ts";
 import { readSituation, type Situation } from "../state/situation.ts";
 import { isStopAsked, untilStopped } from "../state/stop.ts";
 import { milestoneView } from "../state/view.ts";
@@ -85,7 +92,8 @@ export async function runMilestone(
 ): Promise<MilestoneView> {
   const { repository } = surroundings;
   const ledger = await asDispatcher(repository, async () => {
-    const current = given.replace ? null : currentLedger(repository);
+    const previous = currentLedger(repository);
+    const current = given.replace ? null : previous;
     const situation = await ongoing(surroundings, current);
     const intake = await readIntake(repository, situation);
     if (intake.backlog.packets.length + intake.backlog.findings.length === 0) {
@@ -96,14 +104,16 @@ export async function runMilestone(
     if (situation) refuseWeakerProof(situation, given.require);
     const choices = withEarlier(situation && current, given);
     await warnOfUncommitted(surroundings, intake.commit, intake.plan?.path);
+    const name = intake.backlog.packets.map(({ id }) => id).join(", ");
+    // A new milestone is on show from its first check, so that a pause or a stop can find it.
+    const ledger = situation && current ? current : beginMilestone(repository, clip(name, 60), null, intake);
     try {
       await admit(surroundings, intake, choices, untilStopped(repository, driving.signal));
     } catch (error) {
-      if (current && situation && isStopAsked(repository)) return current;
+      if (!situation) makeCurrent(repository, previous);
+      else if (isStopAsked(repository)) return ledger;
       throw error;
     }
-    const name = intake.backlog.packets.map(({ id }) => id).join(", ");
-    const ledger = situation && current ? current : beginMilestone(repository, clip(name, 60), null, intake);
     const plan = situation?.tasks.length === 0 && situation.history.plan;
     if (plan) executeOrRefuse(repository, plan);
     await takeAndDispatch(openDispatch(surroundings, ledger, choices, driving), intake, given.model);
@@ -138,7 +148,7 @@ function refuseWeakerProof({ tasks }: Situation, require: RunChoices["require"])
   }
 }
 
-/** Refuses, before anything is spent or stored, packets that are defective and a set-up that cannot run them. */
+/** Refuses, before anything is spent, packets that are defective and a set-up that cannot run them. */
 export async function admit(
   surroundings: Surroundings,
   intake: Intake,

@@ -56,7 +56,8 @@ function statusOf(
   const settling = tasks.find(({ driven, run }) => driven && run?.status === "paused" && run.inFlight)?.run;
   if (settling) return { status: "paused", reason: settling.reason };
   if (driven && history.pauseAsked && !tasks.some((task) => task.driven)) {
-    const step = tasks.length === 0 ? "the Planner has finished" : "the step in flight is done";
+    const step =
+      history.plan && tasks.length === 0 ? "the Planner has finished" : "the step in flight is done";
     const why = worded(`Pausing once ${step}. `, nextStep("stop_run"));
     return { status: "paused", reason: { code: "paused", ...why } };
   }
