@@ -214,7 +214,7 @@ function usage({ milestone, tasks, tokensOutsideTasks }: BundleFacts): Lines {
   const total = `${counted(milestone.usage.tokens, "token")} in ${counted(milestone.usage.requests, "request")}`;
   return [
     { text: `${total}, of which the Planner and the checkpoints used ${grouped(tokensOutsideTasks)}.` },
-    { text: "Peak context is the largest prompt together with the reply that it allowed." },
+    { text: "Peak context is the agent's largest prompt together with the reply that it allowed." },
     ...perTask,
   ];
 }

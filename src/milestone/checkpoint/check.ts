@@ -3,6 +3,7 @@ import type { Contract } from "../../contract/contract.ts";
 import { agentsPath, folderInstructions } from "../../contract/instructions.ts";
 import { overheadOf } from "../../maintenance/overhead.ts";
 import type { Refusal } from "../../model/account.ts";
+import { replyAllowance } from "../../model/meter.ts";
 import type { Failure } from "../../model/model.ts";
 import { countText } from "../../model/tokens.ts";
 import type { Surroundings } from "../../objective/host.ts";
@@ -175,7 +176,9 @@ export function refuseDefects(findings: CheckpointFinding[]): void {
 type Part = TreeFile & Pick<ReturnType<typeof splitRange>, "lines">;
 
 const usualOutputTokens = 8000;
-const maxResponseTokens = 4096;
+const leastResponseTokens = 4096;
+/** The tool `read` puts a number and a tab before each line. */
+const tokensPerLineNumber = 2;
 /** What is generated stays in the context, and so do the tool results that it brings. */
 const growthPerOutputToken = 1.375;
 /** Only for what lies past the ceiling, where the answer is already known. */
@@ -211,7 +214,9 @@ function estimator(
           .join("\n")
       : whole;
     const sample = text.slice(0, contextCeiling * 8);
-    return sample ? Math.ceil(((await countText(sample)) * text.length) / sample.length) : 0;
+    if (!sample) return 0;
+    const tokens = (await countText(sample)) + tokensPerLineNumber * sample.trimEnd().split("\n").length;
+    return Math.ceil((tokens * text.length) / sample.length);
   };
   const countOnce = (part: Part) => {
     const key = `${part.lines} ${part.path}`;
@@ -234,22 +239,29 @@ function estimator(
     const touched = [...parts.map(({ path }) => path), ...packet.creates];
     const guides = Object.values(await readGuides(touched)).join("\n\n");
     const outputTokens = packet.outputCap ?? Math.min(usualOutputTokens, Math.floor(contextCeiling / 5));
-    // A token is at least a byte, so this is the most that it can come to.
+    // A byte to a token is more than text comes to, even with its line numbers.
     const bound = {
       overhead: overheadTokens,
       packet: Buffer.byteLength(told) + maxMapBytes,
       inputs: bytesOf(parts) + Buffer.byteLength(guides),
       growth: Math.ceil(outputTokens * growthPerOutputToken),
-      response: Math.min(outputTokens, maxResponseTokens),
+      response: Math.min(outputTokens, leastResponseTokens),
     };
-    if (!exact && peakOf(bound) <= contextCeiling) return bound;
+    // Without a cap to use up, every request asks for a whole reply, as far as the ceiling has room for it.
+    const withReply = (parts: ContextEstimate): ContextEstimate => {
+      const room = parts.response + Math.max(contextCeiling - peakOf(parts), 0);
+      return packet.outputCap === null
+        ? { ...parts, response: Math.min(replyAllowance(Infinity), room) }
+        : parts;
+    };
+    if (!exact && peakOf(bound) <= contextCeiling) return withReply(bound);
     const map = await repositoryMap(
       repository,
       tree.commit,
       await pathMatcher([...contract.inputs, agentsPath]),
     );
     const inputs = (await countAll(parts)) + (guides ? await countText(guides) : 0);
-    return { ...bound, packet: await countText(`${told}\n\n${map}`), inputs };
+    return withReply({ ...bound, packet: await countText(`${told}\n\n${map}`), inputs });
   };
 }
 

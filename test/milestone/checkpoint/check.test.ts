@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { loadBacklog } from "../../../src/milestone/backlog.ts";
+import { peakOf } from "../../../src/protocol/planning.ts";
 import { type Case, checked, packet } from "./scenario.ts";
 
 const one = (fields: Record<string, unknown>, files?: Case["files"]): Case => ({
@@ -228,9 +229,16 @@ test("counts the map of the worktree, and the instructions of the folders that t
   expect(full.packet - bare.packet).toBeGreaterThan(120);
 });
 
-test("counts only the lines that are read", async () => {
+test("counts only the lines that are read, with their numbers", async () => {
   const { estimates } = await checked(
     one({ inputs: ["big.txt"], read: ["big.txt:11-20"], output_cap: 8000 }, prose),
   );
-  expect(estimates.a).toMatchObject({ overhead: 1400, inputs: 79, growth: 11_000, response: 4096 });
+  expect(estimates.a).toMatchObject({ overhead: 1400, inputs: 99, growth: 11_000, response: 4096 });
+});
+
+test("without a cap on output, counts a whole reply as far as the ceiling has room for it", async () => {
+  const reading = async (lines: string) =>
+    (await checked(one({ inputs: ["big.txt"], read: [`big.txt:${lines}`] }, prose))).estimates.a;
+  expect((await reading("1-10")).response).toBe(16_000);
+  expect(peakOf(await reading("1-1000"))).toBe(32_000);
 });
