@@ -59,6 +59,7 @@ export interface Attempt extends Work {
   subject: string;
   verdict: Verdict | null;
   evaluation: Evaluation | null;
+  /** The peak is of the Executor alone, which is all that the estimate and the ceiling are for. */
   usage: { tokens: number; requests: number; costUsd: number | null; peakContext: number };
   /** The Executor's model, once it has written anything. */
   worker: { model: string; baseUrl: string | null } | null;
@@ -97,7 +98,7 @@ export interface Driver {
 }
 
 export type Outcome =
-  /** Accepted, turned down, or at a limit of the task's own. The `Attempt` tells which. */
+  /** Accepted, turned down, overtaken, or at a limit of the task's own. The `Attempt` tells which. */
   | { kind: "ended" }
   | { kind: "needs_owner" }
   /** This machine could not check it, which need not hold other tasks up. */
@@ -113,8 +114,9 @@ export function attemptsOf(surroundings: Surroundings, milestone: string): Attem
     if (task?.milestone !== milestone) return [];
     const { failure, status, reason, base, head, options } = run;
     const { verdict, evaluation } = run.evidence;
-    const { usage } = run.spending;
-    const { requests, costUsd, peakContext } = usage;
+    const { usage, context } = run.spending;
+    const { requests, costUsd } = usage;
+    const peakContext = context.sizes.length > 0 ? Math.max(...context.sizes) : usage.peakContext;
     const { model } = options;
     const store = () => storeOf(surroundings, lane);
     return {
@@ -219,6 +221,7 @@ function outcomeOf({ status, reason }: RunView): Outcome {
     case "output_cap":
     case "context_ceiling":
     case "answered":
+    case "overtaken":
       return { kind: "ended" };
     case "inconclusive":
     case "setup_failed":

@@ -229,6 +229,7 @@ export type StopCode =
   | "internal_error"
   // Only of a task or a milestone.
   | "attempt_failed"
+  | "overtaken"
   | "reframed"
   | "idle"
   | "escalated"

@@ -114,6 +114,8 @@ export interface Driving {
   abortCode?: "interrupted" | "window_closed";
   /** For a resume that nobody asked for: refuses it unless this holds once the lane is ours. */
   onlyIf?(run: RunView): boolean | Promise<boolean>;
+  /** For a task: another has landed since it set out, so it pauses once its checks pass, to be judged on the new tip. */
+  isOvertaken?(): boolean;
   onActivity?(activity: Activity): void;
   onChange?(run: RunView): void;
   /** How far the running check has got, about once a second. It is not stored. */

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Check, namedChecks } from "../contract/contract.ts";
 import { patch } from "../platform/commits.ts";
 import { tryGit } from "../platform/git.ts";
+import type { Witness } from "../protocol/verdict.ts";
 import { blobReader, readEdit } from "./change/blobs.ts";
 import { onlyAsserts } from "./change/effects.ts";
 import { isSourcePath, nameOf } from "./change/paths.ts";
@@ -112,7 +113,7 @@ export async function repeatBaseFailures(
   hearing: Hearing,
   comparisons: Comparison[],
   change: Change,
-  outcomesOnly = false,
+  { outcomesOnly = false, witnessed = [] }: { outcomesOnly?: boolean; witnessed?: Witness[] },
 ): Promise<Comparison[]> {
   const named = new Set(namedChecks(hearing.contract));
   const wanted = (comparison: Comparison) => {
@@ -121,7 +122,16 @@ export async function repeatBaseFailures(
     const mayBeForgiven = isRed(base) && isRed(candidate) && !mustBeGreen(comparison, { named });
     return (mayBeForgiven && candidate.trouble === null) || fixedSince(base, comparison, change).length > 0;
   };
-  const runs = await runParts(hearing, comparisons.filter(wanted), ({ base, candidate }) => {
+  const isKnown = (comparison: Comparison) => {
+    const { check, base, candidate } = comparison;
+    const tests = witnessed.flatMap((each) =>
+      each.check === check.id && each.origin !== "change" ? each.test : [],
+    );
+    const fixed = base && isGreen(candidate) ? fixedSince(base, comparison, change) : [];
+    return fixed.length > 0 && fixed.every(({ name }) => tests.includes(name));
+  };
+  const unknown = comparisons.filter((comparison) => wanted(comparison) && !isKnown(comparison));
+  const runs = await runParts(hearing, unknown, ({ base, candidate }) => {
     const failures = base ? failuresOf(base) : [];
     return {
       commit: hearing.base,
@@ -133,7 +143,7 @@ export async function repeatBaseFailures(
   });
   return comparisons.map((comparison) => {
     const { check, base } = comparison;
-    const baseAgain = runs.get(check);
+    const baseAgain = isKnown(comparison) ? base : runs.get(check);
     if (!base || !baseAgain) return comparison;
     if (failsAlike(base, baseAgain)) return { ...comparison, baseAgain };
     // A failure that did not repeat must not meet the next change.

@@ -5,7 +5,7 @@ import { changedFiles, findCommit, listFiles, treeOf } from "../platform/commits
 import { pathMatcher } from "../platform/paths.ts";
 import type { Shell } from "../platform/shell.ts";
 import type { Withheld } from "../platform/snapshot.ts";
-import type { Need, Verdict } from "../protocol/verdict.ts";
+import type { Need, Verdict, Witness } from "../protocol/verdict.ts";
 import { gainsOnlyTests } from "./change/added-tests.ts";
 import { changesOnlyComments } from "./change/comments.ts";
 import { guardedChanges } from "./change/guarded.ts";
@@ -44,6 +44,8 @@ export interface VerifyInput extends Workbench {
   untilFailure?: boolean;
   /** Only the checks' outcomes will be read, so a check that passes is not tried again to confirm its witnesses. */
   outcomesOnly?: boolean;
+  /** Those of the same work on an earlier base, where each failed twice. One failure on this base confirms them. */
+  witnessed?: Witness[];
   /** Hidden checks are neither run nor named. The contract keeps them, so that the others' results are reused. */
   withoutHidden?: boolean;
   /** What the snapshot of a working tree left out. */
@@ -101,7 +103,7 @@ export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; g
     const change = await changeFor([...chosen, ...leftOut.checks], comparisons);
     const changedTests = await readChangedTests(hearing, change);
     comparisons = await runOldTests(hearing, comparisons, change, changedTests);
-    comparisons = await repeatBaseFailures(hearing, comparisons, change, input.outcomesOnly);
+    comparisons = await repeatBaseFailures(hearing, comparisons, change, input);
     comparisons = await rerunRegressions(hearing, comparisons);
     const runs: Comparison[] = [];
     for (const comparison of await runNewTests(hearing, comparisons, change, changedTests))

@@ -15,7 +15,7 @@ export interface Workbench {
   freshSince?: number;
   /** The grants that the Owner has declined. A test that fails without one fails like any other. */
   declined?: string[];
-  /** Other tasks may be running their checks meanwhile. */
+  /** Other tasks may be running their checks meanwhile. Checkouts leave out the packets and the tasks' verdicts. */
   inMilestone?: boolean;
   signal: AbortSignal;
   /** A step, of which there are few enough to keep. */

@@ -264,6 +264,17 @@ test.each([
   },
 );
 
+test.each([
+  ["is confirmed by one failure", (witnesses) => witnesses, 2],
+  ["confirms no other test", (witnesses) => witnesses.map((each) => ({ ...each, test: "other" })), 3],
+])("a witness from an earlier base %s", async (_, known, runs) => {
+  const earlier = await (await scenario(brokenSum)).verify(fixedSum);
+  const project = await scenario(brokenSum);
+  const { witnesses } = await project.verify(fixedSum, { witnessed: known(earlier.witnesses) });
+  expect([witnesses, project.timesRun("node --test")]).toEqual([earlier.witnesses, runs]);
+  expect(witnesses).not.toEqual([]);
+});
+
 describe("a failure of the base that does not repeat", () => {
   /** A base whose test `connects` fails while a service is down, as it is at first. */
   async function duringOutage(check: Partial<Check> = {}) {

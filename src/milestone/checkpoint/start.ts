@@ -74,7 +74,7 @@ export function starter({ shell, ...rest }: TrialBench, tree: Tree): (task: Task
       return { kind: "cannot_start", why: `no input is in its folder, ${check.cwd}` };
     }
     const alone = await runOn(files, task, check);
-    if (!alone || (alone.stage === "check" && alone.exitCode === 0)) return null;
+    if (!alone || (alone.stage === "check" && alone.exitCode === 0) || isMerelyRed(alone)) return null;
     const whole = (await runOn(null, task, check)) ?? alone;
     const given = new Set(files);
     const leftOut = tree.files.filter((file) => !given.has(file)).map(({ path }) => path);
@@ -141,6 +141,13 @@ const manifest =
   /(^|\/)(package\.json|tsconfig\.json|pyproject\.toml|setup\.(py|cfg)|requirements[\w-]*\.txt|pytest\.ini|conftest\.py|go\.mod|Cargo\.toml|pom\.xml|(build|settings)\.gradle(\.kts)?|(GNU)?[Mm]akefile)$/;
 const runsScript = /^(?:node|python[\d.]*|ruby|perl|php|bash|sh)\s+([\w.][\w./-]*\.\w+)(?:\s|$)/;
 const maxFilesNamed = 5;
+
+/** Its tests loaded, ran and missed nothing, so a run on the whole repository could add nothing. */
+function isMerelyRed(run: CheckRun): boolean {
+  const tests = testsOf(run);
+  const hasRun = run.stage === "check" && !run.trouble && run.report.state === "whole" && tests.length > 0;
+  return hasRun && !tests.some(({ loadFailure }) => loadFailure) && !blockerOf(run) && !complaints(run);
+}
 
 function diagnose(trial: Trial): Diagnosis {
   const { alone, whole, leftOut } = trial;

@@ -146,7 +146,9 @@ async function make(
   else if (share) {
     const { kind, task } = move;
     const account = milestoneAccount(dispatch, share);
-    const estimate = await clear(dispatch, situation, task, account);
+    // Finished work is for the Verifier to judge, and no longer for the checkpoint.
+    const cleared = task.next === "land" ? task.history.launch?.estimate : undefined;
+    const estimate = cleared ?? (await clear(dispatch, situation, task, account));
     const stop = ownersStop(dispatch);
     if (!estimate || stop) return stop && stopped(stop);
     // The judgement may have spent some of the share.
@@ -193,7 +195,7 @@ async function launchTask(
   const { setback } = historyOfTask(history, packet.id);
   const terms = await termsOf(dispatch, situation, standing, share, attempt);
   const name = runName(packet.objective);
-  return launchAttempt(driverOf(dispatch), { ...terms, name, handOff: setback }, (runId) => {
+  return launchAttempt(driverOf(dispatch, situation), { ...terms, name, handOff: setback }, (runId) => {
     pinModel(dispatch, standing, terms.options);
     ledger.append({ type: "launched", task: packet.id, attempt, launch: { runId, estimate } });
     announce(dispatch, `Task ${packet.id}: attempt ${attempt} of ${maxLaunches}`);
@@ -215,7 +217,7 @@ async function resumeTask(
       : `going on with attempt ${history.attempts}`;
   announce(dispatch, `Task ${packet.id}: ${doing}`);
   pinModel(dispatch, standing, terms.options);
-  return resumeAttempt(driverOf(dispatch), terms);
+  return resumeAttempt(driverOf(dispatch, situation), terms);
 }
 
 async function termsOf(
@@ -236,8 +238,9 @@ async function termsOf(
 }
 
 /** `halt` tells the runs that it finds at work. One that starts after it has looked finds the pause in the ledger. */
-function driverOf(dispatch: Dispatch): Driver {
-  const { surroundings, driving } = dispatch;
+function driverOf(dispatch: Dispatch, { history }: Situation): Driver {
+  const { surroundings, ledger, driving } = dispatch;
+  const isOvertaken = () => ledger.read().tip !== history.tip;
   const late = new AbortController();
   let hasLooked = false;
   const onChange: Driver["driving"]["onChange"] = (run) => {
@@ -247,7 +250,7 @@ function driverOf(dispatch: Dispatch): Driver {
   };
   return {
     ...dispatch,
-    driving: { ...driving, onChange, signal: either(driving.signal, late) },
+    driving: { ...driving, onChange, isOvertaken, signal: either(driving.signal, late) },
     announce: (text) => announce(dispatch, text),
   };
 }

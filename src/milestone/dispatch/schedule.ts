@@ -21,8 +21,9 @@ export function schedule(situation: Situation): Move[] {
     .flatMap((task): Move | [] => {
       const { next, run } = task;
       if (next !== "land") return next ? { kind: next, task } : [];
-      // Work that was accepted on an earlier tip is carried over and verified again.
-      return run?.base === situation.tip ? { kind: "land", task, run } : { kind: "resume", task };
+      // Work that passed on an earlier tip is carried over and verified again.
+      const canLand = run?.base === situation.tip && run.status === "complete";
+      return canLand ? { kind: "land", task, run } : { kind: "resume", task };
     });
 }
 

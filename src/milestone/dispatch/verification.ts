@@ -42,17 +42,18 @@ export async function taskContract(
   const kept = tasks.flatMap((task) => (task.state === "verified" ? keptChecks(task.packet, shared) : []));
   let checks = joined(alone.checks.map(alwaysDue), isBlamed ? kept.map(alwaysDue) : kept, "task");
   await withBench(dispatch, alone, async (bench) => {
+    const beside = { ...bench, inMilestone: true };
     for (const owner of ["project", "plan"] as const) {
       const others = shared[owner].filter(
         (other) => !checks.some((check) => check.when.length === 0 && runsAlike(check, other)),
       );
-      checks = joined(checks, (await worthGuarding(bench, tip, others, owner)).map(noWorse), owner);
+      checks = joined(checks, (await worthGuarding(beside, tip, others, owner)).map(noWorse), owner);
     }
   });
   return { ...alone, checks };
 }
 
-/** Runs every check of the plan, of every task and of the project on the branch's tip. */
+/** Runs every check of the plan, of every task and of the project on the branch's tip, with every file of it. */
 export async function checkFinalCommit(dispatch: Dispatch, situation: Situation): Promise<FinalCheck> {
   const { repository } = dispatch.surroundings;
   const { tip, history } = situation;
@@ -107,7 +108,7 @@ async function withBench<T>(
   const contract = isApproved ? wanted : { ...wanted, ...noAccess };
   const shell = await verifierShell(surroundings, choices.sandbox, contract);
   const onProgress = (text: string) => announce(dispatch, text);
-  return work({ repository, contract, shell, signal, onProgress, inMilestone: true }).finally(shell.close);
+  return work({ repository, contract, shell, signal, onProgress }).finally(shell.close);
 }
 
 function refuseUnapproved(access: string[]): void {

@@ -77,7 +77,7 @@ function ruleOnRun({ packet, driven }: TaskFacts, run: Attempt, binding: string)
   if (run.status === "active" && driven) return idle("running");
   // An edit to the packet or the record is an answer too, and the same attempt goes on under it.
   if (run.task.binding !== binding) return due("resume");
-  if (run.status === "complete") return due("land");
+  if (run.status === "complete" || run.reason?.code === "overtaken") return due("land");
   if (run.question) return blocked(run.question);
   if (run.reason?.code === "output_cap" || run.reason?.code === "context_ceiling")
     return blocked(escalations.limit(packet, run));

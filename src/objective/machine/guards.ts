@@ -112,7 +112,15 @@ const failureLength = 8000;
 
 /** The candidate is not accepted. */
 export function turnDown(transition: Transition, prompt: string, obstacles: string[]): void {
-  if (!endsAtSetback(transition, prompt)) sendBack(transition, prompt, obstacles);
+  if (isDueToTip(transition.run))
+    show(transition, { kind: "step", text: "It fails on the branch's new tip, and goes back to the agent." });
+  else if (endsAtSetback(transition, prompt)) return;
+  sendBack(transition, prompt, obstacles);
+}
+
+/** The Executor has yet to see the new tip. An evaluator that never accepted the work may simply find it wanting. */
+function isDueToTip({ carriedAt, phase }: Run): boolean {
+  return carriedAt === "answer" || (carriedAt !== null && phase === "check");
 }
 
 /** Ends a run whose policy gives it one try, and says whether it did. The next attempt gets `failure` in its hand-off. */

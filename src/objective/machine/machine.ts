@@ -55,6 +55,11 @@ function isDue(run: Run, now: number): boolean {
   return run.status === "active" && !run.operation && (run.retry?.at ?? now) <= now;
 }
 
+/** The checks have passed, and a model is about to be paid for judging the work. */
+export function awaitsJudge({ status, operation, phase }: Run): boolean {
+  return status === "active" && !operation && (phase === "challenge" || phase === "evaluate");
+}
+
 function isTurn(operation: Operation | null): boolean {
   return operation?.kind === "work" || operation?.kind === "answer";
 }
@@ -113,7 +118,11 @@ function begin(transition: Transition): void {
     const message = `Still unfinished after ${counted(run.guards.turns, "turn")}. Read the log, then resume or edit the objective.`;
     return halt(transition, "paused", { code: "turn_limit", message });
   }
-  if (kind === "work") run.turn += 1;
+  if (kind === "work") {
+    run.turn += 1;
+    if (run.carriedAt) run.conversation.queue.unshift({ from: "assay", text: prompts.carried });
+    run.carriedAt = null;
+  }
   run.retry = null;
   run.operations += 1;
   const undelivered = kind === "work" ? run.conversation.queue.splice(0) : [];

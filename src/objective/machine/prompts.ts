@@ -37,6 +37,9 @@ export const prompts = {
   handOff: (failure: string): string =>
     `This is the second and last attempt. The first one was not accepted:\n\n${failure}`,
 
+  carried:
+    "Other work has landed on the milestone's branch, and the work on this task now lies on top of it. Files may have changed since you read them. Both changes must hold: call run_checks before you finish.",
+
   conflict: ({ files, keptAs }: Conflict): string =>
     [
       "Other work has landed on the milestone's branch. The work on this task now lies on top of it, and conflicts with it in:",

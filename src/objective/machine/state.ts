@@ -200,6 +200,8 @@ export const runSchema = z.object({
   head: z.string(),
   /** Files in which a task's work met the milestone's branch, and that the Executor has yet to resolve. */
   conflicts: z.array(z.string()),
+  /** How far a task's work had got when it was laid on a new tip. Null once the Executor has been told of that. */
+  carriedAt: phaseSchema.nullable(),
   worktree: z.object({
     path: z.string(),
     /** It has been checked since this driver took over. */
@@ -353,6 +355,7 @@ export function newRun(given: RunSeed, now: number): Run {
     ending: null,
     head: seed.head ?? seed.base,
     conflicts: seed.conflicts ?? [],
+    carriedAt: null,
     worktree: unlaidWorktree(worktree),
     delivery: { ...(checkout !== undefined && { checkout }), applied: null, committed: null },
     conversation: {

@@ -114,8 +114,10 @@ export function onReframed(transition: Transition, { revised, conflict, ...frame
     revise(transition, frame.contract);
     tell(transition, prompts.edited(frame.contract.objective));
   }
+  if (frame.base !== run.base && run.carriedAt !== "answer") run.carriedAt = run.phase;
   outdateVerdict(run);
   if (conflict) {
+    run.carriedAt = null;
     run.conflicts = [...new Set([...run.conflicts, ...conflict.files])];
     tell(transition, prompts.conflict(conflict));
     move(run, "more_to_do");

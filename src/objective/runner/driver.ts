@@ -2,6 +2,7 @@ import type { Repository } from "../../platform/repository.ts";
 import type { Driving } from "../../protocol/engine.ts";
 import { worded, wordsOf } from "../../protocol/next-steps.ts";
 import type { RunView, StopReason } from "../../protocol/run.ts";
+import { awaitsJudge } from "../machine/machine.ts";
 import type { Run } from "../machine/state.ts";
 import type { Fence, Result } from "../machine/transition.ts";
 import { viewOf } from "../view.ts";
@@ -13,6 +14,10 @@ import { blameFullDisk, isCutOff, troubleOf } from "./trouble.ts";
 const inboxPollMs = 50;
 
 const interruption = "The run was interrupted. Resume to go on.";
+const overtaken: StopReason = {
+  code: "overtaken",
+  message: "Its checks pass, and it waits its turn to be verified on the branch's new tip.",
+};
 
 interface Flight {
   fence: Fence;
@@ -59,6 +64,8 @@ export async function drive(
         flights.shift();
         controller.dispatch({ type: "settled", fence: flight.fence, result: flight.result });
       }
+      if (awaitsJudge(controller.run) && driving.isOvertaken?.())
+        controller.dispatch({ type: "interrupted", reason: overtaken });
       controller.dispatch({ type: "advance" });
       const { run } = controller;
       if (run.status !== "active" && !run.operation) return viewOf(run, lane, false);

@@ -221,6 +221,7 @@ export class Operations {
       accepted: owner.approvals,
       approvedTests: owner.approvedTests,
       inRun: true,
+      witnessed: run.carriedAt ? run.evidence.verdict?.witnesses : undefined,
       // An attempt gets one verdict, and its hand-off needs every failure.
       untilFailure: !run.policy.endsAtSetback,
       mutate: run.options.mutate === "auto" ? undefined : run.options.mutate,

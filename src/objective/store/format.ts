@@ -46,6 +46,7 @@ function addedFields(): Fields {
     conversation: { ownerWords: noWords },
     evidence: { vetoed: null, challenge: unchallenged() },
     conflicts: [],
+    carriedAt: null,
     subjects: [],
     reopened: { commit: null, followUp: null },
     owner: { refusedHosts: [], declined: [], approvedTests: null },

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { commitFiles, type FileContent } from "../../platform/commits.ts";
+import { commitFiles, type FileContent, findCommit, listTree } from "../../platform/commits.ts";
 import type { GitPlace } from "../../platform/git.ts";
 import { changedEntries } from "../../platform/merge.ts";
 import { loadGrammars } from "../syntax.ts";
@@ -67,6 +67,28 @@ export async function withNewTests(
     await Promise.all([...tests, ...empty]),
     "The base with the change's tests",
   );
+}
+
+const bareCommits = new Map<string, string>();
+
+/** Without what a landing writes about its task. The new tip is then the tree that was just checked. */
+export async function withoutPaperwork(repository: GitPlace, commit: string): Promise<string> {
+  const key = `${commit} ${repository.root}`;
+  const known = bareCommits.get(key);
+  // No ref holds it, so git may have pruned it.
+  if (known === commit || (known && (await findCommit(repository, known)))) return known;
+  const paths = await listTree(
+    repository,
+    commit,
+    ["-r", "--name-only"],
+    [".assay/tasks/", ".assay/verdicts/"],
+  );
+  const gone = new Map(paths.map((path) => [path, null]));
+  const message = "Without the packets and their verdicts\n";
+  const bare =
+    gone.size > 0 ? await commitFiles(repository, commit, gone, message, { date: commitDate }) : commit;
+  bareCommits.set(key, bare);
+  return bare;
 }
 
 const inlinePaths = (guarded: GuardedChange[]) =>

@@ -7,6 +7,7 @@ import { digest } from "../../platform/digest.ts";
 import { withLease } from "../../platform/lease.ts";
 import { maskAll } from "../../platform/masking.ts";
 import { makeFolder, type Repository } from "../../platform/repository.ts";
+import { withoutPaperwork } from "../change/trees.ts";
 import { compiledBase, keepCompiled, layCompiled } from "../checkout/compiled.ts";
 import { openCheckout, type WarmCheckout } from "../checkout/prepare.ts";
 import { countOwnPackages, mayFallBack } from "../checkout/python-builds.ts";
@@ -99,7 +100,12 @@ export async function withTrials<T>(bench: Workbench, work: (trials: TrialRunner
     const contract = isApart
       ? { ...bench.contract, checks: [check], detectsLate: undefined }
       : bench.contract;
-    const recipe = recipes.get(name) ?? planCheckout({ ...bench, contract }, commit);
+    const planned = async () =>
+      planCheckout(
+        { ...bench, contract },
+        bench.inMilestone ? await withoutPaperwork(repository, commit) : commit,
+      );
+    const recipe = recipes.get(name) ?? planned();
     recipes.set(name, recipe);
     return recipe;
   }

@@ -10,6 +10,7 @@ test("a test that was upheld in a sparse task binds its second attempt, and land
     acceptance_criteria: ["sum adds (check: test)"],
     checks: { test: "node --test" },
     inputs: ["sum.js"],
+    output_cap: 4000,
   });
   const done = say("Finished.");
   const agent = [fit, done, write("a.txt", "Thinking."), done, write(examplePath, ""), fix, done];
@@ -23,6 +24,10 @@ test("a test that was upheld in a sparse task binds its second attempt, and land
   expect(states(milestone)).toEqual({ a: "verified 2" });
   expect(owner.git("show", `${milestone.branch}:${examplePath}`)).toBe(example[examplePath].trim());
   expect(model.requests.agent[2].text).toContain("adds other numbers");
+  // The Challenger's requests are larger, and bound by neither the cap nor the ceiling.
+  const [{ usage, estimatedPeakContext }] = milestone.tasks;
+  expect(usage.peakContext).toBeGreaterThan(4000);
+  expect(usage.peakContext).toBeLessThanOrEqual(estimatedPeakContext);
 });
 
 test("a share that is too small for the Challenger costs the task neither its challenge nor a launch", async () => {
@@ -32,13 +37,17 @@ test("a share that is too small for the Challenger costs the task neither its ch
     inputs: ["sum.js"],
   });
   const looks = Array.from({ length: 6 }, (_, index) => write("notes.txt", `${index}`));
-  const steps = { a: finish("a"), b: [...looks, fix, say("Finished.")] };
+  // Once a has landed, b would be challenged on the new tip, with all that is left.
+  let release = () => {};
+  const ranShort = new Promise<void>((resolve) => (release = resolve));
+  const afterThat = () => ranShort.then(() => finish("a")[0]);
+  const steps = { a: [afterThat, say("Finished.")], b: [...looks, fix, say("Finished.")] };
   const { owner, run, model } = await milestoneScene([packet("a"), task], steps, undefined, [
     say("Nothing more."),
   ]);
   owner.commit(brokenSum);
   const said: string[] = [];
-  const onActivity = ({ text }) => said.push(text);
+  const onActivity = ({ text }) => said.push(text) && text.includes("has used its share") && release();
   const milestone = await run({ challenge: "on", mutate: "off", parallel: 2, requests: 20 }, { onActivity });
 
   expect(states(milestone)).toEqual({ a: "verified 1", b: "verified 1" });

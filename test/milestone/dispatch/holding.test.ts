@@ -61,6 +61,28 @@ test("work that conflicts with the tip goes back to the Executor until it is res
   expect(owner.git("show", `${milestone.branch}:c.txt`)).toBe("from a\nfrom b");
 });
 
+test("work that passed, and fails only on the new tip, goes back to the Executor in the same attempt", async () => {
+  const checks = { a: "grep -q done a.txt && { test ! -s b.txt || grep -q both a.txt; }" };
+  let release = () => {};
+  const landed = new Promise<void>((resolve) => (release = resolve));
+  const { model, run } = await milestoneScene([packet("a", { checks }), packet("b")], {
+    a: [
+      write("a.txt", "done\n"),
+      () => landed.then(() => say("Finished.")),
+      write("a.txt", "both done\n"),
+      say("Finished."),
+    ],
+    b: finish("b"),
+  });
+  const onMilestone = ({ tasks }) => tasks[1].state === "verified" && release();
+  const milestone = await run({ parallel: 2, mutate: "off" }, { onMilestone });
+
+  expect(states(milestone)).toEqual({ a: "verified 1", b: "verified 1" });
+  expect(lastSaid(model.requests.agent.at(-2))).toMatch(/Other work has landed.*grep -q both/s);
+  // Each packet and each change is judged once: nobody is asked about work on a tip that is gone.
+  expect(model.requests.judge).toHaveLength(4);
+});
+
 test("a task keeps the model of its first launch, even one that never answered, until a flag changes it", async () => {
   const refuse = { status: 401, text: "No" };
   const { model, run } = await milestoneScene([packet("a")], {

@@ -6,6 +6,7 @@ import { requireLedger } from "../../../src/milestone/state/ledger.ts";
 import { openRepository } from "../../../src/platform/repository.ts";
 import { say, write } from "../../support/model-server.ts";
 import { fixedSum } from "../../support/repository.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 import { finish, milestoneScene, packet, states } from "../scene.ts";
 
 /** A plan, and a Planner whose packets say nothing of its front matter. */
@@ -119,6 +120,16 @@ test("a check broken from outside its task's inputs names the task, whose retry 
 
   await milestones.reject("b", "It left a stray file", choices);
   expect(states(await run()).b).toBe("blocked 2");
+});
+
+test("the project's check runs once for each tree of work, and only the final check sees the verdicts", async () => {
+  const tally = join(scratchFolder(), "tally");
+  const { owner, run } = await milestoneScene([], { a: finish("a"), b: finish("b") });
+  const check = `echo "$(cat a.txt b.txt | wc -l) $(ls .assay/verdicts | wc -l)" | xargs >> '${tally}'`;
+  owner.commit({ ".assay/config.yaml": stringify({ checks: { count: check } }) });
+  owner.write({ ...packet("a"), ...packet("b") });
+  expect((await run({ mutate: "off" })).status).toBe("complete");
+  expect(readFileSync(tally, "utf8").trim().split("\n")).toEqual(["0 0", "1 0", "2 0", "2 2"]);
 });
 
 test("a final check that cannot decide pauses", async () => {

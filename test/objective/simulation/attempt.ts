@@ -19,6 +19,7 @@ interface Home {
   dice: Dice;
   weather: Weather;
   attempts: SimulatedAttempt[];
+  tip: string;
 }
 
 /** Work that other tasks may get ahead of wherever it yields. */
@@ -105,6 +106,7 @@ export class SimulatedAttempt {
   *#drive(driver: Driver): Steps<Outcome> {
     const world = this.#world;
     world.driver = driver;
+    driver.isOvertaken = () => driver.run.base !== this.#home.tip;
     for (let steps = 0; world.driver; steps++) {
       hold("an attempt stops", steps < stepsPerDrive);
       world.now = Math.max(world.now + 1000, world.referee.stored?.retry?.at ?? 0);
@@ -113,7 +115,8 @@ export class SimulatedAttempt {
     }
     const { status, reason } = viewOf(this.#run, "task", false);
     if (status === "blocked") return { kind: "needs_owner" };
-    if (!reason || ["attempt_failed", "answered"].includes(reason.code)) return { kind: "ended" };
+    if (!reason || ["attempt_failed", "answered", "overtaken"].includes(reason.code))
+      return { kind: "ended" };
     if (["inconclusive", "setup_failed"].includes(reason.code)) return { kind: "unchecked", reason };
     return { kind: "stopped", status, reason };
   }

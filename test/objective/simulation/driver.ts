@@ -1,3 +1,4 @@
+import { awaitsJudge } from "../../../src/objective/machine/machine.ts";
 import type { Run } from "../../../src/objective/machine/state.ts";
 import type { Fence, Input, Result } from "../../../src/objective/machine/transition.ts";
 import { Controller } from "../../../src/objective/runner/controller.ts";
@@ -16,6 +17,7 @@ interface Flight {
 export class Driver extends Controller {
   readonly #world: World;
   #flight: Flight | null = null;
+  isOvertaken = () => false;
 
   constructor(world: World, run: Run) {
     super(world.disk, run, () => world.now);
@@ -59,6 +61,8 @@ export class Driver extends Controller {
       this.#flight = null;
       this.dispatch({ type: "settled", fence, result });
     }
+    if (awaitsJudge(this.run) && this.isOvertaken())
+      this.dispatch({ type: "interrupted", reason: { code: "overtaken", message: "It waits its turn." } });
     this.dispatch({ type: "advance" });
     this.#world.referee.onPolled(this.#flight !== null, this.#world.now);
     return this.run.status === "active" || this.run.operation !== null;

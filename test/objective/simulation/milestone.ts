@@ -237,7 +237,8 @@ class Milestone {
       packet.dependsOn.every((id) => this.#isDone(id)),
     );
     if (move.kind === "land") {
-      const { verdict, head } = move.run;
+      const { verdict, head, status } = move.run;
+      hold("only accepted work lands", status === "complete");
       const passedHere = verdict.outcome === "pass" && verdict.base === this.tip && verdict.commit === head;
       hold("a task lands only on a tip that it was verified on", passedHere);
       const acceptance = { packet: packet.hash, verdict };
@@ -245,7 +246,7 @@ class Milestone {
     }
     const onCall = (call) => this.append({ type: "charged", call });
     const account = budgetAccount({ limits: share, onCall });
-    if (!task.history.grants.includes(task.binding)) {
+    if (task.next !== "land" && !task.history.grants.includes(task.binding)) {
       const judged = this.#judge(task, account);
       if (judged.type !== "granted") return judged;
       this.append(judged);
@@ -257,8 +258,8 @@ class Milestone {
       limits: limitsFor(account.headroom(), run),
     });
     if (move.kind === "launch") return entryAfter(task, yield* this.#launch(task, terms));
-    const isCarried = run.status === "complete" && run.base !== situation.tip;
-    if (isCarried) this.seen.add("verified again");
+    const isCarried = task.next === "land" && run.base !== situation.tip;
+    if (isCarried) this.seen.add(run.status === "complete" ? "verified again" : "overtaken");
     const attempt = this.attempts.find((each) => each.read().runId === run.runId);
     const ending = yield* attempt.resume(terms(task.history.attempts));
     hold("the tip stands still for a task that is verified again", !isCarried || this.tip === situation.tip);

@@ -25,7 +25,7 @@ const ofMilestones = [
     "full disk",
   ],
   ...["raised budget", "commit by hand", "edited packet", "split", "rejected landing"],
-  ...["side by side", "crash side by side", "ran short"],
+  ...["side by side", "crash side by side", "ran short", "overtaken"],
   ...["approved packet", "answered task", "vanished launch"],
 ];
 
