@@ -28,7 +28,7 @@ import { isComplete, readSituation, type Situation } from "../state/situation.ts
 import type { Standing } from "../state/standing.ts";
 import { milestoneView } from "../state/view.ts";
 import { type Intake, ongoing, readIntake } from "./intake.ts";
-import { admit, asDispatcher, beginMilestone, openDispatch, takeAndDispatch } from "./running.ts";
+import { admission, asDispatcher, beginMilestone, openDispatch, takeAndDispatch } from "./running.ts";
 
 /**
  * Freezes the plan, has the Planner write its packets into the working tree, and runs them. The plan stays
@@ -89,7 +89,8 @@ async function decompose(dispatch: Dispatch, previous: Ledger | null): Promise<I
     throw error;
   });
   const intake = await readIntake(repository, await readSituation(surroundings, ledger));
-  await admit(surroundings, intake, dispatch.choices, dispatch.signal);
+  const admit = await admission(surroundings, intake, dispatch.choices);
+  await admit(dispatch.signal);
   return intake;
 }
 

@@ -104,11 +104,12 @@ export async function runMilestone(
     if (situation) refuseWeakerProof(situation, given.require);
     const choices = withEarlier(situation && current, given);
     await warnOfUncommitted(surroundings, intake.commit, intake.plan?.path);
+    const admit = await admission(surroundings, intake, choices);
     const name = intake.backlog.packets.map(({ id }) => id).join(", ");
     // A new milestone is on show from its first check, so that a pause or a stop can find it.
     const ledger = situation && current ? current : beginMilestone(repository, clip(name, 60), null, intake);
     try {
-      await admit(surroundings, intake, choices, untilStopped(repository, driving.signal));
+      await admit(untilStopped(repository, driving.signal));
     } catch (error) {
       if (!situation) makeCurrent(repository, previous);
       else if (isStopAsked(repository)) return ledger;
@@ -148,27 +149,23 @@ function refuseWeakerProof({ tasks }: Situation, require: RunChoices["require"])
   }
 }
 
-/** Refuses, before anything is spent, packets that are defective and a set-up that cannot run them. */
-export async function admit(
+/** Refuses packets that do not parse and a set-up that cannot run them, and gives the slow check of the rest. */
+export async function admission(
   surroundings: Surroundings,
   intake: Intake,
   choices: RunChoices,
-  signal = new AbortController().signal,
-): Promise<void> {
+): Promise<(signal: AbortSignal) => Promise<void>> {
   refuseDefects(intake.backlog.findings);
   const open = intake.backlog.packets.filter(({ id }) => intake.tasks.includes(id));
   const routes = [...new Set(open.map(({ route }) => route))].map((route) =>
     routeOptions({ surroundings, choices }, route),
   );
   for (const options of routes) await assertCanAttempt(surroundings, options);
-  const { findings } = await examine(surroundings, {
-    ...intake,
-    options: routes[0] ?? null,
-    sandbox: choices.sandbox,
-    signal,
-  });
-  refuseDefects(findings);
-  for (const warning of intake.warnings) surroundings.host.onWarning?.(warning);
+  return async (signal) => {
+    const examination = { ...intake, options: routes[0] ?? null, sandbox: choices.sandbox, signal };
+    refuseDefects((await examine(surroundings, examination)).findings);
+    for (const warning of intake.warnings) surroundings.host.onWarning?.(warning);
+  };
 }
 
 export async function takeAndDispatch(dispatch: Dispatch, intake: Intake, modelFlag?: string): Promise<void> {
