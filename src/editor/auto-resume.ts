@@ -8,7 +8,7 @@ import { reportingErrors } from "./notifications.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** After a reload, the old window's process may still be letting go of its runs. */
-const handoverMs = 10_000;
+const handoverMs = 30_000;
 const handoverPollMs = 200;
 
 /** Another window or the user came first, which is no news. */
@@ -30,6 +30,9 @@ async function resumeLane(workspace: Workspace, project: Project, name: string):
   if (!seen || !isCutShort(seen) || !project.settings().autoResume) return;
   if (!(await isLetGo(lane))) return;
   const onlyIf = (run: RunView) => run.id === seen.id && run.revision === seen.revision && isCutShort(run);
+  // Its driver may have been alive, and have ended it.
+  const now = lane.status();
+  if (!now || !onlyIf(now)) return;
   try {
     await workspace.drives.drive((driving) => lane.resume({}, { ...driving, onlyIf }));
   } catch (error) {

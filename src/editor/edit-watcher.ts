@@ -48,7 +48,7 @@ export class EditWatcher {
       .lane(lane)
       .liveChange()
       .catch(() => null);
-    if (!change || !hasUncommitted(change) || turn !== this.#turn) return;
+    if (!change || !hasUncommitted(change) || turn !== this.#turn || turn.hasEdited) return;
     turn.hasEdited = true;
     this.#onEdit();
   }

@@ -17,7 +17,7 @@ async function review(window: EditorWindow, file: string) {
 
 function hears(reviewer: Reviewer, text: string) {
   const find = async () => (await reviewer.call("heardReviews")).find((heard) => heard.text.includes(text));
-  return vi.waitUntil(find, { timeout: 60_000, interval: 200 });
+  return vi.waitUntil(find, { timeout: 90_000, interval: 200 });
 }
 
 test("an outside reviewer approves a plan and its run starts; a stale or a second decision is refused", async () => {

@@ -30,7 +30,7 @@ test("of several folders the user picks one, and a subfolder stands for its whol
   await window.command("Switch Folder");
   await window.pick("notes");
   await expect.poll(sidebar).toContain("is not in a git repository");
-  expect(await window.offeredCommands()).not.toContain("Apply Changes");
+  await expect.poll(() => window.offeredCommands()).not.toContain("Apply Changes");
 });
 
 test("an empty folder is made a repository, and the objective waits for its first commit", async () => {

@@ -33,8 +33,9 @@ const sidebarText = (window: EditorWindow) => () => window.sidebar.locator("main
 async function storeKey(window: EditorWindow, baseUrl: string, key: string) {
   await window.choices(new URL(baseUrl).origin);
   await window.page.keyboard.press("Enter");
-  await window.type(`sent only to ${new URL(baseUrl).origin}`, key);
-  await window.expectStatusBar("Stored the key");
+  await window.confirmedBy("Stored the key", () =>
+    window.type(`sent only to ${new URL(baseUrl).origin}`, key),
+  );
 }
 
 test("Resume calls a corrected address, a refused key is replaced, and no key leaves its server", async () => {
@@ -49,8 +50,7 @@ test("Resume calls a corrected address, a refused key is replaced, and no key le
   await window.type("base URL", "localhost:8080");
   await window.type("starts with http://", right.baseUrl);
   await window.type("model's name", "scripted");
-  await window.type("if the server needs none", "");
-  await expect.poll(async () => await window.page.locator(".quick-input-widget").isVisible()).toBe(false);
+  await window.confirmedBy("Assay uses", () => window.type("if the server needs none", ""));
   await window.click("Resume");
   await notification(window, "needs a key").getByRole("button", { name: "Set API Key" }).click();
   await storeKey(window, right.baseUrl, "stale-key");
@@ -79,8 +79,7 @@ test("through vscode.lm, a refused key and a quota stop with a next step, and th
   ]);
   const window = await openWindow(project.root);
   await window.command("Select Model");
-  await window.pick("Scripted Relay");
-  await window.expectStatusBar("Assay uses vscode/scripted/relay");
+  await window.confirmedBy("Assay uses vscode/scripted/relay", () => window.pick("Scripted Relay"));
   await startObjective(window);
 
   await afterThrottles.reached;
@@ -93,8 +92,7 @@ test("through vscode.lm, a refused key and a quota stop with a next step, and th
     ["bad_key", "was refused its key or sign-in", "Renew that in the extension that provides the model"],
     ["quota", "its quota is used up: You have used your monthly allowance", "Resume when the quota renews"],
   ] as const) {
-    await expect.poll(() => notification(window, cause).innerText()).toContain(nextStep);
-    const offered = await notification(window, cause).innerText();
+    const offered = await notification(window, cause).filter({ hasText: nextStep }).innerText();
     expect(offered).toContain("Select Model");
     expect(offered).not.toContain("Set API Key");
     expect(await project.status()).toMatchObject({ status: "paused", reason: { code } });

@@ -86,7 +86,7 @@ test("a paused run resumes to completion, past a spent budget that a question go
   await window.expectState("paused");
   working.release();
   await expect.poll(() => window.offeredCommands()).toContain("Resume");
-  expect(await window.offeredCommands()).not.toContain("Pause");
+  await expect.poll(() => window.offeredCommands()).not.toContain("Pause");
   await window.photograph("paused");
 
   await project.cli("resume", "--requests", "2");
@@ -99,9 +99,9 @@ test("a paused run resumes to completion, past a spent budget that a question go
   await window.type("The new total of requests", "many");
   await window.expectRefused("many", "is not a number of requests");
   await window.expectRefused("2", "spent already");
-  await window.retype("50");
+  await window.pressAgainAndType("Resume", "50");
   await window.expectState("complete");
-  expect(await window.sidebar.locator("h1").innerText()).toContain("sum");
+  expect(await project.status()).toMatchObject({ budget: { requests: 50 } });
 });
 
 test("closing the window ends the agent's processes and leaves the user's files alone", async () => {

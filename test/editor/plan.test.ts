@@ -103,8 +103,10 @@ test("a review runs nothing unasked, keeps its feedback over a reload, and refus
   await press(window, "Cancel");
 
   const { plans } = await openProject(project.root);
+  // The page drops the button if it hears of the decision, and a press may be on its way by then.
+  const execute = await window.review.getByText("Execute", { exact: true }).elementHandle();
   await plans.decide((await plans.read(path)).id, { type: "discard" });
-  await press(window, "Execute");
+  await execute.dispatchEvent("click");
   await expect.poll(() => window.review.getByRole("alert").innerText()).toContain("decided on already");
   expect(Object.values(project.server.requests).flat()).toEqual([]);
   expect(await shown(window, "Commands")()).not.toContain("on the base:");

@@ -1,4 +1,3 @@
-import { execa } from "execa";
 import { expect, test } from "vitest";
 import { type ChatRequest, say, todos, write } from "../support/model-server.ts";
 import { brokenSum } from "../support/repository.ts";
@@ -9,9 +8,10 @@ import { Workbench } from "./support/workbench.ts";
 
 /** Opens the box for a comment on the line, and types in it. */
 async function startComment(window: Workbench, line: RegExp, text: string) {
-  await window.line(line).hover({ position: { x: 5, y: 5 } });
   const entry = window.page.locator(".multiDiffEntry:visible", { hasText: line });
-  await entry.locator(".comment-range-glyph.line-hover").click({ force: true });
+  const glyph = entry.locator(".comment-range-glyph.line-hover");
+  await window.hoverUntil(window.line(line), glyph, { x: 5, y: 5 });
+  await glyph.click({ force: true });
   const box = window.page.locator(".review-widget", { has: window.page.locator(".monaco-editor.focused") });
   await box.waitFor();
   await window.page.keyboard.insertText(text);
@@ -58,13 +58,11 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   expect((await cli).exitCode).toBe(0);
   await expect.poll(() => window.marks()).toEqual(coupons.marks);
 
-  await window
-    .line(/Math\.max/)
-    .getByText("max")
-    .hover();
-  await expect
-    .poll(() => page.locator(".monaco-hover:visible").allInnerTexts())
-    .toContainEqual(expect.stringContaining("`Math.max(cents, 0)` became `cents`, and no test failed."));
+  const tried = "`Math.max(cents, 0)` became `cents`, and no test failed.";
+  await window.hoverUntil(
+    window.line(/Math\.max/).getByText("max"),
+    page.locator(".monaco-hover:visible", { hasText: tried }),
+  );
 
   await (await startComment(window, /Math\.max/, "Add a test for a coupon above 100%."))("Add Comment");
   const threads = page.locator(".review-widget:visible", { hasText: "Not sent yet" });
@@ -86,15 +84,16 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   );
   await expect.poll(() => threads.count()).toBe(0);
   await window.line(/More\sto\scome/).waitFor();
+  await expect.poll(diffTabs).toEqual([expect.stringContaining("3 files")]);
   await window.line(/Math\.max/).waitFor();
-  expect(await window.marks()).toEqual([]);
+  await expect.poll(() => window.marks()).toEqual([]);
   await window.sidebar.getByText(/^stale, at/).waitFor();
 
   // What cannot be sent stays, until it is deleted.
   await (await startComment(window, /Math\.max/, "One more thing."))("Add Comment");
   await window.command("Stop");
   await expect.poll(project.status).toMatchObject({ status: "paused", driven: false });
-  await execa(process.execPath, ["dist/cli.js", "-C", project.root, "clear"]);
+  expect((await project.cli("clear")).exitCode).toBe(0);
   await window.pressAbove("Send Comments");
   await window.expectNotification("Your comments are kept");
   expect(await threads.innerText()).toContain("One more thing.");
@@ -121,8 +120,7 @@ test("a changed test opens in the editor's diff, whose Approve answers only the 
   await window.photographWindow("changed-test");
 
   const asked = (await project.status()).question.id;
-  const words = ["dist/cli.js", "-C", project.root, "reject", "Fix the code.", "--resume"];
-  expect((await execa(process.execPath, words, { reject: false })).exitCode).toBe(3);
+  expect((await project.cli("reject", "Fix the code.", "--resume")).exitCode).toBe(3);
   expect((await project.status()).question.id).not.toBe(asked);
   await tab.waitFor({ state: "detached" });
 
@@ -139,5 +137,5 @@ test("a changed test opens in the editor's diff, whose Approve answers only the 
   const repositories = () => page.locator(".part.sidebar .scm-view").first().innerText();
   await expect.poll(repositories).toContain("mine");
   await expect.poll(repositories).not.toContain("assay/run");
-  expect(await page.locator(".part.statusbar").innerText()).not.toContain("assay/run");
+  await expect.poll(() => page.locator(".part.statusbar").innerText()).not.toContain("assay/run");
 });

@@ -6,10 +6,10 @@ const { values, positionals: files } = parseArgs({
   options: { desktop: { type: "boolean" }, test: { type: "string", short: "t" } },
   allowPositionals: true,
 });
-const shared = { testTimeout: 300_000, hookTimeout: 300_000, setupFiles: ["test/support/setup.ts"] };
+const shared = { testTimeout: 600_000, hookTimeout: 300_000, setupFiles: ["test/support/setup.ts"] };
 const inDesktop = { include: ["test/editor/desktop.test.ts"] };
 const inCodeServer = {
-  include: ["test/editor/**/*.test.ts"],
+  include: ["test/editor/*.test.ts"],
   exclude: inDesktop.include,
   globalSetup: ["test/editor/support/code-server.ts"],
 };

@@ -39,9 +39,9 @@ test("two runs keep their own buttons, drafts and questions, and a past one is a
   await window.pick("Start");
   await window.expectStatusBar("Assay: blocked · Write notes too");
   expect(await project.status()).toMatchObject({ id: first.id, status: "complete" });
-  expect(await window.section("Runs")).toMatch(
-    /Write notes too.*needs your answer.*Make sum.*ready to apply/s,
-  );
+  await expect
+    .poll(() => window.section("Runs"))
+    .toMatch(/Write notes too.*needs your answer.*Make sum.*ready to apply/s);
   await box.fill("Only for the notes");
   await window.press(/^Make sum add/);
   await window.expectStatusBar(`Assay: complete · ${objective} · proven · 1 question elsewhere`);
@@ -50,15 +50,16 @@ test("two runs keep their own buttons, drafts and questions, and a past one is a
   expect(await window.violations()).toEqual([]);
   await window.photograph("runs");
 
-  await window.page.locator(".statusbar-item", { hasText: "Assay: " }).hover();
-  await window.page.locator(".monaco-hover a", { hasText: "Show Status" }).click();
+  const link = window.page.locator(".monaco-hover a", { hasText: "Show Status" });
+  await window.hoverUntil(window.page.locator(".statusbar-item", { hasText: "Assay: " }), link);
+  await link.click();
   await expect.poll(() => box.inputValue()).toBe("Only for the notes");
   // The page lets only a double click's first press through, so the keyboard makes the second.
   await window.sidebar.getByRole("button", { name: "The short way" }).press("Enter");
   await window.page.keyboard.press("Enter");
   await window.expectStatusBar("Assay: complete · Write notes too");
   await expect.poll(() => window.badge()).toBe("");
-  expect((await window.section("Activity")).match(/The short way/g)).toHaveLength(1);
+  await expect.poll(async () => (await window.section("Activity")).match(/The short way/g)).toHaveLength(1);
 
   await window.pressInNotificationOf(`"${objective}" is complete`, "Apply Changes");
   await window.pressInNotificationOf(`Applied 1 file of "${objective}"`, "Commit");
@@ -85,9 +86,10 @@ test("two runs keep their own buttons, drafts and questions, and a past one is a
   await window.page.locator(".tab.active", { hasText: "Answer" }).waitFor();
   await expect.poll(() => window.documentText()).toMatch(/Because\syou\sasked/);
   await window.press("Commit…");
-  await window.type("The commit's message", "  docs: say what sum does ");
+  await window.pressAgainAndType("Commit…", "  docs: say what sum does ");
   await expect.poll(() => project.git("log", "-1", "--format=%B").trim()).toBe("docs: say what sum does");
   expect(project.git("show", "HEAD:notes.txt")).toContain("It adds.");
+  expect(await window.page.locator(".quick-input-widget").isVisible()).toBe(false);
 });
 
 test("a whole run is started, answered, reviewed and applied by keyboard alone", async () => {
@@ -163,7 +165,7 @@ withGh(
       .start({ objective: "Finish job c.", checks, ...choices, challenge: "off", mutate: "off" });
     await window.expectState("complete");
     await window.press("Publish…");
-    await window.type("The commit's message", "feat: finish c");
+    await window.pressAgainAndType("Publish…", "feat: finish c");
     await window.answerDialog("Publish");
     await window.answerDialog("Publish Without It");
     await window.expectNotification(`Opened ${github.url}/pull/1`);

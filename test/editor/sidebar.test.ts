@@ -53,7 +53,8 @@ test("Todos and the message box work by keyboard, and a draft survives hiding an
 
   const box = window.sidebar.getByRole("textbox", { name: "Message the agent" });
   await box.fill("Mind negative");
-  expect(await (await window.hideAndShow()).getByRole("textbox").inputValue()).toBe("Mind negative");
+  const shownAgain = await window.hideAndShow();
+  await expect.poll(() => shownAgain.getByRole("textbox").inputValue()).toBe("Mind negative");
   await window.reload();
   await box.waitFor();
   await expect.poll(() => box.inputValue()).toBe("Mind negative");
@@ -180,7 +181,7 @@ test.each([
   ["no repository", scratchFolder, "is not in a git repository", "Initialize Repository"],
 ])("a window with %s gets the cause and a next step", async (_, folder, cause, button) => {
   const window = await openWindow(folder());
-  expect(await window.sidebar.locator("main").innerText()).toContain(cause);
+  await expect.poll(() => window.sidebar.locator("main").innerText()).toContain(cause);
   expect(await window.sidebar.locator("vscode-button").innerText()).toBe(button);
   await window.photograph(`unavailable-${button}`);
   await window.command("Start Objective");

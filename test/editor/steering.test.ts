@@ -26,7 +26,7 @@ test("a run is edited and stopped from the palette, stays stopped after a reload
     .poll(project.status)
     .toMatchObject({ revision: 2, driven: false, reason: { code: "stopped" } });
 
-  await window.page.reload();
+  await window.reload();
   await window.expectState("paused");
   await window.command("Fork");
   await window.pick("The start");

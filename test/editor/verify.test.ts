@@ -56,7 +56,7 @@ test("a finding holds the verdict back until you accept it", async () => {
   await window.command("Verify Working Tree");
   await expect.poll(() => window.documentText()).toMatch(/Verdict:\sreview[\s\S]*choose\sAccept\sFindings/);
 
-  await window.pressInNotification("Accept Findings");
+  await window.pressInNotificationOf("waits for your review", "Accept Findings");
   await expect.poll(() => window.documentText()).toMatch(/Verdict:\spass[\s\S]*Accepted:/);
 });
 

@@ -21,6 +21,7 @@ interface Seen {
   change: LiveChange;
 }
 
+const listedKey = "listedInDiffs";
 const burstMs = 200;
 /** A command in the background writes files, and no activity. */
 const pollMs = 1000;
@@ -36,13 +37,14 @@ export class RunDiffs implements vscode.Disposable {
   readonly #subscriptions: vscode.Disposable;
   readonly #seen = new Map<string, Seen>();
   readonly #looking = new Map<string, Promise<Seen>>();
-  /** What each run's tab lists. */
-  readonly #listed = new Map<string, string>();
+  /** What each run's tab lists. It is stored, since a reload brings the tabs back. */
+  readonly #listed: Map<string, string>;
   #timer: NodeJS.Timeout | undefined;
   #state: "idle" | "due" | "following" | "outdated" | "disposed" = "idle";
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
+    this.#listed = new Map(workspace.context.workspaceState.get<[string, string][]>(listedKey, []));
     const soon = () => this.#followIn(burstMs);
     this.#subscriptions = vscode.Disposable.from(
       this.#changed,
@@ -159,6 +161,8 @@ export class RunDiffs implements vscode.Disposable {
     const { run, change } = seen;
     const more = change.unlisted > 0 ? `, with up to ${change.unlisted} more files when the turn ends` : "";
     this.#listed.set(run.id, listOf(seen));
+    const open = [...this.#listed].filter(([id]) => id === run.id || tabsOf(id).length > 0);
+    void this.#workspace.context.workspaceState.update(listedKey, open);
     await showDiff(`Assay: ${run.name}${tagOf(run.id)}${more}`, change.files, {
       before: (path) => commitFileUri(change.base, path),
       after: (path) => runFileUri(run.id, path),

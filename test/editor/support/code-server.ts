@@ -8,6 +8,7 @@ import { isolateEnvironment, removeScratch, scratchFolder, writeFiles } from "..
 declare module "vitest" {
   interface ProvidedContext {
     editorUrl: string;
+    editorHome: string;
   }
 }
 
@@ -99,16 +100,17 @@ export async function startEditor({ extensions, userSettings, env, asksForTrust 
     server.kill();
     await Promise.allSettled([server]);
   };
-  return { url, stop };
+  return { url, home, stop };
 }
 
 /** One editor, which the tests share. */
 export default async function setup({ provide }: TestProject) {
   isolateEnvironment();
-  const { url, stop } = await startEditor({
+  const { url, home, stop } = await startEditor({
     extensions: ["test/editor/model-extension", "test/editor/reviewer-extension"],
   });
   provide("editorUrl", url);
+  provide("editorHome", home);
   return async () => {
     await stop();
     removeScratch();

@@ -1,10 +1,14 @@
 import { basename, join } from "node:path";
 import axe from "axe-core";
-import { chromium, type Page } from "playwright-core";
+import { chromium, type Locator, type Page } from "playwright-core";
 import { expect, inject, onTestFinished } from "vitest";
+import { writeFiles } from "../../support/scratch.ts";
 import { findOnPath } from "./code-server.ts";
 
 const themes = ["dark", "high-contrast", "light"] as const;
+
+/** For a step inside a poll, whose target may go away: the poll then begins again, and does not wait for it. */
+export const orAgain = { timeout: 15_000 };
 
 /** A blank browser page that closes with the test. Nothing is remembered from other tests' windows. */
 export async function browserPage(): Promise<Page> {
@@ -15,6 +19,8 @@ export async function browserPage(): Promise<Page> {
       "The editor tests need Chromium. Put it on PATH, or set ASSAY_TEST_CHROMIUM to the program.",
     );
   }
+  // The server keeps the model that an earlier test selected.
+  writeFiles(inject("editorHome"), { "data/Machine/settings.json": "{}" });
   const browser = await chromium.launch({ executablePath });
   const page = await browser.newPage({ viewport: { width: 1280, height: 1000 } });
   page.setDefaultTimeout(90_000);
@@ -41,8 +47,7 @@ export async function openWindow(folder: string | null, { by = "mouse" } = {}): 
   const page = await browserPage();
   await page.goto(editorUrl(folder ? { folder } : { ew: "true" }));
   const window = new EditorWindow(page);
-  if (by === "mouse") await window.showAssay();
-  else await window.command("Show Status");
+  await window.showAssay(by);
   return window;
 }
 
@@ -76,29 +81,36 @@ export class EditorWindow {
     return this.#quickInput.locator(".monaco-list-row", { hasText: text }).first();
   }
 
-  async #openPalette() {
-    await this.page.locator(".part.statusbar").focus();
-    await this.page.keyboard.press("F1");
+  #focusedRow(text: string) {
+    return this.#quickInput.locator(".monaco-list-row.focused", { hasText: text });
   }
 
-  async #searchPalette(text: string) {
-    const match = this.#row(text).locator(".highlight").first();
-    // The palette lists commands only when its text changes, and one may become valid a moment later.
+  /** Types `query` in the palette, until `found` shows. What an earlier step opened may take the focus late, which closes it. */
+  async #searchPalette(query: string, found: Locator) {
+    let isTyped = false;
     const search = async () => {
-      if (await match.isVisible()) return true;
-      await this.#field.fill(">");
-      await this.#field.fill(`>${text}`);
-      return false;
+      if (!isTyped || !(await this.#field.isVisible())) {
+        isTyped = false;
+        await this.page.locator(".part.statusbar").press("F1");
+        await this.#field.fill(query, orAgain);
+        isTyped = true;
+      } else if (query.startsWith(">") && !(await found.isVisible())) {
+        // It lists commands only when its text changes, and one may become valid a moment later.
+        await this.#field.fill(">", orAgain);
+        await this.#field.fill(query, orAgain);
+      }
+      return found.isVisible();
     };
-    await this.#openPalette();
-    await this.#field.fill(`>${text}`);
     await expect.poll(search).toBe(true);
   }
 
+  async #chooseInPalette(query: string, text: string) {
+    await this.#searchPalette(query, this.#focusedRow(text).locator(".highlight").first());
+    await this.page.keyboard.press("Enter");
+  }
+
   async openFile(path: string) {
-    await this.#openPalette();
-    await this.#field.fill(path);
-    await this.#accept(basename(path));
+    await this.#chooseInPalette(path, basename(path));
     await this.page.locator(".tab.active", { hasText: basename(path) }).waitFor();
   }
 
@@ -118,15 +130,15 @@ export class EditorWindow {
     return view.innerText();
   }
 
-  async showAssay() {
-    await this.page.locator('.activitybar a[aria-label^="Assay"]').click();
+  async showAssay(by = "mouse") {
+    if (by === "mouse") await this.page.locator('.activitybar a[aria-label^="Assay"]').click();
+    else await this.command("Show Status");
     await this.sidebar.locator("main > *").first().waitFor();
   }
 
   /** Any command of the palette, by its whole title. */
-  async run(title: string) {
-    await this.#searchPalette(title);
-    await this.#accept(title);
+  run(title: string) {
+    return this.#chooseInPalette(`>${title}`, title);
   }
 
   command(title: string) {
@@ -140,22 +152,18 @@ export class EditorWindow {
 
   /** The titles of Assay's commands that the palette offers now. */
   async offeredCommands() {
-    await this.#searchPalette("Assay: ");
+    await this.#searchPalette(">Assay: ", this.#row("Assay: ").locator(".highlight").first());
     const labels = await this.#quickInput.locator(".monaco-list-row .label-name").allInnerTexts();
     await this.page.keyboard.press("Escape");
     return labels.flatMap((label) => /^Assay: (.*)/.exec(label)?.[1] ?? []);
   }
 
+  /** By keyboard, because a hover can cover the row. */
   async pick(text: string) {
     await this.#row(text).waitFor();
     await this.#field.fill(text);
-    await this.#accept(text);
-  }
-
-  /** By keyboard, because a hover can cover the row. */
-  async #accept(text: string) {
-    await this.#quickInput.locator(".monaco-list-row.focused", { hasText: text }).waitFor();
-    await this.page.keyboard.press("Enter");
+    await this.#focusedRow(text).waitFor();
+    await this.#field.press("Enter");
   }
 
   /** The open quick pick's text, once it has a row with `text`. */
@@ -167,14 +175,19 @@ export class EditorWindow {
   /** Fills the input box whose prompt has `prompt`. */
   async type(prompt: string, text: string) {
     await this.#quickInput.locator(".quick-input-message", { hasText: prompt }).waitFor();
+    await this.retype(text);
+  }
+
+  /** Types into the box that a button of the sidebar has opened, and presses that again. No new box may take its place. */
+  async pressAgainAndType(button: string, text: string) {
     await this.#field.fill(text);
-    await this.page.keyboard.press("Enter");
+    await this.sidebar.getByText(button, { exact: true }).first().dispatchEvent("click");
+    await this.#field.press("Enter");
   }
 
   /** Types what the open input box refuses. It stays open, with the text and the cause. */
   async expectRefused(text: string, cause: string) {
-    await this.#field.fill(text);
-    await this.page.keyboard.press("Enter");
+    await this.retype(text);
     await this.#quickInput.locator(".quick-input-message", { hasText: cause }).waitFor();
     expect(await this.#field.inputValue()).toBe(text);
   }
@@ -182,7 +195,7 @@ export class EditorWindow {
   /** Types into the open input box, whatever it says. */
   async retype(text: string) {
     await this.#field.fill(text);
-    await this.page.keyboard.press("Enter");
+    await this.#field.press("Enter");
   }
 
   async answerDialog(button: string) {
@@ -195,15 +208,17 @@ export class EditorWindow {
     await target.waitFor();
     await this.command("Show Status");
     const hasFocus = () => this.sidebar.locator("html").evaluate(() => document.hasFocus());
-    await expect.poll(hasFocus).toBe(true);
-    const order = () =>
-      target.evaluate((element) => {
+    const order = async () => {
+      // The editor gives a webview the focus in two steps, and takes it back between them.
+      await expect.poll(hasFocus).toBe(true);
+      return target.evaluate((element) => {
         const focused = document.activeElement ?? document.body;
         if (element === focused) return "there";
         return focused.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING
           ? "Tab"
           : "Shift+Tab";
       });
+    };
     for (let presses = 0, key = await order(); key !== "there"; key = await order()) {
       if (++presses > 20) throw new Error(`The keyboard does not reach ${button}.`);
       await this.page.keyboard.press(key);
@@ -227,6 +242,21 @@ export class EditorWindow {
 
   async expectStatusBar(text: string) {
     await expect.poll(() => this.page.locator(".part.statusbar").innerText()).toContain(text);
+  }
+
+  /** Does `act`, which the status bar confirms with `text`. That shows for seconds only, so the page itself watches. */
+  async confirmedBy(text: string, act: () => Promise<void>) {
+    const bar = this.page.locator(".part.statusbar");
+    await expect.poll(() => bar.innerText()).not.toContain(text);
+    const watch = await bar.evaluateHandle((element, wanted) => {
+      const watch = { hasShown: false };
+      new MutationObserver(() => {
+        watch.hasShown ||= element.textContent.includes(wanted);
+      }).observe(element, { subtree: true, childList: true, characterData: true });
+      return watch;
+    }, text);
+    await act();
+    await expect.poll(() => watch.evaluate(({ hasShown }) => hasShown)).toBe(true);
   }
 
   expectState(state: string) {

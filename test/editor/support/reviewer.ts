@@ -15,7 +15,8 @@ type Outcome = { value?: unknown; refused?: string };
 
 /** Wakes the reviewer extension in a repository's next window, and has it call Assay. One call at a time. */
 export async function outsideReviewer(repository: { write(files: Record<string, string>): void }) {
-  const server = createServer();
+  // A call may last longer than an idle connection is kept.
+  const server = createServer((_, response) => response.setHeader("connection", "close"));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
     server.close();

@@ -61,8 +61,7 @@ export async function selectServer(window: EditorWindow, baseUrl: string, key = 
   await window.pick("OpenAI-compatible server");
   await window.type("base URL", baseUrl);
   await window.type("model's name", "scripted");
-  await window.type("The API key", key);
-  await window.expectStatusBar("Assay uses");
+  await window.confirmedBy("Assay uses", () => window.type("The API key", key));
 }
 
 export async function typeObjective(window: EditorWindow, text = objective) {

@@ -1,6 +1,6 @@
 import type { Locator } from "playwright-core";
 import { expect } from "vitest";
-import { EditorWindow } from "./driver.ts";
+import { EditorWindow, orAgain } from "./driver.ts";
 
 /** Steps in the editor's own parts, beside those in Assay's. */
 export class Workbench extends EditorWindow {
@@ -11,8 +11,8 @@ export class Workbench extends EditorWindow {
     const open = async () => {
       if ((await items.count()) > 0) await this.page.keyboard.press("Escape");
       await prepare?.();
-      await target.click({ button: "right" });
-      await items.first().waitFor();
+      await target.click({ button: "right", ...orAgain });
+      await items.first().waitFor(orAgain);
       return (await items.allInnerTexts()).join("\n");
     };
     await expect.poll(open).toContain(item);
@@ -27,7 +27,7 @@ export class Workbench extends EditorWindow {
   fixProblem(problem: string, fix: string) {
     const row = `.markers-panel .monaco-list-row:has-text("${problem}")`;
     return this.chooseFromMenu(row, fix, async () => {
-      await this.page.locator(row).first().click();
+      await this.page.locator(row).first().click(orAgain);
       await this.page.keyboard.press("ArrowUp");
     });
   }
@@ -48,6 +48,16 @@ export class Workbench extends EditorWindow {
     return this.page.locator(".part.editor .view-line", { hasText: text }).last();
   }
 
+  /** Points at `target` until `shown` comes. It does so only at a move of the mouse, and the target may not be ready, or shift. */
+  async hoverUntil(target: Locator, shown: Locator, position?: { x: number; y: number }) {
+    const point = async () => {
+      await this.page.mouse.move(0, 0);
+      await target.hover({ position, ...orAgain });
+      await shown.waitFor(orAgain);
+    };
+    await expect.poll(point).toBeUndefined();
+  }
+
   /** A button in the title bar of the editor in front. */
   async pressAbove(name: string | RegExp) {
     await this.page.locator(".editor-actions").getByRole("button", { name }).click();
@@ -63,7 +73,10 @@ export class Workbench extends EditorWindow {
     await this.run("Notifications: Show Notifications");
     await centre.waitFor();
     const result = await work(centre.locator(".notification-list-item"));
-    if (await centre.isVisible()) await centre.getByRole("button", { name: "Hide Notifications" }).click();
+    // It hides by itself when its last notification goes.
+    await centre
+      .getByRole("button", { name: "Hide Notifications" })
+      .evaluateAll((buttons: HTMLElement[]) => buttons[0]?.click());
     return result;
   }
 
@@ -93,7 +106,7 @@ export class Workbench extends EditorWindow {
   /** Unfolds every row that can be. */
   async unfoldTests() {
     const folded = this.page.locator('.test-explorer .monaco-list-row[aria-expanded="false"]');
-    if ((await folded.count()) > 0) await folded.first().locator(".monaco-tl-twistie").click();
+    if ((await folded.count()) > 0) await folded.first().locator(".monaco-tl-twistie").click(orAgain);
     return this.testRows();
   }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { assertSameMilestone } from "../../src/editor/current-run.ts";
-import { milestoneScene, packet } from "../milestone/scene.ts";
+import { assertSameMilestone } from "../../../src/editor/current-run.ts";
+import { milestoneScene, packet } from "../../milestone/scene.ts";
 
 test("a milestone's button holds for it alone, and not in a folder with another or with none", async () => {
   const scene = () => milestoneScene([packet("a")], { a: [{ status: 402 }, { status: 402 }] });

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { freeLane, LanesWatcher } from "../../src/editor/lanes-watcher.ts";
-import { story } from "../objective/story.ts";
+import { freeLane, LanesWatcher } from "../../../src/editor/lanes-watcher.ts";
+import { story } from "../../objective/story.ts";
 
 /** Each lane holds a complete run, the last the newest, and any other is empty. */
 function watching(count: number) {

@@ -5,10 +5,10 @@ import {
   lineOfFinding,
   lineOfTest,
   marksIn,
-} from "../../src/editor/review/lines.ts";
-import { quoteOf, withText } from "../../src/editor/review/notes.ts";
-import { messageFrom } from "../../src/protocol/comments.ts";
-import type { Finding } from "../../src/protocol/verdict.ts";
+} from "../../../src/editor/review/lines.ts";
+import { quoteOf, withText } from "../../../src/editor/review/notes.ts";
+import { messageFrom } from "../../../src/protocol/comments.ts";
+import type { Finding } from "../../../src/protocol/verdict.ts";
 
 const finding = (fields: Partial<Finding>): Finding => ({
   id: "id",

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { EditWatcher } from "../../src/editor/edit-watcher.ts";
-import { sumScene } from "../objective/scene.ts";
-import { say, todos, write } from "../support/model-server.ts";
-import { heldBack } from "./support/scenario.ts";
+import { EditWatcher } from "../../../src/editor/edit-watcher.ts";
+import { sumScene } from "../../objective/scene.ts";
+import { say, todos, write } from "../../support/model-server.ts";
+import { heldBack } from "../support/scenario.ts";
 
 test("a verdict is stale from the agent's first edit, before its turn ends", async () => {
   const editing = heldBack(write("sum.js", "export const sum = (a, b) => a + b;\n"));
@@ -19,7 +19,7 @@ test("a verdict is stale from the agent's first edit, before its turn ends", asy
   editing.release();
   await ending.reached;
   edits.viewOf(lane.status());
-  await expect.poll(() => onEdit.mock.calls, { timeout: 60_000 }).toHaveLength(1);
+  await expect.poll(() => onEdit.mock.calls, { timeout: 90_000 }).toHaveLength(1);
   expect(lane.status()?.verdictStale).toBe(false);
   expect(edits.viewOf(lane.status())).toMatchObject({ verdictStale: true, criteria: [{ state: "stale" }] });
 

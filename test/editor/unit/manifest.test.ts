@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import manifest from "../../package.json" with { type: "json" };
-import { settingsSchema } from "../../src/protocol/settings.ts";
+import manifest from "../../../package.json" with { type: "json" };
+import { settingsSchema } from "../../../src/protocol/settings.ts";
 
 const properties = Object.entries(manifest.contributes.configuration.properties);
 

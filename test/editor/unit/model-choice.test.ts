@@ -1,16 +1,16 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { configuredModels, providers } from "../../src/assay.ts";
-import { StoredKeys, serversInUse } from "../../src/editor/keys.ts";
-import { choicesToResume, withModel } from "../../src/editor/model-choice.ts";
-import { remedyFor, stopRemedies } from "../../src/editor/remedies.ts";
-import { baseUrlFor, chooseOptions } from "../../src/objective/options.ts";
-import { AssayError } from "../../src/protocol/errors.ts";
-import { finish, milestoneScene, packet, states } from "../milestone/scene.ts";
-import { scene } from "../objective/scene.ts";
-import { modelServer, say, write } from "../support/model-server.ts";
-import { scratchFolder } from "../support/scratch.ts";
+import { configuredModels, providers } from "../../../src/assay.ts";
+import { StoredKeys, serversInUse } from "../../../src/editor/keys.ts";
+import { choicesToResume, withModel } from "../../../src/editor/model-choice.ts";
+import { remedyFor, stopRemedies } from "../../../src/editor/remedies.ts";
+import { baseUrlFor, chooseOptions } from "../../../src/objective/options.ts";
+import { AssayError } from "../../../src/protocol/errors.ts";
+import { finish, milestoneScene, packet, states } from "../../milestone/scene.ts";
+import { scene } from "../../objective/scene.ts";
+import { modelServer, say, write } from "../../support/model-server.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 
 const own = "openai-compatible/scripted";
 const [first, second] = ["http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"];

@@ -1,6 +1,6 @@
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
-import { forInputBox, withoutMarkdown } from "../../src/editor/text.ts";
+import { forInputBox, withoutMarkdown } from "../../../src/editor/text.ts";
 
 test("text in a tooltip or a confirmation reads as written, with no link, image or HTML", () => {
   const text =

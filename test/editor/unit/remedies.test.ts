@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
-import { openProject } from "../../src/assay.ts";
-import { settle, unwrap } from "../../src/editor/engine-process/calls.ts";
-import { allows, editorWords, inEditorWords, messageOf, reworded } from "../../src/editor/remedies.ts";
-import { escalations } from "../../src/milestone/state/standing.ts";
-import { footingOn } from "../../src/objective/ship/footing.ts";
-import { AssayError, errorWords } from "../../src/protocol/errors.ts";
-import { nextStep, worded } from "../../src/protocol/next-steps.ts";
-import { plainText, receipt } from "../../src/protocol/receipt.ts";
-import { questionSchema, stopReasonSchema } from "../../src/protocol/run.ts";
-import { testRepository } from "../support/repository.ts";
+import { openProject } from "../../../src/assay.ts";
+import { settle, unwrap } from "../../../src/editor/engine-process/calls.ts";
+import { allows, editorWords, inEditorWords, messageOf, reworded } from "../../../src/editor/remedies.ts";
+import { escalations } from "../../../src/milestone/state/standing.ts";
+import { footingOn } from "../../../src/objective/ship/footing.ts";
+import { AssayError, errorWords } from "../../../src/protocol/errors.ts";
+import { nextStep, worded } from "../../../src/protocol/next-steps.ts";
+import { plainText, receipt } from "../../../src/protocol/receipt.ts";
+import { questionSchema, stopReasonSchema } from "../../../src/protocol/run.ts";
+import { testRepository } from "../../support/repository.ts";
 
 test("the engine's advice names the editor's ways", async () => {
   const repository = testRepository({ "notes.txt": "one\n" });
