@@ -31,7 +31,7 @@ const testsIn = (...folders: string[]) => folders.map((folder) => `test/${folder
 
 /** These leave their process as they found it, so they share one, and load the engine once. */
 const engine = [
-  ...["agent", "contract", "docs", "editor/unit", "executor", "integrations", "milestone"],
+  ...["agent", "contract", "docs", "executor", "integrations", "milestone"],
   ...["objective", "planning", "protocol", "verifier"],
 ];
 /** These open the sandbox, grant values that then stay masked, or need a process that has loaded no grammar. */
@@ -56,7 +56,7 @@ export default defineConfig({
         test: {
           ...inOneProcess,
           name: "engine",
-          include: testsIn(...engine),
+          include: testsIn(...engine, "editor/unit"),
           exclude: [...lasting, ...endToEnd],
           env: inMemory,
         },

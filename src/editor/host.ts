@@ -24,9 +24,10 @@ let adopting: Promise<void> | undefined;
 export async function storedKeys({ secrets }: vscode.ExtensionContext): Promise<StoredKeys> {
   const keys = new StoredKeys(secrets);
   const { providers, configuredModels } = await import("../assay.ts");
-  adopting ??= keys
-    .adopt(providers, selectedModel(), ...configuredModels())
-    .finally(() => (adopting = undefined));
+  adopting ??= keys.adopt(providers, selectedModel(), ...configuredModels()).catch((error: unknown) => {
+    adopting = undefined;
+    throw error;
+  });
   await adopting;
   return keys;
 }

@@ -14,6 +14,7 @@ import {
 } from "./remedies.ts";
 import { selectedModel } from "./settings.ts";
 import { forInputBox, withoutLinks } from "./text.ts";
+import { typingIn } from "./typing.ts";
 
 export const log = vscode.window.createOutputChannel("Assay", { log: true });
 
@@ -132,13 +133,18 @@ function problemWith(text: string, { whenEmpty, check }: Asking): string | null 
 
 /** Undefined when the user backs out. */
 export async function askText(options: Asking) {
-  const text = await vscode.window.showInputBox({
-    ignoreFocusOut: true,
-    validateInput: (typed) => problemWith(typed.trim(), options),
-    ...options,
-    prompt: options.prompt && forInputBox(options.prompt),
-  });
-  return text?.trim();
+  typingIn.add(options);
+  try {
+    const text = await vscode.window.showInputBox({
+      ignoreFocusOut: true,
+      validateInput: (typed) => problemWith(typed.trim(), options),
+      ...options,
+      prompt: options.prompt && forInputBox(options.prompt),
+    });
+    return text?.trim();
+  } finally {
+    typingIn.delete(options);
+  }
 }
 
 /** As with the CLI's `--message`, it is the commit's whole message. Empty asks for Assay's own. */

@@ -170,6 +170,10 @@ export const editorWords: StepWords = {
   redo_task: (task) => `have ${task} done again with \`assay milestone reject ${task} WHY\``,
   commit_otherwise: () => "apply without committing",
   show_bundle: () => "the review bundle",
+  see_verdicts: () => "the sidebar",
+  verify_milestone: () => "open that folder, and choose Verify Working Tree",
+  deliver_milestone: () => "open a pull request with Publish Milestone, bring it here with Apply Changes",
+  answer_milestone: () => "in the sidebar",
 };
 
 export function inEditorWords(words: Words): string {

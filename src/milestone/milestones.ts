@@ -37,7 +37,7 @@ export function openMilestones(surroundings: Surroundings): Milestones {
       (await import("./commands/delivery.ts")).diffMilestone(surroundings, ledger(), paths),
     apply: async (options) =>
       (await import("./commands/delivery.ts")).applyMilestone(surroundings, ledger(), options),
-    bundle: async () => (await import("./bundle/bundle.ts")).makeBundle(surroundings, ledger()),
+    bundle: async (host) => (await import("./bundle/bundle.ts")).makeBundle(surroundings, ledger(), host),
     publish: async (options) =>
       (await import("./bundle/publish.ts")).publish(surroundings, ledger(), options),
   };

@@ -26,7 +26,7 @@ export function gapText(gap: Gap, host?: StepWords): string {
     case "skipped-check":
       return `Check ${gap.check} was left out. ${gap.summary}`;
     case "replaced-check":
-      return `Check ${gap.check} (\`${gap.command}\`) was not run: --check or --preserves took its place.`;
+      return `Check ${gap.check} (\`${gap.command}\`) was not run: a check that was named for this work took its place.`;
     case "late-checks": {
       const commands = gap.commands.map((command) => `\`${command}\``);
       return `The base has no checks, so these were detected on the change: ${commands.join(", ")}.`;

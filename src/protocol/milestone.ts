@@ -2,7 +2,7 @@ import type { Applied, ApplyOptions, Diff } from "./change.ts";
 import { code } from "./columns.ts";
 import type { Driving, RunChoices } from "./events.ts";
 import type { Models } from "./models.ts";
-import { nextStep, type Wording } from "./next-steps.ts";
+import { nextStep, type StepWords, type Wording } from "./next-steps.ts";
 import type { CheckpointFinding, PlanAnswer } from "./planning.ts";
 import type { BranchPublishOptions, Published } from "./publishing.ts";
 import type { CommandName, Question, RunState, RunStatus, RunView, StopReason } from "./run.ts";
@@ -121,8 +121,8 @@ export interface Milestones {
   diff(paths?: string[]): Promise<Diff>;
   /** Brings that change into the working tree, as a lane's `apply` does. */
   apply(options: ApplyOptions): Promise<Applied>;
-  /** The review bundle, as Markdown. */
-  bundle(): Promise<string>;
+  /** The review bundle, as Markdown, with its next steps in the host's words. */
+  bundle(host?: StepWords): Promise<string>;
   publish(options: BranchPublishOptions): Promise<Published>;
 }
 

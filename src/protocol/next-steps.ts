@@ -68,6 +68,11 @@ const cliWords = {
   redo_task: (task: string) => `have ${task} done again with \`assay milestone reject ${task} WHY\``,
   commit_otherwise: () => "give another message with -m, or apply without committing",
   show_bundle: () => "`assay milestone bundle`",
+  see_verdicts: () => "`assay milestone status --json`",
+  verify_milestone: (flags: string) => `\`assay verify ${flags}\``,
+  deliver_milestone: () =>
+    "open a pull request with `assay milestone publish`, bring it here with `assay milestone apply`",
+  answer_milestone: () => "with `assay approve`, `reject` or `say`, and `--id`",
 };
 
 export type StepKind = keyof typeof cliWords;

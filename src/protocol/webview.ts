@@ -46,6 +46,8 @@ export type CheckReference = z.infer<typeof checkReferenceSchema>;
 /** Everything that the sidebar can say to the host, which parses each message before acting on it. */
 export const pageMessageSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
+  /** Whether the focus is in a field that holds a draft. */
+  z.object({ type: z.literal("typing"), isTyping: z.boolean() }),
   /** A null `runId` is the milestone. */
   z.object({ type: z.literal("command"), command: pageCommandSchema, runId: z.string().nullish() }),
   z.object({

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { example, examplePath, fit } from "../support/challenge.ts";
 import { call, handIn, say, write } from "../support/model-server.ts";
-import { openWindow } from "./support/driver.ts";
+import { browserPage, editorUrl } from "./support/driver.ts";
 import { brokenProject, objective } from "./support/scenario.ts";
 import { Workbench } from "./support/workbench.ts";
 
@@ -13,7 +13,10 @@ test("a disputed test can be read where you decide, and opens as a test with its
   const agent = [fit, untested, finish, finish, dispute, say("sum adds.")];
   const project = await brokenProject(agent, {}, [handIn(example)]);
   expect((await project.runFromCli(objective, "--challenge", "on", "--mutate", "5m")).exitCode).toBe(3);
-  const window = new Workbench((await openWindow(project.root)).page);
+  const window = new Workbench(await browserPage());
+  await window.page.goto(editorUrl({ folder: project.root }));
+  await expect.poll(() => window.badge()).toBe("1");
+  await window.showAssay();
 
   await expect
     .poll(() => window.section("Question"))

@@ -23,7 +23,9 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   const first = heldBack(write("total.js", coupons.base["total.js"].replace("(items)", "(items, draft)")));
   const second = heldBack(write("total.js", coupons.change["total.js"]));
   const third = heldBack(write("usage.md", "Pass a coupon to `total`.\n"));
-  const done = heldBack(todos("completed", step));
+  const edited = write("total.js", coupons.change["total.js"].replace("What an", "Edited: what an"));
+  const restored = heldBack(write("total.js", coupons.change["total.js"]));
+  const done = todos("completed", step);
   const mending = heldBack(say("Done."));
   const heard: string[] = [];
   const rest = ({ text }: ChatRequest) => {
@@ -32,7 +34,16 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
     const edit = write(coupons.testPath, `${coupons.base[coupons.testPath]}// More to come.\n`);
     return { calls: [todos("in_progress", "Address the comments"), edit].flatMap(({ calls = [] }) => calls) };
   };
-  const agent = [todos("in_progress", step), first.step, second.step, third.step, done.step, rest];
+  const agent = [
+    todos("in_progress", step),
+    first.step,
+    second.step,
+    third.step,
+    edited,
+    restored.step,
+    done,
+    rest,
+  ];
   const project = await brokenProject(agent, {
     "diffEditor.renderSideBySide": false,
     "comments.openView": "never",
@@ -48,13 +59,25 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
   await expect.poll(diffTabs).toHaveLength(1);
   first.release();
   await window.line(/items,\sdraft/).waitFor();
+  await expect.poll(diffTabs).toEqual([expect.stringContaining("1 file")]);
+
+  // A new file waits while you type, since its tab would take the focus.
+  const box = window.sidebar.getByRole("textbox", { name: "Message the agent" });
+  await box.fill("Mind the");
   second.release();
   await window.line(/coupon\.percent/).waitFor();
   third.release();
+  await window.line(/Edited/).waitFor();
+  await page.keyboard.insertText(" rounding");
+  expect([await box.inputValue(), await diffTabs()]).toEqual([
+    "Mind the rounding",
+    [expect.stringContaining("1 file")],
+  ]);
+  await box.fill("");
   await window.line(/Pass\sa\scoupon/).waitFor();
   await expect.poll(diffTabs).toEqual([expect.stringContaining("2 files")]);
   expect(await window.marks()).toEqual([]);
-  done.release();
+  restored.release();
   expect((await cli).exitCode).toBe(0);
   await expect.poll(() => window.marks()).toEqual(coupons.marks);
 
@@ -64,9 +87,19 @@ test("the diff follows a turn, marks its lines, and takes comments to the agent 
     page.locator(".monaco-hover:visible", { hasText: tried }),
   );
 
-  await (await startComment(window, /Math\.max/, "Add a test for a coupon above 100%."))("Add Comment");
+  await (await startComment(window, /Math\.max/, "Add a test."))("Add Comment");
   const threads = page.locator(".review-widget:visible", { hasText: "Not sent yet" });
-  await threads.waitFor();
+  const editComment = threads.getByRole("button", { name: "Edit Comment" });
+  await window.hoverUntil(threads.locator(".comment-body"), editComment);
+  await editComment.click();
+  await threads.locator(".edit-container .monaco-editor.focused").waitFor();
+  await page.keyboard.press("Control+A");
+  await page.keyboard.insertText("Add a test for a coupon above 100%.");
+  await window.pressAbove("Send Comments");
+  await window.expectNotification("You are editing a comment");
+  await window.run("Notifications: Clear All Notifications");
+  await threads.getByRole("button", { name: "Save Comment" }).click();
+  await threads.locator(".comment-body:visible", { hasText: "above 100%" }).waitFor();
   await page.setViewportSize({ width: 1280, height: 660 });
   await page.mouse.move(0, 0);
   await window.photographWindow("reviewed-diff");

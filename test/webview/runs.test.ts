@@ -26,6 +26,8 @@ pageTest("each run has its own buttons and draft, and the list keeps the focus b
   await sidebar.button("Apply Changes").click();
   await sidebar.button(/^Split a bill/).press("Enter");
   expect(await sidebar.sent()).toEqual([
+    { type: "typing", isTyping: true },
+    { type: "typing", isTyping: false },
     { type: "command", command: "applyChanges", runId: "first" },
     { type: "showRun", runId: "second", lane: "run-2" },
   ]);

@@ -6,8 +6,9 @@ import type { PlanAnswer, PlanReview } from "../../protocol/planning.ts";
 import { assertSameMilestone } from "../current-run.ts";
 import { fileUri } from "../documents.ts";
 import { cancellable, confirm, notify } from "../notifications.ts";
+import { editorWords } from "../remedies.ts";
 import { parallelTasks, selectedModel } from "../settings.ts";
-import { commitFileUri, showReport } from "../views/read-only.ts";
+import { commitFileUri, showDiff, showReport } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
 import { askForBudget, launch } from "./launch.ts";
 import { ensureModel, modelsToResumeWith } from "./models.ts";
@@ -67,12 +68,10 @@ export async function showMilestoneChanges(workspace: Workspace): Promise<void> 
   const { name, base, tip } = await currentMilestone(project);
   const { files } = await project.milestones.diff();
   if (files.length === 0) return notify("Information", `The milestone "${name}" has changed no files.`);
-  const sides = files.map(({ path, change }) => [
-    fileUri(project.root, path),
-    change === "added" ? undefined : commitFileUri(base, path),
-    change === "deleted" ? undefined : commitFileUri(tip, path),
-  ]);
-  await vscode.commands.executeCommand("vscode.changes", `Assay: ${name}`, sides);
+  await showDiff(`Assay: ${name}`, files, {
+    before: (path) => commitFileUri(base, path),
+    after: (path) => commitFileUri(tip, path),
+  });
 }
 
 export async function currentMilestone({ milestones }: Project): Promise<MilestoneView> {
@@ -97,7 +96,7 @@ export async function splitTask(workspace: Workspace, task: string): Promise<voi
 
 export async function showBundle(workspace: Workspace): Promise<void> {
   const { project } = await workspace.open();
-  await showReport("Bundle", await project.milestones.bundle());
+  await showReport("Bundle", await project.milestones.bundle(editorWords));
 }
 
 export async function publishMilestone(workspace: Workspace): Promise<void> {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { describeError } from "../../protocol/errors.ts";
+import { editorWords } from "../remedies.ts";
 import { reportUri, setReadOnly } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -16,7 +17,7 @@ export function followBundle(workspace: Workspace): vscode.Disposable {
     if (key === written) return;
     written = key;
     const failed = (error: unknown) => `The bundle cannot be made now. ${describeError(error)}`;
-    setReadOnly(uri, await project.milestones.bundle().catch(failed));
+    setReadOnly(uri, await project.milestones.bundle(editorWords).catch(failed));
   };
   const follow = () => {
     writing = writing.then(write);

@@ -52,6 +52,24 @@ export class Comments implements vscode.Disposable {
     await this.#store();
   }
 
+  edit(given: unknown): void {
+    const found = this.#find(given);
+    if (!found) return;
+    found.comment.mode = vscode.CommentMode.Editing;
+    this.#draw(found.thread, found.note);
+  }
+
+  /** The editor has put what was typed into the comment's body. */
+  async endEdit(given: unknown, how: "save" | "cancel"): Promise<void> {
+    const found = this.#find(given);
+    if (!found) return;
+    const { thread, note, comment, index } = found;
+    const typed = how === "save" && typeof comment.body === "string" && comment.body.trim();
+    comment.mode = vscode.CommentMode.Preview;
+    this.#draw(thread, typed ? { ...note, texts: note.texts.with(index, typed) } : note);
+    await this.#store();
+  }
+
   async delete(given: unknown): Promise<void> {
     this.#remove(([thread]) => thread === given);
     await this.#store();
@@ -75,6 +93,10 @@ export class Comments implements vscode.Disposable {
       (note) => note.runId === runId && !this.#sending.has(note),
     );
     if (notes.length === 0) return;
+    if (
+      [...this.#notes].some(([thread, note]) => notes.includes(note) && thread.comments.some(isBeingEdited))
+    )
+      throw new AssayError("unsaved", "You are editing a comment.", "Save or cancel that, then send again.");
     const onTaken = () => {
       this.#remove(([, note]) => notes.includes(note));
       void this.#store();
@@ -110,16 +132,22 @@ export class Comments implements vscode.Disposable {
     return (await vscode.window.showQuickPick(items, options))?.description;
   }
 
+  #find(given: unknown) {
+    for (const [thread, note] of this.#notes)
+      for (const [index, comment] of thread.comments.entries())
+        if (comment === given) return { thread, note, comment, index };
+    return null;
+  }
+
   #draw(thread: vscode.CommentThread, note: Note): void {
     this.#notes.set(thread, note);
     thread.label = "Not sent yet";
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-    // A string is shown as it is, never as Markdown.
-    thread.comments = note.texts.map((body) => ({
-      body,
-      author: { name: "You" },
-      mode: vscode.CommentMode.Preview,
-    }));
+    // The editor knows a comment by its object, and keeps its edit in progress. A string is never read as Markdown.
+    const blank = { author: { name: "You" }, mode: vscode.CommentMode.Preview };
+    thread.comments = note.texts.map((body, index) =>
+      Object.assign(thread.comments[index] ?? { ...blank }, { body }),
+    );
   }
 
   #remove(isMeant: (entry: [vscode.CommentThread, Note]) => boolean): void {
@@ -145,6 +173,8 @@ export class Comments implements vscode.Disposable {
     this.#offered = offered;
   }
 }
+
+const isBeingEdited = ({ mode }: vscode.Comment) => mode === vscode.CommentMode.Editing;
 
 function isReply(given: unknown): given is vscode.CommentReply {
   return typeof given === "object" && given !== null && "thread" in given && "text" in given;

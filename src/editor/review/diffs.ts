@@ -6,6 +6,7 @@ import type { RunView } from "../../protocol/run.ts";
 import type { Verdict } from "../../protocol/verdict.ts";
 import { assertStillCurrent } from "../current-run.ts";
 import { log, notify } from "../notifications.ts";
+import { typingIn } from "../typing.ts";
 import { commitFileUri, registerReadOnlyFiles, showDiff } from "../views/read-only.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -134,26 +135,29 @@ export class RunDiffs implements vscode.Disposable {
       ...[...this.#listed.keys()].filter((id) => tabsOf(id).some(({ isActive }) => isActive)),
     ]);
     for (const id of this.#seen.keys()) if (!inView.has(id)) this.#seen.delete(id);
-    let isAtWork = false;
+    let isDue = false;
     for (const id of inView) {
       try {
         const seen = await this.#look(id);
-        isAtWork ||= seen.run.driven;
-        if (this.#listed.get(id) !== listOf(seen) && mayReopen(id)) await this.#open(seen);
+        isDue ||= seen.run.driven;
+        if (this.#listed.get(id) === listOf(seen) || !isInFront(id)) continue;
+        // A new tab takes the focus.
+        if (isTyping()) isDue = true;
+        else await this.#open(seen);
       } catch (error) {
         log.warn(`The diff cannot follow the run ${id}. ${describeError(error)}`);
         this.#seen.delete(id);
         this.#changed.fire();
       }
     }
-    this.#rest(isAtWork);
+    this.#rest(isDue);
   }
 
-  #rest(isAtWork: boolean): void {
+  #rest(isDue: boolean): void {
     if (this.#state === "disposed") return;
     const isOutdated = this.#state === "outdated";
     this.#state = "idle";
-    if (isOutdated || isAtWork) this.#followIn(isOutdated ? burstMs : pollMs);
+    if (isOutdated || isDue) this.#followIn(isOutdated ? burstMs : pollMs);
   }
 
   /** The editor cannot change the files that a diff lists, so a new tab takes the place of the old. */
@@ -185,10 +189,13 @@ function tabsOf(runId: string): vscode.Tab[] {
     .filter(({ label }) => label.includes(tagOf(runId)));
 }
 
-/** Not while the user works in another editor, or has half a comment written. */
-function mayReopen(runId: string): boolean {
+function isInFront(runId: string): boolean {
+  return tabsOf(runId).some(({ isActive, group }) => isActive && group.isActive);
+}
+
+function isTyping(): boolean {
   const isCommenting = vscode.window.visibleTextEditors.some(
     ({ document }) => document.uri.scheme === "comment" && document.getText() !== "",
   );
-  return !isCommenting && tabsOf(runId).some(({ isActive, group }) => isActive && group.isActive);
+  return isCommenting || typingIn.size > 0;
 }

@@ -32,6 +32,9 @@ export function registerReview(workspace: Workspace): vscode.Disposable & { comm
     showChanges: async (given) =>
       (await workspace.meansMilestone(given)) ? showMilestoneChanges(workspace) : diffs.show(given),
     addComment: (given) => comments.add(given),
+    editComment: (given) => comments.edit(given),
+    saveComment: (given) => comments.endEdit(given, "save"),
+    cancelCommentEdit: (given) => comments.endEdit(given, "cancel"),
     deleteComment: (given) => comments.delete(given),
     sendComments: (given) => comments.send(given),
     reviewQuestion: (given) => questions.review(given),

@@ -15,6 +15,7 @@ import { answerQuestion, editTodos, sayTo } from "../commands/steer.ts";
 import { log, reportingErrors } from "../notifications.ts";
 import { showPage } from "../page.ts";
 import { reworded } from "../remedies.ts";
+import { typingIn } from "../typing.ts";
 import type { Workspace } from "../workspace.ts";
 import { showFailure, showLog, showLooseLine, showScreenshots } from "./evidence.ts";
 
@@ -25,9 +26,22 @@ const listedPastRuns = 20;
 const rememberedDrafts = 8;
 
 export function registerSidebar(workspace: Workspace): vscode.Disposable {
-  return vscode.window.registerWebviewViewProvider(sidebarId, {
-    resolveWebviewView: (view) => void new Sidebar(view, workspace),
-  });
+  const provider = { resolveWebviewView: (view: vscode.WebviewView) => void new Sidebar(view, workspace) };
+  return vscode.Disposable.from(
+    vscode.window.registerWebviewViewProvider(sidebarId, provider),
+    countQuestions(workspace),
+  );
+}
+
+/** A webview can have a badge only once it has been opened, so a tree that is never shown carries it. */
+function countQuestions(workspace: Workspace): vscode.Disposable {
+  const treeDataProvider = { getChildren: () => [], getTreeItem: (item: vscode.TreeItem) => item };
+  const tree = vscode.window.createTreeView("assay.badge", { treeDataProvider });
+  const count = () => {
+    const value = questionsIn(workspace.overview).length;
+    tree.badge = value > 0 ? { value, tooltip: "Assay needs an answer" } : undefined;
+  };
+  return vscode.Disposable.from(tree, workspace.onDidChange(count));
 }
 
 class Sidebar {
@@ -42,6 +56,8 @@ class Sidebar {
     const subscriptions = vscode.Disposable.from(
       workspace.onDidChange(() => this.#update()),
       view.webview.onDidReceiveMessage((data) => this.#receive(data)),
+      view.onDidChangeVisibility(() => typingIn.delete(this)),
+      { dispose: () => typingIn.delete(this) },
     );
     view.onDidDispose(() => subscriptions.dispose());
     showPage(view.webview, workspace.context.extensionUri, "sidebar");
@@ -49,10 +65,7 @@ class Sidebar {
 
   #update(): void {
     const { overview } = this.#workspace;
-    const value = questionsIn(overview).length;
     this.#view.title = titleOf(this.#workspace);
-    // The editor leaves the last badge on a webview when it is unset, and hides one of zero.
-    this.#view.badge = { value, tooltip: value > 0 ? "Assay needs an answer" : "" };
     // A hidden page is destroyed, and says that it is ready when it is back.
     if (!this.#view.visible) return;
     const listed = listOf(overview);
@@ -77,6 +90,8 @@ class Sidebar {
     switch (message.type) {
       case "ready":
         return this.#update();
+      case "typing":
+        return message.isTyping ? typingIn.add(this) : typingIn.delete(this);
       case "command":
         return vscode.commands.executeCommand(`assay.${message.command}`, { runId: message.runId });
       case "answer":

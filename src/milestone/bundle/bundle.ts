@@ -16,6 +16,13 @@ import { gapFields, gapsOf, gapText } from "../../protocol/gaps.ts";
 import type { MarkdownLine } from "../../protocol/markdown.ts";
 import type { MilestoneView, TaskView } from "../../protocol/milestone.ts";
 import { finalCheckText, standingText, tasksVerifiedText } from "../../protocol/milestone.ts";
+import {
+  textOf as inWords,
+  type NextStep,
+  nextStep,
+  type StepWords,
+  wordsOf,
+} from "../../protocol/next-steps.ts";
 import { grouped } from "../../protocol/numbers.ts";
 import { criterionLine, evidenceLines, resultLines, summaryOf } from "../../protocol/receipt.ts";
 import type { CriterionState, Gap } from "../../protocol/verdict.ts";
@@ -31,15 +38,19 @@ import { verdictPath } from "../state/verdict-file.ts";
 import { viewOf } from "../state/view.ts";
 
 /** The review bundle, with links from the repository's root. */
-export async function makeBundle(surroundings: Surroundings, ledger: Ledger): Promise<string> {
-  return writeBundle(await gatherFacts(surroundings, ledger), null);
+export async function makeBundle(
+  surroundings: Surroundings,
+  ledger: Ledger,
+  host?: StepWords,
+): Promise<string> {
+  return writeBundle({ ...(await gatherFacts(surroundings, ledger)), host }, null);
 }
 
 /** `site`: where the repository's pages are, as seen from a pull request. */
 export async function writeBundle(facts: BundleFacts, site: string | null): Promise<string> {
   return publicMarkdown(
     bundleSections(facts, site),
-    "see `.assay/verdicts/` on the branch, or `assay milestone status --json`",
+    inWords(["see `.assay/verdicts/` on the branch, or ", nextStep("see_verdicts")], facts.host),
   );
 }
 
@@ -50,9 +61,11 @@ const legend =
   "Assay ran these checks itself, on a clean checkout. A criterion is proven when a test for it failed before and " +
   "passes now, or when all it asks is that checks keep passing. It is self-tested when only the change's own tests " +
   "show that and the evaluator did not cite them, and judged when only a model read it.";
-const whereEvidenceIs =
-  "Each verdict file is a summary. Where the milestone ran, `assay milestone status --json` has the whole verdicts, " +
-  "with the places of their logs and screenshots.";
+const whereEvidenceIs = [
+  "Each verdict file is a summary. Where the milestone ran, ",
+  nextStep("see_verdicts"),
+  " has the whole verdicts, with the places of their logs and screenshots.",
+];
 
 const item = (text: string, depth = 1): MarkdownLine => ({ text, depth });
 const short = (commit: string): string => commit.slice(0, 10);
@@ -73,7 +86,7 @@ function bundleSections(facts: BundleFacts, site: string | null): Lines[] {
     section("What changed and why", changes(facts)),
     section("Verdicts", [
       { text: legend },
-      { text: whereEvidenceIs },
+      { text: inWords(whereEvidenceIs, facts.host) },
       ...tasks.flatMap((task) => verdict(task, milestone.tip, site)),
     ]),
     section("Checks on the final commit", finalChecks(facts)),
@@ -97,20 +110,20 @@ function state(facts: BundleFacts): Lines {
   return [
     { text: `${headline}: ${tasksVerifiedText(milestone)}, with ${left} to look at.` },
     { text: `Branch ${code(branch)}, from ${code(short(base))} to ${code(short(tip))}.` },
-    ...(reason ? [{ text: reason.message }] : []),
-    ...open.flatMap(obstacle),
+    ...(reason ? [{ text: inWords(wordsOf(reason), facts.host) }] : []),
+    ...open.flatMap((task) => obstacle(task, facts.host)),
   ];
 }
 
-function obstacle(task: BundleTask): Lines {
+function obstacle(task: BundleTask, host?: StepWords): Lines {
   const standing = item(`${code(task.id)}: ${standingText(task)}`);
   if (!task.question) return [standing];
-  const { id, category, message, evidence, choices } = task.question;
+  const { id, category, message, evidence, choices, steps } = task.question;
   return [
     standing,
     item(`Question ${code(id)} (${category}): ${message}`, 2),
     ...evidence.map((text): MarkdownLine => ({ text, depth: 3, block: "text" })),
-    ...choices.map((choice) => item(`Choice: ${choice}`, 3)),
+    ...(steps ?? choices).map((choice) => item(`Choice: ${inWords(choice, host)}`, 3)),
   ];
 }
 
@@ -219,18 +232,19 @@ function usage({ milestone, tasks, tokensOutsideTasks }: BundleFacts): Lines {
   ];
 }
 
-function nextSteps({ milestone, inTheWay }: BundleFacts, site: string | null): Lines {
+function nextSteps({ milestone, inTheWay, host }: BundleFacts, site: string | null): Lines {
   const { status, branch, base, tip } = milestone;
+  const how = (step: NextStep) => inWords(step, host);
   const merge = site
     ? "merge this pull request"
-    : `open a pull request with \`assay milestone publish\`, bring it here with \`assay milestone apply\`, or run ${code(`git merge ${branch}`)}`;
+    : `${how(nextStep("deliver_milestone"))}, or run ${code(`git merge ${branch}`)}`;
   const stash = code(`git stash push --include-untracked -- ${inTheWay.join(" ")}`);
   const setAside = !site && status === "complete" && inTheWay.length > 0;
   return [
     item(`Read the change: ${code(`git diff ${short(base)} ${short(tip)}`)}`),
     item(`Try it in a folder of its own: ${code(`git worktree add --detach ../review ${short(tip)}`)}`),
     item(
-      `Run the project's checks on all of it: ${code(`assay verify --base ${short(base)} --commit ${short(tip)}`)}`,
+      `Run the project's checks on all of it: ${how(nextStep("verify_milestone", `--base ${short(base)} --commit ${short(tip)}`))}`,
     ),
     ...(setAside
       ? [item(`Before a merge here, set aside your uncommitted copies in ${code(".assay")}: ${stash}`)]
@@ -238,7 +252,7 @@ function nextSteps({ milestone, inTheWay }: BundleFacts, site: string | null): L
     item(
       status === "complete"
         ? `When the human checks hold, ${merge}. Assay never merges.`
-        : "Do not merge it yet. Do what the top asks (answer a question with `assay approve`, `reject` or `say`, and `--id`), then go on with `assay milestone run`.",
+        : `Do not merge it yet. Do what the top asks (answer a question ${how(nextStep("answer_milestone"))}), then go on with ${how(nextStep("run_milestone"))}.`,
     ),
   ];
 }
@@ -280,6 +294,8 @@ interface BundleFacts {
   inTheWay: string[];
   /** An Executor was shown masks in place of granted values. */
   sawMasks: boolean;
+  /** Whose words the next steps are in, if not the CLI's. */
+  host?: StepWords;
 }
 
 const assayFile = /^\.assay\/(tasks\/|verdicts\/|record\.yaml$)/;
@@ -405,13 +421,13 @@ function weakCriteria({ id, verdict }: BundleTask): string[] {
 }
 
 /** A gap that several tasks share is told once. A check that a task left out is none, once the final commit passed it. */
-function verdictGaps({ milestone }: BundleFacts, verified: BundleTask[]): string[] {
+function verdictGaps({ milestone, host }: BundleFacts, verified: BundleTask[]): string[] {
   const passed = milestone.finalCheck?.checks.filter(({ outcome }) => outcome === "pass") ?? [];
   const isClosed = (gap: Gap) => gap.kind === "skipped-check" && passed.some(({ id }) => id === gap.check);
   const sharing = new Map<string, Set<string>>();
   for (const { id, verdict } of verified) {
     const open = verdict ? gapsOf(verdict).filter((gap) => !isClosed(gap)) : [];
-    for (const text of open.map((gap) => gapText(gap)))
+    for (const text of open.map((gap) => gapText(gap, host)))
       sharing.set(text, (sharing.get(text) ?? new Set<string>()).add(code(id)));
   }
   return [...sharing].map(([text, tasks]) => `${text} (${[...tasks].join(", ")})`);

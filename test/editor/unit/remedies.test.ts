@@ -8,6 +8,7 @@ import { AssayError, errorWords } from "../../../src/protocol/errors.ts";
 import { nextStep, worded } from "../../../src/protocol/next-steps.ts";
 import { plainText, receipt } from "../../../src/protocol/receipt.ts";
 import { questionSchema, stopReasonSchema } from "../../../src/protocol/run.ts";
+import { finish, milestoneScene, packet } from "../../milestone/scene.ts";
 import { testRepository } from "../../support/repository.ts";
 
 test("the engine's advice names the editor's ways", async () => {
@@ -55,6 +56,16 @@ test("quoted text stays as it is, even where it reads like Assay's own advice", 
 test("the editor names the CLI only for what it cannot do itself", () => {
   const steps = Object.entries(editorWords).filter(([, words]) => /--\w|`assay /.test(words("x")));
   expect(steps.map(([step]) => step)).toEqual(["approve_final_requests", "redo_task"]);
+});
+
+test("a review bundle names the editor's ways, unfinished or complete", async () => {
+  const { run, milestones } = await milestoneScene([packet("a")], { a: [{ status: 402 }, ...finish("a")] });
+  for (const way of ["go on with Run Milestone", "bring it here with Apply Changes"]) {
+    await run();
+    const bundle = await milestones.bundle(editorWords);
+    expect(bundle).toContain(way);
+    expect(bundle).not.toContain("`assay ");
+  }
 });
 
 test("a stored stop keeps its step, and shows its sentence when it has none that this version knows", () => {
