@@ -146,7 +146,7 @@ try {
   );
 
   const page = await openWindow();
-  await page.locator('.activitybar a[aria-label^="Assay"]').click();
+  await page.locator('.activitybar .action-item:has(a[aria-label^="Assay"])').click();
   // The view takes the focus as it loads, which would close the palette.
   await page
     .frameLocator("iframe.webview")

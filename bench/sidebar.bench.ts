@@ -28,7 +28,7 @@ async function windowWith(entries: number, browser: Browser, url: string): Promi
 
   const page = await browser.newPage({ viewport: { width: 1280, height: 1000 } });
   await page.goto(`${url}/?folder=${encodeURIComponent(root)}`);
-  await page.locator('.activitybar a[aria-label^="Assay"]').click({ timeout: 120_000 });
+  await page.locator('.activitybar .action-item:has(a[aria-label^="Assay"])').click({ timeout: 120_000 });
   const list = page
     .frameLocator('iframe.webview[src*="purpose=webviewView"]')
     .frameLocator("#active-frame")

@@ -69,6 +69,11 @@ export class EditorWindow {
       .frameLocator("#active-frame");
   }
 
+  /** Assay's in the activity bar, with the badge that may cover it. */
+  get #icon() {
+    return this.page.locator('.activitybar .action-item:has(a[aria-label^="Assay"])');
+  }
+
   get #quickInput() {
     return this.page.locator(".quick-input-widget");
   }
@@ -131,7 +136,7 @@ export class EditorWindow {
   }
 
   async showAssay(by = "mouse") {
-    if (by === "mouse") await this.page.locator('.activitybar a[aria-label^="Assay"]').click();
+    if (by === "mouse") await this.#icon.click();
     else await this.command("Show Status");
     await this.sidebar.locator("main > *").first().waitFor();
   }
@@ -228,7 +233,7 @@ export class EditorWindow {
 
   /** The number on Assay's icon in the activity bar, or nothing. */
   async badge() {
-    const badge = this.page.locator('.activitybar .action-item:has(a[aria-label^="Assay"]) .badge');
+    const badge = this.#icon.locator(".badge");
     return (await badge.isVisible()) ? badge.innerText() : "";
   }
 
@@ -280,7 +285,7 @@ export class EditorWindow {
   async hideAndShow() {
     await this.page.locator('.activitybar a[aria-label^="Search"]').click();
     await this.page.locator('iframe.webview[src*="purpose=webviewView"]').waitFor({ state: "detached" });
-    await this.page.locator('.activitybar a[aria-label^="Assay"]').click();
+    await this.#icon.click();
     return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   }
 
