@@ -80,7 +80,18 @@ const titles = [
 const workSections = [
   /^(((implementation|execution|action) )?plan|implementation (order|details|approach))$/,
   /^((task|work) breakdown|work items|order of (implementation|work)|(proposed |the )?(solution|fix))$/,
-  /^(?!.*\b(no|breaking|recent|past|previous|completed)\b)((\S+ ){1,2}changes|changes (to|in|by|needed)\b.*)$/,
+  /^((\S+ ){1,2}changes|changes (to|in|by|needed)\b.*)$/,
+];
+/** Changes that are not for this plan to make. */
+const otherChanges =
+  /\b(no|why|avoid|breaking|recent|past|previous|existing|upstream|related|completed|optional|possible|deferred|rejected)\b/;
+/** These head how things stand, or what was weighed or set aside, even in the midst of work. */
+const discussions = [
+  /^[\W\d]*(background|context|risks|(the )?problem|current (state|behaviou?r|implementation))\W*$/i,
+  /^[\W\d]*(pros|cons|pros (and|&) cons|trade.?offs|options considered)\W*$/i,
+  /^(option|alternative) \w\b(?!.*\b(recommended|chosen|preferred|selected)\b)/i,
+  /\((rejected|deferred|optional|done|completed)\)/i,
+  /[^\w\s]\s*(DONE|COMPLETED)\W*$/,
 ];
 
 /** Under these headings every statement counts, in whatever form. */
@@ -116,7 +127,7 @@ const underline = /^ {0,3}(=+|-+)\s*$/;
 const tableRule = /^[\s|:]*-[\s|:-]*$/;
 /** A lead-in to the list, a note, or a way to say that there is nothing. */
 const aside =
-  /[:：][*_\s]*$|\b(the following|(all|each) of these|(criteria|items) below)\b|^[*_(]*(notes?\b|(for )?example\b|e\.g\.|see\s|(none|n\/a|tbd)\W*$)/i;
+  /[:：][*_\s]*$|\b(the following|(all|each) of these|(criteria|items) below)\b|^[*_(]*(notes?\b|(for )?example\b|e\.g\.|see\s|(none|n\/a|tbd|no changes?( are)? (needed|required))\W*$)/i;
 /** An aside that obliges is a criterion, unless it only introduces the others. */
 const leadIn = /^.*(?:[:：][*_\s]*$|\b(?:the following|of these|below)\b.*)|^[*_(]*(?:for )?example\b.*/is;
 /** Spec Kit's success criteria may measure people or a business, which no change to code can show. */
@@ -200,7 +211,8 @@ function asMarkdown(markdown: string): { source: string; depthByLine: Map<number
       .replace(/^(\s*)[•◦▪▫‣⁃●○■・]\s*/, "$1- ")
       .replace(/^(\s*)(?:[-*+] )?(?:[☐□]|\[ \](?= ))\s*/, "$1- [ ] ");
     const isBold = boldLine.test(line) && !requirementId.test(line);
-    const isWrapped = /^\p{Ll}/u.test(line) && all[index - 1]?.trim();
+    const isWrapped =
+      /^\p{Ll}/u.test(line) && all[index - 1]?.trim() && !listMarker.test(all[index + 1] ?? "");
     const isTitle =
       /^\p{L}/u.test(line) && !isWrapped && !inlineLabel.test(line) && statedAs[roleOf(line) ?? "plain"];
     if (!(isBold || isTitle || labelLine.test(line)) || underline.test(all[index + 1] ?? "")) return line;
@@ -225,8 +237,8 @@ function partsOf(nodes: Nodes[], depthByLine: Map<number, number>): Part {
     const heading = { text: plainText(node, { includeHtml: false }), line: lineOf(node) };
     const depth = depthByLine.get(heading.line) ?? node.depth;
     const isSection = root.parts.length > 0 && depth > 1 && depth < boldDepth;
-    const isWork = isSection && workSections.some((pattern) => pattern.test(wordsOf(heading.text)));
-    const role = roleOf(heading.text) ?? (isWork ? "work" : null);
+    const above = open.filter((outer) => outer.depth > 1 && outer.depth < depth);
+    const role = roleOf(heading.text) ?? (isSection ? roleAmong(heading.text, above) : null);
     // "All of these hold:" and "And for imports:" go on with a section, and "Done when" closes its own phase.
     const continues = ({ role: outer, blocks, depth: outerDepth }: Part) =>
       role === "criteria"
@@ -243,6 +255,16 @@ function partsOf(nodes: Nodes[], depthByLine: Map<number, number>): Part {
     open.push(part);
   }
   return root;
+}
+
+/** For a section whose title has no role wherever it stands. What is `plain` again is reported, and not asked for. */
+function roleAmong(title: string, above: Part[]): Role | null {
+  const discusses = (text: string) => discussions.some((pattern) => pattern.test(text));
+  const outer = above.findLast((part) => part.role)?.role;
+  if (discusses(title)) return outer === "work" || outer === "phase" ? "plain" : null;
+  const words = wordsOf(title);
+  const isWork = workSections.some((pattern) => pattern.test(words)) && !otherChanges.test(words);
+  return isWork && !above.some(({ heading }) => discusses(heading.text)) ? "work" : null;
 }
 
 /** "2. Release notes" among steps is a step. "3.1 Overview" under "3. Implementation" only numbers a section. */
@@ -307,7 +329,7 @@ function readPart(part: Part, outer: Role, source: string): Item[] {
   else if (role === "work" && items.length === 0) {
     const prose = part.blocks.flatMap((block) => passagesIn(block, source));
     if (prose.some(({ text }) => !aside.test(text))) return [{ kind: "step", passages: prose }];
-  } else if (role === "plain" && items.length === 0 && part.depth > 2 && /^\d+[.)]\s/.test(part.heading.text))
+  } else if (role === "plain" && items.length === 0 && mayBeWork(part))
     return [{ kind: "loose", passages: [part.heading] }];
 
   const isSpokenFor = inner.some(
@@ -319,6 +341,10 @@ function readPart(part: Part, outer: Role, source: string): Item[] {
       isSpokenFor && (item.kind === "task" || item.kind === "step") ? { ...item, kind: "uncounted" } : item,
     ];
   });
+}
+
+function mayBeWork({ role: own, heading, depth }: Part): boolean {
+  return own === "plain" || (depth > 2 && /^\d+[.)]\s/.test(heading.text));
 }
 
 function isBareCriterion({ role: own, heading, depth, blocks }: Part, role: Role): boolean {

@@ -240,6 +240,33 @@ test.each([
     "- [ ] a\n## Context\n## Changes to `b.js`\n- b\n## Task breakdown\n1. c",
     ["a", "b", "c"],
   ],
+  [
+    "no changes in the background",
+    "- [ ] a\n## T\n## Context\n### API changes\n- no\n### The fix\nNo.",
+    ["a"],
+  ],
+  [
+    "no changes that are set aside",
+    "- [ ] a\n# T\n## Deferred changes\n- no\n## Changes to avoid\n- no\n## Solution (rejected)\n- no",
+    ["a"],
+  ],
+  ["no changes where none are needed", "- [ ] a\n# T\n## Schema changes\nNo changes needed.", ["a"]],
+  [
+    "only the option that was chosen",
+    "- [ ] a\n# T\n## Solution\n### Option A\nNo.\n### Option B (chosen)\nDo b.\n### Cons\n- no",
+    ["a", "Option B (chosen): Do b."],
+  ],
+  [
+    "no account of how things stand",
+    "- [ ] a\n# T\n## Plan\n### Problem\nNo.\n## Phase 1\n- b\n### Current behaviour\n- no",
+    ["a", "b"],
+  ],
+  [
+    "no part that is done",
+    "- [ ] a\n## Phase A\n### A1. X · ✅ DONE\nNo.\n### A2. Y\nDo b.",
+    ["a", "A2. Y: Do b."],
+  ],
+  ["a list under a title in lower case", "Add it.\nacceptance criteria\n- a\n- b", ["a", "b"]],
   ["no list of files", "- [ ] a\n## Verification\n- b\n### Critical files\n- no", ["a", "b"]],
   ["no title in wrapped prose", "- [ ] a\n\nIt cites the\nsuccess criteria (SC), and\nno more.", ["a"]],
   ["work in prose", "## Implementation\nDo a.\n## Verification\n- b", ["Do a.", "b"]],
@@ -272,6 +299,11 @@ test.each([
   ["a list under any heading", "## Criteria\n- a\n## Edge Cases\n- **b**\n## Context\n- no", ["b"]],
   ["a table under any heading", "## Criteria\n- a\n## Limits\n| X | Y |\n|-|-|\n| b | c |", ["b — c"]],
   ["a numbered heading over prose", "## Criteria\n- a\n## Ideas\n### 1. Add b\nHow.", ["1. Add b"]],
+  [
+    "an option among work",
+    "## Criteria\n- a\n## Solution\n### Option A\n- b\n### Option B\nHow.",
+    ["b", "Option B"],
+  ],
   ["files to change", "## Criteria\n- a\n## Files to modify\n- b", ["b"]],
   ["tasks that are all ticked", "# T\n- [x] a\n- [x] b", ["a", "b"]],
 ])("%s is not lost in silence", (_, text, expected) => {
