@@ -11,7 +11,7 @@ import type { Question, RunStatus, RunView, StopReason } from "../protocol/run.t
 import type { Evaluation, Verdict } from "../protocol/verdict.ts";
 import type { Surroundings } from "./host.ts";
 import { storeOf } from "./lane.ts";
-import { tokensSpent } from "./machine/budget.ts";
+import { executorPeak, tokensSpent } from "./machine/budget.ts";
 import { prompts } from "./machine/prompts.ts";
 import {
   attemptPolicy,
@@ -114,9 +114,8 @@ export function attemptsOf(surroundings: Surroundings, milestone: string): Attem
     if (task?.milestone !== milestone) return [];
     const { failure, status, reason, base, head, options } = run;
     const { verdict, evaluation } = run.evidence;
-    const { usage, context } = run.spending;
+    const { usage } = run.spending;
     const { requests, costUsd } = usage;
-    const peakContext = context.sizes.length > 0 ? Math.max(...context.sizes) : usage.peakContext;
     const { model } = options;
     const store = () => storeOf(surroundings, lane);
     return {
@@ -135,7 +134,7 @@ export function attemptsOf(surroundings: Surroundings, milestone: string): Attem
       subject: run.subjects[0]?.text ?? "",
       verdict,
       evaluation,
-      usage: { tokens: tokensSpent(run), requests, costUsd, peakContext },
+      usage: { tokens: tokensSpent(run), requests, costUsd, peakContext: executorPeak(run) },
       worker: usage.byRole.executor.output > 0 ? { model, baseUrl: baseUrlFor(options, model) } : null,
       isDriven: () => store().isDriven(),
       steer: (command) => steer(repository, store(), run, command),

@@ -43,6 +43,12 @@ export function onCharged(transition: Transition, call: ModelCall): void {
   emit(transition, { type: "model_call", ...call });
 }
 
+/** Once earlier sizes have been dropped, only the peak of every role is sure not to be too low. */
+export function executorPeak({ spending: { context, usage } }: Run): number {
+  const isWhole = context.sizes.length > 0 && context.sizes.length < chartedRequests;
+  return isWhole ? Math.max(...context.sizes) : usage.peakContext;
+}
+
 /** A question on the side is paid for by the run, but counts for neither its context nor a task's cap on output. */
 export function onAsked(transition: Transition, call: ModelCall): void {
   const { spending, policy } = transition.run;
