@@ -57,7 +57,10 @@ test("a stop aborts the second checkpoint's checks, wherever they run, and costs
   const onMilestone = ({ tasks }) => tasks[0].state === "verified" && writeFiles(folder, { slow: "" });
 
   writeFiles(folder, { slow: "" });
-  expect(await stopped(run().catch((error) => error.code))).toBe("cancelled");
+  expect(await stopped(run().catch((error) => error))).toMatchObject({
+    code: "cancelled",
+    message: expect.stringContaining("before its tasks began"),
+  });
   expect(await milestones.status()).toBeNull();
   rmSync(slow);
 

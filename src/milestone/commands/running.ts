@@ -111,9 +111,10 @@ export async function runMilestone(
     try {
       await admit(untilStopped(repository, driving.signal));
     } catch (error) {
+      const isStopped = isStopAsked(repository);
       if (!situation) makeCurrent(repository, previous);
-      else if (isStopAsked(repository)) return ledger;
-      throw error;
+      else if (isStopped) return ledger;
+      throw isStopped ? stoppedAtOnce() : error;
     }
     const plan = situation?.tasks.length === 0 && situation.history.plan;
     if (plan) executeOrRefuse(repository, plan);
@@ -198,6 +199,16 @@ export async function checkPackets(
   const tasks = [...new Set([...intake.tasks, ...stale])];
   return (await examine(surroundings, { ...intake, tasks, options, sandbox: given.sandbox, signal }))
     .findings;
+}
+
+/** To go on would be to go on with the milestone before, which the new one may have been meant to replace. */
+function stoppedAtOnce(): AssayError {
+  const message = "The new milestone was stopped before its tasks began.";
+  return new AssayError(
+    "cancelled",
+    message,
+    "Its packets are as they were. Start it again in the same way.",
+  );
 }
 
 function noPackets(): AssayError {
