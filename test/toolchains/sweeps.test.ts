@@ -9,12 +9,13 @@ import { scenario } from "../verifier/scenario.ts";
 type Files = Record<string, string>;
 
 const mocha = `node "${resolve("node_modules/mocha/bin/mocha.js")}" --timeout 0`;
+const jest = `node "${resolve("node_modules/jest/bin/jest.js")}" --config '{"testRegex":"/test/","transform":{},"testTimeout":600000}'`;
 
 /** Sweeps each text in place of `sum.js`. Gives the test that caught it, `begun`, or `unreached`. */
-async function swept(project: Files, texts: string[], flags = "") {
+async function swept(project: Files, texts: string[], command = mocha) {
   const mutants = texts.map((text) => ({ path: "sum.js", start: 0, base64: btoa(text) }));
   const trial = { sweep: { mutants, caught: [] }, files: ["test/sum.js"] };
-  const [run] = await mutantsOf(`${mocha} ${flags}`, project, [trial]);
+  const [run] = await mutantsOf(command, project, [trial]);
   return texts.map((_, index) => {
     const last = testsOf(run ?? null).findLast(({ name }) => name === String(index));
     return last ? (last.message ?? "begun") : "unreached";
@@ -63,6 +64,19 @@ test.each([
   expect(await swept(projectWith(), mutants)).toEqual([adds, "begun", expect.not.stringContaining(adds)]);
 });
 
+test("one Jest process loads each mutant anew, and stops at one that leaves a file", async () => {
+  const project = projectWith();
+  project["test/sum.js"] +=
+    'describe("a (sum)", () => { it("of none", () => assert.equal(sum(0, 0), 0)); });';
+  const counting = `let calls = 0; ${sum("return a + b + (calls++ > 1)")}`;
+  const leaving = sum("require('fs').writeFileSync('left', ''); return 0");
+  const mutants = [wrong, counting, "(((", sum("return a + b || 1"), leaving, wrong];
+  expect(await swept(project, mutants, jest)).toEqual([
+    ...[adds, "begun", "begun"],
+    ...["test/sum.js › a (sum) › of none", "begun", "unreached"],
+  ]);
+});
+
 test("a test that fails for what an earlier mutant or run has left catches nothing", async () => {
   const spoiler = sum("Math.left = true; return a + b");
   const spoiled = projectWith("const { left } = Math; Math.left = false; assert(!left)");
@@ -73,7 +87,7 @@ test("a test that fails for what an earlier mutant or run has left catches nothi
 
 test.each(["--require ./setup.js", "--parallel --jobs 2"])("nothing is swept under %s", async (flags) => {
   const project = { ...projectWith(), "setup.js": 'require("./sum.js");' };
-  expect(await swept(project, [wrong], flags)).toEqual(["unreached"]);
+  expect(await swept(project, [wrong], `${mocha} ${flags}`)).toEqual(["unreached"]);
 });
 
 test("sweeps spare starts of the runner, and change no line's standing", async () => {

@@ -1,8 +1,9 @@
-// Starting Mocha is most of a mutant's time. So one process first tries many, each with the project's modules loaded
+// Starting Mocha or Jest is most of a mutant's time. So one process first tries many, each with the project's modules loaded
 // anew (runners/hooks/node/sweep.cjs). It settles only those that a test plainly catches. The rest get their own trials.
 import type { Range } from "../change/blobs.ts";
 import { type Comparison, idsWith, testsOf } from "../compare/comparison.ts";
 import type { Sweep } from "../runners/runner.ts";
+import { paceOf } from "../running/pace.ts";
 import type { TrialRunner } from "../running/trial.ts";
 import type { Workbench } from "../workbench.ts";
 import { overlayFor, type Source } from "./plan.ts";
@@ -10,10 +11,13 @@ import type { Result, Step, TrialStep } from "./schedule.ts";
 
 /** Fewer would not repay the unbroken runs that a sweep needs. */
 const leastMutants = 3;
+/** Up to so many, one process is quicker than two. */
+const usualMutants = 12;
 /** Node keeps every ES module that it has loaded. */
 const maxMutants = 50;
-/** What a hang or slow tests can waste. A sweep that is cut off keeps what it has found. */
-const maxMs = 6000;
+/** A sweep has the time of this many ordinary trials, which a hang or slow tests waste. Cut off, it keeps its finds. */
+const trialsWorth = 4;
+const leastMs = 5000;
 const maxCredit = 2;
 
 export interface Sweeps {
@@ -24,8 +28,8 @@ export interface Sweeps {
 }
 
 export function canSweep({ contract }: Workbench, { check, candidate: { report } }: Comparison): boolean {
-  const isMocha = report.state !== "none" && report.runners.join() === "mocha";
-  return isMocha && !check.report && contract.build.length === 0;
+  const hasHook = report.state !== "none" && ["mocha", "jest"].includes(report.runners.join());
+  return hasHook && !check.report && contract.build.length === 0;
 }
 
 export function openSweeps(bench: Workbench & Range, trials: TrialRunner, sources: Source[]): Sweeps {
@@ -43,8 +47,9 @@ export function openSweeps(bench: Workbench & Range, trials: TrialRunner, source
     const [first] = open;
     if (!first || first !== due[0] || (bySuite.get(first.suite)?.credit ?? 0) < 0) return [];
     const alike = open.filter(({ suite, files }) => suite === first.suite && `${files}` === `${first.files}`);
-    const share = Math.max(leastMutants, Math.ceil(alike.length / freeCheckouts));
-    return alike.length < leastMutants ? [] : alike.slice(0, Math.min(share, maxMutants));
+    const parts = Math.min(freeCheckouts, Math.ceil(alike.length / usualMutants));
+    const share = Math.min(Math.ceil(alike.length / parts), maxMutants);
+    return share < leastMutants ? [] : alike.slice(0, share);
   }
 
   const run: Sweeps["run"] = async ({ check, candidate }, steps, leftMs) => {
@@ -57,10 +62,11 @@ export function openSweeps(bench: Workbench & Range, trials: TrialRunner, source
         base64: bytes.toString("base64"),
       })),
     );
-    const files = steps[0]?.files;
+    const { files, usualMs = paceOf(bench.repository, check)?.ms ?? 0 } = steps[0] ?? {};
+    const dueMs = Math.max(leastMs, trialsWorth * usualMs);
     const ran = await trials.run({
-      ...{ check, commit: bench.commit, label: "a broken line", isMutant: true, files },
-      timeoutMs: Math.min(check.timeoutMs, maxMs, Math.ceil(leftMs / 2)),
+      ...{ check, commit: bench.commit, label: "a broken line", isMutant: true, files, untilFailure: true },
+      timeoutMs: Math.min(check.timeoutMs, dueMs, Math.ceil(leftMs / 3)),
       sweep: { mutants, caught: suite.caught },
     });
     const passed = idsWith("passed", candidate);

@@ -6,6 +6,7 @@ import freshLoader from "./hooks/node/fresh-loader.mjs?raw";
 import jest from "./hooks/node/jest.cjs?raw";
 import jestFile from "./hooks/node/jest-file.cjs?raw";
 import jestReporter from "./hooks/node/jest-reporter.cjs?raw";
+import jestSweep from "./hooks/node/jest-sweep.cjs?raw";
 import mocha from "./hooks/node/mocha.cjs?raw";
 import mochaSweep from "./hooks/node/mocha-sweep.cjs?raw";
 import modules from "./hooks/node/modules.cjs?raw";
@@ -41,7 +42,12 @@ const files = {
   "yarn.cjs": yarn,
 };
 
-const sweepFiles = { "fresh-loader.mjs": freshLoader, "mocha-sweep.cjs": mochaSweep, "sweep.cjs": sweep };
+const sweepFiles = {
+  "fresh-loader.mjs": freshLoader,
+  "jest-sweep.cjs": jestSweep,
+  "mocha-sweep.cjs": mochaSweep,
+  "sweep.cjs": sweep,
+};
 
 /** Runners inside Node. One preload installs a hook for each of them. */
 export const nodeRunner: Runner = {

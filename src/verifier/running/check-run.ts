@@ -37,7 +37,7 @@ export interface Trial extends Scope {
   hasProbes?: boolean;
   /** Its overlay holds many mutants, and reads this number from the file that `switchPlaceholder` stands for. */
   switchedOn?: number;
-  /** Its report tells which of these were begun and caught, by their numbers. Only Mocha takes it. */
+  /** Its report tells which of these were begun and caught, by their numbers. Mocha and Jest take it. */
   sweep?: Sweep;
 }
 

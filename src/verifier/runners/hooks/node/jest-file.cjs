@@ -17,6 +17,7 @@ module.exports = async (globalConfig, config, environment, ...rest) => {
   );
   const { handleTestEvent } = environment;
   environment.handleTestEvent = function (event, state) {
+    if (event.name === "error") assay.hadUncaught = true;
     if (event.name === "run_start" || event.name === "test_done") canary.check();
     if (event.name === "test_done" && event.test.failing)
       assay.expectedToFail.push(pathOf(event.test).join("\n"));

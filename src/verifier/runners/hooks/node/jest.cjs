@@ -2,9 +2,10 @@
 const { join } = require("node:path");
 const { disarmChildren } = require("./events.cjs");
 const { whenLoaded } = require("./modules.cjs");
-const { mutantCache, takeFiles, untilFailure } = require("./scope.cjs");
+const { mutantCache, sweep, takeFiles, untilFailure } = require("./scope.cjs");
 
 const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+exports.literal = literal;
 
 function withHooks(project) {
   const files = takeFiles();
@@ -30,7 +31,8 @@ function extend(resolved) {
     ...resolved,
     globalConfig: Object.freeze({
       ...globalConfig,
-      reporters,
+      // A reporter's timers would pass for a mutant's.
+      reporters: sweep ? [] : reporters,
       ...(untilFailure && { bail: 1 }),
       ...(mutantCache && { collectCoverage: false }),
       ...(takeFiles() && { passWithNoTests: true }),
@@ -45,5 +47,15 @@ whenLoaded(/\/jest-config\/build\/index\.js$/, (config) => {
     const resolved = readConfigs(argv, ...rest);
     if (argv.showConfig || !process.env.ASSAY_EVENTS) return resolved;
     return resolved.then ? resolved.then(extend) : extend(resolved);
+  };
+});
+
+whenLoaded(/\/jest-runner\/build\/index\.js$/, ({ default: Runner }) => {
+  if (!sweep) return;
+  const { exit } = process;
+  const { runTests } = Runner.prototype;
+  Runner.prototype.runTests = function (tests, watcher) {
+    const swept = require("./jest-sweep.cjs").sweepWith(this, runTests, tests, watcher);
+    return swept.finally(() => exit(1));
   };
 });

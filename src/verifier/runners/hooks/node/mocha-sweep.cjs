@@ -4,7 +4,7 @@ const { resolve } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { isModuleNamespaceObject } = require("node:util").types;
 const { isSelected } = require("./scope.cjs");
-const { idOf, rememberStart, trySweep } = require("./sweep.cjs");
+const { idOf, isTimeout, rememberStart, trySweep } = require("./sweep.cjs");
 
 const idOfTest = (test) => idOf(test.file, test.titlePath());
 
@@ -62,8 +62,8 @@ async function runAnew(Mocha, options, files, only) {
         result.passed ||= idOfTest(test) === only;
       })
       .once("fail", (test, error) => {
-        // An uncaught error may be of any earlier run, and a timeout of a busy machine.
-        const isOwn = test.type === "test" && !error?.uncaught && !/\btimed?[ -]?out\b/i.test(error?.message);
+        // An uncaught error may be of any earlier run.
+        const isOwn = test.type === "test" && !error?.uncaught && !isTimeout(error?.message);
         if (isOwn) result.failed = idOfTest(test);
       }),
   );

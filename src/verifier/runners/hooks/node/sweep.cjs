@@ -10,6 +10,9 @@ const { checkout, sweep } = require("./scope.cjs");
 /** As reports/report.ts names it. */
 exports.idOf = (file, path) => [relative(checkout, file).replaceAll(sep, "/"), ...path].join(" › ");
 
+/** A busy machine can cause one. */
+exports.isTimeout = (message) => /\btimed?[ -]?out\b/i.test(message);
+
 /** Call it before any test file loads. What it returns forgets all that the project's code has done since. */
 exports.rememberStart = () => {
   const [variables, globals] = [{ ...process.env }, new Set(Object.keys(globalThis))];
