@@ -101,7 +101,7 @@ const pom = `<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><
 <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>
 <build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version></plugin></plugins></build></project>`;
 
-/** Maven starts about 35 times. */
+/** Maven starts 22 times. */
 const mavenTimeoutMs = 600_000;
 
 testWith("mvn", "--version")(
