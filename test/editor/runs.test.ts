@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { finish, milestoneScene, packet } from "../milestone/scene.ts";
@@ -164,10 +164,13 @@ withGh(
       .lane()
       .start({ objective: "Finish job c.", checks, ...choices, challenge: "off", mutate: "off" });
     await window.expectState("complete");
+    owner.write({ ".git/hooks/pre-push": "#!/bin/sh\nexit 1\n" });
+    chmodSync(join(owner.root, ".git/hooks/pre-push"), 0o755);
     await window.press("Publish…");
     await window.pressAgainAndType("Publish…", "feat: finish c");
     await window.answerDialog("Publish");
     await window.answerDialog("Publish Without It");
+    await window.answerDialog("Publish Without Hooks");
     await window.expectNotification(`Opened ${github.url}/pull/1`);
     expect(github.pullRequests).toMatchObject([{ title: "feat: finish c", isDraft: true }]);
   },

@@ -106,7 +106,9 @@ export async function publishMilestone(workspace: Workspace): Promise<void> {
   const detail = `${unfinished}Assay pushes ${milestone.branch}, and opens or updates its pull request with the review bundle as its body. It never merges.`;
   await once(`publish/${milestone.id}`, async () => {
     if (!(await confirm("Publish the milestone?", detail, "Publish"))) return;
-    await assertSameMilestone(project, milestone.id);
-    await publishing(() => project.milestones.publish({}));
+    await publishing(async (skipHooks) => {
+      await assertSameMilestone(project, milestone.id);
+      return project.milestones.publish({ skipHooks });
+    });
   });
 }
