@@ -1,13 +1,5 @@
 // The Owner's git hooks, on a change that they may not have read yet. None of its code may get their rights.
-import {
-  accessSync,
-  appendFileSync,
-  constants,
-  existsSync,
-  readFileSync,
-  realpathSync,
-  writeFileSync,
-} from "node:fs";
+import { accessSync, appendFileSync, constants, existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Contract } from "../contract/contract.ts";
@@ -100,13 +92,19 @@ export interface HookSite {
   openShell(): Promise<Shell>;
 }
 
+interface Staged {
+  branch: string;
+  parent: string;
+  commit: string;
+}
+
 /**
  * Shows the pre-commit hook all from `parent` to `commit` as staged. Such a hook often runs the project's code, so it
  * runs as a check does, in a clean checkout. What it edits there is dropped.
  */
 export async function runPreCommit(
   repository: Repository,
-  { parent, commit }: { parent: string; commit: string },
+  staged: Staged,
   { contract, openShell }: HookSite,
 ): Promise<void> {
   const hook = await findHook(repository, "pre-commit");
@@ -115,10 +113,10 @@ export async function runPreCommit(
   const bench = { repository, contract, shell, signal: new AbortController().signal, onProgress() {} };
   const checkout = openCheckout(repository);
   try {
-    const prepared = await checkout.prepare(bench, await planCheckout(bench, commit));
+    const prepared = await checkout.prepare(bench, await planCheckout(bench, staged.commit));
     if (!prepared.ok) throw hookRefusal("the setup for your pre-commit hook failed", prepared.failure.output);
     const { root } = await checkout.slot();
-    await stage(repository, root, parent, hook);
+    await stage(repository, root, staged, hook);
     const store = preCommitStore();
     const result = await shell.run({
       line: "git hook run pre-commit",
@@ -138,9 +136,16 @@ export async function runPreCommit(
 }
 
 /** Makes the git folder that a checkout has just been given look like the Owner's before a commit on `parent`. */
-async function stage({ commonDir }: Repository, root: string, parent: string, hook: Hook): Promise<void> {
+async function stage(
+  { commonDir }: Repository,
+  root: string,
+  { branch, parent }: Staged,
+  hook: Hook,
+): Promise<void> {
   const place = { root, gitDir: join(root, ".git") };
-  writeFileSync(join(place.gitDir, "HEAD"), `${parent}\n`);
+  // Many a hook asks for the branch, and fails where there is none.
+  await git(place, ["update-ref", `refs/heads/${branch}`, parent]);
+  await git(place, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   // Filters cannot reach their stores and keys from the sandbox, and without them their files seem edited.
   appendFileSync(join(place.gitDir, "info/attributes"), "* -filter\n");
   const filtered = await gitList(place, ["diff-files", "-z", "--name-only", "--ignore-submodules=all"]);

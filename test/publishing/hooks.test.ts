@@ -79,14 +79,18 @@ sandboxTestWith("git lfs version")(
     script(".husky/_/pre-commit", 'sh "$(dirname "$(dirname "$0")")/pre-commit"');
     script(
       ".husky/pre-commit",
-      'git diff --exit-code && sh lint.sh && ! git diff --cached | grep "^+$(git config scan.word)"',
+      'git symbolic-ref --short HEAD && git diff --exit-code && sh lint.sh && ! git diff --cached | grep "^+$(git config scan.word)"',
     );
     const openShell = () => openSandbox(repository, { reach: [], user: "verifier" });
     const run = () =>
-      runPreCommit(repository, { parent: base, commit: head }, { contract: testContract(), openShell });
+      runPreCommit(
+        repository,
+        { branch: "assay/pr/1", parent: base, commit: head },
+        { contract: testContract(), openShell },
+      );
 
     git("config", "scan.word", "password");
-    await expect(run()).rejects.toMatchObject(refusal("Linted\n+password"));
+    await expect(run()).rejects.toMatchObject(refusal("assay/pr/1\nLinted\n+password"));
     git("config", "scan.word", "token");
     await run();
     expect([existsSync(trace), git("status", "--porcelain")]).toEqual([false, "?? .husky/"]);

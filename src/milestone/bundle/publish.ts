@@ -60,7 +60,11 @@ export async function publish(
   const { skipHooks } = options;
   if (!skipHooks) {
     await refuseAlteredHooks(repository, { base, head: tip }, ["pre-commit", "pre-push"]);
-    await runPreCommit(repository, { parent: base, commit: tip }, await hookSite(surroundings, ledger, tip));
+    await runPreCommit(
+      repository,
+      { branch, parent: base, commit: tip },
+      await hookSite(surroundings, ledger, tip),
+    );
   }
   await warnOfUnpushed(surroundings, remote.name, base);
   await pushBranch(repository, remote.name, {

@@ -90,7 +90,7 @@ export async function publishRun(
     const { contract, options } = run;
     const grants = { reach: grantedReach(run), read: contract.read };
     const openShell = () => verifierShell(surroundings, options.sandbox ? "on" : "off", grants);
-    await runPreCommit(repository, { parent: footing.parent, commit }, { contract, openShell });
+    await runPreCommit(repository, { branch, parent: footing.parent, commit }, { contract, openShell });
   }
   await pushBranch(repository, remote, {
     branch,
