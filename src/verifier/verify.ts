@@ -5,6 +5,7 @@ import { changedFiles, findCommit, listFiles, treeOf } from "../platform/commits
 import { pathMatcher } from "../platform/paths.ts";
 import type { Shell } from "../platform/shell.ts";
 import type { Withheld } from "../platform/snapshot.ts";
+import { testChangeKinds } from "../protocol/causes.ts";
 import type { Need, Verdict, Witness } from "../protocol/verdict.ts";
 import { gainsOnlyTests } from "./change/added-tests.ts";
 import { changesOnlyComments } from "./change/comments.ts";
@@ -163,10 +164,8 @@ export async function examine(input: VerifyInput): Promise<{ verdict: Verdict; g
   return { verdict, grounds: { comparisons, change, chosen } };
 }
 
-async function decideAsApproved(
-  { repository, commit, approvedTests }: VerifyInput,
-  evidence: Evidence,
-): Promise<Decision> {
+async function decideAsApproved(input: VerifyInput, evidence: Evidence): Promise<Decision> {
+  const { repository, commit, approvedTests } = input;
   const decision = decide(evidence);
   const again = decision.findings.filter(
     (found) => isOpen(found) && approvedTests?.gists.includes(gistOf(found)),
@@ -175,6 +174,10 @@ async function decideAsApproved(
     return decision;
   const since = { base: approvedTests.commit, commit };
   if (!(await gainsOnlyTests(repository, since, evidence.checks, evidence.change.guarded))) return decision;
+  // A new test can still switch an approved one off or prop it up, so those are guarded as the base's are.
+  const { outcome, findings } = await verify({ ...input, ...since, approvedTests: null, onProgress() {} });
+  const isWeakened = findings.some((found) => isOpen(found) && testChangeKinds.includes(found.kind));
+  if (isWeakened || outcome === "inconclusive") return decision;
   return decide({ ...evidence, accepted: [...evidence.accepted, ...again.map(({ id }) => id)] });
 }
 

@@ -57,6 +57,27 @@ describe("old tests on new code", () => {
     expect(await after({ ...more, "sum.js": "export const sum = () => 6;\n" })).toEqual(["guarded-change"]);
   });
 
+  test("nor does it outlast a new test that props up an approved one, or another edit of a doctest", async () => {
+    const doctest = (lines: string) => ({
+      "calc.py": `def one():\n    """\n    >>> one()\n    ${lines}\n    """\n`,
+    });
+    const project = await scenario({ ...greenSum, ...doctest("1") });
+    const approved = suite.replace("3), 5", "3), 6").replace("sum(4, 0), 4", "4, 4");
+    const files = { "test/sum.test.js": approved, ...doctest("2") };
+    const seen = await project.verify({ ...files, "sum.js": "export const sum = (a, b) => b ? 6 : a;\n" });
+    const approvedTests = { commit: seen.commit, gists: open(seen).map(gistOf) };
+    const after = async (changes: Record<string, string>) =>
+      kinds(await project.verify(changes, { approvedTests }));
+
+    expect(await after(doctest("..."))).toContain("inline-test-changed");
+    const propped = {
+      ...doctest("2"),
+      "sum.js": "export const sum = (a, b) => b ? globalThis.six : a;\n",
+      "test/sum.test.js": approved.replace(/^test\(/m, 'test("sets up", () => { globalThis.six = 6; });\n$&'),
+    };
+    expect(await after(propped)).toContain("guarded-change");
+  });
+
   test("a fix that moves and renames its tests is proven by their old version", async () => {
     const project = await scenario(brokenSum);
     const moved = { "test/sum.test.js": null, "test/add.test.js": suite.replace("adds two", "sums two") };
