@@ -17,7 +17,7 @@ import {
   type Witness,
 } from "../../protocol/verdict.ts";
 import { changesOnlyComments } from "../change/comments.ts";
-import { isSourcePath } from "../change/paths.ts";
+import { isSourcePath, isTestPath } from "../change/paths.ts";
 import { readCached, writeCached } from "../checkout/slot.ts";
 import { isOfKind } from "../compare/findings.ts";
 import type { Judge } from "../evaluator/call.ts";
@@ -57,9 +57,14 @@ export async function challenge(
   if (earlier) {
     if (earlier.commit === commit) return withWitnesses(verdict, earlier.witnesses);
     const since = await changedFiles(repository, earlier.commit, commit);
+    // Its tests may read any file but other tests and documents.
+    const inputs = since.filter(({ path }) => !isTestPath(path) && !path.endsWith(".md"));
+    const isAsTried =
+      inputs.length === 0 ||
+      (inputs.every(({ path }) => isSourcePath(path)) &&
+        (await changesOnlyComments(repository, { base: earlier.commit, commit }, inputs)));
+    if (isAsTried) return withWitnesses(verdict, earlier.witnesses);
     if (!since.some(({ path }) => isSourcePath(path))) return verdict;
-    if (await changesOnlyComments(repository, { base: earlier.commit, commit }, since))
-      return withWitnesses(verdict, earlier.witnesses);
   }
   const known = await checksOn(repository, commit, contract);
   const checks = known.filter((check) => reportsTests(check, verdict));
@@ -87,13 +92,18 @@ export async function challenge(
 }
 
 function whyBarred(
-  { change, sameCodeAs }: Verdict,
+  { change, sameCodeAs, criteria }: Verdict,
   checks: Check[],
-  { judge, challenger }: Hearing,
+  { input, judge, challenger }: Hearing,
 ): string | undefined {
   if (!change?.sourceFiles) return "no source file changed";
   if (sameCodeAs === "base") return "only comments changed";
-  if (sameCodeAs === "completed") return "its code is as it was before the follow-up";
+  // Its tests from before a follow-up are gone, and may have been a criterion's only proof.
+  const asked = input.contract.criteria;
+  const isSettled = asked
+    .filter(({ since }) => since !== asked.at(-1)?.since)
+    .every(({ id, human }) => human || criteria.some((each) => each.id === id && each.state === "proven"));
+  if (sameCodeAs === "completed" && isSettled) return "its code is as it was before the follow-up";
   if (checks.length === 0) return "no check reports its tests";
   return judge.redact
     ? "the setting redact keeps the project's files from the judge model"

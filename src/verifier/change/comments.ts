@@ -1,6 +1,7 @@
 import type { GitPlace } from "../../platform/git.ts";
 import type { ChangedFile } from "../../protocol/engine.ts";
 import { loadGrammars, nodesOf, readTree } from "../syntax.ts";
+import { inlineTests } from "./assertions.ts";
 import { blobReader, type Range, readEdit } from "./blobs.ts";
 import { commentsOf, literalsOf, maxParsedChars, replaceSpans, skeletonOf } from "./code.ts";
 import { isSourcePath, languageOf } from "./paths.ts";
@@ -21,17 +22,17 @@ export async function changesOnlyComments(
   return true;
 }
 
-/** A comment that a compiler, a bundler or the system obeys. */
+/** A comment that a compiler, a type checker, a bundler, a test runner or the system obeys. */
 const directive =
-  /^#!|^#.*coding[:=]|^# *frozen_string_literal|^\/\/(go:| *\+build|export |\/ *<reference)|^\/\*[+!] |^#\{|[@#]__\w+__|@jsx|\b(webpack[A-Z]|@?vite-ignore)/;
+  /^#!|^#.*coding[:=]|^# *(frozen_string_literal|type:|cython:)|@(ts|jest|vitest)-|^\/\/(go:| *\+build|export |\/ *<reference)|^\/\*[+!] |^#\{|[@#]__\w+__|@jsx|\b(webpack[A-Z]|@?vite-ignore)/;
 
-/** In such a file, what looks like a comment or spacing may be text or code: a here-document, a raw string, a page, cgo. */
+/** In such a file, what looks like a comment or spacing may be text or code: a here-document, a page, cgo, an example's output. */
 const doubtful: [path: RegExp, text: RegExp][] = [
   [/\.((ba|z)?sh|bats)$/, /<</],
   [/\.(rb|pl)$/, /<<[~-]?["'A-Z]/],
   [/\.php$/, /^(?!<\?php)|\?>|<<</],
   [/\.(c|cc|cpp|cs|h|hpp|zig)$/, /R"\w*\(|@\$?"|^\s*\\\\/m],
-  [/\.go$/, /^import "C"/m],
+  [/\.go$/, /^import "C"|^func Example/m],
 ];
 
 /** Other languages are read as one with the same comment marks. In a style sheet, `//` may be part of an address. */
@@ -60,6 +61,7 @@ export async function isSameCode(path: string, before: string, after: string): P
       // The kind of quote decides whether a variable in it is expanded.
       literalsOf(text, like).map(({ start, value }) => text[start] + value),
       commentsOf(text, like).filter((comment) => !mark.test(comment) || directive.test(comment)),
+      inlineTests(path, whole),
     ]);
   };
   return codeOf(before) === codeOf(after);

@@ -223,9 +223,29 @@ test("it is not asked again for a comment, in the same revision or after a follo
   const challenges = verdict.challenge && { ...verdict.challenge, commit: verdict.commit, witnesses };
   expect((await again({ commit, challenges })).witnesses).toEqual(expect.arrayContaining(witnesses));
 
+  const noted = owner.commit({ "sum.js": fixedSum["sum.js"], "README.md": "It adds.\n" });
+  expect((await again({ commit: noted, challenges })).witnesses).toEqual(expect.arrayContaining(witnesses));
+
   const contract = withCriterion(owner.bench.contract, "Explain it", verdict.commit);
   expect((await again({ commit, contract })).gaps).toContainEqual(
     expect.stringContaining("before the follow-up"),
   );
   expect([witnesses.length, requests.challenger.length]).toEqual([1, 1]);
+});
+
+test("it is asked again where a comment would cost a criterion its only proof, or comes with new data", async () => {
+  const shown = handIn({ "test/a.test.js": sumTests({ shown: [2, 3, 5] }) });
+  const files = { ...brokenSum, "test/sum.test.js": sumTests({ zero: [4, 0, 4] }) };
+  const other = handIn({ "test/b.test.js": sumTests({ other: [1, 1, 2] }) });
+  const { owner, verdict, witnesses, again } = await challenged([shown, shown, other], {
+    files,
+    change: fixedSum,
+  });
+  const commit = owner.commit({ "sum.js": `// Adds.\n${fixedSum["sum.js"]}` });
+  const contract = withCriterion(owner.bench.contract, "Explain it", verdict.commit);
+  expect((await again({ commit, contract })).witnesses).toMatchObject([{ test: "shown" }]);
+
+  const challenges = verdict.challenge && { ...verdict.challenge, commit: verdict.commit, witnesses };
+  const withData = await again({ commit: owner.commit({ "rates.json": "{}" }), challenges });
+  expect(withData.witnesses).toMatchObject([{ test: "other" }]);
 });
