@@ -44,10 +44,11 @@ export async function writeTree(place: GitPlace, newFiles: string[], frozen: str
   return git(place, ["write-tree"]);
 }
 
+/** Without those that a sparse tree leaves out, which `update-index` would take for deleted. */
 export async function submodulePaths(place: GitPlace): Promise<string[]> {
-  const entries = await gitList(place, ["ls-files", "-z", "--stage"]);
+  const entries = await gitList(place, ["ls-files", "-z", "--stage", "-t"]);
   return entries.flatMap((entry) =>
-    entry.startsWith("160000 ") ? entry.slice(entry.indexOf("\t") + 1) : [],
+    /^[^S] 160000 /.test(entry) ? entry.slice(entry.indexOf("\t") + 1) : [],
   );
 }
 

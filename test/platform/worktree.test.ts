@@ -191,3 +191,20 @@ test("a commit that reached the branch from elsewhere is taken into the files, a
   expect(await listFiles(repository, head)).toEqual([".gitignore", "a.txt", "b.txt", "new.txt"]);
   expect(owner.git("log", "--format=%s", head)).toBe("Turn\nSettle\nChange\nStart");
 });
+
+test.each([false, true])(
+  "a submodule that a sparse worktree leaves out stays in its commits (live: %s)",
+  async (isLive) => {
+    const owner = testRepository({ "a.txt": "a\n" });
+    owner.git("update-index", "--add", "--cacheinfo", `160000,${owner.base},lib`);
+    owner.git("commit", "-qm", "Add a submodule");
+    const base = owner.git("rev-parse", "HEAD");
+    const repository = await openRepository(owner.root);
+    const root = join(repository.worktreesDir, "task");
+    const worktree = { repository, root, branch: "assay/task", sparse: { inputs: ["a.txt"], base }, isLive };
+    await ensureWorktree(worktree, base, { populated: false });
+    writeFiles(root, { "a.txt": "b\n" });
+    const head = await commitWorktree(worktree, base, "Turn", []);
+    expect(owner.git("diff", "--name-only", base, head)).toBe("a.txt");
+  },
+);
