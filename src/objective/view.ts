@@ -81,6 +81,7 @@ export function viewOf(run: Run, lane: string, driven: boolean): RunView {
 
 function situation(run: Run, driven: boolean): Pick<RunView, "state" | "doing"> {
   if (run.status === "budget_limited") return { state: "budget limited", doing: null };
+  if (run.reason?.code === "overtaken") return { state: "paused", doing: "Waiting its turn to land" };
   if (run.status !== "active") {
     return { state: run.status, doing: driven && run.operation ? "Finishing the step in flight" : null };
   }

@@ -56,3 +56,9 @@ test("the view has the Executor's last 40 request sizes, against the ceiling or 
   });
   expect(atWork({ contextCeiling: 500 }).view().context.limit).toEqual({ kind: "ceiling", tokens: 500 });
 });
+
+test("a task that another has overtaken says what it waits for, since nobody paused it", () => {
+  const { send, view } = atWork();
+  send({ type: "interrupted", reason: { code: "overtaken", message: "It waits." } });
+  expect(view()).toMatchObject({ status: "paused", doing: "Waiting its turn to land" });
+});
