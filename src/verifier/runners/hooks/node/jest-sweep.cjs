@@ -1,7 +1,8 @@
 // Runs Jest's test files again and again in one process, for sweep.cjs. Jest gives each run modules of its own.
 const { startReport } = require("./events.cjs");
-const { literal } = require("./jest.cjs");
 const { idOf, isTimeout, rememberStart, trySweep } = require("./sweep.cjs");
+
+const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** In place of `runner`'s own run, which is `runTests`. */
 exports.sweepWith = async (runner, runTests, tests, watcher) => {

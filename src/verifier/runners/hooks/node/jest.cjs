@@ -5,7 +5,6 @@ const { whenLoaded } = require("./modules.cjs");
 const { mutantCache, sweep, takeFiles, untilFailure } = require("./scope.cjs");
 
 const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-exports.literal = literal;
 
 function withHooks(project) {
   const files = takeFiles();
