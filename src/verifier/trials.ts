@@ -128,7 +128,8 @@ export async function repeatBaseFailures(
       each.check === check.id && each.origin !== "change" ? each.test : [],
     );
     const fixed = base && isGreen(candidate) ? fixedSince(base, comparison, change) : [];
-    return fixed.length > 0 && fixed.every(({ name }) => tests.includes(name));
+    // A witness has only a name, which tests in several files may share.
+    return fixed.length > 0 && isDeepStrictEqual(fixed.map(({ name }) => name).sort(), tests.sort());
   };
   const unknown = comparisons.filter((comparison) => wanted(comparison) && !isKnown(comparison));
   const runs = await runParts(hearing, unknown, ({ base, candidate }) => {

@@ -296,6 +296,13 @@ test.each([
   expect(witnesses).not.toEqual([]);
 });
 
+test("a witness from an earlier base does not confirm a test of its name in another file", async () => {
+  const earlier = await (await scenario(brokenSum)).verify(fixedSum);
+  const project = await scenario({ ...brokenSum, "test/twin.test.js": brokenSum["test/sum.test.js"] });
+  await project.verify(fixedSum, { witnessed: earlier.witnesses });
+  expect(project.timesRun("node --test")).toBe(3);
+});
+
 describe("a failure of the base that does not repeat", () => {
   /** A base whose test `connects` fails while a service is down, as it is at first. */
   async function duringOutage(check: Partial<Check> = {}) {
