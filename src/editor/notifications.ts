@@ -70,7 +70,8 @@ export async function reportingErrors(action: () => unknown, runId?: string | nu
       const offered = remedy ? [remedy] : [];
       const isForRun = runId !== undefined && offered.every((each) => onRuns.includes(each));
       return notify(
-        "Error",
+        // A stop that the user asked for is no failure.
+        error.code === "cancelled" ? "Information" : "Error",
         inEditorWords(errorWords(error)),
         ...(isForRun ? about(runId, ...offered) : offered),
       );
