@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import type { Shell } from "../../src/platform/shell.ts";
 import { testsOf } from "../../src/verifier/compare/comparison.ts";
@@ -11,10 +12,11 @@ type Files = Record<string, string>;
 const mocha = `node "${resolve("node_modules/mocha/bin/mocha.js")}" --timeout 0`;
 const jest = `node "${resolve("node_modules/jest/bin/jest.js")}" --config '{"testRegex":"/test/","transform":{},"testTimeout":600000}'`;
 
-/** Sweeps each text in place of `sum.js`. Gives the test that caught it, `begun`, or `unreached`. */
+/** Sweeps each text in place of `sum.js` or `sum.ts`. Gives the test that caught it, `begun`, or `unreached`. */
 async function swept(project: Files, texts: string[], command = mocha) {
-  const mutants = texts.map((text) => ({ path: "sum.js", start: 0, base64: btoa(text) }));
-  const trial = { sweep: { mutants, caught: [] }, files: ["test/sum.js"] };
+  const path = "sum.ts" in project ? "sum.ts" : "sum.js";
+  const mutants = texts.map((text) => ({ path, start: 0, base64: btoa(text) }));
+  const trial = { sweep: { mutants, caught: [] }, files: [`test/${path}`] };
   const [run] = await mutantsOf(command, project, [trial]);
   return texts.map((_, index) => {
     const last = testsOf(run ?? null).findLast(({ name }) => name === String(index));
@@ -88,6 +90,73 @@ test("a test that fails for what an earlier mutant or run has left catches nothi
 test.each(["--require ./setup.js", "--parallel --jobs 2"])("nothing is swept under %s", async (flags) => {
   const project = { ...projectWith(), "setup.js": 'require("./sum.js");' };
   expect(await swept(project, [wrong], `${mocha} ${flags}`)).toEqual(["unreached"]);
+});
+
+test("a sweep keeps to a .mocharc, with its root hooks and its loader of TypeScript", async () => {
+  const code = (body: string) => `export const sum = (a: number, b: number): number => ${body};`;
+  const project = {
+    ".mocharc.json": JSON.stringify({ spec: "test/*.ts", require: ["./loader.cjs", "./hooks.cjs"] }),
+    "loader.cjs": `const { readFileSync } = require("fs");
+      require.extensions[".ts"] = (module, file) => module._compile(
+        readFileSync(file, "utf8").replaceAll(": number", "").replace("export const ", "exports."), file);`,
+    "hooks.cjs": "exports.mochaHooks = { beforeEach() { this.two = 2; } };",
+    "sum.ts": code("a + b"),
+    "test/sum.ts": `const assert = require("assert"), { sum } = require("../sum");
+      it("adds", function () { const five: number = sum(this.two, 3); assert.equal(five, 5); });`,
+  };
+  const caught = "test/sum.ts › adds";
+  const bodies = ["a - b", "b + a", "(((", "0"];
+  expect(await swept(project, bodies.map(code))).toEqual([caught, "begun", "begun", caught]);
+});
+
+test("a mutant that ends a shared process, or floods and hangs in it, misleads no other", async () => {
+  const change = {
+    "sum.js": `${right}
+      exports.square = (n) => n * n;
+      exports.less = (n) => n - n;
+      exports.check = (ok, quit) => ok || quit();
+      exports.both = (n) => n + n;
+      exports.one = (n) => n / n;
+      exports.wait = (isDone, spin) => isDone || spin();
+      exports.big = (n) => n > 10;\n`,
+    "test/more.js": `const assert = require("assert"), fs = require("fs"), code = require("../sum.js");
+      const spin = () => { for (;;) try { fs.writeSync(1, "spinning ".repeat(1000)); } catch {} };
+      it("counts", () => assert.equal([code.square(4), code.less(4), code.both(4), code.one(4)].join(), "16,0,8,1"));
+      it("check", () => { code.check(true, () => process.exit(0)); });
+      it("wait", () => { code.wait(true, spin); });
+      it("big", () => assert(code.big(20) && !code.big(1)));`,
+  };
+  const { bench, base, commit } = await scenario(projectWith(), { check: { run: mocha } });
+  const sweepEnds: string[] = [];
+  // Time is up when a flood has passed the limit of the output, and never by the clock.
+  const shell: Shell = {
+    ...bench.shell,
+    async run(command) {
+      const flooded = new AbortController();
+      let bytes = 0;
+      const onOutput = ({ length }: Buffer) => {
+        bytes += length;
+        if (bytes > 2e6) flooded.abort();
+      };
+      const signal = AbortSignal.any([flooded.signal, command.signal ?? flooded.signal]);
+      const background = { onStart() {}, onOutput };
+      const result = await bench.shell.run({ ...command, timeoutMs: 600_000, signal, background });
+      const ended = flooded.signal.aborted ? "timed_out" : result.ended;
+      const scope = join(command.env.ASSAY_HOOKS ?? "", "scope.json");
+      if (existsSync(scope) && JSON.parse(readFileSync(scope, "utf8")).sweep)
+        sweepEnds.push(result.exitCode === 0 ? "quit" : ended);
+      return { ...result, ended };
+    },
+  };
+  const range = { base, commit: commit(change), accepted: [], inRun: false, hearing: null };
+  const { lines } = await verifyThrough({ ...bench, ...range, shell, mutate: 600_000 });
+  expect(sweepEnds.slice(0, 2)).toEqual(["quit", "timed_out"]);
+  expect(lines).toMatchObject({
+    changed: 7,
+    held: 4,
+    untried: 0,
+    loose: [{ line: 4 }, { line: 7 }, { line: 8 }],
+  });
 });
 
 test("sweeps spare starts of the runner, and change no line's standing", async () => {

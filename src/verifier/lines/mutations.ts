@@ -583,9 +583,11 @@ function guardsOperand(node: Node): boolean {
     ) ?? [];
   const subject = present ?? (/^[\s)]*&&/.test(later) ? typed : undefined);
   const words = later.split(/[^\w.?[]+/);
-  return (
-    subject !== undefined &&
-    words.some((word) => word === subject || [".", "["].some((mark) => word.startsWith(subject + mark)))
+  if (subject === undefined) return false;
+  // The `limit` of `limit && n > limit` also asks about 0, with which the rest could well be read.
+  const isTruth = /^(!|not )?[\w.?]+$/.test(node.text);
+  return words.some((word) =>
+    word === subject ? !isTruth : [".", "["].some((mark) => word.startsWith(subject + mark)),
   );
 }
 
@@ -605,6 +607,8 @@ function bindsName({ text }: Node): boolean {
 }
 
 const boundaries: Record<string, string> = { "<": "<=", "<=": "<", ">": ">=", ">=": ">" };
+/** A line that gives a difference, or a multiple of one. */
+const resultIn = /^\s*(?:return )?\(?([\w.]+ - [\w.]+)(?:\) [*/] [\w.]+)?;?$/;
 
 function moveBoundary(node: Node, site: Site): Mutant[] {
   const operands = parts(node).map(({ text }) => text);
@@ -612,6 +616,7 @@ function moveBoundary(node: Node, site: Site): Mutant[] {
   if (!isComparison(node) || (branch && /^for_/.test(branch.type))) return [];
   if (isShortcut(node, site) || guardsIdleWork(node, site)) return [];
   const differences = [operands, operands.toReversed()].map((pair) => pair.join(" - "));
+  const results = (above(node, isFunction)?.text ?? "").split("\n").map((row) => resultIn.exec(row)?.[1]);
   // Fractions are seldom equal, and equal operands give the same minimum, clamp, difference or order either way.
   const isIndifferent =
     operands.some((text) => /^\d*\.\d*[1-9]/.test(text)) ||
@@ -623,9 +628,7 @@ function moveBoundary(node: Node, site: Site): Mutant[] {
       return (
         operands.includes(value) ||
         (/\bset_?(max|min)/i.test(text) && operands.some((operand) => text.includes(`${operand})`))) ||
-        differences.some((each) =>
-          (value === "0" ? (above(node, isFunction) ?? node).text : text).includes(each),
-        ) ||
+        differences.some((each) => text.includes(each) || (value === "0" && results.includes(each))) ||
         /^(return )?-?1;?$/.test(text)
       );
     });
@@ -745,7 +748,9 @@ function forceCondition(node: Node, site: Site): Mutant[] {
   if (!parent || (!isAsked && !isAnswer) || /^(while|do|for)_/.test(parent.type)) return [];
   const ending = ({ children }: Node) => children.slice(1).map(compact).join("");
   if (!isAsked && site.replaced.some((old) => isComparison(old) && ending(old) === ending(node))) return [];
-  const idle = isShortcut(node, site) ? false : guardsIdleWork(node, site) || undefined;
+  // In Go, a cut past the end is no idle work: it panics.
+  const isRisky = !site.table.isDynamic && branchOf(node)?.taken[0]?.text.match(/^\S+ = \S+\[:/);
+  const idle = isShortcut(node, site) ? false : (!isRisky && guardsIdleWork(node, site)) || undefined;
   const ways = bindsName(node) ? [/^!/.test(node.text)] : [false, true].filter((to) => to !== idle);
   return ways.map((to) =>
     replace(node, site.table.forced(node.text, to), `${quoted(node)} was made always ${to}`),
@@ -938,10 +943,7 @@ function changeLiteral(node: Node): Mutant[] {
     if (/^(10|16)$/.test(text) && /(parseInt|parseLong|^int|toString)$/.test(takerOf(node))) return [];
     const signed = /^unary_/.test(parent.type) ? parent : node;
     // Only the sign counts of an order, and of a first value that stands for none. Any negative count means all.
-    const isNone =
-      signed.text === "-1" &&
-      /\w :?= -1$/.test(above(signed, ({ text }) => text !== "-1")?.text.replace(/;$/, "") ?? "");
-    if (isNone) return [];
+    if (signed.text === "-1" && standsForNone(signed)) return [];
     if (/^-?1$/.test(signed.text) && isOrder(signed)) return [became(signed, signed === node ? "-1" : "1")];
     if (signed.text === "-1" && /(Replace|SplitN|\.FindAll\w*)$/.test(takerOf(signed))) return [];
     const digits = /^(0|[1-9]\d{0,8})(?=$|\.|[a-z]\d*$)/i.exec(text)?.[0];
@@ -955,6 +957,14 @@ function changeLiteral(node: Node): Mutant[] {
   const isSet =
     /\.([lr]?strip|Trim(Left|Right)?|\w+Any|pad(Start|End))$/.test(takerOf(node)) && content !== "?";
   return [became(node, `${quote}${isSet ? "" : content}?${quote}`)];
+}
+
+/** The -1 of `best = -1`, if its function asks what is more or less than `best`, and never counts with it. */
+function standsForNone(node: Node): boolean {
+  const name = /(\w+) :?= -1;?$/.exec(above(node, ({ text }) => text !== "-1")?.text ?? "")?.[1];
+  const isBeside = (operator: string) =>
+    new RegExp(`\\b${name} ?${operator}|${operator} ?${name}\\b`).test(above(node, isFunction)?.text ?? "");
+  return name !== undefined && isBeside("[<>]=?") && !isBeside("[-+*/%]=?");
 }
 
 /** What is called with the node as an argument. */
@@ -1068,6 +1078,8 @@ function emptyValue(node: Node, { table, statement }: Site): Mutant[] {
   const empty = table.emptied(value.text, type);
   return empty ? [replace(value, empty.text, `${quoted(value)} became ${empty.name}`)] : [];
 }
+
+export const isLastResort = ({ tried }: { tried: string }) => tried.endsWith("` was made to fail");
 
 /** The last resort, which shows at least that a test depends on getting past the statement. */
 function fail(site: Site): Mutant[] {

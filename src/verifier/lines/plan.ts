@@ -19,6 +19,7 @@ import {
   readChangedSource,
   type Splice,
 } from "./changed-lines.ts";
+import { isLastResort } from "./mutations.ts";
 import { unsteadyTests } from "./results.ts";
 import type { Breakage, PlannedHunk, PlannedLine, Suite } from "./schedule.ts";
 import { kindOfHunk } from "./tidy-ups.ts";
@@ -125,7 +126,10 @@ export function plannedLines(
     const own = numbers.flatMap((number) => planned.get(number) ?? []);
     const others = rewrites.flatMap((each) => (each === rewrite ? [] : each.now));
     const kind = isParsed && rewrite ? kindOfHunk(path, rewrite, others) : "edit";
-    const isMutated = kind === "anew" && own.every(({ mutants }) => mutants.length > 0);
+    const isMutated =
+      kind === "anew" &&
+      own.every(({ mutants }) => mutants.length > 0) &&
+      !own.every(({ mutants }) => mutants.every(isLastResort));
     const hunk: PlannedHunk = {
       revert: breakage(`hunk ${revert.start}`, { ...revert, tried }),
       lines: own,

@@ -244,7 +244,7 @@ function isBare({ node: whole, nodes, tokens }: Statement): boolean {
   const values = nodes.filter(({ field }) => /^(value|right|body)$/.test(field ?? ""));
   if (isFunction(node)) return values.every(({ text }) => /^(None|null|undefined|\{\}|\[\])$/.test(text));
   if (!above(node, isFunction) && values.length > 0 && values.every(isWording)) return true;
-  if (values.some((value) => isRaisedNext(value, whole))) return true;
+  if (values.length > 0 && values.every((value) => isRaisedNext(value, whole))) return true;
   if (values.length === 0) return !tokens.some(({ type }) => /^:?=$/.test(type));
   return values.every((value) => isFunction(value) || value.type === "class");
 }
@@ -263,8 +263,10 @@ function isWording(value: Node): boolean {
 function isRaisedNext(value: Node, statement: Node): boolean {
   if (!isString(value) || !value.text.includes(" ")) return false;
   const next = statement.parent?.children.find(({ start }) => start >= statement.end);
+  const [name] = parts(value.parent);
   return (
+    name?.type === "identifier" &&
     /^(throw|raise)_/.test(next?.type ?? "") &&
-    Boolean(next?.text.includes(`(${parts(value.parent)[0]?.text})`))
+    Boolean(next?.text.includes(`(${name.text})`))
   );
 }

@@ -43,7 +43,8 @@ export function kindOfHunk(path: string, rewrite: Rewrite, others: string[]): "t
   ]);
   const [was, is] = [meaningOf(oldWords, names), meaningOf(wholeWords, names)];
   const [lost, gained] = [was.filter((each) => !is.includes(each)), is.filter((each) => !was.includes(each))];
-  if (lost.length > 0 && gained.length > 1 && lost.length + gained.length >= manyWords) return "anew";
+  if (lost.length > 0 && gained.length > 1 && lost.length + gained.length >= manyWords)
+    return dropsCase(old, [now, ...others].join("\n"), names) ? "edit" : "anew";
   const keywordsOf = (words: string[]) => words.filter((each) => form.test(each) && /\w|[?>]/.test(each));
   // The same words in another order, and no more, are operands or arguments that changed places.
   const isReshaped = names.size > 0 || keywordsOf(oldWords).join() !== keywordsOf(nowWords).join();
@@ -57,8 +58,29 @@ function meaningOf(words: string[], names = new Set<string>()): string[] {
 
 /** Removed code that another hunk now has would only do its work twice if it were put back. */
 function hasMoved(words: string[], others: string[]): boolean {
-  const meaning = meaningOf(words);
-  return meaning.length >= manyWords && others.some((text) => meaning.every((each) => text.includes(each)));
+  const inOrder = (some: string[]) => ` ${some.filter((each) => !form.test(each)).join(" ")} `;
+  return (
+    meaningOf(words).length >= manyWords &&
+    others.some((text) => inOrder(wordsOf(text)).includes(inOrder(words)))
+  );
+}
+
+/** A text or a number that code asks about. Every way of counting has its own zeros and ones. */
+const asked = /(?:\bcase |[=!]==? |[<>]=? )(?:["']([^"'\n]+)["']|([2-9]\b|\d[\d.]+))/g;
+/** A call that is a statement, and what it acts on. */
+const effect = /^\s*(?:await |defer )?(?:(?:this|self)\.)?(\w+)[\w.]*\(.*\);?$/gm;
+
+/** However it is written, the same behaviour asks about the same values, acts on the same things, and can fail. */
+function dropsCase(old: string, now: string, locals: Set<string>): boolean {
+  const values = [...old.matchAll(asked)].map(([, text, number]) => text ?? number ?? "");
+  const subjects = [...old.matchAll(effect)]
+    .map(([, name = ""]) => name)
+    .filter(
+      (name) => !locals.has(name) && !/^(console|fmt|System|print\w*|log\w*|[A-Z]\w?|Err|Some)$/.test(name),
+    );
+  const kept = ` ${now.match(word)?.join(" ")} `;
+  const isLost = (text: string) => !kept.includes(` ${text.match(word)?.join(" ") ?? ""} `);
+  return [...values, ...subjects].some(isLost) || (old.search(raising) >= 0 && now.search(raising) < 0);
 }
 
 /** Without the wording of errors. */

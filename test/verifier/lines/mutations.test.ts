@@ -119,7 +119,7 @@ test.each<[string, Language, string, RegExp]>([
   ["a trim before a number is read", "py", "return int(a.strip())", /removed/],
   ["a trim before words are split", "go", "c := strings.Fields(strings.TrimSpace(s))", /became `s`/],
   ["the first part of a split", "rs", "g(s.split(t).next().unwrap_or(u))", /no value/],
-  ["a first value that stands for none", "js", "let best = -1;", /became `2`/],
+  ["a first value that stands for none", "js", "let best = -1;\nif (a > best) g();", /became `2`/],
   ["the same object", "py", "if self is other:\n    return True", /always false/],
   ["a loop over nothing", "go", "if len(c) > 0 {\nfor range c {\ng()\n}\n}", /always true|>=/],
   ["a loop over nil", "go", "if c != nil {\nfor range c {\ng()\n}\n}", /always true/],
@@ -132,6 +132,18 @@ test.each<[string, Language, string, RegExp]>([
   const all = tried(language, code);
   expect(all).not.toEqual([]);
   expect(all.filter((each) => unwanted.test(each))).toEqual([]);
+});
+
+test.each<[Language, string, string]>([
+  ["js", "return b && a > b;", "`b` was dropped"],
+  ["js", "let step = -1;\nreturn a + step;", "`1` became `2`"],
+  ["js", "let at = -1;\nwhile (++at < b) g();", "`1` became `2`"],
+  ["go", "sign := -1\nreturn sign, nil", "`1` became `2`"],
+  ["go", "if len(c) > b {\nc = c[:b]\n}", "always true"],
+  ["js", "if (a <= b) return 0;\nreturn 5 + (a - b) * 2;", "`<=` became `<`"],
+  ["py", 'a.state = "no file"\nraise OSError(a.state)', '`a.state = "no file"` was removed'],
+])("in %s, `%s` only looks like code that is spared: %s", (language, code, words) => {
+  expect(tried(language, code)).toContainEqual(expect.stringContaining(words));
 });
 
 test.each<[Language, string]>([

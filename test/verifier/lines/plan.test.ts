@@ -10,6 +10,7 @@ const planned = (path: string, before: string, after: string) =>
 test.each([
   ["a.js", "function f(a) {\n  return a + 1;\n}\n", true],
   ["a.js", "app.use(cors);\n", false],
+  ["a.js", "function f(a) {\n  a.flush();\n}\n", false],
   ["a.c", "int f(int a) { return a + 1; }\n", false],
 ])("in %s, whether the new code %j is judged by its mutants alone: %s", (path, text, isTidyUp) => {
   expect(planned(path, "", text)).toMatchObject([{ hunk: { isTidyUp } }]);

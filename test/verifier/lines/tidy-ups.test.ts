@@ -21,6 +21,16 @@ test.each([
 test.each([
   ["code is only added", "", "const a = b;"],
   ["a loop becomes a call", "for (const n of all) sum += n;", "sum = all.reduce(add, 0);"],
+  [
+    "cases become a table",
+    'if (a === "kb") return 1e3;\nif (a === "mb") return 1e6;',
+    "return lookUp({ kb: 1e3, mb: 1e6 })[a];",
+  ],
+  [
+    "a list is no longer built",
+    "const out = [];\nfor (const n of all)\nout.push(n);",
+    "return all.map(same);",
+  ],
 ])("it is written anew when %s", (_, old, now) => expect(check(old, now)).toBe("anew"));
 
 test.each([
@@ -35,5 +45,17 @@ test.each([
   ["a return is lost", "return send(a);", "send(a);"],
   ["another error is thrown", 'throw new RangeError("bad input");', 'throw new Error("bad input");'],
   ["a guard goes that no other hunk has", "if (size < 0) throw new RangeError();", ""],
+  ["a guard goes whose words another hunk has", "if (limit > size) throw new RangeError();", ""],
+  [
+    "a rewrite drops a case",
+    'if (a === "kb") return 1e3;\nif (a === "mb") return 1e6;',
+    "return lookUp({ kb: 1e3 })[a];",
+  ],
+  ["a rewrite drops a call", "for (const n of all) sum += n;\naudit.note(sum);", "sum = all.reduce(add, 0);"],
   ["a long condition is lost", "if (!a || a.size > limit * 2) g();", "if (!a) g();"],
 ])("it is an edit, which a test should tell, when %s", (_, old, now) => expect(check(old, now)).toBe("edit"));
+
+test("a rewrite that can no longer fail is an edit, unless another hunk now fails for it", () => {
+  const rewrite = { old: "for (const n of all) if (!n) throw new Error();", now: "all.forEach(use);" };
+  expect([[], others].map((some) => kindOfHunk("a.js", rewrite, some))).toEqual(["edit", "anew"]);
+});
