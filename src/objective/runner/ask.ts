@@ -166,6 +166,6 @@ async function answerOf(reader: Executor, turn: Turn, model: string): Promise<st
   throw new AssayError(
     "unanswered",
     "The model gave no answer.",
-    "Ask in other words, or with another --model.",
+    "Ask in other words, or ask another model.",
   );
 }

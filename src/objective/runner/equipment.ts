@@ -44,7 +44,7 @@ export async function agentFor(host: Host, options: RunOptions): Promise<AgentEq
     throw new AssayError(
       "cannot_approve_commands",
       `${executor} runs its commands itself, so Assay cannot be sure to ask you about each one.`,
-      "Use the built-in agent (--executor builtin), or start a run that does not approve each command.",
+      ["Start a run that does not approve each command, or ", nextStep("use_builtin_executor"), "."],
     );
   }
   const { findAgent } = await import("../../executor/acp/find.ts");
@@ -66,7 +66,11 @@ export function assertMetered(equipment: AgentEquipment | null): void {
   throw new AssayError(
     "agent_on_subscription",
     `${name} runs on its own login, so Assay cannot measure its requests, and it cannot run a milestone's tasks.`,
-    `For a milestone, choose another --executor, or take \`subscription\` out of \`agents.${name}\` in your user config.`,
+    [
+      `Take \`subscription\` out of \`agents.${name}\` in your user config, or `,
+      nextStep("choose_executor"),
+      ".",
+    ],
   );
 }
 
