@@ -288,8 +288,7 @@ function changedStatements(
     .filter(
       (each) =>
         (each.holdsBehaviour || isFunction(core(each.node))) &&
-        each.difference &&
-        (!each.twin || changedBlock(each, each.twin)),
+        (each.twin ? changedBlock(each, each.twin) : each.difference),
     )
     .map((each) => ({
       each,
@@ -407,13 +406,23 @@ function pair(was: Placed[], is: Placed[]): void {
 
 const signatureAt = (node: Node) => above(node, isFunction)?.text.split("\n", 1)[0] ?? "";
 
-/** A statement that left one block of its function for another, both of which were there before, now runs at other times. */
-function changedBlock({ node, parent }: Placed, old: Placed): boolean {
+/**
+ * A statement that left one block of its function for another, both of which were there before, now runs at other times.
+ * Its own line need not have changed: a brace may have moved past it.
+ */
+function changedBlock(current: Placed, old: Placed): boolean {
   return (
-    [parent, old.parent].every((block) => !block || block.twin) &&
-    parent?.key !== old.parent?.key &&
-    signatureAt(node) === signatureAt(old.node)
+    [current.parent, old.parent].every((block) => !block || block.twin) &&
+    (current.parent?.key !== old.parent?.key || isInLaterBranch(current) !== isInLaterBranch(old)) &&
+    signatureAt(current.node) === signatureAt(old.node)
   );
+}
+
+/** An `else` or a `finally` is no statement, so what it holds has the same parent as the first branch. */
+function isInLaterBranch({ node, parent }: Placed): boolean {
+  const isLater = ({ field, type }: Node) => field === "alternative" || /^(else|finally)_clause$/.test(type);
+  const branch = isLater(node) ? node : above(node, (each) => each === parent?.node || isLater(each));
+  return branch !== undefined && branch !== parent?.node;
 }
 
 /** To put back a declaration, or a whole function, that nothing uses any more shows nothing. */

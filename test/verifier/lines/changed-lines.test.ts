@@ -150,6 +150,7 @@ test.each([
   ["a message with a name", "a.py", '-msg = "no flie"\n+msg = f"no file {a}"\n raise OSError(msg)'],
   ["a variable's name", "a.js", "-const a = f();\n-g(a + 1);\n+const sum = f();\n+g(sum + 1);"],
   ["a moved function", "a.py", "-def f():\n-    return 1\n g(1)\n g(2)\n g(3)\n+def f():\n+    return 1"],
+  ["braces around a branch", "a.js", "-if (a)\n+if (a) {\n   f(1);\n-else\n+} else {\n   g(1);\n+}"],
   ["a deleted function", "a.js", "-function f() {\n-  return 1;\n-}\n g();"],
   ["a layout without a grammar", "a.c", "-f(1, 2);\n+f(1,\n+  2);"],
   ["a deleted file", "a.js", "-f(1);"],
@@ -172,6 +173,33 @@ test.each([
 ])("%s counts once, and its hunk puts the old code back", (_, path, diff) => {
   const { before, reverted } = check(path, diff);
   expect(reverted).toBe(before);
+});
+
+test.each([
+  [
+    "a brace that closes later",
+    "a.js",
+    " function h() {\n if (a) {\n f(a);\n-}\n g(a); ◀\n k(a); ◀\n+}\n return 1; }",
+  ],
+  ["a brace that closes sooner", "a.go", " func h() {\n for a() {\n f(1)\n+}\n g(1) ◀\n k(1) ◀\n-}\n }"],
+  [
+    "an else that begins later",
+    "a.py",
+    " def h():\n   if a:\n     f(a)\n-  else:\n     g(a) ◀\n     k(a) ◀\n+  else:\n     m(a)",
+  ],
+  [
+    "a move to the other branch",
+    "a.rs",
+    " fn h() {\n if a {\n f(1);\n-g(1);\n } else {\n k(1);\n+g(1); ◀\n }\n }",
+  ],
+  ["a move into finally", "a.js", " try {\n f(1);\n-g(1);\n } finally {\n k(1);\n+g(1); ◀\n }"],
+  [
+    "braces around old lines",
+    "A.java",
+    " class A { void h() {\n while (b) {\n-if (a) f(1);\n+if (a) {\n+f(1);\n n = 1; ◀\n+}\n }\n } }",
+  ],
+])("a statement that runs at other times after %s counts, and can be broken", (_, path, diff) => {
+  for (const { mutants } of check(path, diff).lines) expect(mutants).not.toEqual([]);
 });
 
 test("a file that does not parse has hunks and no mutants", () => {
