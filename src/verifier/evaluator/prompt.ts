@@ -281,7 +281,10 @@ function witnessLines(witnesses: Witness[], contract: Contract, maxChars: number
   };
   const show = (witness: Witness) =>
     `${inline(witness.test, 200)} in check ${inline(witness.check, 80)}, which ${origins[witness.origin]}${witness.unloaded ? neverRan : ""}${scope(witness)}${witness.source ? `. Its file reads:\n${quote(witness.source, maxChars / 5)}` : ""}`;
-  const kept = fitting(witnesses, maxChars, (witness) => labelRoom + show(witness));
+  // The author's own tests are many and say least, so they are the first to be left out.
+  const isOwn = ({ origin }: Witness) => Number(origin === "change");
+  const ranked = witnesses.toSorted((a, b) => isOwn(a) - isOwn(b));
+  const kept = fitting(ranked, maxChars, (witness) => labelRoom + show(witness));
   return [
     ...kept.map((witness) => {
       const { check, test } = witness;

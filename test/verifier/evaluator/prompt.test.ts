@@ -144,3 +144,15 @@ test("of 2,000 changed files, one that the witnesses reach comes first and whole
   const { text } = promptFor({ diff: [...noise, fix].join(""), reached });
   expect(text).toMatch(/theFix\(\).*header 0.*more changed files left out/s);
 });
+
+test("the author's many tests never crowd out one that somebody else wrote", () => {
+  const own = Array.from({ length: 500 }, (_, n) => ({
+    check: "test",
+    test: `case ${n}`,
+    origin: "change" as const,
+  }));
+  const witnesses = [...own, { check: "test", test: "independent", origin: "challenger" as const }];
+  const { text } = promptFor({ verdict: passingVerdict({ witnesses }) });
+  expect(text).toContain('"independent" in check "test"');
+  expect(text).not.toContain("case 499");
+});
