@@ -146,11 +146,11 @@ export function evidenceLines(verdict: Verdict, { forOwner }: Reader = {}): Line
     ...noteLines(verdict, causes, room),
     ...gapLines(verdict, room),
   ];
-  return [...resultLines(verdict.checks, verdict.witnesses), ...indented(rest)];
+  return [...resultLines(verdict.checks), ...indented([...fixedLines(verdict, 5), ...rest])];
 }
 
-export function resultLines(checks: CheckResult[], witnesses: Witness[]): Line[] {
-  return indented([...checkLines(checks, { shown: 15 }), ...fixedLines(witnesses, 5)]);
+export function resultLines(checks: CheckResult[]): Line[] {
+  return indented(checkLines(checks, { shown: 15 }));
 }
 
 /** Lines for a reader that shows no colours. */
@@ -476,7 +476,7 @@ function criteriaLines({ criteria }: Verdict, room: Room): Line[] {
 function passedLines(verdict: Verdict, room: Room): Line[] {
   const { outcome, checks, witnesses } = verdict;
   const others = checks.filter((check) => !isObstacle(check));
-  if (room.quotes) return [...checkLines(others, room), ...fixedLines(witnesses, all)];
+  if (room.quotes) return [...checkLines(others, room), ...fixedLines(verdict, all)];
   const ran = others.filter((check) => check.outcome !== "skipped");
   const isCounted = outcome === "pass" && ran.filter(({ tests }) => tests).length === 1;
   const names = ran.slice(0, room.shown).map((check) => {
@@ -506,11 +506,16 @@ export function fixedTests(witnesses: Witness[]): Witness[] {
   );
 }
 
-function fixedLines(witnesses: Witness[], shown: number): Line[] {
+/** A verdict lists only so many of them. */
+function countFixed({ witnesses, witnessCount = 0, fixedCount = witnessCount }: Verdict): number {
+  return witnessCount > witnesses.length ? fixedCount : fixedTests(witnesses).length;
+}
+
+function fixedLines(verdict: Verdict, shown: number): Line[] {
   const lineOf = ({ test, origin }: Witness) => [
     { text: `${code(test)} failed before and passes now${originNotes[origin]}` },
   ];
-  return firstOf(fixedTests(witnesses), shown, lineOf, "test");
+  return firstOf(fixedTests(verdict.witnesses), shown, lineOf, "test", countFixed(verdict));
 }
 
 /** What holds nothing back. Rewritten expectations come first: no run can tell that one is weaker. */
@@ -582,11 +587,11 @@ export function summaryOf(verdict: Judged): string {
   return outcome === "fail" ? "No check failed, but the work falls short." : "Nothing was checked.";
 }
 
-function fixedClause({ witnesses, witnessCount = 0, fixedCount = witnessCount }: Verdict): string {
-  const listed = fixedTests(witnesses);
+function fixedClause(verdict: Verdict): string {
+  const listed = fixedTests(verdict.witnesses);
   const [first] = listed;
   if (!first) return "Nothing is shown to fail before and pass now";
-  const count = witnessCount > witnesses.length ? fixedCount : listed.length;
+  const count = countFixed(verdict);
   const name = code(fitted(first.test, 80));
   const what =
     count > 1

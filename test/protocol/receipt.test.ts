@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { fitted } from "../../src/protocol/columns.ts";
 import { gapFields, noteGap } from "../../src/protocol/gaps.ts";
 import { markdown } from "../../src/protocol/markdown.ts";
-import { criterionLine, fullReceipt, plainText, receipt } from "../../src/protocol/receipt.ts";
+import { criterionLine, evidenceLines, fullReceipt, plainText, receipt } from "../../src/protocol/receipt.ts";
 import type { CheckResult, Finding, Verdict } from "../../src/protocol/verdict.ts";
 
 function checkOf(fields: Partial<CheckResult>): CheckResult {
@@ -43,7 +43,9 @@ test("a few witnesses are named with where they came from, and the rest are coun
   expect(receiptOf({}, { witnesses, witnessCount: 30 })).toContain(
     "`a` and 29 more failed before and pass now (they came with the change)",
   );
-  expect(plainText(fullReceipt(verdictOf({}, { witnesses })))).toContain("`g` failed before and passes now");
+  const verdict = verdictOf({}, { witnesses, witnessCount: 30 });
+  expect(plainText(fullReceipt(verdict))).toMatch(/`g` failed before and passes now.*\n\s*and 23 more tests/);
+  expect(plainText(evidenceLines(verdict))).toContain("and 25 more tests");
 });
 
 test("a test that two checks run is counted once", () => {

@@ -185,7 +185,7 @@ function verdictLines({ verdict }: TaskView): Line[] {
 function finalLines({ finalCheck }: MilestoneView): Line[] {
   if (!finalCheck) return [];
   const open = finalCheck.checks.filter(({ outcome }) => outcome !== "pass");
-  return [{ text: finalCheckText(finalCheck) }, ...resultLines(open, [])];
+  return [{ text: finalCheckText(finalCheck) }, ...resultLines(open)];
 }
 
 function escalationLines({ id, lane, attempts, question }: TaskView): Line[] {

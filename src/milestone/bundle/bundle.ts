@@ -177,7 +177,7 @@ function verdict(task: BundleTask, tip: string, site: string | null): Lines {
 function finalChecks({ milestone: { finalCheck } }: BundleFacts): Lines {
   if (!finalCheck) return [{ text: "They have not run on this commit." }];
   const checks = finalCheck.checks.map((check) => ({ ...check, screenshots: undefined }));
-  return [{ text: finalCheckText(finalCheck) }, ...resultLines(checks, [])];
+  return [{ text: finalCheckText(finalCheck) }, ...resultLines(checks)];
 }
 
 function acceptedFindings({ id, verdict, landed }: BundleTask): Lines {
