@@ -177,7 +177,9 @@ export function newTestPath(sample: string | undefined, sources: string[], files
   }
   if (!sample) return null;
   const [, prefix = "", suffix = ""] =
-    /^(test[-_]|Test(?=[A-Z]))?.*?(([._-](test|spec)|Tests?|Spec)?\.\w+)$/.exec(nameOf(sample)) ?? [];
+    /^(test[-_]|TEST_|Test_|Test(?=[A-Z\d]))?.*?(([._-](test|spec)|Tests?|Spec)?\.\w+)$/.exec(
+      nameOf(sample),
+    ) ?? [];
   const path = beside(sample, `${prefix}TOPIC${suffix}`);
   return isTestPath(path)
     ? path

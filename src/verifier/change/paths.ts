@@ -35,7 +35,7 @@ const testName = anyOf(
   /^(tests?([-_].+)?|.+[._-](unit)?tests?|\w+[a-z]Tests?)\.(c|cc|cpp|cxx)$/,
   /\.bats$|^tests?([-_].+)?\.(ba)?sh$|[._-]tests?\.(ba)?sh$|_(spec|test)\.(rb|exs|c|cc|cpp|dart)$/,
 );
-const jvmTestName = /^Test[A-Z]\w*\.\w+$|(Tests?|TestCase|IT|Spec)\.\w+$/;
+const jvmTestName = /^(Test[A-Z\d_]|TEST_|test_)\w*\.\w+$|(Tests?|TestCase|IT|Spec)\.\w+$/;
 const testFolder = /(^|\/)(tests?|__tests__|e2e|(unit|integration)[-_]?[tT]ests?|testFixtures)\//;
 /** Also the name of folders that hold a specification, so only code counts in it. */
 const specFolder = /(^|\/)specs?\//;

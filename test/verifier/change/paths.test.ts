@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { isSourcePath, roleByPath } from "../../../src/verifier/change/paths.ts";
 
 const byRole = {
-  test: "test/a.js a/b.spec.tsx test.js p/__tests__/a.ts test_a.py app/tests.py a_test.go tests/api.rs src/a/tests.rs m/src/test/java/ATest.java spec/a.js tests/run.sh",
+  test: "test/a.js a/b.spec.tsx test.js p/__tests__/a.ts test_a.py app/tests.py a_test.go tests/api.rs src/a/tests.rs m/src/test/java/ATest.java src/test/java/TEST_ADD.java src/test/java/Test_add.java src/test/java/Test1.java spec/a.js tests/run.sh",
   support:
     "test/helpers/a.js tests/__init__.py test/data.json a/testdata/x.go a/__snapshots__/a.snap src/__mocks__/fs.js src/test-utils.ts src/setupTests.ts tests/common/mod.rs test/fixtures/package.json",
   config:
