@@ -243,6 +243,8 @@ interface Placed extends Statement {
   /** Its first line in a difference, or else its first, from 0. */
   index: number;
   difference?: Difference;
+  /** Equal on both sides for a statement that begins on a line which did not change. */
+  anchor?: string;
   /** The same statement on the other side. */
   twin?: Placed;
   parent?: Placed;
@@ -284,6 +286,7 @@ function changedStatements(
       added: newText,
     };
   };
+  const movedBy = moveFinder(differences, current);
   const added = is
     .filter(
       (each) =>
@@ -298,7 +301,11 @@ function changedStatements(
     .filter(
       ({ each, mutants }) => mutants.length > 0 || !(isFunction(core(each.node)) || passesErrorOn(each.node)),
     )
-    .map(({ each, mutants }) => ({ line: each.index + 1, mutants, difference: each.difference }));
+    .map(({ each, mutants }) => ({
+      line: each.index + 1,
+      mutants,
+      difference: each.difference ?? movedBy(each),
+    }));
   const replaced = new Set(added.map(({ difference }) => difference));
   const removals = new Map<Difference, Placed[]>();
   for (const each of gone.filter(wasInUse)) {
@@ -357,10 +364,13 @@ function place(
     const difference =
       next && (touched || next[which].start <= lineAt(side, statement.node.end - 1)) ? next : undefined;
     const index = touched && difference ? Math.max(touched.first, difference[which].start) : first;
+    const following = from(first);
+    const linesAhead = (following?.[which].start ?? side.lines.length) - first;
     return Object.assign(statement, {
       key: statement.nodes.map(word).join(" "),
       index,
       difference,
+      anchor: linesAhead > 0 ? `${linesAhead} ${following?.old.start}` : undefined,
     }) as Placed;
   });
 }
@@ -394,6 +404,7 @@ function pair(was: Placed[], is: Placed[]): void {
       }
     }
   };
+  match((old, current) => current.anchor !== undefined && old.anchor === current.anchor);
   match((old, current) => old.difference === current.difference);
   match((old, current) => !old.difference || !current.difference);
   match(
@@ -416,6 +427,23 @@ function changedBlock(current: Placed, old: Placed): boolean {
     (current.parent?.key !== old.parent?.key || isInLaterBranch(current) !== isInLaterBranch(old)) &&
     signatureAt(current.node) === signatureAt(old.node)
   );
+}
+
+/** What put an unchanged line in another block: the nearest differences of its function on both sides, taken as one. */
+function moveFinder(differences: Difference[], current: Side): (statement: Placed) => Difference | undefined {
+  const joined = new Map<string, Difference>();
+  return ({ node, index }) => {
+    const { start, end } = above(node, isFunction) ?? { start: 0, end: current.text.length };
+    const [top, bottom] = [lineAt(current, start), lineAt(current, end - 1) + 1];
+    const near = differences.filter((each) => each.current.end > top && each.current.start <= bottom);
+    const first = near.findLast((each) => each.current.end <= index);
+    const last = near.find((each) => each.current.start > index);
+    if (!first || !last) return first ?? last;
+    const key = `${first.old.start} ${last.old.start}`;
+    const span = (side: keyof Difference) => ({ start: first[side].start, end: last[side].end });
+    if (!joined.has(key)) joined.set(key, { old: span("old"), current: span("current") });
+    return joined.get(key);
+  };
 }
 
 /** An `else` or a `finally` is no statement, so what it holds has the same parent as the first branch. */

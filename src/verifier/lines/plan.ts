@@ -131,7 +131,7 @@ export function plannedLines(
       own.every(({ mutants }) => mutants.length > 0) &&
       !own.every(({ mutants }) => mutants.every(isLastResort));
     const hunk: PlannedHunk = {
-      revert: breakage(`hunk ${revert.start}`, { ...revert, tried }),
+      revert: breakage(`hunk ${revert.start}-${revert.end}`, { ...revert, tried }),
       lines: own,
       isTidyUp: kind === "tidy-up" || isMutated || numbers.every((line) => guards.has(line)),
     };

@@ -19,7 +19,7 @@ export interface PlannedLine {
   path: string;
   line: number;
   mutants: Breakage[];
-  /** Absent for a refactoring. */
+  /** Absent for a refactoring, and for a line that the change overlooked. */
   hunk?: PlannedHunk;
 }
 

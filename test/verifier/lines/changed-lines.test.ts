@@ -202,6 +202,26 @@ test.each([
   for (const { mutants } of check(path, diff).lines) expect(mutants).not.toEqual([]);
 });
 
+test("a moved brace is put back as one hunk", () => {
+  const diff = " function h() {\n if (a) {\n f(a);\n-}\n g(a); ◀\n k(a); ◀\n+}\n return 1; }";
+  const { hunks, before, reverted } = check("a.js", diff);
+  expect(hunks.map(({ lines }) => lines)).toEqual([[4, 5]]);
+  expect(reverted).toBe(before);
+});
+
+test.each([
+  [
+    "a.py",
+    " def h():\n   if a:\n     for x in b:\n       f(x)\n+      g(x) ◀\n   else:\n     for x in b:\n       k(x)",
+  ],
+  [
+    "a.js",
+    " function h() {\n if (a) {\n return rows\n+.filter(ok) ◀\n }\n if (b) {\n return rows\n }\n return rows\n }",
+  ],
+])("an edit beside one of several like statements in %s counts for none of the others", (path, diff) => {
+  expect(check(path, diff).lines).toHaveLength(1);
+});
+
 test("a file that does not parse has hunks and no mutants", () => {
   const read = check("a.js", " f(;\n+// Once.\n+g(1 + 2); ◀");
   expect(read).toMatchObject({ isParsed: false, lines: [{ mutants: [] }], reverted: read.before });
