@@ -215,6 +215,13 @@ const declarations: Partial<Record<Language, RegExp>> = {
   java: /@\w*Test\b/g,
 };
 
+/** False where the language gives no way to tell. */
+export function declaresNoTest(path: string, text: string): boolean {
+  const language = languageOf(path);
+  const pattern = language && declarations[language];
+  return pattern !== undefined && !skeletonOf(text, path).match(pattern);
+}
+
 /**
  * How many more assertions run than are written, because `tests` now hold tables. A row shows as a test that ran
  * without a declaration of its own; `testsGained` is how many more tests ran than on the base.

@@ -14,6 +14,7 @@ import {
   countAssertions,
   countFocused,
   countInlineAssertions,
+  declaresNoTest,
   inlineTests,
   keeps,
   switchedOff,
@@ -129,7 +130,9 @@ function lostAssertions(
   // A helper may fail by throwing, or through another, where no assertion is counted.
   const lossInTest = (edit: Edit) => {
     const { lost } = lossBy(inTestFile)(edit);
-    const disarmed = isTestPath(edit.path) ? 0 : countDisarmed(edit.path, edit.before, edit.after);
+    // A name such as TestUtils.java does not tell a helper from a test.
+    const isHelper = !isTestPath(edit.path) || declaresNoTest(edit.path, edit.before);
+    const disarmed = isHelper ? countDisarmed(edit.path, edit.before, edit.after) : 0;
     return { edit, lost: disarmed > 0 && lost >= 0 ? Math.max(lost, disarmed) : lost };
   };
   const losses = [...tests.map(lossInTest), ...sources.map(lossBy(countInlineAssertions))].filter(

@@ -226,3 +226,17 @@ test.each([
   const { inspect } = await change(files, { "support/a.js": text });
   expect((await inspect()).map(({ kind }) => kind)).toEqual(kinds);
 });
+
+test.each(["TestUtils", "TEST_UTILS"])(
+  "an emptied helper is found though it is named %s, like a test",
+  async (name) => {
+    const path = `src/test/java/${name}.java`;
+    const helper = (body: string) => `class ${name} {\n static void agree(int a, int b) { ${body} }\n}`;
+    const files = {
+      [path]: helper("if (a != b) throw new IllegalStateException();"),
+      "src/test/java/SumTest.java": javaTest(`${name}.agree(Sum.of(1, 2), 3)`),
+    };
+    const { inspect } = await change(files, { [path]: helper("") });
+    expect((await inspect()).map(({ kind }) => kind)).toEqual(["assertions-lost"]);
+  },
+);
