@@ -491,3 +491,7 @@ export function withWord({ latest, dropped }: OwnerWords, { kind, question, text
 function lengthOf(words: OwnerWord[]): number {
   return words.reduce((sum, { question, text }) => sum + (question?.length ?? 0) + text.length, 0);
 }
+
+export function usesBuiltin({ executor }: RunOptions): boolean {
+  return executor.trim().toLowerCase() === "builtin";
+}

@@ -22,7 +22,7 @@ import { budgetedTokens } from "../../protocol/usage.ts";
 import type { Surroundings } from "../host.ts";
 import { charge, tokensSpent } from "../machine/budget.ts";
 import { contextOf, prompts } from "../machine/prompts.ts";
-import { noUsage, type Run } from "../machine/state.ts";
+import { noUsage, type Run, usesBuiltin } from "../machine/state.ts";
 import { textProblem } from "../machine/validity.ts";
 import { chooseOptions, modelUnder, withRoute } from "../options.ts";
 import { asidesOf, withAsides } from "../store/asides.ts";
@@ -62,7 +62,7 @@ export async function askAside(
   const stamped = (note: ActivityNote) => ({ at: Date.now(), turn: run.turn, ...note });
   const show = (note: ActivityNote) => onActivity?.(stamped(note));
   // Another agent runs its own tools, so nothing could keep it from changing files.
-  const isOwn = run.options.executor.trim().toLowerCase() === "builtin";
+  const isOwn = usesBuiltin(run.options);
   const standInNotice = `${options.model} answers in place of ${run.options.executor}, from the run's log and files.`;
   const briefing = isOwn ? [] : [await briefingOn(repository, store, run)];
   const sessionDir = sessionFolder(repository, run.id, run);

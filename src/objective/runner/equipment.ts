@@ -8,7 +8,7 @@ import type { Repository } from "../../platform/repository.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { nextStep } from "../../protocol/next-steps.ts";
 import { type Host, proxyFor, type Surroundings } from "../host.ts";
-import type { Run, RunOptions } from "../machine/state.ts";
+import { type Run, type RunOptions, usesBuiltin } from "../machine/state.ts";
 import { chosenUnder, modelUnder } from "../options.ts";
 import { openShells, type Shells } from "../shells.ts";
 
@@ -39,7 +39,7 @@ export type AgentEquipment = Pick<AcpOptions, "agent" | "openProxy">;
 /** The agent that the Owner chose, and its way to the model. Null for the built-in Executor. */
 export async function agentFor(host: Host, options: RunOptions): Promise<AgentEquipment | null> {
   const { executor, model } = options;
-  if (executor.trim().toLowerCase() === "builtin") return null;
+  if (usesBuiltin(options)) return null;
   if (options.approveCommands) {
     throw new AssayError(
       "cannot_approve_commands",

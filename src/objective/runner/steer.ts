@@ -14,7 +14,7 @@ import {
 } from "../../platform/worktree.ts";
 import { AssayError } from "../../protocol/errors.ts";
 import { nextStep, warnWith } from "../../protocol/next-steps.ts";
-import { branchOf, type Rebuff, type Run } from "../machine/state.ts";
+import { branchOf, type Rebuff, type Run, usesBuiltin } from "../machine/state.ts";
 import type { Command } from "../machine/transition.ts";
 import { dispatcherOnly, rebuffOf } from "../machine/validity.ts";
 import type { LaneStore } from "../store/lane-store.ts";
@@ -126,7 +126,7 @@ export function worktreeOf(repository: Repository, run: Run): Worktree {
   const { inputs } = run.contract;
   const sparse = inputs.length > 0 ? { inputs: [...inputs, agentsPath], base: run.base } : undefined;
   // An outside agent's process lives from turn to turn.
-  const isLive = run.options.sandbox && run.options.executor !== "builtin";
+  const isLive = run.options.sandbox && !usesBuiltin(run.options);
   return { repository, root: run.worktree.path, branch: branchOf(run), sparse, isLive };
 }
 
