@@ -131,7 +131,8 @@ export async function repeatBaseFailures(
     // A witness has only a name, which tests in several files may share.
     return fixed.length > 0 && isDeepStrictEqual(fixed.map(({ name }) => name).sort(), tests.sort());
   };
-  const unknown = comparisons.filter((comparison) => wanted(comparison) && !isKnown(comparison));
+  const known = comparisons.filter(isKnown);
+  const unknown = comparisons.filter((comparison) => !known.includes(comparison) && wanted(comparison));
   const runs = await runParts(hearing, unknown, ({ base, candidate }) => {
     const failures = base ? failuresOf(base) : [];
     return {
@@ -144,7 +145,7 @@ export async function repeatBaseFailures(
   });
   return comparisons.map((comparison) => {
     const { check, base } = comparison;
-    const baseAgain = isKnown(comparison) ? base : runs.get(check);
+    const baseAgain = known.includes(comparison) ? base : runs.get(check);
     if (!base || !baseAgain) return comparison;
     if (failsAlike(base, baseAgain)) return { ...comparison, baseAgain };
     // A failure that did not repeat must not meet the next change.

@@ -215,11 +215,14 @@ const declarations: Partial<Record<Language, RegExp>> = {
   java: /@\w*Test\b/g,
 };
 
+const countDeclared = (pattern: RegExp, path: string, text: string) =>
+  skeletonOf(text, path).match(pattern)?.length ?? 0;
+
 /** False where the language gives no way to tell. */
 export function declaresNoTest(path: string, text: string): boolean {
   const language = languageOf(path);
   const pattern = language && declarations[language];
-  return pattern !== undefined && !skeletonOf(text, path).match(pattern);
+  return pattern !== undefined && countDeclared(pattern, path, text) === 0;
 }
 
 /**
@@ -235,9 +238,8 @@ export function assertionsInNewRows(tests: Edit[], testsGained: number): number 
     if (!language) continue;
     const pattern = declarations[language];
     if (!pattern) return 0;
-    const countDeclared = (text: string) => skeletonOf(text, path).match(pattern)?.length ?? 0;
     const added = addedCode(before, after, path);
-    rows -= countDeclared(after) - countDeclared(before);
+    rows -= countDeclared(pattern, path, after) - countDeclared(pattern, path, before);
     assertions += assertionsIn(added, language);
     declared += added.match(pattern)?.length ?? 0;
   }
